@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+project(Warpsight VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WARPSIGHT_GUI "Build the Qt application" ON)
+option(WARPSIGHT_TESTS "Build the tests" OFF)
+option(WARPSIGHT_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(storage)
+add_subdirectory(analysis)
+if(WARPSIGHT_GUI)
+  add_subdirectory(views)
+endif()
+add_subdirectory(app)
+
+if(WARPSIGHT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

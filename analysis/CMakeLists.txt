@@ -1,0 +1,3 @@
+warpsight_library(warpsight_analysis .
+  PUBLIC warpsight_model fmt::fmt
+  PRIVATE Boost::headers PkgConfig::RE2)

@@ -1,0 +1,8 @@
+warpsight_library(warpsight_model model PUBLIC Threads::Threads)
+
+warpsight_library(warpsight_sqlite sqlite PUBLIC warpsight_model SQLite::SQLite3)
+
+warpsight_library(warpsight_import import
+  PUBLIC warpsight_model
+  PRIVATE warpsight_sqlite fmt::fmt LibArchive::LibArchive nlohmann_json::nlohmann_json
+          PkgConfig::ISAL PkgConfig::RE2 PkgConfig::ZSTD simdjson::simdjson)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "storage/import/importer.h"
+
+namespace warpsight {
+
+// In the order in which they are tried. To add a format, add it to this list.
+std::vector<Format> built_in_formats();
+
+}  // namespace warpsight

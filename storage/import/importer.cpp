@@ -1,0 +1,125 @@
+#include "storage/import/importer.h"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include "storage/import/formats.h"
+#include "storage/model/text.h"
+
+namespace warpsight {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Runs `read`, and puts `name` in front of the cause of a failure, unless an inner call has.
+template <class Read>
+auto naming_errors(const std::string& name, const Read& read) {
+  const auto named = [&name](std::string_view cause) {
+    const bool has_name = cause.starts_with(name + ": ") || cause.starts_with(name + "/");
+    return has_name ? std::string(cause) : name + ": " + std::string(cause);
+  };
+  try {
+    return read();
+  } catch (const NotAProfile& error) {
+    throw NotAProfile(named(error.what()));
+  } catch (const Error& error) {
+    throw Error(named(error.what()));
+  } catch (const fs::filesystem_error& error) {
+    throw Error(named(error.code().message()));
+  } catch (const std::bad_alloc&) {
+    throw Error(named("there is not enough memory to load it"));
+  }
+}
+
+// Orders names as people do, so that rank2 comes before rank10.
+std::string natural_key(const fs::path& path) {
+  const std::string name = path.generic_string();
+  std::string key;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+    if (digits > 0 && digits < 20) key.append(20 - digits, '0');
+    key.append(name, at, std::max<std::size_t>(digits, 1));
+    at += std::max<std::size_t>(digits, 1);
+  }
+  return key;
+}
+
+}  // namespace
+
+Importer::Importer(Progress& progress, std::vector<Format> first)
+    : progress_(progress), formats_(std::move(first)) {
+  std::ranges::copy(built_in_formats(), std::back_inserter(formats_));
+}
+
+std::vector<Run> Importer::read_path(const fs::path& path) {
+  const std::string name = valid_utf8(path.string());
+  std::error_code unknown;
+  if (fs::is_directory(path, unknown))
+    return naming_errors(name, [&] { return read_folder(path); });
+  auto source = naming_errors(name, [&] { return file_source(path); });
+  return read(name, std::move(source), fs::is_regular_file(path, unknown) ? path : fs::path());
+}
+
+std::vector<Run> Importer::read(const std::string& name, std::unique_ptr<ByteSource> source,
+                                const fs::path& on_disk) {
+  return naming_errors(name, [&] {
+    progress_.begin("Reading " + fs::path(name).filename().string());
+    Input input(name, std::move(source), progress_, on_disk);
+    std::vector<Run> runs = read_input(input);
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      Run& run = runs[i];
+      if (run.source.empty()) run.source = name;
+      if (!run.label.empty()) continue;
+      run.label = label_from_name(name);
+      if (runs.size() > 1) run.label += " #" + std::to_string(i);
+    }
+    return runs;
+  });
+}
+
+std::vector<Run> Importer::read_input(Input& input) {
+  if (input.head().size() < Input::kHeadSize && trim(input.head()).empty()) {
+    throw NotAProfile(input.cut_off() ? "it is cut off before any data" : "it is empty");
+  }
+  for (const Format& format : formats_) {
+    if (format.recognises(input.head())) return format.read(input, *this);
+  }
+  throw NotAProfile("it is not a profile in any format that Warpsight reads");
+}
+
+std::vector<Run> Importer::read_folder(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (std::error_code unknown; entry->is_regular_file(unknown)) {
+      files.push_back(entry->path());
+    }
+  }
+  std::ranges::sort(files, {}, natural_key);
+  std::vector<Run> runs;
+  for (const fs::path& file : files) {
+    try {
+      std::ranges::move(read_path(file), std::back_inserter(runs));
+    } catch (const NotAProfile& error) {
+      pass_over(error.what());
+    }
+  }
+  if (runs.empty())
+    throw NotAProfile(files.empty() ? "the folder is empty" : "no file in the folder is a profile");
+  return runs;
+}
+
+std::string label_from_name(std::string_view name) {
+  constexpr std::array<std::string_view, 12> kEndings = {".gz",  ".zst",    ".json",     ".trace",
+                                                         ".pt",  ".sqlite", ".nsys-rep", ".txt",
+                                                         ".log", ".csv",    ".md",       ".ipynb"};
+  name = name.substr(name.find_last_of('/') + 1);
+  for (const std::string_view ending : kEndings) {
+    if (name.size() > ending.size() && name.ends_with(ending)) name.remove_suffix(ending.size());
+  }
+  return std::string(name);
+}
+
+}  // namespace warpsight

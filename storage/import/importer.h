@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/import/input.h"
+#include "storage/model/progress.h"
+#include "storage/model/run.h"
+
+namespace warpsight {
+
+class Importer;
+
+// A format is told by content, since the names of files lie.
+struct Format {
+  bool (*recognises)(std::string_view head);
+  // Gives at least one run, or throws Error with the cause.
+  std::vector<Run> (*read)(Input& input, Importer& importer);
+};
+
+// Thrown for an input that holds no profile at all, as against a damaged one. In a folder or an
+// archive such files are passed over.
+class NotAProfile : public Error {
+ public:
+  using Error::Error;
+};
+
+// Reads any input into runs. Errors that leave it begin with the input's name.
+class Importer {
+ public:
+  // `first` are tried before the built-in formats.
+  explicit Importer(Progress& progress, std::vector<Format> first = {});
+
+  // A file, or a folder of them.
+  std::vector<Run> read_path(const std::filesystem::path& path);
+  std::vector<Run> read(const std::string& name, std::unique_ptr<ByteSource> source,
+                        const std::filesystem::path& on_disk = {});
+
+  Progress& progress() { return progress_; }
+
+  // Records a file of a folder or an archive that gave no run, as "NAME: CAUSE", to tell the user.
+  void pass_over(std::string message) { passed_over_.push_back(std::move(message)); }
+  const std::vector<std::string>& passed_over() const { return passed_over_; }
+
+ private:
+  std::vector<Run> read_folder(const std::filesystem::path& folder);
+  std::vector<Run> read_input(Input& input);
+
+  Progress& progress_;
+  std::vector<Format> formats_;
+  std::vector<std::string> passed_over_;
+};
+
+// A file's name without its folders and its known endings: "a/before.pt.trace.json.gz" → "before".
+std::string label_from_name(std::string_view name);
+
+}  // namespace warpsight

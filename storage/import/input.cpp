@@ -1,0 +1,88 @@
+#include "storage/import/input.h"
+
+#include <fstream>
+#include <utility>
+
+#include "storage/import/decoders.h"
+
+namespace warpsight {
+namespace {
+
+std::size_t fill(ByteSource& source, std::span<char> buffer) {
+  std::size_t filled = 0;
+  while (filled < buffer.size()) {
+    const std::size_t count = source.read(buffer.subspan(filled));
+    if (count == 0) break;
+    filled += count;
+  }
+  return filled;
+}
+
+// A source with the bytes that were already taken from it put back.
+class Rewound final : public ByteSource {
+ public:
+  Rewound(std::string taken, std::unique_ptr<ByteSource> rest)
+      : taken_(memory_source(std::move(taken))), rest_(std::move(rest)) {}
+
+  std::size_t read(std::span<char> buffer) override {
+    const std::size_t count = taken_->read(buffer);
+    return count > 0 ? count : rest_->read(buffer);
+  }
+  double fraction_read() const override { return rest_->fraction_read(); }
+  bool cut_off() const override { return rest_->cut_off(); }
+
+ private:
+  std::unique_ptr<ByteSource> taken_;
+  std::unique_ptr<ByteSource> rest_;
+};
+
+}  // namespace
+
+Input::Input(std::string name, std::unique_ptr<ByteSource> source, Progress& progress,
+             std::filesystem::path path)
+    : name_(std::move(name)),
+      source_(std::move(source)),
+      progress_(progress),
+      path_(std::move(path)) {
+  constexpr int kMostLayers = 4;  // A browser may gzip a download that was gzipped already.
+  read_head();
+  for (int layers = 0; const Decoder decode = decoder_for(head_); ++layers) {
+    if (layers == kMostLayers) throw Error("it is compressed more than four times over");
+    source_ = decode(std::make_unique<Rewound>(std::move(head_), std::move(source_)));
+    path_.clear();
+    read_head();
+  }
+  if (head_.starts_with("\xef\xbb\xbf")) {
+    head_.erase(0, 3);
+    path_.clear();
+  }
+}
+
+void Input::read_head() {
+  head_.assign(kHeadSize, '\0');
+  head_.resize(fill(*source_, head_));
+}
+
+std::size_t Input::read(std::span<char> buffer) {
+  std::size_t count = head_.copy(buffer.data(), buffer.size(), head_used_);
+  head_used_ += count;
+  count += fill(*source_, buffer.subspan(count));
+  progress_.advance(source_->fraction_read());
+  return count;
+}
+
+const std::filesystem::path& Input::as_file() {
+  if (!path_.empty()) return path_;
+  const std::filesystem::path copy = temporary_.emplace().path() / "input";
+  std::ofstream out(copy, std::ios::binary);
+  std::string buffer(std::size_t{1} << 20, '\0');
+  while (const std::size_t count = read(buffer)) {
+    if (!out.write(buffer.data(), static_cast<std::streamsize>(count))) break;
+  }
+  out.close();
+  if (!out)
+    throw Error("cannot unpack it to " + copy.string() + "; set TMPDIR to a place with more room");
+  return path_ = copy;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "storage/model/diagnostics.h"
+#include "storage/model/timeline.h"
+
+namespace warpsight {
+
+// Reports GPU work whose duration cannot be right. The duration is kept as the source gave it.
+void check_durations(const Timeline& timeline, Diagnostics& diagnostics);
+
+}  // namespace warpsight

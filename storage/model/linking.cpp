@@ -1,0 +1,177 @@
+#include "storage/model/linking.h"
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+
+#include "storage/model/merge_runs.h"
+#include "storage/model/parallel.h"
+#include "storage/model/text.h"
+
+namespace warpsight {
+namespace {
+
+using Correlations = Column<std::size_t, Correlation>;
+
+auto key_of(const Correlation& correlation) {
+  return std::tie(correlation.scope, correlation.id);
+}
+
+// Copies and memsets of no bytes, and empty graphs, rightly leave no GPU work. A kernel always
+// does.
+bool launches_a_kernel(std::string_view call) {
+  return contains(call, "LaunchKernel") || contains(call, "LaunchCooperativeKernel");
+}
+
+// Launches made while a stream is captured into a graph do not run then.
+std::vector<Interval> graph_captures(const Timeline& timeline) {
+  enum class Edge { None, Begin, End };
+  std::vector<Edge> edges;
+  for (const Symbol& symbol : timeline.symbols) {
+    const std::string_view name = symbol.kind == Kind::Api ? timeline.strings[symbol.name] : "";
+    edges.push_back(contains(name, "StreamBeginCapture") ? Edge::Begin
+                    : contains(name, "StreamEndCapture") ? Edge::End
+                                                         : Edge::None);
+  }
+  std::vector<Interval> captures;
+  if (std::ranges::count(edges, Edge::Begin) == 0) return captures;
+  for (const EventId event : timeline.all_events()) {
+    const Edge edge = edges[index_of(timeline.events.symbol[event])];
+    if (edge == Edge::Begin) captures.push_back(timeline.interval(event));
+    if (edge == Edge::End && !captures.empty()) captures.back().end = timeline.end(event);
+  }
+  std::ranges::sort(captures);
+  return captures;
+}
+
+bool is_inside(const std::vector<Interval>& sorted, Nanos time) {
+  const auto after = std::ranges::upper_bound(sorted, time, {}, &Interval::begin);
+  return after != sorted.begin() && (after - 1)->contains(time);
+}
+
+void report_lost_kernels(const Timeline& timeline, const Correlations& calls,
+                         const std::vector<bool>& has_work, Diagnostics& diagnostics) {
+  std::vector<bool> is_launch;
+  for (const Symbol& symbol : timeline.symbols) {
+    is_launch.push_back(symbol.kind == Kind::Api &&
+                        launches_a_kernel(timeline.strings[symbol.name]));
+  }
+  const std::vector<Interval> captures = graph_captures(timeline);
+  for (const Correlation& call : calls) {
+    if (has_work[index_of(call.event)] || !is_launch[index_of(timeline.events.symbol[call.event])])
+      continue;
+    // A runtime call and the driver call inside it are one launch.
+    const EventId outer = timeline.parent(call.event);
+    if (outer != kNoEvent && is_launch[index_of(timeline.events.symbol[outer])]) continue;
+    if (is_inside(captures, timeline.start(call.event))) continue;
+    diagnostics.add(Trouble::LaunchWithoutKernel,
+                    "Launches have no kernel in the trace, so GPU time is missing",
+                    timeline.name(call.event));
+  }
+}
+
+// Of the calls that share an id, the last to start before the work does.
+EventId likeliest_call(const Timeline& timeline, std::span<const Correlation> calls, EventId work) {
+  const auto after = std::ranges::partition_point(calls, [&](const Correlation& call) {
+    return timeline.start(call.event) <= timeline.start(work);
+  });
+  return (after == calls.begin() ? after : after - 1)->event;
+}
+
+bool in_one_process(const Timeline& timeline, std::span<const Correlation> calls) {
+  const auto process_of = [&](const Correlation& call) {
+    return timeline.thread(timeline.track(timeline.track_of(call.event))).process;
+  };
+  return std::ranges::all_of(
+      calls, [&](const Correlation& call) { return process_of(call) == process_of(calls[0]); });
+}
+
+EventId first_from(const Timeline& timeline, const Track& track, Nanos time) {
+  const Nanos* starts = timeline.events.start.begin();
+  const Nanos* found =
+      std::lower_bound(starts + track.events.first, starts + track.events.last, time);
+  const auto event = id_at<EventId>(static_cast<std::size_t>(found - starts));
+  return track.events.contains(event) ? event : kNoEvent;
+}
+
+}  // namespace
+
+void link_launches(Timeline& timeline, const Correlations& correlations, Diagnostics& diagnostics) {
+  Correlations calls;
+  Correlations works;
+  std::size_t host_end = 0;
+  for (const Track& track : timeline.tracks) {
+    if (track.role == TrackRole::Host) host_end = track.events.last;
+  }
+  for (const Correlation& correlation : correlations) {
+    const Kind kind = timeline.kind(correlation.event);
+    const bool on_host = index_of(correlation.event) < host_end;
+    if (kind == Kind::Api && on_host) calls.push_back(correlation);
+    if ((is_gpu_work(kind) || kind == Kind::Sync) && !on_host) works.push_back(correlation);
+  }
+  parallel_for(2, [&](std::size_t which) {
+    Correlations& list = which == 0 ? calls : works;
+    sort_by_merging_runs(list.begin(), list.end(), [&](const Correlation& a, const Correlation& b) {
+      return key_of(a) != key_of(b) ? key_of(a) < key_of(b)
+                                    : timeline.start(a.event) < timeline.start(b.event);
+    });
+  });
+
+  std::vector<bool> has_work(host_end);
+  const Correlation* call = calls.begin();
+  for (const Correlation* work = works.begin(); work != works.end();) {
+    const auto key = key_of(*work);
+    while (call != calls.end() && key_of(*call) < key) ++call;
+    const Correlation* first_call = call;
+    for (; call != calls.end() && key_of(*call) == key; ++call) {
+      has_work[index_of(call->event)] = true;
+      const EventId outer = timeline.parent(call->event);
+      if (outer != kNoEvent) has_work[index_of(outer)] = true;
+    }
+    const std::span<const Correlation> candidates(first_call, call);
+    const bool ambiguous = candidates.size() > 1 && !in_one_process(timeline, candidates);
+    for (; work != works.end() && key_of(*work) == key; ++work) {
+      if (!candidates.empty()) {
+        timeline.events.parent[work->event] = likeliest_call(timeline, candidates, work->event);
+      } else if (!calls.empty() && is_gpu_work(timeline.kind(work->event))) {
+        diagnostics.add(Trouble::KernelWithoutLaunch,
+                        "GPU work has no launch in the trace, so it belongs to no op",
+                        timeline.name(work->event));
+      }
+      if (ambiguous) {
+        diagnostics.add(
+            Trouble::AmbiguousLaunch,
+            "Launches of several processes share an id; GPU work went to the latest before it",
+            timeline.name(work->event));
+      }
+    }
+  }
+  report_lost_kernels(timeline, calls, has_work, diagnostics);
+}
+
+void link_flows(Timeline& timeline, const std::vector<FlowRecord>& flows) {
+  if (flows.empty()) return;
+  std::vector<std::vector<const Track*>> tracks_of(timeline.threads.size());
+  for (const Track& track : timeline.tracks) tracks_of[index_of(track.thread)].push_back(&track);
+  const auto event_at = [&](const FlowRecord::End& end, bool next) {
+    if (end.time < -kMaxTime || end.time > kMaxTime) return kNoEvent;
+    const Nanos time = end.time - (timeline.origin - timeline.clock_base);
+    for (const Track* track : tracks_of[index_of(end.thread)]) {
+      const EventId following = first_from(timeline, *track, time);
+      // Writers aim at an event by giving its start, which its first child may share.
+      if (following != kNoEvent && (next || timeline.start(following) == time)) return following;
+      const EventId around = timeline.innermost_around(*track, {time, time});
+      if (around != kNoEvent) return around;
+    }
+    return kNoEvent;
+  };
+  for (const FlowRecord& flow : flows) {
+    const EventId from = event_at(flow.from, false);
+    const EventId to = event_at(flow.to, flow.to_next_event);
+    if (from != kNoEvent && to != kNoEvent) {
+      timeline.flows.push_back({from, to, timeline.symbols[index_of(flow.symbol)].name});
+    }
+  }
+}
+
+}  // namespace warpsight

@@ -1,0 +1,209 @@
+#include "storage/model/run_builder.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <unordered_map>
+
+#include "storage/model/arrange.h"
+#include "storage/model/checks.h"
+#include "storage/model/text.h"
+
+namespace warpsight {
+namespace {
+
+// A key for a StringPool made of small numbers.
+template <class... Ids>
+std::string key_of(Ids... ids) {
+  const std::array numbers = {static_cast<std::uint32_t>(ids)...};
+  return {reinterpret_cast<const char*>(numbers.data()), sizeof numbers};
+}
+
+// The earliest and the latest of some times.
+struct Extent {
+  Nanos first = std::numeric_limits<Nanos>::max();
+  Nanos last = std::numeric_limits<Nanos>::min();
+
+  void add(Nanos begin, Nanos end) {
+    first = std::min(first, begin);
+    last = std::max(last, end);
+  }
+  bool empty() const { return first > last; }
+};
+
+// CUPTI leaves both times at zero when it could not measure a record.
+bool looks_untimed(const Timeline& timeline, EventId event) {
+  return timeline.start(event) == 0 && timeline.duration(event) == 0 &&
+         !timeline.has_flag(event, kInstant | kUnclosed | kUntimed);
+}
+
+// Finds the origin, counts all times from it, and ends the events that were left open.
+void settle_times(Timeline& timeline, Diagnostics& diagnostics) {
+  Events& events = timeline.events;
+  Extent extent;
+  std::vector<EventId> at_zero;
+  double total_duration = 0;
+  for (const EventId event : timeline.all_events()) {
+    total_duration += static_cast<double>(timeline.duration(event));
+    if (timeline.has_flag(event, kProfilerMark | kUntimed)) continue;
+    if (looks_untimed(timeline, event)) {
+      at_zero.push_back(event);
+    } else {
+      extent.add(timeline.start(event), timeline.end(event));
+    }
+  }
+  if (!extent.empty() && extent.first > 0) {
+    for (const EventId event : at_zero) {
+      events.flags[event] |= kUntimed;
+      diagnostics.add(Trouble::Untimed, "Events have no time; they count as calls only",
+                      timeline.name(event));
+    }
+  } else if (!at_zero.empty()) {
+    extent.add(0, 0);
+  }
+  if (extent.empty()) {
+    for (const Counter& counter : timeline.counters) {
+      for (const Counter::Sample& sample : counter.samples) extent.add(sample.time, sample.time);
+    }
+  }
+  if (extent.empty()) extent.add(0, 0);
+
+  timeline.wall = extent.last - extent.first;
+  timeline.origin = timeline.clock_base + extent.first;
+  for (const EventId event : timeline.all_events()) {
+    events.start[event] =
+        timeline.has_flag(event, kUntimed) ? 0 : timeline.start(event) - extent.first;
+    if (timeline.has_flag(event, kUnclosed)) {
+      events.duration[event] =
+          std::clamp<Nanos>(timeline.wall - timeline.start(event), 0, kMaxDuration);
+      total_duration += static_cast<double>(timeline.duration(event));
+      diagnostics.add(Trouble::Unclosed, "Events never end; they run to the end of the trace",
+                      timeline.name(event));
+    }
+  }
+  if (total_duration > static_cast<double>(kMaxTime) || timeline.wall > kMaxTime) {
+    throw Error("its times add up to more than 146 years, so they cannot be in the expected unit");
+  }
+  for (Counter& counter : timeline.counters) {
+    for (Counter::Sample& sample : counter.samples) sample.time -= extent.first;
+    std::ranges::stable_sort(counter.samples, {}, &Counter::Sample::time);
+  }
+}
+
+// A process with a stream is a GPU. Its number is in its events' arguments, or else it is its pid.
+void number_devices(Timeline& timeline) {
+  for (const Track& track : timeline.tracks) {
+    Process& process = timeline.processes[index_of(timeline.thread(track).process)];
+    if (track.role != TrackRole::Stream || process.device) continue;
+    const auto device = find_member(timeline.arguments(*track.events.begin()), "device");
+    process.device = parse_integer(device.value_or(process.key));
+  }
+}
+
+}  // namespace
+
+RunBuilder::RunBuilder() {
+  timeline_.strings.intern("");
+}
+
+ProcessId RunBuilder::process_id(std::string_view key) {
+  const std::size_t index = index_of(process_keys_.intern(key));
+  if (index == timeline_.processes.size()) timeline_.processes.push_back({.key = valid_utf8(key)});
+  return id_at<ProcessId>(index);
+}
+
+ThreadId RunBuilder::thread_id(ProcessId process, std::string_view key) {
+  const std::size_t index = index_of(thread_keys_.intern(key_of(process).append(key)));
+  if (index == timeline_.threads.size()) timeline_.threads.push_back({process, valid_utf8(key)});
+  return id_at<ThreadId>(index);
+}
+
+SymbolId RunBuilder::symbol_id(std::string_view name, std::string_view category, Kind kind) {
+  const auto intern = [this](std::string_view text) {
+    const auto known = timeline_.strings.find(text);
+    return known ? *known : timeline_.strings.intern(valid_utf8(text));
+  };
+  const Symbol symbol{intern(name), intern(category), kind};
+  const std::size_t index =
+      index_of(symbol_keys_.intern(key_of(symbol.name, symbol.category, kind)));
+  if (index == timeline_.symbols.size()) timeline_.symbols.push_back(symbol);
+  return id_at<SymbolId>(index);
+}
+
+void RunBuilder::add(const EventRecord& event) {
+  const auto id = id_at<EventId>(timeline_.size());
+  if (id == kNoEvent) throw Error("it has more than four billion events; profile fewer steps");
+  Events& events = timeline_.events;
+  events.start.push_back(event.start);
+  events.duration.push_back((event.flags & kUnclosed) != 0 ? 0 : event.duration);
+  events.symbol.push_back(event.symbol);
+  events.args.push_back(event.args);
+  events.flags.push_back(event.flags);
+  thread_of_.push_back(event.thread);
+  if (event.correlation != 0) correlations_.push_back({event.correlation, event.scope, id});
+
+  const Nanos duration = events.duration[id];
+  if (event.start < -kMaxTime || event.start > kMaxTime || duration < 0 ||
+      duration > kMaxDuration) {
+    events.start[id] = events.duration[id] = 0;
+    events.flags[id] = static_cast<std::uint8_t>((event.flags & ~kUnclosed) | kUntimed);
+    run_.diagnostics.add(Trouble::SuspectDuration,
+                         "Events have a negative or impossible time; they count as calls only",
+                         timeline_.name(id));
+  }
+}
+
+void RunBuilder::add_sample(ProcessId process, std::string_view counter, std::string_view series,
+                            Counter::Sample sample) {
+  if (sample.time < -kMaxTime || sample.time > kMaxTime) {
+    run_.diagnostics.add(Trouble::Dropped, "Counter samples have an impossible time", counter);
+    return;
+  }
+  const std::string key = key_of(process, counter.size()).append(counter).append(series);
+  const std::size_t index = index_of(counter_keys_.intern(key));
+  if (index == timeline_.counters.size()) {
+    timeline_.counters.push_back({process, valid_utf8(counter), valid_utf8(series)});
+  }
+  timeline_.counters[index].samples.push_back(sample);
+}
+
+void RunBuilder::reclassify(const Classifier& classify) {
+  std::unordered_map<std::uint64_t, SymbolId> known;
+  for (const EventId event : timeline_.all_events()) {
+    SymbolId& symbol = timeline_.events.symbol[event];
+    const std::uint64_t key = std::uint64_t{index_of(thread_of_[event])} << 32 | index_of(symbol);
+    const auto [entry, is_new] = known.try_emplace(key, symbol);
+    if (is_new) {
+      const Symbol old = timeline_.symbol(event);
+      const std::string_view name = timeline_.strings[old.name];
+      entry->second = symbol_id(name, timeline_.strings[old.category],
+                                classify(thread(thread_of_[event]), name, old.kind));
+    }
+    symbol = entry->second;
+  }
+}
+
+Run RunBuilder::finish(Progress& progress) && {
+  progress.begin("Sorting events");
+  if (timeline_.clock_base < -kMaxTime || timeline_.clock_base > kMaxTime) {
+    throw Error("its base time is out of range");
+  }
+  settle_times(timeline_, run_.diagnostics);
+  {
+    const Column<EventId, EventId> moved_to =
+        arrange_in_tracks(timeline_, std::move(thread_of_), progress);
+    for (Correlation& correlation : correlations_) correlation.event = moved_to[correlation.event];
+  }
+  progress.begin("Linking launches");
+  nest_events(timeline_);
+  progress.check();
+  link_launches(timeline_, correlations_, run_.diagnostics);
+  link_flows(timeline_, flows_);
+  progress.check();
+  check_durations(timeline_, run_.diagnostics);
+  number_devices(timeline_);
+  run_.timeline = std::move(timeline_);
+  return std::move(run_);
+}
+
+}  // namespace warpsight

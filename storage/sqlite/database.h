@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include <sqlite3.h>
+
+namespace warpsight::sqlite {
+
+// Thin owners of SQLite's handles. Every failure is thrown as Error with SQLite's message, or as
+// Cancelled.
+class Statement {
+ public:
+  Statement(sqlite3* database, std::string_view sql);
+
+  // Binds the next parameter. Text is copied.
+  Statement& bind(std::int64_t value);
+  Statement& bind(double value);
+  Statement& bind(std::string_view value);
+  Statement& bind_null();
+  template <class T>
+  Statement& bind(const std::optional<T>& value) {
+    return value ? bind(*value) : bind_null();
+  }
+
+  // Moves to the next row. After the last it is ready to be bound and run again.
+  bool step();
+  // Binds the values and runs a statement that gives no rows.
+  template <class... Values>
+  void run(const Values&... values) {
+    (bind(values), ...);
+    step();
+  }
+
+  bool is_null(int column) const { return sqlite3_column_type(get(), column) == SQLITE_NULL; }
+  std::int64_t integer(int column) const { return sqlite3_column_int64(get(), column); }
+  double real(int column) const { return sqlite3_column_double(get(), column); }
+  // As stored, and valid until the next step.
+  std::string_view bytes(int column) const;
+  // Made valid UTF-8. NULL is empty.
+  std::string text(int column) const;
+  std::optional<std::int64_t> maybe_integer(int column) const {
+    return is_null(column) ? std::nullopt : std::optional(integer(column));
+  }
+
+  sqlite3_stmt* get() const { return statement_.get(); }
+
+ private:
+  Statement& check(int status);
+
+  std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> statement_;
+  int bound_ = 0;
+};
+
+class Database {
+ public:
+  // Someone else's file. It is not written, no file appears beside it, it needs no locks, and its
+  // triggers and views do not run.
+  static Database open_read_only(const std::filesystem::path& path);
+  // An empty path gives a private database that is gone once closed.
+  static Database create(const std::filesystem::path& path);
+
+  Statement prepare(std::string_view sql) const { return {get(), sql}; }
+  void execute(const std::string& sql) const;
+  std::int64_t integer(std::string_view query) const;
+  bool has_table(std::string_view name) const;
+  // Makes running statements throw Cancelled when a stop is requested.
+  void cancel_on(std::stop_token stop);
+
+  sqlite3* get() const { return database_.get(); }
+
+ private:
+  Database(const std::string& name, int flags);
+
+  std::unique_ptr<std::stop_token> stop_;
+  std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> database_;
+};
+
+// Whether `head` is the start of an SQLite file.
+inline bool has_sqlite_header(std::string_view head) {
+  return head.starts_with(std::string_view("SQLite format 3\0", 16));
+}
+
+}  // namespace warpsight::sqlite
