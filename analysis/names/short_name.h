@@ -9,7 +9,8 @@
 
 namespace warpsight {
 
-// The C++ name behind a mangled one. Any other name is returned as it is.
+// The C++ name behind a mangled one. Any other name is returned as it is. Of a name that is cut
+// off, it gives what is there and then "...".
 std::string demangle(std::string_view name);
 
 // A name for people. For a kernel: demangled, with its functor and data type, and without
@@ -22,7 +23,8 @@ struct NameOfKind {
 };
 
 // Short names for a whole table, in the same order. Different kernels get different short names:
-// where two would be the same, each gains what sets it apart.
+// where two would be the same, each gains what sets it apart. A kernel's mangled and demangled
+// names count as one.
 std::vector<std::string> short_names(std::span<const NameOfKind> names);
 
 }  // namespace warpsight
