@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "storage/import/chrome/pipeline.h"
+#include "storage/import/importer.h"
+
+// Chrome's JSON trace format, as PyTorch, JAX, rocprof and Chrome write it.
+namespace warpsight::chrome {
+
+bool is_trace(std::string_view head);
+Run read_trace(Input& input, Progress& progress, std::size_t chunk_size = kChunkSize);
+
+inline constexpr Format kFormat = {is_trace, [](Input& input, Importer& importer) {
+                                     std::vector<Run> runs;
+                                     runs.push_back(read_trace(input, importer.progress()));
+                                     return runs;
+                                   }};
+
+}  // namespace warpsight::chrome

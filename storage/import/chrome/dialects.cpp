@@ -1,0 +1,159 @@
+#include "storage/import/chrome/dialects.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "storage/model/text.h"
+
+namespace warpsight::chrome {
+namespace {
+
+bool is_api_name(std::string_view name) {
+  for (const std::string_view prefix : {"cuda", "cu", "hip"}) {
+    if (name.size() > prefix.size() && name.starts_with(prefix) &&
+        std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Kind gpu_work_named(std::string_view name) {
+  if (name.starts_with("Memcpy") || name.starts_with("CopyHostTo") ||
+      name.starts_with("CopyDeviceTo"))
+    return Kind::Memcpy;
+  if (name.starts_with("Memset") || name == "FillBuffer") return Kind::Memset;
+  if (name == "Marker" || name == "<barrier packet>") return Kind::Sync;
+  return Kind::Kernel;
+}
+
+std::optional<std::int64_t> number_after(std::string_view text, std::string_view prefix) {
+  const std::size_t at = text.find(prefix);
+  if (at == std::string_view::npos) return std::nullopt;
+  text = trim(text.substr(at + prefix.size()));
+  return parse_integer(text.substr(0, text.find_first_not_of("0123456789")));
+}
+
+// torch.autograd.profiler before Kineto. It timed ops with CUDA events and saw no kernels.
+Kind legacy_kind(const Process& process, const Thread& /*thread*/, std::string_view /*name*/) {
+  if (process.key == "CPU functions") return Kind::Op;
+  return process.key == "CUDA functions" ? Kind::GpuRange : Kind::Other;
+}
+
+Kind jax_kind(const Process& process, const Thread& thread, std::string_view name) {
+  if (contains(process.name, "/device:GPU")) {
+    // The other rows of a device ("XLA Ops", "Steps", ...) repeat the streams' time.
+    return thread.name.starts_with("Stream") ? gpu_work_named(name) : Kind::GpuRange;
+  }
+  if (name.starts_with('$')) return Kind::Python;
+  return is_api_name(name) ? Kind::Api : Kind::Range;
+}
+
+Kind rocprof_kind(const Process& process, const Thread& /*thread*/, std::string_view name) {
+  if (process.name == "COPY") return Kind::Memcpy;
+  if (process.name.starts_with("GPU")) return gpu_work_named(name);
+  if (process.name.ends_with(" API")) return Kind::Api;
+  return process.name == "Markers and Ranges" ? Kind::Range : Kind::Other;
+}
+
+struct Dialect {
+  std::string_view format;
+  bool (*shows_in)(const Process&);
+  Kind (*kind_of)(const Process&, const Thread&, std::string_view name);
+};
+
+constexpr std::array<Dialect, 3> kDialects = {{
+    {"pytorch-trace", [](const Process& process) { return process.key == "CPU functions"; },
+     legacy_kind},
+    {"jax-trace",
+     [](const Process& process) {
+       return contains(process.name, "/device:GPU") || contains(process.name, "/host:CPU");
+     },
+     jax_kind},
+    {"rocprof-trace",
+     [](const Process& process) {
+       return process.name == "COPY" || process.name == "CPU HIP API" ||
+              process.name == "CPU HSA API";
+     },
+     rocprof_kind},
+}};
+
+void classify_by_process(RunBuilder& builder, const Dialect& dialect) {
+  const std::vector<Process>& processes = builder.unfinished().processes;
+  builder.reclassify([&](const Thread& thread, std::string_view name, Kind so_far) {
+    return so_far != Kind::Other
+               ? so_far
+               : dialect.kind_of(processes[index_of(thread.process)], thread, name);
+  });
+  for (std::size_t i = 0; i < processes.size(); ++i) {
+    Process& process = builder.process(id_at<ProcessId>(i));
+    process.device = number_after(process.name, contains(process.name, "GPU:") ? "GPU:" : "GPU");
+  }
+}
+
+void read_top_level(RunBuilder& builder, std::vector<JsonMember> top_level) {
+  Run& run = builder.run();
+  for (const JsonMember& member : top_level) {
+    if (member.key == "baseTimeNanoseconds") {
+      const auto base = parse_scaled(json_unquote(member.json), 0);
+      if (!base)
+        run.diagnostics.add(Trouble::Repaired, "The base time is not a number, so it is not added");
+      builder.set_clock_base(base.value_or(0));
+    } else if (member.key == "distributedInfo") {
+      run.rank = parse_integer(find_member(json_members(member.json), "rank").value_or(""));
+    } else if (member.key == "deviceProperties") {
+      for (const JsonMember& device : json_members(member.json)) {
+        if (!device.json.starts_with('{')) continue;
+        const auto properties = json_members(device.json);
+        const auto index = parse_integer(find_member(properties, "id").value_or(""));
+        run.devices.push_back({index.value_or(static_cast<std::int64_t>(run.devices.size())),
+                               find_member(properties, "name").value_or(""), device.json});
+      }
+    }
+  }
+  std::erase_if(top_level, [](const JsonMember& member) {
+    return member.key == "baseTimeNanoseconds" || member.key == "deviceProperties";
+  });
+  run.metadata = std::move(top_level);
+}
+
+}  // namespace
+
+Kind kind_of_category(std::string_view category) {
+  const std::string lower = to_lower(category);
+  if (lower == "cpu_op" || lower == "operator") return Kind::Op;
+  if (lower == "kernel") return Kind::Kernel;
+  if (lower == "gpu_memcpy" || lower == "memcpy") return Kind::Memcpy;
+  if (lower == "gpu_memset" || lower == "memset") return Kind::Memset;
+  if (lower == "user_annotation") return Kind::Range;
+  if (lower == "gpu_user_annotation" || lower == "cuda_profiler_range") return Kind::GpuRange;
+  if (lower == "python_function") return Kind::Python;
+  if (lower == "cuda_sync" || lower == "cuda_event") return Kind::Sync;
+  if (lower == "overhead") return Kind::Overhead;
+  // cuda_runtime and cuda_driver, and those of other accelerators.
+  if (category == "Runtime" || lower.ends_with("_runtime") || lower.ends_with("_driver"))
+    return Kind::Api;
+  return Kind::Other;
+}
+
+bool is_profiler_mark(std::string_view category, std::string_view name) {
+  if (category == "Trace") return contains(name, "rofiler");
+  return category.empty() && (name.starts_with("Iteration Start: ") || name == "Record Window End");
+}
+
+void apply_dialect(RunBuilder& builder, std::vector<JsonMember> top_level) {
+  read_top_level(builder, std::move(top_level));
+  const Timeline& timeline = builder.unfinished();
+  const bool has_kinds = std::ranges::any_of(
+      timeline.symbols, [](const Symbol& symbol) { return symbol.kind != Kind::Other; });
+  builder.run().format = has_kinds ? "pytorch-trace" : "chrome-trace";
+  for (const Dialect& dialect : kDialects) {
+    if (std::ranges::none_of(timeline.processes, dialect.shows_in)) continue;
+    builder.run().format = dialect.format;
+    classify_by_process(builder, dialect);
+    return;
+  }
+}
+
+}  // namespace warpsight::chrome

@@ -1,0 +1,307 @@
+#include "storage/import/chrome/event_parser.h"
+
+#include <simdjson.h>
+
+#include "storage/import/chrome/dialects.h"
+#include "storage/import/chrome/json_repair.h"
+#include "storage/import/chrome/tokens.h"
+
+namespace warpsight::chrome {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+static_assert(EventParser::kPadding >= simdjson::SIMDJSON_PADDING);
+
+// Stands for an own value in the raw text of an argument set. Valid JSON never holds it.
+constexpr char kHole = '\x01';
+
+// Bounds the memory of each parser when few names repeat.
+constexpr std::size_t kMaxVocabularyBytes = std::size_t{8} << 20;
+
+enum class IdKey { None, Plain, Correlation, Begin, End };
+
+// The integer arguments that differ from event to event. `key` points after the opening quote.
+IdKey id_key(const char* key) {
+  const auto plain_if = [](bool is_id) { return is_id ? IdKey::Plain : IdKey::None; };
+  switch (key[0]) {
+    case 'A':
+      return plain_if(begins(key, "Addr\""));
+    case 'B':
+      return begins(key, "BeginNs\"") ? IdKey::Begin : plain_if(begins(key, "Bytes\""));
+    case 'c':
+    case 'C':
+      return begins(key + 1, "orrelation\"") || begins(key + 1, "orrelation_id\"")
+                 ? IdKey::Correlation
+                 : IdKey::None;
+    case 'D':
+      return plain_if(begins(key, "DurationNs\""));
+    case 'e':
+      return plain_if(begins(key, "external "));
+    case 'E':
+      return begins(key, "EndNs\"")
+                 ? IdKey::End
+                 : plain_if(begins(key, "External id\"") || begins(key, "Ev Idx\""));
+    case 'P':
+      return plain_if(begins(key, "Python "));
+    case 'q':
+      return plain_if(begins(key, "queued\""));
+    case 'R':
+      return plain_if(begins(key, "Record function id\""));
+    case 's':
+      return plain_if(begins(key, "scope_range_id\""));
+    case 'S':
+      return plain_if(begins(key, "Sequence number\""));
+    case 'T':
+      return plain_if(begins(key, "Total "));
+    case 'w':
+      return plain_if(begins(key, "wait_on_"));
+    default:
+      return IdKey::None;
+  }
+}
+
+// Turns the raw text of an argument set into the notation of ArgsStore.
+std::string to_pattern(std::string_view raw) {
+  std::string pattern;
+  bool in_string = false;
+  bool escaped = false;
+  for (const char c : raw) {
+    if (c == kHole) {
+      pattern += "%d";
+    } else if (c == '%') {
+      pattern += "%%";
+    } else if (in_string || static_cast<unsigned char>(c) > ' ') {
+      pattern += c;
+    }
+    if (c == '"' && !escaped) in_string = !in_string;
+    escaped = c == '\\' && !escaped;
+  }
+  return pattern;
+}
+
+// The position of `raw` in `table`. A new entry is made by `decode`, which may refuse it.
+template <class Decoded, class Decode>
+bool look_up(Vocabulary::Table<Decoded>& table, std::string_view raw, std::uint32_t& index,
+             const Decode& decode) {
+  std::optional<StringId> id = table.raw.find(raw);
+  if (!id) {
+    std::optional<Decoded> decoded = decode();
+    if (!decoded) return false;
+    table.decoded.push_back(std::move(*decoded));
+    id = table.raw.intern(raw);
+  }
+  index = static_cast<std::uint32_t>(*id);
+  return true;
+}
+
+std::optional<std::string> decode_token(std::string_view token) {
+  if (token.empty() || token == "null") return "";
+  if (token.front() == '{' || token.front() == '[') return "";
+  if (!is_valid_json("[" + std::string(token) + "]")) return std::nullopt;
+  return json_unquote(token);
+}
+
+// The members of an event that are looked at once all have been seen, since they come in any order.
+struct Tokens {
+  std::string_view name;
+  std::string_view category;
+  std::string_view pid;
+  std::string_view tid;
+  std::string_view ts;
+  std::string_view dur;
+  MaybeNanos begin_ns;
+  MaybeNanos end_ns;
+};
+
+}  // namespace
+
+// On Demand checks only what is asked for, so every token that is kept is validated here: names
+// and argument sets when they are first met, and numbers as they are read.
+class EventParser::Implementation {
+ public:
+  bool parse(std::string_view json) {
+    events.clear();
+    if (vocabulary.symbols.raw.byte_count() + vocabulary.arg_sets.raw.byte_count() >
+        kMaxVocabularyBytes) {
+      vocabulary = {.generation = vocabulary.generation + 1};
+    }
+    const auto status =
+        parser_.iterate(json.data(), json.size(), json.size() + kPadding).get(document_);
+    if (status == simdjson::MEMALLOC) throw std::bad_alloc();
+    ondemand::array list;
+    if (status != simdjson::SUCCESS || failed(document_.get_array().get(list))) return false;
+    for (auto element : list) {
+      ondemand::object object;
+      if (failed(element.get_object().get(object)) || !read_event(object)) return false;
+    }
+    return document_.current_location().error() == simdjson::OUT_OF_BOUNDS;
+  }
+
+  std::vector<ParsedEvent> events;
+  Vocabulary vocabulary;
+
+ private:
+  static bool failed(simdjson::error_code status) { return status != simdjson::SUCCESS; }
+
+  bool read_event(ondemand::object& object) {
+    ParsedEvent event;
+    Tokens tokens;
+    for (auto member : object) {
+      ondemand::field field;
+      if (failed(std::move(member).get(field)) || !read_member(field, event, tokens)) return false;
+    }
+    if (event.phase == '\0' && tokens.name.empty()) return true;  // JAX and rocprof write a "{}".
+    const bool is_flow = event.phase == 's' || event.phase == 'f';
+    if (is_flow &&
+        restates_correlation(without_quotes(tokens.category), without_quotes(tokens.name)))
+      return true;
+
+    if (tokens.begin_ns && tokens.end_ns && event.phase == 'X') {  // rocprof rounds ts and dur.
+      event.start = tokens.begin_ns;
+      event.duration = *tokens.end_ns - *tokens.begin_ns;
+    } else {
+      if (!tokens.ts.empty()) event.start = parse_microseconds(tokens.ts);
+      // A duration that cannot be read is marked as an impossible one.
+      if (!tokens.dur.empty() && tokens.dur != "null")
+        event.duration = parse_microseconds(tokens.dur).value_or(-1);
+    }
+    if (!look_up_pair(vocabulary.symbols, tokens.name, tokens.category, event.symbol) ||
+        !look_up_pair(vocabulary.threads, tokens.pid, tokens.tid, event.thread) ||
+        !look_up_args(event)) {
+      return false;
+    }
+    events.push_back(event);
+    return true;
+  }
+
+  bool read_member(ondemand::field& field, ParsedEvent& event, Tokens& tokens) {
+    const char* key = field.key().raw();
+    const std::string_view token = without_trailing_blanks(field.value().raw_json_token());
+    if (token.empty() || token[0] == ',' || token[0] == '}' || token[0] == ']' || token[0] == ':')
+      return false;
+    if (begins(key, "ph\"")) {
+      event.phase = token.size() == 3 ? token[1] : '?';
+    } else if (begins(key, "ts\"")) {
+      tokens.ts = token;
+    } else if (begins(key, "pid\"")) {
+      tokens.pid = token;
+    } else if (begins(key, "tid\"")) {
+      tokens.tid = token;
+    } else if (begins(key, "cat\"")) {
+      tokens.category = token;
+    } else if (begins(key, "name\"")) {
+      tokens.name = token;
+    } else if (begins(key, "dur\"")) {
+      tokens.dur = token;
+    } else if (begins(key, "args\"")) {
+      return token[0] != '{' || read_args(field.value(), token.data(), event, tokens);
+    } else if (begins(key, "id\"") || begins(key, "bind_id\"")) {
+      event.id = without_quotes(token);
+    } else if (begins(key, "bp\"")) {
+      event.binds_enclosing = token == "\"e\"";
+    } else if (begins(key, "id2\"") && token[0] == '{') {
+      return read_scoped_id(field.value(), event);
+    } else if (begins(key, "flow_in\"")) {
+      event.flow_in = token == "true";
+    } else if (begins(key, "flow_out\"")) {
+      event.flow_out = token == "true";
+    }
+    return true;
+  }
+
+  static bool read_scoped_id(ondemand::value& value, ParsedEvent& event) {
+    ondemand::object object;
+    if (failed(value.get_object().get(object))) return false;
+    for (auto member : object) {
+      ondemand::field field;
+      if (failed(std::move(member).get(field))) return false;
+      event.local_id = begins(field.key().raw(), "local\"");
+      event.id = without_quotes(without_trailing_blanks(field.value().raw_json_token()));
+    }
+    return true;
+  }
+
+  // Copies the arguments to raw_args_, with a hole for each id.
+  bool read_args(ondemand::value& value, const char* begin, ParsedEvent& event, Tokens& tokens) {
+    ondemand::object object;
+    if (failed(value.get_object().get(object))) return false;
+    raw_args_.clear();
+    event.own_values.count = 0;
+    const char* copied = begin;
+    for (auto member : object) {
+      ondemand::field field;
+      if (failed(std::move(member).get(field))) return false;
+      const IdKey key = id_key(field.key().raw());
+      if (key == IdKey::None) continue;
+      const std::string_view digits =
+          without_quotes(without_trailing_blanks(field.value().raw_json_token()));
+      std::uint64_t number = 0;
+      // Only what prints back the same becomes an own value.
+      if (digits.empty() || digits.size() > 19 || (digits[0] == '0' && digits.size() > 1) ||
+          read_digits(digits.data(), number) != digits.data() + digits.size() ||
+          number >> 63 != 0) {
+        continue;
+      }
+      if (key == IdKey::Correlation) event.correlation = number;
+      if (key == IdKey::Begin) tokens.begin_ns = static_cast<Nanos>(number);
+      if (key == IdKey::End) tokens.end_ns = static_cast<Nanos>(number);
+      if (event.own_values.full()) continue;
+      event.own_values.push_back(static_cast<std::int64_t>(number));
+      raw_args_.append(copied, static_cast<std::size_t>(digits.data() - copied)).push_back(kHole);
+      copied = digits.data() + digits.size();
+    }
+    const char* end = nullptr;
+    if (failed(document_.current_location().get(end))) return false;
+    raw_args_.append(copied, static_cast<std::size_t>(end - copied));
+    event.args_json = {begin, end};
+    return true;
+  }
+
+  bool look_up_args(ParsedEvent& event) {
+    // Counters and metadata are read from their text, and no event keeps their arguments.
+    if (event.phase == 'C' || event.phase == 'M')
+      return event.args_json.empty() || is_valid_json(event.args_json);
+    if (event.args_json.empty()) raw_args_ = "{}";
+    return look_up(vocabulary.arg_sets, raw_args_, event.arg_set,
+                   [&]() -> std::optional<std::string> {
+                     if (!event.args_json.empty() && !is_valid_json(event.args_json))
+                       return std::nullopt;
+                     return to_pattern(raw_args_);
+                   });
+  }
+
+  bool look_up_pair(Vocabulary::Table<Vocabulary::Pair>& table, std::string_view first,
+                    std::string_view second, std::uint32_t& index) {
+    raw_pair_.clear();
+    raw_pair_.append(first).push_back(kHole);
+    raw_pair_.append(second);
+    return look_up(table, raw_pair_, index, [&]() -> std::optional<Vocabulary::Pair> {
+      auto decoded_first = decode_token(first);
+      auto decoded_second = decode_token(second);
+      if (!decoded_first || !decoded_second) return std::nullopt;
+      return Vocabulary::Pair{std::move(*decoded_first), std::move(*decoded_second)};
+    });
+  }
+
+  ondemand::parser parser_;
+  ondemand::document document_;
+  std::string raw_args_;
+  std::string raw_pair_;
+};
+
+EventParser::EventParser() : implementation_(std::make_unique<Implementation>()) {}
+EventParser::~EventParser() = default;
+
+bool EventParser::parse(std::string_view json) {
+  return implementation_->parse(json);
+}
+
+const std::vector<ParsedEvent>& EventParser::events() const {
+  return implementation_->events;
+}
+
+const Vocabulary& EventParser::vocabulary() const {
+  return implementation_->vocabulary;
+}
+
+}  // namespace warpsight::chrome

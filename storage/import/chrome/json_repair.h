@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace warpsight::chrome {
+
+// Copies JSON while mending the mistakes that PyTorch's hand-assembled output has: single
+// backslashes, bare quotes and line breaks in strings, stray bytes, bare words such as inf and N/A,
+// missing values, and commas too many or too few. Valid JSON loses only its blanks.
+class JsonRepairer {
+ public:
+  enum class Outcome { Clean, Repaired, Incomplete, Hopeless };
+
+  explicit JsonRepairer(std::string_view text) : text_(text) {}
+
+  // Each appends valid JSON to `out` and moves past what it read. After Incomplete (the text ends
+  // too soon) or Hopeless, the position and `out` are as before the call.
+  Outcome copy_value(std::string& out) { return copy(Place::Member, out); }
+  Outcome copy_key(std::string& out) { return copy(Place::Key, out); }
+
+  // Skips blanks and gives the next character, or '\0' at the end.
+  char peek();
+  bool at_end() const { return at_ == text_.size(); }
+  std::size_t position() const { return at_; }
+  void seek(std::size_t position) { at_ = position; }
+  // Moves past `c` if it comes next.
+  bool take(char c);
+
+ private:
+  // What may follow a string depends on where it stands.
+  enum class Place { Key, Member, Element };
+
+  Outcome copy(Place place, std::string& out);
+  bool value(Place place, int depth);
+  bool container(char close, int depth);
+  bool bare_word();
+  bool string(Place place, bool literal_backslashes);
+  bool closes_string(std::size_t quote, Place place, bool inside_braces) const;
+  std::size_t skip_blanks(std::size_t from) const;
+  std::string_view key_at(std::size_t quote) const;
+
+  std::string_view text_;
+  std::size_t at_ = 0;
+  std::string* out_ = nullptr;
+  bool repaired_ = false;
+};
+
+bool is_valid_json(std::string_view text);
+
+}  // namespace warpsight::chrome

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "storage/model/run.h"
+
+namespace warpsight {
+
+// A copy of a run that has a timeline, with only the events that `keep` accepts and the counter
+// samples inside `window`. Kept events stay whole, and their time on the source's clock is
+// unchanged.
+Run slice_run(const Run& run, Interval window, const std::function<bool(EventId)>& keep);
+
+}  // namespace warpsight
