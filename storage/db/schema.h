@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "storage/model/summary.h"
+
+// The layout of a .warpsight file. docs/file-format.md describes it for users.
+namespace warpsight::db {
+
+inline constexpr std::int32_t kApplicationId = 0x57525053;  // "WRPS"
+// Raise this with any change to the tables, read the old version too, and add a fixture of the new
+// one.
+inline constexpr std::int64_t kFormatVersion = 1;
+
+extern const char* const kTables;
+extern const char* const kViews;
+
+// The numeric columns of summary_row, in the table's order.
+inline constexpr std::array kSummaryNumbers = {&SummaryRow::calls,
+                                               &SummaryRow::cpu_self,
+                                               &SummaryRow::cpu_total,
+                                               &SummaryRow::gpu_self,
+                                               &SummaryRow::gpu_total,
+                                               &SummaryRow::min,
+                                               &SummaryRow::median,
+                                               &SummaryRow::max,
+                                               &SummaryRow::cpu_memory_self,
+                                               &SummaryRow::cpu_memory_total,
+                                               &SummaryRow::gpu_memory_self,
+                                               &SummaryRow::gpu_memory_total,
+                                               &SummaryRow::flops};
+
+}  // namespace warpsight::db
