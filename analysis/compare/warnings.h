@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/compare/comparison.h"
+
+namespace warpsight {
+
+// The reasons to doubt that two sides can be compared.
+std::vector<Comparison::Warning> comparability_warnings(const Sides& sides);
+
+// Whether data that a side has lost, or a duration that cannot be right, could explain `change`.
+bool lost_data_explains(const Sides& sides, const MetricChange& change);
+
+}  // namespace warpsight

@@ -1,0 +1,68 @@
+#include "analysis/gpu_activity.h"
+
+#include <algorithm>
+#include <array>
+
+#include "storage/model/merge_runs.h"
+#include "storage/model/text.h"
+
+namespace warpsight {
+
+bool is_collective(std::string_view kernel_name) {
+  constexpr std::array<std::string_view, 7> kMarks = {
+      "ncclKernel",  "ncclDevKernel",       "ncclSymDevKernel", "rccl",
+      "mscclKernel", "cross_device_reduce", "nvshmem"};
+  const std::string_view head = kernel_name.substr(0, 100);
+  return head.starts_with("nccl") ||
+         std::ranges::any_of(kMarks, [&](std::string_view mark) { return contains(head, mark); });
+}
+
+Coverage::Coverage(std::vector<Interval> intervals) : intervals_(std::move(intervals)) {
+  sort_by_merging_runs(intervals_.begin(), intervals_.end(),
+                       [](Interval a, Interval b) { return a.begin < b.begin; });
+  std::size_t kept = 0;
+  for (const Interval interval : intervals_) {
+    if (kept > 0 && interval.begin <= intervals_[kept - 1].end) {
+      intervals_[kept - 1].end = std::max(intervals_[kept - 1].end, interval.end);
+    } else {
+      intervals_[kept++] = interval;
+    }
+  }
+  intervals_.resize(kept);
+  for (const Interval interval : intervals_) before_.push_back(before_.back() + interval.length());
+}
+
+Nanos Coverage::up_to(Nanos time) const {
+  const auto next = std::ranges::upper_bound(intervals_, time, {}, &Interval::end);
+  const Nanos whole = before_[static_cast<std::size_t>(next - intervals_.begin())];
+  return next == intervals_.end() ? whole : whole + std::max<Nanos>(0, time - next->begin);
+}
+
+std::vector<ProcessId> gpus_of(const Timeline& timeline) {
+  std::vector<ProcessId> gpus;
+  for (const Track& track : timeline.tracks) {
+    if (track.role == TrackRole::Stream) gpus.push_back(timeline.thread(track).process);
+  }
+  std::ranges::sort(gpus);
+  gpus.erase(std::unique(gpus.begin(), gpus.end()), gpus.end());
+  return gpus;
+}
+
+Coverage busy_time(const Timeline& timeline, ProcessId gpu,
+                   const std::function<bool(const Symbol&)>& counts) {
+  std::vector<bool> counted;
+  if (counts) {
+    for (const Symbol& symbol : timeline.symbols) counted.push_back(counts(symbol));
+  }
+  std::vector<Interval> intervals;
+  for (const Track& track : timeline.tracks) {
+    if (track.role != TrackRole::Stream || timeline.thread(track).process != gpu) continue;
+    for (const EventId event : track.events) {
+      if (!counts || counted[index_of(timeline.events.symbol[event])])
+        intervals.push_back(timeline.interval(event));
+    }
+  }
+  return Coverage(std::move(intervals));
+}
+
+}  // namespace warpsight

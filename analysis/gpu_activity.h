@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "storage/model/timeline.h"
+
+namespace warpsight {
+
+// Whether a kernel is communication: NCCL, RCCL and the like.
+bool is_collective(std::string_view kernel_name);
+
+// Sorted intervals that do not touch, with the time that they cover in any window.
+class Coverage {
+ public:
+  Coverage() = default;
+  explicit Coverage(std::vector<Interval> intervals);
+
+  Nanos total() const { return before_.back(); }
+  // Logarithmic.
+  Nanos within(Interval window) const { return up_to(window.end) - up_to(window.begin); }
+
+ private:
+  Nanos up_to(Nanos time) const;
+
+  std::vector<Interval> intervals_;
+  std::vector<Nanos> before_ = {0};  // The time covered by the intervals before each.
+};
+
+// The processes that have GPU work.
+std::vector<ProcessId> gpus_of(const Timeline& timeline);
+
+// When one GPU runs work, or only the work whose symbol `counts`.
+Coverage busy_time(const Timeline& timeline, ProcessId gpu,
+                   const std::function<bool(const Symbol&)>& counts = {});
+
+}  // namespace warpsight
