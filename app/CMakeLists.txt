@@ -1,0 +1,12 @@
+warpsight_library(warpsight_workflow workflow
+  PUBLIC warpsight_analysis warpsight_db warpsight_import
+  PRIVATE warpsight_export nlohmann_json::nlohmann_json PkgConfig::ISAL)
+
+warpsight_library(warpsight_cli cli PUBLIC warpsight_workflow PRIVATE CLI11::CLI11)
+set_source_files_properties(cli/options.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}"
+  # CLI11 takes most of a minute to optimise, for code that runs once.
+  COMPILE_OPTIONS $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+add_executable(warpsight cli/main.cpp)
+target_link_libraries(warpsight PRIVATE warpsight_cli)
+warpsight_strict_warnings(warpsight)

@@ -1,0 +1,80 @@
+#include "app/cli/console.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+
+#include <fmt/core.h>
+
+#include "app/workflow/reports/grid_text.h"
+
+namespace warpsight::cli {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+void on_signal(int /*signal*/) {
+  interrupted = true;
+}
+
+std::string bar_text(const Progress& progress) {
+  constexpr std::size_t kWidth = 20;
+  const std::string stage = elide(printable(progress.stage()), 48);
+  const double fraction = std::min(progress.fraction(), 1.0);
+  if (fraction < 0) return stage + "…";
+  return fmt::format("{} [{:<{}}] {:3.0f} %", stage,
+                     std::string(static_cast<std::size_t>(fraction * kWidth), '='), kWidth,
+                     fraction * 100);
+}
+
+}  // namespace
+
+Console::Console(const Streams& streams)
+    : streams_(streams), watcher_([this](const std::stop_token& stop) { watch(stop); }) {}
+
+Console::~Console() {
+  watcher_ = {};
+  clear_bar();
+  if (!catches_signals_) return;
+  std::signal(SIGINT, SIG_DFL);
+  std::signal(SIGTERM, SIG_DFL);
+}
+
+void Console::print(std::string_view result) {
+  const std::scoped_lock lock(mutex_);
+  clear_bar();
+  has_printed_ = true;
+  if (!(streams_.out << result << std::flush)) throw Error("cannot write to standard output");
+}
+
+void Console::say(std::string_view line) {
+  const std::scoped_lock lock(mutex_);
+  clear_bar();
+  streams_.err << printable(line) << '\n';
+}
+
+void Console::cancel_on_interrupt() {
+  catches_signals_ = true;
+  std::signal(SIGINT, on_signal);
+  std::signal(SIGTERM, on_signal);
+}
+
+void Console::watch(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  for (int tick = 0; !woken_.wait_for(lock, stop, std::chrono::milliseconds(50),
+                                      [&] { return stop.stop_requested(); });
+       ++tick) {
+    if (interrupted) progress_.cancel();
+    if (!streams_.shows_progress || has_printed_ || tick == 0) continue;
+    streams_.err << '\r' << bar_text(progress_) << "\x1b[K" << std::flush;
+    bar_is_shown_ = true;
+  }
+}
+
+void Console::clear_bar() {
+  if (bar_is_shown_) streams_.err << "\r\x1b[K" << std::flush;
+  bar_is_shown_ = false;
+}
+
+}  // namespace warpsight::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <ostream>
+#include <string_view>
+#include <thread>
+
+#include "storage/model/progress.h"
+
+namespace warpsight::cli {
+
+// Where a command's output goes. Results go to `out`; progress and warnings to `err`.
+struct Streams {
+  std::ostream& out;
+  std::ostream& err;
+  bool colour = false;
+  bool shows_progress = false;
+};
+
+// Prints results and warnings, and on a terminal a progress bar for work that takes a while.
+class Console {
+ public:
+  explicit Console(const Streams& streams);
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console();
+
+  Progress& progress() { return progress_; }
+  void print(std::string_view result);
+  void say(std::string_view line);
+
+  // From now on Ctrl+C and SIGTERM cancel the work, so that it can remove its unfinished file.
+  void cancel_on_interrupt();
+
+ private:
+  void watch(const std::stop_token& stop);
+  void clear_bar();
+
+  Streams streams_;
+  Progress progress_;
+  std::mutex mutex_;
+  std::condition_variable_any woken_;
+  bool bar_is_shown_ = false;
+  bool has_printed_ = false;
+  bool catches_signals_ = false;
+  std::jthread watcher_;
+};
+
+}  // namespace warpsight::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <ostream>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "analysis/steps.h"
+#include "analysis/tables/op_table.h"
+#include "app/workflow/reports/reports.h"
+
+namespace warpsight::cli {
+
+// Scripts depend on these.
+inline constexpr int kDone = 0;
+inline constexpr int kRegression = 1;
+inline constexpr int kBadInput = 2;
+inline constexpr int kCannotJudge = 3;
+inline constexpr int kInterrupted = 130;
+
+struct Options {
+  std::string command;
+  std::vector<std::string> inputs;
+  std::string output;
+  ReportOptions report;
+  std::optional<std::string> run;
+  Scope scope;
+
+  // table
+  std::vector<Kind> kinds;
+  GroupBy group_by = GroupBy::Name;
+  std::string sort;
+  std::string filter;
+
+  // sql
+  std::string query;
+
+  // diff
+  std::vector<std::string> before;
+  std::vector<std::string> after;
+  std::optional<std::string> before_run;
+  std::optional<std::string> after_run;
+  double min_change_percent = kDefaultMinChange * 100;
+  std::optional<double> fail_if_slower_percent;
+
+  // open
+  std::vector<std::string> application_arguments;
+};
+
+// The options, or the exit status after help or a usage error has been printed.
+std::variant<Options, int> parse_options(std::vector<std::string> arguments, std::ostream& out,
+                                         std::ostream& err);
+
+}  // namespace warpsight::cli

@@ -1,0 +1,102 @@
+#include "app/workflow/open.h"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "storage/db/document.h"
+#include "storage/import/importer.h"
+#include "storage/model/text.h"
+
+namespace warpsight {
+namespace {
+
+Importer make_importer(Progress& progress) {
+  const Format document = {db::is_document, [](Input& input, Importer& importer) {
+                             return db::read_document(input.as_file(), importer.progress());
+                           }};
+  return Importer(progress, {document});
+}
+
+// before/trace.json and after/trace.json would both be called "trace".
+void tell_labels_apart(std::vector<Run>& runs) {
+  std::map<std::string, std::vector<Run*>> by_label;
+  for (Run& run : runs) by_label[run.label].push_back(&run);
+  const auto folder_of = [](const Run* run) {
+    return std::filesystem::path(run->source).parent_path().filename().string();
+  };
+  for (const auto& entry : by_label) {
+    const std::vector<Run*>& same = entry.second;
+    if (std::ranges::all_of(same,
+                            [&](const Run* run) { return folder_of(run) == folder_of(same[0]); }))
+      continue;
+    for (Run* run : same) {
+      if (!folder_of(run).empty()) run->label = folder_of(run) + "/" + run->label;
+    }
+  }
+}
+
+Profile profile_of(std::vector<Run> runs, const Importer& importer) {
+  tell_labels_apart(runs);
+  Profile profile{.passed_over = importer.passed_over()};
+  for (Run& run : runs) profile.runs.push_back(std::make_shared<const Run>(std::move(run)));
+  return profile;
+}
+
+}  // namespace
+
+Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress) {
+  Importer importer = make_importer(progress);
+  std::vector<Run> runs;
+  for (const std::string& input : inputs) {
+    std::ranges::move(input == "-" ? importer.read("standard input", standard_input_source())
+                                   : importer.read_path(input),
+                      std::back_inserter(runs));
+  }
+  return profile_of(std::move(runs), importer);
+}
+
+Profile open_bytes(const std::string& name, std::string bytes, Progress& progress) {
+  Importer importer = make_importer(progress);
+  return profile_of(importer.read(name, memory_source(std::move(bytes))), importer);
+}
+
+std::size_t find_run(const std::vector<RunPtr>& runs, std::string_view choice) {
+  const auto index = parse_integer(choice);
+  if (index && *index >= 0 && *index < std::ssize(runs)) return static_cast<std::size_t>(*index);
+  std::vector<std::size_t> exact;
+  std::vector<std::size_t> partial;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (runs[i]->label == choice) exact.push_back(i);
+    if (!index && contains(runs[i]->label, choice)) partial.push_back(i);
+  }
+  const std::vector<std::size_t>& found = exact.empty() ? partial : exact;
+  if (found.size() == 1) return found[0];
+  throw Error(fmt::format("{} '{}'. The runs are:\n{}",
+                          found.empty() ? "there is no run" : "several runs match", choice,
+                          list_runs(runs)));
+}
+
+std::string list_runs(const std::vector<RunPtr>& runs) {
+  std::string list;
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    list += fmt::format("{}{:>4}  {}", i == 0 ? "" : "\n", i, runs[i]->label);
+  return list;
+}
+
+bool is_before_and_after(const std::vector<RunPtr>& runs) {
+  if (runs.size() != 2) return false;
+  const Run& first = *runs[0];
+  const Run& second = *runs[1];
+  if (first.rank && second.rank && first.rank != second.rank) return false;
+  if (first.timeline && second.timeline) return true;
+  if ((!first.timeline && first.summary.rows.empty()) ||
+      (!second.timeline && second.summary.rows.empty()))
+    return false;
+  const bool has_footer = first.summary.cpu_self || first.summary.gpu_time;
+  return !has_footer || first.summary.cpu_self != second.summary.cpu_self ||
+         first.summary.gpu_time != second.summary.gpu_time;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+namespace warpsight {
+
+// Calls `write` with the path of a new, empty file beside `path`, flushes that file to the disk and
+// renames it. Whatever fails or is killed on the way, `path` is the old file or the new one, whole.
+// Errors begin with the path.
+void replace_file(const std::filesystem::path& path,
+                  const std::function<void(const std::filesystem::path&)>& write);
+
+}  // namespace warpsight

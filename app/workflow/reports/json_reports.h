@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/workflow/reports/reports.h"
+
+// The JSON of every command. Programs depend on these keys: add to them, and never rename one.
+namespace warpsight {
+
+std::string info_json(const std::vector<IndexedRun>& runs);
+std::string table_json(const std::vector<IndexedRun>& runs);
+std::string diff_json(const Sides& sides, const Comparison& comparison, std::size_t row_limit);
+std::string query_json(const Grid& grid);
+
+}  // namespace warpsight

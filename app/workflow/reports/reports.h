@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/analysed_run.h"
+#include "analysis/compare/comparison.h"
+#include "analysis/tables/columns.h"
+#include "storage/db/document.h"
+
+// What the commands print, and what the application copies.
+namespace warpsight {
+
+enum class OutputFormat : std::uint8_t { Text, Markdown, Csv, Json, Torch };
+
+struct ReportOptions {
+  OutputFormat format = OutputFormat::Text;
+  // Without a limit, JSON and CSV hold all rows, and the others the first few.
+  std::optional<std::size_t> limit;
+  bool colour = false;
+
+  std::size_t row_limit(std::size_t for_people) const {
+    const bool for_programs = format == OutputFormat::Json || format == OutputFormat::Csv;
+    return limit.value_or(for_programs ? SIZE_MAX : for_people);
+  }
+};
+
+// A run with its position in the input, which --run does not change.
+struct IndexedRun {
+  std::size_t index = 0;
+  AnalysedRun analysed;
+};
+
+std::string info_report(const std::vector<IndexedRun>& runs, const ReportOptions& options);
+// Prints each run's table as it stands: filter and sort it first.
+std::string table_report(std::vector<IndexedRun> runs, const ReportOptions& options);
+std::string diff_report(const Sides& sides, const Comparison& comparison,
+                        const ReportOptions& options);
+std::string query_report(db::QueryResult result, const ReportOptions& options);
+
+// "Events have no time (3, first at line 7)"
+std::string describe(const Diagnostic& diagnostic);
+// What misleads in a table that PyTorch printed, a sentence each.
+std::vector<std::string> printed_table_notes(const Run& run);
+
+Grid measurement_grid(const Run& run);
+Grid metric_grid(const Run& run);
+
+}  // namespace warpsight

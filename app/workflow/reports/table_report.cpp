@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "analysis/tables/op_columns.h"
+#include "analysis/units.h"
+#include "app/workflow/reports/json_reports.h"
+#include "app/workflow/reports/page.h"
+#include "app/workflow/reports/torch_table.h"
+
+namespace warpsight {
+namespace {
+
+constexpr std::size_t kRowsForPeople = 30;
+
+std::string tables_as_csv(const std::vector<IndexedRun>& runs) {
+  Grid all{{{"run"}, {"label"}}};
+  for (const ColumnOf<OpRow>& column : op_columns({})) all.headings.push_back(column.heading);
+  for (const IndexedRun& run : runs) {
+    for (std::vector<Cell>& row :
+         to_grid(op_columns(run.analysed.table), run.analysed.table.rows).rows) {
+      row.insert(row.begin(), {static_cast<std::int64_t>(run.index), run.analysed.run->label});
+      all.rows.push_back(std::move(row));
+    }
+  }
+  return grid_as_csv(all);
+}
+
+void add_table(Page& page, const IndexedRun& run, std::size_t row_count) {
+  const OpTable& table = run.analysed.table;
+  page.heading(run.analysed.run->label);
+  if (table.rows.empty()) {
+    const bool has_more =
+        !run.analysed.run->measurements.empty() || !run.analysed.run->metrics.empty();
+    return page.paragraph(has_more ? "No rows. 'warpsight info' shows its measurements and metrics."
+                                   : "No rows.");
+  }
+  const std::vector<std::string> keys = {"short_name",
+                                         "group",
+                                         "kind",
+                                         "calls",
+                                         "gpu_self_ns",
+                                         "gpu_share",
+                                         "gpu_total_ns",
+                                         "cpu_self_ns",
+                                         "cpu_total_ns",
+                                         "median_ns",
+                                         "max_ns",
+                                         "cpu_memory_self_bytes",
+                                         "gpu_memory_self_bytes",
+                                         "flops",
+                                         "shapes"};
+  page.table(to_grid(without_empty(pick(op_columns(table), keys), table.rows), table.rows));
+  std::vector<std::string> footer;
+  if (table.gpu_time) footer.push_back("GPU time: " + format_duration(*table.gpu_time) + ".");
+  if (table.cpu_self) footer.push_back("Self CPU time: " + format_duration(*table.cpu_self) + ".");
+  if (table.rows.size() < row_count)
+    footer.push_back(
+        fmt::format("{} of {} rows; --limit N shows more.", table.rows.size(), row_count));
+  if (!footer.empty()) page.paragraph(fmt::format("{}", fmt::join(footer, " ")));
+  for (const std::string& note : printed_table_notes(*run.analysed.run))
+    page.paragraph("Note: " + note);
+}
+
+}  // namespace
+
+std::vector<std::string> printed_table_notes(const Run& run) {
+  std::vector<std::string> notes;
+  if (run.format != "pytorch-table") return notes;
+  const auto any_with_gpu_time = [&](Kind kind) {
+    return std::ranges::any_of(run.summary.rows, [kind](const SummaryRow& row) {
+      return row.kind == kind && row.gpu_total > 0;
+    });
+  };
+  if (any_with_gpu_time(Kind::Overhead)) {
+    notes.emplace_back(
+        "PyTorch credits overhead rows with their parent's GPU work a second time, so GPU totals "
+        "are too high. Self GPU of ops and kernels is right.");
+  }
+  if (any_with_gpu_time(Kind::GpuRange)) {
+    notes.emplace_back(
+        "A gpu_range row is the span of a record_function range on the GPU, gaps included. It is "
+        "not part of GPU time.");
+  }
+  return notes;
+}
+
+std::string table_report(std::vector<IndexedRun> runs, const ReportOptions& options) {
+  Page page(options);
+  std::string torch;
+  for (IndexedRun& run : runs) {
+    std::vector<OpRow>& rows = run.analysed.table.rows;
+    const std::size_t row_count = rows.size();
+    // PyTorch itself prints 100 rows.
+    rows.resize(
+        std::min(row_count,
+                 options.row_limit(options.format == OutputFormat::Torch ? 100 : kRowsForPeople)));
+    if (options.format == OutputFormat::Torch) {
+      if (runs.size() > 1)
+        torch += (torch.empty() ? "" : "\n") + printable(run.analysed.run->label) + "\n";
+      torch += torch_table(run.analysed.table);
+    } else if (options.format == OutputFormat::Text || options.format == OutputFormat::Markdown) {
+      add_table(page, run, row_count);
+    }
+  }
+  if (options.format == OutputFormat::Json) return table_json(runs);
+  if (options.format == OutputFormat::Csv) return tables_as_csv(runs);
+  return options.format == OutputFormat::Torch ? torch : page.text();
+}
+
+std::string query_report(db::QueryResult result, const ReportOptions& options) {
+  const std::size_t row_count = result.rows.size();
+  Grid grid{.rows = std::move(result.rows)};
+  grid.rows.resize(std::min(row_count, options.row_limit(1000)));
+  for (std::size_t i = 0; i < result.columns.size(); ++i) {
+    const bool has_text = std::ranges::any_of(
+        grid.rows, [i](const auto& row) { return std::holds_alternative<std::string>(row[i]); });
+    grid.headings.push_back(
+        {result.columns[i], result.columns[i], has_text ? Unit::Name : Unit::Number});
+  }
+  if (options.format == OutputFormat::Json) return query_json(grid);
+  if (options.format == OutputFormat::Csv) return grid_as_csv(grid);
+  Page page(options);
+  page.table(grid, grid.headings.size() == 1 ? SIZE_MAX : 100);
+  if (grid.rows.size() < row_count)
+    page.paragraph(
+        fmt::format("{} of {} rows; --limit N shows more.", grid.rows.size(), row_count));
+  return page.text();
+}
+
+}  // namespace warpsight

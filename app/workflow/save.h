@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "storage/model/progress.h"
+#include "storage/model/run.h"
+
+// Both leave any old file whole when they fail, and neither writes over a run's source.
+namespace warpsight {
+
+// As a .warpsight file.
+void save_runs(std::span<const RunPtr> runs, const std::filesystem::path& path, Progress& progress);
+
+// As Chrome JSON, gzipped if the name ends in ".gz".
+void export_trace(const Run& run, const std::filesystem::path& path, Progress& progress);
+
+// Throws Error if `output` is the file `input`, under any name.
+void refuse_overwriting(const std::filesystem::path& input, const std::filesystem::path& output);
+
+}  // namespace warpsight
