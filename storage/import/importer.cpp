@@ -32,19 +32,6 @@ auto naming_errors(const std::string& name, const Read& read) {
   }
 }
 
-// Orders names as people do, so that rank2 comes before rank10.
-std::string natural_key(const fs::path& path) {
-  const std::string name = path.generic_string();
-  std::string key;
-  for (std::size_t at = 0; at < name.size();) {
-    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
-    if (digits > 0 && digits < 20) key.append(20 - digits, '0');
-    key.append(name, at, std::max<std::size_t>(digits, 1));
-    at += std::max<std::size_t>(digits, 1);
-  }
-  return key;
-}
-
 }  // namespace
 
 Importer::Importer(Progress& progress, std::vector<Format> first)
@@ -109,6 +96,18 @@ std::vector<Run> Importer::read_folder(const fs::path& folder) {
   if (runs.empty())
     throw NotAProfile(files.empty() ? "the folder is empty" : "no file in the folder is a profile");
   return runs;
+}
+
+std::string natural_key(const fs::path& path) {
+  const std::string name = path.generic_string();
+  std::string key;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+    if (digits > 0 && digits < 20) key.append(20 - digits, '0');
+    key.append(name, at, std::max<std::size_t>(digits, 1));
+    at += std::max<std::size_t>(digits, 1);
+  }
+  return key;
 }
 
 std::string label_from_name(std::string_view name) {

@@ -54,6 +54,9 @@ class Importer {
   std::vector<std::string> passed_over_;
 };
 
+// A key that orders names as people do, so that rank2 comes before rank10.
+std::string natural_key(const std::filesystem::path& path);
+
 // A file's name without its folders and its known endings: "a/before.pt.trace.json.gz" → "before".
 std::string label_from_name(std::string_view name);
 

@@ -1,0 +1,84 @@
+#include "storage/import/nsight/cupti_names.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "storage/import/nsight/call_names.h"
+#include "storage/model/text.h"
+
+namespace warpsight::nsight {
+namespace {
+
+// The name with that number, counting from 1.
+std::string nth(std::int64_t number, std::initializer_list<const char*> names,
+                const char* otherwise) {
+  return number >= 1 && number <= std::ssize(names) ? names.begin()[number - 1] : otherwise;
+}
+
+std::string memory_name(std::int64_t kind) {
+  return nth(
+      kind, {"Pageable", "Pinned", "Device", "Array", "Managed", "Device Static", "Managed Static"},
+      "Unknown");
+}
+
+std::string call_name(std::string_view list, std::int64_t cbid, const std::string& prefix,
+                      const char* api) {
+  for (std::int64_t number = 1; !list.empty(); ++number) {
+    const std::string_view word = list.substr(0, list.find(' '));
+    if (number == cbid && word != "-") return prefix + std::string(word);
+    list.remove_prefix(std::min(word.size() + 1, list.size()));
+  }
+  return std::string(api) + " call " + std::to_string(cbid);
+}
+
+}  // namespace
+
+std::string memcpy_name(std::int64_t copy_kind, std::int64_t source, std::int64_t destination) {
+  const std::string direction = nth(copy_kind,
+                                    {"HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD",
+                                     "HtoH", "PtoP", "HtoD", "DtoH", "DtoD"},
+                                    "Unknown");
+  const bool is_unified = copy_kind >= kUnifiedHostToDevice && copy_kind <= kUnifiedDeviceToDevice;
+  const std::string memory =
+      is_unified ? "Unified Memory" : memory_name(source) + " -> " + memory_name(destination);
+  return "Memcpy " + direction + " (" + memory + ')';
+}
+
+std::string memset_name(std::int64_t memory_kind) {
+  return "Memset (" + memory_name(memory_kind) + ')';
+}
+
+std::string sync_name(std::int64_t type) {
+  return nth(type, {"Event Sync", "Stream Wait Event", "Stream Sync", "Context Sync"},
+             "Unknown Sync");
+}
+
+std::string overhead_name(std::int64_t kind) {
+  if (kind == 1) return "Driver Compiler";
+  return nth(kind >> 16,
+             {"Buffer Flush", "Instrumentation", "Resource", "Runtime Triggered Module Loading",
+              "Lazy Function Loading", "Command Buffer Full", "Activity Buffer Request",
+              "UVM Activity Init"},
+             "Unknown");
+}
+
+std::string runtime_call_name(std::int64_t cbid) {
+  return call_name(kRuntimeCalls, cbid, "cuda", "CUDA runtime");
+}
+
+std::string driver_call_name(std::int64_t cbid) {
+  return call_name(kDriverCalls, cbid, "cu", "CUDA driver");
+}
+
+std::string_view plain_call_name(std::string_view name) {
+  while (true) {
+    const std::size_t last = name.rfind('_');
+    if (last == std::string_view::npos || last == 0) return name;
+    const std::string_view word = name.substr(last + 1);
+    const bool is_version = word.starts_with('v') && parse_integer(word.substr(1));
+    if (!is_version && word != "ptsz" && word != "ptds") return name;
+    name = name.substr(0, last);
+  }
+}
+
+}  // namespace warpsight::nsight

@@ -1,0 +1,201 @@
+#include "storage/import/nsight/nsys_database.h"
+
+#include <map>
+#include <set>
+
+#include "storage/import/nsight/devices.h"
+#include "storage/import/nsight/gpu_work.h"
+#include "storage/import/nsight/host_calls.h"
+#include "storage/model/text.h"
+
+namespace warpsight::nsight {
+namespace {
+
+// The values of NVTX_EVENTS.eventType. "Imported" events come from a text file that nsys merged in.
+enum NvtxType : std::int64_t {
+  kMark = 34,
+  kThreadName = 39,
+  kPushPop = 59,
+  kStartEnd = 60,
+  kImportedMark = 65,
+  kImportedPushPop = 70,
+  kImportedStartEnd = 71,
+  kDomainCreate = 75,
+};
+
+ThreadId thread_of(Recording& recording, std::optional<std::int64_t> global_id) {
+  return recording.host_thread(pid_in(global_id), tid_in(global_id));
+}
+
+// The table holds the driver's calls too.
+void read_api_calls(Recording& recording) {
+  enum { kStart, kEnd, kThread, kName, kCorrelation, kResult };
+  ApiCalls calls(recording);
+  Memo<SymbolId> symbols;
+  Rows rows = recording.tables().select(
+      "CUPTI_ACTIVITY_KIND_RUNTIME",
+      {"start", "end", "globalTid", "nameId", "correlationId", "returnValue"});
+  while (rows.next()) {
+    const auto name = rows.number(kName);
+    const auto thread = rows.number(kThread);
+    const SymbolId symbol =
+        symbols.get(name.value_or(kUnknown), [&] { return calls.symbol(recording.name(name)); });
+    calls.add({rows.number(kStart), rows.number(kEnd), pid_in(thread), tid_in(thread), symbol,
+               rows.number_or(kCorrelation, 0), rows.number_or(kResult, 0)});
+  }
+}
+
+// For the tables that give only a name and a span on a thread.
+void read_spans(Recording& recording, std::string_view table, std::string_view category,
+                Kind kind) {
+  enum { kStart, kEnd, kThread, kName };
+  Memo<SymbolId> symbols;
+  Rows rows = recording.tables().select(table, {"start", "end", "globalTid", "nameId|textId"});
+  while (rows.next()) {
+    const SymbolId symbol = symbols.get(rows.number_or(kName, kUnknown), [&] {
+      return recording.builder().symbol_id(recording.name(rows.number(kName)), category, kind);
+    });
+    recording.add({.thread = thread_of(recording, rows.number(kThread)), .symbol = symbol},
+                  rows.number(kStart), rows.number(kEnd));
+  }
+}
+
+class NvtxReader {
+ public:
+  explicit NvtxReader(Recording& recording) : recording_(recording) {}
+
+  void read() {
+    // A domain's name may come after its first range.
+    for (Rows rows = select(); rows.next();) {
+      if (rows.number(kType) == kDomainCreate) domains_[domain_of(rows)] = text_of(rows);
+    }
+    for (Rows rows = select(); rows.next();) read_row(rows);
+  }
+
+ private:
+  enum Columns { kType, kStart, kEnd, kThread, kText, kTextId, kDomain };
+  using Domain = std::pair<std::int64_t, std::int64_t>;
+
+  Rows select() const {
+    return recording_.tables().select(
+        "NVTX_EVENTS", {"eventType", "start", "end", "globalTid", "text", "textId", "domainId"});
+  }
+  static Domain domain_of(const Rows& row) {
+    return {pid_in(row.number(kThread)), row.number_or(kDomain, 0)};
+  }
+  std::string_view text_of(const Rows& row) const {
+    const std::string_view text = row.bytes(kText);
+    return text.empty() ? recording_.tables().string(row.number(kTextId)).value_or("") : text;
+  }
+
+  void read_row(const Rows& row) {
+    const auto thread = row.number(kThread);
+    const auto end = row.number(kEnd);
+    std::uint8_t flags = end ? 0 : kUnclosed;
+    switch (row.number_or(kType, end ? kPushPop : kMark)) {
+      case kThreadName:
+        return recording_.name_thread(pid_in(thread), tid_in(thread), valid_utf8(text_of(row)));
+      case kMark:
+      case kImportedMark:
+        flags = kInstant;
+        break;
+      case kStartEnd:
+      case kImportedStartEnd:
+        flags |= kAsync;
+        break;
+      case kPushPop:
+      case kImportedPushPop:
+        break;
+      default:  // Names of categories and the like.
+        return;
+    }
+    const Domain domain = domain_of(row);
+    std::string& domain_name = domains_[domain];
+    if (domain_name.empty() && domain.second != 0) domain_name = std::to_string(domain.second);
+    EventRecord event = nvtx_event(recording_, text_of(row), domain_name);
+    event.thread = thread_of(recording_, thread);
+    event.flags = flags;
+    recording_.add(event, row.number(kStart), end);
+  }
+
+  Recording& recording_;
+  std::map<Domain, std::string> domains_;
+};
+
+void read_process_and_thread_names(Recording& recording) {
+  const Tables& tables = recording.tables();
+  for (Rows rows = tables.select("PROCESSES", {"globalPid", "name"}); rows.next();) {
+    recording.name_process(pid_in(rows.number(0)), rows.text(1));
+  }
+  for (Rows rows = tables.select("ThreadNames", {"globalTid", "nameId"}); rows.next();) {
+    const std::string_view name = tables.string(rows.number(1)).value_or("");
+    recording.name_thread(pid_in(rows.number(0)), tid_in(rows.number(0)), valid_utf8(name));
+  }
+}
+
+void read_session(Recording& recording) {
+  const Tables& tables = recording.tables();
+  Run& run = recording.run();
+  bool counts_from_1970 = false;
+  for (const char* table : {"META_DATA_EXPORT", "EXPORT_META_DATA"}) {
+    for (Rows rows = tables.select(table, {"name", "value"}); rows.next();) {
+      const std::string name = rows.text(0);
+      const std::string value = rows.text(1);
+      if (name == "EXPORT_PRODUCT_VERSION") run.metadata.push_back({"nsys", json_quote(value)});
+      if (name == "EXPORT_SCHEMA_VERSION") run.metadata.push_back({"schema", json_quote(value)});
+      if (name == "EXPORT_PARAM_TIME_NORMALIZE") counts_from_1970 = value == "true";
+    }
+  }
+  Rows start = tables.select("TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"});
+  if (start.next() && !counts_from_1970) recording.builder().set_clock_base(start.number_or(0, 0));
+
+  std::set<std::int64_t> ranks;
+  for (Rows rows = tables.select("MPI_RANKS", {"rank"}); rows.next();) {
+    if (const auto rank = rows.number(0)) ranks.insert(*rank);
+  }
+  if (ranks.size() == 1) run.rank = *ranks.begin();
+}
+
+// Nsight Systems keeps its own warnings in the report, where few people look.
+void read_warnings(Recording& recording) {
+  for (Rows rows = recording.tables().select("DIAGNOSTIC_EVENT", {"text"}); rows.next();) {
+    const std::string text = rows.text(0);
+    if (contains(text, "Not all CUDA events") || contains(text, "were dropped") ||
+        contains(text, "were lost")) {
+      recording.run().diagnostics.add(Trouble::Dropped,
+                                      "Nsight Systems warned that it may have lost events", text);
+    }
+  }
+}
+
+}  // namespace
+
+bool is_nsys_database(const Tables& tables) {
+  return tables.has("StringIds") || tables.has("NVTX_EVENTS") ||
+         tables.has_column("CUPTI_ACTIVITY_KIND_KERNEL", "demangledName");
+}
+
+Run read_nsys_database(Tables& tables, Progress& progress) {
+  tables.load_strings("StringIds");
+  Recording recording(tables);
+  recording.run().format = "nsys-sqlite";
+  read_session(recording);
+  read_warnings(recording);
+  read_process_and_thread_names(recording);
+  read_nsys_devices(recording);
+  NvtxReader(recording).read();
+  read_api_calls(recording);
+  read_spans(recording, "OSRT_API", "os_runtime", Kind::Other);
+  read_spans(recording, "CUBLAS_EVENTS", "cublas", Kind::Other);
+  read_spans(recording, "CUDNN_EVENTS", "cudnn", Kind::Other);
+  for (const char* table :
+       {"MPI_P2P_EVENTS", "MPI_COLLECTIVES_EVENTS", "MPI_START_WAIT_EVENTS", "MPI_OTHER_EVENTS"}) {
+    read_spans(recording, table, "mpi", Kind::Other);
+  }
+  read_spans(recording, "PROFILER_OVERHEAD", "overhead", Kind::Overhead);
+  read_spans(recording, "CUPTI_ACTIVITY_KIND_OVERHEAD", "overhead", Kind::Overhead);
+  read_gpu_work(recording, Tool::Nsys);
+  return std::move(recording).finish(progress);
+}
+
+}  // namespace warpsight::nsight

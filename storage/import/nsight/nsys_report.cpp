@@ -1,0 +1,100 @@
+#include "storage/import/nsight/nsys_report.h"
+
+#include <fstream>
+
+#include <fmt/format.h>
+
+#include "storage/import/nsight/profiler_database.h"
+#include "storage/import/nsight/run_program.h"
+#include "storage/import/shell_word.h"
+#include "storage/model/text.h"
+
+namespace warpsight {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool recognises(std::string_view head) {
+  return head.starts_with("NVIDIA Tegra Profiler Report");
+}
+
+std::string export_name(const std::string& name) {
+  if (name.ends_with(".sqlite")) return name + ".sqlite";
+  return fs::path(name).replace_extension(".sqlite").string();
+}
+
+std::string export_command(const std::string& name) {
+  return fmt::format("nsys export --type sqlite --output {} {}", shell_word(export_name(name)),
+                     shell_word(name));
+}
+
+// The end of what nsys printed, on one line and without its progress bars.
+std::string last_words(const fs::path& log) {
+  constexpr std::size_t kLongest = 400;
+  std::string words;
+  std::ifstream file(log, std::ios::binary);
+  for (std::string line; std::getline(file, line);) {
+    const std::string_view text = trim(line);
+    const std::string_view shown = text.substr(text.rfind('\r') + 1);
+    if (shown.empty() || shown.ends_with(']')) continue;
+    words.append(words.empty() ? "" : " ").append(shown);
+    if (words.size() > kLongest) words.erase(0, words.size() - kLongest);
+  }
+  return words.empty() ? "it gave no reason" : valid_utf8(words);
+}
+
+// nsys goes by the file's ending, and may upgrade an old report in place or write beside it. So it
+// gets a copy in a folder of its own.
+void copy_to(Input& input, const fs::path& copy) {
+  std::error_code failure;
+  fs::copy_file(input.as_file(), copy, failure);
+  if (!failure) return;
+  throw Error(fmt::format("cannot copy it to {} ({}); set TMPDIR to a place with more room",
+                          copy.string(), failure.message()));
+}
+
+std::vector<Run> read(Input& input, Importer& importer) {
+  const std::optional<fs::path> nsys = find_program("nsys");
+  if (std::error_code unknown; !nsys && fs::is_regular_file(export_name(input.name()), unknown)) {
+    // `nsys profile --stats` leaves both files, and their folder should open.
+    throw NotAProfile(
+        "it is a Nsight Systems report, and nsys is not on PATH; open what nsys export made of "
+        "it, " +
+        export_name(input.name()));
+  }
+  if (!nsys) {
+    throw Error(
+        "it is a Nsight Systems report, which only nsys can unpack, and nsys is not on PATH. Where "
+        "it is installed, run this and open the .sqlite file: " +
+        export_command(input.name()));
+  }
+  const TemporaryFolder folder;
+  const bool is_old = contains(input.name().substr(input.name().rfind('/') + 1), ".qdrep");
+  const fs::path report = folder.path() / (is_old ? "report.qdrep" : "report.nsys-rep");
+  const fs::path database = folder.path() / "report.sqlite";
+  const fs::path log = folder.path() / "log";
+  copy_to(input, report);
+
+  Progress& progress = importer.progress();
+  progress.begin("Converting with nsys export");
+  const bool succeeded = run_program(
+      *nsys, {"export", "--type", "sqlite", "--output", database.string(), report.string()}, log,
+      progress);
+  if (!succeeded || !fs::exists(database)) {
+    throw Error(fmt::format(
+        "nsys export failed: {}. The report may be cut off, or newer than this nsys. With the nsys "
+        "that recorded it, run this and open the .sqlite file: {}",
+        last_words(log), export_command(input.name())));
+  }
+  std::vector<Run> runs;
+  runs.push_back(read_profiler_database(database, progress));
+  return runs;
+}
+
+}  // namespace
+
+Format nsys_report_format() {
+  return {recognises, read};
+}
+
+}  // namespace warpsight

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "storage/import/nsight/tables.h"
+#include "storage/model/run.h"
+
+namespace warpsight::nsight {
+
+// What `nvprof -o` and the Visual Profiler write. It holds one process.
+bool is_nvprof_database(const Tables& tables);
+Run read_nvprof_database(Tables& tables, Progress& progress);
+
+}  // namespace warpsight::nsight

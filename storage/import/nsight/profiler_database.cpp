@@ -1,0 +1,61 @@
+#include "storage/import/nsight/profiler_database.h"
+
+#include <fstream>
+
+#include <fmt/format.h>
+
+#include "storage/import/nsight/nsys_database.h"
+#include "storage/import/nsight/nvprof_database.h"
+
+namespace warpsight {
+namespace {
+
+// SQLite would call such a file only "malformed".
+void refuse_if_cut_off(const std::filesystem::path& file) {
+  constexpr std::size_t kHeaderSize = 100;
+  std::string header(kHeaderSize, '\0');
+  std::ifstream(file, std::ios::binary).read(header.data(), kHeaderSize);
+  const auto big_endian = [&header](std::size_t at, std::size_t length) {
+    std::uint64_t value = 0;
+    for (const char byte : header.substr(at, length)) {
+      value = value << 8 | static_cast<unsigned char>(byte);
+    }
+    return value;
+  };
+  const std::uint64_t page_size = big_endian(16, 2) == 1 ? 65536 : big_endian(16, 2);
+  const bool page_count_is_current = big_endian(24, 4) == big_endian(92, 4);
+  const std::uint64_t expected = page_count_is_current ? page_size * big_endian(28, 4) : 0;
+  const std::uint64_t size = std::filesystem::file_size(file);
+  if (size >= kHeaderSize && size >= expected) return;
+  const std::string of_all = size < kHeaderSize ? "" : fmt::format(" of {}", expected);
+  throw Error(fmt::format("the database is cut off after {}{} bytes; copy or export it again", size,
+                          of_all));
+}
+
+std::vector<Run> read(Input& input, Importer& importer) {
+  std::vector<Run> runs;
+  runs.push_back(read_profiler_database(input.as_file(), importer.progress()));
+  return runs;
+}
+
+}  // namespace
+
+Format profiler_database_format() {
+  return {sqlite::has_sqlite_header, read};
+}
+
+Run read_profiler_database(const std::filesystem::path& file, Progress& progress) {
+  refuse_if_cut_off(file);
+  sqlite::Database database = sqlite::Database::open_read_only(file);
+  database.cancel_on(progress.stop_token());
+  nsight::Tables tables(database, progress);
+  try {
+    if (nsight::is_nsys_database(tables)) return nsight::read_nsys_database(tables, progress);
+    if (nsight::is_nvprof_database(tables)) return nsight::read_nvprof_database(tables, progress);
+  } catch (const Error& error) {
+    throw Error(fmt::format("the database is damaged ({}); copy or export it again", error.what()));
+  }
+  throw NotAProfile("it is an SQLite database, but not one of Nsight Systems, nvprof or Warpsight");
+}
+
+}  // namespace warpsight

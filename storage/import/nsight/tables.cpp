@@ -1,0 +1,69 @@
+#include "storage/import/nsight/tables.h"
+
+#include <algorithm>
+
+#include "storage/model/text.h"
+
+namespace warpsight::nsight {
+
+bool Rows::next() {
+  constexpr std::int64_t kRowsPerReport = 1 << 14;
+  if (done_++ % kRowsPerReport == 0) {
+    const double fraction =
+        about_ > 0 ? static_cast<double>(done_) / static_cast<double>(about_) : -1;
+    progress_.advance(std::min(fraction, 1.0));
+  }
+  return statement_.step();
+}
+
+std::optional<std::int64_t> Rows::number(int column) const {
+  // One look-up for both the type and the value: this runs for every cell.
+  sqlite3_value* value = sqlite3_column_value(statement_.get(), column);
+  const int type = sqlite3_value_type(value);
+  if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) return sqlite3_value_int64(value);
+  return type == SQLITE_TEXT ? parse_integer(bytes(column)) : std::nullopt;
+}
+
+bool Tables::has_column(std::string_view table, std::string_view column) const {
+  return sqlite3_table_column_metadata(database_.get(), "main", std::string(table).c_str(),
+                                       std::string(column).c_str(), nullptr, nullptr, nullptr,
+                                       nullptr, nullptr) == SQLITE_OK;
+}
+
+std::string Tables::expression_for(std::string_view table, std::string_view names) const {
+  const std::size_t bar = names.find('|');
+  const std::string_view first = names.substr(0, bar);
+  std::string others =
+      bar == std::string_view::npos ? "NULL" : expression_for(table, names.substr(bar + 1));
+  if (!has_column(table, first)) return others;
+  const std::string quoted = '"' + std::string(first) + '"';
+  return others == "NULL" ? quoted : "coalesce(" + quoted + ", " + others + ')';
+}
+
+Rows Tables::select(std::string_view table, std::initializer_list<std::string_view> columns) const {
+  if (!has(table)) return {database_.prepare("SELECT NULL WHERE 0"), progress_, 0};
+  const std::string from = " FROM " + std::string(table);
+  std::string query;
+  for (const std::string_view column : columns) {
+    query += (query.empty() ? "SELECT " : ", ") + expression_for(table, column);
+  }
+  progress_.begin("Reading " + std::string(table));
+  // The last row's number is at hand, whereas counting reads the whole table.
+  const std::int64_t about =
+      has_column(table, "rowid") ? database_.integer("SELECT max(rowid)" + from) : 0;
+  return {database_.prepare(query + from), progress_, about};
+}
+
+void Tables::load_strings(std::string_view table) {
+  for (Rows rows = select(table, {"id|_id_", "value"}); rows.next();) {
+    if (const auto id = rows.number(0)) string_ids_[*id] = strings_.intern(rows.bytes(1));
+  }
+}
+
+std::optional<std::string_view> Tables::string(std::optional<std::int64_t> id) const {
+  const auto found = id ? string_ids_.find(*id) : string_ids_.end();
+  if (found == string_ids_.end()) return std::nullopt;
+  return strings_[found->second];
+}
+
+}  // namespace warpsight::nsight

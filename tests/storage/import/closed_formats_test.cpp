@@ -1,0 +1,135 @@
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "storage/import/importer.h"
+#include "storage/import/shell_word.h"
+#include "tests/storage/import/databases.h"
+
+namespace warpsight {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_literals;
+using test::import_error;
+using testing::AllOf;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::Not;
+
+// PATH holds only a folder for a stand-in of nsys, so that a real one is never run.
+class NsysReport : public testing::Test {
+ protected:
+  NsysReport() {
+    setenv("PATH", tools.path().c_str(), 1);
+    test::write_file(report, "NVIDIA Tegra Profiler Report 1.\n");
+  }
+  ~NsysReport() override { setenv("PATH", path.c_str(), 1); }
+
+  void install_nsys(const std::string& script) const {
+    test::write_file(tools.path() / "nsys", "#!/bin/sh\nPATH=" + shell_word(path) + "\ncd " +
+                                                shell_word(tools.path().string()) + '\n' + script);
+    fs::permissions(tools.path() / "nsys", fs::perms::owner_all);
+  }
+  std::string error() {
+    try {
+      Importer(progress).read_path(report);
+    } catch (const Error& refusal) {
+      return refusal.what();
+    }
+    return "accepted";
+  }
+
+  const std::string path = std::getenv("PATH");
+  const TemporaryFolder tools;
+  const TemporaryFolder data;
+  const fs::path report = data.path() / "my $run.nsys-rep";
+  Progress progress;
+};
+
+TEST_F(NsysReport, SaysWhatToRunWithoutNsys) {
+  const std::string stem = (data.path() / "my $run").string();
+  EXPECT_THAT(error(), EndsWith("nsys export --type sqlite --output '" + stem + ".sqlite' '" +
+                                stem + ".nsys-rep'"));
+}
+
+TEST_F(NsysReport, DoesNotStopAFolderThatHoldsItsExport) {
+  test::write_file(data.path() / "my $run.sqlite", test::export_with_kernel("add"));
+  EXPECT_EQ(Importer(progress).read_path(data.path()).size(), 1U);
+}
+
+TEST_F(NsysReport, IsConvertedAwayFromItsFolder) {
+  test::write_file(tools.path() / "export", test::export_with_kernel("add"));
+  install_nsys(R"(test "$1 $2 $3 $4" = "export --type sqlite --output" && grep -q Tegra "$6" &&
+                  echo upgraded > "$6" && touch "$6.lock" && printf %s "$5" > output && cp export "$5")");
+  const auto runs = Importer(progress).read_path(report);
+  EXPECT_EQ(runs.at(0).timeline->name(EventId{0}), "add");
+  EXPECT_EQ(runs.at(0).label, "my $run");
+  EXPECT_THAT(test::read_file(report), HasSubstr("Tegra"));
+  EXPECT_EQ(std::distance(fs::directory_iterator(data.path()), {}), 1);
+  EXPECT_FALSE(fs::exists(test::read_file(tools.path() / "output")));
+}
+
+TEST_F(NsysReport, PassesOnWhyNsysFailed) {
+  install_nsys(R"(printf '[1%%   ]\r[5%%==  ]\n'; echo 'Version 9 is unknown' >&2; exit 1)");
+  EXPECT_THAT(error(), HasSubstr("nsys export failed: Version 9 is unknown."));
+  install_nsys("exit 0");
+  EXPECT_THAT(error(), HasSubstr("it gave no reason"));
+}
+
+TEST_F(NsysReport, EndsNsysWhenCancelled) {
+  install_nsys("echo $$ > new; mv new pid; exec sleep 60");
+  const std::jthread user([this](const std::stop_token& stop) {
+    while (!fs::exists(tools.path() / "pid") && !stop.stop_requested()) std::this_thread::yield();
+    progress.cancel();
+  });
+  ASSERT_THROW(error(), Cancelled);
+  EXPECT_EQ(kill(std::stoi(test::read_file(tools.path() / "pid")), 0), -1);
+}
+
+TEST(ShellWord, QuotesWhatAShellWouldRead) {
+  EXPECT_EQ(shell_word("runs/a-1.qdrep"), "runs/a-1.qdrep");
+  EXPECT_EQ(shell_word("it's; here"), R"('it'\''s; here')");
+  EXPECT_EQ(shell_word("-o"), "./-o");
+  EXPECT_EQ(shell_word(""), "''");
+}
+
+TEST(Unreadable, NamesTheFormatAndTheNextStep) {
+  const std::string packet = "\x0a\x04\x40\x01\x50\x02";
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"version https://git-lfs.github.com/spec/v1\noid sha256:12\nsize 3\n", "Git LFS"},
+      {packet + packet, "traceconv json input"},
+      {"\x0a\x0d\x08\x01\x12\x09/host:CPU", "XPlane"},
+      {"\x80\x04\x95\x10 segments", "memory_viz"},
+      {"7z\xbc\xaf\x27\x1c\x01", "unpack it"},
+      {"\177ELF\2\1\1\0\0\0\3"s, "binary file"},
+      {std::string(4096, '\0'), "binary file"},
+  };
+  for (const auto& [bytes, advice] : cases) {
+    EXPECT_THAT(import_error(bytes), HasSubstr(advice));
+    EXPECT_THROW(test::import_all(bytes), NotAProfile) << advice;
+  }
+}
+
+TEST(Unreadable, DoesNotPassOverANsightComputeReport) {
+  const TemporaryFolder folder;
+  test::write_file(folder.path() / "a.ncu-rep", "NVR\0\2\0\0\0\x08\x07"s);
+  test::write_file(folder.path() / "b.sqlite", test::export_with_kernel("add"));
+  Progress progress;
+  EXPECT_THAT([&] { Importer(progress).read_path(folder.path()); },
+              testing::ThrowsMessage<Error>(HasSubstr("ncu --import")));
+}
+
+TEST(Unreadable, LeavesLogsToTheTextFormats) {
+  for (const std::string& log : {"\n\n\x1b[31mred\x1b[0m\r\b/device:GPU:0\n"s,
+                                 "started\n" + std::string(4096, '\0') + "started again\n"}) {
+    EXPECT_THAT(import_error(log), AllOf(Not(HasSubstr("binary")), Not(HasSubstr("protobuf")),
+                                         Not(HasSubstr("XPlane"))));
+  }
+}
+
+}  // namespace
+}  // namespace warpsight
