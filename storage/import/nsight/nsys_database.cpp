@@ -66,8 +66,8 @@ class NvtxReader {
 
   void read() {
     // A domain's name may come after its first range.
-    for (Rows rows = select(); rows.next();) {
-      if (rows.number(kType) == kDomainCreate) domains_[domain_of(rows)] = text_of(rows);
+    for (Rows rows = select(kDomainCreate); rows.next();) {
+      domains_[domain_of(rows)] = text_of(rows);
     }
     for (Rows rows = select(); rows.next();) read_row(rows);
   }
@@ -76,9 +76,10 @@ class NvtxReader {
   enum Columns { kType, kStart, kEnd, kThread, kText, kTextId, kDomain };
   using Domain = std::pair<std::int64_t, std::int64_t>;
 
-  Rows select() const {
+  Rows select(std::optional<std::int64_t> type = {}) const {
     return recording_.tables().select(
-        "NVTX_EVENTS", {"eventType", "start", "end", "globalTid", "text", "textId", "domainId"});
+        "NVTX_EVENTS", {"eventType", "start", "end", "globalTid", "text", "textId", "domainId"},
+        type);
   }
   static Domain domain_of(const Rows& row) {
     return {pid_in(row.number(kThread)), row.number_or(kDomain, 0)};

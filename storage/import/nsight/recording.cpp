@@ -78,9 +78,15 @@ void Recording::name_host_threads() {
   for (const auto& [id, pid, tid] : host_threads_) {
     Thread& thread = builder_.thread(id);
     const std::string& name = thread_names_[{pid, tid}];
-    thread.name = "thread " + thread.key + (name.empty() ? "" : " (" + name + ')');
+    thread.name = tid == kUnknown ? "no thread" : "thread " + thread.key;
+    if (!name.empty()) thread.name += " (" + name + ')';
     thread.sort_index = tid;
-    builder_.process(thread.process).name = process_names_[pid];
+    Process& process = builder_.process(thread.process);
+    process.name = process_names_[pid];
+    // Older exports name only threads, and a process goes by its first.
+    if (process.name.empty()) process.name = thread_names_[{pid, pid}];
+    if (process.name.empty())
+      process.name = pid == kUnknown ? "no process" : "process " + process.key;
   }
 }
 

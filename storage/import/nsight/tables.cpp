@@ -40,7 +40,8 @@ std::string Tables::expression_for(std::string_view table, std::string_view name
   return others == "NULL" ? quoted : "coalesce(" + quoted + ", " + others + ')';
 }
 
-Rows Tables::select(std::string_view table, std::initializer_list<std::string_view> columns) const {
+Rows Tables::select(std::string_view table, std::initializer_list<std::string_view> columns,
+                    std::optional<std::int64_t> only) const {
   if (!has(table)) return {database_.prepare("SELECT NULL WHERE 0"), progress_, 0};
   const std::string from = " FROM " + std::string(table);
   std::string query;
@@ -51,7 +52,10 @@ Rows Tables::select(std::string_view table, std::initializer_list<std::string_vi
   // The last row's number is at hand, whereas counting reads the whole table.
   const std::int64_t about =
       has_column(table, "rowid") ? database_.integer("SELECT max(rowid)" + from) : 0;
-  return {database_.prepare(query + from), progress_, about};
+  query += from;
+  if (only)
+    query += " WHERE " + expression_for(table, *columns.begin()) + " = " + std::to_string(*only);
+  return {database_.prepare(query), progress_, about};
 }
 
 void Tables::load_strings(std::string_view table) {

@@ -48,8 +48,10 @@ class Tables {
   bool has_column(std::string_view table, std::string_view column) const;
 
   // An absent table has no rows, and an absent column is NULL. Where tools and versions name a
-  // column differently, "a|b" reads the first that exists and is not NULL.
-  Rows select(std::string_view table, std::initializer_list<std::string_view> columns) const;
+  // column differently, "a|b" reads the first that exists and is not NULL. With `only`, the rows
+  // are those whose first column has that value.
+  Rows select(std::string_view table, std::initializer_list<std::string_view> columns,
+              std::optional<std::int64_t> only = {}) const;
 
   // Loads the table of numbered strings that the other tables refer to.
   void load_strings(std::string_view table);

@@ -181,7 +181,7 @@ TEST(NsysDatabase, ReadsEveryKindOfNvtxEvent) {
   EXPECT_TRUE(timeline.has_flag(named(timeline, "request"), kAsync));
   EXPECT_TRUE(timeline.has_flag(named(timeline, "mark"), kInstant));
   EXPECT_TRUE(timeline.has_flag(named(timeline, "open"), kUnclosed));
-  EXPECT_EQ(place_of(run, "mark"), " / thread 5 (loader)");
+  EXPECT_EQ(place_of(run, "mark"), "process 1 / thread 5 (loader)");
 }
 
 TEST(NsysDatabase, ReportsWhatIsWrongWithRows) {
