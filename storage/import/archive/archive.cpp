@@ -62,7 +62,8 @@ class ArchiveImport {
     }
     if (runs_.empty()) refuse();
     for (std::string& message : not_profiles_) importer_.pass_over(std::move(message));
-    for (const std::string& message : failures_) importer_.pass_over(message);
+    for (const Failure& failure : failures_) importer_.pass_over(failure.message);
+    std::erase_if(failures_, [this](const Failure& failure) { return has_export(failure.member); });
     std::vector<Run> runs;
     for (auto& [order, run] : runs_) {
       report_losses(run.diagnostics);
@@ -72,6 +73,11 @@ class ArchiveImport {
   }
 
  private:
+  struct Failure {
+    std::string member;
+    std::string message;
+  };
+
   // One bad member does not spoil the rest, since the user cannot leave it out of an archive.
   void read_member(const std::string& member) {
     const std::string name = name_ + '/' + member;
@@ -84,7 +90,7 @@ class ArchiveImport {
       not_profiles_.emplace_back(error.what());
     } catch (const Error& error) {
       const std::string message = error.what();
-      failures_.push_back(message.starts_with(name) ? message : name + ": " + message);
+      failures_.push_back({member, message.starts_with(name) ? message : name + ": " + message});
     }
   }
 
@@ -92,6 +98,14 @@ class ArchiveImport {
   void read_to_checksum() {
     std::string rest(Input::kHeadSize, '\0');
     while (archive_.read(rest) > 0) importer_.progress().check();
+  }
+
+  // A Nsight Systems report is no loss when its export came with it.
+  bool has_export(const std::string& member) const {
+    if (!member.ends_with(".nsys-rep") && !member.ends_with(".qdrep")) return false;
+    const std::string key = natural_key(std::filesystem::path(member).replace_extension(".sqlite"));
+    const auto next = runs_.lower_bound(key);
+    return next != runs_.end() && next->first.starts_with(key);
   }
 
   void report_losses(Diagnostics& diagnostics) const {
@@ -102,9 +116,9 @@ class ArchiveImport {
       diagnostics.add(Trouble::Truncated, "The archive is damaged, so files may be missing",
                       archive_.damage());
     }
-    for (const std::string& failure : failures_) {
+    for (const Failure& failure : failures_) {
       diagnostics.add(Trouble::Dropped, "Other profiles in the archive could not be read",
-                      std::string_view(failure).substr(name_.size() + 1));
+                      failure.member);
     }
   }
 
@@ -113,7 +127,7 @@ class ArchiveImport {
       throw Error(
           "the archive is cut off or damaged before any profile; copy or download it again");
     }
-    if (!failures_.empty()) throw Error(failures_.front());
+    if (!failures_.empty()) throw Error(failures_.front().message);
     if (!archive_.damage().empty()) {
       throw Error("the archive is damaged (" + archive_.damage() + "); copy or download it again");
     }
@@ -128,7 +142,7 @@ class ArchiveImport {
   ArchiveReader archive_;
   std::multimap<std::string, Run> runs_;  // By the natural order of their members' names.
   std::vector<std::string> not_profiles_;
-  std::vector<std::string> failures_;
+  std::vector<Failure> failures_;
 };
 
 }  // namespace

@@ -70,8 +70,8 @@ Numbering cuda_numbers(const Tables& tables, std::string_view table) {
 
 void sort_devices(std::vector<Device>& devices) {
   std::ranges::stable_sort(devices, {}, &Device::index);
-  const auto repeats = std::ranges::unique(devices, {}, &Device::index);
-  devices.erase(repeats.begin(), repeats.end());
+  const auto same = [](const Device& a, const Device& b) { return a.index == b.index; };
+  devices.erase(std::unique(devices.begin(), devices.end(), same), devices.end());
 }
 
 }  // namespace

@@ -53,21 +53,25 @@ void copy_to(Input& input, const fs::path& copy) {
                           copy.string(), failure.message()));
 }
 
-std::vector<Run> read(Input& input, Importer& importer) {
-  const std::optional<fs::path> nsys = find_program("nsys");
-  if (std::error_code unknown; !nsys && fs::is_regular_file(export_name(input.name()), unknown)) {
-    // `nsys profile --stats` leaves both files, and their folder should open.
+[[noreturn]] void refuse(const std::string& name) {
+  // `nsys profile --stats` leaves both files, and their folder should open.
+  for (const char* compression : {"", ".gz", ".zst"}) {
+    const std::string beside = export_name(name) + compression;
+    if (std::error_code unknown; !fs::is_regular_file(beside, unknown)) continue;
     throw NotAProfile(
         "it is a Nsight Systems report, and nsys is not on PATH; open what nsys export made of "
         "it, " +
-        export_name(input.name()));
+        beside);
   }
-  if (!nsys) {
-    throw Error(
-        "it is a Nsight Systems report, which only nsys can unpack, and nsys is not on PATH. Where "
-        "it is installed, run this and open the .sqlite file: " +
-        export_command(input.name()));
-  }
+  throw Error(
+      "it is a Nsight Systems report, which only nsys can unpack, and nsys is not on PATH. Where "
+      "it is installed, run this and open the .sqlite file: " +
+      export_command(name));
+}
+
+std::vector<Run> read(Input& input, Importer& importer) {
+  const std::optional<fs::path> nsys = find_program("nsys");
+  if (!nsys) refuse(input.name());
   const TemporaryFolder folder;
   const bool is_old = contains(input.name().substr(input.name().rfind('/') + 1), ".qdrep");
   const fs::path report = folder.path() / (is_old ? "report.qdrep" : "report.nsys-rep");

@@ -18,8 +18,8 @@ namespace {
 // nvprof stores CUPTI's unions as they lie in memory.
 std::uint64_t little_endian(std::string_view bytes) {
   std::uint64_t value = 0;
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
-    value = value << 8 | static_cast<unsigned char>(*byte);
+  for (std::size_t at = bytes.size(); at > 0; --at) {
+    value = value << 8 | static_cast<unsigned char>(bytes[at - 1]);
   }
   return value;
 }

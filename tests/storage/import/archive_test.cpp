@@ -123,6 +123,17 @@ TEST(Archive, LeavesOutAMemberWithAWrongChecksumAndSaysSo) {
   EXPECT_EQ(runs.at(0).diagnostics.count(Trouble::Dropped), 1);
 }
 
+TEST(Archive, DoesNotMissAReportThatCameWithItsExport) {
+  // Any unreadable profile will do, and this one never starts nsys.
+  const std::string report = export_with_kernel("k").substr(0, 200);
+  const auto dropped_beside = [&report](const std::string& name) {
+    return test::import_one(packed({{"a.nsys-rep", report}, {name, export_with_kernel("k")}}))
+        .diagnostics.count(Trouble::Dropped);
+  };
+  EXPECT_EQ(dropped_beside("a.sqlite"), 0);
+  EXPECT_EQ(dropped_beside("b.sqlite"), 1);
+}
+
 TEST(Archive, CanBeCancelled) {
   // Cancels when asked for more than the bytes that tell the format.
   class Cancelling final : public ByteSource {
