@@ -4,6 +4,7 @@
 #include "storage/import/chrome/chrome_trace.h"
 #include "storage/import/nsight/nsys_report.h"
 #include "storage/import/nsight/profiler_database.h"
+#include "storage/import/text/text_format.h"
 #include "storage/import/unreadable.h"
 
 namespace warpsight {
@@ -11,7 +12,9 @@ namespace warpsight {
 std::vector<Format> built_in_formats() {
   return {
       // Binary formats, which have a signature.
-      profiler_database_format(), nsys_report_format(), archives_format(),
+      profiler_database_format(),
+      nsys_report_format(),
+      archives_format(),
       known_unreadable_format(),
 
       // JSON traces.
@@ -20,6 +23,7 @@ std::vector<Format> built_in_formats() {
       unknown_binary_format(),
 
       // Text comes last, since tables can stand inside anything.
+      text_format(),
   };
 }
 

@@ -1,0 +1,83 @@
+#include "storage/import/text/text_format.h"
+
+#include <algorithm>
+
+#include "storage/import/text/scan/line_splitter.h"
+#include "storage/import/text/scan/notebook.h"
+#include "storage/import/text/scan/scanner.h"
+#include "storage/import/text/tools/tools.h"
+
+namespace warpsight {
+namespace {
+
+using namespace text;
+
+// Logs hold a few control characters, and compressed or numeric data about one in ten.
+bool is_text(std::string_view head) {
+  const auto controls = std::ranges::count_if(head, [](char c) {
+    return static_cast<unsigned char>(c) < 0x20 && !(c >= '\a' && c <= '\r') && c != '\x1B';
+  });
+  return static_cast<std::size_t>(controls) <= 1 + head.size() / 32;
+}
+
+std::vector<std::unique_ptr<Tool>> all_tools(Context& context) {
+  std::vector<std::unique_ptr<Tool>> tools;
+  // nsys comes before nvprof, whose columns its first versions share.
+  for (const auto make : {make_torch_tables, make_sweep_lists, make_torch_measurements,
+                          make_torch_comparisons, make_nsys_stats, make_nvprof, make_ncu}) {
+    tools.push_back(make(context));
+  }
+  return tools;
+}
+
+void for_each_chunk(Input& input, const std::function<void(std::string_view)>& use) {
+  std::string buffer(std::size_t{1} << 18, '\0');
+  while (const std::size_t size = input.read(buffer)) use({buffer.data(), size});
+}
+
+// False if the input broke off.
+bool scan(Input& input, Scanner& scanner) {
+  const LineSplitter::Sink sink = [&scanner](const Line& line) { scanner.read(line); };
+  if (is_notebook(input.head())) {
+    std::string json;
+    for_each_chunk(input, [&json](std::string_view chunk) { json += chunk; });
+    return split_notebook(json, sink);
+  }
+  LineSplitter lines(sink);
+  for_each_chunk(input, [&lines](std::string_view chunk) { lines.feed(chunk); });
+  lines.finish();
+  return !input.cut_off();
+}
+
+std::string why_nothing(std::string_view head, const std::string& unread, bool is_whole) {
+  static const Pattern json(R"(^\s*(?:\{\s*["}]|\[\s*(?:[\[{"\]]|[-\d.]+\s*(?:,|\]\s*$))))");
+  if (!unread.empty()) return "it has no table that can be read: " + unread;
+  if (!is_notebook(head) && json.occurs_in(head))
+    return "it is JSON with no traceEvents, so it is not a trace";
+  return std::string(is_notebook(head) ? "the notebook" : "the text") + " has no profile in it" +
+         (is_whole ? "" : ", and it is cut off") +
+         ". Looked for: PyTorch profiler tables with their header line, nvprof results, nsys stats "
+         "reports, Nsight Compute metrics and torch.utils.benchmark results";
+}
+
+std::vector<Run> read_text(Input& input, Importer& importer) {
+  Context context;
+  Scanner scanner(context, all_tools(context));
+  const bool is_whole = scan(input, scanner);
+  scanner.finish();
+  std::vector<Run> runs = context.drafts.finish(importer.progress());
+  if (runs.empty()) throw NotAProfile(why_nothing(input.head(), context.drafts.unread(), is_whole));
+  if (!is_whole) {
+    runs.back().diagnostics.add(Trouble::Truncated,
+                                "The file breaks off, so rows or runs may be missing");
+  }
+  return runs;
+}
+
+}  // namespace
+
+Format text_format() {
+  return {is_text, read_text};
+}
+
+}  // namespace warpsight

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "storage/import/importer.h"
+
+namespace warpsight {
+
+// Anything that is not binary: it is searched for the tables of all known tools.
+// docs/text-inputs.md describes what is read, and how the folders here share the work.
+Format text_format();
+
+}  // namespace warpsight

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "storage/model/error.h"
+
+namespace warpsight::text {
+
+// A value that cannot be read. It costs its row, which is reported with this reason.
+class BadValue : public Error {
+ public:
+  // `reason` is a message for Diagnostics; `value` goes with the place.
+  BadValue(const std::string& reason, std::string_view value) : Error(reason), value_(value) {}
+  const std::string& value() const { return value_; }
+
+ private:
+  std::string value_;
+};
+
+// "1,234.5 ms" as {"1,234.5", "ms"}.
+struct Quantity {
+  std::string_view number;
+  std::string_view unit;  // May be empty.
+};
+
+// Empty unless all of `text` is a number with at most one word of unit.
+std::optional<Quantity> split_quantity(std::string_view text);
+
+// How tools and spreadsheets write that there is no value: "", "-", "--", "NaN", "n/a".
+bool is_missing(std::string_view text);
+
+// The most numbers that follow one another in `line`, whatever separates them.
+std::size_t longest_run_of_numbers(std::string_view line);
+
+// Most numbers show which mark is their decimal mark ("12,5", "1.234,5", "44,0087,8248"). Some do
+// not: "536,871" is a whole number in one locale and a fraction in another. Those are read as
+// the other numbers of their table are written.
+class NumberStyle {
+ public:
+  // What to do with such a number when no other gives the answer.
+  enum class Fallback {
+    Refuse,
+    PointIsDecimal,  // Reads "1.234" and refuses "1,234".
+    English,         // Reads both.
+  };
+
+  explicit NumberStyle(Fallback fallback = Fallback::PointIsDecimal) : fallback_(fallback) {}
+
+  void learn(std::string_view number);
+  // For a number that is known to be whole, so that a mark in it can only group digits.
+  void learn_from_count(std::string_view number);
+
+  // `number` with a decimal point and no grouping. Throws BadValue.
+  std::string plain(std::string_view number) const;
+
+ private:
+  char decimal_mark_for_unclear(std::string_view number) const;
+
+  Fallback fallback_;
+  std::size_t points_ = 0;
+  std::size_t commas_ = 0;
+};
+
+}  // namespace warpsight::text
