@@ -91,6 +91,7 @@ char32_t simplified(char32_t code) {
   }
   if (within(0xFF01, 0xFF5E)) return code - 0xFF01 + '!';
   if (code == U'−' || code == U'─' || code == U'━' || code == U'═') return '-';
+  if (code == U'’') return '\'';  // Groups digits in Switzerland.
   if (code == U'│' || code == U'┃' || code == U'║') return '|';
   return within(0x250C, 0x2570) ? '+' : code;
 }

@@ -54,8 +54,8 @@ Heading find_heading(const std::vector<std::string_view>& above) {
   for (std::size_t at = 0; at < above.size(); ++at) {
     if (!could_be_label(above[at])) continue;
     if (is_marked(above, at)) return {std::string(undecorated(above[at])), true};
-    // A line that begins with a number is more likely a result.
-    if (nearest.text.empty() && !is_digit(above[at][0])) nearest.text = undecorated(above[at]);
+    const bool is_result = is_digit(above[at][0]) || longest_run_of_numbers(above[at]) > 2;
+    if (nearest.text.empty() && !is_result) nearest.text = undecorated(above[at]);
   }
   return nearest;
 }

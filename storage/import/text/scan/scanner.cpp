@@ -13,9 +13,17 @@ constexpr std::size_t kMostOpenBlocks = 256;
 // A block is given up after so many lines that belong to no block.
 constexpr int kMostLinesMissed = 200;
 
+std::string expanded_hint(const Tool& tool) {
+  std::string expanded;
+  for (const char c : tool.hint()) {
+    expanded += c == '~' ? R"((?: ?[(\[][^ )\]]{1,8}[)\]])?[\s,;|"*`]+)" : std::string(1, c);
+  }
+  return expanded;
+}
+
 std::string any_hint_of(const std::vector<std::unique_ptr<Tool>>& tools) {
   std::string any;
-  for (const auto& tool : tools) any += (any.empty() ? "(?i)" : "|") + std::string(tool->hint());
+  for (const auto& tool : tools) any += (any.empty() ? "(?i)" : "|") + expanded_hint(*tool);
   return any;
 }
 
@@ -24,7 +32,7 @@ std::string any_hint_of(const std::vector<std::unique_ptr<Tool>>& tools) {
 Scanner::Scanner(Context& context, std::vector<std::unique_ptr<Tool>> tools)
     : context_(context), tools_(std::move(tools)), any_hint_(any_hint_of(tools_)) {
   for (const auto& tool : tools_) {
-    hints_.push_back(std::make_unique<Pattern>("(?i)" + std::string(tool->hint())));
+    hints_.push_back(std::make_unique<Pattern>("(?i)" + expanded_hint(*tool)));
   }
 }
 
@@ -91,12 +99,12 @@ bool Scanner::start_block(const Line& line) {
         hints_[i]->occurs_in(line.text) ? tools_[i]->start(line) : nullptr;
     if (!block) continue;
     // One process prints one block at a time.
-    const Open* previous = owner_of(line.text);
-    if (previous && (block->wrapper().empty() || previous->block->wrapper().unwrap(line.text))) {
-      close(*previous);
+    for (std::size_t at = open_.size(); at-- > 0;) {
+      const Wrapper& older = open_[at].block->wrapper();
+      if (older.empty() || !older.may_interleave_with(block->wrapper())) close(open_[at]);
     }
     if (open_.size() == kMostOpenBlocks) close(open_.front());
-    open_.push_back({std::move(block)});
+    open_.push_back({std::move(block), line.place});
     return true;
   }
   return false;
@@ -117,6 +125,7 @@ bool Scanner::read_escaped_lines(const Line& line) {
 void Scanner::close(const Open& open) {
   Diagnostics& of_run = open.block->finish();
   for (const Diagnostic& diagnostic : open.block->trouble().all()) of_run.add(diagnostic);
+  if (open.block->is_bare_header()) context_.drafts.note_unread(open.start, "a table with no rows");
   open_.erase(open_.begin() + (&open - open_.data()));
 }
 

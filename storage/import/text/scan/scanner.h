@@ -23,6 +23,7 @@ class Scanner {
  private:
   struct Open {
     std::unique_ptr<Block> block;
+    Place start;
     bool saw_wrapper = false;  // On a line after the first.
     int lines_missed = 0;
   };

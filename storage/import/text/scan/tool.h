@@ -36,6 +36,7 @@ class Block {
   // Called once, at the end. Returns the diagnostics of the run that the block belongs to, for
   // the trouble reported here.
   virtual Diagnostics& finish() = 0;
+  virtual bool is_bare_header() const { return false; }
 
   const Wrapper& wrapper() const { return wrapper_; }
   const Diagnostics& trouble() const { return trouble_; }
@@ -64,7 +65,8 @@ class Tool {
   virtual ~Tool() = default;
 
   // A regular expression, without regard to case, that occurs in every line that start() needs.
-  // The rarer it is in other text, the faster logs are read.
+  // The rarer it is in other text, the faster logs are read. In it, "~" stands for what lies
+  // between two titles in a header of any layout: a unit in brackets, blanks, quotes, a separator.
   virtual std::string_view hint() const = 0;
   // The block that `line` starts, if any. `line` is still wrapped.
   virtual std::unique_ptr<Block> start(const Line& line) = 0;

@@ -91,6 +91,12 @@ bool Wrapper::is_from_another(std::string_view line) const {
   return !speaker_.empty() && match(line, true) && !match(line, false);
 }
 
+bool Wrapper::may_interleave_with(const Wrapper& other) const {
+  if (speaker_ != other.speaker_) return true;
+  return prefix_ != other.prefix_ && std::ranges::any_of(prefix_, is_letter) &&
+         std::ranges::any_of(other.prefix_, is_letter);
+}
+
 std::string_view without_closing_pipes(std::string_view line) {
   return trim(line).ends_with('|') ? line.substr(0, line.find_last_not_of(" \t|") + 1) : line;
 }

@@ -31,6 +31,9 @@ class Wrapper {
   // Whether `line` is wrapped in the same way, but by another process.
   bool is_from_another(std::string_view line) const;
 
+  // Whether the two could wrap the output of different processes. A word may be a host's name.
+  bool may_interleave_with(const Wrapper& other) const;
+
  private:
   std::optional<std::size_t> match(std::string_view line, bool any_speaker) const;
 

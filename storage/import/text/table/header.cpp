@@ -4,6 +4,7 @@
 
 #include "storage/import/text/scan/wrapper.h"
 #include "storage/import/text/table/delimited.h"
+#include "storage/import/text/values/numbers.h"
 #include "storage/import/text/values/words.h"
 #include "storage/model/text.h"
 
@@ -40,15 +41,14 @@ Column column_titled(std::string_view title, const Vocabulary& vocabulary) {
   return column;
 }
 
-std::size_t known_count(const Header& header) {
-  return static_cast<std::size_t>(std::ranges::count_if(
-      header.columns, [](const Column& column) { return !column.key.empty(); }));
-}
-
 // Whether a title can start at `at`. A prefix may touch it, as in "[0]Name".
-bool is_title_start(std::string_view line, std::size_t at) {
-  if (!is_letter(line[at]) && line[at] != '"' && !line.substr(at).starts_with("# of")) return false;
-  return at == 0 || is_blank(line[at - 1]) || contains(":]>|)#-+", line.substr(at - 1, 1));
+bool is_title_start(std::string_view line, std::size_t at, const Vocabulary& vocabulary) {
+  if (at > 0 && !is_blank(line[at - 1]) && !contains(":]>|)#-+", line.substr(at - 1, 1)))
+    return false;
+  if (line[at] == '"' || line.substr(at).starts_with("# of")) return true;
+  std::size_t end = at;
+  while (end < line.size() && is_letter(line[end])) ++end;
+  return end > at && vocabulary.has_title_starting(to_lower(line.substr(at, end - at)));
 }
 
 // The known column with the most words that `words` has at `first`, and the number of its words.
@@ -80,15 +80,21 @@ Header spaced_columns(std::string_view text, const Vocabulary& vocabulary) {
     }
     at += std::max<std::size_t>(count, 1);
   }
+  // Unknown words at the end may be a remark that no row has a cell for.
+  if (!header.columns.empty() && header.columns.back().key.empty()) {
+    const bool follows_number = is_numeric(header.columns[header.columns.size() - 2].type);
+    header.columns.back().type = follows_number ? CellType::Rest : CellType::Word;
+    header.columns.back().presence = Presence::Optional;
+  }
   return header;
 }
 
 Header spaced_header(std::string_view line, const Vocabulary& vocabulary) {
   if (line.size() > kLongestSpacedHeader) return {};
   for (std::size_t at = 0; at < std::min(line.size(), kLongestPrefix); ++at) {
-    if (!is_title_start(line, at)) continue;
+    if (!is_title_start(line, at, vocabulary)) continue;
     Header header = spaced_columns(line.substr(at), vocabulary);
-    if (known_count(header) < 2) continue;
+    if (header.known_columns() < 2) continue;
     header.prefix = line.substr(0, at);
     return header;
   }
@@ -99,12 +105,17 @@ Header spaced_header(std::string_view line, const Vocabulary& vocabulary) {
 std::size_t delimited_start(std::string_view line, char separator, const Vocabulary& vocabulary) {
   for (std::size_t at = 0; at < std::min(line.size(), kLongestPrefix); ++at) {
     const bool starts_cell = at == 0 || line[at - 1] == separator;
-    if (!starts_cell && !is_title_start(line, at)) continue;
+    if (!starts_cell && !is_title_start(line, at, vocabulary)) continue;
     const std::string_view cell = line.substr(at, line.substr(at, kLongestPrefix).find(separator));
     const std::string_view title = strip(cell, separator == '|' ? " \t*`" : " \t\"");
-    if (title.empty() || !is_title_start(title, 0)) continue;
+    if (title.empty() || !is_title_start(title, 0, vocabulary)) continue;
     if (column_titled(title, vocabulary).key.empty()) continue;
     if (!starts_cell) return at;
+    // A first column with an empty title.
+    const std::string untitled = std::string("\"\"") + separator;
+    if (line.substr(0, at).ends_with(untitled)) return at - untitled.size();
+    // Line numbers, as `cat -n` prints them.
+    if (separator == '\t' && parse_integer(trim(line.substr(0, at)))) return at - 1;
     // The pipe that opens a box or a Markdown row is no separator.
     return separator == '|' && at > 0 ? line.find('|') + 1 : 0;
   }
@@ -135,6 +146,11 @@ const KnownColumn* Vocabulary::find(const std::string& title) const {
   return found == by_title_.end() ? nullptr : &columns_[found->second];
 }
 
+bool Vocabulary::has_title_starting(const std::string& start) const {
+  const auto next = by_title_.lower_bound(start);
+  return next != by_title_.end() && next->first.starts_with(start);
+}
+
 void Column::set_unit(std::string_view name) {
   unit = name;
   // Only its unit tells a "Time" that is a share from the time itself.
@@ -151,6 +167,11 @@ std::optional<std::size_t> Header::index_of(std::string_view key) const {
   return std::nullopt;
 }
 
+std::size_t Header::known_columns() const {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(columns, [](const Column& column) { return !column.key.empty(); }));
+}
+
 std::string_view Header::unit_of(std::string_view key) const {
   const auto index = index_of(key);
   return index ? std::string_view(columns[*index].unit) : std::string_view();
@@ -158,17 +179,19 @@ std::string_view Header::unit_of(std::string_view key) const {
 
 std::optional<Header> read_header(std::string_view line, const Vocabulary& vocabulary) {
   line = without_closing_pipes(line);
+  // Most log lines that mention titles also end in a figure.
+  if (split_quantity(line.substr(line.find_last_of(" \t,;=") + 1))) return std::nullopt;
   Header best;
   for (const char separator : {',', ';', '\t', '|'}) {
     Header header = delimited_header(line, separator, vocabulary);
-    if (known_count(header) > known_count(best)) best = std::move(header);
+    if (header.known_columns() > best.known_columns()) best = std::move(header);
   }
   // Blanks around a separator must not make it a spaced header.
-  if (known_count(best) < 2 || best.separator == '\t') {
+  if (best.known_columns() < 2 || best.separator == '\t') {
     Header header = spaced_header(line, vocabulary);
-    if (known_count(header) > known_count(best)) best = std::move(header);
+    if (header.known_columns() > best.known_columns()) best = std::move(header);
   }
-  if (known_count(best) < 2) return std::nullopt;
+  if (best.known_columns() < 2) return std::nullopt;
   return best;
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace warpsight::text {
@@ -15,6 +15,7 @@ enum class CellType {
   Text,  // A few words.
   Word,
   Choice,
+  Fault,   // What nvprof says of a page fault: one word, or "PC 0x4034d6".
   Shapes,  // "[[2, 3], []]", perhaps cut short.
   Rest,    // All that is left of the line.
   Triple,  // "(4096 1 1)"
@@ -46,10 +47,11 @@ class Vocabulary {
  public:
   explicit Vocabulary(std::vector<KnownColumn> columns);
   const KnownColumn* find(const std::string& title) const;
+  bool has_title_starting(const std::string& start) const;
 
  private:
   std::vector<KnownColumn> columns_;
-  std::unordered_map<std::string, std::size_t> by_title_;
+  std::map<std::string, std::size_t> by_title_;
 };
 
 struct Column {
@@ -72,6 +74,7 @@ struct Header {
 
   std::optional<std::size_t> index_of(std::string_view key) const;
   bool has(std::string_view key) const { return index_of(key).has_value(); }
+  std::size_t known_columns() const;
   // Empty if there is no such column.
   std::string_view unit_of(std::string_view key) const;
 };

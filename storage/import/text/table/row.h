@@ -24,6 +24,12 @@ struct Row {
     const auto index = header.index_of(key);
     return index ? std::string_view(cells[*index]) : std::string_view();
   }
+  // Throws BadValue if the table has no such column. An empty name does occur.
+  std::string_view name() const {
+    if (!header.has("name"))
+      throw BadValue("Rows have no name, since their table has no Name column", cells.front());
+    return text("name");
+  }
   MaybeNanos time(std::string_view key) const {
     return read_time(text(key), header.unit_of(key), style);
   }

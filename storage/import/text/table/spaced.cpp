@@ -38,6 +38,8 @@ bool fits(std::string_view cell, const Column& column) {
   switch (column.type) {
     case CellType::Choice:
       return is_one_of(cell, column.choices);
+    case CellType::Fault:
+      return contains(cell, " ") == cell.starts_with("PC");
     case CellType::Shapes:
       return cell.starts_with('[');
     case CellType::Triple:

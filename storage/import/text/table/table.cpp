@@ -1,6 +1,7 @@
 #include "storage/import/text/table/table.h"
 
 #include <algorithm>
+#include <span>
 
 #include "storage/import/text/table/delimited.h"
 #include "storage/import/text/table/spaced.h"
@@ -97,6 +98,7 @@ Verdict Table::read_delimited(const Line& line) {
   if (has_rows_ && is_one_of(to_lower(cells[0]), "total|total:|totals|grand total"))
     return Verdict::Taken;
   if (quote_is_open || !fit_to_columns(cells) || !has_number(cells)) return reject(whole);
+  cells.resize(header_.columns.size());
   return accept(std::move(cells), whole.place);
 }
 
@@ -114,14 +116,17 @@ bool Table::take_units(const Cells& cells) {
 }
 
 bool Table::fit_to_columns(Cells& cells) const {
-  const std::vector<Column>& columns = header_.columns;
+  // A spreadsheet pads all lines to the longest.
+  std::span<const Column> columns = header_.columns;
+  while (columns.back().key.empty() && columns.back().title.empty())
+    columns = columns.first(columns.size() - 1);
   while (cells.size() > columns.size() && cells.back().empty()) cells.pop_back();
   // Empty cells at the end of a line do not always survive.
   while (cells.size() < columns.size()) {
     const Column& absent = columns[cells.size()];
     const bool may_go =
         header_.separator == '|' || header_.separator == '\t' || !is_numeric(absent.type);
-    if (!absent.title.empty() && !(may_go && absent.presence == Presence::Optional)) return false;
+    if (!may_go || (absent.presence == Presence::Always && !absent.key.empty())) return false;
     cells.emplace_back();
   }
   if (cells.size() == columns.size()) return true;
@@ -133,7 +138,7 @@ bool Table::fit_to_columns(Cells& cells) const {
   const auto first = cells.begin() + (name - columns.begin());
   const auto last = first + static_cast<std::ptrdiff_t>(cells.size() - columns.size());
   if (is_number(*first) || is_number(*last)) return false;
-  const std::string separator = header_.separator == ',' ? ", " : std::string(1, header_.separator);
+  const std::string separator = header_.separator == '|' ? "|" : ", ";
   for (auto part = first + 1; part <= last; ++part) *first += separator + *part;
   cells.erase(first + 1, last + 1);
   return true;

@@ -20,6 +20,7 @@ class Table : public Block {
 
   Verdict read(const Line& line) final;
   Diagnostics& finish() final;
+  bool is_bare_header() const final { return !has_rows_; }
 
  protected:
   // Sees each line first, for footers and the like. Empty leaves the line to the table.

@@ -19,7 +19,7 @@ bool is_api_name(std::string_view name) {
 }
 
 SummaryRow timed_row(const Row& row, Kind kind, MaybeNanos total) {
-  SummaryRow timed{.name = std::string(row.text("name")),
+  SummaryRow timed{.name = std::string(row.name()),
                    .kind = kind,
                    .calls = row.count("calls"),
                    .min = row.time("min"),

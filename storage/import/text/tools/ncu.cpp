@@ -95,8 +95,9 @@ class Ncu final : public Tool {
   using Tool::Tool;
 
   std::string_view hint() const override {
-    return R"(==prof== connected|, context \d+, stream \d|, invocations \d|metric[ _]name\W+metric[ _]unit|)"
-           R"((?:kernel|function)[ _]name["\s]*[,;|\t])";
+    return R"(==prof== connected|, context \d+, stream \d|, invocations \d|metric[ _]name~metric[ _]unit|)"
+           R"(\bid~(?:process[ _]id|kernel[ _]name|function[ _]name)|(?:kernel|function)[ _]name~(?:id\b|host|context|device|\w+__)|)"
+           R"(metric[ _](?:name~metric[ _]value|unit~metric[ _]name))";
   }
 
   std::unique_ptr<Block> start(const Line& line) override {
@@ -152,9 +153,11 @@ class Ncu final : public Tool {
   std::unique_ptr<Block> start_csv(Header header) {
     const bool is_long = header.has("metricname") && header.has("metricvalue");
     const bool is_wide = header.has("id") && header.has("kernelname") &&
-                         std::ranges::any_of(header.columns, [](const Column& column) {
-                           return contains(column.title, "__");
-                         });
+                         header.columns.size() > header.known_columns() &&
+                         (header.known_columns() > 4 ||
+                          std::ranges::any_of(header.columns, [](const Column& column) {
+                            return contains(column.title, "__");
+                          }));
     if (!is_wide && !(is_long && (header.has("kernelname") || header.has("metricunit"))))
       return nullptr;
     const Wrapper wrapper(header.prefix);

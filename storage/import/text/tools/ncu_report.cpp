@@ -49,8 +49,9 @@ void NcuReport::finish() {
                   .name = printed.name};
     try {
       set_reading(metric, printed.value, printed.unit, Kilo::Decimal, style_);
-      if (metric.unit == "second" && metric.value >= 0 &&
-          is_one_of(metric.name, "Duration|gpu__time_duration.sum|gpu__time_duration.avg")) {
+      if (metric.value >= 0 &&
+          is_one_of(to_lower(metric.name),
+                    "duration|gpu__time_duration.sum|gpu__time_duration.avg")) {
         durations[printed.launch] = read_time(printed.value, printed.unit, style_);
       }
     } catch (const BadValue& bad) {

@@ -48,12 +48,12 @@ class KernelSections final : public Block {
     const std::string_view text = trim(line.text);
     if (text.empty()) {
       if (state_ == State::InAdvice) state_ = State::Outside;
-      saw_blank_ = true;
+      may_be_prose_ = true;
       return Verdict::Passed;
     }
     if (contains_any(text, ", Context |, Invocations |==PROF==")) return Verdict::Ended;
     const bool taken = read_structure(text, line.place) || read_content(text, line.place);
-    saw_blank_ = false;
+    may_be_prose_ = text.starts_with("Section: ");
     other_lines_ = taken ? 0 : other_lines_ + 1;
     if (taken) return Verdict::Taken;
     // Before the first table, NVTX ranges and call stacks can take many lines.
@@ -69,7 +69,7 @@ class KernelSections final : public Block {
   bool read_structure(std::string_view text, Place place) {
     if (text.starts_with("Section: ")) {
       section_ = trim(text.substr(text.find(' ')));
-      state_ = State::Outside;
+      state_ = State::AboveRows;
     } else if (text.starts_with("Metric Name")) {
       has_extremes_ = contains(text, "Minimum");
       state_ = State::AboveRows;
@@ -98,9 +98,11 @@ class KernelSections final : public Block {
     if (is_ellipsis(text)) {
       report(Trouble::RowsCut, "Rows were left out of the table", place);
     } else if (!read_row(text, place)) {
-      if (saw_blank_) state_ = State::Outside;  // The closing rule was cut away.
-      if (!saw_blank_)
+      if (may_be_prose_) {
+        state_ = State::Outside;
+      } else {
         report(Trouble::Dropped, "Rows are not a metric's name, unit and value", place);
+      }
       return false;
     }
     state_ = State::InRows;
@@ -117,7 +119,8 @@ class KernelSections final : public Block {
     }
     const auto [name, unit] = split_unit(trim(in_front_of(values.back(), text)));
     const bool is_text = !split_quantity(values[0]);
-    if (is_text && (saw_blank_ || is_metric_unit(values[0]) || split_at_gaps(name).size() > 1))
+    const bool is_prose = may_be_prose_ && split_at_gaps(text).size() == 1;
+    if (is_text && (is_prose || is_metric_unit(values[0]) || split_at_gaps(name).size() > 1))
       return false;
     report_.add(section_, name, unit, values[0], place);
     if (!has_extremes_ || values[1] == values[2]) return true;
@@ -131,7 +134,7 @@ class KernelSections final : public Block {
   State state_ = State::Outside;
   bool has_extremes_ = false;
   bool has_table_ = false;
-  bool saw_blank_ = false;
+  bool may_be_prose_ = false;  // After a blank line or a title, since rules may have been cut away.
   int other_lines_ = 0;
 };
 

@@ -230,7 +230,7 @@ class NsysStats final : public Tool {
 
  private:
   static bool is_summary(const Header& header) {
-    if (!header.has("name") || !header.has("calls")) return false;
+    if (!header.has("calls") || (!header.has("name") && !header.has("time%"))) return false;
     if (header.has("total"))
       return title_of(header, "name") == "operation" || title_of(header, "calls") == "operations";
     // A bare "Time" is nvprof's.
@@ -258,9 +258,9 @@ class NsysStats final : public Tool {
   }
 
   const std::string hint_ =
-      R"(nsys-report|\.sqlite\] with|generating sqlite|100%\] .*\.nsys-rep|time\W{0,2}%\W.*(?:instances|calls|count|operations)|)"
-      R"(total[ _](?:proj )?time\W+(?:\w{1,4}\W+)?(?:num calls|calls|instances|count|total|avg|time)|)"
-      R"((?:instances|calls|count|operations)\W+(?:avg|average|total)\b|)" +
+      R"(nsys-report|\.sqlite\] with|generating sqlite|100%\] .*\.nsys-rep|)"
+      R"(time~(?:num[ _]calls|instances|operations|total[ _](?:range[ _])?time)\b|\btime \(ns\)~calls|)"
+      R"(total[ _]time~(?:calls|count|avg|time)~|\b(?:instances|calls|count|operations)~(?:total[ _]time|(?:avg|average)~(?:med|min))|)" +
       std::string(kTraceHint);
   std::map<std::string, Recordings> recordings_;  // By speaker.
 };

@@ -2,6 +2,7 @@
 // All the tables of one process make one run.
 
 #include <map>
+#include <set>
 
 #include "storage/import/text/table/table.h"
 #include "storage/import/text/tools/kinds.h"
@@ -58,9 +59,15 @@ struct Session {
   std::string device;
   Draft* tables = nullptr;
   Draft* trace = nullptr;
-  bool has_summary = false;
+  std::set<std::string> kinds_of_table;
   bool is_announced = false;  // A banner has come since the latest table.
 };
+
+// With the banners cut away, a second table of one kind is another run's.
+void expect_banner(Session& session, const std::string& kind_of_table) {
+  if (session.kinds_of_table.contains(kind_of_table) && !session.is_announced) session = {};
+  session.kinds_of_table.insert(kind_of_table);
+}
 
 class SummaryTable final : public Table {
  public:
@@ -127,6 +134,7 @@ class Nvprof final : public Tool {
     if (read_note(line)) return nullptr;
     if (auto trace = read_trace_header(line.text)) {
       if (is_nsys_trace(*trace)) return nullptr;
+      expect_banner(sessions_[Wrapper(trace->prefix).speaker()], "trace");
       Draft& draft = draft_for(*trace, &Session::trace);
       return make_trace_table(std::move(*trace), draft);
     }
@@ -137,13 +145,15 @@ class Nvprof final : public Tool {
       // Other programs print counts and averages too.
       const bool is_distinct = header->has("invocations") || header->has("totalsize");
       if (!is_distinct && session.section.empty()) return nullptr;
+      if (header->has("invocations"))
+        expect_banner(session, header->has("total") ? "events" : "metrics");
       Draft& draft = draft_for(*header, &Session::tables);
       return make_nvprof_readings(std::move(*header), draft, session.device);
     }
-    if (!header->has("time") || !header->has("calls") || !header->has("name")) return nullptr;
-    // With the banners cut away, a second summary is another run's.
-    if (session.has_summary && !session.is_announced) session = {};
-    session.has_summary = true;
+    if (!header->has("time") || !header->has("calls") ||
+        (!header->has("name") && !header->has("time%")))
+      return nullptr;
+    expect_banner(session, "summary");
     Draft& draft = draft_for(*header, &Session::tables);
     return std::make_unique<SummaryTable>(std::move(*header), draft, session);
   }
@@ -181,12 +191,14 @@ class Nvprof final : public Tool {
       return;
     }
     const bool has_results = session.tables || session.trace;
-    if (text.starts_with("Profiling application") ||
+    const bool is_other_process = !session.pid.empty() && pid != session.pid && text.ends_with(':');
+    if (text.starts_with("Profiling application") || is_other_process ||
         (text.starts_with("Profiling result") && has_results)) {
       auto early = headings_.extract(std::string(pid));
       session = {.pid = std::string(pid),
                  .heading = early ? std::move(early.mapped()) : context().heading(wrapper)};
     }
+    session.pid = pid;
     session.is_announced = true;
     if (text.starts_with("Profiling application:")) {
       session.command = trim(text.substr(text.find(':') + 1));
@@ -205,7 +217,7 @@ class Nvprof final : public Tool {
   Draft& draft_for(const Header& header, Draft* Session::*which) {
     const Wrapper wrapper(header.prefix);
     Session& session = sessions_[wrapper.speaker()];
-    if (which == &Session::trace && session.trace && !session.is_announced) session = {};
+
     session.is_announced = false;
     Draft*& draft = session.*which;
     if (draft) return *draft;
@@ -220,8 +232,8 @@ class Nvprof final : public Tool {
 
   const std::string hint_ =
       R"((?:==\d+==|========) +(?:nvprof is|api calls|device "|[a-z ]*profiling (?:result|application)|\w+ result:)|)"
-      R"(device "+[^"]+ \(\d+\)|total cpu (?:page|thr|rem)|\bcalls\W+(?:\w{1,2}\W+)?(?:avg|time)\b|)"
-      R"(invocations\W+(?:metric|event|kernel)|count\W+avg|avg\W+(?:size\W+)?count|stream\W+kernel|)" +
+      R"(device "+[^"]+ \(\d+\)|total cpu (?:page|thr|rem)|\btime~calls~(?:avg|name)|\bcalls~time~time|)"
+      R"(invocations~(?:metric|event|kernel)|\bcount~avg(?:~min|[ _]size)|(?:min~avg|avg[ _]size)~count|context~stream~kernel|)" +
       std::string(kTraceHint);
   std::map<std::string, Session> sessions_;  // By speaker.
   std::map<std::string, Heading> headings_;  // By pid.

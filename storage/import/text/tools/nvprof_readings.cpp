@@ -50,7 +50,10 @@ class ReadingsTable final : public Table {
   ReadingsTable(Header columns, Draft& draft, std::string device)
       : Table(with_free_units(with_name_column(std::move(columns)))),
         draft_(draft),
-        device_(std::move(device)) {}
+        device_(std::move(device)) {
+    // A run with both events and metrics lists its kernels twice.
+    for (const SummaryRow& row : draft.run.summary.rows) listed_before_.insert(row.name);
+  }
 
  private:
   // In the text layout, lines between the rows name the device and the kernel.
@@ -59,14 +62,12 @@ class ReadingsTable final : public Table {
     if (starts_with_any(text, "==|Total CPU |\"==") && !contains(text, "Warning"))
       return Verdict::Ended;
     const std::string_view device = nvprof_device_line(text);
-    if (device.empty() && !text.starts_with("Kernel: ")) return std::nullopt;
+    const std::size_t kernel = text.find("Kernel: ");
+    if (device.empty() && kernel != 0) return std::nullopt;
     if (!is_of_kernels(header())) return Verdict::Ended;
     flush_rows();
-    if (device.empty()) {
-      kernel_ = trim(text.substr(text.find(' ')));
-    } else {
-      device_ = device;
-    }
+    if (!device.empty()) device_ = device;
+    if (kernel != std::string_view::npos) kernel_ = trim(text.substr(text.find(' ', kernel)));
     return Verdict::Taken;
   }
 
@@ -88,7 +89,8 @@ class ReadingsTable final : public Table {
     const auto calls = row.count("invocations");
     add_statistics(row, header().has("total") ? "Events" : "Metrics",
                    std::string(row.text("metricname")), "");
-    if (!kernels_.insert(device_ + kernel_).second || kernel_.empty()) return;
+    if (kernel_.empty() || listed_before_.contains(kernel_)) return;
+    if (!kernels_.insert(device_ + kernel_).second) return;
     draft_.run.summary.rows.push_back({.name = kernel_, .kind = Kind::Kernel, .calls = calls});
   }
 
@@ -143,6 +145,7 @@ class ReadingsTable final : public Table {
   Draft& draft_;
   std::string device_;
   std::string kernel_;
+  std::set<std::string> listed_before_;
   std::set<std::string> kernels_;
   std::int64_t launches_ = 0;
 };

@@ -61,7 +61,7 @@ class SweepLists final : public Tool {
  public:
   using Tool::Tool;
 
-  std::string_view hint() const override { return R"(\b(?:wl|workload)\W+p50)"; }
+  std::string_view hint() const override { return R"(\b(?:wl|workload)~p50)"; }
 
   std::unique_ptr<Block> start(const Line& line) override {
     static const Vocabulary columns({{"impl|implementation", CellType::Word},
@@ -70,21 +70,24 @@ class SweepLists final : public Tool {
                                      {"ok", CellType::Choice, Presence::Always, "True|False"}});
     auto header = read_header(line.text, columns);
     if (!header || !header->has("p50") || !header->has("wl")) return nullptr;
-    return std::make_unique<SweepList>(std::move(*header), context(), tables_since_last_list());
+    RunsByWord tables = tables_since_last_list(Wrapper(header->prefix).rank());
+    return std::make_unique<SweepList>(std::move(*header), context(), std::move(tables));
   }
 
  private:
-  RunsByWord tables_since_last_list() {
+  RunsByWord tables_since_last_list(std::optional<std::int64_t> rank) {
     RunsByWord tables;
-    for (std::deque<Draft>& drafts = context().drafts.all(); seen_ < drafts.size(); ++seen_) {
-      for (const std::string_view word : split_words(drafts[seen_].heading.text)) {
-        tables[std::string(strip(word, ",:;|()"))].insert(&drafts[seen_]);
+    std::deque<Draft>& drafts = context().drafts.all();
+    for (std::size_t& at = seen_[rank]; at < drafts.size(); ++at) {
+      if (drafts[at].run.rank != rank) continue;
+      for (const std::string_view word : split_words(drafts[at].heading.text)) {
+        tables[std::string(strip(word, ",:;|()"))].insert(&drafts[at]);
       }
     }
     return tables;
   }
 
-  std::size_t seen_ = 0;
+  std::map<std::optional<std::int64_t>, std::size_t> seen_;  // How many runs, for each rank.
 };
 
 }  // namespace

@@ -33,7 +33,9 @@ class MeasurementBlock final : public Block {
       : Block(std::move(wrapped)), start_(start), drafts_(context.drafts), series_(series) {
     const std::vector<std::string_view> above = context.recent.above(wrapper());
     heading_ = find_heading(above);
-    if (!above.empty() && could_be_label(above[0])) caption_ = strip(above[0], " -:");
+    const std::size_t nearest = !above.empty() && above[0].empty() ? 1 : 0;
+    if (nearest < above.size() && could_be_label(above[nearest]))
+      caption_ = strip(above[nearest], " -:#=");
   }
 
   // For a block whose first line is gone, as when a web page took it for a tag.

@@ -133,14 +133,22 @@ class TorchTables final : public Tool {
   using Tool::Tool;
 
   std::string_view hint() const override {
-    return R"(self[ _]+\w+[ _]*(?:%|mem\b)|self[ _]+(?:cpu|cuda|xpu)\b|(?:cpu|cuda)[ _]+(?:total|mem\b)|)"
-           R"(name\W+(?:source location|input shapes|# of calls))";
+    return R"(\bname~(?:self[ _]\w+|(?:cpu|cuda|xpu)[ _](?:total|time|mem)|source location|input shapes|# of calls)|)"
+           R"(self[ _]\w+(?:[ _]total)?[ _]?%|cpu[ _]total[ _]?%|cpu[ _]time[ _]avg|(?:total|cpu|cuda|mem|calls)~name(?:~|$))";
   }
 
   std::unique_ptr<Block> start(const Line& line) override {
-    if (!contains(to_lower(line.text), "name")) return nullptr;
-    auto header = read_header(line.text, torch_columns(device_word(line.text)));
-    if (!header || !header->has("name")) return nullptr;
+    if (std::string device = device_word(line.text); device != device_) {
+      columns_ = torch_columns(device);
+      device_ = std::move(device);
+    }
+    auto header = read_header(line.text, columns_);
+    if (!header) return nullptr;
+    if (!header->has("name")) {
+      if (header->known_columns() > 2)
+        context().drafts.note_unread(line.place, "a PyTorch table with no Name column");
+      return nullptr;
+    }
     // PyTorch prints the heads of these two columns in one order and their cells in the other.
     const auto stack = header->index_of("sourcelocation");
     if (stack && header->index_of("totalflops") == *stack + 1 &&
@@ -149,6 +157,10 @@ class TorchTables final : public Tool {
     }
     return std::make_unique<TorchTable>(std::move(*header), context());
   }
+
+ private:
+  std::string device_ = "cuda";
+  Vocabulary columns_ = torch_columns(device_);
 };
 
 }  // namespace

@@ -42,7 +42,7 @@ const Vocabulary& trace_columns() {
       {"stream|strm", CellType::Count},
       {"peer|srcdev|dstdev", CellType::Text},
       {"peercontext|srcctx|dstctx", CellType::Count},
-      {"unifiedmemory", CellType::Text},
+      {"unifiedmemory", CellType::Fault},
       {"virtualaddress", CellType::Word},
       {"pid", CellType::Count},
       {"tid", CellType::Count},
@@ -101,7 +101,7 @@ class TraceTable final : public Table {
   }
 
   void add_row(const Row& row) override {
-    auto [name, correlation] = unpack_name(row.text("name"));
+    auto [name, correlation] = unpack_name(row.name());
     if (!correlation) correlation = row.count(header().has("corrid") ? "corrid" : "correlationid");
     const MaybeNanos start = row.time("start");
     const MaybeNanos duration = row.time("duration");
@@ -241,8 +241,14 @@ class TraceTable final : public Table {
 
 std::optional<Header> read_trace_header(std::string_view line) {
   auto header = read_header(line, trace_columns());
-  if (!header || !header->has("start") || !header->has("duration") || !header->has("name"))
+  if (!header || !header->has("start") || !header->has("duration") ||
+      (!header->has("name") && !header->has("stream")))
     return std::nullopt;
+  // Early versions of nsys give sizes in bytes and do not say so.
+  for (Column& column : header->columns) {
+    if (column.type == CellType::Bytes && column.unit.empty() && is_nsys_trace(*header))
+      column.unit = "B";
+  }
   return header;
 }
 

@@ -11,7 +11,7 @@
 namespace warpsight::text {
 
 inline constexpr std::string_view kTraceHint =
-    R"(\bstart\W+(?:\w{1,4}\W+)?(?:end\W+\w{1,4}\W+)?duration|\bduration\W+(?:\w{1,4}\W+)?start\b)";
+    R"(\bstart~(?:end~)?duration~\w|\w~duration~start\b)";
 
 std::optional<Header> read_trace_header(std::string_view line);
 bool is_nsys_trace(const Header& header);

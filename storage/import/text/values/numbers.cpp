@@ -109,7 +109,7 @@ void NumberStyle::learn_from_count(std::string_view number) {
 
 char NumberStyle::decimal_mark_for_unclear(std::string_view number) const {
   // A few odd cells do not unsettle a table.
-  constexpr std::size_t kMajority = 4;
+  constexpr std::size_t kMajority = 20;
   if (points_ > kMajority * commas_) return '.';
   if (commas_ > kMajority * points_) return ',';
   const bool assumed = fallback_ == Fallback::English ||
