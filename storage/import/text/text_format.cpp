@@ -1,6 +1,6 @@
 #include "storage/import/text/text_format.h"
 
-#include <algorithm>
+#include <functional>
 
 #include "storage/import/text/scan/line_splitter.h"
 #include "storage/import/text/scan/notebook.h"
@@ -11,14 +11,6 @@ namespace warpsight {
 namespace {
 
 using namespace text;
-
-// Logs hold a few control characters, and compressed or numeric data about one in ten.
-bool is_text(std::string_view head) {
-  const auto controls = std::ranges::count_if(head, [](char c) {
-    return static_cast<unsigned char>(c) < 0x20 && !(c >= '\a' && c <= '\r') && c != '\x1B';
-  });
-  return static_cast<std::size_t>(controls) <= 1 + head.size() / 32;
-}
 
 std::vector<std::unique_ptr<Tool>> all_tools(Context& context) {
   std::vector<std::unique_ptr<Tool>> tools;
@@ -77,7 +69,7 @@ std::vector<Run> read_text(Input& input, Importer& importer) {
 }  // namespace
 
 Format text_format() {
-  return {is_text, read_text};
+  return {[](std::string_view /*head*/) { return true; }, read_text};
 }
 
 }  // namespace warpsight

@@ -4,7 +4,7 @@
 
 namespace warpsight {
 
-// Anything that is not binary: it is searched for the tables of all known tools.
+// Takes whatever the formats before it leave, and searches it for the tables of all known tools.
 // docs/text-inputs.md describes what is read, and how the folders here share the work.
 Format text_format();
 

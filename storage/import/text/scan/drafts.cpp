@@ -41,11 +41,9 @@ void choose_labels(std::deque<Draft>& drafts) {
   for (Draft& draft : drafts) {
     std::string& label = draft.run.label;
     const bool has_rank = draft.run.rank.has_value();
-    if (draft.heading.is_marked) {
-      label = draft.heading.text;
-    } else if (tells_apart(draft.own_name)) {
+    if (!draft.heading.is_marked && tells_apart(draft.own_name)) {
       label = draft.own_name;
-    } else if (!has_rank && tells_apart(draft.heading.text)) {
+    } else if (draft.heading.is_marked || (!has_rank && tells_apart(draft.heading.text))) {
       label = draft.heading.text;
     }
     if (has_rank) label += (label.empty() ? "rank " : ", rank ") + std::to_string(*draft.run.rank);

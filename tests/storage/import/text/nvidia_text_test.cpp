@@ -100,6 +100,16 @@ Device "Tesla K80 (0)"
   EXPECT_EQ(metric_named(run, "l2_utilization").value, 2);
 }
 
+TEST(Nvprof, ReadsMetricsOfEachLaunch) {
+  const auto run = import_one(R"csv(==5== Profiling result:
+"Device","Context","Stream","Kernel","ipc"
+"Tesla K80 (0)","1","7","scan(int*)",1.5
+"Tesla K80 (0)","1","7","scan(int*)",1.75)csv");
+  EXPECT_THAT(run.summary.rows, ElementsAre(SummaryRow{"scan(int*)", Kind::Kernel, 2}));
+  EXPECT_EQ(run.metrics.at(1).launch, 1);
+  EXPECT_EQ(run.metrics.at(1).value, 1.75);
+}
+
 TEST(Nvprof, ReadsATraceAsATimeline) {
   const auto run = import_one(R"(
 Start  Duration  Grid Size  Block Size  Regs*  SSMem*  DSMem*  Size  Device  Context  Stream  Name
@@ -175,6 +185,22 @@ Time(%)  Total Time  Instances  Average  Minimum  Maximum  GridXYZ       Name
   EXPECT_EQ(run.summary.rows.at(0).name, "blur");
 }
 
+TEST(NsysStats, KeepsRangeSummariesAndRangeTracesApart) {
+  const auto runs = import_all(R"(
+Range,Style,Total Proj Time (ns),Total Range Time (ns),Range Instances
+forward,PushPop,700,900,3
+
+Start (ns),End (ns),Duration (ns),Name,PID,TID
+100,200,100,forward,1,1
+110,160,50,matmul,1,1)");
+  ASSERT_EQ(runs.size(), 2);
+  EXPECT_THAT(kinds_and_names(runs[0]), ElementsAre("gpu_range forward"));
+  EXPECT_EQ(runs[0].summary.rows[0].gpu_total, 700);
+  const Timeline& timeline = runs[1].timeline.value();
+  EXPECT_EQ(timeline.kind(event_named(timeline, "matmul")), Kind::Range);
+  EXPECT_EQ(timeline.parent(event_named(timeline, "matmul")), event_named(timeline, "forward"));
+}
+
 TEST(NsysStats, ReadsTracesWithEmptyCells) {
   const auto run = import_one(R"(
 Start (ns),Duration (ns),Name,Result,CorrID,Pid,Tid,T-Pri,Thread Name
@@ -233,6 +259,18 @@ TEST(Ncu, ReadsTextWithUnitsThatChange) {
   EXPECT_EQ(metric_named(run, "OPT").text, "The grid is too small for this device.");
   EXPECT_EQ(metric_named(run, "SM Frequency").launch, 1);
   EXPECT_DOUBLE_EQ(*metric_named(run, "SM Frequency").value, 1.2e9);
+}
+
+TEST(Ncu, ReadsOtherLocalesAndValuesOfSeveralWords) {
+  const auto run = import_one(R"(Metric Name      Metric Unit  Metric Value
+Duration                  us          2,50
+Elapsed Cycles         cycle        12.717
+Threads               thread       196 608
+Hit Rate                           (!) n/a)");
+  EXPECT_EQ(run.summary.rows.at(0).gpu_self, 2'500);
+  EXPECT_EQ(metric_named(run, "Elapsed Cycles").value, 12'717);
+  EXPECT_EQ(metric_named(run, "Threads").value, 196'608);
+  EXPECT_EQ(metric_named(run, "Hit Rate").text, "(!) n/a");
 }
 
 TEST(Ncu, ReadsASummaryOfLaunches) {
