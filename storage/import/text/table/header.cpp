@@ -15,12 +15,6 @@ constexpr std::size_t kLongestPrefix = 300;
 constexpr std::size_t kLongestSpacedHeader = 4000;
 constexpr std::size_t kMostWordsInTitle = 5;
 
-std::string squashed(std::string_view title) {
-  std::string kept = to_lower(title);
-  std::erase_if(kept, [](char c) { return !is_letter(c) && !is_digit(c) && c != '%'; });
-  return kept;
-}
-
 Column column_titled(std::string_view title, const Vocabulary& vocabulary) {
   Column column{.title = std::string(title)};
   std::string_view unit;

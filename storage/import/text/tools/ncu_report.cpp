@@ -47,19 +47,18 @@ void NcuReport::finish() {
                   .device = launch.device,
                   .section = printed.section,
                   .name = printed.name};
+    const std::string key = squashed(metric.name);
     try {
       set_reading(metric, printed.value, printed.unit, Kilo::Decimal, style_);
-      if (metric.value >= 0 &&
-          is_one_of(to_lower(metric.name),
-                    "duration|gpu__time_duration.sum|gpu__time_duration.avg")) {
+      if (metric.value >= 0 && is_one_of(key, "duration|gputimedurationsum|gputimedurationavg")) {
         durations[printed.launch] = read_time(printed.value, printed.unit, style_);
       }
     } catch (const BadValue& bad) {
       report_bad_value(draft_.run.diagnostics, bad, printed.place);
       continue;
     }
-    if (const auto index = parse_integer(launch.device)) {
-      draft_.add_device(*index, metric.name == "device__attribute_display_name" ? metric.text : "");
+    if (const auto index = parse_scaled(launch.device, 0)) {
+      draft_.add_device(*index, key == "deviceattributedisplayname" ? metric.text : "");
     }
     draft_.run.metrics.push_back(std::move(metric));
   }

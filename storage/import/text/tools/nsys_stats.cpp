@@ -118,10 +118,12 @@ class Report final : public Table {
         recordings_(recordings) {}
 
  private:
+  // The table must have joined its run before the next report starts one.
   std::optional<Verdict> read_special(const Line& line) override {
     const bool is_next =
         starts_with_any(trim(line.text), "Processing |Generat|** |Running |NOTICE") ||
-        contains(line.text, "' stats report");
+        contains(line.text, "' stats report") ||
+        (contains(line.text, "Duration") && read_trace_header(line.text));
     return is_next ? std::optional(Verdict::Ended) : std::nullopt;
   }
 

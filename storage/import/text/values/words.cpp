@@ -59,6 +59,12 @@ std::vector<std::string_view> split_at_gaps(std::string_view text) {
   });
 }
 
+std::string squashed(std::string_view title) {
+  std::string kept = to_lower(title);
+  std::erase_if(kept, [](char c) { return !is_letter(c) && !is_digit(c) && c != '%'; });
+  return kept;
+}
+
 bool is_one_of(std::string_view text, std::string_view list) {
   return any_in_list(list, [&](std::string_view item) { return text == item; });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -33,6 +34,9 @@ inline std::string_view spanning(std::string_view first, std::string_view last) 
 inline std::string_view in_front_of(std::string_view part, std::string_view line) {
   return line.substr(0, static_cast<std::size_t>(part.data() - line.data()));
 }
+
+// Only the letters, digits and "%" of `title`, in lower case, so that respellings compare equal.
+std::string squashed(std::string_view title);
 
 // These take a list written as "one|two|three".
 bool is_one_of(std::string_view text, std::string_view list);
