@@ -10,3 +10,14 @@ set_source_files_properties(cli/options.cpp PROPERTIES
 add_executable(warpsight cli/main.cpp)
 target_link_libraries(warpsight PRIVATE warpsight_cli)
 warpsight_strict_warnings(warpsight)
+
+if(WARPSIGHT_GUI)
+  warpsight_library(warpsight_gui gui PUBLIC warpsight_views warpsight_workflow)
+  set_target_properties(warpsight_gui PROPERTIES AUTOMOC ON)
+  qt_add_resources(warpsight_gui resources PREFIX / BASE ../resources
+    FILES ../resources/samples/simulated-before.json.gz ../resources/samples/simulated-after.json.gz)
+  add_executable(warpsight-gui gui/main.cpp)
+  target_compile_definitions(warpsight-gui PRIVATE WARPSIGHT_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(warpsight-gui PRIVATE warpsight_gui)
+  warpsight_strict_warnings(warpsight-gui)
+endif()

@@ -115,16 +115,22 @@ MaybeNanos measured(const OpRow& row, RowMeasure measure) {
   return measure == RowMeasure::CpuSelf ? row.cpu_self : row.cpu_total;
 }
 
+MetricChange time_of(const RowChange& row, RowMeasure measure) {
+  MetricChange time;
+  if (row.before) time.before = measured(*row.before, measure);
+  if (row.after) time.after = measured(*row.after, measure);
+  if (row.match == Match::Added && time.after) time.before = 0;
+  if (row.match == Match::Removed && time.before) time.after = 0;
+  return time;
+}
+
 RowChange change_of(std::optional<OpRow> before, std::optional<OpRow> after, Match match,
                     RowMeasure measure) {
   const OpRow& named = !after || (before && !stem_of(after->name).empty()) ? *before : *after;
   RowChange change{named.name, named.short_name, named.kind, match};
-  if (before) change.time.before = measured(*before, measure);
-  if (after) change.time.after = measured(*after, measure);
-  if (match == Match::Added && change.time.after) change.time.before = 0;
-  if (match == Match::Removed && change.time.before) change.time.after = 0;
   change.before = std::move(before);
   change.after = std::move(after);
+  change.time = time_of(change, measure);
   return change;
 }
 
@@ -204,6 +210,11 @@ std::vector<RowChange> compare_rows(const std::vector<Sample>& before,
   for (const RowChange& row : rows) names.push_back({row.name, row.kind});
   std::vector<std::string> shortened = short_names(names);
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i].short_name = std::move(shortened[i]);
+  return rows;
+}
+
+std::vector<RowChange> measured_by(std::vector<RowChange> rows, RowMeasure measure) {
+  for (RowChange& row : rows) row.time = time_of(row, measure);
   return rows;
 }
 

@@ -12,6 +12,9 @@ namespace warpsight {
 std::vector<RowChange> compare_rows(const std::vector<Sample>& before,
                                     const std::vector<Sample>& after, RowMeasure measure);
 
+// The same rows in the same order, with another time as the one compared.
+std::vector<RowChange> measured_by(std::vector<RowChange> rows, RowMeasure measure);
+
 // How the GPU work that an op launched has changed, kernel by kernel. `all` gives the short names.
 std::vector<RowChange> compare_work(const RowChange& op, const std::vector<RowChange>& all);
 

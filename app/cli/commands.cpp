@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "analysis/compare/samples.h"
+#include "analysis/notes.h"
 #include "analysis/tables/op_columns.h"
 #include "analysis/units.h"
 #include "app/cli/application.h"

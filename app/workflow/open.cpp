@@ -39,7 +39,7 @@ void tell_labels_apart(std::vector<Run>& runs) {
 
 Profile profile_of(std::vector<Run> runs, const Importer& importer) {
   tell_labels_apart(runs);
-  Profile profile{.passed_over = importer.passed_over()};
+  Profile profile{.runs_per_input = {runs.size()}, .passed_over = importer.passed_over()};
   for (Run& run : runs) profile.runs.push_back(std::make_shared<const Run>(std::move(run)));
   return profile;
 }
@@ -49,12 +49,16 @@ Profile profile_of(std::vector<Run> runs, const Importer& importer) {
 Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress) {
   Importer importer = make_importer(progress);
   std::vector<Run> runs;
+  std::vector<std::size_t> counts;
   for (const std::string& input : inputs) {
-    std::ranges::move(input == "-" ? importer.read("standard input", standard_input_source())
-                                   : importer.read_path(input),
-                      std::back_inserter(runs));
+    std::vector<Run> read = input == "-" ? importer.read("standard input", standard_input_source())
+                                         : importer.read_path(input);
+    counts.push_back(read.size());
+    std::ranges::move(read, std::back_inserter(runs));
   }
-  return profile_of(std::move(runs), importer);
+  Profile profile = profile_of(std::move(runs), importer);
+  profile.runs_per_input = std::move(counts);
+  return profile;
 }
 
 Profile open_bytes(const std::string& name, std::string bytes, Progress& progress) {

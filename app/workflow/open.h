@@ -11,6 +11,8 @@ namespace warpsight {
 
 struct Profile {
   std::vector<RunPtr> runs;
+  // How many of the runs each input gave, in order.
+  std::vector<std::size_t> runs_per_input;
   // "FILE: CAUSE" for each file of a folder or an archive that held no profile.
   std::vector<std::string> passed_over;
 };

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "analysis/gpu_activity.h"
-#include "analysis/names/short_name.h"
+#include "analysis/notes.h"
+#include "analysis/tables/reading_grids.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
 #include "app/workflow/reports/json_reports.h"
@@ -62,15 +63,9 @@ void add_details(Page& page, const IndexedRun& indexed, const ReportOptions& opt
   if (!kinds.rows.empty()) page.table(kinds);
   if (!run.measurements.empty()) page.table(measurement_grid(run), 100);
   if (!run.metrics.empty()) {
-    Grid metrics = metric_grid(run);
+    Grid metrics = short_metric_grid(run);
     const std::size_t shown = std::min(options.row_limit(20), metrics.rows.size());
     metrics.rows.resize(shown);
-    for (std::vector<Cell>& row : metrics.rows) {
-      if (auto* kernel = std::get_if<std::string>(&row[0]))
-        *kernel = short_name(*kernel, Kind::Kernel);
-      row.resize(6);
-    }
-    metrics.headings.resize(6);
     page.table(metrics, 44);
     if (shown < run.metrics.size())
       page.paragraph(
@@ -83,40 +78,6 @@ void add_details(Page& page, const IndexedRun& indexed, const ReportOptions& opt
 }
 
 }  // namespace
-
-std::string describe(const Diagnostic& diagnostic) {
-  const std::string first =
-      diagnostic.places.empty() ? "" : "; first: " + elide(diagnostic.places[0], 60);
-  if (diagnostic.count == 1 && first.empty()) return diagnostic.message;
-  return fmt::format("{} ({}{})", diagnostic.message, format_count(diagnostic.count), first);
-}
-
-Grid measurement_grid(const Run& run) {
-  Grid grid{{{"label", "Measurement", Unit::Name},
-             {"median_ns", "Median", Unit::Duration},
-             {"iqr_ns", "IQR", Unit::Duration}}};
-  for (const Measurement& measurement : run.measurements)
-    grid.rows.push_back({measurement.label, measurement.median, to_cell(measurement.iqr)});
-  return grid;
-}
-
-Grid metric_grid(const Run& run) {
-  Grid grid{{{"kernel", "Kernel", Unit::Name},
-             {"launch", "Launch", Unit::Number},
-             {"device", "Device", Unit::Name},
-             {"section", "Section", Unit::Name},
-             {"name", "Metric", Unit::Name},
-             {"text", "As printed", Unit::Name},
-             {"value", "Value", Unit::Number},
-             {"unit", "Unit"}}};
-  for (const Metric& metric : run.metrics) {
-    grid.rows.push_back({text_or_unknown(metric.kernel), to_cell(metric.launch),
-                         text_or_unknown(metric.device), text_or_unknown(metric.section),
-                         metric.name, metric.text, to_cell(metric.value),
-                         text_or_unknown(metric.unit)});
-  }
-  return grid;
-}
 
 std::string info_report(const std::vector<IndexedRun>& runs, const ReportOptions& options) {
   if (options.format == OutputFormat::Json) return info_json(runs);

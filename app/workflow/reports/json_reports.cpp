@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/tables/op_columns.h"
+#include "analysis/tables/reading_grids.h"
 
 namespace warpsight {
 namespace {

@@ -40,12 +40,4 @@ std::string diff_report(const Sides& sides, const Comparison& comparison,
                         const ReportOptions& options);
 std::string query_report(db::QueryResult result, const ReportOptions& options);
 
-// "Events have no time (3, first at line 7)"
-std::string describe(const Diagnostic& diagnostic);
-// What misleads in a table that PyTorch printed, a sentence each.
-std::vector<std::string> printed_table_notes(const Run& run);
-
-Grid measurement_grid(const Run& run);
-Grid metric_grid(const Run& run);
-
 }  // namespace warpsight

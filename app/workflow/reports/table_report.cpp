@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/notes.h"
 #include "analysis/tables/op_columns.h"
 #include "analysis/units.h"
 #include "app/workflow/reports/json_reports.h"
@@ -63,27 +64,6 @@ void add_table(Page& page, const IndexedRun& run, std::size_t row_count) {
 }
 
 }  // namespace
-
-std::vector<std::string> printed_table_notes(const Run& run) {
-  std::vector<std::string> notes;
-  if (run.format != "pytorch-table") return notes;
-  const auto any_with_gpu_time = [&](Kind kind) {
-    return std::ranges::any_of(run.summary.rows, [kind](const SummaryRow& row) {
-      return row.kind == kind && row.gpu_total > 0;
-    });
-  };
-  if (any_with_gpu_time(Kind::Overhead)) {
-    notes.emplace_back(
-        "PyTorch credits overhead rows with their parent's GPU work a second time, so GPU totals "
-        "are too high. Self GPU of ops and kernels is right.");
-  }
-  if (any_with_gpu_time(Kind::GpuRange)) {
-    notes.emplace_back(
-        "A gpu_range row is the span of a record_function range on the GPU, gaps included. It is "
-        "not part of GPU time.");
-  }
-  return notes;
-}
 
 std::string table_report(std::vector<IndexedRun> runs, const ReportOptions& options) {
   Page page(options);

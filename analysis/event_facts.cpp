@@ -1,0 +1,106 @@
+#include "analysis/event_facts.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "analysis/track_names.h"
+#include "analysis/units.h"
+#include "storage/model/text.h"
+
+namespace warpsight {
+namespace {
+
+std::string as_dimensions(const std::string& json) {
+  std::string text;
+  for (const JsonMember& size : json_members(json))
+    text.append(text.empty() ? "" : " × ").append(size.json);
+  return text.empty() ? json_unquote(json) : text;
+}
+
+std::string as_bytes(const std::string& json) {
+  const auto bytes = parse_integer(json);
+  return bytes ? format_bytes(*bytes) : json_unquote(json);
+}
+
+std::string as_is(const std::string& json) {
+  return json_unquote(json);
+}
+
+struct Notable {
+  std::string_view key;
+  std::string_view title;
+  std::string (*format)(const std::string&);
+};
+
+constexpr std::array<Notable, 7> kNotable = {{
+    {"grid", "Grid", as_dimensions},
+    {"block", "Block", as_dimensions},
+    {"registers per thread", "Registers", as_is},
+    {"shared memory", "Shared memory", as_bytes},
+    {"bytes", "Size", as_bytes},
+    {"input dims", "Input shapes", as_is},
+    {"input type", "Input types", as_is},
+}};
+
+std::string duration_text(const Timeline& timeline, EventId event) {
+  if (timeline.has_flag(event, kUntimed)) return "not measured";
+  if (timeline.has_flag(event, kInstant)) return "an instant";
+  const std::string text = format_duration(timeline.duration(event));
+  return timeline.has_flag(event, kUnclosed) ? "over " + text + ", never ended" : text;
+}
+
+}  // namespace
+
+EventFacts facts_of(const Timeline& timeline, EventId event) {
+  const Track& track = timeline.track(timeline.track_of(event));
+  const std::string place = track_caption(timeline, track).name;
+  EventFacts facts;
+  facts.main = {
+      {"Duration", duration_text(timeline, event)},
+      {"Start", format_time(timeline.start(event), 1000)},
+      {"On", is_on_gpu(track.role) ? gpu_name(timeline.process(track)) + ", " + place : place}};
+  const EventId parent = timeline.parent(event);
+  if (track.role == TrackRole::Stream && parent != kNoEvent) {
+    facts.main.push_back(
+        {"Wait after launch",
+         format_duration(std::max<Nanos>(0, timeline.start(event) - timeline.end(parent)))});
+  }
+  for (const JsonMember& argument : timeline.arguments(event)) {
+    const std::string key = to_lower(argument.key);
+    const auto* notable = std::ranges::find(kNotable, std::string_view(key), &Notable::key);
+    if (notable == kNotable.end()) {
+      facts.arguments.push_back({argument.key, json_unquote(argument.json)});
+    } else {
+      facts.main.push_back({std::string(notable->title), notable->format(argument.json)});
+    }
+  }
+  for (EventId caller = parent; caller != kNoEvent; caller = timeline.parent(caller))
+    facts.callers.push_back(caller);
+  std::ranges::reverse(facts.callers);
+  return facts;
+}
+
+std::size_t Histogram::bin_of(Nanos duration) const {
+  if (longest == shortest) return 0;
+  const auto from_shortest = [this](Nanos value) {
+    return std::log1p(static_cast<double>(value - shortest) / static_cast<double>(shortest + 1));
+  };
+  const double position =
+      from_shortest(std::clamp(duration, shortest, longest)) / from_shortest(longest);
+  return std::min(static_cast<std::size_t>(position * static_cast<double>(counts.size())),
+                  counts.size() - 1);
+}
+
+Histogram duration_histogram(const Timeline& timeline, std::span<const EventId> events,
+                             std::size_t bins) {
+  Histogram histogram{events.empty() ? 0 : kMaxDuration, 0, std::vector<std::size_t>(bins)};
+  for (const EventId event : events) {
+    histogram.shortest = std::min(histogram.shortest, timeline.duration(event));
+    histogram.longest = std::max(histogram.longest, timeline.duration(event));
+  }
+  for (const EventId event : events) ++histogram.counts[histogram.bin_of(timeline.duration(event))];
+  return histogram;
+}
+
+}  // namespace warpsight

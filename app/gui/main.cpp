@@ -1,0 +1,157 @@
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QScreen>
+#include <QSettings>
+#include <QTimer>
+#include <algorithm>
+#include <cstdio>
+
+#include "app/gui/main_window.h"
+#include "app/workflow/reports/grid_text.h"
+#include "views/theme.h"
+
+namespace warpsight {
+namespace {
+
+constexpr int kBadInput = 2;
+
+int fail(const QString& message) {
+  std::fprintf(stderr, "warpsight-gui: %s\n", printable(message.toStdString()).c_str());
+  return kBadInput;
+}
+
+void describe_options(QCommandLineParser& parser) {
+  parser.setApplicationDescription("Shows and compares CUDA and PyTorch profiles.");
+  parser.addPositionalArgument(
+      "INPUT",
+      "Traces, profiler tables, .warpsight files, folders of them, or - for standard input.",
+      "[INPUT...]");
+  parser.addOptions({
+      {{"h", "help"}, "Print this help."},
+      {"version", "Print the version."},
+      {"compare", "Compare the two inputs, or the two runs of one."},
+      {"view", "The first page: timeline, kernels or compare.", "VIEW"},
+      {"renderer", "The timeline's painter: auto, opengl or raster.", "RENDERER", "auto"},
+      {"screenshot", "Save a picture of the window once it is loaded, and exit.", "FILE.png"},
+      {"size", "The window's size (default: 1600x900, or what fits).", "WIDTHxHEIGHT"},
+      {"theme", "light or dark (default: as the desktop).", "THEME"},
+      {"sample", "Open the simulated before and after sample."},
+  });
+}
+
+// The value of an option that takes one of a few words. Throws Error for any other.
+template <class T>
+T choice_of(const QCommandLineParser& parser, const QString& option,
+            const QMap<QString, T>& choices, T unset) {
+  if (!parser.isSet(option)) return unset;
+  if (choices.contains(parser.value(option))) return choices[parser.value(option)];
+  throw Error(QString("--%1 takes %2, and not '%3'")
+                  .arg(option, choices.keys().join(", "), parser.value(option))
+                  .toStdString());
+}
+
+Renderer renderer_of(const QCommandLineParser& parser) {
+  using Choice = std::optional<Renderer>;
+  const auto chosen = choice_of<Choice>(
+      parser, "renderer",
+      {{"auto", {}}, {"opengl", Renderer::OpenGl}, {"raster", Renderer::Raster}}, {});
+  if (chosen == Renderer::Raster) return Renderer::Raster;
+  const bool is_headless = QApplication::platformName() == "offscreen";
+  const std::optional<QString> driver = is_headless ? std::nullopt : opengl_driver();
+  if (chosen && !driver) throw Error("this display has no OpenGL 2; use --renderer raster");
+  return chosen.value_or(best_renderer(driver));
+}
+
+QSize size_of(const QCommandLineParser& parser) {
+  const QSize usual(1600, 900);
+  if (!parser.isSet("size"))
+    return parser.isSet("screenshot")
+               ? usual
+               : usual.boundedTo(QApplication::primaryScreen()->availableSize());
+  const QString text = parser.value("size");
+  const QSize size(text.section('x', 0, 0).toInt(), text.section('x', 1).toInt());
+  if (size.isEmpty() || std::max(size.width(), size.height()) > 10000)
+    throw Error("--size takes a size such as 1280x720");
+  return size;
+}
+
+int take_screenshot(MainWindow& window, const QString& path) {
+  int status = 0;
+  QObject::connect(&window, &MainWindow::failed, &window,
+                   [&](const QString& message) { status = fail(message); });
+  QTimer poll;
+  int idle_ticks = 0;  // The first ones let the layout settle.
+  QObject::connect(&poll, &QTimer::timeout, &window, [&] {
+    idle_ticks = window.is_busy() ? 0 : idle_ticks + 1;
+    if (idle_ticks < 3) return;
+    if (!window.grab().save(path, "PNG")) status = fail(path + ": cannot write it");
+    QApplication::exit();
+  });
+  poll.start(10);
+  QApplication::exec();
+  return status;
+}
+
+int show_window(const QCommandLineParser& parser) {
+  using View = MainWindow::View;
+  const View view = choice_of<View>(
+      parser, "view",
+      {{"timeline", View::Timeline}, {"kernels", View::Kernels}, {"compare", View::Compare}},
+      parser.isSet("compare") ? View::Compare : View::Automatic);
+  apply_theme(choice_of<bool>(parser, "theme", {{"dark", true}, {"light", false}},
+                              QSettings().value("dark", desktop_prefers_dark()).toBool()));
+  MainWindow window(renderer_of(parser));
+  window.resize(size_of(parser));
+  window.show();
+  if (parser.isSet("sample")) window.open_sample(view);
+  window.open_files(parser.positionalArguments(), view);
+  return parser.isSet("screenshot") ? take_screenshot(window, parser.value("screenshot"))
+                                    : QApplication::exec();
+}
+
+bool has_display() {
+#if defined(Q_OS_UNIX) && !defined(Q_OS_MACOS)
+  return !qEnvironmentVariableIsEmpty("DISPLAY") ||
+         !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
+         !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
+#else
+  return true;
+#endif
+}
+
+// Qt aborts when it cannot reach the display. This says why, and exits as for other bad usage.
+void on_start_up_message(QtMsgType type, const QMessageLogContext& /*context*/,
+                         const QString& message) {
+  if (type == QtFatalMsg)
+    std::_Exit(fail(
+        "cannot open a window on this display; 'warpsight table' and 'warpsight diff' need none"));
+  fail(message);
+}
+
+}  // namespace
+}  // namespace warpsight
+
+int main(int argc, char** argv) {
+  using namespace warpsight;
+  const bool is_headless = !has_display();
+  if (is_headless) qputenv("QT_QPA_PLATFORM", "offscreen");
+  qInstallMessageHandler(on_start_up_message);
+  const QApplication application(argc, argv);
+  qInstallMessageHandler(nullptr);
+  QApplication::setOrganizationName("warpsight");
+  QApplication::setApplicationName("warpsight");
+
+  QCommandLineParser parser;
+  describe_options(parser);
+  if (!parser.parse(QApplication::arguments())) return fail(parser.errorText());
+  if (parser.isSet("help")) parser.showHelp();
+  if (parser.isSet("version"))
+    return std::puts("warpsight-gui " WARPSIGHT_VERSION) < 0 ? kBadInput : 0;
+  if (is_headless && !parser.isSet("screenshot"))
+    return fail("there is no display; use 'warpsight table' or 'warpsight diff', or --screenshot");
+  try {
+    return show_window(parser);
+  } catch (const Error& error) {
+    return fail(error.what());
+  }
+}

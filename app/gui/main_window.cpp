@@ -1,0 +1,226 @@
+#include "app/gui/main_window.h"
+
+#include <QButtonGroup>
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QStatusBar>
+#include <algorithm>
+
+#include "analysis/notes.h"
+#include "analysis/units.h"
+#include "app/gui/compare_controller.h"
+#include "app/gui/notice_bar.h"
+#include "app/gui/start_page.h"
+#include "views/background_task.h"
+#include "views/panels/compare_page.h"
+#include "views/panels/run_page.h"
+#include "views/qt_text.h"
+#include "views/tables/op_table_panel.h"
+#include "views/tables/table_view.h"
+#include "views/widgets.h"
+
+namespace warpsight {
+namespace {
+
+enum Page { kStartPage, kRunPage, kComparePage };
+
+TableData run_list_of(const Session& session) {
+  const bool by_gpu = std::ranges::any_of(
+      session.runs(), [](const OpenRun& run) { return run.analysed->totals.gpu_time.has_value(); });
+  Grid grid{
+      {{"label", "Run", Unit::Name}, {"time", by_gpu ? "GPU time" : "Self CPU", Unit::Duration}}};
+  for (const OpenRun& run : session.runs()) {
+    const Totals& totals = run.analysed->totals;
+    grid.rows.push_back(
+        {run.analysed->run->label, to_cell(by_gpu ? totals.gpu_time : totals.cpu_self)});
+  }
+  return table_data(std::move(grid));
+}
+
+std::string status_of(const AnalysedRun& analysed) {
+  const Run& run = *analysed.run;
+  std::string status = run.label + " · " +
+                       (run.timeline ? format_count(analysed.totals.events, "event")
+                                     : format_count(std::ssize(analysed.table.rows), "row"));
+  if (!analysed.steps.empty()) status += " · " + format_count(std::ssize(analysed.steps), "step");
+  return status + " · " +
+         (run.diagnostics.all().empty()
+              ? "nothing repaired or lost"
+              : format_count(std::ssize(run.diagnostics.all()), "diagnostic"));
+}
+
+}  // namespace
+
+MainWindow::MainWindow(Renderer renderer)
+    : task_(new BackgroundTask(this)),
+      start_page_(new StartPage),
+      run_page_(new RunPage(renderer)),
+      compare_page_(new ComparePage(renderer)),
+      comparer_(new CompareController(compare_page_)),
+      run_list_(new TableView),
+      pages_(new QStackedWidget),
+      page_buttons_(new QButtonGroup(this)),
+      banner_(new Banner),
+      progress_(new ProgressStrip(task_)),
+      status_(new LineLabel({}, "quiet")) {
+  auto* with_list = new QSplitter;
+  with_list->addWidget(run_list_);
+  with_list->addWidget(run_page_);
+  with_list->setStretchFactor(1, 1);
+  with_list->setSizes({290, 1000});
+  with_list->setHandleWidth(1);
+  run_list_->setObjectName("run_list");
+  for (QWidget* page : std::initializer_list<QWidget*>{start_page_, with_list, compare_page_})
+    pages_->addWidget(page);
+  auto* centre = new QWidget;
+  QVBoxLayout* layout = column_layout(centre);
+  layout->addWidget(make_tool_bar());
+  layout->addWidget(banner_);
+  layout->addWidget(pages_, 1);
+  setCentralWidget(centre);
+  status_->setObjectName("status");
+  status_->setContentsMargins(8, 0, 0, 0);
+  statusBar()->addWidget(status_, 1);
+  statusBar()->setSizeGripEnabled(false);
+  make_menus();
+  setAcceptDrops(true);
+
+  connect(task_, &BackgroundTask::failed, this, &MainWindow::report_failure);
+  connect(task_, &BackgroundTask::ended, this, [this] {
+    for (auto& work : std::exchange(waiting_, {})) start(std::move(work));
+  });
+  connect(comparer_, &CompareController::failed, this, &MainWindow::report_failure);
+  connect(comparer_, &CompareController::updated, this, [this] {
+    if (is_comparing()) show_compare();
+  });
+  connect(run_list_, &TableView::row_chosen, this,
+          [this](const TableModel::RowRef& place) { show_run(place.row); });
+  connect(start_page_, &StartPage::open_requested, this, &MainWindow::ask_to_open);
+  connect(start_page_, &StartPage::paste_requested, this, &MainWindow::open_clipboard);
+  connect(start_page_, &StartPage::sample_requested, this, [this] { open_sample(); });
+  connect(start_page_, &StartPage::file_requested, this,
+          [this](const QString& path) { open_files({path}); });
+  refresh_runs(0);
+}
+
+QWidget* MainWindow::make_tool_bar() {
+  QWidget* bar = surface("panel");
+  QHBoxLayout* layout = row_layout(bar, {10, 4, 10, 7}, 6);
+  layout->addWidget(button(tr("Open"), [this] { ask_to_open(); }));
+  layout->addWidget(button(tr("Paste"), [this] { open_clipboard(); }));
+  layout->addWidget(save_button_ = button(tr("Save"), [this] { ask_to_save(); }));
+  layout->addSpacing(24);
+  page_buttons_->addButton(button(tr("Timeline"), [this] { show_run(current_run_); }), kRunPage);
+  page_buttons_->addButton(button(tr("Compare"), [this] { show_compare(); }), kComparePage);
+  for (QAbstractButton* page : page_buttons_->buttons()) {
+    page->setCheckable(true);
+    layout->addWidget(page);
+  }
+  page_buttons_->button(kComparePage)->setToolTip(tr("Needs two runs: open or paste another."));
+  layout->addStretch();
+  layout->addWidget(progress_);
+  return bar;
+}
+
+bool MainWindow::is_busy() const {
+  return std::ranges::any_of(findChildren<BackgroundTask*>(), &BackgroundTask::is_running);
+}
+
+bool MainWindow::is_comparing() const {
+  return pages_->currentIndex() == kComparePage;
+}
+
+TimelineView* MainWindow::timeline() const {
+  return is_comparing() ? compare_page_->timeline() : run_page_->timeline();
+}
+
+void MainWindow::receive(const Arrival& arrival, View view) {
+  const std::size_t first = session_.runs().size();
+  session_.add(arrival);
+  for (const std::string& message : arrival.passed_over)
+    passed_over_.push_back(tr("Passed over %1.").arg(one_line(message)));
+  if (passed_over_.size() > 3)
+    passed_over_ = {passed_over_[0], tr("And %1 more files.").arg(passed_over_.size() - 1)};
+  const QStringList passed_over = passed_over_;
+  refresh_runs(first);
+  if (view == View::Kernels) run_page_->table()->show_tab(OpTablePanel::Kernels);
+  const bool has_two_inputs = arrival.by_input.size() == 2;
+  comparer_->choose(has_two_inputs ? arrival.by_input[0] : Side(),
+                    has_two_inputs ? arrival.by_input[1] : Side());
+  if (view == View::Compare && session_.runs().size() < 2) {
+    report_failure(tr("%1 holds one run. Open a second to compare it with.")
+                       .arg(one_line(arrival.runs[0].analysed->run->source)));
+  } else if (view == View::Compare || (view == View::Automatic && arrival.is_pair)) {
+    passed_over_ = passed_over;
+    show_compare();
+  }
+}
+
+void MainWindow::close_run() {
+  if (session_.runs().empty()) return;
+  session_.remove(current_run_);
+  refresh_runs(current_run_ == 0 ? 0 : current_run_ - 1);
+}
+
+void MainWindow::refresh_runs(std::size_t current) {
+  const std::size_t count = session_.runs().size();
+  comparer_->offer(session_.sides());
+  run_list_->show_data(run_list_of(session_), {});
+  run_list_->setVisible(count > 1);
+  save_button_->setEnabled(count > 0);
+  page_buttons_->button(kRunPage)->setVisible(count > 0);
+  page_buttons_->button(kComparePage)->setVisible(count > 0);
+  page_buttons_->button(kComparePage)->setEnabled(count > 1);
+  if (count > 0) return show_run(current);
+  run_page_->show_run({});
+  pages_->setCurrentIndex(kStartPage);
+  describe_runs({});
+}
+
+void MainWindow::show_run(std::size_t index) {
+  if (index >= session_.runs().size()) return;
+  current_run_ = index;
+  const OpenRun& run = session_.runs()[index];
+  pages_->setCurrentIndex(kRunPage);
+  page_buttons_->button(kRunPage)->setChecked(true);
+  page_buttons_->button(kRunPage)->setText(run.scene ? tr("Timeline") : tr("Summary"));
+  run_list_->mark_row(index);
+  run_page_->show_run(run);
+  if (!run_list_->hasFocus()) run_page_->setFocus();
+  describe_runs({run.analysed});
+}
+
+void MainWindow::show_compare() {
+  if (session_.runs().size() < 2) return;
+  pages_->setCurrentIndex(kComparePage);
+  page_buttons_->button(kComparePage)->setChecked(true);
+  compare_page_->setFocus();
+  comparer_->update();
+  const Sides& shown = comparer_->shown();
+  if (!shown.before.empty()) describe_runs({shown.before[0], shown.after[0]});
+}
+
+// The title, the status line, and a banner for what was repaired or lost.
+void MainWindow::describe_runs(const std::vector<AnalysedRunPtr>& runs) {
+  QStringList labels;
+  QStringList statuses;
+  QStringList warnings = std::exchange(passed_over_, {});
+  for (const AnalysedRunPtr& analysed : runs) {
+    labels.push_back(one_line(analysed->run->label));
+    statuses.push_back(one_line(status_of(*analysed)));
+    for (const Diagnostic& diagnostic : analysed->run->diagnostics.all()) {
+      if (severity_of(diagnostic.trouble) == Severity::Warning)
+        warnings.push_back(labels.back() + ": " + one_line(describe(diagnostic)) + ".");
+    }
+  }
+  setWindowTitle(labels.isEmpty() ? "Warpsight" : labels.join(" → ") + " – Warpsight");
+  status_->setText(statuses.join("    →    "));
+  banner_->show_message(tr("Warning"), warnings.join('\n'));
+}
+
+void MainWindow::report_failure(const QString& message) {
+  banner_->show_message(tr("Error"), message);
+  emit failed(message);
+}
+
+}  // namespace warpsight

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <QMainWindow>
+#include <cstdint>
+#include <functional>
+
+#include "app/gui/session.h"
+#include "views/timeline/canvas.h"
+
+class QButtonGroup;
+class QMimeData;
+class QStackedWidget;
+
+namespace warpsight {
+
+class BackgroundTask;
+class Banner;
+class CompareController;
+class ComparePage;
+class LineLabel;
+class ProgressStrip;
+class RunPage;
+class StartPage;
+class TableView;
+class TimelineView;
+
+// Holds the open runs and the pages that show them. Opening and saving run in the background.
+class MainWindow : public QMainWindow {
+  Q_OBJECT
+
+ public:
+  // Where to go once something is open. Automatic is Compare for a before and an after.
+  enum class View : std::uint8_t { Automatic, Timeline, Kernels, Compare };
+
+  explicit MainWindow(Renderer renderer);
+
+  // Each adds to the runs that are open.
+  void open_files(const QStringList& paths, View view = View::Automatic);
+  void open_clipboard();
+  void open_sample(View view = View::Automatic);
+  void save_to(const QString& path);
+
+  // Whether any work is under way in the background.
+  bool is_busy() const;
+  const Session& session() const { return session_; }
+
+ signals:
+  void failed(const QString& message);
+
+ protected:
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+
+ private:
+  QWidget* make_tool_bar();
+  void make_menus();
+  void make_file_menu();
+  void make_view_menu();
+  void ask_to_open();
+  void ask_to_save();
+  void show_keys();
+
+  void load(std::function<Profile(Progress&)> read, std::vector<std::string> names, View view,
+            QStringList paths = {});
+  void open_data(const QMimeData& content);
+  void start(std::function<std::function<void()>(Progress&)> work);
+  void receive(const Arrival& arrival, View view);
+  void close_run();
+  void refresh_runs(std::size_t current);
+  void show_run(std::size_t index);
+  void show_compare();
+  void describe_runs(const std::vector<AnalysedRunPtr>& runs);
+  void report_failure(const QString& message);
+  bool is_comparing() const;
+  TimelineView* timeline() const;
+
+  Session session_;
+  std::size_t current_run_ = 0;
+  QStringList passed_over_;
+  int pastes_ = 0;
+  BackgroundTask* task_;
+  std::vector<std::function<std::function<void()>(Progress&)>> waiting_;
+  StartPage* start_page_;
+  RunPage* run_page_;
+  ComparePage* compare_page_;
+  CompareController* comparer_;
+  TableView* run_list_;
+  QStackedWidget* pages_;
+  QButtonGroup* page_buttons_;
+  Banner* banner_;
+  ProgressStrip* progress_;
+  LineLabel* status_;
+  QWidget* save_button_ = nullptr;
+};
+
+}  // namespace warpsight

@@ -1,0 +1,60 @@
+#include "app/gui/notice_bar.h"
+
+#include <QProgressBar>
+
+#include "views/background_task.h"
+#include "views/qt_text.h"
+#include "views/widgets.h"
+
+namespace warpsight {
+
+Banner::Banner() : title_(new LineLabel({}, "warning")), message_(paragraph({})) {
+  setAttribute(Qt::WA_StyledBackground);
+  set_look(this, "banner");
+  message_->setObjectName("banner_message");
+  QHBoxLayout* layout = row_layout(this, {14, 6, 10, 6}, 10);
+  layout->addWidget(title_);
+  layout->addWidget(message_, 1);
+  layout->addWidget(button(tr("Dismiss"), [this] { hide(); }));
+  setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
+  hide();
+}
+
+void Banner::show_message(const QString& title, const QString& message) {
+  title_->setText(title);
+  message_->setText(message.left(1500));
+  setVisible(!message.isEmpty());
+}
+
+ProgressStrip::ProgressStrip(BackgroundTask* task)
+    : task_(task), stage_(new LineLabel), bar_(new QProgressBar) {
+  bar_->setTextVisible(false);
+  bar_->setFixedWidth(220);
+  stage_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+  QHBoxLayout* layout = row_layout(this, {}, 10);
+  layout->addWidget(stage_, 1);
+  layout->addWidget(bar_);
+  layout->addWidget(button(tr("Cancel"), [task] { task->cancel(); }));
+  connect(task, &BackgroundTask::ended, this, &ProgressStrip::refresh);
+  hide();
+}
+
+void ProgressStrip::refresh() {
+  const Progress* progress = task_->progress();
+  setVisible(progress != nullptr);
+  if (progress == nullptr) {
+    if (timer_ != 0) killTimer(std::exchange(timer_, 0));
+    return;
+  }
+  if (timer_ == 0) timer_ = startTimer(50);
+  const double fraction = progress->fraction();
+  stage_->setText(one_line(progress->stage()));
+  bar_->setMaximum(fraction < 0 ? 0 : 1000);
+  bar_->setValue(static_cast<int>(fraction * 1000));
+}
+
+void ProgressStrip::timerEvent(QTimerEvent* /*event*/) {
+  refresh();
+}
+
+}  // namespace warpsight

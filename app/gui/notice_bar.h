@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QWidget>
+
+class QLabel;
+class QProgressBar;
+
+namespace warpsight {
+
+class BackgroundTask;
+class LineLabel;
+
+// An error or a warning across the top of the window, until it is dismissed.
+class Banner : public QWidget {
+ public:
+  Banner();
+
+  // An empty message hides it.
+  void show_message(const QString& title, const QString& message);
+
+ private:
+  LineLabel* title_;
+  QLabel* message_;
+};
+
+// The stage and progress of a task while it runs, with Cancel.
+class ProgressStrip : public QWidget {
+ public:
+  explicit ProgressStrip(BackgroundTask* task);
+
+  void refresh();
+
+ protected:
+  void timerEvent(QTimerEvent* event) override;
+
+ private:
+  BackgroundTask* task_;
+  LineLabel* stage_;
+  QProgressBar* bar_;
+  int timer_ = 0;
+};
+
+}  // namespace warpsight

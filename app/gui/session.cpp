@@ -1,0 +1,61 @@
+#include "app/gui/session.h"
+
+#include <algorithm>
+
+#include "analysis/units.h"
+
+namespace warpsight {
+
+bool Side::holds_same_runs(const Side& other) const {
+  return std::ranges::equal(runs, other.runs, {}, &OpenRun::analysed, &OpenRun::analysed);
+}
+
+Arrival prepare_arrival(const Profile& profile, const std::vector<std::string>& names,
+                        Progress& progress) {
+  Arrival arrival{.passed_over = profile.passed_over, .is_pair = is_before_and_after(profile.runs)};
+  progress.begin("Analysing");
+  for (const RunPtr& run : profile.runs) {
+    arrival.runs.push_back(prepare_run(run, progress.stop_token()));
+    progress.advance(static_cast<double>(arrival.runs.size()) /
+                     static_cast<double>(profile.runs.size()));
+  }
+  auto next = arrival.runs.begin();
+  for (std::size_t input = 0; input < names.size(); ++input) {
+    const auto count = static_cast<std::ptrdiff_t>(profile.runs_per_input[input]);
+    arrival.by_input.push_back(
+        {names[input] + ", all " + format_count(count, "run"), {next, next + count}});
+    next += count;
+  }
+  return arrival;
+}
+
+void Session::add(const Arrival& arrival) {
+  runs_.insert(runs_.end(), arrival.runs.begin(), arrival.runs.end());
+  std::ranges::copy_if(arrival.by_input, std::back_inserter(groups_),
+                       [](const Side& side) { return side.runs.size() > 1; });
+}
+
+void Session::remove(std::size_t index) {
+  const AnalysedRunPtr removed = runs_[index].analysed;
+  std::erase_if(groups_, [&](const Side& group) {
+    return std::ranges::count(group.runs, removed, &OpenRun::analysed) > 0;
+  });
+  runs_.erase(runs_.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
+std::vector<RunPtr> Session::stored_runs() const {
+  std::vector<RunPtr> stored;
+  stored.reserve(runs_.size());
+  for (const OpenRun& run : runs_) stored.push_back(run.analysed->run);
+  return stored;
+}
+
+std::vector<Side> Session::sides() const {
+  std::vector<Side> sides;
+  sides.reserve(runs_.size() + groups_.size());
+  for (const OpenRun& run : runs_) sides.push_back({run.analysed->run->label, {run}});
+  sides.insert(sides.end(), groups_.begin(), groups_.end());
+  return sides;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/workflow/open.h"
+#include "views/timeline/scene.h"
+
+namespace warpsight {
+
+// What can stand on one side of a comparison: one run, or all the runs of a folder or a job.
+struct Side {
+  std::string label;
+  std::vector<OpenRun> runs;
+
+  bool holds_same_runs(const Side& other) const;
+};
+
+// What one Open or Paste brought in, ready to show.
+struct Arrival {
+  std::vector<OpenRun> runs;
+  std::vector<Side> by_input;
+  std::vector<std::string> passed_over;
+  bool is_pair = false;  // Two runs that read as a before and an after.
+};
+
+// `names` has one name for each input of `profile`. This is slow: call it off the GUI thread.
+Arrival prepare_arrival(const Profile& profile, const std::vector<std::string>& names,
+                        Progress& progress);
+
+// The runs that are open in a window.
+class Session {
+ public:
+  void add(const Arrival& arrival);
+  void remove(std::size_t index);
+  void clear() { *this = {}; }
+
+  const std::vector<OpenRun>& runs() const { return runs_; }
+  std::vector<RunPtr> stored_runs() const;
+  // Each run, then each group of runs that came from one input.
+  std::vector<Side> sides() const;
+
+ private:
+  std::vector<OpenRun> runs_;
+  std::vector<Side> groups_;
+};
+
+}  // namespace warpsight

@@ -1,0 +1,57 @@
+#include "app/gui/start_page.h"
+
+#include <QFileInfo>
+#include <QSettings>
+
+#include "views/widgets.h"
+
+namespace warpsight {
+
+StartPage::StartPage() : recent_(column_layout(nullptr, {}, 4)) {
+  auto* card = new QWidget;
+  card->setFixedWidth(560);
+  QVBoxLayout* layout = column_layout(card, {}, 10);
+  layout->addWidget(new LineLabel("Warpsight", "headline-neutral"));
+  layout->addWidget(paragraph(tr("Open or drop a PyTorch or Chrome trace, an Nsight Systems or "
+                                 "nvprof database, or paste a profiler table. "
+                                 "Open two to see what changed between them."),
+                              "quiet"));
+  QHBoxLayout* buttons = row_layout(nullptr, {0, 6, 0, 0}, 8);
+  buttons->addWidget(button(
+      tr("Open files…"), [this] { emit open_requested(); }, "primary"));
+  buttons->addWidget(button(tr("Paste a table"), [this] { emit paste_requested(); }));
+  buttons->addWidget(button(tr("Try the simulated sample"), [this] { emit sample_requested(); }));
+  buttons->addStretch();
+  layout->addLayout(buttons);
+  layout->addLayout(recent_);
+  QVBoxLayout* page = column_layout(this);
+  page->addStretch(2);
+  page->addWidget(card, 0, Qt::AlignHCenter);
+  page->addStretch(3);
+  remember({});
+}
+
+void StartPage::remember(const QStringList& paths) {
+  constexpr qsizetype kMost = 8;
+  QSettings settings;
+  QStringList recent;
+  for (const QString& path : paths + settings.value("recent").toStringList()) {
+    const QFileInfo file(path);
+    if (file.exists() && recent.size() < kMost && !recent.contains(file.absoluteFilePath()))
+      recent.push_back(file.absoluteFilePath());
+  }
+  if (!paths.isEmpty()) settings.setValue("recent", recent);
+  clear_layout(recent_);
+  if (!recent.isEmpty()) recent_->addWidget(new LineLabel(tr("RECENT"), "section"));
+  for (const QString& path : recent) {
+    QHBoxLayout* line = row_layout(nullptr, {}, 10);
+    line->addWidget(
+        link(QFileInfo(path).fileName(), 320, [this, path] { emit file_requested(path); }));
+    auto* folder = new LineLabel(QFileInfo(path).path(), "quiet");
+    folder->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    line->addWidget(folder, 1);
+    recent_->addLayout(line);
+  }
+}
+
+}  // namespace warpsight

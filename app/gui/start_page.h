@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QStringList>
+#include <QWidget>
+
+class QVBoxLayout;
+
+namespace warpsight {
+
+// The empty window: every way to get a profile in.
+class StartPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  StartPage();
+
+  // Puts files at the head of the recent ones, which are kept in the user's settings.
+  void remember(const QStringList& paths);
+
+ signals:
+  void open_requested();
+  void paste_requested();
+  void sample_requested();
+  void file_requested(const QString& path);
+
+ private:
+  QVBoxLayout* recent_;
+};
+
+}  // namespace warpsight

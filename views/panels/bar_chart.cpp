@@ -1,0 +1,60 @@
+#include "views/panels/bar_chart.h"
+
+#include <QPainter>
+#include <algorithm>
+
+#include "analysis/tables/columns.h"
+#include "views/qt_text.h"
+#include "views/theme.h"
+#include "views/timeline/display_list.h"
+
+namespace warpsight {
+
+BarChart::BarChart(QString title, std::vector<Entry> entries)
+    : title_(std::move(title)), entries_(std::move(entries)) {
+  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+  setMinimumSize(240, 90);
+}
+
+void BarChart::paintEvent(QPaintEvent* /*event*/) {
+  constexpr int kTitleHeight = 28;
+  constexpr int kBarHeight = 13;
+  constexpr int kValueWidth = 70;
+  QPainter painter(this);
+  painter.setPen(QColor(theme().text));
+  painter.setFont(font_for(TextStyle::Bold));
+  painter.drawText(QRect(0, 0, width(), kTitleHeight), Qt::AlignVCenter,
+                   painter.fontMetrics().elidedText(title_, Qt::ElideRight, width()));
+
+  Nanos longest = 1;
+  int names_width = 0;
+  const QFontMetrics metrics(font_for(TextStyle::Normal));
+  for (const Entry& entry : entries_) {
+    for (const Bar& bar : entry.bars) longest = std::max(longest, bar.time.value_or(0));
+    names_width = std::min(std::max(names_width, metrics.horizontalAdvance(entry.name) + 14),
+                           width() * 45 / 100);
+  }
+  int top = kTitleHeight;
+  for (const Entry& entry : entries_) {
+    const int entry_height = static_cast<int>(entry.bars.size()) * (kBarHeight + 1);
+    if (top + entry_height > height()) break;
+    painter.setFont(font_for(TextStyle::Normal));
+    painter.setPen(QColor(theme().text));
+    painter.drawText(QRect(0, top - 3, names_width, entry_height + 5), Qt::AlignVCenter,
+                     metrics.elidedText(entry.name, Qt::ElideRight, names_width - 10));
+    painter.setFont(font_for(TextStyle::Small));
+    painter.setPen(QColor(theme().quiet));
+    for (const Bar& bar : entry.bars) {
+      const double share = static_cast<double>(bar.time.value_or(0)) / static_cast<double>(longest);
+      const int length =
+          share > 0 ? std::max(1, qRound(share * (width() - names_width - kValueWidth))) : 0;
+      painter.fillRect(names_width, top, length, kBarHeight, QColor(bar.colour));
+      painter.drawText(QRect(names_width + length + 6, top - 1, kValueWidth, kBarHeight + 2),
+                       Qt::AlignVCenter, qt(format_cell(to_cell(bar.time), Unit::Duration)));
+      top += kBarHeight + 1;
+    }
+    top += 9;
+  }
+}
+
+}  // namespace warpsight

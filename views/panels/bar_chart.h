@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QWidget>
+#include <vector>
+
+#include "storage/model/ids.h"
+
+namespace warpsight {
+
+// Named times as horizontal bars on one scale. It shows as many of the first entries as fit.
+class BarChart : public QWidget {
+ public:
+  struct Bar {
+    MaybeNanos time;
+    QRgb colour = 0;
+  };
+  struct Entry {
+    QString name;
+    std::vector<Bar> bars;  // One, or a before and an after.
+  };
+
+  BarChart(QString title, std::vector<Entry> entries);
+
+  const std::vector<Entry>& entries() const { return entries_; }
+  QSize sizeHint() const override { return {400, 280}; }
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+
+ private:
+  QString title_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace warpsight

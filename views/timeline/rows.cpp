@@ -1,0 +1,189 @@
+#include "views/timeline/rows.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "analysis/track_names.h"
+#include "analysis/units.h"
+#include "views/qt_text.h"
+
+namespace warpsight {
+namespace {
+
+Row track_row(const Scene& scene, std::size_t pane, std::size_t index,
+              std::size_t lanes_when_closed) {
+  const Caption caption = track_caption(scene.timeline(), scene.timeline().tracks[index]);
+  const std::size_t lanes = scene.lanes().lane_count(id_at<TrackId>(index));
+  // Hiding one lane saves too little to be worth a click.
+  if (lanes == lanes_when_closed + 1) ++lanes_when_closed;
+  return {Row::Type::Track,
+          pane,
+          index,
+          one_line(caption.name),
+          one_line(caption.note),
+          lanes,
+          lanes_when_closed,
+          lanes > lanes_when_closed};
+}
+
+Row group_row(const Scene& scene, ProcessId id, bool is_gpu) {
+  const Process& process = scene.timeline().processes[index_of(id)];
+  std::vector<std::string> notes;
+  std::string name = is_gpu ? gpu_name(process) : process.name.empty() ? process.key : process.name;
+  if (is_gpu) {
+    notes.push_back(device_model(scene.run(), process));
+    const auto busy = scene.busy().find(id);
+    if (busy != scene.busy().end() && scene.timeline().wall > 0) {
+      notes.push_back("busy " + format_share(static_cast<double>(busy->second.total()) /
+                                             static_cast<double>(scene.timeline().wall)));
+    }
+  } else {
+    if (name == process.key &&
+        (name.empty() || name.find_first_not_of("-0123456789") == std::string::npos))
+      name = "Host";
+    if (name != process.key && !process.key.empty() && process.key != "-1")
+      notes.push_back("pid " + process.key);
+    if (scene.run().rank) notes.push_back("rank " + std::to_string(*scene.run().rank));
+  }
+  std::string note;
+  for (const std::string& part : notes)
+    note.append(note.empty() || part.empty() ? "" : " · ").append(part);
+  return {.type = Row::Type::Group,
+          .name = one_line(name),
+          .note = one_line(note),
+          .can_toggle = true,
+          .is_open = true};
+}
+
+Row counter_row(const Counter& counter, std::size_t index) {
+  Row row{Row::Type::Counter, 0, index, one_line(counter.name), one_line(counter.series)};
+  for (const Counter::Sample& sample : counter.samples) {
+    row.value_range = {std::min(row.value_range.first, sample.value),
+                       std::max(row.value_range.second, sample.value)};
+  }
+  return row;
+}
+
+// The tracks of one role with the most events, in the order of the file.
+std::vector<std::size_t> largest_tracks(const Timeline& timeline, TrackRole role,
+                                        std::size_t most) {
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < timeline.tracks.size(); ++i) {
+    if (timeline.tracks[i].role == role) found.push_back(i);
+  }
+  std::ranges::stable_sort(found, std::greater(),
+                           [&](std::size_t i) { return timeline.tracks[i].events.size(); });
+  found.resize(std::min(found.size(), most));
+  std::ranges::stable_sort(found, {}, [&](std::size_t i) {
+    return track_caption(timeline, timeline.tracks[i]).name != "main thread";
+  });
+  return found;
+}
+
+std::vector<Row> rows_of_side(const Scene& scene, std::size_t pane) {
+  const Timeline& timeline = scene.timeline();
+  std::vector<Row> rows = {{.type = Row::Type::Group,
+                            .pane = pane,
+                            .name = pane == 0 ? "Before" : "After",
+                            .note = one_line(scene.run().label),
+                            .is_open = true}};
+  const std::vector<std::size_t> threads = largest_tracks(timeline, TrackRole::Host, 2);
+  for (const std::size_t track : threads)
+    rows.push_back(track_row(scene, pane, track, threads.size() == 1 ? 4 : 2));
+  for (const std::size_t track : largest_tracks(timeline, TrackRole::Stream, 2))
+    rows.push_back(track_row(scene, pane, track, 2));
+  const auto all = std::ranges::count_if(timeline.tracks, [](const Track& track) {
+    return track.role == TrackRole::Host || track.role == TrackRole::Stream;
+  });
+  if (const auto hidden = all - (std::ssize(rows) - 1); hidden > 0)
+    rows[0].note += qt(" · " + format_count(hidden, "smaller track") + " not shown");
+  return rows;
+}
+
+}  // namespace
+
+std::vector<Row> rows_of_run(const Scene& scene) {
+  const Timeline& timeline = scene.timeline();
+  using GroupKey = std::tuple<bool, std::int64_t, std::int64_t, ProcessId>;
+  const auto group_of = [&](ProcessId id, bool on_gpu) {
+    const Process& process = timeline.processes[index_of(id)];
+    return GroupKey(on_gpu, on_gpu ? process.device.value_or(0) : 0, process.sort_index, id);
+  };
+  const auto first_host = std::ranges::find(timeline.tracks, TrackRole::Host, &Track::role);
+  std::map<GroupKey, std::vector<std::size_t>> tracks;
+  for (std::size_t i = 0; i < timeline.tracks.size(); ++i) {
+    const Track& track = timeline.tracks[i];
+    if (track.role == TrackRole::Profiler || scene.lanes().lane_count(id_at<TrackId>(i)) == 0)
+      continue;
+    // Records with no process, and Python threads that PyTorch files under a GPU, go with the host.
+    const bool is_stray = track.role == TrackRole::Overhead ||
+                          (track.role == TrackRole::Python && timeline.process(track).device);
+    const Track& home = is_stray && first_host != timeline.tracks.end() ? *first_host : track;
+    tracks[group_of(timeline.thread(home).process, is_on_gpu(track.role))].push_back(i);
+  }
+  std::map<GroupKey, std::vector<Row>> counters;
+  for (std::size_t i = 0; i < timeline.counters.size(); ++i) {
+    const Counter& counter = timeline.counters[i];
+    const GroupKey key =
+        group_of(counter.process, timeline.processes[index_of(counter.process)].device.has_value());
+    counters[key].push_back(counter_row(counter, i));
+    tracks.try_emplace(key);
+  }
+
+  std::vector<Row> rows;
+  for (auto& [key, members] : tracks) {
+    const ProcessId process = std::get<ProcessId>(key);
+    rows.push_back(group_row(scene, process, std::get<bool>(key)));
+    if (std::get<bool>(key) && scene.busy().contains(process))
+      rows.push_back({Row::Type::Busy, 0, index_of(process), "Busy"});
+    std::ranges::sort(members, {}, [&, process](std::size_t i) {
+      const Thread& thread = timeline.thread(timeline.tracks[i]);
+      const bool is_main = thread.key == timeline.process(timeline.tracks[i]).key &&
+                           !is_on_gpu(timeline.tracks[i].role);
+      return std::tuple(thread.process != process, !is_main, thread.key.starts_with('-'),
+                        thread.sort_index, thread.key.size(), std::string_view(thread.key),
+                        timeline.tracks[i].role);
+    });
+    for (const std::size_t i : members) {
+      const TrackRole role = timeline.tracks[i].role;
+      rows.push_back(track_row(scene, 0, i,
+                               role == TrackRole::Host || role == TrackRole::Stream ? 6
+                               : role == TrackRole::Async                           ? 3
+                                                                                    : 1));
+    }
+    std::ranges::move(counters[key], std::back_inserter(rows));
+  }
+  return rows;
+}
+
+std::vector<Row> rows_of_pair(const Scene& before, const Scene& after) {
+  std::vector<Row> rows = rows_of_side(before, 0);
+  rows.push_back({.type = Row::Type::Ribbons});
+  const std::vector<Row> lower = rows_of_side(after, 1);
+  rows.insert(rows.end(), lower.rbegin(), lower.rend());
+  return rows;
+}
+
+double stack_rows(std::vector<Row>& rows) {
+  double top = 0;
+  bool in_open_group = true;
+  for (Row& row : rows) {
+    row.top = top;
+    if (row.type == Row::Type::Group) {
+      in_open_group = row.is_open;
+      row.height = 24;
+    } else if (!in_open_group) {
+      row.height = 0;
+    } else if (row.type == Row::Type::Track) {
+      row.height =
+          static_cast<double>(std::max<std::size_t>(row.shown_lanes(), 1)) * Row::kLaneHeight +
+          2 * Row::kPadding;
+    } else {
+      row.height = row.type == Row::Type::Ribbons ? 52 : 30;
+    }
+    top += row.height;
+  }
+  return top;
+}
+
+}  // namespace warpsight
