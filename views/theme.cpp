@@ -59,6 +59,10 @@ QPushButton:disabled { color: @quiet; background: transparent; border-color: @li
 QPushButton:checked, QPushButton[look="primary"] { background: @accent; color: white; }
 QPushButton[look="link"] { background: transparent; color: @link; padding: 1px 0; text-align: left; border-radius: 2px; }
 QPushButton[look="link"]:hover { border-color: transparent; text-decoration: underline; }
+QComboBox { background: @raised; border: 1px solid transparent; border-radius: 6px; padding: 3px 8px; combobox-popup: 0; }
+QComboBox:hover, QComboBox:focus { border-color: @quiet; }
+QComboBox::drop-down { border: none; width: 18px; }
+QComboBox#window_choice { padding: 0 6px; border-radius: 4px; }
 QLineEdit { background: @canvas; border: 1px solid @line; border-radius: 6px; padding: 4px 8px; }
 QLineEdit:focus { border-color: @accent; }
 QTreeView, QScrollArea { border: none; outline: none; }

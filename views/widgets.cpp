@@ -3,6 +3,7 @@
 #include <QHelpEvent>
 #include <QPainter>
 #include <QStyle>
+#include <QStylePainter>
 #include <QToolTip>
 
 #include "views/qt_text.h"
@@ -35,7 +36,7 @@ LineLabel::LineLabel(const QString& text, const char* look) {
 }
 
 QSize LineLabel::minimumSizeHint() const {
-  return {24, sizeHint().height()};
+  return {std::min(24, sizeHint().width()), sizeHint().height()};
 }
 
 void LineLabel::paintEvent(QPaintEvent* /*event*/) {
@@ -51,6 +52,22 @@ bool LineLabel::event(QEvent* event) {
     return QLabel::event(event);
   QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(), plain_tooltip(text()), this);
   return true;
+}
+
+Choice::Choice() {
+  setFocusPolicy(Qt::TabFocus);
+  setMaxVisibleItems(24);
+}
+
+void Choice::paintEvent(QPaintEvent* /*event*/) {
+  QStylePainter painter(this);
+  QStyleOptionComboBox option;
+  initStyleOption(&option);
+  painter.drawComplexControl(QStyle::CC_ComboBox, option);
+  const QRect area = rect().adjusted(9, 0, -8, 0);
+  painter.setPen(palette().color(QPalette::Text));
+  painter.drawText(area, Qt::AlignVCenter, fontMetrics().elidedText(currentText(), Qt::ElideMiddle, area.width() - 11));
+  painter.drawText(area, Qt::AlignVCenter | Qt::AlignRight, "▾");
 }
 
 QLabel* paragraph(const QString& text, const char* look) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QLabel>
 #include <QPushButton>
 #include <functional>
@@ -20,6 +21,15 @@ class LineLabel : public QLabel {
  protected:
   void paintEvent(QPaintEvent* event) override;
   bool event(QEvent* event) override;
+};
+
+// A flat drop-down list that cuts a long choice with "…".
+class Choice : public QComboBox {
+ public:
+  Choice();
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
 };
 
 // Plain text that wraps and can be copied.

@@ -41,9 +41,11 @@ class Commands {
   };
 
   std::vector<RunPtr> load(const std::vector<std::string>& inputs) {
+    if (std::ranges::count(inputs, "-") == 0) console_.cancel_on_interrupt();
     Profile profile = open_inputs(inputs, console_.progress());
     for (const std::string& message : profile.passed_over)
       console_.say("warpsight: passed over " + message);
+    console_.progress().check();
     console_.progress().begin("Analysing");
     return std::move(profile.runs);
   }

@@ -14,8 +14,10 @@ namespace {
 
 std::atomic<bool> interrupted = false;
 
-void on_signal(int /*signal*/) {
+// A read from a terminal or a pipe cannot be cancelled, so a second signal ends the program.
+void on_signal(int signal) {
   interrupted = true;
+  std::signal(signal, SIG_DFL);
 }
 
 std::string bar_text(const Progress& progress) {
@@ -44,6 +46,7 @@ Console::~Console() {
 void Console::print(std::string_view result) {
   const std::scoped_lock lock(mutex_);
   clear_bar();
+  progress_.check();
   has_printed_ = true;
   if (!(streams_.out << result << std::flush)) throw Error("cannot write to standard output");
 }

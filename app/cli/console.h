@@ -30,7 +30,7 @@ class Console {
   void print(std::string_view result);
   void say(std::string_view line);
 
-  // From now on Ctrl+C and SIGTERM cancel the work, so that it can remove its unfinished file.
+  // From now on Ctrl+C and SIGTERM cancel the work, so that it can remove its temporary files.
   void cancel_on_interrupt();
 
  private:

@@ -2,7 +2,6 @@
 
 #include <QApplication>
 #include <QClipboard>
-#include <QComboBox>
 #include <algorithm>
 
 #include "app/workflow/reports/reports.h"
@@ -27,14 +26,13 @@ std::vector<AnalysedRunPtr> analysed_runs(const Side& side) {
 CompareController::CompareController(ComparePage* page)
     : QObject(page),
       page_(page),
-      before_(new QComboBox),
-      after_(new QComboBox),
+      before_(new Choice),
+      after_(new Choice),
       task_(new BackgroundTask(this)) {
   for (const auto& [choice, name] : {std::pair(before_, "Before"), std::pair(after_, "After")}) {
     choice->setObjectName(name);
     choice->setToolTip(name);
     choice->setFixedWidth(200);
-    choice->setFocusPolicy(Qt::TabFocus);
     connect(choice, &QComboBox::activated, this, &CompareController::update);
   }
   VerdictHeader* header = page->header();

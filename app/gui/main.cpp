@@ -51,8 +51,8 @@ T choice_of(const QCommandLineParser& parser, const QString& option,
 }
 
 Renderer renderer_of(const QCommandLineParser& parser) {
-  using Choice = std::optional<Renderer>;
-  const auto chosen = choice_of<Choice>(
+  using Wish = std::optional<Renderer>;
+  const auto chosen = choice_of<Wish>(
       parser, "renderer",
       {{"auto", {}}, {"opengl", Renderer::OpenGl}, {"raster", Renderer::Raster}}, {});
   if (chosen == Renderer::Raster) return Renderer::Raster;
@@ -125,7 +125,7 @@ void on_start_up_message(QtMsgType type, const QMessageLogContext& /*context*/,
   if (type == QtFatalMsg)
     std::_Exit(fail(
         "cannot open a window on this display; 'warpsight table' and 'warpsight diff' need none"));
-  fail(message);
+  if (!message.startsWith("QStandardPaths")) fail(message);
 }
 
 }  // namespace

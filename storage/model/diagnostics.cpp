@@ -14,7 +14,7 @@ struct Declaration {
   Severity severity;
 };
 
-constexpr std::array<Declaration, 10> kDeclarations = {{
+constexpr std::array<Declaration, 11> kDeclarations = {{
     {Trouble::Repaired, "repaired", Severity::Warning},
     {Trouble::Truncated, "truncated", Severity::Warning},
     {Trouble::Untimed, "untimed", Severity::Warning},
@@ -25,6 +25,7 @@ constexpr std::array<Declaration, 10> kDeclarations = {{
     {Trouble::AmbiguousLaunch, "ambiguous_launch", Severity::Warning},
     {Trouble::Dropped, "dropped", Severity::Warning},
     {Trouble::RowsCut, "rows_cut", Severity::Info},
+    {Trouble::Note, "note", Severity::Info},
 }};
 
 const Declaration& declaration_of(Trouble trouble) {

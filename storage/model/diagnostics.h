@@ -20,6 +20,7 @@ enum class Trouble : std::uint8_t {
   AmbiguousLaunch,
   Dropped,
   RowsCut,
+  Note,
 };
 
 enum class Severity : std::uint8_t {

@@ -1,6 +1,6 @@
 #include "views/panels/compare_page.h"
 
-#include <QComboBox>
+#include <QEvent>
 #include <QSplitter>
 #include <algorithm>
 
@@ -21,7 +21,7 @@ ComparePage::ComparePage(Renderer renderer)
       timeline_(new TimelineView(renderer)),
       bars_(new QWidget),
       table_(new ChangeTablePanel),
-      window_choice_(new QComboBox),
+      window_choice_(new Choice),
       stack_(new QSplitter(Qt::Vertical)) {
   auto* upper = new QWidget;
   QVBoxLayout* either = column_layout(upper);
@@ -31,6 +31,8 @@ ComparePage::ComparePage(Renderer renderer)
   stack_->addWidget(upper);
   stack_->addWidget(table_);
   stack_->setHandleWidth(1);
+  stack_->setStretchFactor(1, 1);
+  stack_->installEventFilter(this);
   QVBoxLayout* layout = column_layout(this);
   layout->addWidget(header_);
   layout->addWidget(stack_, 1);
@@ -41,7 +43,6 @@ ComparePage::ComparePage(Renderer renderer)
   window_choice_->setObjectName("window_choice");
   window_choice_->setGeometry(6, 1, static_cast<int>(TimelineState::kGutter) - 12,
                               static_cast<int>(TimelineState::kRulerHeight) - 3);
-  window_choice_->setFocusPolicy(Qt::TabFocus);
   window_choice_->setToolTip(
       tr("What the timelines show. The verdict and the table are about the whole runs."));
   connect(window_choice_, &QComboBox::activated, this, &ComparePage::show_window);
@@ -170,16 +171,16 @@ void ComparePage::clear_selection() {
   draw_ribbons();
 }
 
-void ComparePage::resizeEvent(QResizeEvent* /*event*/) {
-  share_height();
+// The room under the header is known only once the header's cards have been laid out.
+bool ComparePage::eventFilter(QObject* /*watched*/, QEvent* event) {
+  if (event->type() == QEvent::Resize) share_height();
+  return false;
 }
 
 void ComparePage::share_height() {
   if (user_moved_splitter_) return;
-  layout()->activate();
   const int room = stack_->height();
-  const int upper =
-      has_timelines() ? std::min(timeline_->full_height() + 1, room * 72 / 100) : room * 42 / 100;
+  const int upper = has_timelines() ? std::min(timeline_->full_height() + 1, room * 68 / 100) : room * 45 / 100;
   stack_->setSizes({upper, room - upper - 1});
 }
 

@@ -32,7 +32,7 @@ class ComparePage : public QWidget {
   ChangeTablePanel* table() const { return table_; }
 
  protected:
-  void resizeEvent(QResizeEvent* event) override;
+  bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
   struct Window {

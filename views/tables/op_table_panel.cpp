@@ -1,7 +1,6 @@
 #include "views/tables/op_table_panel.h"
 
 #include <QButtonGroup>
-#include <QComboBox>
 #include <algorithm>
 #include <array>
 
@@ -69,7 +68,7 @@ bool has_rows(const AnalysedRun& run, Tab tab) {
 
 OpTablePanel::OpTablePanel()
     : tabs_(new QButtonGroup(this)),
-      group_by_(new QComboBox),
+      group_by_(new Choice),
       range_chip_(button({}, [this] { emit range_dismissed(); })),
       filter_(new FilterBox),
       view_(new TableView),

@@ -54,7 +54,7 @@ qreal text_width(const QString& text, TextStyle style) {
 
 qreal DisplayList::Layer::write(const QRectF& area, const QString& text, QRgb colour,
                                 TextStyle style) {
-  constexpr qsizetype kFewestLetters = 3;
+  constexpr qsizetype kFewestLetters = 2;
   Measure& measure = measure_for(style);
   qsizetype count = 0;
   qreal width = 0;

@@ -65,9 +65,6 @@ void add_shapes(ImDrawList& draw, const DisplayList::Layer& layer) {
 class OpenGlCanvas final : public QOpenGLWidget, private QOpenGLFunctions {
  public:
   explicit OpenGlCanvas(FrameSource frames) : frames_(std::move(frames)) {
-    QSurfaceFormat smooth = format();
-    smooth.setSamples(4);
-    setFormat(smooth);
     ImGui::SetCurrentContext(imgui_.get());
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
@@ -104,11 +101,11 @@ class OpenGlCanvas final : public QOpenGLWidget, private QOpenGLFunctions {
     for (const DisplayList::Layer& layer : list.layers) add_shapes(draw, layer);
     ImGui::Render();
 
-    QPainter painter(this);
-    painter.fillRect(rect(), QColor(list.background));
-    painter.beginNativePainting();
+    const QColor background(list.background);
+    glClearColor(background.redF(), background.greenF(), background.blueF(), 1);
+    glClear(GL_COLOR_BUFFER_BIT);
     submit(draw);
-    painter.endNativePainting();
+    QPainter painter(this);
     paint_texts(painter, list);
   }
 
