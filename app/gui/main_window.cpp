@@ -29,12 +29,17 @@ TableData run_list_of(const Session& session) {
       session.runs(), [](const OpenRun& run) { return run.analysed->totals.gpu_time.has_value(); });
   Grid grid{
       {{"label", "Run", Unit::Name}, {"time", by_gpu ? "GPU time" : "Self CPU", Unit::Duration}}};
+  const std::vector<std::string> labels = session.short_labels();
   for (const OpenRun& run : session.runs()) {
     const Totals& totals = run.analysed->totals;
     grid.rows.push_back(
-        {run.analysed->run->label, to_cell(by_gpu ? totals.gpu_time : totals.cpu_self)});
+        {labels[grid.rows.size()], to_cell(by_gpu ? totals.gpu_time : totals.cpu_self)});
   }
-  return table_data(std::move(grid));
+  TableData list = table_data(std::move(grid));
+  list.full_name = [runs = session.stored_runs()](std::size_t row) {
+    return runs[row]->label + "\n" + runs[row]->source;
+  };
+  return list;
 }
 
 std::string status_of(const AnalysedRun& analysed) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/units.h"
+#include "views/qt_text.h"
 
 namespace warpsight {
 
@@ -50,10 +51,35 @@ std::vector<RunPtr> Session::stored_runs() const {
   return stored;
 }
 
+std::vector<std::string> Session::short_labels() const {
+  std::vector<QStringList> words;
+  words.reserve(runs_.size());
+  for (const OpenRun& run : runs_) words.push_back(one_line(run.analysed->run->label).split(' '));
+  for (const bool at_start : {true, false}) {
+    const auto is_shared = [&](const QStringList& label) {
+      return label.size() > 1 &&
+             (at_start ? label.first() == words[0].first() : label.last() == words[0].last());
+    };
+    // A bare number, as in "paste 2", would say too little.
+    const auto keeps_a_name = [&](const QStringList& label) {
+      return label.size() > 2 || label[at_start ? 1 : 0].size() > 3;
+    };
+    while (words.size() > 1 && std::ranges::all_of(words, is_shared) &&
+           std::ranges::all_of(words, keeps_a_name)) {
+      for (QStringList& label : words) at_start ? label.removeFirst() : label.removeLast();
+    }
+  }
+  std::vector<std::string> labels;
+  labels.reserve(words.size());
+  for (const QStringList& label : words) labels.push_back(label.join(' ').toStdString());
+  return labels;
+}
+
 std::vector<Side> Session::sides() const {
+  const std::vector<std::string> labels = short_labels();
   std::vector<Side> sides;
   sides.reserve(runs_.size() + groups_.size());
-  for (const OpenRun& run : runs_) sides.push_back({run.analysed->run->label, {run}});
+  for (const OpenRun& run : runs_) sides.push_back({labels[sides.size()], {run}});
   sides.insert(sides.end(), groups_.begin(), groups_.end());
   return sides;
 }

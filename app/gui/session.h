@@ -37,6 +37,8 @@ class Session {
 
   const std::vector<OpenRun>& runs() const { return runs_; }
   std::vector<RunPtr> stored_runs() const;
+  // The runs' labels without the words that all of them begin or end with.
+  std::vector<std::string> short_labels() const;
   // Each run, then each group of runs that came from one input.
   std::vector<Side> sides() const;
 

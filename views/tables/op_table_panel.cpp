@@ -190,6 +190,11 @@ void OpTablePanel::refresh() {
     };
     return column.heading.key != "short_name" && std::ranges::none_of(*rows, is_known);
   });
+  for (ColumnOf<OpRow>& column : columns) {
+    // Beside GPU columns, these would be taken for GPU times.
+    const bool is_per_call = column.heading.key == "median_ns" || column.heading.key == "max_ns";
+    if (is_per_call && tab() == Tab::Ops) column.heading.title += " CPU";
+  }
   TableData content = table_data(std::move(columns), rows);
   content.swatch = [rows](std::size_t row) {
     return event_colour((*rows)[row].kind, (*rows)[row].name);

@@ -2,6 +2,7 @@
 #include <QOpenGLBuffer>
 #include <QOpenGLContext>
 #include <QOpenGLFunctions>
+#include <QOpenGLPaintDevice>
 #include <QOpenGLShaderProgram>
 #include <QOpenGLWidget>
 #include <QPainter>
@@ -65,6 +66,9 @@ void add_shapes(ImDrawList& draw, const DisplayList::Layer& layer) {
 class OpenGlCanvas final : public QOpenGLWidget, private QOpenGLFunctions {
  public:
   explicit OpenGlCanvas(FrameSource frames) : frames_(std::move(frames)) {
+    QSurfaceFormat smooth = format();
+    smooth.setSamples(4);
+    setFormat(smooth);
     ImGui::SetCurrentContext(imgui_.get());
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
@@ -105,7 +109,10 @@ class OpenGlCanvas final : public QOpenGLWidget, private QOpenGLFunctions {
     glClearColor(background.redF(), background.greenF(), background.blueF(), 1);
     glClear(GL_COLOR_BUFFER_BIT);
     submit(draw);
-    QPainter painter(this);
+    // A painter on the widget itself would be sent elsewhere while a screenshot is taken.
+    QOpenGLPaintDevice frame_buffer(size() * devicePixelRatioF());
+    frame_buffer.setDevicePixelRatio(devicePixelRatioF());
+    QPainter painter(&frame_buffer);
     paint_texts(painter, list);
   }
 

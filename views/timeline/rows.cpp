@@ -64,7 +64,7 @@ Row counter_row(const Counter& counter, std::size_t index) {
   return row;
 }
 
-// The tracks of one role with the most events, in the order of the file.
+// The tracks of one role with the most events, the main thread first.
 std::vector<std::size_t> largest_tracks(const Timeline& timeline, TrackRole role,
                                         std::size_t most) {
   std::vector<std::size_t> found;
@@ -90,8 +90,9 @@ std::vector<Row> rows_of_side(const Scene& scene, std::size_t pane) {
   const std::vector<std::size_t> threads = largest_tracks(timeline, TrackRole::Host, 2);
   for (const std::size_t track : threads)
     rows.push_back(track_row(scene, pane, track, threads.size() == 1 ? 4 : 2));
-  for (const std::size_t track : largest_tracks(timeline, TrackRole::Stream, 2))
-    rows.push_back(track_row(scene, pane, track, 2));
+  std::vector<std::size_t> streams = largest_tracks(timeline, TrackRole::Stream, 2);
+  std::ranges::reverse(streams);  // The busiest lies beside the ribbons.
+  for (const std::size_t track : streams) rows.push_back(track_row(scene, pane, track, 2));
   const auto all = std::ranges::count_if(timeline.tracks, [](const Track& track) {
     return track.role == TrackRole::Host || track.role == TrackRole::Stream;
   });

@@ -161,7 +161,7 @@ TEST(NsysDatabase, NamesOtherWorkAsPyTorchDoes) {
                   "Memcpy HtoD (Unified Memory)", "Memset (Device)", "CUDA graph 2"));
   EXPECT_THAT(args_of(run, "Memset (Device)"), HasSubstr(R"("bytes":16)"));
   EXPECT_EQ(run.timeline->kind(named(*run.timeline, "poll")), Kind::Other);
-  EXPECT_EQ(run.diagnostics.count(Trouble::RowsCut), 1);
+  EXPECT_EQ(run.diagnostics.count(Trouble::Note), 1);
 }
 
 TEST(NsysDatabase, ReadsEveryKindOfNvtxEvent) {
