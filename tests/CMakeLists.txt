@@ -1,22 +1,45 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-add_library(warpsight_test_support STATIC support/files.cpp support/main.cpp)
+find_package(Python3 REQUIRED)
+
+add_library(warpsight_test_support STATIC support/files.cpp support/traces.cpp)
 target_link_libraries(warpsight_test_support PUBLIC warpsight_import GTest::gmock rapidcheck)
-target_compile_definitions(warpsight_test_support
-  PRIVATE WARPSIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Only this file depends on where the repository is, so the others stay in the compiler cache.
+set_source_files_properties(support/files.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPSIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Tests are quick to run and slow to compile, so they are not optimised.
 target_compile_options(warpsight_test_support PUBLIC $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 
-# One program of all the sources under FOLDER.
+add_library(warpsight_test_main STATIC support/main.cpp)
+target_link_libraries(warpsight_test_main PUBLIC warpsight_test_support)
+
+# One program of all the sources under FOLDER, which is started through `launcher` if that is set.
 function(warpsight_test target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   add_executable(${target} ${sources})
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   target_link_libraries(${target} PRIVATE warpsight_test_support ${ARGN})
-  add_test(NAME ${target} COMMAND ${target} --gtest_brief=1)
+  add_test(NAME ${target} COMMAND ${launcher} $<TARGET_FILE:${target}> --gtest_brief=1)
+  set_tests_properties(${target} PROPERTIES TIMEOUT 900)
 endfunction()
 
-warpsight_test(storage_tests storage
+warpsight_test(storage_tests storage warpsight_test_main warpsight_db warpsight_export
   warpsight_sqlite fmt::fmt LibArchive::LibArchive PkgConfig::ISAL PkgConfig::ZSTD)
-warpsight_test(analysis_tests analysis warpsight_analysis)
+warpsight_test(analysis_tests analysis warpsight_test_main warpsight_analysis)
+warpsight_test(app_tests app warpsight_test_main warpsight_cli nlohmann_json::nlohmann_json)
+
+add_test(NAME layers COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py")
+add_test(NAME sample_is_current
+  COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/scripts/make_sample.py" --check)
+
+if(WARPSIGHT_GUI)
+  find_package(Qt6 REQUIRED COMPONENTS Test)
+  find_program(XVFB_RUN xvfb-run)
+  if(XVFB_RUN)
+    set(launcher "${XVFB_RUN}" --auto-servernum "--server-args=-screen 0 1920x1080x24 -noreset"
+        "${CMAKE_COMMAND}" -E env QT_QPA_PLATFORM=xcb QT_SCALE_FACTOR=1)
+  endif()
+  warpsight_test(gui_tests gui warpsight_gui Qt6::Test)
+  add_dependencies(gui_tests warpsight warpsight-gui)
+endif()

@@ -1,0 +1,85 @@
+#include "app/workflow/save.h"
+
+#include <csignal>
+
+#include <gtest/gtest.h>
+#include <sys/resource.h>
+
+#include "app/workflow/replace_file.h"
+#include "storage/import/temporary_folder.h"
+#include "tests/support/files.h"
+#include "tests/support/traces.h"
+
+namespace warpsight::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Save : public testing::Test {
+ protected:
+  Save() { write_file(path, "the old file"); }
+
+  void expect_only_the_old_file() const {
+    EXPECT_EQ(read_file(path), "the old file");
+    EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), fs::directory_iterator()), 1);
+  }
+
+  TemporaryFolder folder;
+  fs::path path = folder.path() / "runs.warpsight";
+  std::vector<RunPtr> runs = {random_trace(1, 2000).run()};
+  Progress progress;
+};
+
+TEST_F(Save, AFullDiskLeavesTheOldFile) {
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, SIG_IGN);
+  for (const rlim_t room : {0, 5000, 100'000}) {
+    const rlimit small{room, usual.rlim_max};
+    int failures = 0;
+    setrlimit(RLIMIT_FSIZE, &small);
+    for (const bool as_json : {false, true}) {
+      try {
+        as_json ? export_trace(*runs[0], path, progress) : save_runs(runs, path, progress);
+      } catch (const Error&) {
+        ++failures;
+      }
+    }
+    setrlimit(RLIMIT_FSIZE, &usual);
+    EXPECT_EQ(failures, 2);
+    expect_only_the_old_file();
+  }
+}
+
+TEST_F(Save, CancellingLeavesTheOldFile) {
+  progress.cancel();
+  EXPECT_THROW(save_runs(runs, path, progress), Cancelled);
+  expect_only_the_old_file();
+}
+
+TEST_F(Save, AKillLeavesTheOldFile) {
+  const auto die_while_writing = [](const fs::path& draft) {
+    write_file(draft, "half of");
+    std::raise(SIGKILL);
+  };
+  EXPECT_EXIT(replace_file(path, die_while_writing), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EQ(read_file(path), "the old file");
+}
+
+TEST_F(Save, KeepsLinksAndPermissions) {
+  const fs::perms mine = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(path, mine);
+  fs::create_symlink(path, folder.path() / "link");
+  save_runs(runs, folder.path() / "link", progress);
+  EXPECT_TRUE(fs::is_symlink(folder.path() / "link"));
+  EXPECT_EQ(fs::status(path).permissions(), mine);
+  EXPECT_TRUE(read_file(path).starts_with("SQLite"));
+}
+
+TEST_F(Save, RefusesWhatIsNotAFile) {
+  EXPECT_THROW(save_runs(runs, folder.path(), progress), Error);
+  EXPECT_THROW(save_runs(runs, folder.path() / "absent" / "a.warpsight", progress), Error);
+}
+
+}  // namespace
+}  // namespace warpsight::test

@@ -1,0 +1,70 @@
+#!/usr/bin/env python3
+"""Fails on an #include that goes against the direction of dependencies in docs/architecture.md."""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# What each folder may include besides itself and the standard library, as prefixes.
+BELOW_WORKFLOW = ["storage/", "analysis/", "fmt/"]
+ALLOWED = {
+    "storage/model": ["xxhash.h"],
+    "storage/sqlite": ["storage/model/", "sqlite3.h"],
+    "storage/import": [
+        "storage/model/",
+        "storage/sqlite/",
+        "archive",
+        "fmt/",
+        "isa-l/",
+        "nlohmann/",
+        "re2/",
+        "simdjson.h",
+        "zstd.h",
+    ],
+    "storage/export": ["storage/model/"],
+    "storage/db": ["storage/model/", "storage/sqlite/"],
+    "analysis": ["storage/model/", "boost/math/", "fmt/", "re2/"],
+    "views": ["storage/model/", "analysis/", "fmt/", "Q", "imgui.h"],
+    "app/workflow": [*BELOW_WORKFLOW, "isa-l/", "nlohmann/"],
+    "app/cli": ["storage/model/", "analysis/", "app/workflow/", "CLI/", "fmt/"],
+    "app/gui": ["storage/model/", "analysis/", "app/workflow/", "views/", "Q"],
+}
+SYSTEM = re.compile(r"[a-z_]+|sys/\w+\.h|(cxxabi|fcntl|io|process|sched|signal|spawn|unistd)\.h")
+INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
+
+
+def violations(path, text):
+    layer = next((name for name in ALLOWED if path.startswith(name + "/")), None)
+    if layer is None:
+        return [f"{path}: its folder is in no layer"]
+    allowed = (layer + "/", *ALLOWED[layer])
+    return [
+        f"{path}: {layer} must not include {header}"
+        for header in INCLUDE.findall(text)
+        if ".." in header or not (header.startswith(allowed) or SYSTEM.fullmatch(header))
+    ]
+
+
+def main():
+    assert violations("analysis/a.cpp", "#include <QString>")
+    assert violations("storage/model/a.h", '#include "analysis/steps.h"')
+    assert not violations("views/a.cpp", '#include <vector>\n#include "analysis/steps.h"')
+    sources = [
+        path
+        for folder in ("analysis", "app", "collector", "storage", "views")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".cpp", ".h")
+    ]
+    found = [
+        line
+        for path in sources
+        for line in violations(path.relative_to(ROOT).as_posix(), path.read_text("utf-8"))
+    ]
+    print(*found, f"{len(sources)} files checked", sep="\n")
+    return 1 if found or not sources else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,89 @@
+#include "views/timeline/layout.h"
+
+#include <QAbstractItemModelTester>
+
+#include <gtest/gtest.h>
+
+#include "tests/support/traces.h"
+#include "views/tables/table_model.h"
+#include "views/timeline/canvas.h"
+
+namespace warpsight::test {
+namespace {
+
+TimelineState state_of(const Trace& trace) {
+  const ScenePtr scene = prepare_run(trace.run()).scene;
+  TimelineState state{.panes = {{scene}}, .rows = rows_of_run(*scene), .size = {1190, 600}};
+  stack_rows(state.rows);
+  state.show_time(0, 1e18);
+  return state;
+}
+
+DisplayList::Layer events_of(const TimelineState& state) {
+  DisplayList::Layer layer;
+  for (const Row& row : state.rows) {
+    if (row.type == Row::Type::Track) lay_out_events(state, row, layer);
+  }
+  return layer;
+}
+
+TEST(Layout, BoxesAreBoundedByPixelsAndNotByEvents) {
+  Trace trace;
+  for (int i = 0; i < 30'000; ++i) trace.op("op" + std::to_string(i % 7), 10 * i, 1 + i % 9);
+  const std::size_t boxes = events_of(state_of(trace)).boxes.size();
+  EXPECT_GT(boxes, 0);
+  EXPECT_LE(boxes, 1000);
+}
+
+TEST(Layout, EveryEventLeavesAMarkAtAnyZoom) {
+  for (std::uint32_t seed = 0; seed < 10; ++seed) {
+    TimelineState state = state_of(random_trace(seed, 1500));
+    state.show_time(state.span / 3, state.span / (1 + seed * seed));
+    const DisplayList::Layer layer = events_of(state);
+    for (const EventId event : state.panes[0].scene->timeline().all_events()) {
+      const QRectF place = *state.rect_of({0, event});
+      if (place.height() < 3 || !place.intersects(state.tracks_area())) continue;
+      const auto is_near = [&](const DisplayList::Box& box) {
+        return box.rect.intersects(place.adjusted(-2, 0, 2, 0));
+      };
+      ASSERT_TRUE(std::ranges::any_of(layer.boxes, is_near)) << "seed " << seed;
+    }
+  }
+}
+
+TEST(Layout, ALabelThatIsCutEndsInAnEllipsis) {
+  const DisplayList::Layer layer =
+      events_of(state_of(Trace().op(std::string(200, 'n'), 0, 100).op("whole", 100, 900)));
+  ASSERT_EQ(layer.texts.size(), 2);
+  EXPECT_TRUE(layer.texts[0].text.endsWith(u'…'));
+  EXPECT_LE(text_width(layer.texts[0].text, TextStyle::Small), 100);
+  EXPECT_EQ(layer.texts[1].text, "whole");
+}
+
+TEST(Renderer, AutoTakesOpenGlOnlyOnHardware) {
+  EXPECT_EQ(best_renderer("NVIDIA GeForce RTX 4090/PCIe/SSE2"), Renderer::OpenGl);
+  EXPECT_EQ(best_renderer("llvmpipe (LLVM 15.0.6, 256 bits)"), Renderer::Raster);
+  EXPECT_EQ(best_renderer(std::nullopt), Renderer::Raster);
+}
+
+TEST(TableModel, SortsByValueWithUnknownLastAndKeepsQtsRules) {
+  const Grid grid{{{"name", "Name", Unit::Name}, {"time", "Time", Unit::Duration}},
+                  {{"unknown", Cell()}, {"long", Nanos{2'000'000}}, {"short", Nanos{900'000}}}};
+  TableData tree = table_data(grid);
+  tree.has_children = [](std::size_t row) { return row == 1; };
+  tree.children = [&](std::size_t /*row*/) { return table_data(grid); };
+  TableModel model;
+  const QAbstractItemModelTester tester(&model,
+                                        QAbstractItemModelTester::FailureReportingMode::Fatal);
+  model.set_data(tree);
+  const QPersistentModelIndex child = model.index(2, 0, model.index(1, 0));
+  for (const Qt::SortOrder order : {Qt::AscendingOrder, Qt::DescendingOrder}) {
+    model.sort(1, order);
+    EXPECT_EQ(model.index(0, 0).data(), order == Qt::AscendingOrder ? "short" : "long");
+    EXPECT_EQ(model.index(2, 0).data(), "unknown");
+    EXPECT_EQ(child.parent().data(), "long");
+  }
+}
+
+}  // namespace
+}  // namespace warpsight::test
