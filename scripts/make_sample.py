@@ -44,7 +44,9 @@ class Simulation:
         )
 
     @contextmanager
-    def host(self, name: str, category: str = "cpu_op", args: Event | None = None) -> Iterator[None]:
+    def host(
+        self, name: str, category: str = "cpu_op", args: Event | None = None
+    ) -> Iterator[None]:
         start = self.now
         self.now += self.vary(9)
         yield
