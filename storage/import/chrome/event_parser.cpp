@@ -101,6 +101,23 @@ std::optional<std::string> decode_token(std::string_view token) {
   return json_unquote(token);
 }
 
+// Joins pieces of text. It is inlined where std::string's members are not, and never shrinks.
+class Scratch {
+ public:
+  void clear() { size_ = 0; }
+  void append(std::string_view piece, bool then_hole = false) {
+    if (size_ + piece.size() >= bytes_.size()) bytes_.resize(2 * (size_ + piece.size() + 1));
+    if (!piece.empty()) std::memcpy(bytes_.data() + size_, piece.data(), piece.size());
+    size_ += piece.size();
+    if (then_hole) bytes_[size_++] = kHole;
+  }
+  std::string_view text() const { return {bytes_.data(), size_}; }
+
+ private:
+  std::vector<char> bytes_;
+  std::size_t size_ = 0;
+};
+
 // The members of an event that are looked at once all have been seen, since they come in any order.
 struct Tokens {
   std::string_view name;
@@ -143,12 +160,16 @@ class EventParser::Implementation {
  private:
   static bool failed(simdjson::error_code status) { return status != simdjson::SUCCESS; }
 
+  // In place: copying the field out of its result stalls the processor, for a tenth of the load.
+  static ondemand::field& field_of(simdjson::simdjson_result<ondemand::field>& member) {
+    return member.value_unsafe();
+  }
+
   bool read_event(ondemand::object& object) {
     ParsedEvent event;
     Tokens tokens;
     for (auto member : object) {
-      ondemand::field field;
-      if (failed(std::move(member).get(field)) || !read_member(field, event, tokens)) return false;
+      if (failed(member.error()) || !read_member(field_of(member), event, tokens)) return false;
     }
     if (event.phase == '\0' && tokens.name.empty()) return true;  // JAX and rocprof write a "{}".
     const bool is_flow = event.phase == 's' || event.phase == 'f';
@@ -213,8 +234,8 @@ class EventParser::Implementation {
     ondemand::object object;
     if (failed(value.get_object().get(object))) return false;
     for (auto member : object) {
-      ondemand::field field;
-      if (failed(std::move(member).get(field))) return false;
+      if (failed(member.error())) return false;
+      ondemand::field& field = field_of(member);
       event.local_id = begins(field.key().raw(), "local\"");
       event.id = without_quotes(without_trailing_blanks(field.value().raw_json_token()));
     }
@@ -229,8 +250,8 @@ class EventParser::Implementation {
     event.own_values.count = 0;
     const char* copied = begin;
     for (auto member : object) {
-      ondemand::field field;
-      if (failed(std::move(member).get(field))) return false;
+      if (failed(member.error())) return false;
+      ondemand::field& field = field_of(member);
       const IdKey key = id_key(field.key().raw());
       if (key == IdKey::None) continue;
       const std::string_view digits =
@@ -247,12 +268,12 @@ class EventParser::Implementation {
       if (key == IdKey::End) tokens.end_ns = static_cast<Nanos>(number);
       if (event.own_values.full()) continue;
       event.own_values.push_back(static_cast<std::int64_t>(number));
-      raw_args_.append(copied, static_cast<std::size_t>(digits.data() - copied)).push_back(kHole);
+      raw_args_.append({copied, digits.data()}, true);
       copied = digits.data() + digits.size();
     }
     const char* end = nullptr;
     if (failed(document_.current_location().get(end))) return false;
-    raw_args_.append(copied, static_cast<std::size_t>(end - copied));
+    raw_args_.append({copied, end});
     event.args_json = {begin, end};
     return true;
   }
@@ -261,21 +282,19 @@ class EventParser::Implementation {
     // Counters and metadata are read from their text, and no event keeps their arguments.
     if (event.phase == 'C' || event.phase == 'M')
       return event.args_json.empty() || is_valid_json(event.args_json);
-    if (event.args_json.empty()) raw_args_ = "{}";
-    return look_up(vocabulary.arg_sets, raw_args_, event.arg_set,
-                   [&]() -> std::optional<std::string> {
-                     if (!event.args_json.empty() && !is_valid_json(event.args_json))
-                       return std::nullopt;
-                     return to_pattern(raw_args_);
-                   });
+    const std::string_view raw = event.args_json.empty() ? "{}" : raw_args_.text();
+    return look_up(vocabulary.arg_sets, raw, event.arg_set, [&]() -> std::optional<std::string> {
+      if (!event.args_json.empty() && !is_valid_json(event.args_json)) return std::nullopt;
+      return to_pattern(raw);
+    });
   }
 
   bool look_up_pair(Vocabulary::Table<Vocabulary::Pair>& table, std::string_view first,
                     std::string_view second, std::uint32_t& index) {
     raw_pair_.clear();
-    raw_pair_.append(first).push_back(kHole);
+    raw_pair_.append(first, true);
     raw_pair_.append(second);
-    return look_up(table, raw_pair_, index, [&]() -> std::optional<Vocabulary::Pair> {
+    return look_up(table, raw_pair_.text(), index, [&]() -> std::optional<Vocabulary::Pair> {
       auto decoded_first = decode_token(first);
       auto decoded_second = decode_token(second);
       if (!decoded_first || !decoded_second) return std::nullopt;
@@ -285,8 +304,8 @@ class EventParser::Implementation {
 
   ondemand::parser parser_;
   ondemand::document document_;
-  std::string raw_args_;
-  std::string raw_pair_;
+  Scratch raw_args_;
+  Scratch raw_pair_;
 };
 
 EventParser::EventParser() : implementation_(std::make_unique<Implementation>()) {}
