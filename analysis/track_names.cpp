@@ -51,7 +51,13 @@ std::string device_model(const Run& run, const Process& gpu) {
   for (const Device& device : run.devices) {
     if (device.index == gpu.device) return device.name;
   }
-  return {};
+  // ROCm numbers its events' devices apart from its list of them. If all are alike, no matter.
+  const auto is_like_first = [&](const Device& device) {
+    return device.name == run.devices[0].name;
+  };
+  return !run.devices.empty() && std::ranges::all_of(run.devices, is_like_first)
+             ? run.devices[0].name
+             : "";
 }
 
 Caption track_caption(const Timeline& timeline, const Track& track) {

@@ -66,7 +66,8 @@ void Choice::paintEvent(QPaintEvent* /*event*/) {
   painter.drawComplexControl(QStyle::CC_ComboBox, option);
   const QRect area = rect().adjusted(9, 0, -8, 0);
   painter.setPen(palette().color(QPalette::Text));
-  painter.drawText(area, Qt::AlignVCenter, fontMetrics().elidedText(currentText(), Qt::ElideMiddle, area.width() - 11));
+  painter.drawText(area, Qt::AlignVCenter,
+                   fontMetrics().elidedText(currentText(), Qt::ElideMiddle, area.width() - 11));
   painter.drawText(area, Qt::AlignVCenter | Qt::AlignRight, "▾");
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/tables/op_table.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <unordered_map>
 
@@ -202,9 +203,16 @@ class Aggregator {
   std::vector<std::vector<Nanos>> durations_;
 };
 
-std::vector<OpRow> printed_rows(const Summary& summary, GroupBy group_by) {
+std::vector<OpRow> printed_rows(const Run& run, GroupBy group_by) {
   std::vector<OpRow> rows;
-  for (const SummaryRow& printed : summary.rows) {
+  double size = 0;  // Every later sum is then safe from overflow.
+  for (const SummaryRow& printed : run.summary.rows) {
+    for (const auto& figure : {printed.calls, printed.cpu_self, printed.cpu_total, printed.gpu_self,
+                               printed.gpu_total}) {
+      size += std::abs(static_cast<double>(figure.value_or(0)));
+    }
+    if (size > static_cast<double>(kMaxTime))
+      throw Error(run.source + ": its times add up to more than 146 years");
     OpRow& row = rows.emplace_back(OpRow{printed});
     row.group = group_by == GroupBy::Shape   ? row.shapes
                 : group_by == GroupBy::Stack ? row.stack
@@ -231,8 +239,8 @@ void sum_totals(OpTable& table, const Run& run) {
 
 OpTable op_table(const Run& run, GroupBy group_by, const std::stop_token& stop) {
   OpTable table;
-  table.rows = run.timeline ? Aggregator(*run.timeline, group_by).rows(stop)
-                            : printed_rows(run.summary, group_by);
+  table.rows =
+      run.timeline ? Aggregator(*run.timeline, group_by).rows(stop) : printed_rows(run, group_by);
   sum_totals(table, run);
 
   // A printed GPU-side range has its whole span as "self" time, which must not head the table.

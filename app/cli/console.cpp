@@ -12,11 +12,10 @@
 namespace warpsight::cli {
 namespace {
 
-std::atomic<bool> interrupted = false;
+std::atomic<int> caught_signal = 0;
 
-// A read from a terminal or a pipe cannot be cancelled, so a second signal ends the program.
 void on_signal(int signal) {
-  interrupted = true;
+  caught_signal = signal;
   std::signal(signal, SIG_DFL);
 }
 
@@ -65,10 +64,13 @@ void Console::cancel_on_interrupt() {
 
 void Console::watch(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
+  int ticks_since_signal = 0;
   for (int tick = 0; !woken_.wait_for(lock, stop, std::chrono::milliseconds(50),
                                       [&] { return stop.stop_requested(); });
        ++tick) {
-    if (interrupted) progress_.cancel();
+    if (caught_signal != 0) progress_.cancel();
+    // Work that has files to remove stops at once. Other work may never look, so it is ended.
+    if (caught_signal != 0 && ++ticks_since_signal == 20) std::raise(caught_signal);
     if (!streams_.shows_progress || has_printed_ || tick == 0) continue;
     streams_.err << '\r' << bar_text(progress_) << "\x1b[K" << std::flush;
     bar_is_shown_ = true;

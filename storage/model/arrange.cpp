@@ -113,6 +113,11 @@ void adopt_overhead(Timeline& timeline) {
   std::vector<Track> hosts;
   std::ranges::copy_if(timeline.tracks, std::back_inserter(hosts),
                        [](const Track& track) { return track.role == TrackRole::Host; });
+  // Threads that call CUDA are few and busy. Searching no others keeps this linear.
+  constexpr std::size_t kMostSearched = 64;
+  std::ranges::stable_sort(hosts, std::greater(),
+                           [](const Track& track) { return track.events.size(); });
+  hosts.resize(std::min(hosts.size(), kMostSearched));
   for (const Track& track : timeline.tracks) {
     if (track.role != TrackRole::Overhead) continue;
     for (const EventId record : track.events) {

@@ -96,7 +96,7 @@ void number_devices(Timeline& timeline) {
     Process& process = timeline.processes[index_of(timeline.thread(track).process)];
     if (track.role != TrackRole::Stream || process.device) continue;
     const auto device = find_member(timeline.arguments(*track.events.begin()), "device");
-    process.device = parse_integer(device.value_or(process.key));
+    process.device = parse_scaled(device.value_or(process.key), 0);
   }
 }
 

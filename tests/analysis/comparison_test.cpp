@@ -71,6 +71,17 @@ TEST(Comparison, LostDataNeverReadsAsASpeedUp) {
   }
 }
 
+TEST(Comparison, WarnsWhenTheDevicesDiffer) {
+  const auto on = [](const std::string& device) {
+    return Runs{analyse(
+        Trace().with(R"("deviceProperties": [)" + device + "]").kernel("k", 0, 0, 10).run())};
+  };
+  const Runs first = on(R"({"id": 0, "name": "First"})");
+  EXPECT_EQ(compare({first, on(R"({"id": 2, "name": "Second"})")}).warnings.at(0).code,
+            "different_device");
+  EXPECT_TRUE(compare({first, first}).warnings.empty());
+}
+
 TEST(Comparison, MatchesPrintedNames) {
   const Runs before = printed(
       {{"mm", Kind::Op, 1, 90}, {"a_long_n...", Kind::Op, 1, 50}, {"gone", Kind::Op, 1, 1}});

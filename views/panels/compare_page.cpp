@@ -180,7 +180,8 @@ bool ComparePage::eventFilter(QObject* /*watched*/, QEvent* event) {
 void ComparePage::share_height() {
   if (user_moved_splitter_) return;
   const int room = stack_->height();
-  const int upper = has_timelines() ? std::min(timeline_->full_height() + 1, room * 68 / 100) : room * 45 / 100;
+  const int upper =
+      has_timelines() ? std::min(timeline_->full_height() + 1, room * 68 / 100) : room * 45 / 100;
   stack_->setSizes({upper, room - upper - 1});
 }
 

@@ -124,10 +124,10 @@ void Assembler::add_metadata(const ParsedEvent& event) {
   if (name == "process_name") process().name = text("name");
   if (name == "process_labels") process().labels = text("labels");
   if (name == "process_sort_index")
-    process().sort_index = parse_integer(text("sort_index")).value_or(0);
+    process().sort_index = parse_scaled(text("sort_index"), 0).value_or(0);
   if (name == "thread_name") builder_.thread(thread_of(event)).name = text("name");
   if (name == "thread_sort_index")
-    builder_.thread(thread_of(event)).sort_index = parse_integer(text("sort_index")).value_or(0);
+    builder_.thread(thread_of(event)).sort_index = parse_scaled(text("sort_index"), 0).value_or(0);
 }
 
 EventRecord Assembler::record_of(const ParsedEvent& event, std::uint8_t flags) {

@@ -12,10 +12,13 @@ namespace {
 
 using Outcome = JsonRepairer::Outcome;
 
-// A trace that was copied from Markdown may still have its code fence.
+// A trace that was copied from a page may have a code fence or a comment above it.
 std::size_t json_start(std::string_view text) {
+  const auto is_wrapping = [](std::string_view line) {
+    return line.starts_with("```") || line.starts_with("//") || line.starts_with('#');
+  };
   std::size_t at = text.find_first_not_of(" \t\r\n");
-  if (at != std::string_view::npos && text.substr(at).starts_with("```")) {
+  while (at != std::string_view::npos && is_wrapping(text.substr(at))) {
     at = text.find_first_not_of(" \t\r\n", text.find_first_of("\r\n", at));
   }
   return std::min(at, text.size());

@@ -101,12 +101,12 @@ void read_top_level(RunBuilder& builder, std::vector<JsonMember> top_level) {
         run.diagnostics.add(Trouble::Repaired, "The base time is not a number, so it is not added");
       builder.set_clock_base(base.value_or(0));
     } else if (member.key == "distributedInfo") {
-      run.rank = parse_integer(find_member(json_members(member.json), "rank").value_or(""));
+      run.rank = parse_scaled(find_member(json_members(member.json), "rank").value_or(""), 0);
     } else if (member.key == "deviceProperties") {
       for (const JsonMember& device : json_members(member.json)) {
         if (!device.json.starts_with('{')) continue;
         const auto properties = json_members(device.json);
-        const auto index = parse_integer(find_member(properties, "id").value_or(""));
+        const auto index = parse_scaled(find_member(properties, "id").value_or(""), 0);
         run.devices.push_back({index.value_or(static_cast<std::int64_t>(run.devices.size())),
                                find_member(properties, "name").value_or(""), device.json});
       }

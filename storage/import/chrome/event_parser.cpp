@@ -98,7 +98,7 @@ std::optional<std::string> decode_token(std::string_view token) {
   if (token.empty() || token == "null") return "";
   if (token.front() == '{' || token.front() == '[') return "";
   if (!is_valid_json("[" + std::string(token) + "]")) return std::nullopt;
-  return json_unquote(token);
+  return json_unquote(without_zero_fraction(token));
 }
 
 // Joins pieces of text. It is inlined where std::string's members are not, and never shrinks.
@@ -217,7 +217,7 @@ class EventParser::Implementation {
     } else if (begins(key, "args\"")) {
       return token[0] != '{' || read_args(field.value(), token.data(), event, tokens);
     } else if (begins(key, "id\"") || begins(key, "bind_id\"")) {
-      event.id = without_quotes(token);
+      event.id = plain_id(token);
     } else if (begins(key, "bp\"")) {
       event.binds_enclosing = token == "\"e\"";
     } else if (begins(key, "id2\"") && token[0] == '{') {
@@ -237,7 +237,7 @@ class EventParser::Implementation {
       if (failed(member.error())) return false;
       ondemand::field& field = field_of(member);
       event.local_id = begins(field.key().raw(), "local\"");
-      event.id = without_quotes(without_trailing_blanks(field.value().raw_json_token()));
+      event.id = plain_id(field.value().raw_json_token());
     }
     return true;
   }
@@ -254,8 +254,7 @@ class EventParser::Implementation {
       ondemand::field& field = field_of(member);
       const IdKey key = id_key(field.key().raw());
       if (key == IdKey::None) continue;
-      const std::string_view digits =
-          without_quotes(without_trailing_blanks(field.value().raw_json_token()));
+      const std::string_view digits = plain_id(field.value().raw_json_token());
       std::uint64_t number = 0;
       // Only what prints back the same becomes an own value.
       if (digits.empty() || digits.size() > 19 || (digits[0] == '0' && digits.size() > 1) ||

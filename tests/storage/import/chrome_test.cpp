@@ -116,9 +116,19 @@ TEST(Chrome, AFileAsPeopleSaveItGivesTheSameRun) {
     utf16 += {c, '\0'};
   }
   for (const std::string& variant :
-       {"\xef\xbb\xbf" + clean, windows, utf16, "```json\n" + clean + "\n```\n"}) {
+       {"\xef\xbb\xbf" + clean, windows, utf16, "// from the night run\n" + clean,
+        "```json\n" + clean + "\n```\n"}) {
     EXPECT_EQ(dump(import_one(variant)), dump(import_one(clean)));
   }
+}
+
+TEST(Chrome, IdsWithAZeroFractionAreTheSameIds) {
+  const auto run = import_one(R"([
+    {"ph": "X", "cat": "cpu_op", "name": "op", "pid": 5, "tid": 9, "ts": 1, "dur": 9},
+    {"ph": "X", "cat": "cuda_runtime", "name": "launch", "pid": 5.0, "tid": 9.0, "ts": 2, "dur": 1, "args": {"correlation": 4.0}},
+    {"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7, "ts": 5, "dur": 2, "args": {"correlation": "4"}}])");
+  EXPECT_EQ(parent_of(*run.timeline, "launch"), "op");
+  EXPECT_EQ(parent_of(*run.timeline, "k"), "launch");
 }
 
 TEST(Chrome, FindsEventsBehindALongHeader) {
