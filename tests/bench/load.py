@@ -8,7 +8,6 @@ change in the machine's speed meets all of them alike. Exits with 1 if a target 
 import argparse
 import os
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -123,15 +122,13 @@ def main():
                 check=True,
             )
         jobs, saved = jobs_for(trace, folder, options.programs)
-        if shutil.which("sync"):
-            subprocess.run(["sync"], check=True)
+        os.sync()
         for _ in range(options.rounds):
             for job in jobs:
                 job.run()
         all_met = report(jobs)
-        print(
-            f"\nThe .warpsight file is 1/{trace.stat().st_size / saved.stat().st_size:.1f} of the JSON."
-        )
+        shrinkage = trace.stat().st_size / saved.stat().st_size
+        print(f"\nThe .warpsight file is 1/{shrinkage:.1f} of the JSON.")
     return 0 if all_met else 1
 
 

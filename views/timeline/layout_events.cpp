@@ -11,6 +11,16 @@ namespace {
 constexpr double kNarrowestLabelled = 30;
 constexpr int kDimmedAlpha = 70;
 
+// Where room is short, a prefix that many events share gives way to the part that differs.
+QString label_for(std::string_view name, double width) {
+  QString label = one_line(name.substr(0, static_cast<std::size_t>(width)));
+  for (const std::string_view prefix : {"autograd: ", "aten::", "torch::autograd::"}) {
+    if (name.starts_with(prefix) && text_width(label, TextStyle::Small) > width)
+      return label_for(name.substr(prefix.size()), width);
+  }
+  return label;
+}
+
 // Draws one lane. An event of two buckets or more is drawn by itself. Shorter ones share a bucket
 // of one to two pixels, which takes the colour of its longest event and is paler the emptier it is.
 // A bucket is a power of two of nanoseconds, so the picture holds still while it is panned.
@@ -74,8 +84,7 @@ class LaneLayout {
         {rect, is_bright ? colour : with_alpha(colour, kDimmedAlpha), is_roomy ? 2.0 : 0.0});
     rect.setLeft(std::max(rect.left(), TimelineState::kGutter));
     if (rect.width() < kNarrowestLabelled) return;
-    layer_.write(rect.adjusted(4, 0, -2, 0),
-                 one_line(scene_.label(event).substr(0, static_cast<std::size_t>(rect.width()))),
+    layer_.write(rect.adjusted(4, 0, -2, 0), label_for(scene_.label(event), rect.width() - 6),
                  is_bright ? text_colour_on(colour) : theme().quiet, TextStyle::Small);
   }
 
