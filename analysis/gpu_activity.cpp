@@ -17,6 +17,29 @@ bool is_collective(std::string_view kernel_name) {
          std::ranges::any_of(kMarks, [&](std::string_view mark) { return contains(head, mark); });
 }
 
+std::vector<bool> collective_symbols(const Timeline& timeline) {
+  std::vector<bool> collective;
+  for (const Symbol& symbol : timeline.symbols)
+    collective.push_back(symbol.kind == Kind::Kernel &&
+                         is_collective(timeline.strings[symbol.name]));
+  return collective;
+}
+
+Nanos launch_time(const Timeline& timeline, EventId work) {
+  const EventId launch = timeline.parent(work);
+  return timeline.start(launch == kNoEvent ? work : launch);
+}
+
+std::optional<ProcessId> launching_process(const Timeline& timeline, EventId work) {
+  const EventId launch = timeline.parent(work);
+  if (launch == kNoEvent) return std::nullopt;
+  return timeline.thread(timeline.track(timeline.track_of(launch))).process;
+}
+
+Nanos overlap(Interval a, Interval b) {
+  return std::max<Nanos>(0, std::min(a.end, b.end) - std::max(a.begin, b.begin));
+}
+
 Coverage::Coverage(std::vector<Interval> intervals) : intervals_(std::move(intervals)) {
   sort_by_merging_runs(intervals_.begin(), intervals_.end(),
                        [](Interval a, Interval b) { return a.begin < b.begin; });
@@ -30,6 +53,16 @@ Coverage::Coverage(std::vector<Interval> intervals) : intervals_(std::move(inter
   }
   intervals_.resize(kept);
   for (const Interval interval : intervals_) before_.push_back(before_.back() + interval.length());
+}
+
+void Coverage::append(Interval interval) {
+  if (intervals_.empty() || interval.begin > intervals_.back().end) {
+    intervals_.push_back(interval);
+    before_.push_back(before_.back() + interval.length());
+  } else if (interval.end > intervals_.back().end) {
+    before_.back() += interval.end - intervals_.back().end;
+    intervals_.back().end = interval.end;
+  }
 }
 
 Nanos Coverage::up_to(Nanos time) const {

@@ -10,12 +10,24 @@ namespace warpsight {
 
 // Whether a kernel is communication: NCCL, RCCL and the like.
 bool is_collective(std::string_view kernel_name);
+// For each symbol, whether it is such a kernel.
+std::vector<bool> collective_symbols(const Timeline& timeline);
+
+// When GPU work was launched, or when it started if the trace lacks its launch.
+Nanos launch_time(const Timeline& timeline, EventId work);
+std::optional<ProcessId> launching_process(const Timeline& timeline, EventId work);
+
+// The time that two intervals share.
+Nanos overlap(Interval a, Interval b);
 
 // Sorted intervals that do not touch, with the time that they cover in any window.
 class Coverage {
  public:
   Coverage() = default;
   explicit Coverage(std::vector<Interval> intervals);
+
+  // `interval` must not begin before any that came earlier.
+  void append(Interval interval);
 
   Nanos total() const { return before_.back(); }
   // Logarithmic.

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/overview/find_steps.h"
 #include "analysis/units.h"
 #include "storage/model/error.h"
 #include "storage/model/slice.h"
@@ -43,9 +44,11 @@ std::size_t common_repeat(const std::vector<std::size_t>& counts) {
   return 0;
 }
 
-Interval step_span(const Run& run, std::int64_t number) {
-  const std::vector<Step> steps = marked_steps(*run.timeline);
-  if (steps.empty()) throw Error(run.label + " has no ProfilerStep marks; use --from and --to");
+Interval step_span(const Run& run, std::int64_t number, std::string_view range) {
+  const std::vector<Step> steps = find_steps(*run.timeline, range).steps;
+  if (steps.empty())
+    throw Error(run.label +
+                " has no ProfilerStep marks, and no other steps were found; use --from and --to");
   const auto step = std::ranges::find(steps, number, &Step::number);
   if (step == steps.end()) {
     throw Error(fmt::format("{} has no step {}; its steps are {} to {}", run.label, number,
@@ -127,7 +130,8 @@ Run restrict_to(const Run& run, const Scope& scope) {
     throw Error(run.label +
                 " is a table with no timeline, so --from, --to and --step do not apply");
   const Timeline& timeline = *run.timeline;
-  Interval window = scope.step ? step_span(run, *scope.step) : Interval{0, timeline.wall + 1};
+  Interval window =
+      scope.step ? step_span(run, *scope.step, scope.step_range) : Interval{0, timeline.wall + 1};
   window.begin = std::max(window.begin, scope.from.value_or(window.begin));
   window.end = std::min(window.end, scope.to.value_or(window.end));
   if (window.begin >= window.end) {

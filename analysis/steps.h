@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -34,6 +35,7 @@ struct Scope {
   MaybeNanos from;
   MaybeNanos to;
   std::optional<std::int64_t> step;
+  std::string step_range;  // The range whose calls are the steps, if one was chosen.
 
   bool is_whole_run() const { return !from && !to && !step; }
 };

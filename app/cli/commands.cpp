@@ -13,6 +13,7 @@
 #include "app/cli/application.h"
 #include "app/cli/options.h"
 #include "app/workflow/open.h"
+#include "app/workflow/reports/analyze_report.h"
 #include "app/workflow/reports/grid_text.h"
 #include "app/workflow/save.h"
 
@@ -29,6 +30,7 @@ class Commands {
     if (name == "open") open();
     if (name == "info") info();
     if (name == "table") table();
+    if (name == "analyze") analyze();
     if (name == "sql") sql();
     if (name == "import" || name == "export") write_file();
     return kDone;
@@ -112,6 +114,16 @@ class Commands {
       runs.push_back({chosen.first_index + runs.size(), {run, std::move(table)}});
     }
     console_.print(table_report(std::move(runs), options_.report));
+  }
+
+  void analyze() {
+    const Chosen chosen = load_chosen();
+    std::vector<AnalysedRunPtr> runs;
+    runs.reserve(chosen.runs.size());
+    for (const RunPtr& run : chosen.runs) runs.push_back(analyse(run));
+    const ProfileOverview profile =
+        profile_overview(runs, options_.scope.step_range, console_.progress().stop_token());
+    console_.print(analyze_report(profile, chosen.first_index, options_.report));
   }
 
   void sql() {

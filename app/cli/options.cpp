@@ -59,8 +59,12 @@ void add_scope(CLI::App& command, Options& options) {
            "Only events that start this long after the first, or later");
   add_time(command, "--to", options.scope.to, "Only events that start before this");
   add_optional(command, "--step", options.scope.step,
-               "Only ProfilerStep#N and the GPU work that it launched")
+               "Only this step, as analyze numbers them, and the GPU work that it launched")
       ->type_name("N");
+  command
+      .add_option("--step-range", options.scope.step_range,
+                  "Take each call of this range as a step, for --step and analyze")
+      ->type_name("NAME");
 }
 
 CLI::App& add_report(CLI::App& app, Options& options, const std::string& name,
@@ -139,6 +143,9 @@ void add_commands(CLI::App& app, Options& options) {
       .add_option("INPUT", options.inputs, kInputHelp)
       ->required();
   add_table(app, options);
+  add_report(app, options, "analyze", "Say where the time goes, and what to try")
+      .add_option("INPUT", options.inputs, kInputHelp)
+      ->required();
   add_diff(app, options);
   for (const auto& [name, help] :
        {std::pair("import", "Save the inputs as one .warpsight file"),

@@ -1,39 +1,18 @@
 #include "app/workflow/reports/json_reports.h"
 
-#include <nlohmann/json.hpp>
-
 #include "analysis/tables/op_columns.h"
 #include "analysis/tables/reading_grids.h"
+#include "app/workflow/reports/json_values.h"
 
 namespace warpsight {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json json_of(const Cell& cell) {
-  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
-  if (const auto* integer = std::get_if<std::int64_t>(&cell)) return *integer;
-  if (const auto* real = std::get_if<double>(&cell)) return *real;
-  return nullptr;
-}
-
-Json json_of(std::optional<std::int64_t> value) {
-  return json_of(to_cell(value));
-}
+using warpsight::json_of;
 
 Json json_of(const std::vector<Attribute>& attributes) {
   Json object = Json::object();
   for (const Attribute& attribute : attributes) object[attribute.name] = attribute.text;
   return object;
-}
-
-Json json_of(const Grid& grid) {
-  Json rows = Json::array();
-  for (const std::vector<Cell>& cells : grid.rows) {
-    Json& row = rows.emplace_back(Json::object());
-    for (std::size_t i = 0; i < cells.size(); ++i) row[grid.headings[i].key] = json_of(cells[i]);
-  }
-  return rows;
 }
 
 Json json_of(const OpRow& row, const std::vector<ColumnOf<OpRow>>& columns) {
@@ -103,14 +82,6 @@ Json info_of(const IndexedRun& indexed) {
   object["metrics"] = json_of(metric_grid(run));
   object["diagnostics"] = diagnostics_of(run);
   return object;
-}
-
-Json new_report() {
-  return {{"schema", 1}};
-}
-
-std::string print(const Json& report) {
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/model/ids.h"
+
+namespace warpsight {
+
+enum class FindingCode : std::uint8_t {
+  LaunchBound,
+  DataLoading,
+  SyncStall,
+  PageableCopy,
+  ExposedCommunication,
+  LateRank,
+  WarmUp,
+  ProfilerOverhead,
+  DominantOp,
+  LowOccupancy,
+};
+
+struct Finding {
+  FindingCode code = FindingCode::LaunchBound;
+  Nanos at_stake = 0;
+  Nanos out_of = 0;  // Wall time, or a summary's total.
+  std::string title;
+  std::string evidence;
+  std::string advice;
+  std::vector<EventId> events;    // The largest cases, largest first. None in a summary.
+  std::optional<Interval> where;  // The time to look at, if it is not that of the first event.
+};
+
+std::string_view finding_code(FindingCode code);
+
+// With the usual title and advice for its code.
+Finding make_finding(FindingCode code, Nanos at_stake, Nanos out_of, std::string evidence);
+
+// Keeps the largest of each code, if it has at least 5 % at stake, and puts the largest first.
+void rank_findings(std::vector<Finding>& findings);
+
+}  // namespace warpsight

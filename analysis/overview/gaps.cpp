@@ -1,0 +1,164 @@
+#include "analysis/overview/gaps.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/names/short_name.h"
+#include "analysis/steps.h"
+#include "analysis/units.h"
+
+namespace warpsight {
+namespace {
+
+// Dispatching an op and launching its kernel takes tens of microseconds.
+constexpr Nanos kLongestLaunchGap = 1'000'000;
+
+struct CauseText {
+  std::string_view code;
+  std::string_view title;
+  std::string_view clause;
+};
+
+constexpr std::array<CauseText, kGapCauseCount> kCauses = {{
+    {"data_loading", "Data loading", "while the host loaded data"},
+    {"sync_stall", "After a synchronising call", "after the host had waited for it"},
+    {"pageable_copy", "Pageable copy", "while the host staged a copy of pageable memory"},
+    {"warm_up", "Warm-up", "while the host set up, loaded or compiled code"},
+    {"profiler_overhead", "The profiler", "while the profiler did its own work"},
+    {"launching", "Launching too slowly", "until the host launched more work"},
+    {"host_work", "Other host work", "while the host did other work"},
+    {"queued", "Already launched", "although the next work had been launched"},
+    {"unknown", "Unknown", "for an unknown cause: the trace lacks the next launch"},
+}};
+
+// The call that was waiting for the GPU when the gap began, and returned before it ended.
+EventId call_that_drained(const Timeline& timeline, const HostActivity& host, ProcessId process,
+                          Interval gap) {
+  const auto found = host.blocking_calls.find(process);
+  if (found == host.blocking_calls.end()) return kNoEvent;
+  const std::vector<EventId>& calls = found->second;
+  const auto after = std::ranges::partition_point(
+      calls, [&](EventId call) { return timeline.start(call) <= gap.begin; });
+  if (after == calls.begin()) return kNoEvent;
+  return gap.contains(timeline.end(*(after - 1))) ? *(after - 1) : kNoEvent;
+}
+
+// Gives the gap to the activity that covers most of it, if that is a third or more.
+bool blame_activity(const Timeline& timeline, const HostActivity& host, ThreadId thread, Gap& gap) {
+  const auto loader = host.data_loading.find(thread);
+  const std::array<std::pair<GapCause, const EventCover*>, 3> suspects = {
+      {{GapCause::DataLoading, loader == host.data_loading.end() ? nullptr : &loader->second},
+       {GapCause::Profiler, &host.profiler},
+       {GapCause::WarmUp, &host.warm_up}}};
+  Nanos most = gap.span.length() / 3;
+  for (const auto& [cause, cover] : suspects) {
+    const Nanos covered = cover == nullptr ? 0 : cover->coverage().within(gap.span);
+    if (covered <= most) continue;
+    // The profiler works inside set-up calls, and makes them slow.
+    most = cause == GapCause::Profiler && covered > gap.span.length() / 2 ? kMaxTime : covered;
+    gap = {gap.span, covered, gap.next, cover->largest_in(timeline, gap.span), cause};
+  }
+  return gap.culprit != kNoEvent;
+}
+
+}  // namespace
+
+std::string_view cause_code(GapCause cause) {
+  return kCauses[index_of(cause)].code;
+}
+
+std::string_view cause_title(GapCause cause) {
+  return kCauses[index_of(cause)].title;
+}
+
+Gap explain_gap(const Timeline& timeline, const HostActivity& host, Interval span, EventId next) {
+  Gap gap{span, span.length(), next};
+  const EventId launch = timeline.parent(next);
+  if (launch == kNoEvent) return gap;
+  gap.cause = GapCause::Queued;
+  if (timeline.end(launch) <= span.begin) return gap;
+
+  const Track& track = timeline.track(timeline.track_of(launch));
+  if (blame_activity(timeline, host, track.thread, gap)) return gap;
+  const Nanos in_launch = overlap(timeline.interval(launch), span);
+  if (in_launch > span.length() / 2 && is_pageable_copy(timeline.name(next), timeline.kind(next)))
+    return {span, in_launch, next, launch, GapCause::PageableCopy};
+  // A call that spans the whole gap, such as a graph's launch, may have queued its work long ago.
+  if (in_launch == span.length() && timeline.start(launch) < span.begin) return gap;
+
+  const EventId sync = call_that_drained(timeline, host, timeline.thread(track).process, span);
+  if (sync != kNoEvent && timeline.end(sync) <= timeline.start(launch)) {
+    const Nanos stall = overlap({timeline.end(sync), timeline.start(launch)}, span);
+    // Without the call, the host would have been ahead only by the time that it waited there.
+    if (stall <= std::max(kLongestLaunchGap, 2 * timeline.duration(sync)))
+      return {span, stall, next, sync, GapCause::Synchronising};
+  }
+  gap.cause = span.length() > kLongestLaunchGap ? GapCause::HostWork : GapCause::Launching;
+  return gap;
+}
+
+std::vector<Gap> gaps_between(const Timeline& timeline, const HostActivity& host,
+                              const std::vector<EventId>& work) {
+  std::vector<Gap> gaps;
+  if (work.empty()) return gaps;
+  gaps.reserve(work.size());
+  Nanos busy_until = timeline.start(work.front());
+  for (const EventId event : work) {
+    if (timeline.start(event) > busy_until)
+      gaps.push_back(explain_gap(timeline, host, {busy_until, timeline.start(event)}, event));
+    busy_until = std::max(busy_until, timeline.end(event));
+  }
+  return gaps;
+}
+
+const Gap* gap_at(std::span<const Gap> gaps, Nanos time) {
+  const auto found =
+      std::ranges::partition_point(gaps, [time](const Gap& gap) { return gap.span.end <= time; });
+  return found != gaps.end() && found->span.contains(time) ? &*found : nullptr;
+}
+
+std::vector<Gap> largest_gaps(std::span<const Gap> gaps, std::size_t count) {
+  std::vector<Gap> largest(std::min(count, gaps.size()));
+  std::partial_sort_copy(
+      gaps.begin(), gaps.end(), largest.begin(), largest.end(), [](const Gap& a, const Gap& b) {
+        return std::pair(-a.span.length(), a.span) < std::pair(-b.span.length(), b.span);
+      });
+  return largest;
+}
+
+EventId host_work_behind(const Timeline& timeline, const Gap& gap) {
+  if (gap.culprit != kNoEvent) return gap.culprit;
+  if (gap.cause == GapCause::Queued || gap.cause == GapCause::Unknown) return kNoEvent;
+  const EventId launch = timeline.parent(gap.next);
+  const ThreadId thread = timeline.track(timeline.track_of(launch)).thread;
+  const Nanos quarter = gap.span.length() / 4;
+  EventId innermost = kNoEvent;
+  for (const Track& track : timeline.tracks) {
+    if (track.thread != thread || track.role > TrackRole::Python) continue;
+    const EventId around =
+        timeline.innermost_around(track, {gap.span.begin + quarter, gap.span.end - quarter});
+    if (around == kNoEvent || step_number(timeline.name(around))) continue;
+    if (innermost == kNoEvent || timeline.duration(around) < timeline.duration(innermost))
+      innermost = around;
+  }
+  return innermost;
+}
+
+std::string describe(const Timeline& timeline, const Gap& gap) {
+  const EventId behind = host_work_behind(timeline, gap);
+  std::string where;
+  if (behind != kNoEvent) {
+    where = ", in " + event_label(timeline, behind);
+  } else if (gap.cause == GapCause::HostWork) {
+    where = ", in no one recorded op";
+  }
+  return fmt::format("The GPU was idle for {} {}{}.", format_duration(gap.span.length()),
+                     kCauses[index_of(gap.cause)].clause, where);
+}
+
+std::string event_label(const Timeline& timeline, EventId event) {
+  return short_name(timeline.name(event), timeline.kind(event));
+}
+
+}  // namespace warpsight

@@ -1,0 +1,292 @@
+#include "analysis/overview/grids.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/names/short_name.h"
+#include "analysis/overview/figures.h"
+#include "analysis/overview/profiler_cost.h"
+#include "analysis/tables/reading_grids.h"
+#include "analysis/units.h"
+#include "storage/model/text.h"
+
+namespace warpsight {
+namespace {
+
+Heading time_column(std::string key, std::string title = {}) {
+  return {std::move(key) + "_ns", std::move(title), Unit::Duration};
+}
+
+void add_split_columns(Grid& grid) {
+  grid.headings.insert(
+      grid.headings.end(),
+      {time_column("compute", "Compute"), time_column("exposed_comm", "Exposed comm."),
+       time_column("exposed_copies", "Exposed copies"), time_column("idle", "Idle")});
+}
+
+void add_split(std::vector<Cell>& row, const TimeSplit& split) {
+  row.insert(row.end(),
+             {split.compute, split.exposed_communication, split.exposed_copies, split.idle});
+}
+
+Cell share_cell(MaybeNanos part, MaybeNanos whole) {
+  return part && whole > 0 ? Cell(share_of(*part, *whole)) : Cell();
+}
+
+Cell index_cell(std::size_t index) {
+  return static_cast<std::int64_t>(index);
+}
+
+std::vector<const OpRow*> first_rows(const OpTable& table, std::size_t count,
+                                     bool (*wanted)(Kind)) {
+  std::vector<const OpRow*> rows;
+  for (const OpRow& row : table.rows) {
+    if (rows.size() < count && wanted(row.kind)) rows.push_back(&row);
+  }
+  return rows;
+}
+
+}  // namespace
+
+Grid finding_grid(const Overview& overview) {
+  Grid grid{{{"code", "Code"},
+             {"ns", "At stake", Unit::Duration},
+             {"share", "Share", Unit::Share},
+             {"title", "Finding"},
+             {"message", "Evidence", Unit::Name},
+             {"advice", "Try"}}};
+  for (const Finding& finding : overview.findings) {
+    grid.rows.push_back({std::string(finding_code(finding.code)), finding.at_stake,
+                         share_cell(finding.at_stake, finding.out_of), finding.title,
+                         finding.evidence, finding.advice});
+  }
+  return grid;
+}
+
+Grid gpu_grid(const Overview& overview) {
+  Grid grid{{{"name", "GPU", Unit::Name},
+             {"model", "", Unit::Name},
+             time_column("start"),
+             time_column("span", "Span"),
+             time_column("busy"),
+             time_column("comm"),
+             time_column("comm_overlapped")}};
+  add_split_columns(grid);
+  for (const GpuOverview& gpu : overview.gpus) {
+    grid.rows.push_back({gpu.name, text_or_unknown(gpu.model), gpu.span.begin, gpu.span.length(),
+                         gpu.split.busy(), gpu.communication, gpu.overlapped_communication()});
+    add_split(grid.rows.back(), gpu.split);
+  }
+  return grid;
+}
+
+Grid device_grid(const Overview& overview) {
+  Grid grid{{{"index", "Device", Unit::Number},
+             {"name", "Model", Unit::Name},
+             {"sms", "SMs", Unit::Count},
+             {"memory_bytes", "Memory", Unit::Bytes},
+             {"capability", "Capability", Unit::Name}}};
+  const Run& run = overview.run();
+  for (const Device& device : run.devices) {
+    const bool used = std::ranges::any_of(overview.gpus, [&](const GpuOverview& gpu) {
+      return run.timeline->processes[index_of(gpu.process)].device == device.index;
+    });
+    if (!used && !overview.gpus.empty()) continue;
+    const std::vector<JsonMember> properties = json_members(device.properties);
+    const auto number = [&](std::string_view key) {
+      return parse_integer(find_member(properties, key).value_or(""));
+    };
+    const auto major = number("computeMajor");
+    grid.rows.push_back(
+        {device.index, text_or_unknown(device.name), to_cell(number("numSms")),
+         to_cell(number("totalGlobalMem")),
+         major ? Cell(fmt::format("{}.{}", *major, number("computeMinor").value_or(0))) : Cell()});
+  }
+  return grid;
+}
+
+Grid step_grid(const Overview& overview, std::size_t gpu) {
+  Grid grid{{{"number", "Step", Unit::Number},
+             {"state", "State"},
+             time_column("start"),
+             time_column("duration", "Duration"),
+             time_column("gpu_time", "GPU time")}};
+  add_split_columns(grid);
+  for (const StepOverview& step : overview.steps) {
+    const std::string state = step.partial ? "partial" : step.warm_up ? "warm-up" : "steady";
+    grid.rows.push_back(
+        {step.number, state, step.span.begin, step.span.length(), to_cell(step.gpu_time)});
+    if (gpu < step.splits.size()) add_split(grid.rows.back(), step.splits[gpu]);
+    grid.rows.back().resize(grid.headings.size());
+  }
+  return grid;
+}
+
+Grid idle_cause_grid(const GpuOverview& gpu) {
+  Grid grid{{{"cause", ""},
+             {"title", "Cause"},
+             {"ns", "Idle", Unit::Duration},
+             {"share", "Share", Unit::Share},
+             {"gaps", "Gaps", Unit::Count}}};
+  std::vector<GapCause> causes;
+  for (const GapCause cause : IdRange<GapCause>{0, kGapCauseCount}) {
+    if (gpu.idle(cause).gaps > 0) causes.push_back(cause);
+  }
+  std::ranges::stable_sort(causes, std::greater(),
+                           [&](GapCause cause) { return gpu.idle(cause).time; });
+  for (const GapCause cause : causes) {
+    const GpuOverview::Idle& idle = gpu.idle(cause);
+    grid.rows.push_back({std::string(cause_code(cause)), std::string(cause_title(cause)), idle.time,
+                         share_cell(idle.time, gpu.split.idle), idle.gaps});
+  }
+  return grid;
+}
+
+Grid gap_grid(const Timeline& timeline, const std::vector<Gap>& gaps) {
+  Grid grid{{{"cause", ""},
+             {"title", "Cause"},
+             time_column("duration", "Gap"),
+             time_column("start", "At"),
+             {"host_work", "Host work", Unit::Name},
+             {"next", "", Unit::Name}}};
+  for (const Gap& gap : gaps) {
+    const EventId behind = host_work_behind(timeline, gap);
+    grid.rows.push_back({std::string(cause_code(gap.cause)), std::string(cause_title(gap.cause)),
+                         gap.span.length(), gap.span.begin,
+                         behind == kNoEvent ? Cell() : Cell(event_label(timeline, behind)),
+                         event_label(timeline, gap.next)});
+  }
+  return grid;
+}
+
+Grid class_grid(const Overview& overview) {
+  Grid grid{{{"name", "Class"},
+             {"ns", "GPU time", Unit::Duration},
+             {"share", "Share", Unit::Share},
+             {"calls", "Calls", Unit::Count}}};
+  for (const ClassTime& total : overview.classes) {
+    grid.rows.push_back({std::string(total.name), total.time,
+                         share_cell(total.time, overview.analysed->table.gpu_time),
+                         to_cell(total.calls)});
+  }
+  return grid;
+}
+
+Grid benchmark_grid(const Run& run) {
+  Grid grid = measurement_grid(run);
+  grid.headings.push_back({"profiler_on_over_off", "Profiler on / off", Unit::Ratio});
+  for (std::vector<Cell>& row : grid.rows) row.emplace_back();
+  for (const ProfilerCost& cost : profiler_costs(run)) grid.rows[cost.on].back() = cost.ratio;
+  return grid;
+}
+
+std::vector<const OpRow*> top_kernels(const OpTable& table, std::size_t count) {
+  return first_rows(table, count, is_gpu_work);
+}
+
+std::vector<const OpRow*> top_ops(const OpTable& table, std::size_t count) {
+  return first_rows(table, count, [](Kind kind) { return kind == Kind::Op; });
+}
+
+Grid top_row_grid(const OpTable& table, const std::vector<const OpRow*>& rows) {
+  Grid grid{{{"name", "", Unit::Name},
+             {"short_name", "Name", Unit::Name},
+             time_column("gpu_self", "Self GPU"),
+             {"gpu_share", "Share", Unit::Share},
+             time_column("cpu_self", "Self CPU"),
+             {"calls", "Calls", Unit::Count}}};
+  for (const OpRow* row : rows) {
+    grid.rows.push_back({row->name, row->short_name, to_cell(row->gpu_self),
+                         share_cell(row->gpu_self, table.gpu_time), to_cell(row->cpu_self),
+                         to_cell(row->calls)});
+  }
+  return grid;
+}
+
+Grid collective_grid(const ProfileOverview& profile) {
+  Grid grid{{{"name", "", Unit::Name},
+             {"short_name", "Collective", Unit::Name},
+             time_column("start", "At"),
+             {"last_rank", "Last rank", Unit::Number},
+             time_column("wait", "Longest wait"),
+             time_column("transfer", "Transfer")}};
+  for (const Collective& collective : profile.alignment.job->collectives) {
+    grid.rows.push_back({collective.name, short_name(collective.name, Kind::Kernel),
+                         collective.start, profile.rank_of(collective.last),
+                         collective.longest_wait(), collective.shares[collective.last].transfer});
+  }
+  return grid;
+}
+
+Grid rank_grid(const ProfileOverview& profile) {
+  const Job& job = *profile.alignment.job;
+  Grid grid{{{"rank", "Rank", Unit::Number},
+             {"times_last", "Times last", Unit::Count},
+             time_column("wait", "Waiting"),
+             time_column("transfer", "Transfer"),
+             time_column("step_time", "Step time"),
+             time_column("offset")}};
+  for (std::size_t run = 0; run < profile.runs.size(); ++run) {
+    Collective::Share sum;
+    for (const Collective& collective : job.collectives) {
+      sum.wait += collective.shares[run].wait;
+      sum.transfer += collective.shares[run].transfer;
+    }
+    grid.rows.push_back({profile.rank_of(run),
+                         std::int64_t{std::ranges::count(job.collectives, run, &Collective::last)},
+                         sum.wait, sum.transfer, to_cell(profile.runs[run].step_mean),
+                         job.offsets[run]});
+  }
+  return grid;
+}
+
+Grid sweep_grid(const Sweep& sweep) {
+  Grid grid{{{"run", "Run", Unit::Number}}};
+  for (const Sweep::Parameter& parameter : sweep.parameters)
+    grid.headings.push_back({parameter.name, parameter.name, Unit::Number});
+  for (const Sweep::Series& metric : sweep.metrics)
+    grid.headings.push_back({metric.name, metric.name, Unit::Duration});
+  for (const HeatMap::Row& row : sweep.ops.rows) {
+    std::vector<Cell>& cells = grid.rows.emplace_back(1, index_cell(row.run));
+    for (const Sweep::Parameter& parameter : sweep.parameters)
+      cells.emplace_back(parameter.values[row.run]);
+    for (const Sweep::Series& metric : sweep.metrics)
+      cells.push_back(to_cell(metric.values[row.run]));
+  }
+  return grid;
+}
+
+Grid heat_map_grid(const HeatMap& map) {
+  Grid grid{{{"label", "Run", Unit::Name}}};
+  for (const std::string& column : map.columns)
+    grid.headings.push_back({column, column, Unit::Duration});
+  for (const HeatMap::Row& row : map.rows) {
+    std::vector<Cell>& cells = grid.rows.emplace_back(1, row.label);
+    for (const MaybeNanos value : row.values) cells.push_back(to_cell(value));
+  }
+  return grid;
+}
+
+Grid for_people(Grid grid) {
+  for (std::size_t column = grid.headings.size(); column-- > 0;) {
+    const bool known = std::ranges::any_of(grid.rows, [column](const std::vector<Cell>& row) {
+      return !std::holds_alternative<std::monostate>(row[column]);
+    });
+    if (known && !grid.headings[column].title.empty()) continue;
+    const auto at = static_cast<std::ptrdiff_t>(column);
+    grid.headings.erase(grid.headings.begin() + at);
+    for (std::vector<Cell>& row : grid.rows) row.erase(row.begin() + at);
+  }
+  return grid;
+}
+
+std::string steps_sentence(const Overview& overview) {
+  const std::string found =
+      format_count(std::ssize(overview.steps), "step") + ", " + overview.steps_found_how + ".";
+  if (!overview.step_mean) return found + " None is steady, so there is no step time.";
+  return fmt::format("{} A steady step takes {} (median {}).", found,
+                     format_duration(*overview.step_mean), format_duration(*overview.step_median));
+}
+
+}  // namespace warpsight

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "analysis/overview/profile_overview.h"
+#include "analysis/tables/columns.h"
+
+// An overview as tables, for the application and for every printed format. A column with no title
+// is only for programs.
+namespace warpsight {
+
+Grid finding_grid(const Overview& overview);
+Grid gpu_grid(const Overview& overview);
+Grid device_grid(const Overview& overview);
+// The splits are those of one GPU.
+Grid step_grid(const Overview& overview, std::size_t gpu);
+Grid idle_cause_grid(const GpuOverview& gpu);
+Grid gap_grid(const Timeline& timeline, const std::vector<Gap>& gaps);
+Grid class_grid(const Overview& overview);
+// Medians with their IQR, and the ratio of profiler on to off.
+Grid benchmark_grid(const Run& run);
+
+std::vector<const OpRow*> top_kernels(const OpTable& table, std::size_t count);
+std::vector<const OpRow*> top_ops(const OpTable& table, std::size_t count);
+Grid top_row_grid(const OpTable& table, const std::vector<const OpRow*>& rows);
+
+Grid collective_grid(const ProfileOverview& profile);
+Grid rank_grid(const ProfileOverview& profile);
+// In the order of the sweep's heat map.
+Grid sweep_grid(const Sweep& sweep);
+Grid heat_map_grid(const HeatMap& map);
+
+// Without the columns that have no title or no value.
+Grid for_people(Grid grid);
+
+// "12 steps, marked by the profiler. A steady step takes ..."
+std::string steps_sentence(const Overview& overview);
+
+}  // namespace warpsight

@@ -1,0 +1,214 @@
+#include "analysis/overview/trace_findings.h"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "analysis/overview/cases.h"
+#include "analysis/overview/figures.h"
+#include "analysis/overview/occupancy.h"
+#include "analysis/units.h"
+
+namespace warpsight {
+namespace {
+
+class Findings {
+ public:
+  explicit Findings(const Timeline& timeline) : timeline_(timeline) {}
+
+  std::vector<Finding> take() && { return std::move(findings_); }
+
+  // Host activity costs only the time in which the GPU has nothing to do.
+  void add_host_activity(const HostActivity& host, const Coverage& busy) {
+    const std::string_view meanwhile = busy.total() > 0 ? " with the GPU idle" : "";
+    if (const Cases cases = unhidden(host.warm_up, busy, host.profiler.coverage());
+        cases.count() > 0) {
+      add(FindingCode::WarmUp, cases,
+          fmt::format("Set-up, module loading and compilation take {}{}. {}",
+                      format_duration(cases.total()), meanwhile, largest_of(cases)));
+    }
+    if (const Cases cases = unhidden(host.profiler, busy, Coverage()); cases.count() > 0) {
+      add(FindingCode::ProfilerOverhead, cases,
+          fmt::format("The profiler's own records take {}{}. {}", format_duration(cases.total()),
+                      meanwhile, largest_of(cases)));
+    }
+  }
+
+  void add_gaps(const HostActivity& host, const GpuOverview& gpu, const GpuWork& work) {
+    std::array<Cases, kGapCauseCount> by_cause;
+    const auto count = [&](const Gap& gap) {
+      by_cause[index_of(gap.cause)].add(
+          {gap.explained, gap.culprit == kNoEvent ? gap.next : gap.culprit, gap.span});
+    };
+    for (const Gap& gap : gpu.gaps) count(gap);
+    // The first batch is loaded before the span begins.
+    const Gap lead = explain_gap(timeline_, host, {0, gpu.span.begin}, work.events.front());
+    if (lead.cause == GapCause::DataLoading) count(lead);
+
+    if (const Cases& cases = by_cause[index_of(GapCause::DataLoading)]; cases.count() > 0) {
+      add(FindingCode::DataLoading, cases,
+          fmt::format("The GPU is idle for {} in {} while the host is in {}.",
+                      format_duration(cases.total()), format_count(cases.count(), "gap"),
+                      event_label(timeline_, cases.largest().event)));
+    }
+    if (const Cases& cases = by_cause[index_of(GapCause::Synchronising)]; cases.count() > 0) {
+      add(FindingCode::SyncStall, cases,
+          fmt::format("The GPU is idle for {} between the return of {} and the next launch. The "
+                      "longest stall, {}, follows {}.",
+                      format_duration(cases.total()), format_count(cases.count(), "blocking call"),
+                      format_duration(cases.largest().time), with_caller(cases.largest().event)));
+    }
+    add_launch_bound(gpu, work, by_cause[index_of(GapCause::Launching)],
+                     by_cause[index_of(GapCause::HostWork)]);
+  }
+
+  void add_copies_and_collectives(const GpuOverview& gpu, const GpuWork& work) {
+    const std::vector<bool> collective = collective_symbols(timeline_);
+    Cases pageable;
+    Cases exposed;
+    for (const EventId event : work.events) {
+      const Interval span = timeline_.interval(event);
+      if (collective[index_of(timeline_.events.symbol[event])]) {
+        exposed.add({work.layers.split(span).exposed_communication, event, span});
+      } else if (is_pageable_copy(timeline_.name(event), timeline_.kind(event))) {
+        pageable.add({span.length(), event, span});
+      }
+    }
+    if (pageable.count() > 0) {
+      add(FindingCode::PageableCopy, pageable,
+          fmt::format("Copies from or to pageable memory take {} in {}. {}",
+                      format_duration(pageable.total()), format_count(pageable.count(), "call"),
+                      largest_of(pageable)));
+    }
+    if (exposed.count() > 0) {
+      // Collectives can overlap each other, so their sum would be too much.
+      const Nanos time = gpu.split.exposed_communication;
+      add(FindingCode::ExposedCommunication, exposed,
+          fmt::format("No compute overlaps {} of the {} of communication. {}",
+                      format_duration(time), format_duration(gpu.communication),
+                      largest_of(exposed)))
+          .at_stake = time;
+    }
+  }
+
+  void add_low_occupancy(const Run& run, const GpuOverview& gpu, const GpuWork& work) {
+    Occupancy occupancy(run, gpu.process);
+    const std::vector<bool> collective = collective_symbols(timeline_);
+    Cases cases;
+    Nanos busy_until = 0;
+    for (std::size_t i = 0; i < work.events.size(); ++i) {
+      const EventId event = work.events[i];
+      const Interval span = timeline_.interval(event);
+      // Work on other streams may fill the rest of the device.
+      const bool alone =
+          span.begin >= busy_until &&
+          (i + 1 == work.events.size() || timeline_.start(work.events[i + 1]) >= span.end);
+      busy_until = std::max(busy_until, span.end);
+      if (!alone || timeline_.kind(event) != Kind::Kernel ||
+          collective[index_of(timeline_.events.symbol[event])])
+        continue;
+      const double unused = 1 - occupancy.share_of_sms(event);
+      cases.add({std::llround(static_cast<double>(span.length()) * unused), event, span});
+    }
+    if (cases.count() == 0) return;
+    const EventId worst = cases.largest().event;
+    add(FindingCode::LowOccupancy, cases,
+        fmt::format("Fewer blocks than the GPU has SMs leave {} unused, over {}. The worst is {}, "
+                    "which reaches {} of the SMs.",
+                    format_duration(cases.total()), format_count(cases.count(), "kernel"),
+                    event_label(timeline_, worst), format_share(occupancy.share_of_sms(worst))));
+  }
+
+ private:
+  Finding& add(FindingCode code, const Cases& cases, std::string evidence) {
+    Finding& finding = findings_.emplace_back(
+        make_finding(code, cases.total(), timeline_.wall, std::move(evidence)));
+    finding.events = cases.events();
+    finding.where = cases.largest().where;
+    return finding;
+  }
+
+  // `claimed` is time that another finding counts.
+  Cases unhidden(const EventCover& cover, const Coverage& busy, const Coverage& claimed) const {
+    Cases cases;
+    Nanos counted_until = 0;
+    for (const EventId event : cover.events()) {
+      const Interval span = {std::max(counted_until, timeline_.start(event)), timeline_.end(event)};
+      cases.add({span.length() - busy.within(span) - claimed.within(span), event,
+                 timeline_.interval(event)});
+      counted_until = span.end;
+    }
+    return cases;
+  }
+
+  std::string largest_of(const Cases& cases) const {
+    return fmt::format("The largest part is {}, in {}.", format_duration(cases.largest().time),
+                       with_caller(cases.largest().event));
+  }
+
+  // "cudaMemcpyAsync under aten::item"
+  std::string with_caller(EventId event) const {
+    const std::string label = event_label(timeline_, event);
+    EventId op = kNoEvent;
+    for (EventId up = timeline_.parent(event); up != kNoEvent; up = timeline_.parent(up)) {
+      if (timeline_.name(up).starts_with("aten::")) op = up;
+    }
+    return op == kNoEvent ? label : label + " under " + event_label(timeline_, op);
+  }
+
+  // Many short gaps and a few long ones are both the host's, but call for different cures.
+  void add_launch_bound(const GpuOverview& gpu, const GpuWork& work, const Cases& brief,
+                        const Cases& lengthy) {
+    const Nanos total = brief.total() + lengthy.total();
+    if (total == 0) return;
+    if (brief.total() >= lengthy.total()) {
+      const std::int64_t gaps = brief.count() + lengthy.count();
+      add(FindingCode::LaunchBound, brief,
+          fmt::format(
+              "The GPU waits {} for the next launch, in {} of {} on average, while a kernel "
+              "or copy runs for {} on average.",
+              format_duration(total), format_count(gaps, "gap"), format_duration(total / gaps),
+              format_duration(gpu.split.busy() / std::ssize(work.events))))
+          .at_stake = total;
+      return;
+    }
+    const EventId behind =
+        host_work_behind(timeline_, *gap_at(gpu.gaps, lengthy.largest().where.begin));
+    Finding& finding =
+        add(FindingCode::LaunchBound, lengthy,
+            fmt::format(
+                "The GPU waits {} for the host, {} of it in {} over 1 ms. The longest, {}, is {}.",
+                format_duration(total), format_duration(lengthy.total()),
+                format_count(lengthy.count(), "gap"), format_duration(lengthy.largest().time),
+                behind == kNoEvent ? "in no one recorded op" : "in " + with_caller(behind)));
+    finding.at_stake = total;
+    finding.title = "Host work keeps the GPU waiting";
+    finding.advice =
+        "Shorten that host work, or overlap it with GPU work. If the trace does not show what it "
+        "is, add ranges or record Python stacks.";
+    if (behind != kNoEvent) finding.events.front() = behind;
+  }
+
+  const Timeline& timeline_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> gpu_findings(const Run& run, const HostActivity& host, const GpuOverview& gpu,
+                                  const GpuWork& work) {
+  Findings findings(*run.timeline);
+  findings.add_host_activity(host, work.layers.busy());
+  findings.add_gaps(host, gpu, work);
+  findings.add_copies_and_collectives(gpu, work);
+  findings.add_low_occupancy(run, gpu, work);
+  return std::move(findings).take();
+}
+
+std::vector<Finding> host_findings(const Timeline& timeline, const HostActivity& host) {
+  Findings findings(timeline);
+  findings.add_host_activity(host, Coverage());
+  return std::move(findings).take();
+}
+
+}  // namespace warpsight

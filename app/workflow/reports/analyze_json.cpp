@@ -1,0 +1,124 @@
+#include "analysis/overview/grids.h"
+#include "app/workflow/reports/analyze_report.h"
+#include "app/workflow/reports/json_values.h"
+
+namespace warpsight {
+namespace {
+
+// A trace can have millions of gaps, so the lists of largest things stay short even in JSON.
+constexpr std::size_t kUsualTop = 20;
+
+Json times_of(const std::vector<MaybeNanos>& values) {
+  Json list = Json::array();
+  for (const MaybeNanos value : values) list.push_back(json_of(value));
+  return list;
+}
+
+Json heat_map_of(const HeatMap& map) {
+  Json rows = Json::array();
+  for (const HeatMap::Row& row : map.rows)
+    rows.push_back({{"run", row.run}, {"label", row.label}, {"values_ns", times_of(row.values)}});
+  return {{"title", map.title}, {"columns", map.columns}, {"rows", std::move(rows)}};
+}
+
+Json findings_of(const Overview& overview) {
+  Json findings = json_of(finding_grid(overview));
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    Json& events = findings[i]["events"] = Json::array();
+    for (const EventId event : overview.findings[i].events) {
+      const Timeline& timeline = *overview.run().timeline;
+      events.push_back({{"name", timeline.name(event)},
+                        {"start_ns", timeline.start(event)},
+                        {"duration_ns", timeline.duration(event)}});
+    }
+  }
+  return findings;
+}
+
+Json gpus_of(const Overview& overview, std::size_t top) {
+  Json gpus = json_of(gpu_grid(overview));
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    const GpuOverview& gpu = overview.gpus[i];
+    gpus[i]["idle_causes"] = json_of(idle_cause_grid(gpu));
+    gpus[i]["largest_gaps"] =
+        json_of(gap_grid(*overview.run().timeline, largest_gaps(gpu.gaps, top)));
+    if (gpus.size() > 1) gpus[i]["steps"] = json_of(step_grid(overview, i));
+  }
+  return gpus;
+}
+
+Json run_of(const Overview& overview, std::size_t index, std::size_t top) {
+  const OpTable& table = overview.analysed->table;
+  Json run;
+  run["index"] = index;
+  run["label"] = overview.run().label;
+  run["source"] = overview.run().source;
+  run["rank"] = json_of(overview.run().rank);
+  run["headline"] = overview.headline;
+  run["limits"] = overview.limits;
+  run["wall_ns"] = json_of(overview.analysed->totals.wall);
+  run["findings"] = findings_of(overview);
+  run["gpus"] = gpus_of(overview, top);
+  run["step_source"] = source_code(overview.step_source);
+  run["step_time_ns"] = json_of(overview.step_mean);
+  run["step_median_ns"] = json_of(overview.step_median);
+  run["steps"] = json_of(step_grid(overview, overview.busiest_gpu));
+  run["kernel_classes"] = json_of(class_grid(overview));
+  run["top_kernels"] = json_of(top_row_grid(table, top_kernels(table, top)));
+  run["top_ops"] = json_of(top_row_grid(table, top_ops(table, top)));
+  run["measurements"] = json_of(benchmark_grid(overview.run()));
+  run["devices"] = json_of(device_grid(overview));
+  return run;
+}
+
+Json collectives_of(const ProfileOverview& profile) {
+  if (!profile.alignment.job) return Json::array();
+  Json collectives = json_of(collective_grid(profile));
+  for (std::size_t i = 0; i < collectives.size(); ++i) {
+    Json ranks = Json::array();
+    for (const Collective::Share& share : profile.alignment.job->collectives[i].shares) {
+      ranks.push_back({{"rank", profile.rank_of(ranks.size())},
+                       {"wait_ns", share.wait},
+                       {"transfer_ns", share.transfer}});
+    }
+    collectives[i]["ranks"] = std::move(ranks);
+  }
+  return collectives;
+}
+
+Json job_of(const ProfileOverview& profile) {
+  const Job& job = *profile.alignment.job;
+  return {{"headline", job_headline(profile)},
+          {"typical_error_ns", job.typical_error},
+          {"worst_error_ns", job.worst_error},
+          {"most_often_last", profile.rank_of(job.most_often_last)},
+          {"ranks", json_of(rank_grid(profile))},
+          {"heat_map", heat_map_of(straggler_map(profile))}};
+}
+
+Json sweep_json(const Sweep& sweep) {
+  Json object = {{"headline", sweep.headline}};
+  for (const Sweep::Parameter& parameter : sweep.parameters)
+    object["parameters"].push_back({{"name", parameter.name}, {"values", parameter.values}});
+  for (const Sweep::Series& metric : sweep.metrics)
+    object["metrics"].push_back({{"name", metric.name}, {"values_ns", times_of(metric.values)}});
+  object["heat_map"] = heat_map_of(sweep.ops);
+  return object;
+}
+
+}  // namespace
+
+std::string analyze_json(const ProfileOverview& profile, std::size_t first_index,
+                         const ReportOptions& options) {
+  Json report = new_report();
+  for (std::size_t i = 0; i < profile.runs.size(); ++i)
+    report["runs"].push_back(
+        run_of(profile.runs[i], first_index + i, options.limit.value_or(kUsualTop)));
+  report["collectives"] = collectives_of(profile);
+  report["job"] = profile.alignment.job ? job_of(profile) : Json();
+  report["not_aligned"] = json_of(text_or_unknown(profile.alignment.refusal));
+  report["sweep"] = profile.sweep ? sweep_json(*profile.sweep) : Json();
+  return print(report);
+}
+
+}  // namespace warpsight

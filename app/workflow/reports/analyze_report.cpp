@@ -1,0 +1,129 @@
+#include "app/workflow/reports/analyze_report.h"
+
+#include <fmt/core.h>
+
+#include "analysis/overview/figures.h"
+#include "analysis/overview/grids.h"
+#include "analysis/units.h"
+#include "app/workflow/reports/page.h"
+
+namespace warpsight {
+namespace {
+
+class Writer {
+ public:
+  explicit Writer(const ReportOptions& options) : options_(options), page_(options) {}
+
+  const std::string& text() const { return page_.text(); }
+
+  void add_profile(const ProfileOverview& profile, std::size_t first_index) {
+    if (!profile.alignment.refusal.empty()) page_.paragraph(profile.alignment.refusal);
+    if (profile.alignment.job) add_job(profile);
+    if (profile.sweep) add_sweep(*profile.sweep);
+    const bool in_full = profile.runs.size() <= 2;
+    for (std::size_t i = 0; i < profile.runs.size(); ++i) {
+      const Overview& overview = profile.runs[i];
+      page_.heading(fmt::format("Run {}: {}", first_index + i, overview.run().label));
+      page_.paragraph(overview.headline);
+      if (in_full) {
+        add_findings(overview);
+        add_details(overview);
+      } else if (!overview.findings.empty()) {
+        Grid findings = finding_grid(overview);
+        findings.headings[0].title = findings.headings[4].title = findings.headings[5].title = "";
+        page_.table(for_people(std::move(findings)));
+      }
+    }
+    if (!in_full) page_.paragraph("--run INDEX shows one run in full.");
+  }
+
+ private:
+  void add_table(std::string_view title, Grid grid, std::size_t usual_rows,
+                 std::string_view sentence = {}) {
+    if (grid.rows.empty()) return;
+    const std::size_t all = grid.rows.size();
+    grid.rows.resize(std::min(all, options_.row_limit(usual_rows)));
+    page_.heading(title);
+    if (!sentence.empty()) page_.paragraph(sentence);
+    if (!grid.rows.empty()) page_.table(for_people(grid), 110);
+    if (grid.rows.size() < all)
+      page_.paragraph(fmt::format("{} of {} rows. --limit N shows more.", grid.rows.size(), all));
+  }
+
+  void add_job(const ProfileOverview& profile) {
+    const HeatMap stragglers = straggler_map(profile);
+    add_table("Ranks", rank_grid(profile), 64,
+              job_headline(profile) + " " + alignment_sentence(*profile.alignment.job));
+    add_table("Collectives", collective_grid(profile), 20);
+    add_table(stragglers.title, heat_map_grid(stragglers), 64);
+  }
+
+  void add_sweep(const Sweep& sweep) {
+    add_table("Sweep", sweep_grid(sweep), 50, sweep.headline);
+    if (!sweep.ops.columns.empty()) add_table(sweep.ops.title, heat_map_grid(sweep.ops), 50);
+  }
+
+  void add_findings(const Overview& overview) {
+    int number = 0;
+    for (const Finding& finding : overview.findings) {
+      page_.heading(fmt::format("{}. {}: {} ({})", ++number, finding.title,
+                                format_duration(finding.at_stake),
+                                format_share(share_of(finding.at_stake, finding.out_of))));
+      page_.paragraph(finding.evidence + " Try: " + finding.advice);
+    }
+    for (const std::string& limit : overview.limits) page_.paragraph(limit);
+  }
+
+  void add_details(const Overview& overview) {
+    const OpTable& table = overview.analysed->table;
+    const std::size_t top = options_.row_limit(5);
+    add_table("GPU time", gpu_grid(overview), 16);
+    if (!overview.steps.empty())
+      add_table("Steps", step_grid(overview, overview.busiest_gpu), 20, steps_sentence(overview));
+    if (!overview.gpus.empty()) {
+      const GpuOverview& gpu = overview.gpus[overview.busiest_gpu];
+      add_table("Why " + gpu.name + " is idle", idle_cause_grid(gpu), kGapCauseCount);
+      add_table("Largest gaps", gap_grid(*overview.run().timeline, largest_gaps(gpu.gaps, top)),
+                top);
+    }
+    add_table("Kernel classes", class_grid(overview), 20);
+    add_table("Top kernels and copies", top_row_grid(table, top_kernels(table, top)), top);
+    add_table("Top ops", top_row_grid(table, top_ops(table, top)), top);
+    add_table("Measurements", benchmark_grid(overview.run()), 50);
+    add_table("Devices", device_grid(overview), 16);
+  }
+
+  const ReportOptions& options_;
+  Page page_;
+};
+
+// CSV holds one table, and the findings are the one to track from build to build.
+std::string findings_csv(const ProfileOverview& profile, std::size_t first_index,
+                         std::size_t limit) {
+  Grid all{finding_grid({}).headings};
+  all.headings.insert(all.headings.begin(), {{"run", "Run", Unit::Number}, {"label", "Label"}});
+  for (std::size_t i = 0; i < profile.runs.size(); ++i) {
+    Grid own = finding_grid(profile.runs[i]);
+    own.rows.resize(std::min(own.rows.size(), limit));
+    for (std::vector<Cell>& row : own.rows) {
+      row.insert(row.begin(),
+                 {static_cast<std::int64_t>(first_index + i), profile.runs[i].run().label});
+      all.rows.push_back(std::move(row));
+    }
+  }
+  return grid_as_csv(all);
+}
+
+}  // namespace
+
+std::string analyze_report(const ProfileOverview& profile, std::size_t first_index,
+                           const ReportOptions& options) {
+  if (options.format == OutputFormat::Json) return analyze_json(profile, first_index, options);
+  if (options.format == OutputFormat::Csv)
+    return findings_csv(profile, first_index, options.row_limit(0));
+  Writer writer(options);
+  writer.add_profile(profile, first_index);
+  return writer.text();
+}
+
+}  // namespace warpsight
