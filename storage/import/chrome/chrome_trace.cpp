@@ -57,7 +57,7 @@ Members read_members(JsonRepairer& repairer) {
     if (outcome == Outcome::Incomplete) return members;
     if (outcome == Outcome::Hopeless) return stopped(Members::Stop::AtDamage);
     if (outcome == Outcome::Repaired) members.repaired.push_back(json_unquote(key));
-    members.list.push_back({json_unquote(key), std::move(value)});
+    members.list.push_back({json_unquote(key), without_blanks(value)});
   }
 }
 

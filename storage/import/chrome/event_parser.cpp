@@ -63,18 +63,9 @@ IdKey id_key(const char* key) {
 // Turns the raw text of an argument set into the notation of ArgsStore.
 std::string to_pattern(std::string_view raw) {
   std::string pattern;
-  bool in_string = false;
-  bool escaped = false;
-  for (const char c : raw) {
-    if (c == kHole) {
-      pattern += "%d";
-    } else if (c == '%') {
-      pattern += "%%";
-    } else if (in_string || static_cast<unsigned char>(c) > ' ') {
-      pattern += c;
-    }
-    if (c == '"' && !escaped) in_string = !in_string;
-    escaped = c == '\\' && !escaped;
+  for (const char c : without_blanks(raw)) {
+    if (c == kHole || c == '%') pattern += '%';
+    pattern += c == kHole ? 'd' : c;
   }
   return pattern;
 }

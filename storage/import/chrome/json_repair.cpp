@@ -1,8 +1,9 @@
 #include "storage/import/chrome/json_repair.h"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <cctype>
+#include <cstring>
 
 #include "storage/model/text.h"
 
@@ -11,35 +12,45 @@ namespace {
 
 constexpr int kMaxDepth = 500;
 
-bool is_blank(char c) {
-  return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+// The end of the characters from `at` on that a string may hold without a second look.
+std::size_t end_of_plain(std::string_view text, std::size_t at) {
+  // Eight bytes at a time: a byte's high bit is set if it is a control, quote, backslash or not
+  // ASCII.
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  for (; std::endian::native == std::endian::little && at + 8 <= text.size(); at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + at, 8);
+    const std::uint64_t marks = (word | (word - kOnes * ' ') | ((word ^ (kOnes * '"')) - kOnes) |
+                                 ((word ^ (kOnes * '\\')) - kOnes)) &
+                                (kOnes << 7);
+    if (marks != 0) return at + static_cast<std::size_t>(std::countr_zero(marks)) / 8;
+  }
+  const auto is_plain = [](unsigned char c) {
+    return c >= ' ' && c < 0x80 && c != '"' && c != '\\';
+  };
+  while (at < text.size() && is_plain(static_cast<unsigned char>(text[at]))) ++at;
+  return at;
 }
 
-// The characters of a string that need no second look.
-constexpr std::array<bool, 256> kPlain = [] {
-  std::array<bool, 256> plain{};
-  for (std::size_t c = 0x20; c < 0x80; ++c) plain[c] = c != '"' && c != '\\';
-  return plain;
-}();
-
-bool is_number(std::string_view word) {
-  std::size_t at = word.starts_with('-') ? 1 : 0;
+// The length of the JSON number that `text` begins with, or 0.
+std::size_t number_length(std::string_view text) {
+  std::size_t at = text.starts_with('-') ? 1 : 0;
   const auto digits = [&] {
     const std::size_t first = at;
-    while (at < word.size() && word[at] >= '0' && word[at] <= '9') ++at;
+    while (at < text.size() && text[at] >= '0' && text[at] <= '9') ++at;
     return at - first;
   };
   const auto take = [&](char a, char b) {
-    return at < word.size() && (word[at] == a || word[at] == b) && ++at > 0;
+    return at < text.size() && (text[at] == a || text[at] == b) && ++at > 0;
   };
   const std::size_t whole = digits();
-  if (whole == 0 || (whole > 1 && word[at - whole] == '0')) return false;
-  if (take('.', '.') && digits() == 0) return false;
+  if (whole == 0 || (whole > 1 && text[at - whole] == '0')) return 0;
+  if (take('.', '.') && digits() == 0) return 0;
   if (take('e', 'E')) {
     take('+', '-');
-    if (digits() == 0) return false;
+    if (digits() == 0) return 0;
   }
-  return at == word.size();
+  return at;
 }
 
 // The length of the escape that `text` begins with, or 0 if JSON has no such escape.
@@ -59,32 +70,29 @@ bool is_event_key(std::string_view key) {
 
 }  // namespace
 
-char JsonRepairer::peek() {
-  at_ = skip_blanks(at_);
-  return at_end() ? '\0' : text_[at_];
-}
-
-bool JsonRepairer::take(char c) {
-  if (peek() != c) return false;
-  ++at_;
-  return true;
-}
-
 JsonRepairer::Outcome JsonRepairer::copy(Place place, std::string& out) {
-  const std::size_t from = at_;
+  peek();
+  const std::size_t from = copied_ = at_;
   const std::size_t size = out.size();
   out_ = &out;
-  repaired_ = false;
-  if (value(place, 0)) return repaired_ ? Outcome::Repaired : Outcome::Clean;
+  if (value(place, 0)) {
+    out.append(text_, copied_, at_ - copied_);
+    return copied_ == from ? Outcome::Clean : Outcome::Repaired;
+  }
   const Outcome outcome = at_end() ? Outcome::Incomplete : Outcome::Hopeless;
   at_ = from;
   out.resize(size);
   return outcome;
 }
 
+void JsonRepairer::replace(std::size_t from, std::size_t to, std::string_view with) {
+  out_->append(text_, copied_, from - copied_).append(with);
+  copied_ = to;
+}
+
 bool JsonRepairer::value(Place place, int depth) {
   const char first = peek();
-  if (first == '"') return string(place, false);
+  if (first == '"') return plain_string(place) || string(place, false);
   if (place == Place::Key || at_end() || depth > kMaxDepth) return false;
   if (first == '{') return container('}', depth);
   if (first == '[') return container(']', depth);
@@ -92,22 +100,16 @@ bool JsonRepairer::value(Place place, int depth) {
 }
 
 bool JsonRepairer::container(char close, int depth) {
-  *out_ += text_[at_++];
+  ++at_;
   for (bool first = true;; first = false) {
+    const std::size_t gap = at_;
     int commas = 0;
     while (take(',')) ++commas;
-    if (take(close)) {
-      repaired_ |= commas > 0;
-      *out_ += close;
-      return true;
-    }
-    if (peek() == '}' || peek() == ']') return false;
-    repaired_ |= commas != (first ? 0 : 1);
-    if (!first) *out_ += ',';
-    if (close == '}') {
-      if (!value(Place::Key, depth) || !take(':')) return false;
-      *out_ += ':';
-    }
+    const bool ends = peek() == '}' || peek() == ']';
+    const bool needs_comma = !first && !ends;
+    if (commas != (needs_comma ? 1 : 0)) replace(gap, at_, needs_comma ? "," : "");
+    if (ends) return take(close);
+    if (close == '}' && (!value(Place::Key, depth) || !take(':'))) return false;
     if (!value(close == '}' ? Place::Member : Place::Element, depth + 1)) return false;
   }
 }
@@ -117,16 +119,27 @@ bool JsonRepairer::bare_word() {
   const auto ends_word = [](char c) {
     return c == ',' || c == '}' || c == ']' || c == '"' || c == '\n';
   };
-  while (!at_end() && !ends_word(text_[at_])) ++at_;
-  if (at_end()) return false;
-  std::string_view word = text_.substr(from, at_ - from);
-  while (!word.empty() && is_blank(word.back())) word.remove_suffix(1);
-  if (is_number(word) || word == "null" || word == "true" || word == "false") {
-    *out_ += word;
+  std::size_t end = from + number_length(text_.substr(from));
+  if (end > from && end < text_.size() && ends_word(text_[end])) {
+    at_ = end;
     return true;
   }
-  repaired_ = true;
-  *out_ += word.empty() ? "null" : json_quote(word);
+  while (end < text_.size() && !ends_word(text_[end])) ++end;
+  at_ = end;
+  if (at_end()) return false;
+  const std::string_view word = trim(text_.substr(from, end - from));
+  const bool is_valid = !word.empty() && (number_length(word) == word.size() || word == "null" ||
+                                          word == "true" || word == "false");
+  if (!is_valid) replace(from, end, word.empty() ? "null" : json_quote(word));
+  return true;
+}
+
+// Takes a string that needs no mending, as nearly all do even in a damaged file.
+bool JsonRepairer::plain_string(Place place) {
+  const std::size_t end = end_of_plain(text_, at_ + 1);
+  if (end == text_.size() || text_[end] != '"') return false;
+  if (place != Place::Key && !closes_string(end, place, false)) return false;
+  at_ = end + 1;
   return true;
 }
 
@@ -134,18 +147,15 @@ bool JsonRepairer::bare_word() {
 // in torch\cuda\nn there is no line break.
 bool JsonRepairer::string(Place place, bool literal_backslashes) {
   const std::size_t open = at_++;
-  const std::size_t size = out_->size();
-  const auto start_over = [&] {
+  const auto start_over = [this, place, open, size = out_->size(), copied = copied_] {
     at_ = open;
+    copied_ = copied;
     out_->resize(size);
-    repaired_ = true;
     return string(place, true);
   };
-  std::size_t copied = open;
-  const auto replace = [&](std::string_view with) {
-    out_->append(text_, copied, at_ - copied).append(with);
-    copied = ++at_;
-    repaired_ = true;
+  const auto replace_byte = [this](std::string_view with) {
+    replace(at_, at_ + 1, with);
+    ++at_;
   };
   std::size_t escaped_quote = 0;
   std::size_t counted = open;
@@ -155,7 +165,7 @@ bool JsonRepairer::string(Place place, bool literal_backslashes) {
       open_braces += text_[counted] == '{' ? 1 : text_[counted] == '}' ? -1 : 0;
   };
   while (true) {
-    while (!at_end() && kPlain[static_cast<unsigned char>(text_[at_])]) ++at_;
+    at_ = end_of_plain(text_, at_);
     if (at_end()) return false;
     const char c = text_[at_];
     if (c == '"') {
@@ -165,9 +175,9 @@ bool JsonRepairer::string(Place place, bool literal_backslashes) {
       if (escaped_quote != 0 && closes_string(escaped_quote, place, false)) return start_over();
       escaped_quote = 0;
       count_braces();
-      replace("\\\"");
+      replace_byte("\\\"");
     } else if (c == '\\' && literal_backslashes) {
-      replace("\\\\");
+      replace_byte("\\\\");
     } else if (c == '\\') {
       const std::size_t length = escape_length(text_.substr(at_));
       if (length == 0) return start_over();
@@ -177,11 +187,10 @@ bool JsonRepairer::string(Place place, bool literal_backslashes) {
       at_ += length;
     } else {
       const std::string quoted = json_quote(text_.substr(at_, 1));
-      replace(std::string_view(quoted).substr(1, quoted.size() - 2));
+      replace_byte(std::string_view(quoted).substr(1, quoted.size() - 2));
     }
   }
   ++at_;
-  out_->append(text_, copied, at_ - copied);
   return true;
 }
 
@@ -203,19 +212,26 @@ bool JsonRepairer::closes_string(std::size_t quote, Place place, bool inside_bra
   return key.data() != nullptr && (!inside_braces || is_event_key(key));
 }
 
-std::size_t JsonRepairer::skip_blanks(std::size_t from) const {
-  while (from < text_.size() && is_blank(text_[from])) ++from;
-  return from;
-}
-
 // The string that opens at `quote` if a colon follows it, or may once more text is read.
 // Otherwise a view with no data.
 std::string_view JsonRepairer::key_at(std::size_t quote) const {
-  std::size_t end = quote + 1;
+  std::size_t end = end_of_plain(text_, quote + 1);
   while (end < text_.size() && text_[end] != '"') end += text_[end] == '\\' ? 2U : 1U;
   const std::size_t next = end < text_.size() ? skip_blanks(end + 1) : text_.size();
   if (next < text_.size() && text_[next] != ':') return {};
   return text_.substr(quote + 1, end - quote - 1);
+}
+
+std::string without_blanks(std::string_view json) {
+  std::string out;
+  bool in_string = false;
+  bool escaped = false;
+  for (const char c : json) {
+    if (in_string || !is_blank(c)) out += c;
+    if (c == '"' && !escaped) in_string = !in_string;
+    escaped = c == '\\' && !escaped;
+  }
+  return out;
 }
 
 bool is_valid_json(std::string_view text) {
