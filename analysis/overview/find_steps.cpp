@@ -140,7 +140,7 @@ std::optional<FoundSteps> from_model_input(const Timeline& timeline) {
   if (calls.events.empty()) return std::nullopt;
   std::vector<Nanos> bounds;
   for (const EventId event : calls.events) bounds.push_back(timeline.start(event));
-  return FoundSteps{StepSource::Repetition, "guessed from like rounds that begin with " + input,
+  return FoundSteps{StepSource::Repetition, "guessed from similar rounds that begin with " + input,
                     steps_by_stride(timeline, calls.process, bounds, true), calls.process};
 }
 

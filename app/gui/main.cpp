@@ -30,7 +30,7 @@ void describe_options(QCommandLineParser& parser) {
       {{"h", "help"}, "Print this help."},
       {"version", "Print the version."},
       {"compare", "Compare the two inputs, or the two runs of one."},
-      {"view", "The first page: timeline, kernels or compare.", "VIEW"},
+      {"view", "The first page: overview, timeline, kernels or compare.", "VIEW"},
       {"renderer", "The timeline's painter: auto, opengl or raster.", "RENDERER", "auto"},
       {"screenshot", "Save a picture of the window once it is loaded, and exit.", "FILE.png"},
       {"size", "The window's size (default: 1600x900, or what fits).", "WIDTHxHEIGHT"},
@@ -94,10 +94,12 @@ int take_screenshot(MainWindow& window, const QString& path) {
 
 int show_window(const QCommandLineParser& parser) {
   using View = MainWindow::View;
-  const View view = choice_of<View>(
-      parser, "view",
-      {{"timeline", View::Timeline}, {"kernels", View::Kernels}, {"compare", View::Compare}},
-      parser.isSet("compare") ? View::Compare : View::Automatic);
+  const View view = choice_of<View>(parser, "view",
+                                    {{"overview", View::Overview},
+                                     {"timeline", View::Timeline},
+                                     {"kernels", View::Kernels},
+                                     {"compare", View::Compare}},
+                                    parser.isSet("compare") ? View::Compare : View::Automatic);
   apply_theme(choice_of<bool>(parser, "theme", {{"dark", true}, {"light", false}},
                               QSettings().value("dark", desktop_prefers_dark()).toBool()));
   MainWindow window(renderer_of(parser));

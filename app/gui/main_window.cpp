@@ -10,6 +10,7 @@
 #include "analysis/units.h"
 #include "app/gui/compare_controller.h"
 #include "app/gui/notice_bar.h"
+#include "app/gui/overview_controller.h"
 #include "app/gui/start_page.h"
 #include "views/background_task.h"
 #include "views/panels/compare_page.h"
@@ -23,6 +24,8 @@ namespace warpsight {
 namespace {
 
 enum Page { kStartPage, kRunPage, kComparePage };
+// The overview shares the run page's place, beside the list of runs.
+constexpr int kOverviewButton = kComparePage + 1;
 
 TableData run_list_of(const Session& session) {
   const bool by_gpu = std::ranges::any_of(
@@ -60,6 +63,9 @@ MainWindow::MainWindow(Renderer renderer)
     : task_(new BackgroundTask(this)),
       start_page_(new StartPage),
       run_page_(new RunPage(renderer)),
+      overview_page_(new OverviewPage),
+      overviewer_(new OverviewController(overview_page_, run_page_)),
+      run_views_(new QStackedWidget),
       compare_page_(new ComparePage(renderer)),
       comparer_(new CompareController(compare_page_)),
       run_list_(new TableView),
@@ -70,11 +76,14 @@ MainWindow::MainWindow(Renderer renderer)
       status_(new LineLabel({}, "quiet")) {
   auto* with_list = new QSplitter;
   with_list->addWidget(run_list_);
-  with_list->addWidget(run_page_);
+  run_views_->addWidget(overview_page_);
+  run_views_->addWidget(run_page_);
+  with_list->addWidget(run_views_);
   with_list->setStretchFactor(1, 1);
   with_list->setSizes({290, 1000});
   with_list->setHandleWidth(1);
   run_list_->setObjectName("run_list");
+  run_list_->setMinimumWidth(250);
   for (QWidget* page : std::initializer_list<QWidget*>{start_page_, with_list, compare_page_})
     pages_->addWidget(page);
   auto* centre = new QWidget;
@@ -98,6 +107,11 @@ MainWindow::MainWindow(Renderer renderer)
   connect(comparer_, &CompareController::updated, this, [this] {
     if (is_comparing()) show_compare();
   });
+  connect(overviewer_, &OverviewController::failed, this, &MainWindow::report_failure);
+  connect(overviewer_, &OverviewController::run_chosen, this, &MainWindow::choose_run);
+  connect(overviewer_, &OverviewController::timeline_wanted, this,
+          [this] { show_page(run_page_); });
+  connect(run_page_, &RunPage::rank_chosen, this, &MainWindow::choose_run);
   connect(run_list_, &TableView::row_chosen, this,
           [this](const TableModel::RowRef& place) { show_run(place.row); });
   connect(start_page_, &StartPage::open_requested, this, &MainWindow::ask_to_open);
@@ -115,7 +129,9 @@ QWidget* MainWindow::make_tool_bar() {
   layout->addWidget(button(tr("Paste"), [this] { open_clipboard(); }));
   layout->addWidget(save_button_ = button(tr("Save"), [this] { ask_to_save(); }));
   layout->addSpacing(24);
-  page_buttons_->addButton(button(tr("Timeline"), [this] { show_run(current_run_); }), kRunPage);
+  page_buttons_->addButton(button(tr("Overview"), [this] { show_page(overview_page_); }),
+                           kOverviewButton);
+  page_buttons_->addButton(button(tr("Timeline"), [this] { show_page(run_page_); }), kRunPage);
   page_buttons_->addButton(button(tr("Compare"), [this] { show_compare(); }), kComparePage);
   for (QAbstractButton* page : page_buttons_->buttons()) {
     page->setCheckable(true);
@@ -135,6 +151,10 @@ bool MainWindow::is_comparing() const {
   return pages_->currentIndex() == kComparePage;
 }
 
+bool MainWindow::shows_overview() const {
+  return !is_comparing() && run_views_->currentWidget() == overview_page_;
+}
+
 TimelineView* MainWindow::timeline() const {
   return is_comparing() ? compare_page_->timeline() : run_page_->timeline();
 }
@@ -147,6 +167,9 @@ void MainWindow::receive(const Arrival& arrival, View view) {
   if (passed_over_.size() > 3)
     passed_over_ = {passed_over_[0], tr("And %1 more files.").arg(passed_over_.size() - 1)};
   const QStringList passed_over = passed_over_;
+  run_views_->setCurrentWidget(view == View::Timeline || view == View::Kernels
+                                   ? static_cast<QWidget*>(run_page_)
+                                   : overview_page_);
   refresh_runs(first);
   if (view == View::Kernels) run_page_->table()->show_tab(OpTablePanel::Kernels);
   const bool has_two_inputs = arrival.by_input.size() == 2;
@@ -173,11 +196,11 @@ void MainWindow::refresh_runs(std::size_t current) {
   run_list_->show_data(run_list_of(session_), {});
   run_list_->setVisible(count > 1);
   save_button_->setEnabled(count > 0);
-  page_buttons_->button(kRunPage)->setVisible(count > 0);
-  page_buttons_->button(kComparePage)->setVisible(count > 0);
+  for (QAbstractButton* page : page_buttons_->buttons()) page->setVisible(count > 0);
   page_buttons_->button(kComparePage)->setEnabled(count > 1);
   if (count > 0) return show_run(current);
   run_page_->show_run({});
+  overviewer_->show({}, nullptr);
   pages_->setCurrentIndex(kStartPage);
   describe_runs({});
 }
@@ -187,12 +210,25 @@ void MainWindow::show_run(std::size_t index) {
   current_run_ = index;
   const OpenRun& run = session_.runs()[index];
   pages_->setCurrentIndex(kRunPage);
-  page_buttons_->button(kRunPage)->setChecked(true);
+  page_buttons_->button(shows_overview() ? kOverviewButton : kRunPage)->setChecked(true);
   page_buttons_->button(kRunPage)->setText(run.scene ? tr("Timeline") : tr("Summary"));
   run_list_->mark_row(index);
   run_page_->show_run(run);
-  if (!run_list_->hasFocus()) run_page_->setFocus();
+  overviewer_->show(session_.opened_with(index), run.analysed);
+  if (!run_list_->hasFocus()) run_views_->currentWidget()->setFocus();
   describe_runs({run.analysed});
+}
+
+void MainWindow::choose_run(const AnalysedRunPtr& run) {
+  const std::vector<OpenRun>& runs = session_.runs();
+  const auto index =
+      static_cast<std::size_t>(std::ranges::find(runs, run, &OpenRun::analysed) - runs.begin());
+  if (index != current_run_) show_run(index);
+}
+
+void MainWindow::show_page(QWidget* page) {
+  run_views_->setCurrentWidget(page);
+  show_run(current_run_);
 }
 
 void MainWindow::show_compare() {

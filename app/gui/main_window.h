@@ -18,6 +18,8 @@ class Banner;
 class CompareController;
 class ComparePage;
 class LineLabel;
+class OverviewController;
+class OverviewPage;
 class ProgressStrip;
 class RunPage;
 class StartPage;
@@ -29,8 +31,9 @@ class MainWindow : public QMainWindow {
   Q_OBJECT
 
  public:
-  // Where to go once something is open. Automatic is Compare for a before and an after.
-  enum class View : std::uint8_t { Automatic, Timeline, Kernels, Compare };
+  // Where to go once something is open. Automatic is Compare for a before and an after, and
+  // Overview for anything else.
+  enum class View : std::uint8_t { Automatic, Overview, Timeline, Kernels, Compare };
 
   explicit MainWindow(Renderer renderer);
 
@@ -68,10 +71,13 @@ class MainWindow : public QMainWindow {
   void close_run();
   void refresh_runs(std::size_t current);
   void show_run(std::size_t index);
+  void choose_run(const AnalysedRunPtr& run);
+  void show_page(QWidget* page);
   void show_compare();
   void describe_runs(const std::vector<AnalysedRunPtr>& runs);
   void report_failure(const QString& message);
   bool is_comparing() const;
+  bool shows_overview() const;
   TimelineView* timeline() const;
 
   Session session_;
@@ -82,6 +88,9 @@ class MainWindow : public QMainWindow {
   std::vector<std::function<std::function<void()>(Progress&)>> waiting_;
   StartPage* start_page_;
   RunPage* run_page_;
+  OverviewPage* overview_page_;
+  OverviewController* overviewer_;
+  QStackedWidget* run_views_;  // The overview and the run page.
   ComparePage* compare_page_;
   CompareController* comparer_;
   TableView* run_list_;

@@ -10,6 +10,7 @@
 
 #include "app/gui/compare_controller.h"
 #include "app/gui/main_window.h"
+#include "app/gui/overview_controller.h"
 #include "app/workflow/reports/grid_text.h"
 #include "views/background_task.h"
 #include "views/panels/compare_page.h"
@@ -70,6 +71,7 @@ void MainWindow::make_file_menu() {
   add_action(menu, tr("Save all runs…"), "Ctrl+S", [this] { ask_to_save(); });
   add_action(menu, tr("Copy as Markdown"), "Ctrl+Shift+C", [this] {
     if (is_comparing()) return comparer_->copy_as_markdown();
+    if (shows_overview()) return QApplication::clipboard()->setText(qt(overviewer_->markdown()));
     if (!session_.runs().empty())
       QApplication::clipboard()->setText(qt(grid_as_markdown(run_page_->table()->shown_grid())));
   });
@@ -84,10 +86,12 @@ void MainWindow::make_file_menu() {
 
 void MainWindow::make_view_menu() {
   QMenu* menu = menuBar()->addMenu(tr("&View"));
-  add_action(menu, tr("Timeline or summary"), "Ctrl+1", [this] { show_run(current_run_); });
+  add_action(menu, tr("Overview"), "Ctrl+0", [this] { show_page(overview_page_); });
+  add_action(menu, tr("Timeline or summary"), "Ctrl+1", [this] { show_page(run_page_); });
   add_action(menu, tr("Compare"), "Ctrl+2", [this] { show_compare(); });
   add_action(menu, tr("Swap before and after"), "", [this] { comparer_->swap_sides(); });
   add_action(menu, tr("Filter the table"), "Ctrl+F", [this] {
+    if (shows_overview()) show_page(run_page_);
     (is_comparing() ? compare_page_->table()->filter_box() : run_page_->table()->filter_box())
         ->setFocus();
   });

@@ -32,6 +32,7 @@ Arrival prepare_arrival(const Profile& profile, const std::vector<std::string>& 
 
 void Session::add(const Arrival& arrival) {
   runs_.insert(runs_.end(), arrival.runs.begin(), arrival.runs.end());
+  arrival_of_run_.resize(runs_.size(), arrivals_++);
   std::ranges::copy_if(arrival.by_input, std::back_inserter(groups_),
                        [](const Side& side) { return side.runs.size() > 1; });
 }
@@ -41,7 +42,16 @@ void Session::remove(std::size_t index) {
   std::erase_if(groups_, [&](const Side& group) {
     return std::ranges::count(group.runs, removed, &OpenRun::analysed) > 0;
   });
+  arrival_of_run_.erase(arrival_of_run_.begin() + static_cast<std::ptrdiff_t>(index));
   runs_.erase(runs_.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
+std::vector<OpenRun> Session::opened_with(std::size_t index) const {
+  std::vector<OpenRun> together;
+  for (std::size_t i = 0; i < runs_.size(); ++i) {
+    if (arrival_of_run_[i] == arrival_of_run_[index]) together.push_back(runs_[i]);
+  }
+  return together;
 }
 
 std::vector<RunPtr> Session::stored_runs() const {

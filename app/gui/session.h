@@ -39,12 +39,16 @@ class Session {
   std::vector<RunPtr> stored_runs() const;
   // The runs' labels without the words that all of them begin or end with.
   std::vector<std::string> short_labels() const;
+  // The open runs that came with this one, itself included. They may be a job or a sweep.
+  std::vector<OpenRun> opened_with(std::size_t index) const;
   // Each run, then each group of runs that came from one input.
   std::vector<Side> sides() const;
 
  private:
   std::vector<OpenRun> runs_;
   std::vector<Side> groups_;
+  std::vector<std::size_t> arrival_of_run_;
+  std::size_t arrivals_ = 0;
 };
 
 }  // namespace warpsight

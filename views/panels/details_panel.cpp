@@ -8,6 +8,7 @@
 #include "analysis/event_facts.h"
 #include "analysis/names/short_name.h"
 #include "analysis/notes.h"
+#include "analysis/overview/gaps.h"
 #include "analysis/tables/op_columns.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
@@ -160,6 +161,21 @@ void DetailsPanel::show_event(const Scene& scene, EventId event) {
   add_facts(facts.arguments);
 }
 
+void DetailsPanel::show_gap(const Scene& scene, const Gap& gap) {
+  const Timeline& timeline = scene.timeline();
+  begin("GPU idle for " + format_duration(gap.span.length()), cause_title(gap.cause));
+  content_->addSpacing(6);
+  content_->addWidget(paragraph(one_line(describe(timeline, gap))));
+  const auto add_chain = [&](const QString& title, EventId event) {
+    if (event == kNoEvent) return;
+    std::vector<EventId> chain = facts_of(timeline, event).callers;
+    chain.push_back(event);
+    add_events(scene, title, chain, true);
+  };
+  add_chain(tr("Host work behind it"), host_work_behind(timeline, gap));
+  add_chain(tr("Ended by"), gap.next);
+}
+
 void DetailsPanel::show_row(const OpRow& row) {
   begin(row.short_name, kind_name(row.kind), demangle(row.name));
   std::vector<Attribute> facts;
@@ -206,6 +222,7 @@ void DetailsPanel::show_run(const AnalysedRun& analysed) {
   if (!run.timeline) return;
   add_section(tr("Getting around"));
   add_facts(std::vector<Attribute>{{"Click", "Details, launch arrows"},
+                                   {"Click a GPU gap", "Why it is idle"},
                                    {"Drag", "Select a range"},
                                    {"W S, Ctrl+wheel", "Zoom"},
                                    {"A D, Shift+drag", "Pan"},

@@ -9,7 +9,9 @@ class QVBoxLayout;
 
 namespace warpsight {
 
-// The side panel: the selected event or printed row, or with neither, the run.
+struct Gap;
+
+// The side panel: the selected event, gap or printed row, or with none of them, the run.
 class DetailsPanel : public QScrollArea {
   Q_OBJECT
 
@@ -18,6 +20,7 @@ class DetailsPanel : public QScrollArea {
 
   void show_run(const AnalysedRun& analysed);
   void show_event(const Scene& scene, EventId event);
+  void show_gap(const Scene& scene, const Gap& gap);
   void show_row(const OpRow& row);
 
  signals:

@@ -36,18 +36,25 @@ RunPage::RunPage(Renderer renderer)
 
   connect(stack_, &QSplitter::splitterMoved, this, [this] { user_moved_splitter_ = true; });
   connect(timeline_, &TimelineView::selection_changed, this, &RunPage::follow_timeline);
-  connect(timeline_, &TimelineView::range_changed, this,
-          [this] { table_->set_range(timeline_->state().range); });
+  connect(timeline_, &TimelineView::range_changed, this, &RunPage::follow_range);
+  connect(timeline_, &TimelineView::gpu_clicked, this, &RunPage::explain_idle);
   connect(table_, &OpTablePanel::range_dismissed, timeline_, &TimelineView::clear_range);
   connect(table_, &OpTablePanel::row_chosen, this, &RunPage::follow_table);
   connect(details_, &DetailsPanel::event_chosen, this, [this](EventId event) {
-    timeline_->reveal({0, event});
+    timeline_->reveal({pane_, event});
   });
 }
 
 void RunPage::show_run(const OpenRun& run) {
   if (run.analysed == run_.analysed) return;
+  const std::optional<std::size_t> rank = shows_job_ ? place_in_profile(run) : std::nullopt;
+  if (rank) {
+    timeline_->select(std::nullopt);
+    return follow_pane(*rank);
+  }
   run_ = run;
+  pane_ = 0;
+  shows_job_ = false;
   clear_layout(summary_->layout());
   run.scene ? timeline_->show_run(run.scene) : timeline_->clear();
   timeline_->setVisible(run.scene != nullptr);
@@ -57,6 +64,95 @@ void RunPage::show_run(const OpenRun& run) {
   if (!run.scene) summary_->layout()->addWidget(make_summary_view(*run.analysed));
   details_->show_run(*run.analysed);
   share_height();
+}
+
+std::optional<std::size_t> RunPage::place_in_profile(const OpenRun& run) const {
+  const auto found = std::ranges::find(profile_runs_, run.analysed, &OpenRun::analysed);
+  if (found == profile_runs_.end()) return std::nullopt;
+  return static_cast<std::size_t>(found - profile_runs_.begin());
+}
+
+void RunPage::use_overview(std::shared_ptr<const ProfileOverview> profile,
+                           std::vector<OpenRun> runs) {
+  if (profile == profile_) return;
+  profile_ = std::move(profile);
+  profile_runs_ = std::move(runs);
+  if (std::exchange(shows_job_, false)) show_run(std::exchange(run_, {}));
+  if (!profile_ || !profile_->alignment.job) return;
+  std::vector<ScenePtr> ranks;
+  ranks.reserve(profile_runs_.size());
+  for (const OpenRun& run : profile_runs_) ranks.push_back(run.scene);
+  clear_selection();
+  timeline_->show_job(ranks, *profile_->alignment.job);
+  shows_job_ = true;
+  pane_ = *place_in_profile(run_);
+  share_height();
+}
+
+// The table and the details are of one rank at a time.
+void RunPage::follow_pane(std::size_t pane) {
+  if (pane == pane_) return;
+  timeline_->highlight(pane_, {});
+  pane_ = pane;
+  run_ = profile_runs_[pane];
+  table_->show_run(run_.analysed);
+  details_->show_run(*run_.analysed);
+  follow_range();
+  emit rank_chosen(run_.analysed);
+}
+
+std::optional<Interval> RunPage::range_in_run() const {
+  const TimelineState& state = timeline_->state();
+  if (!state.range) return std::nullopt;
+  const Nanos offset = state.panes[pane_].offset;
+  return Interval{state.range->begin + offset, state.range->end + offset};
+}
+
+void RunPage::follow_range() {
+  table_->set_range(range_in_run());
+}
+
+void RunPage::explain_idle(std::size_t pane, ProcessId gpu, Nanos time) {
+  follow_pane(pane);
+  const std::optional<std::size_t> place = place_in_profile(run_);
+  if (!place) return;
+  for (const GpuOverview& each : profile_->runs[*place].gpus) {
+    const Gap* gap = each.process == gpu ? gap_at(each.gaps, time) : nullptr;
+    if (gap != nullptr) show_gap(*gap);
+  }
+}
+
+void RunPage::show_gap(const Gap& gap) {
+  const EventId behind = host_work_behind(run_.scene->timeline(), gap);
+  timeline_->select(behind == kNoEvent ? std::nullopt : std::optional(Pick{pane_, behind}));
+  timeline_->mark_time(pane_, gap.span);
+  details_->show_gap(*run_.scene, gap);
+}
+
+void RunPage::go_to_event(EventId event, Interval around) {
+  timeline_->clear_range();
+  timeline_->scroll_to({pane_, event});
+  timeline_->select(Pick{pane_, event});
+  timeline_->mark_time(pane_, around);
+  timeline_->frame_time(pane_, around);
+}
+
+void RunPage::go_to_gap(const Gap& gap) {
+  go_to_event(gap.next, gap.span);
+  show_gap(gap);
+  if (const std::optional<Pick> behind = timeline_->state().selected) timeline_->scroll_to(*behind);
+}
+
+void RunPage::go_to_time(Interval time) {
+  clear_selection();
+  timeline_->mark_time(pane_, time);
+  timeline_->frame_time(pane_, time);
+}
+
+void RunPage::go_to_row(const OpRow& row) {
+  timeline_->clear_range();
+  table_->mark(row.name, row.kind);
+  follow_table(row);
 }
 
 void RunPage::resizeEvent(QResizeEvent* /*event*/) {
@@ -80,9 +176,10 @@ void RunPage::clear_selection() {
 
 void RunPage::follow_timeline() {
   const std::optional<Pick> pick = timeline_->state().selected;
+  if (pick) follow_pane(pick->pane);
   pick ? details_->show_event(*run_.scene, pick->event) : details_->show_run(*run_.analysed);
   if (table_leads_) return;
-  timeline_->highlight(0, {});
+  timeline_->highlight(pane_, {});
   pick ? table_->mark(run_.scene->timeline().name(pick->event),
                       run_.scene->timeline().kind(pick->event))
        : table_->clear_mark();
@@ -92,22 +189,23 @@ void RunPage::follow_table(const OpRow& row) {
   const QScopedValueRollback leading(table_leads_, true);
   std::vector<EventId> events;
   if (run_.scene) events = events_of_row(run_.scene->timeline(), row.name, row.kind);
-  if (const std::optional<Interval> range = timeline_->state().range) {
+  if (const std::optional<Interval> range = range_in_run()) {
     std::erase_if(events, [&](EventId event) {
       return !range->contains(run_.scene->timeline().start(event));
     });
   }
-  timeline_->highlight(0, events);
+  timeline_->highlight(pane_, events);
   if (events.empty()) return details_->show_row(row);
 
   // The view stays where it is if it holds one of them. The longest is the likeliest to matter.
   const Timeline& timeline = run_.scene->timeline();
   const TimelineState& state = timeline_->state();
+  const Nanos offset = state.panes[pane_].offset;
   const auto is_in_view = [&](EventId event) {
-    return static_cast<double>(timeline.end(event)) >= state.begin &&
-           static_cast<double>(timeline.start(event)) <= state.begin + state.span;
+    return static_cast<double>(timeline.end(event) - offset) >= state.begin &&
+           static_cast<double>(timeline.start(event) - offset) <= state.begin + state.span;
   };
-  const Pick best{0, *std::ranges::max_element(events, {}, [&](EventId event) {
+  const Pick best{pane_, *std::ranges::max_element(events, {}, [&](EventId event) {
                     return std::pair(is_in_view(event), timeline.duration(event));
                   })};
   timeline_->scroll_to(best);

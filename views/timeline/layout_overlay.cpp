@@ -74,24 +74,49 @@ void draw_ribbons(const TimelineState& state, const Row& row, Layer& layer) {
   }
 }
 
+// A strip along the bottom of each collective, so that its name stays readable.
+void draw_waits(const TimelineState& state, const Row& row, Layer& layer) {
+  const Pane& pane = state.panes[row.pane];
+  const Track& track = pane.scene->timeline().track(row.track());
+  if (track.role != TrackRole::Stream || row.height == 0) return;
+  const auto first_from = [&](double x) {
+    return std::ranges::partition_point(
+        pane.waits,
+        [time = state.time_at(pane, x)](const Wait& wait) { return wait.span.begin < time; });
+  };
+  auto wait = first_from(TimelineState::kGutter);
+  if (wait != pane.waits.begin()) --wait;
+  for (const auto end = first_from(state.size.width()); wait < end; ++wait) {
+    const double left = std::max(0.0, state.x_of(pane, wait->span.begin));
+    const double right = std::min(state.size.width(), state.x_of(pane, wait->span.end));
+    if (right - left < 0.5 || !track.events.contains(wait->kernel)) continue;
+    layer.boxes.push_back(
+        {{left, state.y_of(row) + row.height - Row::kPadding - 4, right - left, 5},
+         theme().slower});
+  }
+}
+
+void shade(const TimelineState& state, Interval time, QRgb colour, Layer& layer) {
+  const QRectF area = state.tracks_area();
+  const auto x_of = [&](Nanos at) {
+    return std::round(std::clamp(state.x_of(static_cast<double>(at)), 0.0, area.right() + 1));
+  };
+  const double left = x_of(time.begin);
+  const double right = x_of(time.end);
+  layer.boxes.push_back({{left, area.top(), right - left, area.height()}, with_alpha(colour, 36)});
+  for (const double x : {left, right})
+    layer.boxes.push_back({{x, area.top(), 1, area.height()}, colour});
+}
+
 }  // namespace
 
 void lay_out_overlay(const TimelineState& state, Layer& layer) {
   for (const Row& row : state.visible_rows()) {
     if (row.type == Row::Type::Ribbons) draw_ribbons(state, row, layer);
+    if (row.type == Row::Type::Track) draw_waits(state, row, layer);
   }
-  if (state.range) {
-    const QRectF area = state.tracks_area();
-    const auto x_of = [&](Nanos time) {
-      return std::round(std::clamp(state.x_of(static_cast<double>(time)), 0.0, area.right() + 1));
-    };
-    const double left = x_of(state.range->begin);
-    const double right = x_of(state.range->end);
-    layer.boxes.push_back(
-        {{left, area.top(), right - left, area.height()}, with_alpha(theme().link, 36)});
-    for (const double x : {left, right})
-      layer.boxes.push_back({{x, area.top(), 1, area.height()}, theme().link});
-  }
+  if (state.range) shade(state, *state.range, theme().link, layer);
+  if (state.marked) shade(state, *state.marked, theme().slower, layer);
   if (state.selected) draw_selection(state, layer);
 }
 

@@ -1,11 +1,14 @@
 #include "views/timeline/rows.h"
 
 #include <algorithm>
+#include <numeric>
+#include <set>
 #include <tuple>
 
 #include "analysis/track_names.h"
 #include "analysis/units.h"
 #include "views/qt_text.h"
+#include "views/timeline/timeline_state.h"
 
 namespace warpsight {
 namespace {
@@ -162,6 +165,40 @@ std::vector<Row> rows_of_pair(const Scene& before, const Scene& after) {
   rows.push_back({.type = Row::Type::Ribbons});
   const std::vector<Row> lower = rows_of_side(after, 1);
   rows.insert(rows.end(), lower.rbegin(), lower.rend());
+  return rows;
+}
+
+std::vector<Row> rows_of_job(const std::vector<Pane>& ranks, Nanos clock_error) {
+  std::vector<std::size_t> order(ranks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t pane) { return ranks[pane].scene->run().rank; });
+  std::vector<Row> rows = {{.type = Row::Type::Group,
+                            .name = "Collectives",
+                            .note = qt("orange is waiting for the last rank · ends align within " +
+                                       format_duration(clock_error)),
+                            .can_toggle = true,
+                            .is_open = true}};
+  std::vector<Row> below;
+  for (const std::size_t pane : order) {
+    const Scene& scene = *ranks[pane].scene;
+    const QString rank = QString("Rank %1").arg(*scene.run().rank);
+    std::set<TrackId> communicating;
+    for (const Wait& wait : ranks[pane].waits)
+      communicating.insert(scene.timeline().track_of(wait.kernel));
+    for (Row& row : rows_of_run(scene)) {
+      // A group that begins with a Busy row is a GPU.
+      if (row.type == Row::Type::Busy) below.back().is_open = true;
+      row.pane = pane;
+      if (row.type == Row::Type::Group) {
+        row.name = rank + " · " + row.name;
+        row.is_open = false;
+      }
+      const bool goes_on_top = row.type == Row::Type::Track && communicating.contains(row.track());
+      if (goes_on_top) row.note = std::exchange(row.name, rank);
+      (goes_on_top ? rows : below).push_back(std::move(row));
+    }
+  }
+  std::ranges::move(below, std::back_inserter(rows));
   return rows;
 }
 

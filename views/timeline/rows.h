@@ -8,6 +8,8 @@
 
 namespace warpsight {
 
+struct Pane;
+
 // A horizontal strip of the timeline.
 struct Row {
   enum class Type : std::uint8_t { Group, Track, Busy, Counter, Ribbons };
@@ -39,6 +41,10 @@ struct Row {
 std::vector<Row> rows_of_run(const Scene& scene);
 // The main tracks of two runs, mirrored so that their streams face each other across the ribbons.
 std::vector<Row> rows_of_pair(const Scene& before, const Scene& after);
+
+// The collectives of all ranks, one above the other, and then each rank's tracks, with only
+// the GPUs open.
+std::vector<Row> rows_of_job(const std::vector<Pane>& ranks, Nanos clock_error);
 
 // Gives each row its place, and returns the height of all.
 double stack_rows(std::vector<Row>& rows);

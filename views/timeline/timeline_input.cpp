@@ -112,6 +112,14 @@ void TimelineView::click(QPointF point) {
   const std::optional<Pick> pick = state_.pick_at(point);
   if (!pick) clear_range();
   select(pick);
+  if (pick || !index) return;
+  const Row& row = state_.rows[*index];
+  const Pane& pane = state_.panes[row.pane];
+  const Timeline& timeline = pane.scene->timeline();
+  const Nanos time = state_.time_at(pane, point.x());
+  if (row.type == Row::Type::Busy) emit gpu_clicked(row.pane, id_at<ProcessId>(row.subject), time);
+  if (row.type == Row::Type::Track && timeline.track(row.track()).role == TrackRole::Stream)
+    emit gpu_clicked(row.pane, timeline.thread(timeline.track(row.track())).process, time);
 }
 
 void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {

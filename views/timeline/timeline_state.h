@@ -9,11 +9,18 @@
 
 namespace warpsight {
 
+// The part of a collective's kernel in which its rank waited for another.
+struct Wait {
+  Interval span;
+  EventId kernel = kNoEvent;
+};
+
 // One of the runs on a timeline.
 struct Pane {
   ScenePtr scene;
   Nanos offset = 0;                      // The run's time that stands at the ruler's zero.
   std::vector<std::size_t> highlighted;  // Sorted positions in the scene's lanes.
+  std::vector<Wait> waits;               // In time order.
 };
 
 struct Pick {
@@ -46,6 +53,7 @@ struct TimelineState {
   std::optional<Pick> selected;
   std::vector<Flow> arrows;  // In the selected event's pane.
   std::optional<Interval> range;
+  std::optional<Interval> marked;  // A gap or a step, on the ruler. It limits no table.
   std::vector<Ribbon> ribbons;
   bool dims_others = false;  // Fades the events that are not highlighted.
 

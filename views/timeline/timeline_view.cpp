@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/overview/ranks.h"
 #include "views/timeline/layout.h"
 
 namespace warpsight {
@@ -52,6 +53,21 @@ void TimelineView::show_run(const ScenePtr& scene) {
 
 void TimelineView::show_pair(const ScenePtr& before, const ScenePtr& after) {
   reset({{before}, {after}}, rows_of_pair(*before, *after));
+}
+
+void TimelineView::show_job(const std::vector<ScenePtr>& ranks, const Job& job) {
+  std::vector<Pane> panes;
+  for (std::size_t run = 0; run < ranks.size(); ++run) {
+    Pane& pane = panes.emplace_back(Pane{ranks[run], -job.offsets[run]});
+    for (const Collective& collective : job.collectives) {
+      const Collective::Share& share = collective.shares[run];
+      const Nanos start = pane.scene->timeline().start(share.kernel);
+      pane.waits.push_back({{start, start + share.wait}, share.kernel});
+    }
+    std::ranges::sort(pane.waits, {}, &Wait::span);
+  }
+  std::vector<Row> rows = rows_of_job(panes, job.worst_error);
+  reset(std::move(panes), std::move(rows));
 }
 
 void TimelineView::clear() {
@@ -119,6 +135,7 @@ void TimelineView::highlight(std::size_t pane, std::span<const EventId> events) 
 
 void TimelineView::select(std::optional<Pick> pick) {
   state_.selected = pick;
+  state_.marked.reset();
   state_.arrows =
       pick ? arrows_at(*state_.panes[pick->pane].scene, pick->event) : std::vector<Flow>();
   canvas_->update();
@@ -162,6 +179,17 @@ void TimelineView::clear_range() {
   emit range_changed();
 }
 
+void TimelineView::mark_time(std::size_t pane, Interval time) {
+  const Nanos offset = state_.panes[pane].offset;
+  state_.marked = Interval{time.begin - offset, time.end - offset};
+  canvas_->update();
+}
+
+void TimelineView::frame_time(std::size_t pane, Interval time) {
+  const Nanos offset = state_.panes[pane].offset;
+  frame({time.begin - offset, time.end - offset}, 0.7);
+}
+
 void TimelineView::show_time(double begin, double span) {
   state_.show_time(begin, span);
   canvas_->update();
@@ -195,6 +223,7 @@ void TimelineView::fit_all() {
 
 void TimelineView::focus_selection() {
   if (state_.range) return frame(*state_.range, 0.9);
+  if (state_.marked) return frame(*state_.marked, 0.7);
   if (!state_.selected) return;
   const Pane& pane = state_.panes[state_.selected->pane];
   const Interval time = pane.scene->timeline().interval(state_.selected->event);

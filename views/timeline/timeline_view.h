@@ -11,8 +11,10 @@ class QScrollBar;
 
 namespace warpsight {
 
-// A timeline of one run, or of two on one scale. It turns the mouse and the keys into changes of
-// its state; layout and a canvas turn the state into pixels.
+struct Job;
+
+// A timeline of one run, of two on one scale, or of a job's ranks. It turns the mouse and the keys
+// into changes of its state; layout and a canvas turn the state into pixels.
 class TimelineView : public QWidget {
   Q_OBJECT
 
@@ -25,6 +27,8 @@ class TimelineView : public QWidget {
 
   void show_run(const ScenePtr& scene);
   void show_pair(const ScenePtr& before, const ScenePtr& after);
+  // `job` is that of the runs of `ranks`, in their order.
+  void show_job(const std::vector<ScenePtr>& ranks, const Job& job);
   void clear();
   // Puts the starts of two spans at the ruler's zero, and fits the longer.
   void align(Interval before, Interval after);
@@ -38,6 +42,10 @@ class TimelineView : public QWidget {
   // Opens its row and scrolls to it, and leaves the time in view alone.
   void scroll_to(Pick pick);
   void clear_range();
+  // Shades a time of one run until the selection changes.
+  void mark_time(std::size_t pane, Interval time);
+  // Fits a time of one run into view, with some room on either side.
+  void frame_time(std::size_t pane, Interval time);
 
   void zoom(double factor);
   void pan(double share_of_width);
@@ -52,6 +60,8 @@ class TimelineView : public QWidget {
  signals:
   void selection_changed();
   void range_changed();
+  // A click on a GPU's row that hit no event. `time` is the run's own.
+  void gpu_clicked(std::size_t pane, warpsight::ProcessId gpu, warpsight::Nanos time);
 
  protected:
   bool event(QEvent* event) override;

@@ -1,0 +1,182 @@
+#include "views/overview/overview_page.h"
+
+#include <algorithm>
+
+#include "analysis/overview/figures.h"
+#include "analysis/overview/grids.h"
+#include "analysis/units.h"
+#include "views/overview/cards.h"
+#include "views/overview/split_charts.h"
+#include "views/qt_text.h"
+#include "views/widgets.h"
+
+namespace warpsight {
+namespace {
+
+constexpr std::size_t kTopRows = 8;
+
+}  // namespace
+
+OverviewPage::OverviewPage()
+    : shared_(column_layout(nullptr, {}, 10)), own_(column_layout(nullptr, {}, 10)) {
+  auto* page = new QWidget;
+  QVBoxLayout* layout = column_layout(page, {16, 12, 16, 16}, 10);
+  layout->addLayout(shared_);
+  layout->addLayout(own_);
+  layout->addStretch(1);
+  setWidget(page);
+  setWidgetResizable(true);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setAccessibleName(tr("Overview"));
+}
+
+void OverviewPage::show_message(const QString& text) {
+  profile_.reset();
+  clear_layout(shared_);
+  clear_layout(own_);
+  own_->addWidget(paragraph(text, "quiet"));
+}
+
+void OverviewPage::show_overview(ProfileOverviewPtr profile, std::size_t run,
+                                 const std::string& step_range) {
+  if (profile == profile_ && run == run_) return;
+  run_ = run;
+  if (profile != profile_) {
+    profile_ = std::move(profile);
+    clear_layout(shared_);
+    if (profile_->alignment.job) add_job();
+    if (profile_->sweep) add_sweep();
+  }
+  emit run_shown(run);
+  clear_layout(own_);
+  add_headline();
+  QBoxLayout* first = add_pair(own_);
+  add_findings(first);
+  add_gpus(first);
+  add_steps(step_range);
+  add_idle_time();
+  add_top_rows();
+  if (Grid grid = benchmark_grid(overview().run()); !grid.rows.empty())
+    add_table(add_card(own_, tr("MEASUREMENTS")), "measurements", std::move(grid));
+  if (Grid grid = device_grid(overview()); !grid.rows.empty())
+    add_table(add_card(own_, tr("DEVICES")), "devices", std::move(grid));
+}
+
+void OverviewPage::add_headline() {
+  if (profile_->runs.size() > 1)
+    own_->addWidget(new LineLabel(one_line(overview().run().label), "section"));
+  QLabel* headline = paragraph(one_line(overview().headline), "figure");
+  headline->setObjectName("overview_headline");
+  own_->addWidget(headline);
+  QStringList limits;
+  for (const std::string& limit : overview().limits) limits << one_line(limit);
+  if (!profile_->alignment.refusal.empty()) limits << one_line(profile_->alignment.refusal);
+  if (!limits.isEmpty()) own_->addWidget(paragraph(limits.join(' '), "quiet"));
+}
+
+void OverviewPage::add_findings(QBoxLayout* parent) {
+  QVBoxLayout* card = add_card(parent, tr("FINDINGS, BY TIME AT STAKE"));
+  for (const Finding& finding : overview().findings) add_finding(card, finding);
+  if (overview().findings.empty())
+    card->addWidget(paragraph(tr("No known cause has 5 % of the time at stake."), "quiet"));
+  card->addStretch();
+}
+
+void OverviewPage::add_finding(QBoxLayout* card, const Finding& finding) {
+  QHBoxLayout* line = row_layout(nullptr, {0, card->isEmpty() ? 0 : 8, 0, 0}, 10);
+  line->addWidget(paragraph(qt(finding.title), "title"), 1);
+  line->addWidget(new LineLabel(qt(format_duration(finding.at_stake) + " · " +
+                                   format_share(share_of(finding.at_stake, finding.out_of))),
+                                "warning"));
+  card->addLayout(line);
+  card->addWidget(paragraph(one_line(finding.evidence)));
+  card->addWidget(paragraph(tr("Try: %1").arg(qt(finding.advice)), "quiet"));
+  if (finding.events.empty()) return;
+  const EventId event = finding.events.front();
+  const Interval around = finding.where.value_or(overview().run().timeline->interval(event));
+  line->addWidget(button(
+      tr("Show in timeline"), [this, event, around] { emit event_chosen(run_, event, around); },
+      "link"));
+}
+
+void OverviewPage::add_gpus(QBoxLayout* parent) {
+  if (overview().gpus.empty() && overview().classes.empty()) return;
+  QVBoxLayout* card = add_card(parent, tr("GPU TIME"));
+  for (const GpuOverview& gpu : overview().gpus) {
+    card->addWidget(
+        new LineLabel(one_line(gpu.name + (gpu.model.empty() ? "" : " · ") + gpu.model + " · " +
+                               format_duration(gpu.span.length()) + " from first to last work")));
+    card->addWidget(new SplitBar(gpu.split));
+  }
+  if (!overview().classes.empty()) add_table(card, "kernel_classes", class_grid(overview()));
+}
+
+void OverviewPage::add_steps(const std::string& step_range) {
+  if (overview().steps.empty() && overview().step_range_choices.empty() && step_range.empty())
+    return;
+  const std::size_t gpu = overview().busiest_gpu;
+  QVBoxLayout* card = add_card(
+      own_, overview().gpus.size() > 1 ? tr("STEPS ON %1").arg(one_line(overview().gpus[gpu].name))
+                                       : tr("STEPS"));
+  QHBoxLayout* line = row_layout(nullptr, {}, 8);
+  card->addLayout(line);
+  line->addWidget(
+      paragraph(overview().steps.empty() ? tr("None was found. Choose the range that is one step.")
+                                         : one_line(steps_sentence(overview()))),
+      1);
+  std::vector<std::string> ranges = overview().step_range_choices;
+  if (!step_range.empty() && std::ranges::count(ranges, step_range) == 0)
+    ranges.push_back(step_range);
+  if (!ranges.empty()) {
+    ranges.insert(ranges.begin(), "");
+    auto* choice = new Choice;
+    choice->setObjectName("step_range");
+    choice->setFixedWidth(280);
+    for (const std::string& range : ranges)
+      choice->addItem(range.empty() ? tr("Find steps automatically")
+                                    : tr("Step: %1").arg(one_line(range)));
+    choice->setCurrentIndex(
+        static_cast<int>(std::ranges::find(ranges, step_range) - ranges.begin()));
+    connect(choice, &QComboBox::activated, this, [this, ranges](int index) {
+      emit step_range_chosen(ranges[static_cast<std::size_t>(index)]);
+    });
+    line->addWidget(choice);
+  }
+  if (overview().steps.empty()) return;
+  const auto choose = [this](std::size_t step) {
+    emit step_chosen(run_, overview().steps[step].span);
+  };
+  QBoxLayout* pair = add_pair(card);
+  if (!overview().gpus.empty() && overview().steps.size() > 1)
+    pair->addWidget(new StepChart(overview().steps, gpu, choose), 1);
+  QVBoxLayout* wider = column_layout(nullptr);
+  pair->addLayout(wider, 2);
+  add_table(wider, "steps", step_grid(overview(), gpu), choose);
+}
+
+void OverviewPage::add_idle_time() {
+  if (overview().gpus.empty()) return;
+  const GpuOverview& gpu = overview().gpus[overview().busiest_gpu];
+  if (gpu.gaps.empty()) return;
+  QBoxLayout* pair = add_pair(own_);
+  add_table(add_card(pair, tr("WHY %1 IS IDLE").arg(one_line(gpu.name))), "idle_causes",
+            idle_cause_grid(gpu));
+  const std::vector<Gap> gaps = largest_gaps(gpu.gaps, kTopRows);
+  add_table(add_card(pair, tr("LARGEST GAPS")), "gaps", gap_grid(*overview().run().timeline, gaps),
+            [this, gaps](std::size_t row) { emit gap_chosen(run_, gaps[row]); });
+}
+
+void OverviewPage::add_top_rows() {
+  const OpTable& table = overview().analysed->table;
+  QBoxLayout* pair = add_pair(own_);
+  const auto add = [&](const QString& title, const char* name,
+                       const std::vector<const OpRow*>& rows) {
+    if (rows.empty()) return;
+    add_table(add_card(pair, title), name, top_row_grid(table, rows),
+              [this, rows](std::size_t row) { emit row_chosen(*rows[row]); });
+  };
+  add(tr("TOP KERNELS AND COPIES"), "top_kernels", top_kernels(table, kTopRows));
+  add(tr("TOP OPS"), "top_ops", top_ops(table, kTopRows));
+}
+
+}  // namespace warpsight
