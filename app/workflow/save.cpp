@@ -44,6 +44,18 @@ class GzipWriter {
   std::vector<char> buffer_ = std::vector<char>(1 << 16);
 };
 
+// "import -o *.json" would otherwise put a database in place of the first trace.
+void refuse_replacing_another_format(const fs::path& path) {
+  std::error_code missing;
+  if (path.extension() == ".warpsight" || !fs::is_regular_file(path, missing) ||
+      fs::is_empty(path, missing))
+    return;
+  std::string head(100, '\0');
+  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+  if (!db::is_document(head))
+    throw Error(path.string() + ": it exists and is not a .warpsight file; choose another name");
+}
+
 }  // namespace
 
 void refuse_overwriting(const fs::path& input, const fs::path& output) {
@@ -55,6 +67,7 @@ void refuse_overwriting(const fs::path& input, const fs::path& output) {
 
 void save_runs(std::span<const RunPtr> runs, const fs::path& path, Progress& progress) {
   for (const RunPtr& run : runs) refuse_overwriting(run->source, path);
+  refuse_replacing_another_format(path);
   progress.begin("Saving " + path.filename().string());
   replace_file(path, [&](const fs::path& draft) {
     db::write_document(runs, draft, progress);

@@ -76,6 +76,12 @@ TEST_F(Save, KeepsLinksAndPermissions) {
   EXPECT_TRUE(read_file(path).starts_with("SQLite"));
 }
 
+TEST_F(Save, DoesNotReplaceATrace) {
+  write_file(folder.path() / "trace.json", "[]");
+  EXPECT_THROW(save_runs(runs, folder.path() / "trace.json", progress), Error);
+  EXPECT_EQ(read_file(folder.path() / "trace.json"), "[]");
+}
+
 TEST_F(Save, RefusesWhatIsNotAFile) {
   EXPECT_THROW(save_runs(runs, folder.path(), progress), Error);
   EXPECT_THROW(save_runs(runs, folder.path() / "absent" / "a.warpsight", progress), Error);
