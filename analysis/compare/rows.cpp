@@ -207,6 +207,7 @@ std::vector<RowChange> compare_rows(const std::vector<Sample>& before,
   std::vector<RowChange> rows = pair_sides(side_of(before), side_of(after), measure);
   // Names that were distinct within each side may not be across both.
   std::vector<NameOfKind> names;
+  names.reserve(rows.size());
   for (const RowChange& row : rows) names.push_back({row.name, row.kind});
   std::vector<std::string> shortened = short_names(names);
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i].short_name = std::move(shortened[i]);

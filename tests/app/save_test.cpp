@@ -69,9 +69,9 @@ TEST_F(Save, AKillLeavesTheOldFile) {
 TEST_F(Save, KeepsLinksAndPermissions) {
   const fs::perms mine = fs::perms::owner_read | fs::perms::owner_write;
   fs::permissions(path, mine);
-  fs::create_symlink(path, folder.path() / "link");
-  save_runs(runs, folder.path() / "link", progress);
-  EXPECT_TRUE(fs::is_symlink(folder.path() / "link"));
+  fs::create_symlink(path, folder.path() / "link.warpsight");
+  save_runs(runs, folder.path() / "link.warpsight", progress);
+  EXPECT_TRUE(fs::is_symlink(folder.path() / "link.warpsight"));
   EXPECT_EQ(fs::status(path).permissions(), mine);
   EXPECT_TRUE(read_file(path).starts_with("SQLite"));
 }
