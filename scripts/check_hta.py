@@ -14,13 +14,13 @@ import warnings
 
 os.environ["HTA_DISABLE_NS_ROUNDING"] = "1"  # HTA otherwise rounds events to whole microseconds.
 
-from hta.trace_analysis import TraceAnalysis  # noqa: E402
+from hta.trace_analysis import TraceAnalysis  # type: ignore[import-not-found]  # noqa: E402
 
 # HTA keeps times as doubles, which lose a little of each event.
-TOLERANCE = 0.001
+TOLERANCE_US = 0.01
 
 
-def figures_of_hta(trace):
+def figures_of_hta(trace: str) -> tuple[dict[str, float], float]:
     analysis = TraceAnalysis(
         trace_files={0: os.path.abspath(trace)},
         trace_dir=os.path.dirname(os.path.abspath(trace)),
@@ -35,12 +35,12 @@ def figures_of_hta(trace):
     return figures, analysis.get_comm_comp_overlap(visualize=False).iloc[0]["comp_comm_overlap_pctg"]
 
 
-def agrees(warpsight, trace):
+def agrees(warpsight: str, trace: str) -> bool:
     report = subprocess.check_output([warpsight, "analyze", trace, "--format", "json"])
     gpu = json.loads(report)["runs"][0]["gpus"][0]
     figures, overlap = figures_of_hta(trace)
     rows = [
-        (f"{name} (µs)", gpu[f"{name}_ns"] / 1000, theirs, TOLERANCE * theirs)
+        (f"{name} (µs)", gpu[f"{name}_ns"] / 1000, theirs, TOLERANCE_US)
         for name, theirs in figures.items()
     ]
     if gpu["comm_ns"]:

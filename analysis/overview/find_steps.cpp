@@ -123,7 +123,7 @@ FoundSteps from_optimizer(const Timeline& timeline) {
   if (calls.events.empty()) return {};
   std::vector<Nanos> bounds = {0};
   for (const EventId event : calls.events) bounds.push_back(timeline.end(event));
-  return {StepSource::Optimizer, "from the ends of Optimizer.step",
+  return {StepSource::Optimizer, "taken from the ends of Optimizer.step",
           steps_by_stride(timeline, calls.process, bounds, false), calls.process};
 }
 

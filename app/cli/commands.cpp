@@ -62,6 +62,7 @@ class Commands {
     const bool report_has_them =
         options_.command == "info" && options_.report.format != OutputFormat::Csv;
     for (RunPtr& run : chosen.runs) {
+      if (options_.scope.step && run->timeline) say_how_steps_were_found(*run);
       if (!options_.scope.is_whole_run())
         run = std::make_shared<const Run>(restrict_to(*run, options_.scope));
       for (const Diagnostic& diagnostic : run->diagnostics.all()) {
@@ -70,6 +71,13 @@ class Commands {
       }
     }
     return chosen;
+  }
+
+  void say_how_steps_were_found(const Run& run) {
+    const FoundSteps found = find_steps(*run.timeline, options_.scope.step_range);
+    if (found.source == StepSource::Optimizer || found.source == StepSource::Repetition)
+      console_.say(
+          fmt::format("warpsight: {} has no marked steps; they are {}", run.label, found.how));
   }
 
   Chosen load_chosen() { return choose(load(options_.inputs), options_.run); }

@@ -83,7 +83,8 @@ MainWindow::MainWindow(Renderer renderer)
   with_list->setSizes({290, 1000});
   with_list->setHandleWidth(1);
   run_list_->setObjectName("run_list");
-  run_list_->setMinimumWidth(250);
+  // Or a hidden page, laid out for no run, would squeeze the list and widen the window.
+  run_views_->setMinimumWidth(960);
   for (QWidget* page : std::initializer_list<QWidget*>{start_page_, with_list, compare_page_})
     pages_->addWidget(page);
   auto* centre = new QWidget;

@@ -66,6 +66,25 @@ TEST_F(Analyze, AlignsRanksOrSaysWhyNot) {
   EXPECT_THAT(run({"analyze", waiting, starved()}).out, StartsWith("The runs are not aligned"));
 }
 
+TEST_F(Analyze, PrintsOnlyTheWorstStepsOfALongJob) {
+  const std::string text = run({"analyze", file("a.json", rank_trace(0, 300, 0, 1000, 15).json()),
+                                file("b.json", rank_trace(1, 0, 0, 1000, 15).json())})
+                               .out;
+  EXPECT_THAT(text, HasSubstr("in the worst 10 of 15 steps"));
+  EXPECT_THAT(text, Not(HasSubstr("Step 14")));
+}
+
+TEST_F(Analyze, AStepThatWasGuessedSaysSo) {
+  Trace trace;
+  for (std::int64_t at = 0; at < 1500; at += 100) {
+    if (at % 500 == 0) trace.op("aten::embedding", at, 10);
+    trace.kernel("gemm", at + 20, at + 30, 50);
+  }
+  const Outcome outcome = run({"table", file("loop.json", trace.json()), "--step", "2"});
+  EXPECT_THAT(outcome.err, HasSubstr("guessed from similar rounds"));
+  EXPECT_THAT(outcome.out, HasSubstr("GPU time: 250.0 µs"));
+}
+
 TEST_F(Analyze, SummarisesASweep) {
   const std::string sweep = file("sweep.txt", printed_sweep());
   EXPECT_THAT(run({"analyze", sweep}).out, HasSubstr("p50 stays near"));

@@ -105,6 +105,14 @@ TEST(OverviewPage, PutsRanksOnOneClock) {
   EXPECT_THAT(app.label("status"), testing::StartsWith("a"));
 }
 
+TEST(OverviewPage, AJobFitsASmallScreen) {
+  Driver app;
+  app.window.resize(1280, 720);
+  open_job(app);
+  EXPECT_EQ(app.window.width(), 1280);
+  EXPECT_GE(app.visible<TableView>("run_list")->width(), 250);
+}
+
 TEST(OverviewPage, ClosingARankEndsTheJob) {
   Driver app;
   open_job(app);

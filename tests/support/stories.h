@@ -24,13 +24,13 @@ inline Trace starved_of_data() {
   return trace;
 }
 
-// Four collectives that end together on all ranks. This rank waits for `wait` in each, and then
+// A collective a step, which ends together on all ranks. This rank waits for `wait` in it, and then
 // transfers for 50. Its clock is `clock` ahead.
-inline Trace rank_trace(int rank, std::int64_t wait, std::int64_t clock,
-                        std::int64_t period = 1000) {
+inline Trace rank_trace(int rank, std::int64_t wait, std::int64_t clock, std::int64_t period = 1000,
+                        std::int64_t steps = 4) {
   Trace trace;
   trace.with(R"("distributedInfo": {"world_size": 4, "rank": )" + std::to_string(rank) + "}");
-  for (std::int64_t step = 0; step < 4; ++step) {
+  for (std::int64_t step = 0; step < steps; ++step) {
     const std::int64_t at = clock + step * period;
     trace.slice("user_annotation", "ProfilerStep#" + std::to_string(step), at, period)
         .kernel("ncclDevKernel_AllReduce", at + 10, at + 900 - wait, wait + 50);

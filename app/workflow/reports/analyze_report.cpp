@@ -1,5 +1,8 @@
 #include "app/workflow/reports/analyze_report.h"
 
+#include <algorithm>
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "analysis/overview/figures.h"
@@ -9,6 +12,27 @@
 
 namespace warpsight {
 namespace {
+
+// A terminal has no room for a column for each of a hundred steps.
+void keep_hottest_columns(HeatMap& map, std::size_t count) {
+  if (map.columns.size() <= count) return;
+  std::vector<std::pair<Nanos, std::size_t>> kept;
+  for (std::size_t column = 0; column < map.columns.size(); ++column) {
+    Nanos heat = 0;
+    for (const HeatMap::Row& row : map.rows) heat += row.values[column].value_or(0);
+    kept.emplace_back(-heat, column);
+  }
+  std::ranges::sort(kept);
+  kept.resize(count);
+  std::ranges::sort(kept, {}, &std::pair<Nanos, std::size_t>::second);
+  map.title += fmt::format(", in the worst {} of {} steps", count, map.columns.size());
+  const auto keep = [&kept](auto& list) {
+    const auto all = std::exchange(list, {});
+    for (const auto& column : kept) list.push_back(all[column.second]);
+  };
+  keep(map.columns);
+  for (HeatMap::Row& row : map.rows) keep(row.values);
+}
 
 class Writer {
  public:
@@ -30,7 +54,9 @@ class Writer {
         add_details(overview);
       } else if (!overview.findings.empty()) {
         Grid findings = finding_grid(overview);
-        findings.headings[0].title = findings.headings[4].title = findings.headings[5].title = "";
+        for (Heading& heading : findings.headings) {
+          if (heading.is_text() && heading.key != "title") heading.title.clear();
+        }
         page_.table(for_people(std::move(findings)));
       }
     }
@@ -51,7 +77,8 @@ class Writer {
   }
 
   void add_job(const ProfileOverview& profile) {
-    const HeatMap stragglers = straggler_map(profile);
+    HeatMap stragglers = straggler_map(profile);
+    keep_hottest_columns(stragglers, 10);
     add_table("Ranks", rank_grid(profile), 64,
               job_headline(profile) + " " + alignment_sentence(*profile.alignment.job));
     add_table("Collectives", collective_grid(profile), 20);
