@@ -32,7 +32,9 @@ def figures_of_hta(trace: str) -> tuple[dict[str, float], float]:
         "idle": row["idle_time(us)"],
         "compute": row["compute_time(us)"],
     }
-    return figures, analysis.get_comm_comp_overlap(visualize=False).iloc[0]["comp_comm_overlap_pctg"]
+    return figures, analysis.get_comm_comp_overlap(visualize=False).iloc[0][
+        "comp_comm_overlap_pctg"
+    ]
 
 
 def agrees(warpsight: str, trace: str) -> bool:
@@ -44,7 +46,9 @@ def agrees(warpsight: str, trace: str) -> bool:
         for name, theirs in figures.items()
     ]
     if gpu["comm_ns"]:
-        rows.append(("overlap (%)", 100 * gpu["comm_overlapped_ns"] / gpu["comm_ns"], overlap, 0.01))
+        rows.append(
+            ("overlap (%)", 100 * gpu["comm_overlapped_ns"] / gpu["comm_ns"], overlap, 0.01)
+        )
     print(os.path.basename(trace))
     for name, ours, theirs, allowed in rows:
         verdict = "ok" if abs(ours - theirs) <= allowed else "DIFFERS"

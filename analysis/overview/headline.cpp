@@ -51,10 +51,11 @@ std::string headline_of_gpu(const Overview& overview) {
   const Nanos idle = wall - split.busy();
   const Nanos largest =
       std::max({split.compute, split.exposed_communication, split.exposed_copies});
+  // Compute is the work that is wanted, so idle time need not exceed it to be the news.
+  const bool idle_matters = idle > largest || (largest == split.compute && idle >= wall / 4);
   for (const Finding& finding : overview.findings) {
     const std::string_view cause = idle_cause(finding, gpu);
-    if (cause.empty() || finding.at_stake < idle / 3 || (idle <= largest && idle < wall / 4))
-      continue;
+    if (cause.empty() || finding.at_stake < idle / 3 || !idle_matters) continue;
     return fmt::format("{} by {}: {} is idle for {}{}.", idle > largest ? "Bound" : "Partly bound",
                        cause, name, of_run(idle),
                        finding.code == FindingCode::WarmUp ? steady_clause(overview) : "");

@@ -112,8 +112,8 @@ class Collector {
   }
 
   void add_slow_first_calls() {
-    for (std::size_t symbol = 0; symbol < calls_.size(); ++symbol) {
-      const EventId first = calls_[symbol].first;
+    for (const Calls& calls : calls_) {
+      const EventId first = calls.first;
       if (first == kNoEvent) continue;
       const EventId call = timeline_.kind(first) == Kind::Kernel ? timeline_.parent(first) : first;
       const bool may_wait = contains_any(

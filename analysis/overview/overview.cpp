@@ -22,6 +22,7 @@ GpuOverview describe_gpu(const Run& run, ProcessId process, const GpuWork& work,
   gpu.split = work.layers.split(gpu.span);
   gpu.communication = work.layers.communication();
   gpu.gaps = gaps_between(timeline, host, work.events);
+  gpu.lead_in = explain_gap(timeline, host, {0, gpu.span.begin}, work.events.front());
   for (const Gap& gap : gpu.gaps) {
     GpuOverview::Idle& idle = gpu.idle_by_cause[index_of(gap.cause)];
     idle.time += gap.span.length();

@@ -34,7 +34,7 @@ class Findings {
     }
   }
 
-  void add_gaps(const HostActivity& host, const GpuOverview& gpu, const GpuWork& work) {
+  void add_gaps(const GpuOverview& gpu, const GpuWork& work) {
     std::array<Cases, kGapCauseCount> by_cause;
     const auto count = [&](const Gap& gap) {
       by_cause[index_of(gap.cause)].add(
@@ -42,8 +42,7 @@ class Findings {
     };
     for (const Gap& gap : gpu.gaps) count(gap);
     // The first batch is loaded before the span begins.
-    const Gap lead = explain_gap(timeline_, host, {0, gpu.span.begin}, work.events.front());
-    if (lead.cause == GapCause::DataLoading) count(lead);
+    if (gpu.lead_in.cause == GapCause::DataLoading) count(gpu.lead_in);
 
     if (const Cases& cases = by_cause[index_of(GapCause::DataLoading)]; cases.count() > 0) {
       add(FindingCode::DataLoading, cases,
@@ -199,7 +198,7 @@ std::vector<Finding> gpu_findings(const Run& run, const HostActivity& host, cons
                                   const GpuWork& work) {
   Findings findings(*run.timeline);
   findings.add_host_activity(host, work.layers.busy());
-  findings.add_gaps(host, gpu, work);
+  findings.add_gaps(gpu, work);
   findings.add_copies_and_collectives(gpu, work);
   findings.add_low_occupancy(run, gpu, work);
   return std::move(findings).take();

@@ -143,6 +143,14 @@ TEST(Findings, DataLoadingIncludesTheFirstBatchAndLeadsToTheLoader) {
   EXPECT_EQ(at_stake(result, FindingCode::LaunchBound), -1);
 }
 
+TEST(Headline, PutsIdleTimeBeforeComputeButNotBeforeCommunication) {
+  const auto headline = [](const char* kernel) {
+    return overview(Trace().kernel(kernel, 0, 0, 600).kernel("add", 890, 900, 100)).headline;
+  };
+  EXPECT_THAT(headline("gemm"), HasSubstr("Partly bound by the host's launch rate"));
+  EXPECT_THAT(headline("ncclKernel_AllReduce"), HasSubstr("Bound by communication"));
+}
+
 TEST(Findings, AStallRunsFromTheReturnToTheNextLaunch) {
   const Trace trace = with_gap().slice("cuda_runtime", "cudaDeviceSynchronize", 20, 85);
   EXPECT_EQ(at_stake(overview(trace), FindingCode::SyncStall), 385'000);

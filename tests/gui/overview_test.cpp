@@ -86,6 +86,8 @@ TEST(OverviewPage, AClickInAGapNamesTheHostWork) {
   EXPECT_EQ(selected_name(app), kLoader);
   app.key(Qt::Key_Escape);
   EXPECT_FALSE(app.timeline()->state().marked);
+  app.click({qRound(app.timeline()->state().x_of(300'000.0)), app.point_of("gemm").y()});
+  EXPECT_EQ(app.timeline()->state().marked, (Interval{0, 620'000}));
 }
 
 TEST(OverviewPage, PutsRanksOnOneClock) {

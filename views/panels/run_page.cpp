@@ -117,7 +117,8 @@ void RunPage::explain_idle(std::size_t pane, ProcessId gpu, Nanos time) {
   const std::optional<std::size_t> place = place_in_profile(run_);
   if (!place) return;
   for (const GpuOverview& each : profile_->runs[*place].gpus) {
-    const Gap* gap = each.process == gpu ? gap_at(each.gaps, time) : nullptr;
+    if (each.process != gpu) continue;
+    const Gap* gap = each.lead_in.span.contains(time) ? &each.lead_in : gap_at(each.gaps, time);
     if (gap != nullptr) show_gap(*gap);
   }
 }
