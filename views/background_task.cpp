@@ -11,7 +11,11 @@ struct BackgroundTask::Job {
   std::jthread thread;
 };
 
-BackgroundTask::BackgroundTask(QObject* parent) : QObject(parent) {}
+BackgroundTask::BackgroundTask(QObject* parent) : QObject(parent) {
+  connect(
+      this, &BackgroundTask::thread_done, this, [](const Delivery& then) { then(); },
+      Qt::QueuedConnection);
+}
 
 BackgroundTask::~BackgroundTask() {
   for (Job& job : jobs_) job.progress.cancel();
@@ -32,8 +36,7 @@ void BackgroundTask::start(Work work) {
     } catch (const std::exception& error) {
       delivery = [this, message = qt(error.what())] { emit failed(message); };
     }
-    QMetaObject::invokeMethod(
-        this, [this, job, delivery] { finish(job, delivery); }, Qt::QueuedConnection);
+    emit thread_done([this, job, delivery] { finish(job, delivery); }, QPrivateSignal());
   });
 }
 

@@ -32,6 +32,8 @@ class BackgroundTask : public QObject {
   void failed(const QString& message);
   // After the delivery, a failure or a cancel.
   void ended();
+  // Carries a call from the work's thread to this object's.
+  void thread_done(const std::function<void()>& then, QPrivateSignal);
 
  private:
   struct Job;

@@ -84,6 +84,7 @@ HeatMap op_heat_map(const std::vector<AnalysedRunPtr>& runs, const Sweep& sweep,
     }
   }
   std::vector<std::pair<Nanos, std::string>> order;
+  order.reserve(by_name.size());
   for (const auto& [name, series] : by_name)
     order.emplace_back(*std::ranges::max(series.values), name);
   std::ranges::sort(order, std::greater());

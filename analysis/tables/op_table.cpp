@@ -255,6 +255,7 @@ OpTable op_table(const Run& run, GroupBy group_by, const std::stop_token& stop) 
   for (OpRow& row : table.rows) order.push_back(&row);
   std::ranges::stable_sort(order, {}, [&](const OpRow* row) { return rank(*row); });
   std::vector<NameOfKind> names;
+  names.reserve(order.size());
   for (const OpRow* row : order) names.push_back({row->name, row->kind});
   std::vector<std::string> shortened = short_names(names);
   std::vector<OpRow> sorted;

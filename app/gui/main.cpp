@@ -122,12 +122,13 @@ bool has_display() {
 }
 
 // Qt aborts when it cannot reach the display. This says why, and exits as for other bad usage.
-void on_start_up_message(QtMsgType type, const QMessageLogContext& /*context*/,
-                         const QString& message) {
-  if (type == QtFatalMsg)
+void on_qt_message(QtMsgType type, const QMessageLogContext& /*context*/, const QString& message) {
+  if (type == QtFatalMsg && QApplication::primaryScreen() == nullptr)
     std::_Exit(fail(
         "cannot open a window on this display; 'warpsight table' and 'warpsight diff' need none"));
-  if (!message.startsWith("QStandardPaths")) fail(message);
+  // These two say nothing that a user can act on.
+  if (!message.startsWith("QStandardPaths") && !message.contains("propagateSizeHints"))
+    fail(message);
 }
 
 }  // namespace
@@ -137,9 +138,9 @@ int main(int argc, char** argv) {
   using namespace warpsight;
   const bool is_headless = !has_display();
   if (is_headless) qputenv("QT_QPA_PLATFORM", "offscreen");
-  qInstallMessageHandler(on_start_up_message);
+  qInstallMessageHandler(on_qt_message);
   const QApplication application(argc, argv);
-  qInstallMessageHandler(nullptr);
+
   QApplication::setOrganizationName("warpsight");
   QApplication::setApplicationName("warpsight");
 

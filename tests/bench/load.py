@@ -59,6 +59,7 @@ def jobs_for(trace, folder, programs):
         Job("table", [tool, "table", trace], most_ratio=1.2, most_megabytes=500),
         Job("table, gzipped", [tool, "table", zipped], "table"),
         Job("table, every slice damaged", [tool, "table", damaged], "table", most_ratio=3),
+        Job("analyze", [tool, "analyze", trace], "table", most_ratio=1.5),
         Job("import", [tool, "import", trace, "-o", saved], "table"),
         Job("table, from .warpsight", [tool, "table", saved]),
     ]

@@ -235,6 +235,7 @@ void TimelineView::select_neighbour(int direction) {
   if (!state_.selected) return;
   const auto [pane, event] = *state_.selected;
   const Scene& scene = *state_.panes[pane].scene;
+  if (scene.timeline().has_flag(event, kUntimed)) return;  // It is in no lane.
   const Lanes::Stretch lane =
       scene.lanes().lane(scene.timeline().track_of(event), scene.lanes().depth_of(event));
   const std::size_t position = scene.lanes().position_of(event);
