@@ -9,6 +9,7 @@
 #include "analysis/gpu_activity.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
+#include "storage/model/text.h"
 
 namespace warpsight {
 namespace {
@@ -100,6 +101,16 @@ std::vector<Comparison::Warning> comparability_warnings(const Sides& sides) {
   Warnings warnings;
   warn_of_missing_data(sides, warnings);
 
+  // A shell lists after.json ahead of before.json.
+  const auto is_only_called = [](const Runs& runs, std::string_view word, std::string_view other) {
+    const std::string label = to_lower(runs[0]->run->label);
+    return contains(label, word) && !contains(label, other);
+  };
+  if (is_only_called(sides.before, "after", "before") &&
+      is_only_called(sides.after, "before", "after")) {
+    warnings.push_back({"sides_swapped", "The sides may be swapped",
+                        "The first run is called after, and the second before."});
+  }
   const auto models_before = device_models(sides.before);
   const auto models_after = device_models(sides.after);
   if (!models_before.empty() && !models_after.empty() && models_before != models_after) {

@@ -26,7 +26,11 @@ StartPage::StartPage() : recent_(column_layout(nullptr, {}, 4)) {
   layout->addLayout(recent_);
   QVBoxLayout* page = column_layout(this);
   page->addStretch(2);
-  page->addWidget(card, 0, Qt::AlignHCenter);
+  QHBoxLayout* middle = row_layout(nullptr);
+  middle->addStretch();
+  middle->addWidget(card);
+  middle->addStretch();
+  page->addLayout(middle);
   page->addStretch(3);
   remember({});
 }

@@ -89,7 +89,9 @@ TEST_F(Cli, DiffGivesMetricsAndRows) {
 
 TEST_F(Cli, DiffTakesItsSidesFromOneFile) {
   EXPECT_EQ(json({"diff", tables()})["verdict"], "faster");
-  EXPECT_EQ(json({"diff", tables(), "--before-run", "After"})["verdict"], "slower");
+  const auto swapped = json({"diff", tables(), "--before-run", "After"});
+  EXPECT_EQ(swapped["verdict"], "slower");
+  EXPECT_EQ(swapped["warnings"][0]["code"], "sides_swapped");
   const Outcome unclear = run({"diff", tables(), product("a.json", 900)});
   EXPECT_EQ(unclear.status, 2);
   EXPECT_THAT(unclear.err, HasSubstr("--before-run"));

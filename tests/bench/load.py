@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Times warpsight on a large trace, as ratios to md5sum of the same file in the same run.
 
-Each figure is the median of several rounds, and each round runs every command once, so that a
-change in the machine's speed meets all of them alike. Exits with 1 if a target is missed.
+Each figure is the median of several rounds, and each round runs every command once in a shuffled
+order, so that a change in the machine's speed meets all of them alike. Exits with 1 if a target is
+missed.
 """
 
 import argparse
 import os
+import random
 import re
 import statistics
 import subprocess
@@ -124,8 +126,12 @@ def main():
             )
         jobs, saved = jobs_for(trace, folder, options.programs)
         os.sync()
+        for job in jobs:  # Fills the page cache, and makes the .warpsight file.
+            job.run()
+            job.seconds.clear()
+        order = random.Random(1)
         for _ in range(options.rounds):
-            for job in jobs:
+            for job in order.sample(jobs, len(jobs)):
                 job.run()
         all_met = report(jobs)
         shrinkage = trace.stat().st_size / saved.stat().st_size

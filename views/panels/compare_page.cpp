@@ -16,6 +16,16 @@
 
 namespace warpsight {
 
+namespace {
+
+std::vector<EventId> with_their_work(const Scene& scene, const std::vector<EventId>& calls) {
+  std::vector<EventId> all = calls;
+  for (const EventId call : calls) std::ranges::copy(scene.work_of(call), std::back_inserter(all));
+  return all;
+}
+
+}  // namespace
+
 ComparePage::ComparePage(Renderer renderer)
     : header_(new VerdictHeader),
       timeline_(new TimelineView(renderer)),
@@ -137,8 +147,11 @@ void ComparePage::draw_ribbons() {
       call_spans(*timeline_->state().panes[1].scene, events[1], window.after);
   const bool are_paired = before.size() == after.size();
   // Calls that cannot be paired are picked out instead.
-  for (std::size_t pane = 0; pane < events.size(); ++pane)
-    timeline_->highlight(pane, are_paired ? std::span<const EventId>() : events[pane]);
+  for (std::size_t pane = 0; pane < events.size(); ++pane) {
+    const Scene& scene = *timeline_->state().panes[pane].scene;
+    timeline_->highlight(
+        pane, are_paired ? std::vector<EventId>() : with_their_work(scene, events[pane]));
+  }
   const std::string note = are_paired
                                ? format_count(std::ssize(before), "call") + ", paired in order"
                                : format_count(std::ssize(before), "call") + " → " +

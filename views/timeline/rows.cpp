@@ -95,7 +95,11 @@ std::vector<Row> rows_of_side(const Scene& scene, std::size_t pane) {
     rows.push_back(track_row(scene, pane, track, threads.size() == 1 ? 4 : 2));
   std::vector<std::size_t> streams = largest_tracks(timeline, TrackRole::Stream, 2);
   std::ranges::reverse(streams);  // The busiest lies beside the ribbons.
-  for (const std::size_t track : streams) rows.push_back(track_row(scene, pane, track, 2));
+  for (const std::size_t track : streams) {
+    rows.push_back(track_row(scene, pane, track, 2));
+    if (scene.busy().size() > 1)
+      rows.back().note = one_line(gpu_name(timeline.process(timeline.tracks[track])));
+  }
   const auto all = std::ranges::count_if(timeline.tracks, [](const Track& track) {
     return track.role == TrackRole::Host || track.role == TrackRole::Stream;
   });
