@@ -19,6 +19,7 @@ bool is_collective(std::string_view kernel_name) {
 
 std::vector<bool> collective_symbols(const Timeline& timeline) {
   std::vector<bool> collective;
+  collective.reserve(timeline.symbols.size());
   for (const Symbol& symbol : timeline.symbols)
     collective.push_back(symbol.kind == Kind::Kernel &&
                          is_collective(timeline.strings[symbol.name]));

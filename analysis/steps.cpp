@@ -67,6 +67,7 @@ std::optional<std::int64_t> step_number(std::string_view event_name) {
 
 std::vector<Step> marked_steps(const Timeline& timeline) {
   std::vector<std::optional<std::int64_t>> numbers;
+  numbers.reserve(timeline.symbols.size());
   for (const Symbol& symbol : timeline.symbols)
     numbers.push_back(step_number(timeline.strings[symbol.name]));
   std::vector<Step> best;

@@ -10,14 +10,17 @@ import functools
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# Version 22 skips system headers, which makes it several times quicker than those before it.
+PROGRAM = shutil.which("clang-tidy-22") or "clang-tidy"
 # Clang does not know all of GCC's warnings, and the build already fails on those that matter.
-TIDY = ["clang-tidy", "--quiet", "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-w"]
+TIDY = [PROGRAM, "--quiet", "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-w"]
 
 
 def output_of(command: list[str]) -> str:

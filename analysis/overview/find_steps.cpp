@@ -24,6 +24,7 @@ struct Calls {
 // The outermost events that pass `test`, on the thread that has the most.
 Calls calls_of(const Timeline& timeline, const NameTest& test) {
   std::vector<bool> passes;
+  passes.reserve(timeline.symbols.size());
   for (const Symbol& symbol : timeline.symbols)
     passes.push_back(test(timeline.strings[symbol.name], symbol.kind));
   Calls best;
@@ -139,6 +140,7 @@ std::optional<FoundSteps> from_model_input(const Timeline& timeline) {
   }
   if (calls.events.empty()) return std::nullopt;
   std::vector<Nanos> bounds;
+  bounds.reserve(calls.events.size());
   for (const EventId event : calls.events) bounds.push_back(timeline.start(event));
   return FoundSteps{StepSource::Repetition, "guessed from similar rounds that begin with " + input,
                     steps_by_stride(timeline, calls.process, bounds, true), calls.process};

@@ -84,6 +84,7 @@ std::string obstacle(const std::vector<RunPtr>& runs) {
 void find_offsets(const std::vector<RunPtr>& runs, Job& job) {
   for (std::size_t run = 0; run < runs.size(); ++run) {
     std::vector<Nanos> differences;
+    differences.reserve(job.collectives.size());
     for (const Collective& collective : job.collectives) {
       differences.push_back(runs[0]->timeline->end(collective.shares[0].kernel) -
                             runs[run]->timeline->end(collective.shares[run].kernel));

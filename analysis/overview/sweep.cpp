@@ -166,6 +166,7 @@ std::optional<Sweep> sweep_of(const std::vector<AnalysedRunPtr>& runs) {
   if (sweep.parameters.empty()) return std::nullopt;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     std::vector<std::string> words;
+    words.reserve(sweep.parameters.size());
     for (const Sweep::Parameter& parameter : sweep.parameters)
       words.push_back(fmt::format("{}{}", parameter.name, parameter.values[run]));
     sweep.workloads.push_back(fmt::format("{}", fmt::join(words, " ")));

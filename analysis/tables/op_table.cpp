@@ -252,6 +252,7 @@ OpTable op_table(const Run& run, GroupBy group_by, const std::stop_token& stop) 
                       std::string_view(row.group));
   };
   std::vector<OpRow*> order;
+  order.reserve(table.rows.size());
   for (OpRow& row : table.rows) order.push_back(&row);
   std::ranges::stable_sort(order, {}, [&](const OpRow* row) { return rank(*row); });
   std::vector<NameOfKind> names;
@@ -274,6 +275,7 @@ std::string_view row_name(std::string_view event_name) {
 
 std::vector<EventId> events_of_row(const Timeline& timeline, std::string_view name, Kind kind) {
   std::vector<bool> matches;
+  matches.reserve(timeline.symbols.size());
   for (const Symbol& symbol : timeline.symbols) {
     matches.push_back(symbol.kind == kind && row_name(timeline.strings[symbol.name]) == name);
   }

@@ -98,6 +98,7 @@ class Commands {
   void info() {
     const Chosen chosen = load_chosen();
     std::vector<IndexedRun> runs;
+    runs.reserve(chosen.runs.size());
     for (const RunPtr& run : chosen.runs)
       runs.push_back({chosen.first_index + runs.size(), *analyse(run)});
     console_.print(info_report(runs, options_.report));

@@ -42,6 +42,7 @@ Column<EventId, EventId> group_by_track(Timeline& timeline,
                                         const Column<EventId, ThreadId>& thread_of) {
   const std::size_t threads = timeline.threads.size();
   std::vector<std::uint8_t> threadless;
+  threadless.reserve(timeline.threads.size());
   for (const Thread& thread : timeline.threads) {
     threadless.push_back(timeline.processes[index_of(thread.process)].key == "-1" ? 1 : 0);
   }

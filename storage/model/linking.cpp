@@ -52,6 +52,7 @@ bool is_inside(const std::vector<Interval>& sorted, Nanos time) {
 void report_lost_kernels(const Timeline& timeline, const Correlations& calls,
                          const std::vector<bool>& has_work, Diagnostics& diagnostics) {
   std::vector<bool> is_launch;
+  is_launch.reserve(timeline.symbols.size());
   for (const Symbol& symbol : timeline.symbols) {
     is_launch.push_back(symbol.kind == Kind::Api &&
                         launches_a_kernel(timeline.strings[symbol.name]));

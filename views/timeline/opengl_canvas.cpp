@@ -173,7 +173,7 @@ std::optional<QString> opengl_driver() {
   QOpenGLContext context;
   if (!context.create() || !context.makeCurrent(&surface) || context.format().majorVersion() < 2)
     return std::nullopt;
-  const QString name = QString::fromUtf8(
+  QString name = QString::fromUtf8(
       reinterpret_cast<const char*>(context.functions()->glGetString(GL_RENDERER)));
   context.doneCurrent();
   return name;

@@ -41,7 +41,9 @@ std::size_t number_length(std::string_view text) {
     return at - first;
   };
   const auto take = [&](char a, char b) {
-    return at < text.size() && (text[at] == a || text[at] == b) && ++at > 0;
+    const bool found = at < text.size() && (text[at] == a || text[at] == b);
+    if (found) ++at;
+    return found;
   };
   const std::size_t whole = digits();
   if (whole == 0 || (whole > 1 && text[at - whole] == '0')) return 0;

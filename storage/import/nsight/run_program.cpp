@@ -50,7 +50,7 @@ std::optional<std::filesystem::path> find_program(std::string_view name) {
   const char* path = std::getenv("PATH");
   std::istringstream folders(path == nullptr ? "" : path);
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::filesystem::path program = std::filesystem::path(folder) / name;
+    std::filesystem::path program = std::filesystem::path(folder) / name;
     std::error_code missing;
     // A relative folder could be that of a downloaded profile.
     if (program.is_absolute() && std::filesystem::is_regular_file(program, missing) &&

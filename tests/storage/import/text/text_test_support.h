@@ -16,6 +16,7 @@ namespace warpsight::test {
 // "kernel scale", for each row.
 inline std::vector<std::string> kinds_and_names(const Run& run) {
   std::vector<std::string> rows;
+  rows.reserve(run.summary.rows.size());
   for (const SummaryRow& row : run.summary.rows)
     rows.push_back(std::string(kind_name(row.kind)) + " " + row.name);
   return rows;
