@@ -1,0 +1,54 @@
+#include "app/cli/chosen_runs.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/notes.h"
+#include "analysis/overview/find_steps.h"
+#include "app/workflow/open.h"
+
+namespace warpsight::cli {
+namespace {
+
+void say_how_steps_were_found(const Run& run, const Scope& scope, Console& console) {
+  const FoundSteps found = find_steps(*run.timeline, scope.step_range);
+  if (found.source == StepSource::Optimizer || found.source == StepSource::Repetition)
+    console.say(
+        fmt::format("warpsight: {} has no marked steps; they are {}", run.label, found.how));
+}
+
+}  // namespace
+
+std::vector<RunPtr> load_runs(const std::vector<std::string>& inputs, Console& console) {
+  if (std::ranges::count(inputs, "-") == 0) console.cancel_on_interrupt();
+  Profile profile = open_inputs(inputs, console.progress());
+  for (const std::string& message : profile.passed_over)
+    console.say("warpsight: passed over " + message);
+  console.progress().check();
+  console.progress().begin("Analysing");
+  return std::move(profile.runs);
+}
+
+ChosenRuns choose_runs(std::vector<RunPtr> runs, const std::optional<std::string>& choice,
+                       const Options& options, Console& console) {
+  ChosenRuns chosen{std::move(runs)};
+  if (choice) {
+    chosen.first_index = find_run(chosen.runs, *choice);
+    chosen.runs = {chosen.runs[chosen.first_index]};
+  }
+  const bool report_has_them =
+      options.command == "info" && options.report.format != OutputFormat::Csv;
+  for (RunPtr& run : chosen.runs) {
+    if (options.scope.step && run->timeline) say_how_steps_were_found(*run, options.scope, console);
+    if (!options.scope.is_whole_run())
+      run = std::make_shared<const Run>(restrict_to(*run, options.scope));
+    for (const Diagnostic& diagnostic : run->diagnostics.all()) {
+      if (report_has_them || severity_of(diagnostic.trouble) == Severity::Info) continue;
+      console.say(fmt::format("warpsight: warning: {}: {}", run->source, describe(diagnostic)));
+    }
+  }
+  return chosen;
+}
+
+}  // namespace warpsight::cli

@@ -1,0 +1,106 @@
+#include "app/cli/diff_command.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/compare/recorded_side.h"
+#include "analysis/compare/samples.h"
+#include "app/cli/chosen_runs.h"
+#include "app/workflow/open.h"
+
+namespace warpsight::cli {
+namespace {
+
+using Choice = std::optional<std::string>;
+
+class SideLoader {
+ public:
+  SideLoader(const Options& options, Console& console) : options_(options), console_(console) {}
+
+  Sides load() {
+    if (!options_.before.empty())
+      return {side(load_runs(options_.before, console_), options_.before_run),
+              side(load_runs(options_.after, console_), options_.after_run)};
+    if (options_.inputs.size() == 1) return sides_of_one_input();
+    if (options_.inputs.size() != 2)
+      throw Error("give BEFORE AFTER, one file with two runs, or --before A... --after B...");
+    return {side_of_input(options_.inputs[0], options_.before_run, "--before-run"),
+            side_of_input(options_.inputs[1], options_.after_run, "--after-run")};
+  }
+
+ private:
+  std::vector<AnalysedRunPtr> side(std::vector<RunPtr> runs, const Choice& choice) {
+    std::vector<AnalysedRunPtr> analysed;
+    for (const RunPtr& run :
+         choose_runs(std::move(runs), choice ? choice : options_.run, options_, console_).runs)
+      analysed.push_back(analyse(run, console_.progress().stop_token()));
+    return analysed;
+  }
+
+  Sides sides_of_one_input() {
+    const std::vector<RunPtr> runs = load_runs(options_.inputs, console_);
+    Choice before = options_.before_run;
+    Choice after = options_.after_run;
+    if (!before && !after && have_recorded_sides(runs))
+      return {side(runs_recorded_as(runs, kBeforeSide), {}),
+              side(runs_recorded_as(runs, kAfterSide), {})};
+    if (runs.size() == 2) {
+      if (!before) before = after && find_run(runs, *after) == 0 ? "1" : "0";
+      if (!after) after = find_run(runs, *before) == 0 ? "1" : "0";
+      if (!options_.before_run && !options_.after_run && !is_before_and_after(runs)) {
+        console_.say(
+            "warpsight: warning: the two runs may be ranks of one job, or one profile printed "
+            "twice");
+      }
+    }
+    if (runs.size() == 1)
+      throw Error(options_.inputs[0] +
+                  ": it holds one run; give a second input to compare it with:\n" +
+                  list_runs(runs));
+    if (!before || !after) {
+      throw Error(
+          fmt::format("{}: it holds {} runs; choose two with --before-run and --after-run:\n{}",
+                      options_.inputs[0], runs.size(), list_runs(runs)));
+    }
+    return {side(runs, before), side(runs, after)};
+  }
+
+  // Tables in one text are usually different workloads, which must not be averaged unasked.
+  std::vector<AnalysedRunPtr> side_of_input(const std::string& input, const Choice& choice,
+                                            std::string_view flag) {
+    const std::vector<RunPtr> runs = load_runs({input}, console_);
+    std::vector<AnalysedRunPtr> chosen = side(runs, choice);
+    if (samples_of(chosen).size() > 1 && runs[0]->source == runs[1]->source) {
+      throw Error(
+          fmt::format("{}: it holds {} runs; choose one with {}, or use --before and --after if "
+                      "they are repeats:\n{}",
+                      input, runs.size(), flag, list_runs(runs)));
+    }
+    return chosen;
+  }
+
+  const Options& options_;
+  Console& console_;
+};
+
+}  // namespace
+
+int diff_command(const Options& options, Console& console) {
+  return report_comparison(SideLoader(options, console).load(), options, console);
+}
+
+int report_comparison(const Sides& sides, const Options& options, Console& console) {
+  const Comparison comparison = compare(sides, options.min_change_percent / 100);
+  console.print(diff_report(sides, comparison, options.report));
+  if (!options.fail_if_slower_percent) return kDone;
+  const Gate gate = judge_gate(comparison, *options.fail_if_slower_percent / 100);
+  if (gate == Gate::Regression)
+    console.say("warpsight: regression: " + headline_sentence(comparison));
+  if (gate == Gate::CannotJudge)
+    console.say(fmt::format("warpsight: cannot judge: {}. {}", headline_sentence(comparison),
+                            evidence_sentence(comparison)));
+  return gate == Gate::Pass ? kDone : gate == Gate::Regression ? kRegression : kCannotJudge;
+}
+
+}  // namespace warpsight::cli
