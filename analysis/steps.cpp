@@ -57,6 +57,11 @@ Interval step_span(const Run& run, std::int64_t number, std::string_view range) 
   return step->span;
 }
 
+Interval narrowed(Interval window, const Scope& scope) {
+  return {std::max(window.begin, scope.from.value_or(window.begin)),
+          std::min(window.end, scope.to.value_or(window.end))};
+}
+
 }  // namespace
 
 std::optional<std::int64_t> step_number(std::string_view event_name) {
@@ -126,15 +131,33 @@ MaybeNanos step_time(const std::vector<Step>& steps) {
   return count == 0 ? MaybeNanos() : (sum + count / 2) / count;
 }
 
+PartFinder finder_for(const Scope& scope) {
+  const auto is_landmark = [scope](std::string_view name) {
+    return scope.step &&
+           (scope.step_range.empty() ? step_number(name).has_value() : name == scope.step_range);
+  };
+  const auto window_in = [scope](const Run& outline) -> std::optional<Interval> {
+    Interval window{0, outline.timeline->wall + 1};
+    if (scope.step) {
+      // Steps that are guessed need every event.
+      if (scope.step_range.empty() && marked_steps(*outline.timeline).empty()) return std::nullopt;
+      const std::vector<Step> steps = find_steps(*outline.timeline, scope.step_range).steps;
+      const auto step = std::ranges::find(steps, *scope.step, &Step::number);
+      window = step == steps.end() ? Interval() : step->span;
+    }
+    return narrowed(window, scope);
+  };
+  return {is_landmark, window_in};
+}
+
 Run restrict_to(const Run& run, const Scope& scope) {
   if (!run.timeline)
     throw Error(run.label +
                 " is a table with no timeline, so --from, --to and --step do not apply");
   const Timeline& timeline = *run.timeline;
-  Interval window =
-      scope.step ? step_span(run, *scope.step, scope.step_range) : Interval{0, timeline.wall + 1};
-  window.begin = std::max(window.begin, scope.from.value_or(window.begin));
-  window.end = std::min(window.end, scope.to.value_or(window.end));
+  const Interval window = narrowed(
+      scope.step ? step_span(run, *scope.step, scope.step_range) : Interval{0, timeline.wall + 1},
+      scope);
   if (window.begin >= window.end) {
     throw Error(fmt::format("{} lasts {}, and no part of it is in the chosen range", run.label,
                             format_duration(timeline.wall)));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "storage/model/run.h"
+#include "storage/model/sieve.h"
 
 namespace warpsight {
 
@@ -39,6 +40,9 @@ struct Scope {
 
   bool is_whole_run() const { return !from && !to && !step; }
 };
+
+// Lets a reader leave out most of what restrict_to() would drop.
+PartFinder finder_for(const Scope& scope);
 
 // The events that start in the scope. With a step, GPU work goes by when it was launched.
 // Throws Error if the run has no such part.

@@ -20,9 +20,10 @@ void say_how_steps_were_found(const Run& run, const Scope& scope, Console& conso
 
 }  // namespace
 
-std::vector<RunPtr> load_runs(const std::vector<std::string>& inputs, Console& console) {
+std::vector<RunPtr> load_runs(const std::vector<std::string>& inputs, Console& console,
+                              const Scope& scope) {
   if (std::ranges::count(inputs, "-") == 0) console.cancel_on_interrupt();
-  Profile profile = open_inputs(inputs, console.progress());
+  Profile profile = open_inputs(inputs, console.progress(), scope);
   for (const std::string& message : profile.passed_over)
     console.say("warpsight: passed over " + message);
   console.progress().check();

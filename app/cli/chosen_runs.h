@@ -15,7 +15,9 @@ struct ChosenRuns {
   std::size_t first_index = 0;
 };
 
-std::vector<RunPtr> load_runs(const std::vector<std::string>& inputs, Console& console);
+// With a scope, it may leave out what choose_runs() would drop.
+std::vector<RunPtr> load_runs(const std::vector<std::string>& inputs, Console& console,
+                              const Scope& scope = {});
 
 // Applies `choice`, --from, --to and --step, and warns of the trouble in what is left.
 ChosenRuns choose_runs(std::vector<RunPtr> runs, const std::optional<std::string>& choice,

@@ -38,7 +38,8 @@ class Commands {
 
  private:
   ChosenRuns load_chosen() {
-    return choose_runs(load_runs(options_.inputs, console_), options_.run, options_, console_);
+    return choose_runs(load_runs(options_.inputs, console_, options_.scope), options_.run, options_,
+                       console_);
   }
 
   void open() {

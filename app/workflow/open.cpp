@@ -12,11 +12,12 @@
 namespace warpsight {
 namespace {
 
-Importer make_importer(Progress& progress) {
+Importer make_importer(Progress& progress, const PartFinder* finder = nullptr) {
   const Format document = {db::is_document, [](Input& input, Importer& importer) {
-                             return db::read_document(input.as_file(), importer.progress());
+                             return db::read_document(input.as_file(), importer.progress(),
+                                                      importer.finder());
                            }};
-  return Importer(progress, {document});
+  return Importer(progress, {document}, finder);
 }
 
 // before/trace.json and after/trace.json would both be called "trace".
@@ -46,8 +47,10 @@ Profile profile_of(std::vector<Run> runs, const Importer& importer) {
 
 }  // namespace
 
-Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress) {
-  Importer importer = make_importer(progress);
+Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
+                    const Scope& scope) {
+  const PartFinder finder = finder_for(scope);
+  Importer importer = make_importer(progress, scope.is_whole_run() ? nullptr : &finder);
   std::vector<Run> runs;
   std::vector<std::size_t> counts;
   for (const std::string& input : inputs) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/steps.h"
 #include "storage/model/progress.h"
 #include "storage/model/run.h"
 
@@ -18,7 +19,9 @@ struct Profile {
 };
 
 // Each input is a file, a folder or "-" for standard input. Throws Error naming the one that fails.
-Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress);
+// With a scope, most of what lies outside it is never loaded; restrict_to() cuts off the rest.
+Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
+                    const Scope& scope = {});
 // Text or bytes that are in no file, such as the clipboard's.
 Profile open_bytes(const std::string& name, std::string bytes, Progress& progress);
 

@@ -10,6 +10,7 @@
 
 #include "storage/model/progress.h"
 #include "storage/model/run.h"
+#include "storage/model/sieve.h"
 
 // The .warpsight file: any number of runs in one SQLite database.
 namespace warpsight::db {
@@ -22,7 +23,8 @@ void write_document(std::span<const RunPtr> runs, const std::filesystem::path& p
                     Progress& progress);
 
 // Checks every id and every order that the model relies on, and never changes the file.
-std::vector<Run> read_document(const std::filesystem::path& path, Progress& progress);
+std::vector<Run> read_document(const std::filesystem::path& path, Progress& progress,
+                               const PartFinder* finder = nullptr);
 
 struct QueryResult {
   using Value = std::variant<std::monostate, std::int64_t, double, std::string>;

@@ -111,7 +111,8 @@ bool is_document(std::string_view head) {
          head.substr(kIdOffset, 4) == "WRPS";
 }
 
-std::vector<Run> read_document(const std::filesystem::path& path, Progress& progress) {
+std::vector<Run> read_document(const std::filesystem::path& path, Progress& progress,
+                               const PartFinder* finder) {
   sqlite::Database database = sqlite::Database::open_read_only(path);
   database.cancel_on(progress.stop_token());
   const std::int64_t version = as_damage([&] { return database.integer("PRAGMA user_version"); });
@@ -125,7 +126,7 @@ std::vector<Run> read_document(const std::filesystem::path& path, Progress& prog
     std::vector<Run> runs = read_runs(database);
     read_descriptions(database, runs);
     read_summaries(database, runs);
-    read_timelines(database, runs, progress);
+    read_timelines(database, path, runs, finder, progress);
     return runs;
   });
 }

@@ -1,8 +1,9 @@
 #include "storage/db/timeline_reader.h"
 
 #include <cmath>
-#include <exception>
 #include <string>
+
+#include "storage/db/event_reader.h"
 
 namespace warpsight::db {
 namespace {
@@ -19,50 +20,20 @@ bool is_pattern(std::string_view pattern) {
   return pattern.starts_with('{') && pattern.ends_with('}');
 }
 
-bool is_time(Nanos time) {
-  return time >= -kMaxTime && time <= kMaxTime;
-}
-
-// The file's ids of one run's rows in one table.
-struct FileIds {
-  std::int64_t first = 0;
-  std::int64_t count = 0;
-
-  void add(std::int64_t id, std::string_view table) {
-    if (count == 0) first = id;
-    require(id >= 0 && id < kMaxTime && id == first + count++, table);
-  }
-  template <class Id>
-  Id local(std::int64_t id, std::string_view table) const {
-    require(id >= first && id < first + count, table);
-    return static_cast<Id>(id - first);
-  }
-};
-
-struct RunIds {
-  FileIds processes;
-  FileIds threads;
-  FileIds symbols;
-  FileIds arg_sets;
-  FileIds tracks;
-  FileIds events;
-};
-
 class Reader {
  public:
-  Reader(const sqlite::Database& database, std::vector<Run>& runs, Progress& progress)
-      : database_(database), runs_(runs), progress_(progress), ids_(runs.size()) {}
+  Reader(const sqlite::Database& database, std::vector<Run>& runs)
+      : database_(database), runs_(runs), ids_(runs.size()) {}
 
-  void read() {
+  void read(const std::filesystem::path& path, const PartFinder* finder, Progress& progress) {
     read_lists();
     read_tracks();
-    read_events();
-    each_row("flow", "rowid", "name, from_id, to_id",
-             [](Timeline& timeline, const RunIds& ids, const Statement& row) {
-               timeline.flows.push_back({ids.events.local<EventId>(row.integer(3), "flow"),
-                                         ids.events.local<EventId>(row.integer(4), "flow"),
-                                         timeline.strings.intern(row.text(2))});
-             });
+    // A row takes more than 8 bytes, so a wrong count cannot make us set aside much memory.
+    require(database_.integer("SELECT coalesce(max(rowid), -1) FROM event") == total_events_ - 1 &&
+                static_cast<std::uintmax_t>(total_events_) < std::filesystem::file_size(path) / 8,
+            "event");
+    read_events(path, runs_, ids_, finder, progress);
+    read_flows();
     read_counters();
   }
 
@@ -131,78 +102,30 @@ class Reader {
              });
   }
 
-  // SQLite hands rows to a function much faster than it returns them one step at a time.
-  void read_events() {
-    const auto take = [](sqlite3_context* context, int /*count*/, sqlite3_value** values) {
-      auto* reader = static_cast<Reader*>(sqlite3_user_data(context));
-      try {
-        reader->add_event(values);
-      } catch (...) {
-        reader->failure_ = std::current_exception();
-        sqlite3_result_error(context, "stopped", -1);
-      }
-    };
-    sqlite3_create_function(database_.get(), "take_event", 8 + kMaxOwnValues,
-                            SQLITE_UTF8 | SQLITE_DIRECTONLY, this, nullptr, take,
-                            [](sqlite3_context* /*context*/) {});
-    try {
-      database_.execute(
-          "SELECT take_event(id, track_id, symbol_id, offset_ns, duration_ns, parent_id, flags, "
-          "arg_set_id, value0, value1, value2, value3, value4, value5) FROM event NOT INDEXED");
-    } catch (const Error&) {
-      if (failure_) std::rethrow_exception(failure_);
-      throw;
-    }
-    require(events_read_ == total_events_, "event");
-  }
-
-  void add_event(sqlite3_value** values) {
-    const auto integer = [values](std::size_t column) -> std::int64_t {
-      return sqlite3_value_int64(values[column]);
-    };
-    const auto is_null = [values](std::size_t column) {
-      return sqlite3_value_type(values[column]) == SQLITE_NULL;
-    };
-    require(integer(0) == events_read_ && events_read_ < total_events_, "event");
-    while (run_ < ids_.size() && events_read_ >= ids_[run_].events.first + ids_[run_].events.count)
-      ++run_;
-    require(run_ < ids_.size(), "event");
-    const RunIds& ids = ids_[run_];
-    Timeline& timeline = *runs_[run_].timeline;
-    const auto event = id_at<EventId>(timeline.size());
-    const Track& track = timeline.track(ids.tracks.local<TrackId>(integer(1), "event"));
-    const Nanos start = integer(3);
-    const Nanos duration = integer(4);
-    const EventId parent = is_null(5) ? kNoEvent : ids.events.local<EventId>(integer(5), "event");
-    require(
-        track.events.contains(event) && is_time(start) && duration >= 0 && duration <= kMaxDuration,
-        "event");
-    require((parent == kNoEvent || parent < event) &&
-                (event == *track.events.begin() || start >= *(timeline.events.start.end() - 1)),
-            "event");
-    total_duration_ += static_cast<double>(duration);
-    require(total_duration_ <= static_cast<double>(kMaxTime), "event");
-
-    OwnValues own;
-    while (!own.full() && !is_null(8 + own.count)) own.push_back(integer(8 + own.count));
-    timeline.events.symbol.push_back(ids.symbols.local<SymbolId>(integer(2), "event"));
-    timeline.events.start.push_back(start);
-    timeline.events.duration.push_back(duration);
-    timeline.events.parent.push_back(parent);
-    timeline.events.flags.push_back(static_cast<std::uint8_t>(integer(6)));
-    timeline.events.args.push_back(
-        timeline.args.add(ids.arg_sets.local<ArgSetId>(integer(7), "event"), own.span()));
-    if (++events_read_ % 65536 == 0)
-      progress_.advance(static_cast<double>(events_read_) / static_cast<double>(total_events_));
+  void read_flows() {
+    each_row("flow", "rowid", "name, from_id, to_id",
+             [](Timeline& timeline, const RunIds& ids, const Statement& row) {
+               const auto event_at = [&](int column) {
+                 const auto event = ids.events.local<EventId>(row.integer(column), "flow");
+                 return ids.part ? ids.part->find(event) : event;
+               };
+               const Flow flow{event_at(3), event_at(4), timeline.strings.intern(row.text(2))};
+               if (flow.from != kNoEvent && flow.to != kNoEvent) timeline.flows.push_back(flow);
+             });
   }
 
   void read_counters() {
-    std::vector<std::pair<Timeline*, std::size_t>> counters;
+    struct Place {
+      Timeline* timeline;
+      std::size_t counter;
+      const RunIds* ids;
+    };
+    std::vector<Place> counters;
     each_row(
         "counter", "id", "process_id, name, series",
         [&](Timeline& timeline, const RunIds& ids, const Statement& row) {
           require(row.integer(0) == std::ssize(counters), "counter");
-          counters.emplace_back(&timeline, timeline.counters.size());
+          counters.push_back({&timeline, timeline.counters.size(), &ids});
           timeline.counters.push_back({ids.processes.local<ProcessId>(row.integer(2), "counter"),
                                        row.text(3), row.text(4)});
         });
@@ -212,8 +135,9 @@ class Reader {
       const auto id = static_cast<std::size_t>(row.integer(0));
       require(id < counters.size() && is_time(row.integer(1)) && std::isfinite(row.real(2)),
               "counter_sample");
-      std::vector<Counter::Sample>& samples =
-          counters[id].first->counters[counters[id].second].samples;
+      const auto& [timeline, counter, ids] = counters[id];
+      if (ids->part && !ids->part->window.contains(row.integer(1))) continue;
+      std::vector<Counter::Sample>& samples = timeline->counters[counter].samples;
       require(samples.empty() || samples.back().time <= row.integer(1), "counter_sample");
       samples.push_back({row.integer(1), row.real(2)});
     }
@@ -221,13 +145,8 @@ class Reader {
 
   const sqlite::Database& database_;
   std::vector<Run>& runs_;
-  Progress& progress_;
   std::vector<RunIds> ids_;
   std::int64_t total_events_ = 0;
-  std::int64_t events_read_ = 0;
-  double total_duration_ = 0;
-  std::size_t run_ = 0;  // That of the next event.
-  std::exception_ptr failure_;
 };
 
 }  // namespace
@@ -236,8 +155,9 @@ void require(bool holds, std::string_view table) {
   if (!holds) throw Error("the table '" + std::string(table) + "' has an invalid or missing row");
 }
 
-void read_timelines(const sqlite::Database& database, std::vector<Run>& runs, Progress& progress) {
-  Reader(database, runs, progress).read();
+void read_timelines(const sqlite::Database& database, const std::filesystem::path& path,
+                    std::vector<Run>& runs, const PartFinder* finder, Progress& progress) {
+  Reader(database, runs).read(path, finder, progress);
 }
 
 }  // namespace warpsight::db

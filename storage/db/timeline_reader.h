@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "storage/model/progress.h"
-#include "storage/model/run.h"
+#include "storage/model/sieve.h"
 #include "storage/sqlite/database.h"
 
 namespace warpsight::db {
@@ -13,6 +13,7 @@ namespace warpsight::db {
 void require(bool holds, std::string_view table);
 
 // Fills the timelines of `runs`, which already have their origin and wall time.
-void read_timelines(const sqlite::Database& database, std::vector<Run>& runs, Progress& progress);
+void read_timelines(const sqlite::Database& database, const std::filesystem::path& path,
+                    std::vector<Run>& runs, const PartFinder* finder, Progress& progress);
 
 }  // namespace warpsight::db

@@ -11,7 +11,6 @@ namespace {
 
 using sqlite::Statement;
 
-constexpr std::size_t kEventColumns = 7 + kMaxOwnValues;
 // One statement for many rows costs far less than one for each.
 constexpr std::size_t kEventsPerInsert = 64;
 
@@ -149,33 +148,51 @@ class Writer {
   };
 
   void write_events(const Timeline& timeline, const FirstIds& first) {
-    Statement many = insert("event", 1 + kEventColumns, kEventsPerInsert);
-    Statement one = insert("event", 1 + kEventColumns);
     std::size_t track = 0;
+    std::array<OwnValues, kEventsPerInsert> own;
     for (std::size_t done = 0; done < timeline.size();) {
-      const std::size_t count = timeline.size() - done >= kEventsPerInsert ? kEventsPerInsert : 1;
-      Statement& statement = count == 1 ? one : many;
-      for (const EventId event : IdRange<EventId>{done, done + count}) {
+      // SQLite is quicker when it numbers the rows, but it would begin with 1.
+      const bool is_single = next_.event == 0 || timeline.size() - done < kEventsPerInsert;
+      const IdRange<EventId> events{done, done + (is_single ? 1 : kEventsPerInsert)};
+      std::size_t values = 0;
+      for (const EventId event : events) {
+        own[index_of(event) - done] = timeline.args.own_values(timeline.events.args[event]);
+        values = std::max(values, own[index_of(event) - done].count);
+      }
+      Statement& statement = event_insert(is_single, values);
+      if (is_single) statement.bind(next_.event);
+      for (const EventId event : events) {
         while (!timeline.tracks[track].events.contains(event)) ++track;
         const EventId parent = timeline.parent(event);
-        const ArgsId args = timeline.events.args[event];
-        statement.bind(next_.event++)
-            .bind(file_id(first.track, track))
+        statement.bind(file_id(first.track, track))
             .bind(file_id(first.symbol, timeline.events.symbol[event]));
         statement.bind(timeline.start(event)).bind(timeline.duration(event));
         parent == kNoEvent ? statement.bind_null() : statement.bind(file_id(first.event, parent));
         statement.bind(std::int64_t{timeline.events.flags[event]})
-            .bind(file_id(first.arg_set, timeline.args.set_of(args)));
-        const OwnValues own = timeline.args.own_values(args);
-        for (std::size_t i = 0; i < kMaxOwnValues; ++i)
-          i < own.count ? statement.bind(own.values[i]) : statement.bind_null();
+            .bind(file_id(first.arg_set, timeline.args.set_of(timeline.events.args[event])));
+        const OwnValues& its = own[index_of(event) - done];
+        for (std::size_t i = 0; i < values; ++i)
+          i < its.count ? statement.bind(its.values[i]) : statement.bind_null();
       }
       statement.step();
-      done += count;
+      done = events.last;
+      next_.event += static_cast<std::int64_t>(events.size());
       progress_.advance(static_cast<double>(next_.event) / static_cast<double>(total_events_));
     }
   }
 
+  // For one row with its id or for many without, with this many own values in each.
+  Statement& event_insert(bool is_single, std::size_t values) {
+    std::optional<Statement>& statement = event_inserts_[values][is_single ? 1 : 0];
+    if (statement) return *statement;
+    std::string columns = is_single ? "id, " : "";
+    columns += "track_id, symbol_id, offset_ns, duration_ns, parent_id, flags, arg_set_id";
+    for (std::size_t i = 0; i < values; ++i) columns += ", value" + std::to_string(i);
+    return statement.emplace(insert("event(" + columns + ")", (is_single ? 8 : 7) + values,
+                                    is_single ? 1 : kEventsPerInsert));
+  }
+
+  std::array<std::array<std::optional<Statement>, 2>, kMaxOwnValues + 1> event_inserts_;
   const sqlite::Database& database_;
   Progress& progress_;
   std::size_t total_events_;

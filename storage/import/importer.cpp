@@ -27,15 +27,17 @@ auto naming_errors(const std::string& name, const Read& read) {
     throw Error(named(error.what()));
   } catch (const fs::filesystem_error& error) {
     throw Error(named(error.code().message()));
+  } catch (const NotEnoughMemory& error) {
+    throw Error(named(std::string(error.what()) + "; " + kHowToOpenAPart));
   } catch (const std::bad_alloc&) {
-    throw Error(named("there is not enough memory to load it"));
+    throw Error(named(std::string("there is not enough memory to load it; ") + kHowToOpenAPart));
   }
 }
 
 }  // namespace
 
-Importer::Importer(Progress& progress, std::vector<Format> first)
-    : progress_(progress), formats_(std::move(first)) {
+Importer::Importer(Progress& progress, std::vector<Format> first, const PartFinder* finder)
+    : progress_(progress), formats_(std::move(first)), finder_(finder) {
   std::ranges::copy(built_in_formats(), std::back_inserter(formats_));
 }
 
@@ -44,15 +46,25 @@ std::vector<Run> Importer::read_path(const fs::path& path) {
   std::error_code unknown;
   if (fs::is_directory(path, unknown))
     return naming_errors(name, [&] { return read_folder(path); });
-  auto source = naming_errors(name, [&] { return file_source(path); });
-  return read(name, std::move(source), fs::is_regular_file(path, unknown) ? path : fs::path());
+  const bool is_file = fs::is_regular_file(path, unknown);
+  const auto read_through = [&](Sieve* sieve) {
+    auto source = naming_errors(name, [&] { return file_source(path); });
+    return read(name, std::move(source), is_file ? path : fs::path(), sieve);
+  };
+  // A pipe cannot be read twice.
+  if (finder_ == nullptr || !is_file) return read_through(nullptr);
+  Sieve sieve(*finder_);
+  std::vector<Run> outline = read_through(&sieve);
+  if (sieve.extent().empty()) return outline;  // Nothing was left out.
+  return read_through(sieve.aim(outline[0]) ? &sieve : nullptr);
 }
 
 std::vector<Run> Importer::read(const std::string& name, std::unique_ptr<ByteSource> source,
-                                const fs::path& on_disk) {
+                                const fs::path& on_disk, Sieve* sieve) {
   return naming_errors(name, [&] {
     progress_.begin("Reading " + fs::path(name).filename().string());
     Input input(name, std::move(source), progress_, on_disk);
+    input.use_sieve(sieve);
     std::vector<Run> runs = read_input(input);
     for (std::size_t i = 0; i < runs.size(); ++i) {
       Run& run = runs[i];

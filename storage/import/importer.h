@@ -9,6 +9,7 @@
 #include "storage/import/input.h"
 #include "storage/model/progress.h"
 #include "storage/model/run.h"
+#include "storage/model/sieve.h"
 
 namespace warpsight {
 
@@ -31,15 +32,18 @@ class NotAProfile : public Error {
 // Reads any input into runs. Errors that leave it begin with the input's name.
 class Importer {
  public:
-  // `first` are tried before the built-in formats.
-  explicit Importer(Progress& progress, std::vector<Format> first = {});
+  // `first` are tried before the built-in formats. With a finder, runs may come with only a part of
+  // their events.
+  explicit Importer(Progress& progress, std::vector<Format> first = {},
+                    const PartFinder* finder = nullptr);
 
   // A file, or a folder of them.
   std::vector<Run> read_path(const std::filesystem::path& path);
   std::vector<Run> read(const std::string& name, std::unique_ptr<ByteSource> source,
-                        const std::filesystem::path& on_disk = {});
+                        const std::filesystem::path& on_disk = {}, Sieve* sieve = nullptr);
 
   Progress& progress() { return progress_; }
+  const PartFinder* finder() const { return finder_; }
 
   // Records a file of a folder or an archive that gave no run, as "NAME: CAUSE", to tell the user.
   void pass_over(std::string message) { passed_over_.push_back(std::move(message)); }
@@ -51,6 +55,7 @@ class Importer {
 
   Progress& progress_;
   std::vector<Format> formats_;
+  const PartFinder* finder_;
   std::vector<std::string> passed_over_;
 };
 

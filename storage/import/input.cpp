@@ -36,12 +36,40 @@ class Rewound final : public ByteSource {
   std::unique_ptr<ByteSource> rest_;
 };
 
+class Counted final : public ByteSource {
+ public:
+  Counted(std::unique_ptr<ByteSource> source, std::uint64_t& count)
+      : source_(std::move(source)), count_(count) {}
+
+  std::size_t read(std::span<char> buffer) override {
+    const std::size_t count = source_->read(buffer);
+    count_ += count;
+    return count;
+  }
+  double fraction_read() const override { return source_->fraction_read(); }
+  bool cut_off() const override { return source_->cut_off(); }
+
+ private:
+  std::unique_ptr<ByteSource> source_;
+  std::uint64_t& count_;
+};
+
+// Real traces unpack to between 10 and 50 times their size.
+void refuse_endless_data(std::uint64_t unpacked, std::uint64_t stored) {
+  constexpr std::uint64_t kAlwaysAllowed = std::uint64_t{1} << 30;
+  if (unpacked > kAlwaysAllowed && unpacked / 500 > stored) {
+    throw Error(
+        "it unpacks to over 1 GiB and over 500 times its size, which no profile does; "
+        "if it is one, unpack it first");
+  }
+}
+
 }  // namespace
 
 Input::Input(std::string name, std::unique_ptr<ByteSource> source, Progress& progress,
              std::filesystem::path path)
     : name_(std::move(name)),
-      source_(std::move(source)),
+      source_(std::make_unique<Counted>(std::move(source), stored_bytes_)),
       progress_(progress),
       path_(std::move(path)) {
   constexpr int kMostLayers = 4;  // A browser may gzip a download that was gzipped already.
@@ -67,6 +95,8 @@ std::size_t Input::read(std::span<char> buffer) {
   std::size_t count = head_.copy(buffer.data(), buffer.size(), head_used_);
   head_used_ += count;
   count += fill(*source_, buffer.subspan(count));
+  unpacked_bytes_ += count;
+  refuse_endless_data(unpacked_bytes_, stored_bytes_);
   progress_.advance(source_->fraction_read());
   return count;
 }

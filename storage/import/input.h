@@ -13,6 +13,8 @@
 
 namespace warpsight {
 
+class Sieve;
+
 // One thing to import, with compression, UTF-16 and a byte order mark already taken off.
 // Reading it reports progress and throws Cancelled.
 class Input {
@@ -23,14 +25,24 @@ class Input {
   Input(std::string name, std::unique_ptr<ByteSource> source, Progress& progress,
         std::filesystem::path path = {});
 
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+
   const std::string& name() const { return name_; }
   // The first kHeadSize bytes, to tell the format by.
   std::string_view head() const { return head_; }
 
   // Fills all of `buffer` unless the input ends.
   std::size_t read(std::span<char> buffer);
+  // From 0 to 1, or negative if the size is not known.
+  double fraction_read() const { return source_->fraction_read(); }
   // After the end: whether a compressed stream stopped short.
   bool cut_off() const { return source_->cut_off(); }
+
+  // Set when only a part of the run is wanted. A reader that gives one run may hand it to its
+  // builder.
+  Sieve* sieve() const { return sieve_; }
+  void use_sieve(Sieve* sieve) { sieve_ = sieve; }
 
   // For readers that need to seek, in place of read(). What is not a plain file already is copied
   // to a temporary one that lasts as long as this object.
@@ -46,6 +58,9 @@ class Input {
   std::string head_;
   std::size_t head_used_ = 0;
   std::optional<TemporaryFolder> temporary_;
+  Sieve* sieve_ = nullptr;
+  std::uint64_t stored_bytes_ = 0;
+  std::uint64_t unpacked_bytes_ = 0;
 };
 
 }  // namespace warpsight

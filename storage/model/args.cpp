@@ -27,9 +27,7 @@ ArgsStore::ArgsStore() {
 
 ArgsId ArgsStore::add(ArgSetId set, std::span<const std::int64_t> own_values) {
   if (set == kEmptyArgSet) return kNoArgs;
-  if (bytes_.size() > std::numeric_limits<std::uint32_t>::max()) {
-    throw Error("its events have more than 4 GiB of ids; profile fewer steps");
-  }
+  require_room(0);
   const auto id = id_at<ArgsId>(bytes_.size());
   std::array<std::uint8_t, 10 * (kMaxOwnValues + 1)> encoded;
   std::uint8_t* end =
@@ -39,6 +37,18 @@ ArgsId ArgsStore::add(ArgSetId set, std::span<const std::int64_t> own_values) {
   }
   bytes_.append({encoded.data(), end});
   return id;
+}
+
+std::size_t ArgsStore::append(const ArgsStore& other) {
+  require_room(other.bytes_.size());
+  const std::size_t shift = bytes_.size() - 1;
+  bytes_.append({other.bytes_.begin() + 1, other.bytes_.end()});
+  return shift;
+}
+
+void ArgsStore::require_room(std::size_t size) const {
+  if (bytes_.size() + size > std::numeric_limits<std::uint32_t>::max())
+    throw Error(std::string("its events have more than 4 GiB of ids; ") + kHowToOpenAPart);
 }
 
 std::uint64_t ArgsStore::read_varint(std::size_t& at) const {

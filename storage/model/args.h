@@ -41,6 +41,10 @@ class ArgsStore {
   }
   ArgsId add(ArgSetId set, std::span<const std::int64_t> own_values);
 
+  // Takes over what was added to `other` with this store's sets. Returns how far the ids have
+  // moved.
+  std::size_t append(const ArgsStore& other);
+
   ArgSetId set_of(ArgsId args) const;
   OwnValues own_values(ArgsId args) const;
   std::string_view pattern(ArgSetId set) const { return sets_[id_at<StringId>(index_of(set))]; }
@@ -51,6 +55,7 @@ class ArgsStore {
 
  private:
   std::uint64_t read_varint(std::size_t& at) const;
+  void require_room(std::size_t size) const;
 
   StringPool sets_;
   Column<std::size_t, std::uint8_t> bytes_;

@@ -70,6 +70,25 @@ Column<EventId, EventId> group_by_track(Timeline& timeline,
   return order;
 }
 
+// Merging looks each start up many times, which is slow when the events are scattered. So a track
+// in no order at all is first sorted on a copy of its starts.
+void sort_roughly_if_shuffled(const Timeline& timeline, std::span<EventId> events) {
+  constexpr std::size_t kSample = 1024;
+  if (events.size() < 16 * kSample) return;
+  std::size_t far_back = 0;
+  for (std::size_t i = 0; i < kSample; ++i) {
+    const std::size_t at = i * (events.size() / (kSample + 1));
+    if (timeline.start(events[at]) > timeline.start(events[at + events.size() / (kSample + 1)]))
+      ++far_back;
+  }
+  if (far_back < kSample / 4) return;
+  std::vector<std::pair<Nanos, EventId>> keyed;
+  keyed.reserve(events.size());
+  for (const EventId event : events) keyed.emplace_back(timeline.start(event), event);
+  std::ranges::sort(keyed);
+  std::ranges::transform(keyed, events.begin(), [](const auto& pair) { return pair.second; });
+}
+
 // Calls `work` for each track on all cores, the largest first so that they finish together.
 void for_each_track(const Timeline& timeline, const std::function<void(const Track&)>& work) {
   std::vector<Track> tracks = timeline.tracks;
@@ -148,6 +167,7 @@ Column<EventId, EventId> arrange_in_tracks(Timeline& timeline, Column<EventId, T
   };
   for_each_track(timeline, [&](const Track& track) {
     progress.check();
+    sort_roughly_if_shuffled(timeline, {order.begin() + track.events.first, track.events.size()});
     sort_by_merging_runs(order.begin() + track.events.first, order.begin() + track.events.last,
                          earlier);
   });

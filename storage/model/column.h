@@ -2,18 +2,17 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
-#include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
+
+#include "storage/model/memory.h"
 
 namespace warpsight {
 
 // An array of plain values, indexed by a typed id.
 //
-// Unlike std::vector it grows with realloc, which moves large blocks by remapping their pages.
-// Touching new memory is the main cost of loading, and this touches each page once.
+// Unlike std::vector it grows in place, so that each page is touched once.
 template <class Id, class T>
 class Column {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -31,7 +30,7 @@ class Column {
     swap(other);
     return *this;
   }
-  ~Column() { std::free(values_); }
+  ~Column() { free_block(values_, capacity_ * sizeof(T)); }
 
   T& operator[](Id id) { return values_[static_cast<std::size_t>(id)]; }
   const T& operator[](Id id) const { return values_[static_cast<std::size_t>(id)]; }
@@ -43,25 +42,26 @@ class Column {
   const T* end() const { return values_ + size_; }
 
   void push_back(T value) {
-    if (size_ == capacity_) reserve(size_ * 2 + 64);
+    if (size_ == capacity_) reserve(with_room(size_));
     values_[size_++] = value;
   }
   void append(std::span<const T> values) {
-    if (size_ + values.size() > capacity_) reserve((size_ + values.size()) * 2);
+    if (size_ + values.size() > capacity_) reserve(with_room(size_ + values.size()));
     std::copy(values.begin(), values.end(), end());
     size_ += values.size();
   }
+  void shorten_to(std::size_t size) { size_ = std::min(size_, size); }
 
   bool operator==(const Column& other) const {
     return std::equal(begin(), end(), other.begin(), other.end());
   }
 
  private:
+  // Growing is cheap, and unused room counts against "ulimit -v".
+  static std::size_t with_room(std::size_t size) { return size + size / 4 + 64; }
   void reserve(std::size_t capacity) {
     if (capacity <= capacity_) return;
-    void* grown = std::realloc(values_, capacity * sizeof(T));
-    if (grown == nullptr) throw std::bad_alloc();
-    values_ = static_cast<T*>(grown);
+    values_ = static_cast<T*>(grow_block(values_, capacity_ * sizeof(T), capacity * sizeof(T)));
     capacity_ = capacity;
   }
   void swap(Column& other) noexcept {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <tuple>
 
 #include "storage/model/merge_runs.h"
 #include "storage/model/parallel.h"
@@ -14,7 +13,7 @@ namespace {
 using Correlations = Column<std::size_t, Correlation>;
 
 auto key_of(const Correlation& correlation) {
-  return std::tie(correlation.scope, correlation.id);
+  return std::uint64_t{correlation.scope} << 32 | correlation.id;
 }
 
 // Copies and memsets of no bytes, and empty graphs, rightly leave no GPU work. A kernel always
@@ -97,19 +96,22 @@ EventId first_from(const Timeline& timeline, const Track& track, Nanos time) {
 
 }  // namespace
 
-void link_launches(Timeline& timeline, const Correlations& correlations, Diagnostics& diagnostics) {
-  Correlations calls;
+void link_launches(Timeline& timeline, Correlations correlations, Diagnostics& diagnostics) {
+  // The calls stay where they are, which saves memory at its peak.
+  Correlations calls = std::move(correlations);
+  std::size_t call_count = 0;
   Correlations works;
   std::size_t host_end = 0;
   for (const Track& track : timeline.tracks) {
     if (track.role == TrackRole::Host) host_end = track.events.last;
   }
-  for (const Correlation& correlation : correlations) {
+  for (const Correlation correlation : calls) {
     const Kind kind = timeline.kind(correlation.event);
     const bool on_host = index_of(correlation.event) < host_end;
-    if (kind == Kind::Api && on_host) calls.push_back(correlation);
+    if (kind == Kind::Api && on_host) calls[call_count++] = correlation;
     if ((is_gpu_work(kind) || kind == Kind::Sync) && !on_host) works.push_back(correlation);
   }
+  calls.shorten_to(call_count);
   parallel_for(2, [&](std::size_t which) {
     Correlations& list = which == 0 ? calls : works;
     sort_by_merging_runs(list.begin(), list.end(), [&](const Correlation& a, const Correlation& b) {

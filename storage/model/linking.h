@@ -9,7 +9,7 @@
 namespace warpsight {
 
 struct Correlation {
-  std::uint64_t id = 0;
+  std::uint32_t id = 0;
   std::uint32_t scope = 0;
   EventId event{};
 };
@@ -29,7 +29,7 @@ struct FlowRecord {
 
 // Makes each piece of GPU work a child of the API call with its correlation id, and reports those
 // of both that have no partner.
-void link_launches(Timeline& timeline, const Column<std::size_t, Correlation>& correlations,
+void link_launches(Timeline& timeline, Column<std::size_t, Correlation> correlations,
                    Diagnostics& diagnostics);
 
 // Finds the events at the ends of each arrow. An arrow with nothing at one end is left out.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <unordered_map>
 
 #include "storage/model/arrange.h"
@@ -12,24 +11,14 @@
 namespace warpsight {
 namespace {
 
+constexpr std::size_t kEventsPerMemoryCheck = 1 << 20;
+
 // A key for a StringPool made of small numbers.
 template <class... Ids>
 std::string key_of(Ids... ids) {
   const std::array numbers = {static_cast<std::uint32_t>(ids)...};
   return {reinterpret_cast<const char*>(numbers.data()), sizeof numbers};
 }
-
-// The earliest and the latest of some times.
-struct Extent {
-  Nanos first = std::numeric_limits<Nanos>::max();
-  Nanos last = std::numeric_limits<Nanos>::min();
-
-  void add(Nanos begin, Nanos end) {
-    first = std::min(first, begin);
-    last = std::max(last, end);
-  }
-  bool empty() const { return first > last; }
-};
 
 // CUPTI leaves both times at zero when it could not measure a record.
 bool looks_untimed(const Timeline& timeline, EventId event) {
@@ -38,9 +27,9 @@ bool looks_untimed(const Timeline& timeline, EventId event) {
 }
 
 // Finds the origin, counts all times from it, and ends the events that were left open.
-void settle_times(Timeline& timeline, Diagnostics& diagnostics) {
+// `extent` is that of the events that were left out.
+void settle_times(Timeline& timeline, Extent extent, Diagnostics& diagnostics) {
   Events& events = timeline.events;
-  Extent extent;
   std::vector<EventId> at_zero;
   double total_duration = 0;
   for (const EventId event : timeline.all_events()) {
@@ -102,7 +91,7 @@ void number_devices(Timeline& timeline) {
 
 }  // namespace
 
-RunBuilder::RunBuilder() {
+RunBuilder::RunBuilder(Sieve* sieve) : sieve_(sieve) {
   timeline_.strings.intern("");
 }
 
@@ -130,9 +119,17 @@ SymbolId RunBuilder::symbol_id(std::string_view name, std::string_view category,
   return id_at<SymbolId>(index);
 }
 
+bool RunBuilder::is_empty() const {
+  return timeline_.size() == 0 && timeline_.counters.empty() &&
+         (sieve_ == nullptr || sieve_->extent().empty());
+}
+
 void RunBuilder::add(const EventRecord& event) {
+  if (!wants(event)) return;
   const auto id = id_at<EventId>(timeline_.size());
-  if (id == kNoEvent) throw Error("it has more than four billion events; profile fewer steps");
+  if (id == kNoEvent)
+    throw Error(std::string("it has more than four billion events; ") + kHowToOpenAPart);
+  if ((index_of(id) + 1) % kEventsPerMemoryCheck == 0) require_memory_to_finish(index_of(id), -1);
   Events& events = timeline_.events;
   events.start.push_back(event.start);
   events.duration.push_back((event.flags & kUnclosed) != 0 ? 0 : event.duration);
@@ -140,17 +137,22 @@ void RunBuilder::add(const EventRecord& event) {
   events.args.push_back(event.args);
   events.flags.push_back(event.flags);
   thread_of_.push_back(event.thread);
-  if (event.correlation != 0) correlations_.push_back({event.correlation, event.scope, id});
-
-  const Nanos duration = events.duration[id];
-  if (event.start < -kMaxTime || event.start > kMaxTime || duration < 0 ||
-      duration > kMaxDuration) {
+  if (event.correlation != 0) correlate(event, id);
+  if (!has_possible_time(event)) {
     events.start[id] = events.duration[id] = 0;
     events.flags[id] = static_cast<std::uint8_t>((event.flags & ~kUnclosed) | kUntimed);
     run_.diagnostics.add(Trouble::SuspectDuration,
                          "Events have a negative or impossible time; they count as calls only",
                          timeline_.name(id));
   }
+}
+
+// Nearly all ids have 32 bits. The upper half of one that has more makes a scope of its own.
+void RunBuilder::correlate(const EventRecord& event, EventId id) {
+  std::uint32_t scope = event.scope;
+  if (const std::uint64_t upper = event.correlation >> 32; upper != 0)
+    scope = 1U << 31 | static_cast<std::uint32_t>(wide_scopes_.intern(key_of(scope, upper)));
+  correlations_.push_back({static_cast<std::uint32_t>(event.correlation), scope, id});
 }
 
 void RunBuilder::add_sample(ProcessId process, std::string_view counter, std::string_view series,
@@ -164,7 +166,9 @@ void RunBuilder::add_sample(ProcessId process, std::string_view counter, std::st
   if (index == timeline_.counters.size()) {
     timeline_.counters.push_back({process, valid_utf8(counter), valid_utf8(series)});
   }
-  timeline_.counters[index].samples.push_back(sample);
+  // A trace of counters alone has its extent from them, so it is kept whole.
+  if (wants_moment(sample.time) || sieve_->extent().empty())
+    timeline_.counters[index].samples.push_back(sample);
 }
 
 void RunBuilder::reclassify(const Classifier& classify) {
@@ -188,7 +192,7 @@ Run RunBuilder::finish(Progress& progress) && {
   if (timeline_.clock_base < -kMaxTime || timeline_.clock_base > kMaxTime) {
     throw Error("its base time is out of range");
   }
-  settle_times(timeline_, run_.diagnostics);
+  settle_times(timeline_, sieve_ != nullptr ? sieve_->extent() : Extent(), run_.diagnostics);
   {
     const Column<EventId, EventId> moved_to =
         arrange_in_tracks(timeline_, std::move(thread_of_), progress);
@@ -197,7 +201,7 @@ Run RunBuilder::finish(Progress& progress) && {
   progress.begin("Linking launches");
   nest_events(timeline_);
   progress.check();
-  link_launches(timeline_, correlations_, run_.diagnostics);
+  link_launches(timeline_, std::move(correlations_), run_.diagnostics);
   link_flows(timeline_, flows_);
   progress.check();
   check_durations(timeline_, run_.diagnostics);

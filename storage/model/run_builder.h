@@ -8,6 +8,7 @@
 #include "storage/model/linking.h"
 #include "storage/model/progress.h"
 #include "storage/model/run.h"
+#include "storage/model/sieve.h"
 
 namespace warpsight {
 
@@ -26,11 +27,18 @@ struct EventRecord {
   std::uint32_t scope = 0;
 };
 
+inline bool has_possible_time(const EventRecord& event) {
+  return event.start >= -kMaxTime && event.start <= kMaxTime &&
+         ((event.flags & kUnclosed) != 0 ||
+          (event.duration >= 0 && event.duration <= kMaxDuration));
+}
+
 // Turns events in any order into a run with a timeline. Every importer of traces feeds one, so that
 // sorting, nesting, linking and the checks for trouble exist once.
 class RunBuilder {
  public:
-  RunBuilder();
+  // With a sieve, it keeps only a part of what it is given.
+  explicit RunBuilder(Sieve* sieve = nullptr);
 
   // For the label, devices, metadata and diagnostics.
   Run& run() { return run_; }
@@ -46,6 +54,16 @@ class RunBuilder {
   Process& process(ProcessId id) { return timeline_.processes[index_of(id)]; }
   Thread& thread(ThreadId id) { return timeline_.threads[index_of(id)]; }
 
+  // Whether add() would keep the event. Asking saves storing the arguments of one that it would
+  // not.
+  bool wants(const EventRecord& event) {
+    return sieve_ == nullptr || sieve_->keeps(event, timeline_);
+  }
+  bool keeps_all() const { return sieve_ == nullptr; }
+  bool wants_moment(Nanos time) const { return sieve_ == nullptr || sieve_->keeps_moment(time); }
+  // Whether it has been given no event and no sample, kept or not.
+  bool is_empty() const;
+
   void add(const EventRecord& event);
   void add_flow(const FlowRecord& flow) { flows_.push_back(flow); }
   void add_sample(ProcessId process, std::string_view counter, std::string_view series,
@@ -59,6 +77,9 @@ class RunBuilder {
   Run finish(Progress& progress) &&;
 
  private:
+  void correlate(const EventRecord& event, EventId id);
+
+  Sieve* sieve_;
   Run run_;
   Timeline timeline_;
   Column<EventId, ThreadId> thread_of_;
@@ -70,6 +91,7 @@ class RunBuilder {
   StringPool thread_keys_;
   StringPool symbol_keys_;
   StringPool counter_keys_;
+  StringPool wide_scopes_;
 };
 
 }  // namespace warpsight

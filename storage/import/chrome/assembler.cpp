@@ -91,6 +91,7 @@ void Assembler::add_async(const ParsedEvent& event) {
 }
 
 void Assembler::add_flow_point(const ParsedEvent& event, FlowChains::Step step) {
+  if (!builder_.wants_moment(*event.start)) return;
   const bool on_slice = event.flow_in || event.flow_out;
   flows_.add(on_slice ? std::string(event.id) : id_key(event, true),
              {{thread_of(event), *event.start},
@@ -131,16 +132,20 @@ void Assembler::add_metadata(const ParsedEvent& event) {
 }
 
 EventRecord Assembler::record_of(const ParsedEvent& event, std::uint8_t flags) {
+  const KnownSymbol symbol = symbol_of(event);
+  EventRecord record{.thread = thread_of(event),
+                     .symbol = symbol.id,
+                     .start = *event.start,
+                     .duration = event.phase == 'X' ? event.duration.value_or(0) : 0,
+                     .flags = static_cast<std::uint8_t>(flags | symbol.flags),
+                     .correlation = event.correlation};
+  // The end of a slice adds its arguments to those of its beginning, wherever that lies.
+  const bool is_end = event.phase == 'E' || event.phase == 'e' || event.phase == 'F';
+  if (!is_end && !builder_.wants(record)) return record;
   std::optional<ArgSetId>& set = translation_->arg_sets[event.arg_set];
   if (!set) set = builder_.args().intern_set(vocabulary_->arg_sets.decoded[event.arg_set]);
-  const KnownSymbol symbol = symbol_of(event);
-  return {.thread = thread_of(event),
-          .symbol = symbol.id,
-          .start = *event.start,
-          .duration = event.phase == 'X' ? event.duration.value_or(0) : 0,
-          .args = builder_.args().add(*set, event.own_values.span()),
-          .flags = static_cast<std::uint8_t>(flags | symbol.flags),
-          .correlation = event.correlation};
+  record.args = builder_.args().add(*set, event.own_values.span());
+  return record;
 }
 
 Assembler::KnownSymbol Assembler::symbol_of(const ParsedEvent& event) {

@@ -72,6 +72,7 @@ struct Header {
 Header read_header(Input& input) {
   Header header;
   for (std::size_t wanted = Input::kHeadSize;; wanted *= 2) {
+    if (wanted > kMaxPieceBytes) throw Error("no list of events begins in its first 512 MiB");
     const std::size_t had = header.text.size();
     header.text.resize(wanted);
     header.text.resize(had + input.read(std::span(header.text).subspan(had)));
@@ -120,7 +121,7 @@ bool is_trace(std::string_view head) {
 }
 
 Run read_trace(Input& input, Progress& progress, std::size_t chunk_size) {
-  RunBuilder builder;
+  RunBuilder builder(input.sieve());
   Diagnostics& diagnostics = builder.run().diagnostics;
   Header header = read_header(input);
   const ListEnd end = read_event_list(input, header.text.substr(header.list_start),
@@ -148,8 +149,7 @@ Run read_trace(Input& input, Progress& progress, std::size_t chunk_size) {
                       "Top-level values were invalid JSON and have been repaired", key);
     }
   }
-  if (builder.unfinished().size() == 0 && builder.unfinished().counters.empty() &&
-      !diagnostics.all().empty()) {
+  if (builder.is_empty() && !diagnostics.all().empty()) {
     throw Error(diagnostics.count(Trouble::Truncated) > 0
                     ? "it is cut off before its first event"
                     : "none of its events can be read. " + diagnostics.all()[0].message);

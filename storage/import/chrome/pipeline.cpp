@@ -13,7 +13,6 @@
 namespace warpsight::chrome {
 namespace {
 
-constexpr std::size_t kMaxEventBytes = std::size_t{512} << 20;
 // Reading is serial, so more threads would only wait.
 constexpr std::size_t kMaxThreads = 12;
 
@@ -50,6 +49,7 @@ class Chunk {
 
   EventParser parser;
   MendedEvents outcome;
+  double fraction_read = -1;  // Of the input, with this chunk.
 
  private:
   bool parse_in_place() {
@@ -94,6 +94,7 @@ class Splitter {
       tail_used_ = 0;
     }
     chunk.hold(taken, offset_, cut != std::string_view::npos);
+    chunk.fraction_read = input_.fraction_read();
     offset_ += taken;
     return true;
   }
@@ -111,14 +112,20 @@ class Splitter {
 class Committer {
  public:
   explicit Committer(RunBuilder& builder)
-      : diagnostics_(builder.run().diagnostics), assembler_(builder) {}
+      : timeline_(builder.unfinished()),
+        diagnostics_(builder.run().diagnostics),
+        assembler_(builder),
+        forecasts_(builder.keeps_all()) {}
 
   void commit(Chunk& chunk) {
     if (!end_.closed && end_.rest.empty()) return accept(chunk, chunk.text(), chunk.offset());
     end_.rest += chunk.text();
+    if (end_.rest.size() > kMaxPieceBytes) {
+      throw Error((end_.closed ? "the text after its events, at byte " : "the event at byte ") +
+                  std::to_string(rest_offset_) + (end_.closed ? "," : "") +
+                  " is larger than 512 MiB");
+    }
     if (end_.closed) return;
-    if (end_.rest.size() > kMaxEventBytes)
-      throw Error("the event at byte " + std::to_string(rest_offset_) + " is larger than 512 MiB");
     // Waiting until it has doubled keeps a very long event from being scanned again for each chunk.
     if (end_.rest.size() >= 2 * scanned_) parse_rest(chunk, false);
   }
@@ -139,6 +146,10 @@ class Committer {
 
   void accept(const Chunk& chunk, std::string_view text, std::size_t offset) {
     assembler_.add(chunk.parser);
+    if (forecasts_ && timeline_.size() >= next_forecast_) {
+      next_forecast_ *= 2;
+      require_memory_to_finish(timeline_.size(), chunk.fraction_read);
+    }
     report(Trouble::Repaired, "Events were invalid JSON and have been repaired",
            chunk.outcome.repaired, offset);
     report(Trouble::Dropped, "Stretches of invalid JSON could not be repaired",
@@ -159,8 +170,11 @@ class Committer {
     diagnostics_.add(diagnostic);
   }
 
+  const Timeline& timeline_;
   Diagnostics& diagnostics_;
   Assembler assembler_;
+  bool forecasts_;  // A part of a run says nothing about what the rest of the file will add.
+  std::size_t next_forecast_ = 1 << 19;
   ListEnd end_;  // Until the list is closed, `rest` is the start of an unfinished event.
   std::size_t rest_offset_ = 0;
   std::size_t scanned_ = 0;

@@ -11,6 +11,9 @@ namespace warpsight::chrome {
 // Small enough that a chunk and simdjson's index of it stay in a core's cache.
 inline constexpr std::size_t kChunkSize = std::size_t{256} << 10;
 
+// The most that is held at once: of one event, or of the text before or after the list.
+inline constexpr std::size_t kMaxPieceBytes = std::size_t{512} << 20;
+
 struct ListEnd {
   bool closed = false;     // The list has its ']'.
   bool mid_event = false;  // The input ends inside an event.

@@ -184,9 +184,9 @@ class GpuWorkReader {
     });
 
     EventRecord event{.thread = recording_.stream(pid, device, stream), .symbol = symbol};
-    event.args = store.add(set, {&correlation, correlation != 0 ? 1U : 0U});
     recording_.correlate(event, pid, correlation);
-    recording_.add(event, rows.number(kStart), rows.number(kEnd));
+    recording_.add(event, rows.number(kStart), rows.number(kEnd), set,
+                   {&correlation, correlation != 0 ? 1U : 0U});
   }
 
   Recording& recording_;

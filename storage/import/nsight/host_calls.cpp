@@ -21,8 +21,8 @@ void ApiCalls::add(const ApiCall& call) {
     if (call.result != 0) args.number("return value", call.result);
     return store.set_of(args.store(store));
   });
-  event.args = store.add(set, std::array{static_cast<std::int64_t>(event.correlation)});
-  recording_.add(event, call.start, call.end);
+  recording_.add(event, call.start, call.end, set,
+                 std::array{static_cast<std::int64_t>(event.correlation)});
 }
 
 EventRecord nvtx_event(Recording& recording, std::string_view text, std::string_view domain) {

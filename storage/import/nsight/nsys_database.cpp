@@ -176,9 +176,9 @@ bool is_nsys_database(const Tables& tables) {
          tables.has_column("CUPTI_ACTIVITY_KIND_KERNEL", "demangledName");
 }
 
-Run read_nsys_database(Tables& tables, Progress& progress) {
+Run read_nsys_database(Tables& tables, Sieve* sieve, Progress& progress) {
   tables.load_strings("StringIds");
-  Recording recording(tables);
+  Recording recording(tables, sieve);
   recording.run().format = "nsys-sqlite";
   read_session(recording);
   read_warnings(recording);

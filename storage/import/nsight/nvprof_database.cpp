@@ -209,9 +209,9 @@ bool is_nvprof_database(const Tables& tables) {
          (tables.has("StringTable") && tables.has("CUPTI_ACTIVITY_KIND_DEVICE"));
 }
 
-Run read_nvprof_database(Tables& tables, Progress& progress) {
+Run read_nvprof_database(Tables& tables, Sieve* sieve, Progress& progress) {
   tables.load_strings("StringTable");
-  Recording recording(tables);
+  Recording recording(tables, sieve);
   recording.run().format = "nvprof-sqlite";
   if (Rows version = tables.select("Version", {"version"}); version.next() && version.number(0)) {
     recording.run().metadata.push_back({"schema", std::to_string(*version.number(0))});

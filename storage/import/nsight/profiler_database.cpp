@@ -34,7 +34,7 @@ void refuse_if_cut_off(const std::filesystem::path& file) {
 
 std::vector<Run> read(Input& input, Importer& importer) {
   std::vector<Run> runs;
-  runs.push_back(read_profiler_database(input.as_file(), importer.progress()));
+  runs.push_back(read_profiler_database(input.as_file(), importer.progress(), input.sieve()));
   return runs;
 }
 
@@ -44,14 +44,16 @@ Format profiler_database_format() {
   return {sqlite::has_sqlite_header, read};
 }
 
-Run read_profiler_database(const std::filesystem::path& file, Progress& progress) {
+Run read_profiler_database(const std::filesystem::path& file, Progress& progress, Sieve* sieve) {
   refuse_if_cut_off(file);
   sqlite::Database database = sqlite::Database::open_read_only(file);
   database.cancel_on(progress.stop_token());
   nsight::Tables tables(database, progress);
   try {
-    if (nsight::is_nsys_database(tables)) return nsight::read_nsys_database(tables, progress);
-    if (nsight::is_nvprof_database(tables)) return nsight::read_nvprof_database(tables, progress);
+    if (nsight::is_nsys_database(tables))
+      return nsight::read_nsys_database(tables, sieve, progress);
+    if (nsight::is_nvprof_database(tables))
+      return nsight::read_nvprof_database(tables, sieve, progress);
   } catch (const Error& error) {
     throw Error(fmt::format("the database is damaged ({}); copy or export it again", error.what()));
   }

@@ -8,7 +8,7 @@ namespace warpsight::nsight {
 
 using std::to_string;
 
-Recording::Recording(const Tables& tables) : tables_(tables) {
+Recording::Recording(const Tables& tables, Sieve* sieve) : tables_(tables), builder_(sieve) {
   for (const char* table : {"CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL",
                             "CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMSET"}) {
     if (tables.has(table) && !tables.has_column(table, "globalPid")) {
@@ -52,7 +52,8 @@ std::int64_t Recording::device(std::int64_t pid, std::int64_t in_process) const 
   return found == devices_.end() ? in_process : found->second;
 }
 
-void Recording::add(EventRecord event, MaybeNanos start, MaybeNanos end) {
+void Recording::add(EventRecord event, MaybeNanos start, MaybeNanos end, ArgSetId set,
+                    std::span<const std::int64_t> own_values) {
   const auto is_possible = [](Nanos time) { return time >= -kMaxTime && time <= kMaxTime; };
   if ((event.flags & (kInstant | kUnclosed)) != 0) end = start;
   if (start && end) {
@@ -65,6 +66,8 @@ void Recording::add(EventRecord event, MaybeNanos start, MaybeNanos end) {
     run().diagnostics.add(Trouble::Untimed, "Events have no time; they count as calls only",
                           timeline.strings[timeline.symbols[index_of(event.symbol)].name]);
   }
+  if (!builder_.wants(event)) return;
+  if (set != kEmptyArgSet) event.args = builder_.args().add(set, own_values);
   builder_.add(event);
 }
 
@@ -110,7 +113,7 @@ void Recording::name_streams() {
 Run Recording::finish(Progress& progress) && {
   name_host_threads();
   name_streams();
-  if (builder_.unfinished().size() == 0) {
+  if (builder_.is_empty()) {
     run().diagnostics.add(Trouble::Dropped,
                           "The database holds no CUDA, NVTX or system calls; check that the "
                           "program used the GPU and that the profiler traced CUDA");

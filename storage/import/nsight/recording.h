@@ -28,7 +28,7 @@ constexpr std::int64_t tid_in(std::optional<std::int64_t> global_id) {
 // A RunBuilder that speaks in CUPTI's terms: numbered processes, threads, devices and streams.
 class Recording {
  public:
-  explicit Recording(const Tables& tables);
+  Recording(const Tables& tables, Sieve* sieve);
 
   const Tables& tables() const { return tables_; }
   RunBuilder& builder() { return builder_; }
@@ -51,8 +51,9 @@ class Recording {
   }
   std::int64_t device(std::int64_t pid, std::int64_t in_process) const;
 
-  // Adds `event` with the given times. Without them, it counts as a call only.
-  void add(EventRecord event, MaybeNanos start, MaybeNanos end);
+  // Adds `event` with the given times and arguments. Without times, it counts as a call only.
+  void add(EventRecord event, MaybeNanos start, MaybeNanos end, ArgSetId set = kEmptyArgSet,
+           std::span<const std::int64_t> own_values = {});
   // Gives `event` the correlation id that joins a call of process `pid` to its GPU work.
   void correlate(EventRecord& event, std::int64_t pid, std::int64_t correlation) const;
 
