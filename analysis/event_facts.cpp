@@ -61,11 +61,8 @@ EventFacts facts_of(const Timeline& timeline, EventId event) {
       {"Start", format_time(timeline.start(event), 1000)},
       {"On", is_on_gpu(track.role) ? gpu_name(timeline.process(track)) + ", " + place : place}};
   const EventId parent = timeline.parent(event);
-  if (track.role == TrackRole::Stream && parent != kNoEvent) {
-    facts.main.push_back(
-        {"Wait after launch",
-         format_duration(std::max<Nanos>(0, timeline.start(event) - timeline.end(parent)))});
-  }
+  if (const MaybeNanos wait = wait_after_launch(timeline, event))
+    facts.main.push_back({"Wait after launch", format_duration(*wait)});
   for (const JsonMember& argument : timeline.arguments(event)) {
     const std::string key = to_lower(argument.key);
     const auto* notable = std::ranges::find(kNotable, std::string_view(key), &Notable::key);
@@ -81,15 +78,30 @@ EventFacts facts_of(const Timeline& timeline, EventId event) {
   return facts;
 }
 
-std::size_t Histogram::bin_of(Nanos duration) const {
+MaybeNanos wait_after_launch(const Timeline& timeline, EventId work) {
+  const EventId launch = timeline.parent(work);
+  if (launch == kNoEvent || !is_gpu_work(timeline.kind(work))) return std::nullopt;
+  return std::max<Nanos>(0, timeline.start(work) - timeline.end(launch));
+}
+
+Nanos Histogram::edge(std::size_t bin) const {
+  const auto base = static_cast<double>(shortest + 1);
+  const double position = static_cast<double>(bin) / static_cast<double>(counts.size());
+  return std::llround(base * std::pow(static_cast<double>(longest + 1) / base, position)) - 1;
+}
+
+double Histogram::position_of(Nanos duration) const {
   if (longest == shortest) return 0;
   const auto from_shortest = [this](Nanos value) {
     return std::log1p(static_cast<double>(value - shortest) / static_cast<double>(shortest + 1));
   };
-  const double position =
-      from_shortest(std::clamp(duration, shortest, longest)) / from_shortest(longest);
-  return std::min(static_cast<std::size_t>(position * static_cast<double>(counts.size())),
-                  counts.size() - 1);
+  return from_shortest(std::clamp(duration, shortest, longest)) / from_shortest(longest);
+}
+
+std::size_t Histogram::bin_of(Nanos duration) const {
+  return std::min(
+      static_cast<std::size_t>(position_of(duration) * static_cast<double>(counts.size())),
+      counts.size() - 1);
 }
 
 Histogram duration_histogram(const Timeline& timeline, std::span<const EventId> events,

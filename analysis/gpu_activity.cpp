@@ -7,6 +7,33 @@
 #include "storage/model/text.h"
 
 namespace warpsight {
+namespace {
+
+// Merges the streams, each of which is in time order.
+template <class Visit>
+void in_time_order(const Timeline& timeline, const StreamTracks& streams, const Visit& visit) {
+  const auto next_start = [&](const IdRange<EventId>& rest) {
+    return timeline.start(*rest.begin());
+  };
+  std::vector<IdRange<EventId>> heap;
+  for (const Track* stream : streams) {
+    if (stream->events.size() > 0) heap.push_back(stream->events);
+  }
+  std::ranges::make_heap(heap, std::greater(), next_start);
+  while (!heap.empty()) {
+    std::ranges::pop_heap(heap, std::greater(), next_start);
+    IdRange<EventId>& rest = heap.back();
+    const Nanos until = heap.size() > 1 ? next_start(heap.front()) : INT64_MAX;
+    for (; rest.size() > 0 && next_start(rest) <= until; ++rest.first) visit(*rest.begin());
+    if (rest.size() == 0) {
+      heap.pop_back();
+    } else {
+      std::ranges::push_heap(heap, std::greater(), next_start);
+    }
+  }
+}
+
+}  // namespace
 
 bool is_collective(std::string_view kernel_name) {
   constexpr std::array<std::string_view, 7> kMarks = {
@@ -82,21 +109,42 @@ std::vector<ProcessId> gpus_of(const Timeline& timeline) {
   return gpus;
 }
 
+std::map<ProcessId, StreamTracks> streams_by_gpu(const Timeline& timeline) {
+  std::map<ProcessId, StreamTracks> streams;
+  for (const Track& track : timeline.tracks) {
+    if (track.role == TrackRole::Stream) streams[timeline.thread(track).process].push_back(&track);
+  }
+  return streams;
+}
+
+Coverage busy_time(const Timeline& timeline, const StreamTracks& streams,
+                   const std::vector<bool>* counted) {
+  Coverage busy;
+  in_time_order(timeline, streams, [&](EventId event) {
+    if (counted == nullptr || (*counted)[index_of(timeline.events.symbol[event])])
+      busy.append(timeline.interval(event));
+  });
+  return busy;
+}
+
+Nanos busy_total(const Timeline& timeline, const StreamTracks& streams) {
+  Nanos total = 0;
+  Nanos covered = INT64_MIN;
+  in_time_order(timeline, streams, [&](EventId event) {
+    if (timeline.end(event) <= covered) return;
+    total += timeline.end(event) - std::max(covered, timeline.start(event));
+    covered = timeline.end(event);
+  });
+  return total;
+}
+
 Coverage busy_time(const Timeline& timeline, ProcessId gpu,
                    const std::function<bool(const Symbol&)>& counts) {
   std::vector<bool> counted;
   if (counts) {
     for (const Symbol& symbol : timeline.symbols) counted.push_back(counts(symbol));
   }
-  std::vector<Interval> intervals;
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Stream || timeline.thread(track).process != gpu) continue;
-    for (const EventId event : track.events) {
-      if (!counts || counted[index_of(timeline.events.symbol[event])])
-        intervals.push_back(timeline.interval(event));
-    }
-  }
-  return Coverage(std::move(intervals));
+  return busy_time(timeline, streams_by_gpu(timeline)[gpu], counts ? &counted : nullptr);
 }
 
 }  // namespace warpsight

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -43,6 +44,16 @@ class Coverage {
 // The processes that have GPU work.
 std::vector<ProcessId> gpus_of(const Timeline& timeline);
 
+using StreamTracks = std::vector<const Track*>;
+std::map<ProcessId, StreamTracks> streams_by_gpu(const Timeline& timeline);
+
+// When some streams run work, or only the work whose symbol is `counted`.
+Coverage busy_time(const Timeline& timeline, const StreamTracks& streams,
+                   const std::vector<bool>* counted = nullptr);
+// The same as busy_time().total(), with no memory for each event.
+Nanos busy_total(const Timeline& timeline, const StreamTracks& streams);
+
+// Linear in the number of tracks: for many GPUs, use streams_by_gpu().
 // When one GPU runs work, or only the work whose symbol `counts`.
 Coverage busy_time(const Timeline& timeline, ProcessId gpu,
                    const std::function<bool(const Symbol&)>& counts = {});

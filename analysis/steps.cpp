@@ -150,7 +150,8 @@ PartFinder finder_for(const Scope& scope) {
   return {is_landmark, window_in};
 }
 
-Run restrict_to(const Run& run, const Scope& scope) {
+std::optional<TimeWindow> window_of(const Run& run, const Scope& scope) {
+  if (scope.is_whole_run()) return std::nullopt;
   if (!run.timeline)
     throw Error(run.label +
                 " is a table with no timeline, so --from, --to and --step do not apply");
@@ -162,11 +163,14 @@ Run restrict_to(const Run& run, const Scope& scope) {
     throw Error(fmt::format("{} lasts {}, and no part of it is in the chosen range", run.label,
                             format_duration(timeline.wall)));
   }
-  return slice_run(run, window, [&](EventId event) {
-    const bool by_launch =
-        scope.step && is_gpu_work(timeline.kind(event)) && timeline.parent(event) != kNoEvent;
-    return window.contains(timeline.start(by_launch ? timeline.parent(event) : event));
-  });
+  return TimeWindow{window, scope.step.has_value()};
+}
+
+Run restrict_to(const Run& run, const Scope& scope) {
+  const std::optional<TimeWindow> window = window_of(run, scope);
+  if (!window) return run;
+  return slice_run(run, window->span,
+                   [&](EventId event) { return window->holds(*run.timeline, event); });
 }
 
 }  // namespace warpsight

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/time_window.h"
 #include "storage/model/run.h"
 #include "storage/model/sieve.h"
 
@@ -43,6 +44,8 @@ struct Scope {
 
 // Lets a reader leave out most of what restrict_to() would drop.
 PartFinder finder_for(const Scope& scope);
+// Empty for the whole run. Throws Error if the run has no such part.
+std::optional<TimeWindow> window_of(const Run& run, const Scope& scope);
 
 // The events that start in the scope. With a step, GPU work goes by when it was launched.
 // Throws Error if the run has no such part.

@@ -32,8 +32,8 @@ Totals totals_of(const Run& run, const OpTable& table) {
     ++*sum.count;
     *sum.time += timeline.duration(event);
   }
-  for (const ProcessId gpu : gpus_of(timeline)) {
-    totals.gpu_busy = totals.gpu_busy.value_or(0) + busy_time(timeline, gpu).total();
+  for (const auto& [gpu, streams] : streams_by_gpu(timeline)) {
+    totals.gpu_busy = totals.gpu_busy.value_or(0) + busy_total(timeline, streams);
   }
   return totals;
 }

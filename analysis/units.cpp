@@ -55,6 +55,20 @@ std::string format_share(double share) {
   return fmt::format("{:.1f} %", share * 100);
 }
 
+std::string format_decimal(double value) {
+  const double size = std::abs(value);
+  if (size > 0 && size < 0.1) return fmt::format("{:.2g}", value);
+  return fmt::format("{:.{}f}", value, size < 99.995 ? 2 : size < 999.95 ? 1 : 0);
+}
+
+std::string format_scaled(double value, std::string_view unit) {
+  constexpr std::array<std::string_view, 7> kPrefixes = {"", "k", "M", "G", "T", "P", "E"};
+  if (value == 0) return "0";
+  std::size_t prefix = 0;
+  for (; prefix + 1 < kPrefixes.size() && std::abs(value) >= 999.95; ++prefix) value /= 1000;
+  return fmt::format("{} {}{}", format_decimal(value), kPrefixes[prefix], unit);
+}
+
 std::string format_ratio(double ratio) {
   if (std::abs(ratio - 1) < 0.0005) return "same";
   const double factor = ratio < 1 ? 1 / ratio : ratio;

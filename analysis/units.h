@@ -18,6 +18,9 @@ std::string format_count(std::int64_t count);  // "26,933"
 std::string format_count(std::int64_t count, std::string_view noun);  // "1 step", "3 steps"
 std::string format_bytes(std::int64_t bytes);                         // "1.50 MiB"
 std::string format_share(double share);                               // "28.3 %"
+std::string format_decimal(double value);                             // "4.74"
+// In powers of 1000: "12.50 GB/s" for the unit "B/s".
+std::string format_scaled(double value, std::string_view unit);
 // After over before, as "21.0× faster" or "1.40 % slower".
 std::string format_ratio(double ratio);
 // A moment, with the digits that tell it from its neighbours `resolution` away.

@@ -1,6 +1,7 @@
 #include "analysis/names/short_name.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "analysis/names/decoration.h"
 #include "analysis/names/kernel_name.h"
@@ -66,13 +67,19 @@ class NamePool {
 std::vector<std::vector<std::size_t>> clashes(const NamePool& full,
                                               const std::vector<std::string>& shorts) {
   NamePool distinct;
+  std::vector<std::size_t> first;  // The position at which each short name first stands.
+  std::unordered_map<std::size_t, std::size_t> group_of;
   std::vector<std::vector<std::size_t>> groups;
   for (std::size_t i = 0; i < shorts.size(); ++i) {
-    const std::size_t group = distinct.intern(full.kind(i), shorts[i]);
-    groups.resize(distinct.size());
-    groups[group].push_back(i);
+    const std::size_t name = distinct.intern(full.kind(i), shorts[i]);
+    if (name == first.size()) {
+      first.push_back(i);
+      continue;
+    }
+    const auto [group, is_new] = group_of.try_emplace(name, groups.size());
+    if (is_new) groups.push_back({first[name]});
+    groups[group->second].push_back(i);
   }
-  std::erase_if(groups, [](const auto& group) { return group.size() < 2; });
   return groups;
 }
 
@@ -110,7 +117,8 @@ std::vector<std::string> short_names(std::span<const NameOfKind> names) {
     if (shorts.size() < full.size()) shorts.push_back(shortened(full.name(shorts.size()), kind));
   }
 
-  for (const std::vector<std::size_t>& group : clashes(full, shorts)) {
+  const std::vector<std::vector<std::size_t>> groups = clashes(full, shorts);
+  for (const std::vector<std::size_t>& group : groups) {
     std::vector<Namesake> namesakes;
     namesakes.reserve(group.size());
     for (const std::size_t i : group) {
@@ -118,7 +126,8 @@ std::vector<std::string> short_names(std::span<const NameOfKind> names) {
     }
     tell_apart(namesakes);
   }
-  number_clashes(full, shorts);
+  if (!groups.empty()) number_clashes(full, shorts);
+  if (shorts.size() == positions.size()) return shorts;
 
   std::vector<std::string> result;
   result.reserve(positions.size());

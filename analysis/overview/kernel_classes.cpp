@@ -33,13 +33,16 @@ std::string_view kernel_class(std::string_view name, Kind kind) {
   return "Other kernels";
 }
 
+std::string_view kernel_class(std::string_view short_name, std::string_view name, Kind kind) {
+  const std::string_view found = kernel_class(short_name, kind);
+  return found == "Other kernels" ? kernel_class(name, kind) : found;
+}
+
 std::vector<ClassTime> time_by_class(const OpTable& table) {
   std::vector<ClassTime> classes;
   for (const OpRow& row : table.rows) {
     if (!is_gpu_work(row.kind) || !row.gpu_self) continue;
-    // The short name has lost the parameter types, which mislead; a cut name may need them all.
-    std::string_view name = kernel_class(row.short_name, row.kind);
-    if (name == "Other kernels") name = kernel_class(row.name, row.kind);
+    const std::string_view name = kernel_class(row.short_name, row.name, row.kind);
     auto total = std::ranges::find(classes, name, &ClassTime::name);
     if (total == classes.end()) total = classes.insert(total, {name, 0, 0});
     total->time += *row.gpu_self;

@@ -11,6 +11,8 @@ namespace warpsight {
 
 // What GPU work is for, as far as its name tells: "Matrix multiply", "Attention", ...
 std::string_view kernel_class(std::string_view name, Kind kind);
+// The short name has lost the parameter types, which mislead; a cut name may need them all.
+std::string_view kernel_class(std::string_view short_name, std::string_view name, Kind kind);
 
 struct ClassTime {
   std::string_view name;

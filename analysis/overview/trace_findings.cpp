@@ -4,9 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "analysis/arguments.h"
+#include "analysis/kernels/occupancy.h"
 #include "analysis/overview/cases.h"
 #include "analysis/overview/figures.h"
-#include "analysis/overview/occupancy.h"
 #include "analysis/units.h"
 
 namespace warpsight {
@@ -91,7 +92,13 @@ class Findings {
   }
 
   void add_low_occupancy(const Run& run, const GpuOverview& gpu, const GpuWork& work) {
-    Occupancy occupancy(run, gpu.process);
+    const GpuLimits limits = gpu_limits(run, gpu.process);
+    ByArgumentSet<double> shares(timeline_);
+    const auto share_of_sms = [&](EventId kernel) {
+      return shares.of(kernel, [&](const std::vector<JsonMember>& arguments) {
+        return std::min(1.0, grid_per_sm(limits, launch_shape(arguments)).value_or(1));
+      });
+    };
     const std::vector<bool> collective = collective_symbols(timeline_);
     Cases cases;
     Nanos busy_until = 0;
@@ -106,7 +113,7 @@ class Findings {
       if (!alone || timeline_.kind(event) != Kind::Kernel ||
           collective[index_of(timeline_.events.symbol[event])])
         continue;
-      const double unused = 1 - occupancy.share_of_sms(event);
+      const double unused = 1 - share_of_sms(event);
       cases.add({std::llround(static_cast<double>(span.length()) * unused), event, span});
     }
     if (cases.count() == 0) return;
@@ -115,7 +122,7 @@ class Findings {
         fmt::format("Fewer blocks than the GPU has SMs leave {} unused, over {}. The worst is {}, "
                     "which reaches {} of the SMs.",
                     format_duration(cases.total()), format_count(cases.count(), "kernel"),
-                    event_label(timeline_, worst), format_share(occupancy.share_of_sms(worst))));
+                    event_label(timeline_, worst), format_share(share_of_sms(worst))));
   }
 
  private:

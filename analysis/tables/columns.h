@@ -16,10 +16,15 @@ enum class Unit : std::uint8_t {
   Number,
   Count,
   Duration,
+  Moment,  // From the start of the run, to the microsecond.
   Change,
   Bytes,
   Share,
   Ratio,
+  Decimal,
+  Flops,
+  FlopRate,
+  ByteRate,
 };
 
 // Empty when the value is unknown.

@@ -16,7 +16,7 @@ constexpr int kStackFrames = 5;
 Grouping::Grouping(const Timeline& timeline, GroupBy by)
     : timeline_(timeline),
       by_(by),
-      by_arg_set_(timeline.args.set_count()),
+      by_arg_set_(splits() ? timeline.args.set_count() : 0),
       python_track_(timeline.threads.size()) {
   groups_.intern("");
   for (const Track& track : timeline.tracks) {
@@ -27,8 +27,11 @@ Grouping::Grouping(const Timeline& timeline, GroupBy by)
 StringId Grouping::group_of(EventId event, EventId op, const Track& track) {
   if (by_ == GroupBy::Stream) {
     if (!is_on_gpu(track.role)) return kNoGroup;
-    return groups_.intern(gpu_name(timeline_.process(track)) + " stream " +
-                          timeline_.thread(track).key);
+    if (last_stream_.first != &track) {
+      last_stream_ = {&track, groups_.intern(gpu_name(timeline_.process(track)) + " stream " +
+                                             timeline_.thread(track).key)};
+    }
+    return last_stream_.second;
   }
   if (op == kNoEvent) return kNoGroup;
   if (by_ == GroupBy::Shape) return argument(op, "Input Dims");

@@ -13,6 +13,7 @@ class Grouping {
  public:
   Grouping(const Timeline& timeline, GroupBy by);
 
+  bool splits() const { return by_ != GroupBy::Name && by_ != GroupBy::Class; }
   // `op` is the op or range that the event belongs to, which may be itself, or kNoEvent.
   StringId group_of(EventId event, EventId op, const Track& track);
   std::string_view text(StringId group) const { return groups_[group]; }
@@ -24,6 +25,7 @@ class Grouping {
   const Timeline& timeline_;
   GroupBy by_;
   StringPool groups_;
+  std::pair<const Track*, StringId> last_stream_;
   std::vector<std::optional<StringId>> by_arg_set_;
   std::vector<const Track*> python_track_;  // By thread.
 };

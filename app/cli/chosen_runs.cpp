@@ -40,9 +40,11 @@ ChosenRuns choose_runs(std::vector<RunPtr> runs, const std::optional<std::string
   }
   const bool report_has_them =
       options.command == "info" && options.report.format != OutputFormat::Csv;
+  // A drill-down picks its launches in the whole run, by which it numbers them for ncu.
+  const bool needs_slice = options.command != "kernel";
   for (RunPtr& run : chosen.runs) {
     if (options.scope.step && run->timeline) say_how_steps_were_found(*run, options.scope, console);
-    if (!options.scope.is_whole_run())
+    if (needs_slice && !options.scope.is_whole_run())
       run = std::make_shared<const Run>(restrict_to(*run, options.scope));
     for (const Diagnostic& diagnostic : run->diagnostics.all()) {
       if (report_has_them || severity_of(diagnostic.trouble) == Severity::Info) continue;

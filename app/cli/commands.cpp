@@ -6,12 +6,12 @@
 
 #include <fmt/core.h>
 
-#include "analysis/tables/op_columns.h"
 #include "analysis/units.h"
 #include "app/cli/application.h"
 #include "app/cli/chosen_runs.h"
 #include "app/cli/diff_command.h"
 #include "app/cli/options.h"
+#include "app/cli/table_commands.h"
 #include "app/workflow/open.h"
 #include "app/workflow/reports/analyze_report.h"
 #include "app/workflow/reports/grid_text.h"
@@ -29,7 +29,8 @@ class Commands {
     if (name == "diff") return diff_command(options_, console_);
     if (name == "open") open();
     if (name == "info") info();
-    if (name == "table") table();
+    if (name == "table") table_command(options_, console_);
+    if (name == "kernel") kernel_command(options_, console_);
     if (name == "analyze") analyze();
     if (name == "sql") sql();
     if (name == "import" || name == "export") write_file();
@@ -64,27 +65,6 @@ class Commands {
     console_.print(info_report(runs, options_.report));
   }
 
-  void table() {
-    // Mistakes in the options are found before a long load.
-    const RowChoice choice{options_.kinds, NameFilter(options_.filter)};
-    if (OpTable empty; !options_.sort.empty()) sort_rows(empty, options_.sort);
-    const ChosenRuns chosen = load_chosen();
-    std::vector<IndexedRun> runs;
-    for (const RunPtr& run : chosen.runs) {
-      OpTable table = op_table(*run, options_.group_by);
-      const bool has_groups =
-          std::ranges::any_of(table.rows, [](const OpRow& row) { return !row.group.empty(); });
-      if (options_.group_by != GroupBy::Name && !has_groups) {
-        console_.say("warpsight: warning: " + run->source +
-                     ": it does not record what --by asks for, so rows are by name only");
-      }
-      std::erase_if(table.rows, [&](const OpRow& row) { return !choice.accepts(row); });
-      if (!options_.sort.empty()) sort_rows(table, options_.sort);
-      runs.push_back({chosen.first_index + runs.size(), {run, std::move(table)}});
-    }
-    console_.print(table_report(std::move(runs), options_.report));
-  }
-
   void analyze() {
     const ChosenRuns chosen = load_chosen();
     std::vector<AnalysedRunPtr> runs;
@@ -96,8 +76,9 @@ class Commands {
   }
 
   void sql() {
-    console_.print(query_report(
-        db::run_query(load_chosen().runs, options_.query, console_.progress()), options_.report));
+    console_.print(query_report(db::run_query(load_chosen().runs, options_.query,
+                                              console_.progress(), query_limits(options_.report)),
+                                options_.report));
   }
 
   void write_file() {

@@ -103,11 +103,30 @@ void add_table(CLI::App& app, Options& options) {
              {{"shape", GroupBy::Shape},
               {"stack", GroupBy::Stack},
               {"op", GroupBy::Op},
-              {"stream", GroupBy::Stream}},
-             "Split the rows further");
+              {"stream", GroupBy::Stream},
+              {"class", GroupBy::Class}},
+             "Split the rows further, or join kernels by class");
+  command
+      .add_option("--columns", options.report.columns,
+                  "The columns to print, by JSON key, with commas between them")
+      ->type_name("KEY,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_option("--sort", options.sort, "A column's JSON key, such as cpu_self or calls")
       ->type_name("KEY");
   command.add_option("--filter", options.filter, "Only names that match")->type_name("REGEX");
+}
+
+void add_kernel(CLI::App& app, Options& options) {
+  CLI::App& command = add_report(app, options, "kernel", "Drill down into the kernels that match");
+  command
+      .add_option_function<std::string>(
+          "INPUT", [&options](const std::string& input) { options.inputs = {input}; }, kInputHelp)
+      ->required();
+  command.add_option("PATTERN", options.filter, "A regular expression for the name")->required();
+  command.add_option("--metrics", options.metrics, "Output of Nsight Compute or nvprof to add")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
 }
 
 void add_diff(CLI::App& app, Options& options) {
@@ -143,6 +162,7 @@ void add_commands(CLI::App& app, Options& options) {
       .add_option("INPUT", options.inputs, kInputHelp)
       ->required();
   add_table(app, options);
+  add_kernel(app, options);
   add_report(app, options, "analyze", "Say where the time goes, and what to try")
       .add_option("INPUT", options.inputs, kInputHelp)
       ->required();

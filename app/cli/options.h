@@ -33,6 +33,9 @@ struct Options {
   std::string sort;
   std::string filter;
 
+  // kernel, whose pattern is `filter`
+  std::vector<std::string> metrics;
+
   // sql
   std::string query;
 

@@ -1,13 +1,20 @@
-#include <algorithm>
+#include "storage/db/query.h"
 
-#include "storage/db/document.h"
+#include <algorithm>
+#include <mutex>
+
 #include "storage/db/writer.h"
 
 namespace warpsight::db {
 namespace {
 
-int allow_only_reading(void* /*unused*/, int action, const char* name, const char* /*detail*/,
+constexpr int kLongestValue = 64 << 20;
+
+int allow_only_reading(void* reads_event_ids, int action, const char* name, const char* detail,
                        const char* /*database*/, const char* /*view*/) {
+  if (action == SQLITE_READ && std::string_view(name) == "events" &&
+      std::string_view(detail) == "id")
+    *static_cast<bool*>(reads_event_ids) = true;
   if (action == SQLITE_PRAGMA)
     return std::string_view(name).starts_with("table_") ? SQLITE_OK : SQLITE_DENY;
   // Table-valued functions such as json_each ask to update the schema as they are set up.
@@ -30,10 +37,38 @@ QueryResult::Value value_at(const sqlite::Statement& row, int column) {
   }
 }
 
-QueryResult fetch(const sqlite::Database& database, std::string_view sql) {
+// Holds a user's query to reading, and to its share of memory. SQLite has one heap for the whole
+// process, so one query runs at a time.
+class Confinement {
+ public:
+  Confinement(const sqlite::Database& database, const QueryLimits& limits)
+      : database_(database), earlier_limit_(sqlite3_hard_heap_limit64(-1)) {
+    sqlite3_hard_heap_limit64(sqlite3_memory_used() + limits.bytes);
+    sqlite3_set_authorizer(database.get(), allow_only_reading, &reads_event_ids);
+  }
+  Confinement(const Confinement&) = delete;
+  Confinement& operator=(const Confinement&) = delete;
+  ~Confinement() {
+    sqlite3_set_authorizer(database_.get(), nullptr, nullptr);
+    sqlite3_hard_heap_limit64(earlier_limit_);
+    sqlite3_soft_heap_limit64(earlier_limit_);
+  }
+
+  bool reads_event_ids = false;
+
+ private:
+  const sqlite::Database& database_;
+  std::int64_t earlier_limit_;
+};
+
+std::mutex one_at_a_time;
+
+QueryResult fetch(const sqlite::Database& database, std::string_view sql, const QueryLimits& limits,
+                  const Progress& progress) {
+  Confinement confinement(database, limits);
   sqlite::Statement statement = database.prepare(sql);
   if (sqlite3_stmt_readonly(statement.get()) == 0) throw Error("not authorized");
-  QueryResult result;
+  QueryResult result{.reads_event_ids = confinement.reads_event_ids};
   const int columns = sqlite3_column_count(statement.get());
   for (int i = 0; i < columns; ++i) {
     // Rows become JSON objects, where a repeated name would hide a value.
@@ -43,36 +78,99 @@ QueryResult fetch(const sqlite::Database& database, std::string_view sql) {
       name = written + ":" + std::to_string(n);
     result.columns.push_back(std::move(name));
   }
+  std::size_t bytes = 0;
   while (statement.step()) {
+    progress.check();
+    if (result.rows.size() == limits.rows) {
+      result.has_more_rows = true;
+      break;
+    }
     std::vector<QueryResult::Value>& row = result.rows.emplace_back();
-    for (int i = 0; i < columns; ++i) row.push_back(value_at(statement, i));
+    row.reserve(result.columns.size());
+    bytes += 3 * sizeof row;  // With the slack of the list of rows.
+    for (int i = 0; i < columns; ++i) {
+      const auto* text = std::get_if<std::string>(&row.emplace_back(value_at(statement, i)));
+      bytes += sizeof(QueryResult::Value) + (text == nullptr ? 0 : text->capacity());
+      if (bytes > static_cast<std::size_t>(limits.bytes)) throw std::bad_alloc();
+    }
   }
   return result;
 }
 
+[[noreturn]] void explain(const std::string& cause, const sqlite::Database& database) {
+  if (cause.starts_with("not authorized") || cause.starts_with("authorization denied") ||
+      cause.starts_with("cannot modify"))
+    throw QueryError("SQL: only queries that read are allowed", {});
+  std::optional<std::size_t> offset;
+#if SQLITE_VERSION_NUMBER >= 3038000
+  if (const int at = sqlite3_error_offset(database.get()); at >= 0)
+    offset = static_cast<std::size_t>(at);
+#endif
+  if (!cause.starts_with("no such table")) throw QueryError("SQL: " + cause, offset);
+  std::string names;
+  for (const View& view : documented_views()) names.append(names.empty() ? "" : ", ") += view.name;
+  throw QueryError("SQL: " + cause + "; the views are " + names, offset);
+}
+
 }  // namespace
 
-QueryResult run_query(std::span<const RunPtr> runs, std::string_view sql, Progress& progress) {
-  sqlite::Database database = sqlite::Database::create({});
-  database.execute("PRAGMA cache_size = -500000");  // Up to 500 MB stay in memory.
-  progress.begin("Preparing the views");
-  fill_database(database, runs, progress);
-  database.execute("PRAGMA query_only = ON");
-  sqlite3_set_authorizer(database.get(), allow_only_reading, nullptr);
-  database.cancel_on(progress.stop_token());
+QuerySession::QuerySession(std::vector<RunPtr> runs) : runs_(std::move(runs)) {}
+QuerySession::~QuerySession() = default;
+
+QueryResult QuerySession::run(std::string_view sql, Progress& progress, const QueryLimits& limits) {
+  const std::scoped_lock turn(one_at_a_time);
+  progress.check();
+  if (!database_) {
+    auto database = std::make_unique<sqlite::Database>(sqlite::Database::create({}));
+    // Up to 250 MB stay in memory, and as much of each sort. The rest goes to a temporary file.
+    database->execute("PRAGMA cache_size = -250000");
+    progress.begin("Preparing the views");
+    fill_database(*database, runs_, progress);
+    database->execute("PRAGMA query_only = ON");
+    sqlite3_limit(database->get(), SQLITE_LIMIT_LENGTH, kLongestValue);
+    database_ = std::move(database);
+  }
+  database_->cancel_on(progress.stop_token());
   progress.begin("Running the query");
   try {
-    return fetch(database, sql);
+    return fetch(*database_, sql, limits, progress);
   } catch (const Error& error) {
-    const std::string cause = error.what();
-    if (cause == "not authorized" || cause.starts_with("cannot modify"))
-      throw Error("SQL: only queries that read are allowed");
-    if (!cause.starts_with("no such table")) throw Error("SQL: " + cause);
-    sqlite::Statement views =
-        database.prepare("SELECT group_concat(name, ', ') FROM sqlite_master WHERE type = 'view'");
-    views.step();
-    throw Error("SQL: " + cause + "; the views are " + views.text(0));
+    explain(error.what(), *database_);
+  } catch (const std::bad_alloc&) {
+    throw QueryError("SQL: the query needs more than " + std::to_string(limits.bytes >> 20) +
+                         " MiB of memory; ask for fewer rows or columns",
+                     {});
   }
+}
+
+std::optional<QuerySession::Place> QuerySession::find_event(std::int64_t id) const {
+  auto rest = static_cast<std::size_t>(id);
+  for (std::size_t run = 0; id >= 0 && run < runs_.size(); ++run) {
+    const std::size_t events = runs_[run]->timeline ? runs_[run]->timeline->size() : 0;
+    if (rest < events) return Place{run, id_at<EventId>(rest)};
+    rest -= events;
+  }
+  return std::nullopt;
+}
+
+QueryResult run_query(std::span<const RunPtr> runs, std::string_view sql, Progress& progress,
+                      const QueryLimits& limits) {
+  return QuerySession({runs.begin(), runs.end()}).run(sql, progress, limits);
+}
+
+std::vector<View> documented_views() {
+  const sqlite::Database database = sqlite::Database::create({});
+  Progress unwatched;
+  fill_database(database, {}, unwatched);
+  sqlite::Statement columns = database.prepare(
+      "SELECT v.name, c.name FROM sqlite_master v, pragma_table_info(v.name) c "
+      "WHERE v.type = 'view' ORDER BY v.rowid, c.cid");
+  std::vector<View> views;
+  while (columns.step()) {
+    if (views.empty() || views.back().name != columns.text(0)) views.push_back({columns.text(0)});
+    views.back().columns.push_back(columns.text(1));
+  }
+  return views;
 }
 
 }  // namespace warpsight::db

@@ -25,6 +25,15 @@ class Page {
     joins_next_ = false;
     block(is_markdown() ? grid_as_markdown(grid) : grid_as_text(grid, widest_text));
   }
+  // Lines that are already printable, each ending in a line feed. Indenting makes them code.
+  void code(std::string_view lines) {
+    std::string indented;
+    for (const char c : lines) {
+      if (indented.empty() || indented.back() == '\n') indented += is_markdown() ? "    " : "  ";
+      indented += c;
+    }
+    block(indented);
+  }
   const std::string& text() const { return text_; }
 
  private:

@@ -20,6 +20,8 @@ struct ReportOptions {
   // Without a limit, JSON and CSV hold all rows, and the others the first few.
   std::optional<std::size_t> limit;
   bool colour = false;
+  std::vector<std::string>
+      columns;  // Of an op table in text, Markdown or CSV; empty for the usual.
 
   std::size_t row_limit(std::size_t for_people) const {
     const bool for_programs = format == OutputFormat::Json || format == OutputFormat::Csv;
@@ -38,6 +40,8 @@ std::string info_report(const std::vector<IndexedRun>& runs, const ReportOptions
 std::string table_report(std::vector<IndexedRun> runs, const ReportOptions& options);
 std::string diff_report(const Sides& sides, const Comparison& comparison,
                         const ReportOptions& options);
+// How many rows of a query to fetch.
+db::QueryLimits query_limits(const ReportOptions& options);
 std::string query_report(db::QueryResult result, const ReportOptions& options);
 
 }  // namespace warpsight

@@ -8,18 +8,24 @@
 #include "app/workflow/reports/json_reports.h"
 #include "app/workflow/reports/page.h"
 #include "app/workflow/reports/torch_table.h"
+#include "app/workflow/sql.h"
 
 namespace warpsight {
 namespace {
 
 constexpr std::size_t kRowsForPeople = 30;
 
-std::string tables_as_csv(const std::vector<IndexedRun>& runs) {
+std::vector<ColumnOf<OpRow>> chosen_columns(const OpTable& table, const ReportOptions& options) {
+  return options.columns.empty() ? op_columns(table) : pick(op_columns(table), options.columns);
+}
+
+std::string tables_as_csv(const std::vector<IndexedRun>& runs, const ReportOptions& options) {
   Grid all{{{"run"}, {"label"}}};
-  for (const ColumnOf<OpRow>& column : op_columns({})) all.headings.push_back(column.heading);
+  for (const ColumnOf<OpRow>& column : chosen_columns({}, options))
+    all.headings.push_back(column.heading);
   for (const IndexedRun& run : runs) {
     for (std::vector<Cell>& row :
-         to_grid(op_columns(run.analysed.table), run.analysed.table.rows).rows) {
+         to_grid(chosen_columns(run.analysed.table, options), run.analysed.table.rows).rows) {
       row.insert(row.begin(), {static_cast<std::int64_t>(run.index), run.analysed.run->label});
       all.rows.push_back(std::move(row));
     }
@@ -27,7 +33,8 @@ std::string tables_as_csv(const std::vector<IndexedRun>& runs) {
   return grid_as_csv(all);
 }
 
-void add_table(Page& page, const IndexedRun& run, std::size_t row_count) {
+void add_table(Page& page, const IndexedRun& run, std::size_t row_count,
+               const ReportOptions& options) {
   const OpTable& table = run.analysed.table;
   page.heading(run.analysed.run->label);
   if (table.rows.empty()) {
@@ -49,9 +56,14 @@ void add_table(Page& page, const IndexedRun& run, std::size_t row_count) {
                                          "max_ns",
                                          "cpu_memory_self_bytes",
                                          "gpu_memory_self_bytes",
+                                         "bytes",
+                                         "bytes_per_second",
                                          "flops",
                                          "shapes"};
-  page.table(to_grid(without_empty(pick(op_columns(table), keys), table.rows), table.rows));
+  page.table(to_grid(options.columns.empty()
+                         ? without_empty(pick(op_columns(table), keys), table.rows)
+                         : chosen_columns(table, options),
+                     table.rows));
   std::vector<std::string> footer;
   if (table.gpu_time) footer.push_back("GPU time: " + format_duration(*table.gpu_time) + ".");
   if (table.cpu_self) footer.push_back("Self CPU time: " + format_duration(*table.cpu_self) + ".");
@@ -80,31 +92,27 @@ std::string table_report(std::vector<IndexedRun> runs, const ReportOptions& opti
         torch += (torch.empty() ? "" : "\n") + printable(run.analysed.run->label) + "\n";
       torch += torch_table(run.analysed.table);
     } else if (options.format == OutputFormat::Text || options.format == OutputFormat::Markdown) {
-      add_table(page, run, row_count);
+      add_table(page, run, row_count, options);
     }
   }
   if (options.format == OutputFormat::Json) return table_json(runs);
-  if (options.format == OutputFormat::Csv) return tables_as_csv(runs);
+  if (options.format == OutputFormat::Csv) return tables_as_csv(runs, options);
   return options.format == OutputFormat::Torch ? torch : page.text();
 }
 
+db::QueryLimits query_limits(const ReportOptions& options) {
+  return {.rows = options.row_limit(1000)};
+}
+
 std::string query_report(db::QueryResult result, const ReportOptions& options) {
-  const std::size_t row_count = result.rows.size();
-  Grid grid{.rows = std::move(result.rows)};
-  grid.rows.resize(std::min(row_count, options.row_limit(1000)));
-  for (std::size_t i = 0; i < result.columns.size(); ++i) {
-    const bool has_text = std::ranges::any_of(
-        grid.rows, [i](const auto& row) { return std::holds_alternative<std::string>(row[i]); });
-    grid.headings.push_back(
-        {result.columns[i], result.columns[i], has_text ? Unit::Name : Unit::Number});
-  }
+  const bool has_more_rows = result.has_more_rows;
+  const Grid grid = query_grid(std::move(result));
   if (options.format == OutputFormat::Json) return query_json(grid);
   if (options.format == OutputFormat::Csv) return grid_as_csv(grid);
   Page page(options);
   page.table(grid, grid.headings.size() == 1 ? SIZE_MAX : 100);
-  if (grid.rows.size() < row_count)
-    page.paragraph(
-        fmt::format("{} of {} rows; --limit N shows more.", grid.rows.size(), row_count));
+  if (has_more_rows)
+    page.paragraph(fmt::format("The first {} rows; --limit N shows more.", grid.rows.size()));
   return page.text();
 }
 

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "storage/model/timeline.h"
+
+// Reading the arguments of many events. Thousands share an argument set, so each set is parsed
+// once.
+namespace warpsight {
+
+// Remembers something that was read from arguments other than ids.
+template <class T>
+class ByArgumentSet {
+ public:
+  explicit ByArgumentSet(const Timeline& timeline) : timeline_(timeline) {}
+
+  // `read` takes the event's arguments.
+  template <class Read>
+  const T& of(EventId event, const Read& read) {
+    const auto [entry, is_new] =
+        known_.try_emplace(timeline_.args.set_of(timeline_.events.args[event]));
+    if (is_new) entry->second = read(timeline_.arguments(event));
+    return entry->second;
+  }
+
+ private:
+  const Timeline& timeline_;
+  std::unordered_map<ArgSetId, T> known_;
+};
+
+// One whole-number argument, which may be among the ids that each event has for itself.
+class WholeArgument {
+ public:
+  WholeArgument(const Timeline& timeline, std::string_view key) : timeline_(timeline), key_(key) {}
+
+  std::optional<std::int64_t> of(EventId event);
+
+ private:
+  struct Place {
+    std::optional<std::size_t> own;  // Among the ids.
+    std::optional<std::int64_t> shared;
+  };
+
+  const Timeline& timeline_;
+  std::string_view key_;
+  std::unordered_map<ArgSetId, Place> known_;
+};
+
+std::optional<std::int64_t> integer_member(const std::vector<JsonMember>& members,
+                                           std::string_view key);
+// The numbers of "[2, 3]". Empty if it is anything but a list of whole numbers.
+std::vector<std::int64_t> integer_list(std::string_view json);
+
+constexpr bool owns_work(Kind kind) {
+  return kind == Kind::Op || kind == Kind::Range;
+}
+// The innermost op or range around an event or its launch, itself included, or kNoEvent.
+EventId op_around(const Timeline& timeline, EventId event);
+
+}  // namespace warpsight

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analysis/tables/op_table.h"
+
+namespace warpsight {
+
+// Sums a timeline into rows by the rules in docs/numbers.md, in no particular order.
+std::vector<OpRow> aggregate(const Timeline& timeline, const TableSpec& spec,
+                             const std::stop_token& stop);
+
+}  // namespace warpsight

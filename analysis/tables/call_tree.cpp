@@ -1,0 +1,250 @@
+#include "analysis/tables/call_tree.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "storage/model/merge_runs.h"
+#include "storage/model/progress.h"
+
+namespace warpsight {
+namespace {
+
+// Bottom-up, each path is repeated for each of its callers. This bounds the memory for that.
+constexpr std::size_t kMostInvertedNodes = 2'000'000;
+constexpr std::size_t kFewestCallers = 4;
+
+void add(CallTree::Times& sum, const CallTree::Times& part) {
+  sum.cpu += part.cpu;
+  sum.gpu += part.gpu;
+}
+
+}  // namespace
+
+// A tree that grows a node for each new name under a parent.
+class CallTree::Paths {
+ public:
+  Index child(Index parent, NameId name) {
+    const auto [entry, is_new] = known_.try_emplace(std::uint64_t{parent} << 32 | index_of(name),
+                                                    static_cast<Index>(nodes.size()));
+    if (is_new) nodes.push_back({name, parent});
+    return entry->second;
+  }
+
+  std::vector<Node> nodes = {Node()};
+
+ private:
+  std::unordered_map<std::uint64_t, Index> known_;
+};
+
+CallTree::CallTree(RunPtr run, const CallTreeSpec& spec, const std::stop_token& stop)
+    : run_(std::move(run)),
+      timeline_(*run_->timeline),
+      spec_(spec),
+      names_(timeline_),
+      path_of_(timeline_.size(), kRoot) {
+  std::vector<std::pair<const Track*, const Track*>> threads(timeline_.threads.size());
+  for (const Track& track : timeline_.tracks) {
+    if (track.role == TrackRole::Host) threads[index_of(track.thread)].first = &track;
+    if (track.role == TrackRole::Python && spec.with_python)
+      threads[index_of(track.thread)].second = &track;
+  }
+  Paths paths;
+  for (const auto& [host, frames] : threads) add_thread(paths, host, frames, stop);
+  for (const Track& track : timeline_.tracks) {
+    throw_if_stopped(stop);
+    if (track.role == TrackRole::Overhead || track.role == TrackRole::Stream)
+      add_leaves(paths, track);
+  }
+  paths_ = std::move(paths.nodes);
+  for (Node& path : paths_) path.self.cpu = std::max<Nanos>(0, path.self.cpu);
+  keep_focus();
+  arrange(spec.bottom_up ? inverted(stop) : paths_);
+}
+
+void CallTree::keep_focus() {
+  std::vector<bool> accepted(names_.size());
+  for (const NameId name : IdRange<NameId>{0, names_.size()}) {
+    accepted[index_of(name)] =
+        spec_.focus.accepts(names_.short_name(name)) || spec_.focus.accepts(names_.name(name));
+  }
+  std::vector<bool> kept(paths_.size());
+  for (Index path = 1; path < paths_.size(); ++path) {
+    kept[path] = kept[paths_[path].parent] || accepted[index_of(paths_[path].name)];
+    if (!kept[path]) paths_[path].self = {};
+  }
+}
+
+void CallTree::count(Paths& paths, EventId event, Index parent) {
+  path_of_[event] = paths.child(parent, names_.of(event));
+  if (!spec_.window || spec_.window->holds(timeline_, event)) ++paths.nodes[path_of_[event]].calls;
+}
+
+// Ops and Python frames are stored apart, and nest here by time. Where two cross, as a range does
+// with the frame that opens it, the first ends where the second starts.
+void CallTree::add_thread(Paths& paths, const Track* host, const Track* frames,
+                          const std::stop_token& stop) {
+  struct Open {
+    EventId event;
+    Nanos in_children = 0;
+  };
+  std::vector<Open> stack;
+  const auto close = [&](Nanos by) {
+    const Open top = stack.back();
+    stack.pop_back();
+    const Nanos duration = std::min(timeline_.end(top.event), by) - timeline_.start(top.event);
+    if (!spec_.window || spec_.window->holds(timeline_, top.event))
+      paths.nodes[path_of_[top.event]].self.cpu += duration - top.in_children;
+    if (!stack.empty()) stack.back().in_children += duration;
+  };
+  IdRange<EventId> calls = host == nullptr ? IdRange<EventId>() : host->events;
+  IdRange<EventId> python = frames == nullptr ? IdRange<EventId>() : frames->events;
+  const auto order = [&](const IdRange<EventId>& rest) {
+    return std::pair(timeline_.start(*rest.begin()), -timeline_.duration(*rest.begin()));
+  };
+  while (calls.size() + python.size() > 0) {
+    const bool is_frame = calls.size() == 0 || (python.size() > 0 && order(python) <= order(calls));
+    const auto event = id_at<EventId>((is_frame ? python : calls).first++);
+    if (index_of(event) % 0x10000 == 0) throw_if_stopped(stop);
+    if (timeline_.has_flag(event, kUntimed)) continue;
+    while (!stack.empty() && (timeline_.end(stack.back().event) < timeline_.end(event) ||
+                              timeline_.end(stack.back().event) <= timeline_.start(event)))
+      close(timeline_.start(event));
+    count(paths, event, stack.empty() ? kRoot : path_of_[stack.back().event]);
+    stack.push_back({event});
+  }
+  while (!stack.empty()) close(INT64_MAX);
+}
+
+void CallTree::add_leaves(Paths& paths, const Track& track) {
+  const auto counts = [&](EventId event) {
+    return !spec_.window || spec_.window->holds(timeline_, event);
+  };
+  for (const EventId event : track.events) {
+    if (timeline_.has_flag(event, kUntimed)) continue;
+    const EventId parent = timeline_.parent(event);
+    const Index above = parent == kNoEvent ? kRoot : path_of_[parent];
+    count(paths, event, above);
+    const bool is_work = track.role == TrackRole::Stream;
+    Times& self = paths.nodes[path_of_[event]].self;
+    if (counts(event)) (is_work ? self.gpu : self.cpu) += timeline_.duration(event);
+    if (!is_work && above != kRoot && counts(parent))
+      paths.nodes[above].self.cpu -= timeline_.duration(event);
+  }
+}
+
+std::vector<CallTree::Node> CallTree::inverted(const std::stop_token& stop) const {
+  const auto has_time = [&](const Node& path) {
+    return (spec_.by_gpu ? path.self.gpu : path.self.cpu) > 0;
+  };
+  const auto sources = static_cast<std::size_t>(std::ranges::count_if(paths_, has_time));
+  const std::size_t deepest = std::max(kFewestCallers, kMostInvertedNodes / (sources + 1));
+  Paths callers;
+  for (Index path = 1; path < paths_.size(); ++path) {
+    if (!has_time(paths_[path])) continue;
+    throw_if_stopped(stop);
+    Index node = kRoot;
+    std::size_t depth = 0;
+    for (Index up = path; up != kRoot && depth++ < deepest; up = paths_[up].parent) {
+      node = callers.child(node, paths_[up].name);
+      callers.nodes[node].calls += paths_[path].calls;
+    }
+    add(callers.nodes[node].self, paths_[path].self);
+  }
+  return std::move(callers.nodes);
+}
+
+// Sums the totals, drops what has no time, and lays the rest out breadth first.
+void CallTree::arrange(std::vector<Node> nodes) {
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    add(nodes[i].total, nodes[i].self);
+    if (i != kRoot) add(nodes[nodes[i].parent].total, nodes[i].total);
+  }
+  std::vector<Index> kept;
+  for (Index i = 1; i < nodes.size(); ++i) {
+    if (weight_of(nodes[i]) > 0) kept.push_back(i);
+  }
+  std::ranges::sort(kept, {},
+                    [&](Index i) { return std::tuple(nodes[i].parent, -weight_of(nodes[i]), i); });
+  for (Index place = 0; place < kept.size(); ++place) {
+    Node& parent = nodes[nodes[kept[place]].parent];
+    if (parent.child_count++ == 0) parent.first_child = place;
+  }
+  nodes_.reserve(kept.size() + 1);
+  nodes_.push_back(nodes[kRoot]);
+  for (Index at = 0; at < nodes_.size(); ++at) {
+    const Index first = std::exchange(nodes_[at].first_child, static_cast<Index>(nodes_.size()));
+    for (Index child = 0; child < nodes_[at].child_count; ++child) {
+      nodes_.push_back(nodes[kept[first + child]]);
+      nodes_.back().parent = at;
+    }
+  }
+}
+
+std::vector<EventId> CallTree::events_of(Index node) const {
+  std::vector<NameId> outwards;  // From the callee to its callers.
+  for (; node != kRoot; node = nodes_[node].parent) outwards.push_back(nodes_[node].name);
+  if (spec_.bottom_up) std::ranges::reverse(outwards);
+  std::vector<bool> matches(paths_.size());
+  for (Index path = 1; path < paths_.size(); ++path) {
+    Index up = path;
+    std::size_t same = 0;
+    for (; same < outwards.size() && paths_[up].name == outwards[same]; ++same)
+      up = paths_[up].parent;
+    matches[path] = same == outwards.size() && (spec_.bottom_up || up == kRoot);
+  }
+  std::vector<EventId> events;
+  for (const EventId event : timeline_.all_events()) {
+    if (matches[path_of_[event]] && (!spec_.window || spec_.window->holds(timeline_, event)))
+      events.push_back(event);
+  }
+  sort_by_merging_runs(events.begin(), events.end(), [&](EventId a, EventId b) {
+    return timeline_.start(a) < timeline_.start(b);
+  });
+  return events;
+}
+
+std::vector<ColumnOf<CallTree::Index>> CallTree::columns() const {
+  const auto time = [this](Times Node::*which, Nanos Times::*side) {
+    return [this, which, side](Index node) { return Cell(nodes_[node].*which.*side); };
+  };
+  const auto share = [this](Index node) {
+    return Cell(static_cast<double>(weight(node)) / static_cast<double>(weight(kRoot)));
+  };
+  const std::vector<ColumnOf<Index>> all = {
+      {{"short_name", "Name", Unit::Name},
+       [this](Index node) { return Cell(names_.short_name(nodes_[node].name)); }},
+      {{"gpu_total_ns", spec_.bottom_up ? "Self GPU" : "GPU total", Unit::Duration},
+       time(&Node::total, &Times::gpu)},
+      {{"cpu_total_ns", spec_.bottom_up ? "Self CPU" : "CPU total", Unit::Duration},
+       time(&Node::total, &Times::cpu)},
+      {{"cpu_self_ns", "Self CPU", Unit::Duration}, time(&Node::self, &Times::cpu)},
+      {{"share", "Share", Unit::Share}, share},
+      {{"calls", "Calls", Unit::Count}, [this](Index node) { return Cell(nodes_[node].calls); }}};
+  const std::string main = spec_.by_gpu ? "gpu_total_ns" : "cpu_total_ns";
+  if (spec_.bottom_up) return pick(all, {"short_name", main, "share", "calls"});
+  const std::string other = spec_.by_gpu                  ? "cpu_total_ns"
+                            : nodes_[kRoot].total.gpu > 0 ? "gpu_total_ns"
+                                                          : "";
+  return pick(all,
+              {"short_name", main, "share", spec_.by_gpu ? "" : "cpu_self_ns", other, "calls"});
+}
+
+Grid CallTree::grid() const {
+  std::vector<Index> order;
+  std::vector<std::int64_t> depth(size());
+  for (std::vector<Index> waiting = {kRoot}; !waiting.empty();) {
+    const Index node = waiting.back();
+    waiting.pop_back();
+    if (node != kRoot) order.push_back(node);
+    for (Index child = nodes_[node].child_count; child-- > 0;) {
+      waiting.push_back(nodes_[node].first_child + child);
+      depth[waiting.back()] = node == kRoot ? 0 : depth[node] + 1;
+    }
+  }
+  std::vector<ColumnOf<Index>> shown = columns();
+  shown.insert(shown.begin(),
+               {{"depth", "Depth", Unit::Number}, [&](Index node) { return Cell(depth[node]); }});
+  return to_grid(shown, order);
+}
+
+}  // namespace warpsight

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "analysis/tables/columns.h"
+#include "analysis/tables/name_filter.h"
+#include "analysis/tables/row_names.h"
+
+namespace warpsight {
+
+struct CallTreeSpec {
+  bool bottom_up = false;
+  bool by_gpu = false;  // Orders by GPU time, and leaves out the calls that have none.
+  bool with_python = true;
+  std::optional<TimeWindow> window;
+  NameFilter focus;  // Only the paths through a name that it accepts count.
+};
+
+// Calls summed by the path that leads to them, over all threads. GPU work hangs under its launch.
+// Bottom-up, the roots are names with their self times, and a child is the part of its parent's
+// time that was spent when called from there.
+class CallTree {
+ public:
+  using Index = std::uint32_t;
+  static constexpr Index kRoot = 0;  // It has no name, and holds the totals.
+
+  struct Times {
+    Nanos cpu = 0;
+    Nanos gpu = 0;
+  };
+  struct Node {
+    NameId name = kNoName;
+    Index parent = kRoot;
+    // Children are consecutive, the largest first, and come after their parent.
+    Index first_child = 0;
+    Index child_count = 0;
+    std::int64_t calls = 0;
+    Times self;  // What no child holds.
+    Times total;
+  };
+
+  // `run` must have a timeline.
+  CallTree(RunPtr run, const CallTreeSpec& spec, const std::stop_token& stop = {});
+
+  const CallTreeSpec& spec() const { return spec_; }
+  std::size_t size() const { return nodes_.size(); }
+  const Node& operator[](Index node) const { return nodes_[node]; }
+  const RowNames& names() const { return names_; }
+  // The total that the tree is ordered by.
+  Nanos weight(Index node) const { return weight_of(nodes_[node]); }
+
+  // The events whose time a node holds, in time order: bottom-up, those of its root.
+  std::vector<EventId> events_of(Index node) const;
+
+  // Every node with its depth, parents first, for export.
+  Grid grid() const;
+  std::vector<ColumnOf<Index>> columns() const;
+
+ private:
+  class Paths;
+
+  Nanos weight_of(const Node& node) const { return spec_.by_gpu ? node.total.gpu : node.total.cpu; }
+  void add_thread(Paths& paths, const Track* host, const Track* frames,
+                  const std::stop_token& stop);
+  void add_leaves(Paths& paths, const Track& track);
+  void count(Paths& paths, EventId event, Index parent);
+  void keep_focus();
+  std::vector<Node> inverted(const std::stop_token& stop) const;
+  void arrange(std::vector<Node> nodes);
+
+  RunPtr run_;
+  const Timeline& timeline_;
+  CallTreeSpec spec_;
+  RowNames names_;
+  std::vector<Node> paths_;         // Top-down, in order of first appearance.
+  Column<EventId, Index> path_of_;  // kRoot for an event that is not in the tree.
+  std::vector<Node> nodes_;
+};
+
+}  // namespace warpsight

@@ -1,0 +1,60 @@
+#include "analysis/tables/row_events.h"
+
+#include <algorithm>
+
+#include "analysis/arguments.h"
+#include "analysis/tables/grouping.h"
+#include "storage/model/progress.h"
+
+namespace warpsight {
+namespace {
+
+// An only child with its parent's name counts as the parent's call.
+EventId outer_call(const Timeline& timeline, EventId op) {
+  for (; op != kNoEvent && timeline.parent(op) != kNoEvent; op = timeline.parent(op)) {
+    const EventId parent = timeline.parent(op);
+    if (timeline.events.symbol[parent] != timeline.events.symbol[op] ||
+        index_of(op) != index_of(parent) + 1)
+      break;
+    // A sibling would be the first event to start once this one has ended.
+    const Nanos* starts = timeline.events.start.begin();
+    const IdRange<EventId> track = timeline.track(timeline.track_of(op)).events;
+    const auto next = id_at<EventId>(static_cast<std::size_t>(
+        std::lower_bound(starts + index_of(op) + 1, starts + track.last, timeline.end(op)) - starts));
+    if (track.contains(next) && timeline.parent(next) == parent) break;
+  }
+  return op;
+}
+
+}  // namespace
+
+std::vector<EventId> events_of_row(const Timeline& timeline, const TableSpec& spec,
+                                   const OpRow& row, const OpRow::Work* work,
+                                   const std::stop_token& stop) {
+  const bool is_class = row.kind == Kind::Kernel && spec.group_by == GroupBy::Class;
+  std::vector<NameOfKind> wanted = {{row.name, row.kind}};
+  if (work != nullptr) {
+    wanted = {{work->name, work->kind}};
+  } else if (is_class) {
+    wanted.clear();
+    for (const OpRow::Work& each : row.work) wanted.push_back({each.name, each.kind});
+  }
+  std::vector<EventId> events = events_of_rows(timeline, wanted);
+  Grouping grouping(timeline, spec.group_by);
+  const auto belongs = [&](EventId event) {
+    if (spec.window && !spec.window->holds(timeline, event)) return false;
+    if (!grouping.splits()) return true;
+    const Track& track = timeline.track(timeline.track_of(event));
+    return grouping.text(grouping.group_of(event, op_around(timeline, event), track)) == row.group;
+  };
+  std::erase_if(events, [&](EventId event) {
+    throw_if_stopped(stop);
+    if (work == nullptr || is_class) return !belongs(event);
+    const EventId op = outer_call(timeline, op_around(timeline, event));
+    return op == kNoEvent || timeline.kind(op) != row.kind ||
+           row_name(timeline.name(op)) != row.name || !belongs(op);
+  });
+  return events;
+}
+
+}  // namespace warpsight

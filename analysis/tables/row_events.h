@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/tables/op_table.h"
+
+namespace warpsight {
+
+// The events that a row of the table made with `spec` stands for, in time order. With `work`, which
+// is one of the row's, the launches of that.
+std::vector<EventId> events_of_row(const Timeline& timeline, const TableSpec& spec,
+                                   const OpRow& row, const OpRow::Work* work = nullptr,
+                                   const std::stop_token& stop = {});
+
+}  // namespace warpsight
