@@ -10,8 +10,3 @@ warpsight_library(warpsight_import import
 warpsight_library(warpsight_export export PUBLIC warpsight_model)
 
 warpsight_library(warpsight_db db PUBLIC warpsight_model PRIVATE warpsight_sqlite)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # simdjson's forced inlining uses up GCC's budget for the file, and leaves none for the hot loop.
-  set_source_files_properties(import/chrome/event_parser.cpp PROPERTIES
-    COMPILE_OPTIONS "--param=large-unit-insns=200000")
-endif()

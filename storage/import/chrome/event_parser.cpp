@@ -1,16 +1,14 @@
 #include "storage/import/chrome/event_parser.h"
 
-#include <simdjson.h>
-
 #include "storage/import/chrome/dialects.h"
 #include "storage/import/chrome/json_repair.h"
+#include "storage/import/chrome/token_index.h"
 #include "storage/import/chrome/tokens.h"
 
 namespace warpsight::chrome {
 namespace {
 
-namespace ondemand = simdjson::ondemand;
-static_assert(EventParser::kPadding >= simdjson::SIMDJSON_PADDING);
+static_assert(EventParser::kPadding >= TokenIndex::kPadding);
 
 // Stands for an own value in the raw text of an argument set. Valid JSON never holds it.
 constexpr char kHole = '\x01';
@@ -58,6 +56,15 @@ IdKey id_key(const char* key) {
     default:
       return IdKey::None;
   }
+}
+
+// The digits of an id, and their value. Empty for any that would not print back the same.
+std::string_view read_id(std::string_view token, std::uint64_t& number) {
+  const std::string_view digits = plain_id(token);
+  const bool is_exact =
+      !digits.empty() && digits.size() <= 19 && (digits[0] != '0' || digits.size() == 1) &&
+      read_digits(digits.data(), number) == digits.data() + digits.size() && number >> 63 == 0;
+  return is_exact ? digits : "";
 }
 
 // Turns the raw text of an argument set into the notation of ArgsStore.
@@ -123,7 +130,7 @@ struct Tokens {
 
 }  // namespace
 
-// On Demand checks only what is asked for, so every token that is kept is validated here: names
+// The cursor checks only structure, so every token that is kept is validated here: names
 // and argument sets when they are first met, and numbers as they are read.
 class EventParser::Implementation {
  public:
@@ -133,41 +140,37 @@ class EventParser::Implementation {
         kMaxVocabularyBytes) {
       vocabulary = {.generation = vocabulary.generation + 1};
     }
-    const auto status =
-        parser_.iterate(json.data(), json.size(), json.size() + kPadding).get(document_);
-    if (status == simdjson::MEMALLOC) throw std::bad_alloc();
-    ondemand::array list;
-    if (status != simdjson::SUCCESS || failed(document_.get_array().get(list))) return false;
-    for (auto element : list) {
-      ondemand::object object;
-      if (failed(element.get_object().get(object)) || !read_event(object)) return false;
-    }
-    return document_.current_location().error() == simdjson::OUT_OF_BOUNDS;
+    std::optional<TokenCursor> entered = index_.enter_array(json);
+    if (!entered) return false;
+    TokenCursor cursor = *entered;
+    if (cursor.at_end()) return true;
+    last_thread_ = {};
+    do {
+      ParsedEvent& event = events.emplace_back();
+      Tokens tokens;
+      if (!cursor.take_object(
+              [&](const char* key) { return read_member(key, cursor, event, tokens); }))
+        return false;
+      if (says_nothing(event, tokens)) {
+        events.pop_back();
+      } else if (!complete(event, tokens)) {
+        return false;
+      }
+    } while (cursor.take(','));
+    return cursor.at_end();
   }
 
   std::vector<ParsedEvent> events;
   Vocabulary vocabulary;
 
  private:
-  static bool failed(simdjson::error_code status) { return status != simdjson::SUCCESS; }
-
-  // In place: copying the field out of its result stalls the processor, for a tenth of the load.
-  static ondemand::field& field_of(simdjson::simdjson_result<ondemand::field>& member) {
-    return member.value_unsafe();
+  static bool says_nothing(const ParsedEvent& event, const Tokens& tokens) {
+    if (event.phase == '\0') return tokens.name.empty();  // JAX and rocprof write a "{}".
+    return (event.phase == 's' || event.phase == 'f') &&
+           restates_correlation(without_quotes(tokens.category), without_quotes(tokens.name));
   }
 
-  bool read_event(ondemand::object& object) {
-    ParsedEvent event;
-    Tokens tokens;
-    for (auto member : object) {
-      if (failed(member.error()) || !read_member(field_of(member), event, tokens)) return false;
-    }
-    if (event.phase == '\0' && tokens.name.empty()) return true;  // JAX and rocprof write a "{}".
-    const bool is_flow = event.phase == 's' || event.phase == 'f';
-    if (is_flow &&
-        restates_correlation(without_quotes(tokens.category), without_quotes(tokens.name)))
-      return true;
-
+  bool complete(ParsedEvent& event, const Tokens& tokens) {
     if (tokens.begin_ns && tokens.end_ns && event.phase == 'X') {  // rocprof rounds ts and dur.
       event.start = tokens.begin_ns;
       event.duration = *tokens.end_ns - *tokens.begin_ns;
@@ -177,20 +180,17 @@ class EventParser::Implementation {
       if (!tokens.dur.empty() && tokens.dur != "null")
         event.duration = parse_microseconds(tokens.dur).value_or(-1);
     }
-    if (!look_up_pair(vocabulary.symbols, tokens.name, tokens.category, event.symbol) ||
-        !look_up_pair(vocabulary.threads, tokens.pid, tokens.tid, event.thread) ||
-        !look_up_args(event)) {
-      return false;
-    }
-    events.push_back(event);
-    return true;
+    return look_up_pair(vocabulary.symbols, tokens.name, tokens.category, event.symbol) &&
+           look_up_thread(tokens, event.thread) && look_up_args(event);
   }
 
-  bool read_member(ondemand::field& field, ParsedEvent& event, Tokens& tokens) {
-    const char* key = field.key().raw();
-    const std::string_view token = without_trailing_blanks(field.value().raw_json_token());
-    if (token.empty() || token[0] == ',' || token[0] == '}' || token[0] == ']' || token[0] == ':')
-      return false;
+  bool read_member(const char* key, TokenCursor& cursor, ParsedEvent& event, Tokens& tokens) {
+    if (*cursor.here() == '{') {
+      if (begins(key, "args\"")) return read_args(cursor, event, tokens);
+      if (begins(key, "id2\"")) return read_scoped_id(cursor, event);
+    }
+    const std::string_view token = without_trailing_blanks(cursor.take_value());
+    if (token.empty()) return false;
     if (begins(key, "ph\"")) {
       event.phase = token.size() == 3 ? token[1] : '?';
     } else if (begins(key, "ts\"")) {
@@ -205,14 +205,10 @@ class EventParser::Implementation {
       tokens.name = token;
     } else if (begins(key, "dur\"")) {
       tokens.dur = token;
-    } else if (begins(key, "args\"")) {
-      return token[0] != '{' || read_args(field.value(), token.data(), event, tokens);
     } else if (begins(key, "id\"") || begins(key, "bind_id\"")) {
       event.id = plain_id(token);
     } else if (begins(key, "bp\"")) {
       event.binds_enclosing = token == "\"e\"";
-    } else if (begins(key, "id2\"") && token[0] == '{') {
-      return read_scoped_id(field.value(), event);
     } else if (begins(key, "flow_in\"")) {
       event.flow_in = token == "true";
     } else if (begins(key, "flow_out\"")) {
@@ -221,50 +217,50 @@ class EventParser::Implementation {
     return true;
   }
 
-  static bool read_scoped_id(ondemand::value& value, ParsedEvent& event) {
-    ondemand::object object;
-    if (failed(value.get_object().get(object))) return false;
-    for (auto member : object) {
-      if (failed(member.error())) return false;
-      ondemand::field& field = field_of(member);
-      event.local_id = begins(field.key().raw(), "local\"");
-      event.id = plain_id(field.value().raw_json_token());
-    }
-    return true;
+  static bool read_scoped_id(TokenCursor& cursor, ParsedEvent& event) {
+    return cursor.take_object([&](const char* key) {
+      const std::string_view token = cursor.take_value();
+      event.local_id = begins(key, "local\"");
+      event.id = plain_id(token);
+      return !token.empty();
+    });
   }
 
   // Copies the arguments to raw_args_, with a hole for each id.
-  bool read_args(ondemand::value& value, const char* begin, ParsedEvent& event, Tokens& tokens) {
-    ondemand::object object;
-    if (failed(value.get_object().get(object))) return false;
+  bool read_args(TokenCursor& cursor, ParsedEvent& event, Tokens& tokens) {
     raw_args_.clear();
     event.own_values.count = 0;
+    const char* begin = cursor.here();
     const char* copied = begin;
-    for (auto member : object) {
-      if (failed(member.error())) return false;
-      ondemand::field& field = field_of(member);
-      const IdKey key = id_key(field.key().raw());
-      if (key == IdKey::None) continue;
-      const std::string_view digits = plain_id(field.value().raw_json_token());
+    const bool is_object = cursor.take_object([&](const char* name) {
+      const std::string_view token = cursor.take_value();
+      if (token.empty()) return false;
+      const IdKey key = id_key(name);
       std::uint64_t number = 0;
-      // Only what prints back the same becomes an own value.
-      if (digits.empty() || digits.size() > 19 || (digits[0] == '0' && digits.size() > 1) ||
-          read_digits(digits.data(), number) != digits.data() + digits.size() ||
-          number >> 63 != 0) {
-        continue;
-      }
+      const std::string_view digits = key == IdKey::None ? "" : read_id(token, number);
+      if (digits.empty()) return true;
       if (key == IdKey::Correlation) event.correlation = number;
       if (key == IdKey::Begin) tokens.begin_ns = static_cast<Nanos>(number);
       if (key == IdKey::End) tokens.end_ns = static_cast<Nanos>(number);
-      if (event.own_values.full()) continue;
+      if (event.own_values.full()) return true;
       event.own_values.push_back(static_cast<std::int64_t>(number));
       raw_args_.append({copied, digits.data()}, true);
       copied = digits.data() + digits.size();
+      return true;
+    });
+    raw_args_.append({copied, cursor.here()});
+    event.args_json = {begin, cursor.here()};
+    return is_object;
+  }
+
+  // Most events are on the thread of the one before.
+  bool look_up_thread(const Tokens& tokens, std::uint32_t& index) {
+    if (last_thread_ && tokens.pid == last_thread_->pid && tokens.tid == last_thread_->tid) {
+      index = last_thread_->index;
+      return true;
     }
-    const char* end = nullptr;
-    if (failed(document_.current_location().get(end))) return false;
-    raw_args_.append({copied, end});
-    event.args_json = {begin, end};
+    if (!look_up_pair(vocabulary.threads, tokens.pid, tokens.tid, index)) return false;
+    last_thread_ = {tokens.pid, tokens.tid, index};
     return true;
   }
 
@@ -292,8 +288,14 @@ class EventParser::Implementation {
     });
   }
 
-  ondemand::parser parser_;
-  ondemand::document document_;
+  struct KnownThread {
+    std::string_view pid;
+    std::string_view tid;
+    std::uint32_t index;
+  };
+
+  TokenIndex index_;
+  std::optional<KnownThread> last_thread_;
   Scratch raw_args_;
   Scratch raw_pair_;
 };
