@@ -24,64 +24,66 @@ struct EventRow {
   OwnValues own;
 };
 
-EventRow event_row(sqlite3_value** values, const Timeline& timeline, const RunIds& ids) {
+// Tracks list their events, so the rows' own track ids, which are for the views, are not read.
+EventRow event_row(std::span<sqlite3_value*> values, const RunIds& ids) {
   const auto integer = [values](std::size_t column) -> std::int64_t {
     return sqlite3_value_int64(values[column]);
   };
   const auto is_null = [values](std::size_t column) {
-    return sqlite3_value_type(values[column]) == SQLITE_NULL;
+    return column >= values.size() || sqlite3_value_type(values[column]) == SQLITE_NULL;
   };
   EventRow row;
   row.id = ids.events.local<EventId>(integer(0), "event");
-  row.symbol = ids.symbols.local<SymbolId>(integer(2), "event");
-  row.start = integer(3);
-  row.duration = integer(4);
-  row.parent = is_null(5) ? kNoEvent : ids.events.local<EventId>(integer(5), "event");
-  row.flags = static_cast<std::uint8_t>(integer(6));
-  row.arg_set = ids.arg_sets.local<ArgSetId>(integer(7), "event");
-  while (!row.own.full() && !is_null(8 + row.own.count))
-    row.own.push_back(integer(8 + row.own.count));
-  const Track& track = timeline.track(ids.tracks.local<TrackId>(integer(1), "event"));
-  if (!track.events.contains(row.id) || !is_time(row.start) || row.duration < 0 ||
-      row.duration > kMaxDuration || (row.parent != kNoEvent && row.parent >= row.id)) {
+  row.symbol = ids.symbols.local<SymbolId>(integer(1), "event");
+  row.start = integer(2);
+  row.duration = integer(3);
+  row.parent = is_null(4) ? kNoEvent : ids.events.local<EventId>(integer(4), "event");
+  row.flags = static_cast<std::uint8_t>(integer(5));
+  row.arg_set = ids.arg_sets.local<ArgSetId>(integer(6), "event");
+  while (!is_null(7 + row.own.count)) row.own.push_back(integer(7 + row.own.count));
+  if (!is_time(row.start) || row.duration < 0 || row.duration > kMaxDuration ||
+      (row.parent != kNoEvent && row.parent >= row.id)) {
     require(false, "event");
   }
   return row;
 }
 
+// Each column costs time even where it is NULL.
+std::string columns_of(const RunIds& ids) {
+  std::string columns = "rowid, symbol_id, offset_ns, duration_ns, parent_id, flags, arg_set_id";
+  for (std::size_t i = 0; i < std::min(ids.most_own_values, kMaxOwnValues); ++i)
+    columns += ", value" + to_string(i);
+  return columns;
+}
+
 // Calls `take` with the rows of `events` that pass the SQL `condition`. SQLite hands rows to a
 // function much faster than it returns them one step at a time.
 template <class Take>
-void scan(const sqlite::Database& database, const Timeline& timeline, const RunIds& ids,
-          IdRange<EventId> events, const std::string& condition, const Take& take) {
+void scan(const sqlite::Database& database, const RunIds& ids, IdRange<EventId> events,
+          const std::string& condition, const Take& take) {
   struct Scan {
-    const Timeline& timeline;
     const RunIds& ids;
     const Take& take;
     std::exception_ptr failure;
-  } state{timeline, ids, take};
-  const auto step = [](sqlite3_context* context, int /*count*/, sqlite3_value** values) {
+  } state{ids, take};
+  const auto step = [](sqlite3_context* context, int count, sqlite3_value** values) {
     auto* self = static_cast<Scan*>(sqlite3_user_data(context));
     try {
-      self->take(event_row(values, self->timeline, self->ids));
+      self->take(event_row({values, static_cast<std::size_t>(count)}, self->ids));
     } catch (...) {
       self->failure = std::current_exception();
       sqlite3_result_error(context, "stopped", -1);
     }
   };
-  sqlite3_create_function(database.get(), "take_event", 8 + kMaxOwnValues,
-                          SQLITE_UTF8 | SQLITE_DIRECTONLY, &state, nullptr, step,
-                          [](sqlite3_context* /*context*/) {});
+  sqlite3_create_function(database.get(), "take_event", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &state,
+                          nullptr, step, [](sqlite3_context* /*context*/) {});
   const auto file_id = [&ids](std::size_t event) {
     return to_string(ids.events.first + static_cast<std::int64_t>(event));
   };
   try {
-    database.execute(
-        "SELECT take_event(rowid, track_id, symbol_id, offset_ns, duration_ns, parent_id, flags, "
-        "arg_set_id, value0, value1, value2, value3, value4, value5) FROM event e NOT INDEXED "
-        "WHERE rowid >= " +
-        file_id(events.first) + " AND rowid < " + file_id(events.last) + " AND (" + condition +
-        ")");
+    database.execute("SELECT take_event(" + columns_of(ids) +
+                     ") FROM event e NOT INDEXED WHERE rowid >= " + file_id(events.first) +
+                     " AND rowid < " + file_id(events.last) + " AND (" + condition + ")");
   } catch (const Error&) {
     if (state.failure) std::rethrow_exception(state.failure);
     throw;
@@ -115,7 +117,7 @@ struct Stretch {
   void read(const sqlite::Database& database) {
     Events& columns = timeline->events;
     std::size_t next = events.first;
-    scan(database, *timeline, *ids, events, "1", [&](const EventRow& row) {
+    scan(database, *ids, events, "1", [&](const EventRow& row) {
       if (index_of(row.id) != next++ || next > events.last) require(false, "event");
       columns.start[row.id] = row.start;
       columns.duration[row.id] = row.duration;
@@ -164,7 +166,7 @@ Part read_where(const sqlite::Database& database, Timeline& timeline, const RunI
                 const std::string& condition) {
   Part part;
   Events events;
-  scan(database, timeline, ids, {0, static_cast<std::size_t>(ids.events.count)}, condition,
+  scan(database, ids, {0, static_cast<std::size_t>(ids.events.count)}, condition,
        [&](const EventRow& row) {
          require(part.events.empty() || part.events.back() < row.id, "event");
          events.start.push_back(row.start);
@@ -204,13 +206,20 @@ std::optional<Part> read_part(const sqlite::Database& database, Run& run, const 
 
   const std::string inside =
       " BETWEEN " + to_string(window->begin) + " AND " + to_string(window->end) + " - 1";
-  const auto on_host =
-      std::ranges::count_if(tracks, [](const Track& track) { return !is_on_gpu(track.role); });
-  Part part =
-      read_where(database, timeline, ids,
-                 "offset_ns" + inside + " OR " + is_landmark +
-                     " OR track_id >= " + to_string(ids.tracks.first + on_host) +
-                     " AND (SELECT offset_ns FROM event WHERE rowid = e.parent_id)" + inside);
+  const auto gpu =
+      std::ranges::find_if(tracks, [](const Track& each) { return is_on_gpu(each.role); });
+  const std::int64_t on_host =
+      gpu == tracks.end() ? ids.events.count : static_cast<std::int64_t>(gpu->events.first);
+  const std::string is_gpu = "rowid BETWEEN " + to_string(ids.events.first + on_host) + " AND " +
+                             to_string(ids.events.first + ids.events.count - 1);
+  const std::string was_launched_inside =
+      is_gpu + " AND (SELECT offset_ns FROM event WHERE rowid = e.parent_id)" + inside;
+  const std::string launched_what_is_inside =
+      "rowid IN (SELECT parent_id FROM event WHERE " + is_gpu + " AND offset_ns" + inside + ")";
+  // The "+" keeps SQLite from reading the alternatives one after another, out of order.
+  Part part = read_where(database, timeline, ids,
+                         "+(offset_ns" + inside + " OR " + is_landmark + " OR " +
+                             was_launched_inside + " OR " + launched_what_is_inside + ")");
   part.window = *window;
   return part;
 }

@@ -3,6 +3,7 @@
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
+#include "storage/import/input.h"
 #include "tests/support/files.h"
 #include "tests/support/traces.h"
 
@@ -51,6 +52,22 @@ TEST(Decoders, ACutStreamKeepsItsEventsAndSaysSo) {
     EXPECT_GT(run.timeline->size(), 3000);
     EXPECT_EQ(run.diagnostics.count(Trouble::Truncated), 1);
   }
+}
+
+TEST(Decoders, DataThatUnpacksWithoutEndIsRefused) {
+  std::string buffer(std::size_t{8} << 20, ' ');
+  const std::string frame = zstd_compressed(buffer);
+  std::string bytes;
+  for (int i = 0; i < 1000; ++i) bytes += frame;
+  Progress progress;
+  Input input("input", memory_source(bytes), progress);
+  int reads = 0;
+  EXPECT_THAT(
+      [&] {
+        while (input.read(buffer) > 0) ++reads;
+      },
+      testing::ThrowsMessage<Error>(testing::HasSubstr("over 500 times its size")));
+  EXPECT_EQ(reads, 128);
 }
 
 TEST(Decoders, AWrongChecksumIsAnError) {
