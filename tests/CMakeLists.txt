@@ -33,6 +33,9 @@ add_test(NAME layers COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/c
 add_test(NAME sample_is_current
   COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/scripts/make_sample.py" --check)
 
+add_executable(simdjson_floor EXCLUDE_FROM_ALL bench/simdjson_floor.cpp)
+target_link_libraries(simdjson_floor PRIVATE simdjson::simdjson)
+
 if(WARPSIGHT_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   find_program(XVFB_RUN xvfb-run)

@@ -1,0 +1,171 @@
+#!/usr/bin/env python3
+"""Runs the benchmarks of docs/performance.md and prints its table. Exits with 1 if a target is
+missed. The inputs take about 45 GB.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import large_inputs as make
+from timing import Job, Table, measure
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "warpsight"
+
+PEERS = {
+    "HolisticTraceAnalysis": "from hta.trace_analysis import TraceAnalysis as T\n"
+    "T(trace_files={0: path}, trace_dir='/').get_gpu_kernel_breakdown(visualize=False)",
+    "torch-tb-profiler": "from torch_tb_profiler.profiler.data import RunProfileData as R\n"
+    "R.parse('worker', 0, path, '.')",
+    "Python's json.load": "import json; json.load(open(path))",
+}
+
+
+class Benchmarks:
+    """Each public method is a group of rows."""
+
+    def __init__(self, options, scratch):
+        self._inputs = make.Inputs(options.inputs)
+        self._build = options.build
+        self._warpsight = options.build / "bin/warpsight"
+        self._rounds = options.rounds
+        self._scratch = scratch
+        self._table = Table()
+
+    def _job(self, title, *arguments, **targets):
+        return Job(title, [self._warpsight, *arguments], **targets)
+
+    def _window(self, path):
+        options = ["--view", "timeline", "--renderer", "raster", "--screenshot"]
+        return [self._build / "bin/warpsight-gui", path, *options, self._scratch / "window.png"]
+
+    def _report(self, jobs, most_rounds=None, unlisted=()):
+        measure([*unlisted, *jobs], self._rounds if most_rounds is None else most_rounds)
+        self._table.add_jobs(jobs)
+
+    def gigabyte(self):
+        trace = self._inputs.tiled(1000)
+        zipped = self._inputs.get("1000MB.json.gz", make.gzipped, trace)
+        damaged = self._inputs.get("damaged.json", make.damaged, trace)
+        saved = self._scratch / "saved.warpsight"
+        md5 = Job("md5sum", ["md5sum", trace])
+        table = self._job("table", "table", trace, against=md5, most_ratio=0.57, most_megabytes=300)
+        self._report(
+            [
+                md5,
+                Job("floor: reading the file", ["wc", "-l", trace], md5),
+                Job("floor: simdjson, one core", [self._build / "bin/simdjson_floor", trace], md5),
+                table,
+                self._job("table, gzipped", "table", zipped, against=table, most_ratio=1.5),
+                self._job(
+                    "table, every name damaged", "table", damaged, against=table, most_ratio=3
+                ),
+                self._job("table of one step", "table", trace, "--step", "100", against=table),
+                self._job("analyze", "analyze", trace, against=table, most_ratio=1.5),
+                self._job("diff of two", "diff", trace, trace, against=table, most_ratio=3),
+                self._job("import", "import", trace, "-o", saved, against=table, most_ratio=3),
+                self._job("table from .warpsight", "table", saved, against=md5, most_ratio=0.3),
+            ]
+        )
+        shrinkage = trace.stat().st_size / saved.stat().st_size
+        ratio = f"1/{shrinkage:.1f} of the JSON"
+        self._table.add("size of the .warpsight", ratio=ratio, targets=[("1/6", shrinkage >= 6)])
+
+    def stacks(self):
+        real = self._inputs.get("stacks.json", make.with_stacks)
+        jobs, hashes = [], []
+        for title, path in [
+            ("with stacks, shapes and memory", real),
+            ("on one line", self._inputs.get("one-line.json", make.on_one_line, real)),
+            ("shuffled", self._inputs.get("shuffled.json", make.shuffled, real)),
+        ]:
+            hashes.append(Job("its md5sum", ["md5sum", path]))
+            title = f"table, real trace {title} ({path.stat().st_size / 1e6:.0f} MB)"
+            jobs.append(self._job(title, "table", path, against=hashes[-1], most_ratio=1))
+        self._report(jobs, unlisted=hashes)
+
+    def ten_gigabytes(self):
+        one = self._job("1 GB", "table", self._inputs.tiled(1000))
+        ten = self._job(
+            "table, 10 GB", "table", self._inputs.tiled(10000), against=one, most_ratio=11
+        )
+        ten.most_memory_ratio = 10
+        self._report([ten], 3, unlisted=[one])
+
+    def ranks(self):
+        folder = self._inputs.get("ranks", make.ranks, self._inputs.tiled(100), 64)
+        megabytes = round(sum(path.stat().st_size for path in folder.iterdir()) / 1e6)
+        one = self._job("one file of that size", "table", self._inputs.tiled(megabytes))
+        job = self._job("table, 64 ranks of 100 MB", "table", folder, against=one, most_ratio=1.2)
+        self._report([job], 3, unlisted=[one])
+
+    def hundred_million(self):
+        export = self._inputs.get("100M.sqlite", make.nsight_export, 100_000_000)
+        saved = self._inputs.get("100M.warpsight", make.imported, export, self._warpsight)
+        jobs = [
+            self._job("table, 100 million events, Nsight", "table", export),
+            self._job("table, 100 million events, .warpsight", "table", saved),
+            Job("window, 100 million events, .warpsight", self._window(saved)),
+        ]
+        for job in jobs:
+            job.most_megabytes = 6000
+        jobs.append(self._job("table of one second of them", "table", saved, "--to", "1s"))
+        self._report(jobs, 0)
+
+    def shapes(self):
+        """Four times the events take 4 times as long if the work is linear, and 16 if quadratic."""
+        for name, (count, _) in make.SHAPES.items():
+            quarter, whole = (
+                self._inputs.get(f"{size} {name}.json", make.shape, name, size)
+                for size in (count // 4, count)
+            )
+            for work in ["table", "analyze", "window"]:
+                small, large = (
+                    self._window(path) if work == "window" else [self._warpsight, work, path]
+                    for path in (quarter, whole)
+                )
+                base = Job("a quarter", small)
+                job = Job(f"{work}, {count:,} {name}", large, base, most_ratio=8)
+                self._report([job], 1, unlisted=[base])
+
+    def peers(self):
+        """On 100 MB, since they need about ten times a file's size in memory."""
+        python = self._inputs.get("peers", make.environment, list(PEERS)[:2]) / "bin/python"
+        trace = self._inputs.tiled(100)
+        table = self._job("table, 100 MB", "table", trace)
+        jobs = [
+            Job(name, [python, "-c", f"import sys; path = sys.argv[1]\n{code}", trace], table)
+            for name, code in PEERS.items()
+        ]
+        self._report([table, *jobs], 1)
+
+
+def main():
+    groups = [name for name in vars(Benchmarks) if not name.startswith("_")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", help=f"of {', '.join(groups)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--build", type=Path, default=make.ROOT / "build")
+    parser.add_argument("--inputs", type=Path, default=CACHE / "benchmarks")
+    options = parser.parse_args()
+    if unknown := set(options.groups) - set(groups):
+        parser.error(f"there is no group {unknown.pop()}")
+    if not make.SHARED.exists():
+        parser.error("the corpus that the inputs are made from is not beside the repository")
+    targets = ["warpsight", "warpsight-gui", "simdjson_floor"]
+    subprocess.run(
+        ["cmake", "--build", options.build, "--target", *targets], stdout=sys.stderr, check=True
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_CONFIG_HOME"] = scratch
+        benchmarks = Benchmarks(options, Path(scratch))
+        for group in options.groups or groups:
+            getattr(benchmarks, group)()
+    return 0 if benchmarks._table.all_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
