@@ -8,6 +8,7 @@
 
 #include "app/workflow/replace_file.h"
 #include "storage/db/document.h"
+#include "storage/db/edit_marks.h"
 #include "storage/export/chrome_json.h"
 
 namespace warpsight {
@@ -65,12 +66,14 @@ void refuse_overwriting(const fs::path& input, const fs::path& output) {
                 ": it is an input, and inputs are never changed; choose another name");
 }
 
-void save_runs(std::span<const RunPtr> runs, const fs::path& path, Progress& progress) {
+void save_runs(std::span<const RunPtr> runs, const fs::path& path, Progress& progress,
+               std::span<const std::vector<Mark>> marks) {
   for (const RunPtr& run : runs) refuse_overwriting(run->source, path);
   refuse_replacing_another_format(path);
   progress.begin("Saving " + path.filename().string());
   replace_file(path, [&](const fs::path& draft) {
     db::write_document(runs, draft, progress);
+    if (!marks.empty()) db::replace_marks(draft, marks);
     progress.check();
   });
 }

@@ -3,14 +3,16 @@
 #include <filesystem>
 #include <span>
 
+#include "storage/model/marks.h"
 #include "storage/model/progress.h"
 #include "storage/model/run.h"
 
 // Both leave any old file whole when they fail, and neither writes over a run's source.
 namespace warpsight {
 
-// As a .warpsight file.
-void save_runs(std::span<const RunPtr> runs, const std::filesystem::path& path, Progress& progress);
+// As a .warpsight file. `marks`, if given, has a list for each run, to save in place of its own.
+void save_runs(std::span<const RunPtr> runs, const std::filesystem::path& path, Progress& progress,
+               std::span<const std::vector<Mark>> marks = {});
 
 // As Chrome JSON, gzipped if the name ends in ".gz".
 void export_trace(const Run& run, const std::filesystem::path& path, Progress& progress);

@@ -1,6 +1,7 @@
 #include <string>
 
 #include "storage/db/document.h"
+#include "storage/db/mark_table.h"
 #include "storage/db/schema.h"
 #include "storage/db/timeline_reader.h"
 #include "storage/model/text.h"
@@ -126,6 +127,7 @@ std::vector<Run> read_document(const std::filesystem::path& path, Progress& prog
     std::vector<Run> runs = read_runs(database);
     read_descriptions(database, runs);
     read_summaries(database, runs);
+    read_marks(database, runs);
     read_timelines(database, path, runs, finder, progress);
     return runs;
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "storage/db/document.h"
+#include "storage/db/mark_table.h"
 #include "storage/db/schema.h"
 #include "storage/model/text.h"
 
@@ -215,6 +216,7 @@ void fill_database(const sqlite::Database& database, std::span<const RunPtr> run
   database.execute(kViews);
   Writer writer(database, progress, events);
   for (const RunPtr& run : runs) writer.write(*run);
+  write_marks(database, runs);
   database.execute("COMMIT");
 }
 
