@@ -15,7 +15,8 @@ if(WARPSIGHT_GUI)
   warpsight_library(warpsight_gui gui PUBLIC warpsight_views warpsight_workflow)
   set_target_properties(warpsight_gui PROPERTIES AUTOMOC ON)
   qt_add_resources(warpsight_gui resources PREFIX / BASE ../resources
-    FILES ../resources/samples/simulated-before.json.gz ../resources/samples/simulated-after.json.gz)
+    FILES ../resources/samples/simulated-before.json.gz ../resources/samples/simulated-after.json.gz
+      ../resources/warpsight.png)
   add_executable(warpsight-gui gui/main.cpp)
   target_compile_definitions(warpsight-gui PRIVATE WARPSIGHT_VERSION="${PROJECT_VERSION}")
   target_link_libraries(warpsight-gui PRIVATE warpsight_gui)

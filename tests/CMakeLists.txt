@@ -45,4 +45,10 @@ if(WARPSIGHT_GUI)
   endif()
   warpsight_test(gui_tests gui warpsight_gui Qt6::Test)
   add_dependencies(gui_tests warpsight warpsight-gui)
+
+  add_executable(frame_bench
+    bench/frames/main.cpp bench/frames/first_picture.cpp bench/frames/shapes.cpp)
+  target_link_libraries(frame_bench PRIVATE warpsight_views warpsight_workflow)
+  add_dependencies(frame_bench warpsight warpsight-gui)
+  warpsight_strict_warnings(frame_bench)
 endif()

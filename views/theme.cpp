@@ -64,6 +64,12 @@ QComboBox:hover, QComboBox:focus { border-color: @quiet; }
 QComboBox::drop-down { border: none; width: 18px; }
 QComboBox#window_choice { padding: 0 6px; border-radius: 4px; }
 QLineEdit { background: @canvas; border: 1px solid @line; border-radius: 6px; padding: 4px 8px; }
+QLineEdit[look="slim"] { padding: 0 3px; border-radius: 4px; font-size: 11px; }
+QMenu { background: @panel; border: 1px solid @line; padding: 4px 0; }
+QMenu::item { padding: 4px 18px; }
+QMenu::item:selected { background: @raised; }
+QMenu::item:disabled { color: @quiet; }
+QMenu::separator { height: 1px; background: @line; margin: 4px 0; }
 QLineEdit:focus { border-color: @accent; }
 QTreeView, QScrollArea { border: none; outline: none; }
 QHeaderView::section { background: @canvas; color: @quiet; border: none; border-bottom: 1px solid @line; padding: 4px 8px; }
@@ -138,8 +144,10 @@ bool desktop_prefers_dark() {
   const Qt::ColorScheme scheme = QApplication::styleHints()->colorScheme();
   if (scheme != Qt::ColorScheme::Unknown) return scheme == Qt::ColorScheme::Dark;
 #endif
-  return qEnvironmentVariableIsEmpty("XDG_CURRENT_DESKTOP") ||
-         QApplication::palette().window().color().lightness() < 128;
+  // Asked once, before apply_theme() has replaced the desktop's palette.
+  static const bool was_dark = qEnvironmentVariableIsEmpty("XDG_CURRENT_DESKTOP") ||
+                               QApplication::palette().window().color().lightness() < 128;
+  return was_dark;
 }
 
 QRgb event_colour(Kind kind, std::string_view name) {

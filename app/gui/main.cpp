@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "app/gui/main_window.h"
+#include "app/gui/remembered_layout.h"
 #include "app/workflow/reports/grid_text.h"
 #include "views/theme.h"
 
@@ -33,7 +34,7 @@ void describe_options(QCommandLineParser& parser) {
       {"view", "The first page: overview, timeline, kernels or compare.", "VIEW"},
       {"renderer", "The timeline's painter: auto, opengl or raster.", "RENDERER", "auto"},
       {"screenshot", "Save a picture of the window once it is loaded, and exit.", "FILE.png"},
-      {"size", "The window's size (default: 1600x900, or what fits).", "WIDTHxHEIGHT"},
+      {"size", "The window's size (default: as it was last).", "WIDTHxHEIGHT"},
       {"theme", "light or dark (default: as the desktop).", "THEME"},
       {"sample", "Open the simulated before and after sample."},
   });
@@ -103,7 +104,8 @@ int show_window(const QCommandLineParser& parser) {
   apply_theme(choice_of<bool>(parser, "theme", {{"dark", true}, {"light", false}},
                               QSettings().value("dark", desktop_prefers_dark()).toBool()));
   MainWindow window(renderer_of(parser));
-  window.resize(size_of(parser));
+  if (parser.isSet("size") || parser.isSet("screenshot") || !restore_geometry(window))
+    window.resize(size_of(parser));
   window.show();
   if (parser.isSet("sample")) window.open_sample(view);
   window.open_files(parser.positionalArguments(), view);
@@ -143,6 +145,7 @@ int main(int argc, char** argv) {
 
   QApplication::setOrganizationName("warpsight");
   QApplication::setApplicationName("warpsight");
+  QApplication::setDesktopFileName("warpsight");
 
   QCommandLineParser parser;
   describe_options(parser);

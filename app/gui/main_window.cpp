@@ -11,6 +11,7 @@
 #include "app/gui/compare_controller.h"
 #include "app/gui/notice_bar.h"
 #include "app/gui/overview_controller.h"
+#include "app/gui/remembered_layout.h"
 #include "app/gui/start_page.h"
 #include "views/background_task.h"
 #include "views/panels/compare_page.h"
@@ -18,6 +19,8 @@
 #include "views/qt_text.h"
 #include "views/tables/op_table_panel.h"
 #include "views/tables/table_view.h"
+#include "views/timeline/find_box.h"
+#include "views/timeline/timeline_view.h"
 #include "views/widgets.h"
 
 namespace warpsight {
@@ -99,6 +102,12 @@ MainWindow::MainWindow(Renderer renderer)
   statusBar()->setSizeGripEnabled(false);
   make_menus();
   setAcceptDrops(true);
+  setWindowIcon(QIcon(":/warpsight.png"));
+  remember_dividers(*this);
+  for (TimelineView* view : findChildren<TimelineView*>()) {
+    find_box_->serve(view);
+    connect(view, &TimelineView::marks_changed, this, &MainWindow::show_whether_saved);
+  }
 
   connect(task_, &BackgroundTask::failed, this, &MainWindow::report_failure);
   connect(task_, &BackgroundTask::ended, this, [this] {
@@ -141,6 +150,7 @@ QWidget* MainWindow::make_tool_bar() {
   page_buttons_->button(kComparePage)->setToolTip(tr("Needs two runs: open or paste another."));
   layout->addStretch();
   layout->addWidget(progress_);
+  layout->addWidget(find_box_ = new FindBox);
   return bar;
 }
 
@@ -187,8 +197,15 @@ void MainWindow::receive(const Arrival& arrival, View view) {
 
 void MainWindow::close_run() {
   if (session_.runs().empty()) return;
-  session_.remove(current_run_);
-  refresh_runs(current_run_ == 0 ? 0 : current_run_ - 1);
+  once_marks_are_safe({session_.runs()[current_run_]},
+                      [this, run = session_.runs()[current_run_].analysed] {
+                        const std::vector<OpenRun>& runs = session_.runs();
+                        const auto index = static_cast<std::size_t>(
+                            std::ranges::find(runs, run, &OpenRun::analysed) - runs.begin());
+                        if (index == runs.size()) return;
+                        session_.remove(index);
+                        refresh_runs(index == 0 ? 0 : index - 1);
+                      });
 }
 
 void MainWindow::refresh_runs(std::size_t current) {
@@ -200,6 +217,7 @@ void MainWindow::refresh_runs(std::size_t current) {
   for (QAbstractButton* page : page_buttons_->buttons()) page->setVisible(count > 0);
   page_buttons_->button(kComparePage)->setEnabled(count > 1);
   if (count > 0) return show_run(current);
+  document_.clear();
   run_page_->show_run({});
   overviewer_->show({}, nullptr);
   pages_->setCurrentIndex(kStartPage);
@@ -255,7 +273,11 @@ void MainWindow::describe_runs(const std::vector<AnalysedRunPtr>& runs) {
         warnings.push_back(labels.back() + ": " + one_line(describe(diagnostic)) + ".");
     }
   }
-  setWindowTitle(labels.isEmpty() ? "Warpsight" : labels.join(" → ") + " – Warpsight");
+  // Qt shows "[*]" as a star while there are unsaved marks, and a doubled one as itself.
+  setWindowTitle(labels.isEmpty()
+                     ? "Warpsight[*]"
+                     : labels.join(" → ").replace("[*]", "[*][*]") + "[*] – Warpsight");
+  show_whether_saved();
   status_->setText(statuses.join("    →    "));
   banner_->show_message(tr("Warning"), warnings.join('\n'));
 }

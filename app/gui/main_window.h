@@ -8,6 +8,7 @@
 #include "views/timeline/canvas.h"
 
 class QButtonGroup;
+class QMenu;
 class QMimeData;
 class QStackedWidget;
 
@@ -17,6 +18,7 @@ class BackgroundTask;
 class Banner;
 class CompareController;
 class ComparePage;
+class FindBox;
 class LineLabel;
 class OverviewController;
 class OverviewPage;
@@ -41,7 +43,8 @@ class MainWindow : public QMainWindow {
   void open_files(const QStringList& paths, View view = View::Automatic);
   void open_clipboard();
   void open_sample(View view = View::Automatic);
-  void save_to(const QString& path);
+  // `then` is called once the file is written.
+  void save_to(const QString& path, const std::function<void()>& then = {});
 
   // Whether any work is under way in the background.
   bool is_busy() const;
@@ -51,6 +54,8 @@ class MainWindow : public QMainWindow {
   void failed(const QString& message);
 
  protected:
+  bool event(QEvent* event) override;
+  void closeEvent(QCloseEvent* event) override;
   void dragEnterEvent(QDragEnterEvent* event) override;
   void dropEvent(QDropEvent* event) override;
 
@@ -60,8 +65,18 @@ class MainWindow : public QMainWindow {
   void make_file_menu();
   void make_view_menu();
   void ask_to_open();
-  void ask_to_save();
-  void show_keys();
+  void ask_to_save(const std::function<void()>& then = {});
+  void list_recent_files(QMenu* menu);
+  // Calls `then` at once if `runs` have no unsaved marks, and otherwise as the user decides.
+  void once_marks_are_safe(const std::vector<OpenRun>& runs, const std::function<void()>& then);
+  void show_whether_saved();
+
+  void make_timeline_menu();
+  QMenu* make_select_menu();
+  void make_marks_menu();
+  void add_timeline_action(QMenu* menu, const QString& title, const char* keys,
+                           const std::function<void(TimelineView&)>& act);
+  void ask_to_export(const TimelineView& view);
 
   void load(std::function<Profile(Progress&)> read, std::vector<std::string> names, View view,
             QStringList paths = {});
@@ -100,6 +115,10 @@ class MainWindow : public QMainWindow {
   ProgressStrip* progress_;
   LineLabel* status_;
   QWidget* save_button_ = nullptr;
+  FindBox* find_box_ = nullptr;
+  QString document_;  // The .warpsight file that was last opened or saved.
+  double key_strength_ = 1;
+  bool may_close_ = false;
 };
 
 }  // namespace warpsight

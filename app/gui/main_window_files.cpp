@@ -5,12 +5,16 @@
 #include <QDragEnterEvent>
 #include <QFile>
 #include <QFileDialog>
+#include <QMessageBox>
 #include <QMimeData>
 #include <QStatusBar>
+#include <QTimer>
+#include <algorithm>
 
 #include "analysis/units.h"
 #include "app/gui/main_window.h"
 #include "app/gui/notice_bar.h"
+#include "app/gui/remembered_layout.h"
 #include "app/gui/start_page.h"
 #include "app/workflow/save.h"
 #include "views/background_task.h"
@@ -31,6 +35,12 @@ QStringList local_files(const QMimeData& content) {
   return paths;
 }
 
+bool has_unsaved_marks(const std::vector<OpenRun>& runs) {
+  return std::ranges::any_of(runs, [](const OpenRun& run) {
+    return run.scene && run.scene->marks().has_unsaved_changes();
+  });
+}
+
 }  // namespace
 
 // Work waits its turn, so that opening a file never cancels a save.
@@ -46,6 +56,8 @@ void MainWindow::load(std::function<Profile(Progress&)> read, std::vector<std::s
          paths = std::move(paths)](Progress& progress) -> BackgroundTask::Delivery {
     return [this, view, paths, arrival = prepare_arrival(read(progress), names, progress)] {
       start_page_->remember(paths);
+      if (session_.runs().empty() && paths.size() == 1 && paths[0].endsWith(".warpsight"))
+        document_ = QFileInfo(paths[0]).absoluteFilePath();
       receive(arrival, view);
     };
   });
@@ -87,30 +99,67 @@ void MainWindow::open_sample(View view) {
   load(read, {"before", "after"}, view);
 }
 
-void MainWindow::save_to(const QString& path) {
-  start(
-      [this, path, runs = session_.stored_runs()](Progress& progress) -> BackgroundTask::Delivery {
-        save_runs(runs, native_path(path), progress);
-        return [this, path, count = std::ssize(runs)] {
-          start_page_->remember({path});
-          statusBar()->showMessage(tr("Saved %1 to %2").arg(qt(format_count(count, "run")), path),
-                                   8000);
-        };
-      });
+void MainWindow::save_to(const QString& path, const std::function<void()>& then) {
+  std::vector<std::vector<Mark>> marks;
+  marks.reserve(session_.runs().size());
+  for (const OpenRun& run : session_.runs())
+    marks.push_back(run.scene ? run.scene->marks().all() : std::vector<Mark>());
+  start([this, path, then, marks, open = session_.runs(),
+         runs = session_.stored_runs()](Progress& progress) -> BackgroundTask::Delivery {
+    save_runs(runs, native_path(path), progress, marks);
+    return [this, path, then, marks, open] {
+      for (std::size_t i = 0; i < open.size(); ++i) {
+        if (open[i].scene) open[i].scene->marks().note_saved(marks[i]);
+      }
+      show_whether_saved();
+      document_ = path;
+      start_page_->remember({path});
+      statusBar()->showMessage(
+          tr("Saved %1 to %2").arg(qt(format_count(std::ssize(open), "run")), path), 8000);
+      if (then) then();
+    };
+  });
+}
+
+void MainWindow::show_whether_saved() {
+  setWindowModified(has_unsaved_marks(session_.runs()));
+}
+
+void MainWindow::once_marks_are_safe(const std::vector<OpenRun>& runs,
+                                     const std::function<void()>& then) {
+  if (!has_unsaved_marks(runs)) return then();
+  const auto answer = QMessageBox::question(
+      this, tr("Unsaved marks"), tr("Save the runs with your marks as a .warpsight file?"),
+      QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
+  if (answer == QMessageBox::Save) ask_to_save(then);
+  if (answer == QMessageBox::Discard) then();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (std::exchange(may_close_, false) || !has_unsaved_marks(session_.runs()))
+    return save_geometry(*this);
+  event->ignore();
+  once_marks_are_safe(session_.runs(), [this] {
+    may_close_ = true;
+    QTimer::singleShot(0, this, &QWidget::close);
+  });
 }
 
 void MainWindow::ask_to_open() {
-  open_files(QFileDialog::getOpenFileNames(this, tr("Open profiles")));
+  const QStringList recent = StartPage::recent_files();
+  open_files(QFileDialog::getOpenFileNames(
+      this, tr("Open profiles"), recent.isEmpty() ? QString() : QFileInfo(recent[0]).path()));
 }
 
-void MainWindow::ask_to_save() {
+void MainWindow::ask_to_save(const std::function<void()>& then) {
   if (session_.runs().empty()) return;
   QFileDialog dialog(this, tr("Save all open runs"), {}, tr("Warpsight files (*.warpsight)"));
   dialog.setAcceptMode(QFileDialog::AcceptSave);
   dialog.setDefaultSuffix("warpsight");
-  dialog.selectFile(one_line(session_.runs()[0].analysed->run->label).replace('/', '-').left(100) +
-                    ".warpsight");
-  if (dialog.exec() == QDialog::Accepted) save_to(dialog.selectedFiles().first());
+  const QString name =
+      one_line(session_.runs()[0].analysed->run->label).replace('/', '-').left(100);
+  dialog.selectFile(document_.isEmpty() ? name + ".warpsight" : document_);
+  if (dialog.exec() == QDialog::Accepted) save_to(dialog.selectedFiles().first(), then);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

@@ -1,16 +1,19 @@
 // Every action of MainWindow, with its keys.
 
+#include <QActionGroup>
 #include <QApplication>
 #include <QClipboard>
-#include <QDialog>
 #include <QFileDialog>
-#include <QFormLayout>
 #include <QMenuBar>
 #include <QSettings>
+#include <QStyleHints>
 
+#include "app/gui/add_action.h"
 #include "app/gui/compare_controller.h"
+#include "app/gui/keys_sheet.h"
 #include "app/gui/main_window.h"
 #include "app/gui/overview_controller.h"
+#include "app/gui/start_page.h"
 #include "app/workflow/reports/grid_text.h"
 #include "views/background_task.h"
 #include "views/panels/compare_page.h"
@@ -20,17 +23,34 @@
 #include "views/tables/filter_box.h"
 #include "views/tables/op_table_panel.h"
 #include "views/theme.h"
+#include "views/timeline/find_box.h"
 #include "views/timeline/timeline_view.h"
 #include "views/widgets.h"
 
 namespace warpsight {
 namespace {
 
-void add_action(QMenu* menu, const QString& title, const char* keys,
-                const std::function<void()>& act) {
-  QAction* action = menu->addAction(title);
-  action->setShortcuts(QKeySequence::listFromString(keys));
-  QObject::connect(action, &QAction::triggered, menu, [act] { act(); });
+void add_theme_menu(QMenu* parent) {
+  QMenu* menu = parent->addMenu(QObject::tr("Theme"));
+  auto* group = new QActionGroup(menu);
+  const auto add = [&](const QString& title, std::optional<bool> dark) {
+    QAction* action = add_action(menu, title, "", [dark] {
+      dark ? QSettings().setValue("dark", *dark) : QSettings().remove("dark");
+      apply_theme(dark.value_or(desktop_prefers_dark()));
+    });
+    const QVariant chosen = QSettings().value("dark");
+    action->setCheckable(true);
+    action->setChecked(chosen.isValid() ? dark == chosen.toBool() : !dark);
+    group->addAction(action);
+  };
+  add(QObject::tr("As the desktop"), std::nullopt);
+  add(QObject::tr("Light"), false);
+  add(QObject::tr("Dark"), true);
+#if QT_VERSION >= QT_VERSION_CHECK(6, 5, 0)
+  QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, menu, [] {
+    if (!QSettings().contains("dark")) apply_theme(desktop_prefers_dark());
+  });
+#endif
 }
 
 }  // namespace
@@ -38,23 +58,31 @@ void add_action(QMenu* menu, const QString& title, const char* keys,
 void MainWindow::make_menus() {
   make_file_menu();
   make_view_menu();
-  QMenu* menu = menuBar()->addMenu(tr("&Timeline"));
-  add_action(menu, tr("Zoom in"), "W; +", [this] { timeline()->zoom(TimelineView::kZoomStep); });
-  add_action(menu, tr("Zoom out"), "S; -",
-             [this] { timeline()->zoom(1 / TimelineView::kZoomStep); });
-  add_action(menu, tr("Pan left"), "A", [this] { timeline()->pan(-TimelineView::kPanStep); });
-  add_action(menu, tr("Pan right"), "D", [this] { timeline()->pan(TimelineView::kPanStep); });
-  add_action(menu, tr("Show the whole run"), "0; Home", [this] { timeline()->fit_all(); });
-  menu->addSeparator();
-  add_action(menu, tr("Focus the selection"), "F", [this] { timeline()->focus_selection(); });
-  add_action(menu, tr("Select the previous event"), ",",
-             [this] { timeline()->select_neighbour(-1); });
-  add_action(menu, tr("Select the next event"), ".", [this] { timeline()->select_neighbour(1); });
-  add_action(menu, tr("Clear the selection"), "Esc", [this] {
-    is_comparing() ? compare_page_->clear_selection() : run_page_->clear_selection();
+  make_timeline_menu();
+  add_action(make_select_menu(), tr("Clear the selection"), "Esc", [this] {
+    if (find_box_->isAncestorOf(focusWidget())) {
+      find_box_->clear();
+    } else {
+      is_comparing() ? compare_page_->clear_selection() : run_page_->clear_selection();
+    }
     timeline()->setFocus();
   });
-  add_action(menuBar()->addMenu(tr("&Help")), tr("Keys"), "?; F1", [this] { show_keys(); });
+  make_marks_menu();
+  add_action(menuBar()->addMenu(tr("&Help")), tr("Keys"), "?; F1",
+             [this] { show_keys_sheet(*this); });
+}
+
+void MainWindow::list_recent_files(QMenu* menu) {
+  menu->clear();
+  const QStringList paths = StartPage::recent_files();
+  for (const QString& path : paths) {
+    add_action(menu, fontMetrics().elidedText(path, Qt::ElideMiddle, 600).replace('&', "&&"), "",
+               [this, path] { open_files({path}); });
+  }
+  menu->addSeparator();
+  add_action(menu, tr("Clear this list"), "", [this] {
+    start_page_->forget();
+  })->setEnabled(!paths.isEmpty());
 }
 
 void MainWindow::make_file_menu() {
@@ -64,6 +92,8 @@ void MainWindow::make_file_menu() {
     const QString folder = QFileDialog::getExistingDirectory(this, tr("Open a folder of profiles"));
     if (!folder.isEmpty()) open_files({folder});
   });
+  QMenu* recent = menu->addMenu(tr("Open recent"));
+  connect(recent, &QMenu::aboutToShow, this, [this, recent] { list_recent_files(recent); });
   add_action(menu, tr("Open the clipboard"), "Ctrl+V", [this] { open_clipboard(); });
   add_action(menu, tr("Open the simulated sample"), "", [this] { open_sample(); });
   add_action(menu, tr("Cancel opening or saving"), "Ctrl+.", [this] { task_->cancel(); });
@@ -78,8 +108,10 @@ void MainWindow::make_file_menu() {
   menu->addSeparator();
   add_action(menu, tr("Close this run"), "Ctrl+W", [this] { close_run(); });
   add_action(menu, tr("Close all runs"), "Ctrl+Shift+W", [this] {
-    session_.clear();
-    refresh_runs(0);
+    once_marks_are_safe(session_.runs(), [this] {
+      session_.clear();
+      refresh_runs(0);
+    });
   });
   add_action(menu, tr("Quit"), "Ctrl+Q", [this] { close(); });
 }
@@ -90,38 +122,20 @@ void MainWindow::make_view_menu() {
   add_action(menu, tr("Timeline or summary"), "Ctrl+1", [this] { show_page(run_page_); });
   add_action(menu, tr("Compare"), "Ctrl+2", [this] { show_compare(); });
   add_action(menu, tr("Swap before and after"), "", [this] { comparer_->swap_sides(); });
-  add_action(menu, tr("Filter the table"), "Ctrl+F", [this] {
-    if (shows_overview()) show_page(run_page_);
+  const auto filter_table = [this] {
     (is_comparing() ? compare_page_->table()->filter_box() : run_page_->table()->filter_box())
         ->setFocus();
+  };
+  add_action(menu, tr("Find an op or kernel"), "Ctrl+F; /", [this, filter_table] {
+    if (shows_overview()) show_page(run_page_);
+    timeline()->isVisible() ? find_box_->begin() : filter_table();
+  });
+  add_action(menu, tr("Filter the table"), "Ctrl+Shift+F", [this, filter_table] {
+    if (shows_overview()) show_page(run_page_);
+    filter_table();
   });
   menu->addSeparator();
-  add_action(menu, tr("Switch between light and dark"), "", [] {
-    apply_theme(!theme().is_dark);
-    QSettings().setValue("dark", theme().is_dark);
-  });
-}
-
-void MainWindow::show_keys() {
-  auto* sheet = new QDialog(this);
-  sheet->setAttribute(Qt::WA_DeleteOnClose);
-  sheet->setWindowTitle(tr("Keys"));
-  auto* form = new QFormLayout(sheet);
-  form->setHorizontalSpacing(24);
-  const auto add_line = [form](const QString& keys, const QString& effect) {
-    form->addRow(new LineLabel(keys, "quiet"), new LineLabel(effect));
-  };
-  add_line(tr("Ctrl+wheel"), tr("Zoom at the pointer"));
-  add_line(tr("Shift+drag, Shift+wheel"), tr("Pan; so does dragging the ruler"));
-  add_line(tr("Drag"), tr("Select a range, and limit the table to it"));
-  add_line(tr("Double-click"), tr("Focus an event"));
-  for (const QAction* title : menuBar()->actions()) {
-    for (const QAction* action : title->menu()->actions()) {
-      if (!action->shortcut().isEmpty())
-        add_line(action->shortcut().toString(QKeySequence::NativeText), action->text());
-    }
-  }
-  sheet->show();
+  add_theme_menu(menu);
 }
 
 }  // namespace warpsight

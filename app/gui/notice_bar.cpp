@@ -3,6 +3,7 @@
 #include <QProgressBar>
 
 #include "views/background_task.h"
+#include "views/milestone.h"
 #include "views/qt_text.h"
 #include "views/widgets.h"
 
@@ -51,6 +52,10 @@ void ProgressStrip::refresh() {
   stage_->setText(one_line(progress->stage()));
   bar_->setMaximum(fraction < 0 ? 0 : 1000);
   bar_->setValue(static_cast<int>(fraction * 1000));
+}
+
+void ProgressStrip::paintEvent(QPaintEvent* /*event*/) {
+  log_milestone("progress");
 }
 
 void ProgressStrip::timerEvent(QTimerEvent* /*event*/) {

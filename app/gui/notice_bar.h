@@ -31,6 +31,7 @@ class ProgressStrip : public QWidget {
   void refresh();
 
  protected:
+  void paintEvent(QPaintEvent* event) override;
   void timerEvent(QTimerEvent* event) override;
 
  private:

@@ -11,7 +11,12 @@ StartPage::StartPage() : recent_(column_layout(nullptr, {}, 4)) {
   auto* card = new QWidget;
   card->setFixedWidth(560);
   QVBoxLayout* layout = column_layout(card, {}, 10);
-  layout->addWidget(new LineLabel("Warpsight", "headline-neutral"));
+  auto* icon = new QLabel;
+  icon->setPixmap(QIcon(":/warpsight.png").pixmap(QSize(40, 40), devicePixelRatioF()));
+  QHBoxLayout* title = row_layout(nullptr, {}, 12);
+  title->addWidget(icon);
+  title->addWidget(new LineLabel("Warpsight", "headline-neutral"), 1);
+  layout->addLayout(title);
   layout->addWidget(paragraph(tr("Open or drop a PyTorch or Chrome trace, an Nsight Systems or "
                                  "nvprof database, or paste a profiler table. "
                                  "Open two to see what changed between them."),
@@ -35,16 +40,24 @@ StartPage::StartPage() : recent_(column_layout(nullptr, {}, 4)) {
   remember({});
 }
 
+QStringList StartPage::recent_files() {
+  return QSettings().value("recent").toStringList();
+}
+
+void StartPage::forget() {
+  QSettings().remove("recent");
+  remember({});
+}
+
 void StartPage::remember(const QStringList& paths) {
   constexpr qsizetype kMost = 8;
-  QSettings settings;
   QStringList recent;
-  for (const QString& path : paths + settings.value("recent").toStringList()) {
+  for (const QString& path : paths + recent_files()) {
     const QFileInfo file(path);
     if (file.exists() && recent.size() < kMost && !recent.contains(file.absoluteFilePath()))
       recent.push_back(file.absoluteFilePath());
   }
-  if (!paths.isEmpty()) settings.setValue("recent", recent);
+  if (!paths.isEmpty()) QSettings().setValue("recent", recent);
   clear_layout(recent_);
   if (!recent.isEmpty()) recent_->addWidget(new LineLabel(tr("RECENT"), "section"));
   for (const QString& path : recent) {

@@ -16,6 +16,9 @@ class StartPage : public QWidget {
 
   // Puts files at the head of the recent ones, which are kept in the user's settings.
   void remember(const QStringList& paths);
+  void forget();
+  // The latest first. Some may be gone.
+  static QStringList recent_files();
 
  signals:
   void open_requested();

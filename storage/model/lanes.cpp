@@ -1,41 +1,49 @@
 #include "storage/model/lanes.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <limits>
+
+#include "storage/model/progress.h"
 
 namespace warpsight {
 namespace {
 
-constexpr std::size_t kFanOut = 16;
+constexpr Lanes::Position kLargestLeaf = 32;
+constexpr std::uint8_t kDeep = 255;
+constexpr int kAnyShift = 64;
 
 // When each lane of a track falls free, as a tree of minima, so that finding a free lane stays
-// logarithmic when thousands of events overlap.
+// logarithmic when thousands of events overlap. Most events fit the first lane that they try, so an
+// inner node is brought up to date only when a search finds it too low.
 class LaneEnds {
  public:
   // Puts `span` in the first free lane from `lowest` on, and returns that lane.
   std::size_t occupy(std::size_t lowest, Interval span) {
-    std::size_t lane = first_free(lowest, span.begin);
+    const std::size_t lane = first_free(lowest, span.begin);
     while (lane >= leaves_) grow();
-    std::size_t node = leaves_ + lane;
-    ends_[node] = span.end;
-    for (node /= 2; node > 0; node /= 2)
-      ends_[node] = std::min(ends_[2 * node], ends_[2 * node + 1]);
+    ends_[leaves_ + lane] = span.end;
     return lane;
   }
 
  private:
   static constexpr Nanos kFree = std::numeric_limits<Nanos>::min();
 
-  std::size_t first_free(std::size_t lowest, Nanos time) const {
+  std::size_t first_free(std::size_t lowest, Nanos time) {
     if (lowest >= leaves_) return lowest;
-    std::size_t node = leaves_ + lowest;
-    while (ends_[node] > time) {
-      while (node % 2 == 1) node /= 2;
-      if (node == 0) return leaves_;
+    for (std::size_t node = leaves_ + lowest;;) {
+      if (ends_[node] <= time) {
+        if (node >= leaves_) return node - leaves_;
+        node *= 2;
+        continue;
+      }
+      for (; node % 2 == 1; node /= 2) {
+        if (node == 1) return leaves_;
+        ends_[node / 2] = std::min(ends_[node - 1], ends_[node]);
+      }
       ++node;
     }
-    while (node < leaves_) node = ends_[2 * node] <= time ? 2 * node : 2 * node + 1;
-    return node - leaves_;
   }
 
   void grow() {
@@ -52,91 +60,202 @@ class LaneEnds {
   std::vector<Nanos> ends_ = {kFree, kFree};
 };
 
-}  // namespace
-
-Lanes::Lanes(const Timeline& timeline) : timeline_(timeline), depth_(timeline.size(), 0) {
-  events_.reserve(timeline.size());
-  for (const Track& track : timeline.tracks) place_track(track);
-  for (std::size_t count = events_.size() / kFanOut; count > 0; count /= kFanOut) {
-    std::vector<Digest> level(count);
-    for (std::size_t i = 0; i < count * kFanOut; ++i) add_to(level[i / kFanOut], levels_.size(), i);
-    levels_.push_back(std::move(level));
-  }
+// `next` directly follows `digest` in their lane.
+void extend(Lanes::Digest& digest, const Lanes::Digest& next) {
+  digest.last = next.last;
+  digest.busy += next.busy;
+  const bool is_longer = next.longest_duration > digest.longest_duration;
+  digest.longest = is_longer ? next.longest : digest.longest;
+  digest.longest_duration = std::max(digest.longest_duration, next.longest_duration);
 }
 
-void Lanes::place_track(const Track& track) {
+int width_of(Nanos bits) {
+  return 64 - std::countl_zero(static_cast<std::uint64_t>(bits));
+}
+
+}  // namespace
+
+Lanes::Lanes(const Timeline& timeline, const std::stop_token& stop)
+    : timeline_(timeline), depth_(timeline.size()), events_(timeline.size()) {
+  for (const Track& track : timeline.tracks) place_track(track, stop);
+}
+
+void Lanes::place_track(const Track& track, const std::stop_token& stop) {
   LaneEnds ends;
-  std::vector<std::size_t> next;
+  std::vector<Position> next;  // By lane: first a count, and then where its next event goes.
   for (const EventId event : track.events) {
+    depth_[event] = 0;
     if (timeline_.has_flag(event, kUntimed)) continue;
     const EventId parent = timeline_.parent(event);
-    const std::size_t lane = ends.occupy(track.events.contains(parent) ? depth_[parent] + 1 : 0,
+    const std::size_t lane = ends.occupy(track.events.contains(parent) ? depth_of(parent) + 1 : 0,
                                          timeline_.interval(event));
-    depth_[event] = static_cast<std::uint32_t>(lane);
+    depth_[event] = static_cast<std::uint8_t>(std::min<std::size_t>(lane, kDeep));
+    if (lane >= kDeep) deep_.emplace_back(event, static_cast<std::uint32_t>(lane));
     if (lane >= next.size()) next.resize(lane + 1);
     ++next[lane];
   }
-  for (std::size_t& count : next) {
-    first_position_.push_back(first_position_.back() + count);
-    count = first_position_.back() - count;
+  throw_if_stopped(stop);
+  for (Position& count : next) {
+    const Position first = lanes_.empty() ? 0 : lanes_.back().last;
+    lanes_.push_back({{first, first + count}});
+    count = first;
   }
-  first_lane_.push_back(first_position_.size() - 1);
-  events_.resize(first_position_.back());
   for (const EventId event : track.events) {
-    if (!timeline_.has_flag(event, kUntimed)) events_[next[depth_[event]]++] = event;
+    if (!timeline_.has_flag(event, kUntimed)) events_[next[depth_of(event)]++] = event;
   }
+  for (std::size_t index = first_lane_.back(); index < lanes_.size(); ++index) {
+    lanes_[index].root = static_cast<std::uint32_t>(nodes_.size());
+    if (lanes_[index].size() > kLargestLeaf) grow_tree(lanes_[index]);
+  }
+  first_lane_.push_back(lanes_.size());
 }
 
-std::size_t Lanes::position_of(EventId event) const {
-  const Stretch all = lane(timeline_.track_of(event), depth_of(event));
-  return static_cast<std::size_t>(
-      std::lower_bound(events_.data() + all.first, events_.data() + all.last, event) -
-      events_.data());
+// It recurses once for each bit of a time, or of a count where all start together.
+Lanes::Digest Lanes::grow_tree(Stretch stretch) {
+  Digest all = digest_of(stretch.first);
+  if (stretch.size() <= kLargestLeaf) {
+    while (all.last < stretch.last) extend(all, digest_of(all.last));
+    return all;
+  }
+  const Nanos last_start = timeline_.start(at(stretch.last - 1));
+  const int width = width_of(all.start ^ last_start);
+  const Position middle = width == 0
+                              ? stretch.first + stretch.size() / 2
+                              : first_from(stretch, last_start >> (width - 1) << (width - 1));
+  const auto node = static_cast<std::uint32_t>(nodes_.size());
+  nodes_.push_back({});
+  all = grow_tree({stretch.first, middle});
+  const auto right = static_cast<std::uint32_t>(nodes_.size());
+  extend(all, grow_tree({middle, stretch.last}));
+  nodes_[node] = {all.start,
+                  all.busy,
+                  all.longest_duration,
+                  all.longest,
+                  middle,
+                  right,
+                  std::max(width, width_of(all.longest_duration) - 1)};
+  return all;
+}
+
+inline Lanes::Digest Lanes::digest_of(Position position) const {
+  const EventId event = at(position);
+  const Nanos duration = timeline_.duration(event);
+  return {{position, position + 1}, timeline_.start(event), duration, duration, event};
+}
+
+std::size_t Lanes::depth_of(EventId event) const {
+  if (depth_[event] < kDeep) return depth_[event];
+  return std::ranges::lower_bound(deep_, std::pair(event, std::uint32_t{0}))->second;
+}
+
+Lanes::Position Lanes::position_of(EventId event) const {
+  const Lane all = lane(timeline_.track_of(event), depth_of(event));
+  return static_cast<Position>(
+      std::lower_bound(events_.begin() + all.first, events_.begin() + all.last, event) -
+      events_.begin());
+}
+
+std::vector<Lanes::Position> Lanes::positions_of(std::span<const EventId> events) const {
+  // The last one found in each of a few lanes, from which the next is seldom far.
+  struct Cursor {
+    IdRange<EventId> track;
+    std::size_t depth = 0;
+    Stretch rest;
+  };
+  std::array<Cursor, 16> cursors;
+  std::vector<std::uint64_t> found(events.empty() ? 0 : events_.size() / 64 + 1);
+  for (const EventId event : events) {
+    if (timeline_.has_flag(event, kUntimed)) continue;
+    const std::size_t depth = depth_of(event);
+    Cursor& cursor = cursors[depth % cursors.size()];
+    if (!cursor.track.contains(event) || cursor.depth != depth || at(cursor.rest.first) > event) {
+      const TrackId track = timeline_.track_of(event);
+      cursor = {timeline_.track(track).events, depth, lane(track, depth)};
+    }
+    Stretch& rest = cursor.rest;
+    Position step = 1;
+    for (; step < rest.size() && at(rest.first + step) <= event; step *= 2) rest.first += step;
+    const EventId* near = events_.begin() + rest.first;
+    rest.first += static_cast<Position>(
+        std::lower_bound(near, near + std::min(step, rest.size()), event) - near);
+    found[rest.first / 64] |= std::uint64_t{1} << rest.first % 64;
+  }
+  std::vector<Position> positions;
+  positions.reserve(events.size());
+  for (std::size_t word = 0; word < found.size(); ++word) {
+    for (std::uint64_t bits = found[word]; bits != 0; bits &= bits - 1)
+      positions.push_back(static_cast<Position>(word * 64) +
+                          static_cast<Position>(std::countr_zero(bits)));
+  }
+  return positions;
 }
 
 Lanes::Stretch Lanes::touching(Stretch stretch, Interval span) const {
-  std::size_t first = first_from(stretch, span.begin);
+  Position first = first_from(stretch, span.begin);
   if (first > stretch.first && timeline_.end(at(first - 1)) > span.begin) --first;
   return {first, first_from({first, stretch.last}, span.end)};
 }
 
-std::size_t Lanes::first_from(Stretch stretch, Nanos time) const {
-  const auto is_before = [&](EventId event) { return timeline_.start(event) < time; };
-  std::size_t step = 1;
-  while (stretch.first + step <= stretch.last && is_before(at(stretch.first + step - 1))) {
-    stretch.first += step;
-    step *= 2;
-  }
-  const EventId* end = events_.data() + std::min(stretch.last, stretch.first + step);
-  return static_cast<std::size_t>(
-      std::partition_point(events_.data() + stretch.first, end, is_before) - events_.data());
+Lanes::Position Lanes::first_from(Stretch stretch, Nanos time) const {
+  return static_cast<Position>(
+      std::partition_point(events_.begin() + stretch.first, events_.begin() + stretch.last,
+                           [&](EventId event) { return timeline_.start(event) < time; }) -
+      events_.begin());
 }
 
-void Lanes::add_to(Digest& digest, std::size_t level, std::size_t index) const {
-  const Digest entry =
-      level == 0 ? Digest{timeline_.duration(at(index)), at(index)} : levels_[level - 1][index];
-  digest.busy += entry.busy;
-  if (digest.longest == kNoEvent ||
-      timeline_.duration(entry.longest) > timeline_.duration(digest.longest)) {
-    digest.longest = entry.longest;
+// Hands `take` the digests that make up `part`, in order: nodes that are whole at `shift`, and
+// single events where there is none.
+template <class Take>
+void Lanes::walk(const Lane& under, Stretch part, int shift, Take& take) const {
+  if (under.size() <= kLargestLeaf) {
+    const Position last = std::min(under.last, part.last);
+    for (Position position = std::max(under.first, part.first); position < last; ++position)
+      take(digest_of(position));
+    return;
   }
+  const Node& node = nodes_[under.root];
+  if (node.whole_from <= shift && part.first <= under.first && under.last <= part.last)
+    return take(
+        {{under.first, under.last}, node.start, node.busy, node.longest_duration, node.longest});
+  if (part.first < node.middle)
+    walk({{under.first, node.middle}, under.root + 1}, part, shift, take);
+  if (part.last > node.middle) walk({{node.middle, under.last}, node.right}, part, shift, take);
 }
 
-Lanes::Digest Lanes::digest(Stretch stretch) const {
-  Digest result;
-  auto [first, last] = stretch;
-  for (std::size_t level = 0; first < last; ++level, first /= kFanOut, last /= kFanOut) {
-    while (first < last && first % kFanOut != 0) add_to(result, level, first++);
-    while (first < last && last % kFanOut != 0) add_to(result, level, --last);
-  }
-  return result;
+Lanes::Digest Lanes::digest(const Lane& lane, Stretch part) const {
+  Digest all;
+  auto take = [&](const Digest& next) { all.empty() ? void(all = next) : extend(all, next); };
+  walk(lane, part, kAnyShift, take);
+  return all;
 }
 
-Nanos Lanes::busy(Stretch stretch, Interval span) const {
-  const Stretch inside = touching(stretch, span);
+void Lanes::summarise(const Lane& lane, Stretch part, int shift,
+                      std::vector<Digest>& pieces) const {
+  pieces.clear();
+  // Nothing starts in a bucket after a long event does, so only the newcomer's length matters.
+  auto take = [&pieces, shift](const Digest& next) {
+    if (!pieces.empty() && (pieces.back().start ^ next.start) >> shift == 0 &&
+        next.longest_duration >> shift < 2) {
+      extend(pieces.back(), next);
+    } else {
+      pieces.push_back(next);
+    }
+  };
+  walk(lane, part, shift, take);
+}
+
+Nanos Lanes::busy(const Lane& lane, Interval span) const {
+  const Stretch inside = touching(lane, span);
   if (inside.empty()) return 0;
-  return digest(inside).busy - std::max<Nanos>(0, span.begin - timeline_.start(at(inside.first))) -
+  return digest(lane, inside).busy -
+         std::max<Nanos>(0, span.begin - timeline_.start(at(inside.first))) -
          std::max<Nanos>(0, timeline_.end(at(inside.last - 1)) - span.end);
+}
+
+std::size_t Lanes::memory_bytes() const {
+  return depth_.size() + events_.size() * sizeof(EventId) + nodes_.size() * sizeof(Node) +
+         deep_.size() * sizeof(deep_[0]) + lanes_.size() * sizeof(Lane) +
+         first_lane_.size() * sizeof(std::size_t);
 }
 
 }  // namespace warpsight

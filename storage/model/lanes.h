@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <span>
+#include <stop_token>
+#include <utility>
 #include <vector>
 
 #include "storage/model/timeline.h"
@@ -11,56 +13,85 @@ namespace warpsight {
 // A timeline's events in rows, for drawing and picking. A lane is one row of one track: its events
 // are in time order and never overlap, so what is visible is a binary search.
 //
-// A pyramid over the lanes, each level summing 16 entries of the one below, gives the longest event
-// and the busy time of any stretch in logarithmic time, for about a byte an event. A frame
-// therefore costs the same at any zoom, however many events it covers.
+// Over each lane stands a tree that halves time at powers of two, down to a few dozen events. A
+// bucket of 2^n ns is therefore one node or a part of one leaf, and a frame costs the same at any
+// zoom, however many events it covers. The whole index takes about seven bytes an event.
 class Lanes {
  public:
-  // Consecutive events of one lane, as positions in this index.
+  using Position = std::uint32_t;
+
+  // Consecutive events of one lane.
   struct Stretch {
-    std::size_t first = 0;
-    std::size_t last = 0;  // One past the end.
+    Position first = 0;
+    Position last = 0;  // One past the end.
 
     bool empty() const { return first == last; }
+    Position size() const { return last - first; }
   };
-  struct Digest {
+  struct Lane : Stretch {
+    std::uint32_t root = 0;
+  };
+  struct Digest : Stretch {
+    Nanos start = 0;  // Of its first event.
     Nanos busy = 0;
-    EventId longest = kNoEvent;
+    Nanos longest_duration = 0;
+    EventId longest = kNoEvent;  // The first of them, if several are as long.
   };
 
   // `timeline` must outlive the index. Untimed events are in no lane.
-  explicit Lanes(const Timeline& timeline);
+  explicit Lanes(const Timeline& timeline, const std::stop_token& stop = {});
 
   std::size_t lane_count(TrackId track) const {
     return first_lane_[index_of(track) + 1] - first_lane_[index_of(track)];
   }
-  Stretch lane(TrackId track, std::size_t depth) const {
-    const std::size_t index = first_lane_[index_of(track)] + depth;
-    return {first_position_[index], first_position_[index + 1]};
+  Lane lane(TrackId track, std::size_t depth) const {
+    return lanes_[first_lane_[index_of(track)] + depth];
   }
-  std::size_t depth_of(EventId event) const { return depth_[event]; }
-  EventId at(std::size_t position) const { return events_[position]; }
-  std::size_t position_of(EventId event) const;
+  std::size_t depth_of(EventId event) const;
+  EventId at(Position position) const { return events_[position]; }
+  // `event` must be in a lane.
+  Position position_of(EventId event) const;
+  // Sorted, each once, and without untimed events. Quickest when they come in order.
+  std::vector<Position> positions_of(std::span<const EventId> events) const;
 
   // The part of `stretch` that touches `span`.
   Stretch touching(Stretch stretch, Interval span) const;
-  // The first position in `stretch` whose event starts at `time` or later. Quickest when it is
-  // near.
-  std::size_t first_from(Stretch stretch, Nanos time) const;
-  Digest digest(Stretch stretch) const;
-  // The time in `span` that events of `stretch` cover.
-  Nanos busy(Stretch stretch, Interval span) const;
+  // Of a part of `lane`.
+  Digest digest(const Lane& lane, Stretch part) const;
+  // Cuts a part of `lane` into pieces, in time order. An event that lasts two buckets of 2^shift ns
+  // or more is a piece by itself. The others that start in one bucket are one piece.
+  void summarise(const Lane& lane, Stretch part, int shift, std::vector<Digest>& pieces) const;
+  // The time in `span` that events of `lane` cover.
+  Nanos busy(const Lane& lane, Interval span) const;
+
+  std::size_t memory_bytes() const;
 
  private:
-  void place_track(const Track& track);
-  void add_to(Digest& digest, std::size_t level, std::size_t index) const;
+  // The left child, if it is no leaf, is the next node.
+  struct Node {
+    Nanos start;
+    Nanos busy;
+    Nanos longest_duration;
+    EventId longest;
+    Position middle;
+    std::uint32_t right;
+    int whole_from;  // The least shift at which all its events are one piece.
+  };
+
+  void place_track(const Track& track, const std::stop_token& stop);
+  Digest grow_tree(Stretch stretch);
+  Digest digest_of(Position position) const;
+  Position first_from(Stretch stretch, Nanos time) const;
+  template <class Take>
+  void walk(const Lane& under, Stretch part, int shift, Take& take) const;
 
   const Timeline& timeline_;
-  Column<EventId, std::uint32_t> depth_;
-  std::vector<std::size_t> first_lane_ = {0};      // By track.
-  std::vector<std::size_t> first_position_ = {0};  // By lane.
-  std::vector<EventId> events_;
-  std::vector<std::vector<Digest>> levels_;
+  Column<EventId, std::uint8_t> depth_;
+  std::vector<std::pair<EventId, std::uint32_t>> deep_;  // The depths that a byte cannot hold.
+  std::vector<std::size_t> first_lane_ = {0};            // By track.
+  std::vector<Lane> lanes_;
+  Column<Position, EventId> events_;
+  Column<std::uint32_t, Node> nodes_;
 };
 
 }  // namespace warpsight

@@ -1,14 +1,26 @@
 #include "tests/gui/driver.h"
 
+#include <QApplication>
 #include <QHeaderView>
 #include <QLabel>
+#include <QLineEdit>
 #include <QPushButton>
 #include <QTest>
+#include <QTimer>
 
 #include "tests/support/files.h"
 #include "tests/support/traces.h"
 
 namespace warpsight::test {
+
+void answer_dialog(const QString& path) {
+  QTimer::singleShot(10, [path] {
+    if (QApplication::activeModalWidget() == nullptr) return answer_dialog(path);
+    auto* field = QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit");
+    field->setText(path);
+    QTest::keyClick(field, Qt::Key_Return);
+  });
+}
 
 Driver::Driver(Renderer renderer) : window(renderer) {
   window.resize(1400, 850);

@@ -10,6 +10,9 @@
 
 namespace warpsight::test {
 
+// Types a path into the next file dialog and presses Enter.
+void answer_dialog(const QString& path);
+
 // Works the real window as a user does: through what is on the screen, the mouse and the keys.
 class Driver {
  public:

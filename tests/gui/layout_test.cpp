@@ -1,6 +1,8 @@
 #include "views/timeline/layout.h"
 
 #include <QAbstractItemModelTester>
+#include <QPainter>
+#include <random>
 
 #include <gtest/gtest.h>
 
@@ -14,13 +16,13 @@ namespace {
 TimelineState state_of(const Trace& trace) {
   const ScenePtr scene = prepare_run(trace.run()).scene;
   TimelineState state{.panes = {{scene}}, .rows = rows_of_run(*scene), .size = {1190, 600}};
-  stack_rows(state.rows);
+  state.restack();
   state.show_time(0, 1e18);
   return state;
 }
 
 DisplayList::Layer events_of(const TimelineState& state) {
-  DisplayList::Layer layer;
+  DisplayList::Layer layer{state.tracks_area()};
   for (const Row& row : state.rows) {
     if (row.type == Row::Type::Track) lay_out_events(state, row, layer);
   }
@@ -48,6 +50,49 @@ TEST(Layout, EveryEventLeavesAMarkAtAnyZoom) {
       };
       ASSERT_TRUE(std::ranges::any_of(layer.boxes, is_near)) << "seed " << seed;
     }
+  }
+}
+
+TEST(Layout, NothingIsDrawnWhereNoEventIs) {
+  for (std::uint32_t seed = 0; seed < 6; ++seed) {
+    TimelineState state = state_of(random_trace(seed, 500));
+    state.show_time(state.span / 4, state.span / (1 + seed * seed));
+    std::vector<QRectF> places;
+    for (const EventId event : state.panes[0].scene->timeline().all_events())
+      places.push_back(state.rect_of({0, event})->adjusted(-3, -1, 3, 1));
+    for (const DisplayList::Box& box : events_of(state).boxes) {
+      for (const double x : {box.rect.left(), box.rect.center().x(), box.rect.right()}) {
+        const QPointF point(x, box.rect.center().y());
+        if (!state.tracks_area().contains(point)) continue;
+        ASSERT_TRUE(std::ranges::any_of(places, [&](const QRectF& place) { return place.contains(point); }))
+            << "seed " << seed;
+      }
+    }
+  }
+}
+
+TEST(Raster, FillsBoxesAsQPainterDoes) {
+  std::mt19937 random(1);
+  DisplayList list{qRgb(20, 30, 40), {{QRectF(10, 10, 170, 70)}}};
+  for (int i = 0; i < 300; ++i) {
+    list.layers[0].boxes.push_back(
+        {QRectF(static_cast<int>(random() % 200), i / 20 * 6, static_cast<int>(random() % 9), i < 100 ? 5 : 9),
+         static_cast<QRgb>(random())});
+  }
+  for (const double scale : {1, 2}) {
+    QImage own(QSize(200, 100) * scale, QImage::Format_RGB32);
+    own.setDevicePixelRatio(scale);
+    QImage expected = own.copy();
+    paint_frame(own, list);
+    expected.fill(list.background);
+    QPainter painter(&expected);
+    painter.setClipRect(list.layers[0].clip);
+    for (const DisplayList::Box& box : list.layers[0].boxes) painter.fillRect(box.rect, QColor::fromRgba(box.colour));
+    painter.end();
+    int worst = 0;
+    for (qsizetype i = 0; i < own.sizeInBytes(); ++i)
+      worst = std::max(worst, std::abs(own.constBits()[i] - expected.constBits()[i]));
+    EXPECT_LE(worst, 4);
   }
 }
 

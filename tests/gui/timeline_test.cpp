@@ -110,7 +110,7 @@ TEST_P(Explore, RowClickHighlightsItsEvents) {
 }
 
 TEST_P(Explore, FilterTakesLettersAndReportsABadExpression) {
-  app.key(Qt::Key_F, Qt::ControlModifier);
+  app.key(Qt::Key_F, Qt::ControlModifier | Qt::ShiftModifier);
   app.type("add");
   EXPECT_THAT(app.column("op_table"), ElementsAre("aten::add"));
   app.type("(");

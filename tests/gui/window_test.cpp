@@ -27,16 +27,6 @@ std::string product(std::string_view kernel, int duration) {
   return Trace().op("aten::mm", 0, 100).kernel(kernel, 50, 100, duration).json();
 }
 
-// Types a path into the next file dialog and presses Enter.
-void answer_dialog(const QString& path) {
-  QTimer::singleShot(10, [path] {
-    if (QApplication::activeModalWidget() == nullptr) return answer_dialog(path);
-    auto* field = QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit");
-    field->setText(path);
-    QTest::keyClick(field, Qt::Key_Return);
-  });
-}
-
 TEST(Window, OpensAndSavesThroughItsDialogs) {
   Driver app;
   answer_dialog(app.file("trace.json", product("gemm", 900)));

@@ -63,6 +63,7 @@ void RunPage::show_run(const OpenRun& run) {
   if (!run.analysed) return;
   if (!run.scene) summary_->layout()->addWidget(make_summary_view(*run.analysed));
   details_->show_run(*run.analysed);
+  show_found_steps();
   share_height();
 }
 
@@ -78,7 +79,23 @@ void RunPage::use_overview(std::shared_ptr<const ProfileOverview> profile,
   profile_ = std::move(profile);
   profile_runs_ = std::move(runs);
   if (std::exchange(shows_job_, false)) show_run(std::exchange(run_, {}));
-  if (!profile_ || !profile_->alignment.job) return;
+  if (profile_ && profile_->alignment.job) show_job();
+  show_found_steps();
+}
+
+void RunPage::show_found_steps() {
+  for (std::size_t i = 0; profile_ && i < profile_runs_.size(); ++i) {
+    const Overview& overview = profile_->runs[i];
+    if (!profile_runs_[i].scene) continue;
+    std::optional<std::vector<Step>> found;
+    if (overview.step_source != StepSource::Markers && !overview.steps.empty())
+      found.emplace(overview.steps.begin(), overview.steps.end());
+    timeline_->use_steps(*profile_runs_[i].scene, std::move(found),
+                         QString::fromStdString(overview.steps_found_how));
+  }
+}
+
+void RunPage::show_job() {
   std::vector<ScenePtr> ranks;
   ranks.reserve(profile_runs_.size());
   for (const OpenRun& run : profile_runs_) ranks.push_back(run.scene);
@@ -86,6 +103,7 @@ void RunPage::use_overview(std::shared_ptr<const ProfileOverview> profile,
   timeline_->show_job(ranks, *profile_->alignment.job);
   shows_job_ = true;
   pane_ = *place_in_profile(run_);
+  timeline_->set_main_pane(pane_);
   share_height();
 }
 
@@ -94,6 +112,7 @@ void RunPage::follow_pane(std::size_t pane) {
   if (pane == pane_) return;
   timeline_->highlight(pane_, {});
   pane_ = pane;
+  timeline_->set_main_pane(pane);
   run_ = profile_runs_[pane];
   table_->show_run(run_.analysed);
   details_->show_run(*run_.analysed);

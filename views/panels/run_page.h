@@ -45,6 +45,8 @@ class RunPage : public QWidget {
   void resizeEvent(QResizeEvent* event) override;
 
  private:
+  void show_job();
+  void show_found_steps();
   void follow_timeline();
   void follow_table(const OpRow& row);
   void follow_range();

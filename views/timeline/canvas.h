@@ -7,6 +7,7 @@
 
 #include "views/timeline/display_list.h"
 
+class QImage;
 class QPainter;
 class QWidget;
 
@@ -22,6 +23,8 @@ QWidget* make_raster_canvas(FrameSource frames);
 // Dear ImGui's draw lists on OpenGL.
 QWidget* make_opengl_canvas(FrameSource frames);
 
+// The raster painter. `image` has the format RGB32.
+void paint_frame(QImage& image, const DisplayList& list);
 // Both draw their text with this, for Qt's shaping and fallback fonts: names come in any script.
 void paint_texts(QPainter& painter, const DisplayList& list);
 

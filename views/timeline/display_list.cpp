@@ -2,6 +2,7 @@
 
 #include <QFontMetricsF>
 #include <QHash>
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -50,6 +51,23 @@ qreal text_width(const QString& text, TextStyle style) {
   qreal width = 0;
   for (const QChar c : text) width += measure_for(style).width(c);
   return width;
+}
+
+QPolygonF DisplayList::Band::outline() const {
+  QPolygonF points = right;
+  std::reverse(points.begin(), points.end());
+  points += left;
+  return points;
+}
+
+void DisplayList::Layer::join(const Box& box) {
+  if (!boxes.empty()) {
+    Box& last = boxes.back();
+    if (last.colour == box.colour && last.radius == 0 && last.rect.top() == box.rect.top() &&
+        last.rect.height() == box.rect.height() && last.rect.right() >= box.rect.left())
+      return last.rect.setRight(std::max(last.rect.right(), box.rect.right()));
+  }
+  boxes.push_back(box);
 }
 
 qreal DisplayList::Layer::write(const QRectF& area, const QString& text, QRgb colour,

@@ -26,6 +26,8 @@ struct DisplayList {
     QPolygonF left;
     QPolygonF right;
     QRgb colour = 0;
+
+    QPolygonF outline() const;
   };
   struct Line {
     QPolygonF points;
@@ -45,6 +47,8 @@ struct DisplayList {
     std::vector<Line> lines;
     std::vector<Text> texts;
 
+    // Adds a square box, as part of the last if it is like it and touches its right edge.
+    void join(const Box& box);
     // Writes `text` at the left of `area`, centred in its height and cut with "…" to fit.
     // Returns the x at which it ends.
     qreal write(const QRectF& area, const QString& text, QRgb colour, TextStyle style);

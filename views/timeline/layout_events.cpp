@@ -4,6 +4,7 @@
 #include "views/qt_text.h"
 #include "views/theme.h"
 #include "views/timeline/layout.h"
+#include "views/timeline/matches.h"
 
 namespace warpsight {
 namespace {
@@ -21,121 +22,127 @@ QString label_for(std::string_view name, double width) {
   return label;
 }
 
-// Draws one lane. An event of two buckets or more is drawn by itself. Shorter ones share a bucket
-// of one to two pixels, which takes the colour of its longest event and is paler the emptier it is.
-// A bucket is a power of two of nanoseconds, so the picture holds still while it is panned.
+// Draws the lanes of a row. An event of two buckets or more is drawn by itself. Shorter ones share a
+// bucket of one to two pixels, which takes the colour of its longest event and is paler the emptier
+// it is. A bucket is a power of two of nanoseconds, so the picture holds still while it is panned.
 class LaneLayout {
  public:
-  LaneLayout(const TimelineState& state, const Pane& pane, double top, DisplayList::Layer& layer)
+  LaneLayout(const TimelineState& state, const Row& row, DisplayList::Layer& layer)
       : state_(state),
-        pane_(pane),
-        scene_(*pane.scene),
-        timeline_(scene_.timeline()),
-        top_(top),
+        row_(row),
+        pane_(state.panes[row.pane]),
+        scene_(*pane_.scene),
+        events_(scene_.events_of(row)),
         layer_(layer),
-        bucket_(static_cast<Nanos>(
-            std::exp2(std::ceil(std::log2(std::max(1.0, state.nanos_per_pixel())))))) {}
+        shift_(state.bucket_shift(1)),
+        pixels_per_nano_(1 / state.nanos_per_pixel()) {
+    // A chosen row of a table goes before a search.
+    const bool shows_matches = !state.dims_others && state.matches && state.matches->size() > 0;
+    dims_ = state.dims_others || shows_matches;
+    highlights_ = shows_matches ? state.matches->positions(row.pane) : std::span(pane_.highlighted);
+  }
 
-  void draw(Lanes::Stretch lane) {
-    const Lanes& lanes = scene_.lanes();
-    const Nanos from = state_.time_at(pane_, TimelineState::kGutter);
-    const Lanes::Stretch visible = lanes.touching(
-        lane, {from / bucket_ * bucket_, state_.time_at(pane_, state_.size.width()) + bucket_});
-    for (std::size_t position = visible.first; position < visible.last;) {
-      const EventId event = lanes.at(position);
-      const Nanos bucket_end = end_of_bucket(event);
-      std::size_t next = is_wide(event)
-                             ? position + 1
-                             : lanes.first_from({position + 1, visible.last}, bucket_end);
-      if (next > position + 1 && is_wide(lanes.at(next - 1))) --next;
-      if (next == position + 1) {
-        draw_event(event,
-                   !state_.dims_others || std::ranges::binary_search(pane_.highlighted, position));
+  void draw(std::size_t depth, double top, double height) {
+    top_ = top;
+    height_ = height;
+    const Lanes::Lane lane = events_.lanes.lane(row_.track(), depth);
+    const Nanos from = state_.time_at(pane_, TimelineState::kGutter) >> shift_;
+    const Nanos to = (state_.time_at(pane_, state_.size.width()) >> shift_) + 1;
+    events_.lanes.summarise(lane, events_.lanes.touching(lane, {from << shift_, to << shift_}),
+                            shift_, pieces_);
+    for (const Lanes::Digest& piece : pieces_) {
+      // A highlighted event must show even where longer ones share its bucket.
+      const std::optional<EventId> highlighted = dims_ ? highlight_in(piece) : std::nullopt;
+      const EventId event = highlighted.value_or(events_.source_of(piece.longest));
+      if (piece.last - piece.first == 1) {
+        draw_event(event, {piece.start, piece.start + piece.busy}, highlighted || !dims_);
       } else {
-        draw_bucket({bucket_end - bucket_, bucket_end}, lanes.digest({position, next}));
+        draw_bucket(piece, event, highlighted ? 255 : dims_ ? kDimmedAlpha : alpha_of(piece));
       }
-      position = next;
     }
-    if (state_.dims_others) draw_small_highlights(visible);
   }
 
  private:
-  bool is_wide(EventId event) const { return timeline_.duration(event) >= 2 * bucket_; }
-  Nanos end_of_bucket(EventId event) const {
-    return (timeline_.start(event) / bucket_ + 1) * bucket_;
+  std::optional<EventId> highlight_in(const Lanes::Digest& piece) {
+    if (row_.type == Row::Type::Projection) {
+      const EventId range = events_.source_of(piece.longest);
+      return std::ranges::binary_search(highlights_, scene_.lanes().position_of(range))
+                 ? std::optional(range)
+                 : std::nullopt;
+    }
+    // Pieces come in order, so the next is near: it is found by doubling the step.
+    std::size_t step = 1;
+    for (; step < highlights_.size() && highlights_[step] < piece.first; step *= 2)
+      highlights_ = highlights_.subspan(step);
+    const auto near = highlights_.first(std::min(step, highlights_.size()));
+    highlights_ = highlights_.subspan(
+        static_cast<std::size_t>(std::ranges::lower_bound(near, piece.first) - near.begin()));
+    if (highlights_.empty() || highlights_[0] >= piece.last) return std::nullopt;
+    return events_.lanes.at(highlights_[0]);
+  }
+
+  int alpha_of(const Lanes::Digest& bucket) const {
+    const Nanos quarters = std::min<Nanos>(4, ((bucket.busy << 3 >> shift_) + 1) / 2);
+    return 135 + 30 * static_cast<int>(quarters);
   }
 
   QRectF rect_of(Interval time) const {
     const auto snapped = [this](Nanos at) {
-      const double x =
-          std::clamp(state_.x_of(pane_, at), TimelineState::kGutter - 8, state_.size.width() + 8);
-      return std::round(x * state_.pixel_ratio) / state_.pixel_ratio;
+      const double x = (static_cast<double>(at - pane_.offset) - state_.begin) * pixels_per_nano_;
+      return qRound(std::clamp(x + TimelineState::kGutter, TimelineState::kGutter - 8,
+                               state_.size.width() + 8) * state_.pixel_ratio) /
+             state_.pixel_ratio;
     };
     const double left = snapped(time.begin);
-    return {left, top_, std::max(1.0, snapped(time.end) - left), Row::kLaneHeight - 1};
+    return {left, top_, std::max(1.0, snapped(time.end) - left), height_};
   }
 
-  void draw_event(EventId event, bool is_bright) {
-    QRectF rect = rect_of(timeline_.interval(event));
-    const bool is_roomy = rect.width() >= 6;
-    if (is_roomy) rect.setWidth(rect.width() - 1);  // A gap tells it from the next.
-    const QRgb colour = scene_.colour(event);
-    layer_.boxes.push_back(
-        {rect, is_bright ? colour : with_alpha(colour, kDimmedAlpha), is_roomy ? 2.0 : 0.0});
+  void draw_event(EventId event, Interval time, bool is_bright) {
+    QRectF rect = rect_of(time);
+    const QRgb own = scene_.colour(event);
+    const QRgb colour = is_bright ? own : with_alpha(own, kDimmedAlpha);
+    if (rect.width() < 6 || height_ < 6) return layer_.join({rect, colour});
+    rect.setWidth(rect.width() - 1);  // A gap tells it from the next.
+    layer_.boxes.push_back({rect, colour, 2});
     rect.setLeft(std::max(rect.left(), TimelineState::kGutter));
     if (rect.width() < kNarrowestLabelled) return;
     layer_.write(rect.adjusted(4, 0, -2, 0), label_for(scene_.label(event), rect.width() - 6),
-                 is_bright ? text_colour_on(colour) : theme().quiet, TextStyle::Small);
+                 is_bright ? text_colour_on(own) : theme().quiet, TextStyle::Small);
   }
 
-  void draw_bucket(Interval time, Lanes::Digest digest) {
-    const double busy =
-        std::min(1.0, static_cast<double>(digest.busy) / static_cast<double>(bucket_));
-    const int alpha =
-        state_.dims_others ? kDimmedAlpha : 135 + 30 * static_cast<int>(std::round(busy * 4));
-    const DisplayList::Box box{rect_of(time), with_alpha(scene_.colour(digest.longest), alpha)};
-    DisplayList::Box* last = layer_.boxes.empty() ? nullptr : &layer_.boxes.back();
-    if (last != nullptr && last->colour == box.colour && last->radius == 0 &&
-        last->rect.top() == top_ && last->rect.right() >= box.rect.left()) {
-      last->rect.setRight(box.rect.right());
-    } else {
-      layer_.boxes.push_back(box);
-    }
-  }
-
-  // A highlighted event must show even where longer ones share its bucket.
-  void draw_small_highlights(Lanes::Stretch visible) {
-    const std::vector<std::size_t>& positions = pane_.highlighted;
-    for (auto at = std::ranges::lower_bound(positions, visible.first);
-         at != positions.end() && *at < visible.last;) {
-      const EventId event = scene_.lanes().at(*at);
-      if (!is_wide(event)) draw_event(event, true);
-      at = std::lower_bound(
-          at + 1, positions.end(),
-          scene_.lanes().first_from({*at + 1, visible.last}, end_of_bucket(event)));
-    }
+  void draw_bucket(const Lanes::Digest& piece, EventId event, int alpha) {
+    const Nanos bucket = piece.start >> shift_;
+    layer_.join({rect_of({bucket << shift_, (bucket + 1) << shift_}),
+                 with_alpha(scene_.colour(event), alpha)});
   }
 
   const TimelineState& state_;
+  const Row& row_;
   const Pane& pane_;
   const Scene& scene_;
-  const Timeline& timeline_;
-  double top_;
+  RowEvents events_;
   DisplayList::Layer& layer_;
-  Nanos bucket_;
+  int shift_;
+  double pixels_per_nano_;
+  bool dims_ = false;
+  std::span<const Lanes::Position> highlights_;  // Those not yet passed.
+  std::vector<Lanes::Digest> pieces_;
+  double top_ = 0;
+  double height_ = 0;
 };
 
 }  // namespace
 
 void lay_out_events(const TimelineState& state, const Row& row, DisplayList::Layer& layer) {
-  const Pane& pane = state.panes[row.pane];
+  LaneLayout lanes(state, row, layer);
   const double first_top = state.y_of(row) + Row::kPadding;
   auto depth =
-      static_cast<std::size_t>(std::max(0.0, state.header_height() - first_top) / Row::kLaneHeight);
-  for (; depth < row.shown_lanes(); ++depth) {
+      static_cast<std::size_t>(std::max(0.0, layer.clip.top() - first_top) / Row::kLaneHeight);
+  // The first hidden lane shows as a thin line, so that a closed track hides no busy stretch.
+  for (; depth < std::min(row.lanes, row.shown_lanes() + 1); ++depth) {
     const double top = first_top + static_cast<double>(depth) * Row::kLaneHeight;
     if (top > state.size.height()) break;
-    LaneLayout(state, pane, top, layer).draw(pane.scene->lanes().lane(row.track(), depth));
+    lanes.draw(depth, top, depth < row.shown_lanes() ? Row::kLaneHeight - 1 : Row::kPadding - 1);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "views/qt_text.h"
 #include "views/theme.h"
 #include "views/timeline/layout.h"
+#include "views/timeline/matches.h"
 
 namespace warpsight {
 namespace {
@@ -12,65 +13,95 @@ namespace {
 using Layer = DisplayList::Layer;
 constexpr double kGutter = TimelineState::kGutter;
 
-// How busy the GPUs are in a stretch of time, or with no GPU, the largest track.
-class Activity {
- public:
-  explicit Activity(const Scene& scene) : scene_(scene) {
-    const std::vector<Track>& tracks = scene.timeline().tracks;
-    const auto largest = std::ranges::max_element(
-        tracks, {}, [](const Track& track) { return track.events.size(); });
-    const auto track = id_at<TrackId>(static_cast<std::size_t>(largest - tracks.begin()));
-    if (largest != tracks.end() && scene.lanes().lane_count(track) > 0)
-      lane_ = scene.lanes().lane(track, 0);
-  }
+void lay_out_strip_caption(const TimelineState& state, Layer& layer) {
+  const Pane& pane = state.panes[state.main_pane];
+  const double end =
+      layer.write({10, 0, kGutter - 16, 24}, "Whole run", theme().text, TextStyle::Normal);
+  layer.write({end + 7, 1, kGutter - end - 12, 24}, qt(format_duration(state.extent().length())),
+              theme().quiet, TextStyle::Small);
+  QStringList facts;
+  if (const auto rank = pane.scene->run().rank; rank && state.panes.size() > 1)
+    facts << QString("rank %1").arg(*rank);
+  if (!pane.steps().empty())
+    facts << qt(
+        format_count(std::ssize(pane.steps()), pane.found_steps ? "inferred step" : "step"));
+  layer.write({10, 18, kGutter - 16, 22}, facts.join(" · "), theme().quiet, TextStyle::Small);
+}
 
-  double share_of(Interval time) const {
-    Nanos busy = scene_.busy().empty() ? scene_.lanes().busy(lane_, time) : 0;
-    for (const auto& gpu : scene_.busy())
-      busy += gpu.second.within(time) / std::ssize(scene_.busy());
-    return static_cast<double>(busy) / static_cast<double>(std::max<Nanos>(1, time.length()));
+void lay_out_steps(const TimelineState& state, Layer& layer) {
+  const Pane& pane = state.panes[state.main_pane];
+  const auto x_of = [&](const Step& step) {
+    return std::round(state.strip_x_of(static_cast<double>(step.span.begin - pane.offset)));
+  };
+  for (auto step = pane.steps().begin(); step != pane.steps().end();) {
+    const double x = x_of(*step);
+    layer.boxes.push_back({{x, 0, 1, 17}, with_alpha(theme().quiet, pane.found_steps ? 130 : 255)});
+    const QString label = QString("step %1").arg(step->number);
+    const double end = x + 6 + text_width(label, TextStyle::Small);
+    if (end <= state.size.width())
+      layer.write({x + 5, 1, end - x, 16}, label, theme().quiet, TextStyle::Small);
+    step = std::partition_point(step + 1, pane.steps().end(),
+                                [&](const Step& later) { return x_of(later) < end + 12; });
   }
+}
 
- private:
-  const Scene& scene_;
-  Lanes::Stretch lane_;
-};
+// Where the range, the marks and the matches of a search are in the whole run.
+void lay_out_strip_signs(const TimelineState& state, Layer& layer) {
+  const auto sign = [&](Interval time, double top, double height, QRgb colour) {
+    const double left = std::round(state.strip_x_of(static_cast<double>(time.begin)));
+    const double right = std::round(state.strip_x_of(static_cast<double>(time.end)));
+    if (left >= kGutter) layer.join({{left, top, std::max(2.0, right - left), height}, colour});
+  };
+  const Pane& pane = state.panes[state.main_pane];
+  const double spot = static_cast<double>(pane.scene->timeline().wall) / Matches::kSpots;
+  for (std::size_t i = 0; state.matches && i < Matches::kSpots; ++i) {
+    const Nanos time = std::llround(spot * static_cast<double>(i));
+    if (state.matches->spots(state.main_pane)[i])
+      sign(pane.on_ruler({time, time}), state.strip_height() - 6, 5, match_colour());
+  }
+  if (state.range) sign(*state.range, 16, 2, theme().link);
+  for (const PaneMark& mark : state.marks) sign(state.on_ruler(mark), 0, 3, mark_colour());
+}
 
 // The whole run at a glance, with its steps and a box around what is in view.
 void lay_out_strip(const TimelineState& state, Layer& layer) {
-  const Scene& scene = *state.panes[0].scene;
-  const QRectF area(kGutter, 0, state.tracks_area().width(), state.strip_height() - 1);
-  const auto wall = static_cast<double>(state.extent().length());
-  const auto x_of = [&](double time) { return std::round(kGutter + time / wall * area.width()); };
-  const auto time_at = [&](double x) { return static_cast<Nanos>(x / area.width() * wall); };
-
-  const double end =
-      layer.write({10, 0, kGutter - 16, 24}, "Whole run", theme().text, TextStyle::Normal);
-  layer.write({end + 7, 1, kGutter - end - 12, 24}, qt(format_duration(scene.timeline().wall)),
-              theme().quiet, TextStyle::Small);
-  const Activity activity(scene);
   constexpr int kBarWidth = 3;
+  const Pane& pane = state.panes[state.main_pane];
+  const QRectF area(kGutter, 0, state.tracks_area().width(), state.strip_height() - 1);
+  const Interval all = state.extent();
+  const auto time_at = [&](double x) {
+    return pane.offset + all.begin +
+           static_cast<Nanos>(x / area.width() * static_cast<double>(all.length()));
+  };
+  const QRgb colour = with_alpha(pane.scene->busy().empty() ? theme().host : theme().gpu, 165);
   for (int x = 0; x < area.width(); x += kBarWidth) {
-    const double height = std::ceil(activity.share_of({time_at(x), time_at(x + kBarWidth)}) * 22);
+    const double height =
+        std::ceil(pane.scene->activity({time_at(x), time_at(x + kBarWidth)}) * 22);
     if (height > 0)
-      layer.boxes.push_back({{kGutter + x, area.bottom() - height - 1, kBarWidth, height},
-                             with_alpha(scene.busy().empty() ? theme().host : theme().gpu, 165)});
+      layer.join({{kGutter + x, area.bottom() - height - 1, kBarWidth, height}, colour});
   }
-  double free_from = 0;
-  for (const Step& step : scene.analysed().steps) {
-    const double x = x_of(static_cast<double>(step.span.begin));
-    if (x < free_from) continue;
-    layer.boxes.push_back({{x, 0, 1, 17}, theme().quiet});
-    free_from = layer.write({x + 5, 1, state.size.width() - x - 5, 16},
-                            QString("step %1").arg(step.number), theme().quiet, TextStyle::Small) +
-                24;
-  }
-  if (state.span >= wall) return;
-  const double left = std::min(x_of(state.begin), area.right() - 5);
-  const QRectF view(left, 0.5, std::max(4.0, x_of(state.begin + state.span) - left),
-                    area.height() - 1);
+  lay_out_strip_caption(state, layer);
+  lay_out_steps(state, layer);
+  lay_out_strip_signs(state, layer);
+  if (state.span >= static_cast<double>(all.length()) && !state.strip_drag) return;
+  const Interval boxed = state.strip_drag.value_or(
+      Interval{std::llround(state.begin), std::llround(state.begin + state.span)});
+  const double left =
+      std::min(std::round(state.strip_x_of(static_cast<double>(boxed.begin))), area.right() - 5);
+  const double right = std::round(state.strip_x_of(static_cast<double>(boxed.end)));
+  const QRectF view(left, 0.5, std::max(4.0, right - left), area.height() - 1);
   layer.boxes.push_back({view, with_alpha(theme().link, 60)});
   layer.lines.push_back({QPolygonF(view.translated(0.5, 0)), theme().link});
+}
+
+void lay_out_marks(const TimelineState& state, Layer& layer) {
+  layer.write({10, state.ruler_bottom(), kGutter - 16, TimelineState::kMarksHeight}, "Marks",
+              theme().quiet, TextStyle::Small);
+  for (const TimelineState::Flag& flag : state.flags()) {
+    layer.boxes.push_back({flag.rect, mark_colour(), 2});
+    layer.write(flag.rect.adjusted(4, 0, -2, 0), one_line(state.marks[flag.mark].mark.note),
+                text_colour_on(mark_colour()), TextStyle::Small);
+  }
 }
 
 void lay_out_ruler(const TimelineState& state, Layer& layer) {
@@ -82,9 +113,11 @@ void lay_out_ruler(const TimelineState& state, Layer& layer) {
         std::min(state.size.width(), state.x_of(static_cast<double>(state.range->end)));
     const QString length = qt(format_duration(state.range->length()));
     const double width = text_width(length, TextStyle::Small) + 1;
-    if (right > left)
-      measure = QRectF(left, top + 3, std::max(right - left, width + 10),
+    const double room = std::max(right - left, width + 10);
+    if (right >= left) {
+      measure = QRectF(std::min(left, state.size.width() - room), top + 3, room,
                        TimelineState::kRulerHeight - 6);
+    }
     layer.write(measure.adjusted(std::max(0.0, measure.width() - width) / 2, 0, 0, 0), length,
                 0xffffffff, TextStyle::Small);
   }
@@ -122,10 +155,11 @@ Ticks ruler_ticks(const TimelineState& state) {
 
 void lay_out_header(const TimelineState& state, Layer& layer) {
   layer.boxes.push_back({{0, 0, kGutter, state.header_height()}, theme().panel});
-  for (const double bottom : {state.strip_height(), state.header_height()})
+  for (const double bottom : {state.strip_height(), state.ruler_bottom(), state.header_height()})
     layer.boxes.push_back({{0, bottom - 1, state.size.width(), 1}, theme().line});
   if (state.strip_height() > 0) lay_out_strip(state, layer);
   lay_out_ruler(state, layer);
+  if (!state.marks.empty()) lay_out_marks(state, layer);
 }
 
 }  // namespace warpsight

@@ -23,28 +23,47 @@ QPolygonF curve(QPointF from, QPointF to) {
   return points;
 }
 
-void draw_arrow(const QRectF& from, const QRectF& to, QRgb colour, Layer& layer) {
+void draw_arrow(const QRectF& from, const QRectF& to, bool is_crowded, Layer& layer) {
+  const QRgb colour = with_alpha(theme().text, is_crowded ? 110 : 255);
   const double down = to.center().y() >= from.center().y() ? 1 : -1;
   const QPointF tail(from.left() + std::min(from.width() / 2, 6.0),
                      from.center().y() + down * from.height() / 2);
   const QPointF tip(to.left() + std::min(to.width() / 2, 6.0),
                     to.center().y() - down * to.height() / 2);
   const QPointF neck = tip - QPointF(0, 6 * down);
-  layer.lines.push_back({curve(tail, neck), colour, 1.4});
+  if (!QRectF(tail, tip).normalized().adjusted(-4, -4, 4, 4).intersects(layer.clip)) return;
+  // A line of one pixel is many times quicker to paint than a wider one.
+  layer.lines.push_back({curve(tail, neck), colour, is_crowded ? 1 : 1.4});
   layer.bands.push_back(
       {QPolygonF({neck - QPointF(3.5, 0), tip}), QPolygonF({neck + QPointF(3.5, 0), tip}), colour});
 }
 
-void draw_selection(const TimelineState& state, Layer& layer) {
-  const auto rect_of = [&](EventId event) { return state.rect_of({state.selected->pane, event}); };
-  const bool is_crowded = state.arrows.size() > 12;
+void draw_arrows(const TimelineState& state, Layer& layer) {
   for (const Flow& arrow : state.arrows) {
-    const auto from = rect_of(arrow.from);
-    const auto to = rect_of(arrow.to);
-    if (from && to) draw_arrow(*from, *to, with_alpha(theme().text, is_crowded ? 110 : 255), layer);
+    const auto from = state.rect_of({state.selected->pane, arrow.from});
+    const auto to = state.rect_of({state.selected->pane, arrow.to});
+    if (from && to) draw_arrow(*from, *to, state.arrows.size() > 12, layer);
   }
-  if (const auto rect = rect_of(state.selected->event))
-    layer.lines.push_back({QPolygonF(rect->adjusted(-1, -0.5, 1, 0.5)), theme().text, 2});
+}
+
+// Four boxes, which are quicker to paint than a wide line.
+void outline(const QRectF& rect, double width, Layer& layer) {
+  const QRectF outer(QPointF(std::round(rect.left()) - width, rect.top() - 1),
+                     QPointF(std::round(rect.right()) + width - 1, rect.bottom() + 1));
+  for (const QRectF& side : {QRectF(outer.left(), outer.top(), outer.width(), width),
+                             QRectF(outer.left(), outer.bottom() - width, outer.width(), width),
+                             QRectF(outer.left(), outer.top(), width, outer.height()),
+                             QRectF(outer.right() - width + 1, outer.top(), width, outer.height())})
+    layer.boxes.push_back({side, theme().text});
+}
+
+void draw_selection(const TimelineState& state, const Row& row, Layer& layer) {
+  if (!state.selected || state.selected->pane != row.pane || !row.has_lanes()) return;
+  const Track& track = state.panes[row.pane].scene->events_of(row).times.track(row.track());
+  for (const EventId drawn : row.type == Row::Type::Projection ? std::span(state.projected)
+                                                               : std::span(&state.selected->event, 1)) {
+    if (track.events.contains(drawn)) outline(state.rect_in(row, drawn), 2, layer);
+  }
 }
 
 void draw_ribbons(const TimelineState& state, const Row& row, Layer& layer) {
@@ -78,46 +97,56 @@ void draw_ribbons(const TimelineState& state, const Row& row, Layer& layer) {
 void draw_waits(const TimelineState& state, const Row& row, Layer& layer) {
   const Pane& pane = state.panes[row.pane];
   const Track& track = pane.scene->timeline().track(row.track());
-  if (track.role != TrackRole::Stream || row.height == 0) return;
-  const auto first_from = [&](double x) {
-    return std::ranges::partition_point(
-        pane.waits,
+  if (track.role != TrackRole::Stream || pane.waits.empty()) return;
+  const auto first_from = [&](auto from, double x) {
+    return std::partition_point(
+        from, pane.waits.end(),
         [time = state.time_at(pane, x)](const Wait& wait) { return wait.span.begin < time; });
   };
-  auto wait = first_from(TimelineState::kGutter);
+  auto wait = first_from(pane.waits.begin(), TimelineState::kGutter);
   if (wait != pane.waits.begin()) --wait;
-  for (const auto end = first_from(state.size.width()); wait < end; ++wait) {
-    const double left = std::max(0.0, state.x_of(pane, wait->span.begin));
-    const double right = std::min(state.size.width(), state.x_of(pane, wait->span.end));
-    if (right - left < 0.5 || !track.events.contains(wait->kernel)) continue;
+  for (const auto end = first_from(wait, state.size.width()); wait < end;) {
+    // Of those that begin in one pixel, only the last can be long enough to see.
+    const auto next = first_from(wait + 1, state.x_of(pane, wait->span.begin) + 1);
+    const Wait& last = *(next - 1);
+    wait = next;
+    const double left = std::max(0.0, state.x_of(pane, last.span.begin));
+    const double right = std::min(state.size.width(), state.x_of(pane, last.span.end));
+    if (right - left < 0.5 || !track.events.contains(last.kernel)) continue;
     layer.boxes.push_back(
-        {{left, state.y_of(row) + row.height - Row::kPadding - 4, right - left, 5},
+        {{left, state.y_of(row) + row.height - Row::kPadding - 4, std::max(1.0, right - left), 5},
          theme().slower});
   }
 }
 
-void shade(const TimelineState& state, Interval time, QRgb colour, Layer& layer) {
+void shade(const TimelineState& state, Interval time, QRgb colour, int alpha, Layer& layer) {
   const QRectF area = state.tracks_area();
   const auto x_of = [&](Nanos at) {
     return std::round(std::clamp(state.x_of(static_cast<double>(at)), 0.0, area.right() + 1));
   };
   const double left = x_of(time.begin);
   const double right = x_of(time.end);
-  layer.boxes.push_back({{left, area.top(), right - left, area.height()}, with_alpha(colour, 36)});
+  if (alpha > 0)
+    layer.boxes.push_back({{left, area.top(), right - left, area.height()}, with_alpha(colour, alpha)});
   for (const double x : {left, right})
     layer.boxes.push_back({{x, area.top(), 1, area.height()}, colour});
 }
 
 }  // namespace
 
+void lay_out_overlay(const TimelineState& state, const Row& row, Layer& layer) {
+  if (row.type == Row::Type::Ribbons) draw_ribbons(state, row, layer);
+  if (row.type == Row::Type::Track) draw_waits(state, row, layer);
+  draw_selection(state, row, layer);
+}
+
 void lay_out_overlay(const TimelineState& state, Layer& layer) {
-  for (const Row& row : state.visible_rows()) {
-    if (row.type == Row::Type::Ribbons) draw_ribbons(state, row, layer);
-    if (row.type == Row::Type::Track) draw_waits(state, row, layer);
-  }
-  if (state.range) shade(state, *state.range, theme().link, layer);
-  if (state.marked) shade(state, *state.marked, theme().slower, layer);
-  if (state.selected) draw_selection(state, layer);
+  for (const TimelineState::Flag& flag : state.flags())
+    shade(state, state.on_ruler(state.marks[flag.mark]), with_alpha(mark_colour(), 170), 0, layer);
+  if (state.range) shade(state, *state.range, theme().link, 36, layer);
+  if (state.marked) shade(state, *state.marked, theme().slower, 36, layer);
+  if (state.hovered) layer.boxes.push_back({state.hovered->rect, with_alpha(theme().text, 45), 2});
+  if (state.selected) draw_arrows(state, layer);
 }
 
 }  // namespace warpsight

@@ -13,20 +13,50 @@
 namespace warpsight {
 namespace {
 
-Row track_row(const Scene& scene, std::size_t pane, std::size_t index,
-              std::size_t lanes_when_closed) {
-  const Caption caption = track_caption(scene.timeline(), scene.timeline().tracks[index]);
-  const std::size_t lanes = scene.lanes().lane_count(id_at<TrackId>(index));
+Row lanes_row(Row::Type type, std::size_t index, const Caption& caption, std::size_t lanes,
+              std::size_t most_lanes) {
   // Hiding one lane saves too little to be worth a click.
-  if (lanes == lanes_when_closed + 1) ++lanes_when_closed;
-  return {Row::Type::Track,
-          pane,
-          index,
-          one_line(caption.name),
-          one_line(caption.note),
-          lanes,
-          lanes_when_closed,
-          lanes > lanes_when_closed};
+  const bool is_open = lanes <= most_lanes + 1;
+  return {.type = type,
+          .subject = index,
+          .name = one_line(caption.name),
+          .note = one_line(caption.note),
+          .lanes = lanes,
+          .lanes_when_closed = is_open ? 1 : most_lanes,
+          .can_toggle = lanes > 1,
+          .is_open = is_open};
+}
+
+Row track_row(const Scene& scene, std::size_t pane, std::size_t index, std::size_t most_lanes) {
+  Row row = lanes_row(Row::Type::Track, index,
+                      track_caption(scene.timeline(), scene.timeline().tracks[index]),
+                      scene.lanes().lane_count(id_at<TrackId>(index)), most_lanes);
+  row.pane = pane;
+  return row;
+}
+
+std::size_t lanes_at_first(TrackRole role) {
+  switch (role) {
+    case TrackRole::Stream:
+      return 32;  // Kernels that overlap all show.
+    case TrackRole::Host:
+      return 6;
+    case TrackRole::Async:
+      return 3;
+    default:
+      return 1;
+  }
+}
+
+// What comes before a GPU's streams.
+void add_gpu_rows(const Scene& scene, ProcessId gpu, std::vector<Row>& rows) {
+  if (scene.busy().contains(gpu)) rows.push_back({Row::Type::Busy, 0, index_of(gpu), "Busy"});
+  const std::vector<ProcessId>& projected = scene.projection().gpus;
+  const auto found = std::ranges::lower_bound(projected, gpu);
+  if (found == projected.end() || *found != gpu) return;
+  const auto index = static_cast<std::size_t>(found - projected.begin());
+  rows.push_back(lanes_row(Row::Type::Projection, index, {"Ranges", "projected"},
+                           scene.projected_lanes().lane_count(id_at<TrackId>(index)), 2));
 }
 
 Row group_row(const Scene& scene, ProcessId id, bool is_gpu) {
@@ -56,15 +86,6 @@ Row group_row(const Scene& scene, ProcessId id, bool is_gpu) {
           .note = one_line(note),
           .can_toggle = true,
           .is_open = true};
-}
-
-Row counter_row(const Counter& counter, std::size_t index) {
-  Row row{Row::Type::Counter, 0, index, one_line(counter.name), one_line(counter.series)};
-  for (const Counter::Sample& sample : counter.samples) {
-    row.value_range = {std::min(row.value_range.first, sample.value),
-                       std::max(row.value_range.second, sample.value)};
-  }
-  return row;
 }
 
 // The tracks of one role with the most events, the main thread first.
@@ -130,11 +151,11 @@ std::vector<Row> rows_of_run(const Scene& scene) {
     tracks[group_of(timeline.thread(home).process, is_on_gpu(track.role))].push_back(i);
   }
   std::map<GroupKey, std::vector<Row>> counters;
-  for (std::size_t i = 0; i < timeline.counters.size(); ++i) {
-    const Counter& counter = timeline.counters[i];
+  for (std::size_t i = 0; i < scene.curves().size(); ++i) {
+    const Curve& curve = scene.curves()[i];
     const GroupKey key =
-        group_of(counter.process, timeline.processes[index_of(counter.process)].device.has_value());
-    counters[key].push_back(counter_row(counter, i));
+        group_of(curve.process, timeline.processes[index_of(curve.process)].device.has_value());
+    counters[key].push_back({Row::Type::Counter, 0, i, one_line(curve.name), one_line(curve.meaning)});
     tracks.try_emplace(key);
   }
 
@@ -142,8 +163,7 @@ std::vector<Row> rows_of_run(const Scene& scene) {
   for (auto& [key, members] : tracks) {
     const ProcessId process = std::get<ProcessId>(key);
     rows.push_back(group_row(scene, process, std::get<bool>(key)));
-    if (std::get<bool>(key) && scene.busy().contains(process))
-      rows.push_back({Row::Type::Busy, 0, index_of(process), "Busy"});
+    if (std::get<bool>(key)) add_gpu_rows(scene, process, rows);
     std::ranges::sort(members, {}, [&, process](std::size_t i) {
       const Thread& thread = timeline.thread(timeline.tracks[i]);
       const bool is_main = thread.key == timeline.process(timeline.tracks[i]).key &&
@@ -152,13 +172,8 @@ std::vector<Row> rows_of_run(const Scene& scene) {
                         thread.sort_index, thread.key.size(), std::string_view(thread.key),
                         timeline.tracks[i].role);
     });
-    for (const std::size_t i : members) {
-      const TrackRole role = timeline.tracks[i].role;
-      rows.push_back(track_row(scene, 0, i,
-                               role == TrackRole::Host || role == TrackRole::Stream ? 6
-                               : role == TrackRole::Async                           ? 3
-                                                                                    : 1));
-    }
+    for (const std::size_t i : members)
+      rows.push_back(track_row(scene, 0, i, lanes_at_first(timeline.tracks[i].role)));
     std::ranges::move(counters[key], std::back_inserter(rows));
   }
   return rows;
@@ -189,7 +204,7 @@ std::vector<Row> rows_of_job(const std::vector<Pane>& ranks, Nanos clock_error) 
     std::set<TrackId> communicating;
     for (const Wait& wait : ranks[pane].waits)
       communicating.insert(scene.timeline().track_of(wait.kernel));
-    for (Row& row : rows_of_run(scene)) {
+    for (Row row : scene.rows()) {
       // A group that begins with a Busy row is a GPU.
       if (row.type == Row::Type::Busy) below.back().is_open = true;
       row.pane = pane;
@@ -204,28 +219,6 @@ std::vector<Row> rows_of_job(const std::vector<Pane>& ranks, Nanos clock_error) 
   }
   std::ranges::move(below, std::back_inserter(rows));
   return rows;
-}
-
-double stack_rows(std::vector<Row>& rows) {
-  double top = 0;
-  bool in_open_group = true;
-  for (Row& row : rows) {
-    row.top = top;
-    if (row.type == Row::Type::Group) {
-      in_open_group = row.is_open;
-      row.height = 24;
-    } else if (!in_open_group) {
-      row.height = 0;
-    } else if (row.type == Row::Type::Track) {
-      row.height =
-          static_cast<double>(std::max<std::size_t>(row.shown_lanes(), 1)) * Row::kLaneHeight +
-          2 * Row::kPadding;
-    } else {
-      row.height = row.type == Row::Type::Ribbons ? 52 : 30;
-    }
-    top += row.height;
-  }
-  return top;
 }
 
 }  // namespace warpsight

@@ -1,47 +1,83 @@
 #include "views/timeline/scene.h"
 
 #include <algorithm>
+#include <array>
+#include <unordered_map>
 
-#include "storage/model/merge_runs.h"
+#include "analysis/tracks/autograd_link.h"
+#include "storage/model/parallel.h"
 #include "storage/model/progress.h"
 #include "views/theme.h"
+#include "views/timeline/rows.h"
 
 namespace warpsight {
 
-Scene::Scene(AnalysedRunPtr analysed) : analysed_(std::move(analysed)), lanes_(timeline()) {
-  const Timeline& events = timeline();
-  std::map<std::pair<Kind, std::string_view>, std::string_view> short_names;
-  for (const OpRow& row : analysed_->table.rows) short_names[{row.kind, row.name}] = row.short_name;
-  for (const Symbol& symbol : events.symbols) {
-    const std::string_view name = events.strings[symbol.name];
-    const auto found = short_names.find({symbol.kind, name});
-    looks_.push_back({found == short_names.end() ? name : found->second,
-                      event_colour(symbol.kind, row_name(name))});
-  }
-  for (const ProcessId gpu : gpus_of(events)) busy_.emplace(gpu, busy_time(events, gpu));
-  for (const Track& track : events.tracks) {
-    if (track.role != TrackRole::Stream) continue;
-    for (const EventId work : track.events) {
-      if (events.parent(work) != kNoEvent && !events.has_flag(work, kUntimed))
-        work_by_launch_.push_back(work);
-    }
-  }
-  sort_by_merging_runs(work_by_launch_.begin(), work_by_launch_.end(),
-                       [&](EventId a, EventId b) { return events.parent(a) < events.parent(b); });
+Scene::Scene(RunPtr run, const std::stop_token& stop)
+    : run_(std::move(run)), marks_(marks_of(*run_)) {
+  // All this stands between the reading of a file and its first picture.
+  const std::array<std::function<void()>, 5> jobs = {
+      [&] {
+        analysed_ = analyse(run_, stop);
+        choose_looks();
+      },
+      [&] { lanes_.emplace(timeline(), stop); },
+      [&] {
+        projection_ = project_ranges(timeline(), launches_.emplace(timeline()));
+        projected_lanes_.emplace(projection_.spans, stop);
+      },
+      [&] { busy_ = index_gpu_work(timeline()); }, [&] { curves_ = curves_of(timeline()); }};
+  parallel_for(jobs.size(), [&](std::size_t job) { jobs[job](); });
+  throw_if_stopped(stop);
+  sum_activity();
+  rows_ = rows_of_run(*this);
 }
 
-std::span<const EventId> Scene::work_of(EventId event) const {
-  const Timeline& events = timeline();
-  const Track& track = events.track(events.track_of(event));
-  // A track is in time order, so what happens during an event directly follows it.
-  const auto first = std::ranges::lower_bound(work_by_launch_, event, {},
-                                              [&](EventId work) { return events.parent(work); });
-  const auto last = std::partition_point(first, work_by_launch_.end(), [&](EventId work) {
-    const EventId launch = events.parent(work);
-    return launch == event ||
-           (track.events.contains(launch) && events.start(launch) < events.end(event));
-  });
-  return {first, last};
+void Scene::choose_looks() {
+  std::array<std::unordered_map<std::string_view, std::string_view>, kKinds.size()> short_names;
+  for (const OpRow& row : analysed_->table.rows) {
+    if (row.short_name != row.name) short_names[index_of(row.kind)][row.name] = row.short_name;
+  }
+  for (const Symbol& symbol : timeline().symbols) {
+    const std::string_view name = timeline().strings[symbol.name];
+    const auto& of_kind = short_names[index_of(symbol.kind)];
+    const auto found = of_kind.find(name);
+    looks_.push_back(
+        {found == of_kind.end() ? name : found->second, event_colour(symbol.kind, row_name(name))});
+  }
+}
+
+void Scene::sum_activity() {
+  constexpr Nanos kMostCells = 4096;
+  const std::vector<Track>& tracks = timeline().tracks;
+  const auto largest = id_at<TrackId>(static_cast<std::size_t>(
+      std::ranges::max_element(tracks, {}, [](const Track& track) { return track.events.size(); }) -
+      tracks.begin()));
+  const bool by_track = busy_.empty() && !tracks.empty() && lanes().lane_count(largest) > 0;
+  while (timeline().wall >> activity_shift_ >= kMostCells) ++activity_shift_;
+  activity_before_ = {0};
+  for (Nanos cell = 0; cell <= timeline().wall >> activity_shift_; ++cell) {
+    const Interval time{cell << activity_shift_, (cell + 1) << activity_shift_};
+    double busy = by_track ? static_cast<double>(lanes().busy(lanes().lane(largest, 0), time)) : 0;
+    for (const auto& gpu : busy_)
+      busy += static_cast<double>(gpu.second.within(time)) / static_cast<double>(busy_.size());
+    activity_before_.push_back(activity_before_.back() + busy);
+  }
+}
+
+double Scene::activity(Interval time) const {
+  if (time.end <= 0 || time.begin >= timeline().wall) return 0;
+  const Nanos first = std::max<Nanos>(0, time.begin >> activity_shift_);
+  const Nanos last =
+      std::clamp<Nanos>(time.end >> activity_shift_, first + 1, std::ssize(activity_before_) - 1);
+  return (activity_before_[static_cast<std::size_t>(last)] -
+          activity_before_[static_cast<std::size_t>(first)]) /
+         static_cast<double>((last - first) << activity_shift_);
+}
+
+RowEvents Scene::events_of(const Row& row) const {
+  if (row.type == Row::Type::Projection)
+    return {projection_.spans, *projected_lanes_, projection_.ranges};
+  return {timeline(), lanes()};
 }
 
 std::vector<Flow> Scene::flows_at(EventId event) const {
@@ -49,14 +85,25 @@ std::vector<Flow> Scene::flows_at(EventId event) const {
   std::ranges::copy_if(timeline().flows, std::back_inserter(flows), [event](const Flow& flow) {
     return flow.from == event || flow.to == event;
   });
+  if (!flows.empty()) return flows;
+  if (const std::optional<Flow> link = autograd_link(timeline(), event)) flows.push_back(*link);
   return flows;
 }
 
+std::size_t Scene::index_bytes() const {
+  constexpr std::size_t kBytesOfSpan = 2 * sizeof(Nanos) + 2 * sizeof(EventId) + 1;
+  std::size_t bytes = lanes_->memory_bytes() + projected_lanes_->memory_bytes() +
+                      launches_->all().size_bytes() + projection_.ranges.size() * kBytesOfSpan;
+  for (const auto& gpu : busy_) bytes += gpu.second.memory_bytes();
+  for (const Curve& curve : curves_)
+    bytes += curve.values.memory_bytes() + curve.reserved.memory_bytes();
+  return bytes;
+}
+
 OpenRun prepare_run(RunPtr run, const std::stop_token& stop) {
-  OpenRun open{analyse(std::move(run), stop)};
-  throw_if_stopped(stop);
-  if (open.analysed->run->timeline) open.scene = std::make_shared<const Scene>(open.analysed);
-  return open;
+  if (!run->timeline) return {analyse(std::move(run), stop)};
+  auto scene = std::make_shared<const Scene>(std::move(run), stop);
+  return {scene->shared_analysis(), std::move(scene)};
 }
 
 }  // namespace warpsight

@@ -1,19 +1,23 @@
 // How TimelineView answers the mouse and the keys.
 
+#include <QGuiApplication>
 #include <QKeyEvent>
 #include <QScrollBar>
 #include <QToolTip>
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/units.h"
 #include "views/qt_text.h"
+#include "views/timeline/arrangement.h"
 #include "views/timeline/timeline_view.h"
+#include "views/timeline/tooltip.h"
 
 namespace warpsight {
 namespace {
 
 constexpr double kWheelNotch = 120;
+constexpr double kGutter = TimelineState::kGutter;
+constexpr double kSlack = 4;  // How far a hand may miss, in pixels.
 
 }  // namespace
 
@@ -26,89 +30,138 @@ bool TimelineView::event(QEvent* event) {
   }
   if (event->type() != QEvent::ToolTip) return QWidget::event(event);
   const auto* help = static_cast<QHelpEvent*>(event);
-  const QString text = tooltip_at(help->pos());
+  const QString text = tooltip_at(state_, help->pos());
   QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plain_tooltip(text), this,
                      QRect(help->pos() - QPoint(2, 2), QSize(5, 5)));
   return true;
 }
 
-QString TimelineView::tooltip_at(QPointF point) const {
-  if (const auto pick = state_.pick_at(point)) {
-    const Scene& scene = *state_.panes[pick->pane].scene;
-    const Timeline& timeline = scene.timeline();
-    const std::string length = timeline.has_flag(pick->event, kInstant)
-                                   ? "instant"
-                                   : format_duration(timeline.duration(pick->event));
-    return one_line(scene.label(pick->event)) +
-           qt("\n" + length + " · " + std::string(kind_name(timeline.kind(pick->event))));
-  }
-  const auto index = state_.row_at(point.y());
-  if (!index) return {};
-  const Row& row = state_.rows[*index];
-  if (point.x() < TimelineState::kGutter) return (row.name + " " + row.note).trimmed();
-  if (row.type != Row::Type::Counter) return {};
-  const Pane& pane = state_.panes[row.pane];
-  const auto& samples = pane.scene->timeline().counters[row.subject].samples;
-  const auto next = std::ranges::upper_bound(samples, state_.time_at(pane, point.x()), {},
-                                             &Counter::Sample::time);
-  return next == samples.begin() ? QString()
-                                 : row.name + ": " + QString::number((next - 1)->value, 'g', 12);
+std::optional<Nanos> TimelineView::far_end_of_range(QPointF point) const {
+  if (!state_.range || point.y() < state_.strip_height() || point.x() < kGutter)
+    return std::nullopt;
+  const auto is_at = [&](Nanos time) {
+    return std::abs(state_.x_of(static_cast<double>(time)) - point.x()) <= kSlack;
+  };
+  if (is_at(state_.range->end)) return state_.range->begin;
+  if (is_at(state_.range->begin)) return state_.range->end;
+  return std::nullopt;
+}
+
+void TimelineView::hover() {
+  std::optional<Hit> hit;
+  std::optional<std::size_t> name;
+  const bool is_free =
+      pointer_ && !state_.panes.empty() && (drag_ == Drag::None || drag_ == Drag::Click);
+  if (is_free) hit = state_.hit_at(*pointer_);
+  if (is_free && pointer_->x() < kGutter) name = state_.row_at(pointer_->y());
+  if (is_free) far_end_of_range(*pointer_) ? setCursor(Qt::SizeHorCursor) : unsetCursor();
+  if (hit == state_.hovered && name == state_.hovered_name) return;
+  state_.hovered = hit;
+  state_.hovered_name = name;
+  canvas_->update();
 }
 
 void TimelineView::mousePressEvent(QMouseEvent* event) {
-  pressed_at_ = event->position();
+  if (state_.panes.empty()) return;
+  pointer_ = pressed_at_ = event->position();
   pressed_time_ = state_.time_at(pressed_at_.x());
-  const bool is_left = event->button() == Qt::LeftButton;
-  const bool over_time = pressed_at_.x() >= TimelineState::kGutter;
-  if (is_left && over_time && pressed_at_.y() < state_.strip_height()) {
-    drag_ = Drag::Strip;
-    mouseMoveEvent(event);
-  } else if (!is_left || event->modifiers().testFlag(Qt::ShiftModifier) ||
-             (over_time && pressed_at_.y() < state_.header_height())) {
-    drag_ = Drag::Pan;
-    setCursor(Qt::ClosedHandCursor);
-  } else {
-    drag_ = Drag::Click;
-  }
+  if (event->button() == Qt::BackButton) return go_through_history(-1);
+  if (event->button() == Qt::ForwardButton) return go_through_history(1);
+  if (event->button() == Qt::RightButton) return;
+  const bool pans =
+      event->button() == Qt::MiddleButton || event->modifiers().testFlag(Qt::ShiftModifier);
+  drag_ = pans ? Drag::Pan : Drag::Click;
 }
 
-void TimelineView::mouseMoveEvent(QMouseEvent* event) {
-  const QPointF point = event->position();
-  pointer_ = point;
-  if (drag_ == Drag::Click && pressed_at_.x() >= TimelineState::kGutter &&
-      std::abs(point.x() - pressed_at_.x()) > 4)
-    drag_ = Drag::Range;
-  if (drag_ == Drag::Strip) {
-    const double share = (point.x() - TimelineState::kGutter) / state_.tracks_area().width();
-    show_time(share * static_cast<double>(state_.extent().length()) - state_.span / 2, state_.span);
+TimelineView::Drag TimelineView::drag_from(QPointF point) {
+  if (point.x() < kGutter) {
+    const std::optional<std::size_t> index = state_.row_at(point.y());
+    dragged_row_ = index.value_or(0);
+    return index && !state_.stack.is_pair ? Drag::MoveRow : Drag::None;
+  }
+  if (point.y() < state_.strip_height()) {
+    pressed_time_ = state_.strip_time_at(point.x());
+    const bool is_on_box = state_.span < static_cast<double>(state_.extent().length()) &&
+                           point.x() >= state_.strip_x_of(state_.begin) - kSlack &&
+                           point.x() <= state_.strip_x_of(state_.begin + state_.span) + kSlack;
+    if (is_on_box) pressed_time_ -= state_.begin;
+    return is_on_box ? Drag::StripPan : Drag::StripZoom;
+  }
+  if (const std::optional<Nanos> fixed_end = far_end_of_range(point)) {
+    pressed_time_ = static_cast<double>(*fixed_end);
+    return Drag::Range;
+  }
+  return point.y() < state_.header_height() ? Drag::Pan : Drag::Range;
+}
+
+void TimelineView::drag_to(QPointF point) {
+  const auto from_press_to = [this](double time) {
+    const Nanos begin = std::llround(std::min(time, pressed_time_));
+    return Interval{begin, std::max<Nanos>(begin + 1, std::llround(std::max(time, pressed_time_)))};
+  };
+  if (drag_ == Drag::StripPan) {
+    show_time(state_.strip_time_at(point.x()) - pressed_time_, state_.span);
+  } else if (drag_ == Drag::StripZoom) {
+    state_.strip_drag = from_press_to(state_.strip_time_at(point.x()));
   } else if (drag_ == Drag::Pan) {
+    setCursor(Qt::ClosedHandCursor);
     show_time(state_.begin + pressed_time_ - state_.time_at(point.x()), state_.span);
     scroll_bar_->setValue(scroll_bar_->value() + qRound(pressed_at_.y() - point.y()));
     pressed_at_ = point;
   } else if (drag_ == Drag::Range) {
-    const double time =
-        state_.time_at(std::clamp(point.x(), TimelineState::kGutter, state_.size.width()));
-    state_.range = Interval{std::llround(std::min(time, pressed_time_)),
-                            std::llround(std::max(time, pressed_time_)) + 1};
-    canvas_->update();
+    state_.range =
+        from_press_to(state_.time_at(std::clamp(point.x(), kGutter, state_.size.width())));
+  } else if (drag_ == Drag::MoveRow) {
+    setCursor(Qt::ClosedHandCursor);
+    const std::size_t peer = drop_target(point.y());
+    double y = state_.y_of(state_.rows[peer]);
+    const bool goes_down = state_.rows[peer].top > state_.rows[dragged_row_].top;
+    for (std::size_t i = peer, end = end_of_block(state_.rows, peer); goes_down && i < end; ++i)
+      y += i == peer || state_.rows[i].pin == 0 ? state_.rows[i].height : 0;
+    state_.drop_line = y;
   }
+  canvas_->update();
+}
+
+void TimelineView::mouseMoveEvent(QMouseEvent* event) {
+  pointer_ = event->position();
+  // Along the tracks, only a sideways move makes a range of a click.
+  const QPointF moved = *pointer_ - pressed_at_;
+  if (drag_ == Drag::Click && std::abs(pressed_at_.x() < kGutter ? moved.y() : moved.x()) > kSlack)
+    drag_ = drag_from(pressed_at_);
+  if (drag_ != Drag::None && drag_ != Drag::Click) drag_to(*pointer_);
+  hover();
 }
 
 void TimelineView::mouseReleaseEvent(QMouseEvent* event) {
   const Drag drag = std::exchange(drag_, Drag::None);
   unsetCursor();
-  if (drag == Drag::Click) click(event->position());
-  if (drag == Drag::Range) emit range_changed();
+  state_.drop_line.reset();
+  const std::optional<Interval> boxed = std::exchange(state_.strip_drag, {});
+  if (drag == Drag::Click) click(pressed_at_);
+  if (drag == Drag::Range && state_.range) select_range(*state_.range);
+  if (drag == Drag::StripZoom && boxed) frame(*boxed, 1);
+  if (drag == Drag::MoveRow) drop_row(dragged_row_, drop_target(event->position().y()));
+  hover();
+}
+
+void TimelineView::click_row_name(std::size_t index, QPointF point) {
+  Row& row = state_.rows[index];
+  if (!row.is_group() && !state_.stack.is_pair && point.x() >= kGutter - TimelineState::kPinWidth)
+    return pin_row(index);
+  if (row.can_toggle) row.is_open = !row.is_open;
+  restack();
 }
 
 void TimelineView::click(QPointF point) {
+  if (const PaneMark* placed = state_.mark_at(point)) return choose_mark(*placed);
+  if (point.y() < state_.strip_height() && point.x() >= kGutter)
+    return show_time(state_.strip_time_at(point.x()) - state_.span / 2, state_.span);
+  if (point.y() < state_.header_height()) return;
   const auto index = state_.row_at(point.y());
-  if (index &&
-      (point.x() < TimelineState::kGutter || state_.rows[*index].type == Row::Type::Group)) {
-    Row& row = state_.rows[*index];
-    if (row.can_toggle) row.is_open = !row.is_open;
-    return restack();
-  }
+  if (index && (point.x() < kGutter || state_.rows[*index].is_group()))
+    return click_row_name(*index, point);
+  current_mark_.reset();
   const std::optional<Pick> pick = state_.pick_at(point);
   if (!pick) clear_range();
   select(pick);
@@ -123,15 +176,27 @@ void TimelineView::click(QPointF point) {
 }
 
 void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
-  const std::optional<Pick> pick = state_.pick_at(event->position());
-  if (!pick) return mousePressEvent(event);
+  const QPointF point = event->position();
+  if (state_.panes.empty() || event->button() != Qt::LeftButton) return mousePressEvent(event);
+  drag_ = Drag::None;
+  if (const PaneMark* placed = state_.mark_at(point)) {
+    current_mark_ = *placed;
+    return edit_mark();
+  }
+  if (const Step* step = state_.step_at(point)) {
+    select_range(state_.panes[state_.main_pane].on_ruler(step->span));
+    return focus_selection();
+  }
+  const std::optional<Hit> hit = state_.hit_at(point);
+  if (!hit) return mousePressEvent(event);
   clear_range();
-  select(pick);
-  focus_selection();
+  select(hit->pick);
+  frame(state_.panes[hit->pick.pane].on_ruler(hit->time), 0.6);
 }
 
 void TimelineView::leaveEvent(QEvent* /*event*/) {
   pointer_.reset();
+  hover();
 }
 
 void TimelineView::wheelEvent(QWheelEvent* event) {
@@ -142,8 +207,15 @@ void TimelineView::wheelEvent(QWheelEvent* event) {
   } else if (event->modifiers().testFlag(Qt::ShiftModifier)) {
     pan(-kPanStep * (notches.x() + notches.y()));
   } else {
-    pan(-kPanStep * notches.x());
-    scroll_bar_->setValue(scroll_bar_->value() - qRound(notches.y() * 3 * Row::kLaneHeight));
+    // A trackpad says how far the fingers went, but not reliably under X11.
+    const bool in_pixels =
+        !event->pixelDelta().isNull() && QGuiApplication::platformName() != "xcb";
+    const double width = state_.tracks_area().width();
+    const QPointF pixels =
+        in_pixels ? event->pixelDelta()
+                  : QPointF(notches.x() * kPanStep * width, notches.y() * 3 * Row::kLaneHeight);
+    pan(-pixels.x() / width);
+    scroll_bar_->setValue(scroll_bar_->value() - qRound(pixels.y()));
   }
 }
 

@@ -3,10 +3,86 @@
 #include <algorithm>
 #include <cmath>
 
+#include "views/qt_text.h"
+#include "views/timeline/display_list.h"
+
 namespace warpsight {
+namespace {
+
+constexpr std::size_t kNoRow = std::numeric_limits<std::size_t>::max();
+
+double height_of(const Row& row) {
+  switch (row.type) {
+    case Row::Type::Group:
+      return 24;
+    case Row::Type::Busy:
+      return 30;
+    case Row::Type::Counter:
+      return 40;
+    case Row::Type::Ribbons:
+      return 52;
+    default:
+      return static_cast<double>(std::max<std::size_t>(row.shown_lanes(), 1)) * Row::kLaneHeight +
+             2 * Row::kPadding;
+  }
+}
+
+}  // namespace
+
+void TimelineState::restack() {
+  stack = {};
+  for (const Pane& pane : panes)
+    stack.row_of_track.emplace_back(pane.scene->timeline().tracks.size(), kNoRow);
+  const auto place = [this](std::size_t index, bool is_shown) {
+    Row& row = rows[index];
+    row.top = stack.height;
+    row.height = is_shown ? height_of(row) : 0;
+    stack.height += row.height;
+    if (is_shown) stack.shown.push_back(index);
+  };
+  std::vector<std::size_t> pinned;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    Row& row = rows[i];
+    row.group = row.is_group() || i == 0 ? i : rows[i - 1].group;
+    if (row.pin > 0) pinned.push_back(i);
+    if (row.type == Row::Type::Track) stack.row_of_track[row.pane][row.subject] = i;
+    stack.is_pair |= row.type == Row::Type::Ribbons;
+  }
+  std::ranges::sort(pinned, {}, [this](std::size_t i) { return rows[i].pin; });
+  for (const std::size_t i : pinned) place(i, true);
+  if (stack.height <= tracks_area().height() * 2 / 3) stack.pinned_height = stack.height;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Row& row = rows[i];
+    if (row.pin == 0) place(i, !row.is_filtered_out && (row.is_group() || rows[row.group].is_open));
+  }
+}
+
+QRectF TimelineState::area_of(Part part) const {
+  QRectF area = tracks_area();
+  part == Part::Pinned ? area.setHeight(stack.pinned_height)
+                       : area.setTop(area.top() + stack.pinned_height);
+  return area;
+}
 
 Nanos TimelineState::time_at(const Pane& pane, double x) const {
   return static_cast<Nanos>(std::floor(time_at(x))) + pane.offset;
+}
+
+double TimelineState::strip_x_of(double time) const {
+  const Interval all = extent();
+  return kGutter + (time - static_cast<double>(all.begin)) / static_cast<double>(all.length()) *
+                       tracks_area().width();
+}
+
+double TimelineState::strip_time_at(double x) const {
+  const Interval all = extent();
+  return static_cast<double>(all.begin) +
+         std::clamp((x - kGutter) / tracks_area().width(), 0.0, 1.0) *
+             static_cast<double>(all.length());
+}
+
+int TimelineState::bucket_shift(double pixels) const {
+  return static_cast<int>(std::ceil(std::log2(std::clamp(nanos_per_pixel() * pixels, 1.0, 1e17))));
 }
 
 Interval TimelineState::extent() const {
@@ -28,62 +104,110 @@ void TimelineState::show_time(double new_begin, double new_span) {
                    std::min(new_begin, static_cast<double>(all.end) - span));
 }
 
-std::span<const Row> TimelineState::visible_rows() const {
+std::span<const std::size_t> TimelineState::visible_rows(Part part) const {
+  const double shift = part == Part::Pinned ? 0 : scroll;
+  const QRectF area = area_of(part).translated(0, shift - header_height());
   const auto first = std::ranges::partition_point(
-      rows, [this](const Row& row) { return row.top + row.height <= scroll; });
-  const auto last = std::partition_point(
-      first, rows.end(), [this](const Row& row) { return y_of(row) < size.height(); });
-  return {first, last};
+      stack.shown, [&](std::size_t i) { return rows[i].top + rows[i].height <= area.top(); });
+  return {first, std::partition_point(first, stack.shown.end(),
+                                      [&](std::size_t i) { return rows[i].top < area.bottom(); })};
 }
 
 std::optional<std::size_t> TimelineState::row_at(double y) const {
-  const auto found = std::ranges::partition_point(
-      rows, [&](const Row& row) { return y_of(row) + row.height <= y; });
-  if (y < header_height() || found == rows.end()) return std::nullopt;
-  return static_cast<std::size_t>(found - rows.begin());
-}
-
-std::optional<std::size_t> TimelineState::row_of(Pick pick) const {
-  const TrackId track = panes[pick.pane].scene->timeline().track_of(pick.event);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (rows[i].type == Row::Type::Track && rows[i].pane == pick.pane && rows[i].track() == track)
-      return i;
+  if (y < header_height()) return std::nullopt;
+  const Part part = y < area_of(Part::Pinned).bottom() ? Part::Pinned : Part::Scrolling;
+  for (const std::size_t i : visible_rows(part)) {
+    if (y < y_of(rows[i]) + rows[i].height) return i;
   }
   return std::nullopt;
 }
 
-std::optional<QRectF> TimelineState::rect_of(Pick pick) const {
-  const auto index = row_of(pick);
-  if (!index) return std::nullopt;
-  const Row& row = rows[*index];
-  const Pane& pane = panes[pick.pane];
-  const Interval time = pane.scene->timeline().interval(pick.event);
+std::optional<std::size_t> TimelineState::row_of(Pick pick) const {
+  const TrackId track = panes[pick.pane].scene->timeline().track_of(pick.event);
+  const std::size_t row = stack.row_of_track[pick.pane][index_of(track)];
+  return row == kNoRow ? std::nullopt : std::optional(row);
+}
+
+QRectF TimelineState::rect_in(const Row& row, EventId drawn) const {
+  const Pane& pane = panes[row.pane];
+  const RowEvents events = pane.scene->events_of(row);
+  const Interval time = events.times.interval(drawn);
   // Painters lose precision far off the screen.
   const auto x = [&](Nanos at) { return std::clamp(x_of(pane, at), -1e5, 1e5); };
   const double width = std::max(1.0, x(time.end) - x(time.begin));
-  const std::size_t depth = pane.scene->lanes().depth_of(pick.event);
+  const std::size_t depth = events.lanes.depth_of(drawn);
   if (row.height == 0 || depth >= row.shown_lanes())
-    return QRectF(x(time.begin), y_of(row) + row.height - 2, width, 2);
-  return QRectF(x(time.begin),
-                y_of(row) + Row::kPadding + static_cast<double>(depth) * Row::kLaneHeight, width,
-                Row::kLaneHeight - 1);
+    return {x(time.begin), y_of(row) + row.height - 2, width, 2};
+  return {x(time.begin), y_of(row) + Row::kPadding + static_cast<double>(depth) * Row::kLaneHeight,
+          width, Row::kLaneHeight - 1};
 }
 
-std::optional<Pick> TimelineState::pick_at(QPointF point) const {
+std::optional<QRectF> TimelineState::rect_of(Pick pick) const {
+  const auto index = row_of(pick);
+  return index ? std::optional(rect_in(rows[*index], pick.event)) : std::nullopt;
+}
+
+std::optional<Hit> TimelineState::hit_at(QPointF point) const {
   const auto index = row_at(point.y());
-  if (point.x() < kGutter || !index || rows[*index].type != Row::Type::Track) return std::nullopt;
+  if (point.x() < kGutter || !index || !rows[*index].has_lanes()) return std::nullopt;
   const Row& row = rows[*index];
   const auto depth = static_cast<std::size_t>(std::max(0.0, point.y() - y_of(row) - Row::kPadding) /
                                               Row::kLaneHeight);
   if (depth >= row.shown_lanes()) return std::nullopt;
   const Pane& pane = panes[row.pane];
-  const Lanes& lanes = pane.scene->lanes();
+  const RowEvents events = pane.scene->events_of(row);
+  const Lanes::Lane lane = events.lanes.lane(row.track(), depth);
   for (const double reach : {0.5, 3.0}) {
-    const Interval near{time_at(pane, point.x() - reach), time_at(pane, point.x() + reach) + 1};
-    const Lanes::Stretch found = lanes.touching(lanes.lane(row.track(), depth), near);
-    if (!found.empty()) return Pick{row.pane, lanes.digest(found).longest};
+    const Lanes::Stretch found = events.lanes.touching(
+        lane, {time_at(pane, point.x() - reach), time_at(pane, point.x() + reach) + 1});
+    if (found.empty()) continue;
+    const EventId drawn = events.lanes.digest(lane, found).longest;
+    return Hit{{row.pane, events.source_of(drawn)},
+               events.times.interval(drawn),
+               rect_in(row, drawn),
+               row.type == Row::Type::Projection};
   }
   return std::nullopt;
+}
+
+std::optional<Pick> TimelineState::pick_at(QPointF point) const {
+  const std::optional<Hit> hit = hit_at(point);
+  return hit ? std::optional(hit->pick) : std::nullopt;
+}
+
+const Step* TimelineState::step_at(QPointF point) const {
+  if (point.x() < kGutter || point.y() >= strip_height()) return nullptr;
+  const Pane& pane = panes[main_pane];
+  const Nanos time = std::llround(strip_time_at(point.x())) + pane.offset;
+  const auto next = std::ranges::partition_point(
+      pane.steps(), [time](const Step& step) { return step.span.begin <= time; });
+  return next != pane.steps().begin() && (next - 1)->span.contains(time) ? &*(next - 1) : nullptr;
+}
+
+std::vector<TimelineState::Flag> TimelineState::flags() const {
+  constexpr double kNarrowest = 9;
+  constexpr double kLongestNote = 320;
+  std::vector<Flag> found;
+  for (std::size_t i = 0; i < marks.size(); ++i) {
+    const Interval time = on_ruler(marks[i]);
+    const double left = std::round(std::max(kGutter, x_of(static_cast<double>(time.begin))));
+    const double right = std::min(size.width(), x_of(static_cast<double>(time.end)));
+    if (left > size.width()) break;
+    if (right < kGutter || (!found.empty() && left < found.back().rect.left() + 3)) continue;
+    const double note = text_width(one_line(marks[i].mark.note), TextStyle::Small);
+    if (!found.empty()) found.back().rect.setRight(std::min(found.back().rect.right(), left - 1));
+    const double width = std::max(right - left, std::min(note, kLongestNote) + kNarrowest);
+    found.push_back({i, {left, ruler_bottom() + 2, width, kMarksHeight - 4}});
+  }
+  return found;
+}
+
+const PaneMark* TimelineState::mark_at(QPointF point) const {
+  if (point.y() < ruler_bottom() || point.y() >= header_height()) return nullptr;
+  for (const Flag& flag : flags()) {
+    if (flag.rect.adjusted(-1, -2, 1, 2).contains(point)) return &marks[flag.mark];
+  }
+  return nullptr;
 }
 
 }  // namespace warpsight

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QRectF>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "views/timeline/rows.h"
 
 namespace warpsight {
+
+class Matches;
 
 // The part of a collective's kernel in which its rank waited for another.
 struct Wait {
@@ -18,9 +21,17 @@ struct Wait {
 // One of the runs on a timeline.
 struct Pane {
   ScenePtr scene;
-  Nanos offset = 0;                      // The run's time that stands at the ruler's zero.
-  std::vector<std::size_t> highlighted;  // Sorted positions in the scene's lanes.
-  std::vector<Wait> waits;               // In time order.
+  Nanos offset = 0;                          // The run's time that stands at the ruler's zero.
+  std::vector<Lanes::Position> highlighted;  // Sorted.
+  std::vector<Wait> waits;                   // In time order.
+  // Steps that the profiler did not mark, and how they were found.
+  std::optional<std::vector<Step>> found_steps;
+  QString steps_found_how;
+
+  const std::vector<Step>& steps() const {
+    return found_steps ? *found_steps : scene->analysed().steps;
+  }
+  Interval on_ruler(Interval time) const { return {time.begin - offset, time.end - offset}; }
 };
 
 struct Pick {
@@ -30,6 +41,23 @@ struct Pick {
   bool operator==(const Pick&) const = default;
 };
 
+// What is drawn at a point. For a projected range, `time` is when the GPU worked for it.
+struct Hit {
+  Pick pick;
+  Interval time;  // The run's own.
+  QRectF rect;
+  bool is_projected = false;
+
+  bool operator==(const Hit&) const = default;
+};
+
+struct PaneMark {
+  std::size_t pane = 0;
+  Mark mark;
+
+  bool operator==(const PaneMark&) const = default;
+};
+
 // Joins a span of the first pane to one of the second.
 struct Ribbon {
   Interval before;
@@ -37,9 +65,16 @@ struct Ribbon {
 };
 
 // All that a frame depends on, with the mapping between times and pixels.
+//
+// From the top: the strip of the whole run, the ruler, the marks if there are any, the pinned rows,
+// and the rows that scroll.
 struct TimelineState {
-  static constexpr double kGutter = 190;  // The width of the track names.
+  static constexpr double kGutter = 190;   // The width of the track names.
+  static constexpr double kPinWidth = 20;  // At the right of a name.
   static constexpr double kRulerHeight = 24;
+  static constexpr double kMarksHeight = 20;
+
+  enum class Part : std::uint8_t { Pinned, Scrolling };
 
   std::vector<Pane> panes;
   std::vector<Row> rows;
@@ -50,41 +85,88 @@ struct TimelineState {
   double begin = 0;
   double span = 1;
 
+  std::size_t main_pane = 0;  // The one that the strip shows, and that gets new marks.
   std::optional<Pick> selected;
-  std::vector<Flow> arrows;  // In the selected event's pane.
+  std::vector<Flow> arrows;        // In the selected event's pane.
+  std::vector<EventId> projected;  // The spans of the projection that stand for that event.
   std::optional<Interval> range;
   std::optional<Interval> marked;  // A gap or a step, on the ruler. It limits no table.
+  std::vector<PaneMark> marks;     // In their order on the ruler.
   std::vector<Ribbon> ribbons;
   bool dims_others = false;  // Fades the events that are not highlighted.
+  std::shared_ptr<const Matches> matches;
 
-  double strip_height() const { return panes.size() == 1 ? 42 : 0; }
-  double header_height() const { return strip_height() + kRulerHeight; }
+  // What the pointer is at or drags.
+  std::optional<Hit> hovered;
+  std::optional<std::size_t> hovered_name;
+  std::optional<double> drop_line;
+  std::optional<Interval> strip_drag;
+
+  // Set by restack().
+  struct Stack {
+    std::vector<std::size_t> shown;                      // The rows with a height, from the top.
+    std::vector<std::vector<std::size_t>> row_of_track;  // By pane.
+    double height = 0;
+    double pinned_height = 0;  // Zero if the pinned rows take too much room to stand still.
+    bool is_pair = false;
+  } stack;
+
+  // Gives each row its place. Needed after any change to the rows, the marks or the size.
+  void restack();
+
+  double strip_height() const { return panes.empty() || stack.is_pair ? 0 : 42; }
+  double ruler_bottom() const { return strip_height() + kRulerHeight; }
+  double header_height() const { return ruler_bottom() + (marks.empty() ? 0 : kMarksHeight); }
   QRectF tracks_area() const {
     return {kGutter, header_height(), std::max(1.0, size.width() - kGutter),
             std::max(0.0, size.height() - header_height())};
   }
+  QRectF area_of(Part part) const;
 
-  double nanos_per_pixel() const { return span / tracks_area().width(); }
+  double nanos_per_pixel() const { return span / std::max(1.0, size.width() - kGutter); }
   double x_of(double time) const { return kGutter + (time - begin) / nanos_per_pixel(); }
   double x_of(const Pane& pane, Nanos time) const {
     return x_of(static_cast<double>(time - pane.offset));
   }
   double time_at(double x) const { return begin + (x - kGutter) * nanos_per_pixel(); }
   Nanos time_at(const Pane& pane, double x) const;
-  double y_of(const Row& row) const { return header_height() + row.top - scroll; }
+  double y_of(const Row& row) const {
+    return header_height() + row.top - (row.top < stack.pinned_height ? 0 : scroll);
+  }
+  // The same for the strip, which always spans the extent.
+  double strip_x_of(double time) const;
+  double strip_time_at(double x) const;
+  // Buckets of 2^shift ns are at least `pixels` wide, and less than twice that.
+  int bucket_shift(double pixels) const;
 
   // All the time there is, on the ruler.
   Interval extent() const;
   // Shows as nearly as possible this stretch of time.
   void show_time(double new_begin, double new_span);
 
-  std::span<const Row> visible_rows() const;
+  // Positions in `rows`.
+  std::span<const std::size_t> visible_rows(Part part) const;
   std::optional<std::size_t> row_at(double y) const;
   std::optional<std::size_t> row_of(Pick pick) const;
-  // Where an event is drawn. One in a closed row or group is put at that row's edge.
+  // Where one of a row's events is drawn. A hidden one is put at the row's edge.
+  QRectF rect_in(const Row& row, EventId drawn) const;
   std::optional<QRectF> rect_of(Pick pick) const;
   // The event under a point, or the longest within a few pixels of it.
+  std::optional<Hit> hit_at(QPointF point) const;
   std::optional<Pick> pick_at(QPointF point) const;
+  // The main pane's step at a place of the strip.
+  const Step* step_at(QPointF point) const;
+
+  // The flags of the marks in view, from the left. Of those on one spot, only the first has one.
+  struct Flag {
+    std::size_t mark = 0;
+    QRectF rect;
+  };
+  std::vector<Flag> flags() const;
+  const PaneMark* mark_at(QPointF point) const;
+  Interval on_ruler(const PaneMark& placed) const {
+    return panes[placed.pane].on_ruler(placed.mark.time);
+  }
 };
 
 }  // namespace warpsight

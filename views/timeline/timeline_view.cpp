@@ -1,54 +1,53 @@
 #include "views/timeline/timeline_view.h"
 
+#include <QLineEdit>
 #include <QScrollBar>
+#include <QTimer>
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/overview/ranks.h"
+#include "views/milestone.h"
 #include "views/timeline/layout.h"
+#include "views/timeline/track_filter.h"
+#include "views/widgets.h"
 
 namespace warpsight {
-namespace {
 
-// More arrows than this hide the events.
-constexpr std::size_t kMostArrows = 200;
-
-std::vector<Flow> arrows_at(const Scene& scene, EventId event) {
-  const Timeline& timeline = scene.timeline();
-  std::vector<Flow> arrows = scene.flows_at(event);
-  const EventId parent = timeline.parent(event);
-  if (is_gpu_work(timeline.kind(event)) && parent != kNoEvent) arrows.push_back({parent, event});
-  const std::span<const EventId> work = scene.work_of(event);
-  const std::size_t stride = work.size() / kMostArrows + 1;
-  for (std::size_t i = 0; i < work.size(); i += stride)
-    arrows.push_back({timeline.parent(work[i]), work[i]});
-  arrows.resize(std::min(arrows.size(), kMostArrows));
-  return arrows;
-}
-
-}  // namespace
-
-TimelineView::TimelineView(Renderer renderer) : scroll_bar_(new QScrollBar(Qt::Vertical, this)) {
+TimelineView::TimelineView(Renderer renderer)
+    : scroll_bar_(new QScrollBar(Qt::Vertical, this)),
+      track_filter_(new TrackFilter(this, [this] { filter_tracks(); })),
+      note_field_(new QLineEdit(this)) {
   const FrameSource frames = [this] {
     state_.pixel_ratio = devicePixelRatioF();
+    if (!state_.panes.empty()) QTimer::singleShot(0, this, [] { log_milestone("timeline"); });
     return lay_out(state_);
   };
   canvas_ = renderer == Renderer::OpenGl ? make_opengl_canvas(frames) : make_raster_canvas(frames);
   canvas_->setParent(this);
+  canvas_->lower();
   canvas_->setAttribute(Qt::WA_TransparentForMouseEvents);
   setFocusPolicy(Qt::StrongFocus);
   setMouseTracking(true);
   setMinimumSize(420, 120);
   setAccessibleName(tr("Timeline"));
+  note_field_->setObjectName("mark_note");
+  note_field_->setPlaceholderText(tr("A note, then Enter"));
+  note_field_->setAccessibleName(tr("The mark's note"));
+  note_field_->installEventFilter(this);
+  note_field_->hide();
+  set_look(note_field_, "slim");
+  scroll_bar_->setCursor(Qt::ArrowCursor);
   scroll_bar_->setSingleStep(static_cast<int>(Row::kLaneHeight));
   connect(scroll_bar_, &QScrollBar::valueChanged, this, [this](int value) {
     state_.scroll = value;
+    hover();
     canvas_->update();
   });
 }
 
 void TimelineView::show_run(const ScenePtr& scene) {
-  reset({{scene}}, rows_of_run(*scene));
+  reset({{scene}}, scene->rows());
 }
 
 void TimelineView::show_pair(const ScenePtr& before, const ScenePtr& after) {
@@ -75,22 +74,49 @@ void TimelineView::clear() {
 }
 
 void TimelineView::reset(std::vector<Pane> panes, std::vector<Row> rows) {
+  end_note(true);
   state_ = {.panes = std::move(panes), .rows = std::move(rows)};
+  history_ = {};
   drag_ = Drag::None;
+  current_mark_.reset();
+  track_filter_->clear();
   scroll_bar_->setValue(0);
-  restack();
+  read_marks();
   fit_all();
+  emit runs_changed();
+}
+
+void TimelineView::use_steps(const Scene& scene, std::optional<std::vector<Step>> steps,
+                             const QString& how) {
+  const auto pane = std::ranges::find_if(
+      state_.panes, [&](const Pane& each) { return each.scene.get() == &scene; });
+  if (pane == state_.panes.end()) return;
+  pane->found_steps = std::move(steps);
+  pane->steps_found_how = how;
+  canvas_->update();
+}
+
+void TimelineView::set_main_pane(std::size_t pane) {
+  if (pane < state_.panes.size()) state_.main_pane = pane;
+  canvas_->update();
 }
 
 void TimelineView::restack() {
-  const double hidden = state_.header_height() + stack_rows(state_.rows) - height();
+  state_.size = size();
+  state_.hovered.reset();
+  state_.hovered_name.reset();
+  state_.restack();
+  const double hidden = state_.header_height() + state_.stack.height - height();
   const int bar_width = hidden > 0 ? scroll_bar_->sizeHint().width() : 0;
-  scroll_bar_->setVisible(hidden > 0);
-  scroll_bar_->setRange(0, static_cast<int>(std::clamp(hidden, 0.0, 2e9)));
-  scroll_bar_->setPageStep(height());
-  scroll_bar_->setGeometry(width() - bar_width, 0, bar_width, height());
   canvas_->setGeometry(0, 0, width() - bar_width, height());
   state_.size = canvas_->size();
+  scroll_bar_->setVisible(hidden > 0);
+  scroll_bar_->setRange(0, static_cast<int>(std::clamp(hidden, 0.0, 2e9)));
+  scroll_bar_->setPageStep(qRound(state_.area_of(TimelineState::Part::Scrolling).height()));
+  scroll_bar_->setGeometry(width() - bar_width, 0, bar_width, height());
+  track_filter_->setVisible(state_.strip_height() > 0);
+  track_filter_->move(6, qRound(state_.strip_height()) + 1);
+  hover();
   canvas_->update();
 }
 
@@ -98,15 +124,21 @@ void TimelineView::resizeEvent(QResizeEvent* /*event*/) {
   restack();
 }
 
+// Another view of the run may have changed its marks.
+void TimelineView::showEvent(QShowEvent* /*event*/) {
+  read_marks();
+}
+
 int TimelineView::full_height() const {
-  const double rows = state_.rows.empty() ? 0 : state_.rows.back().top + state_.rows.back().height;
-  return static_cast<int>(std::min(state_.header_height() + rows, 1e6));
+  return static_cast<int>(std::min(state_.header_height() + state_.stack.height, 1e6));
 }
 
 void TimelineView::align(Interval before, Interval after) {
   state_.panes[0].offset = before.begin;
   state_.panes[1].offset = after.begin;
   state_.range.reset();
+  history_ = {};
+  read_marks();
   show_time(0, static_cast<double>(std::max(before.length(), after.length())));
 }
 
@@ -123,76 +155,25 @@ void TimelineView::set_ribbons(std::vector<Ribbon> ribbons, const QString& title
 
 void TimelineView::highlight(std::size_t pane, std::span<const EventId> events) {
   if (pane >= state_.panes.size()) return;
-  std::vector<std::size_t>& positions = state_.panes[pane].highlighted;
-  positions.clear();
-  for (const EventId event : events)
-    positions.push_back(state_.panes[pane].scene->lanes().position_of(event));
-  if (!std::ranges::is_sorted(positions)) std::ranges::sort(positions);
+  state_.panes[pane].highlighted = state_.panes[pane].scene->lanes().positions_of(events);
   state_.dims_others =
       std::ranges::any_of(state_.panes, [](const Pane& each) { return !each.highlighted.empty(); });
   canvas_->update();
 }
 
-void TimelineView::select(std::optional<Pick> pick) {
-  state_.selected = pick;
-  state_.marked.reset();
-  state_.arrows =
-      pick ? arrows_at(*state_.panes[pick->pane].scene, pick->event) : std::vector<Flow>();
-  canvas_->update();
-  emit selection_changed();
-}
-
-void TimelineView::reveal(Pick pick) {
-  scroll_to(pick);
-  select(pick);
-  const Pane& pane = state_.panes[pick.pane];
-  const Interval time = pane.scene->timeline().interval(pick.event);
-  const double left = state_.x_of(pane, time.begin);
-  const double right = state_.x_of(pane, time.end);
-  if (right - left < 3 && time.length() > 0)
-    return frame({time.begin - pane.offset, time.end - pane.offset}, 0.04);
-  if (right <= TimelineState::kGutter || left >= state_.size.width()) {
-    show_time(static_cast<double>(time.begin - pane.offset) - state_.span / 3, state_.span);
-  }
-}
-
-void TimelineView::scroll_to(Pick pick) {
-  const auto index = state_.row_of(pick);
-  if (!index) return;
-  Row& row = state_.rows[*index];
-  if (state_.panes[pick.pane].scene->lanes().depth_of(pick.event) >= row.shown_lanes())
-    row.is_open = true;
-  std::size_t group = *index;
-  while (group > 0 && state_.rows[group].type != Row::Type::Group) --group;
-  state_.rows[group].is_open = true;
-  restack();
-  const QRectF rect = state_.rect_of(pick)->adjusted(0, -Row::kPadding - 1, 0, Row::kPadding + 1);
-  const double shift =
-      std::min(rect.top() - state_.header_height(), std::max(0.0, rect.bottom() - height()));
-  scroll_bar_->setValue(scroll_bar_->value() + static_cast<int>(shift));
-}
-
-void TimelineView::clear_range() {
-  if (!state_.range) return;
-  state_.range.reset();
-  canvas_->update();
-  emit range_changed();
-}
-
-void TimelineView::mark_time(std::size_t pane, Interval time) {
-  const Nanos offset = state_.panes[pane].offset;
-  state_.marked = Interval{time.begin - offset, time.end - offset};
+void TimelineView::show_matches(std::shared_ptr<const Matches> matches) {
+  state_.matches = std::move(matches);
   canvas_->update();
 }
 
 void TimelineView::frame_time(std::size_t pane, Interval time) {
-  const Nanos offset = state_.panes[pane].offset;
-  frame({time.begin - offset, time.end - offset}, 0.7);
+  frame(state_.panes[pane].on_ruler(time), 0.7);
 }
 
 void TimelineView::show_time(double begin, double span) {
   state_.show_time(begin, span);
-  canvas_->update();
+  hover();
+  note_place();
 }
 
 void TimelineView::zoom_at(double x, double factor) {
@@ -226,21 +207,8 @@ void TimelineView::focus_selection() {
   if (state_.marked) return frame(*state_.marked, 0.7);
   if (!state_.selected) return;
   const Pane& pane = state_.panes[state_.selected->pane];
-  const Interval time = pane.scene->timeline().interval(state_.selected->event);
   scroll_to(*state_.selected);
-  frame({time.begin - pane.offset, time.end - pane.offset}, 0.6);
-}
-
-void TimelineView::select_neighbour(int direction) {
-  if (!state_.selected) return;
-  const auto [pane, event] = *state_.selected;
-  const Scene& scene = *state_.panes[pane].scene;
-  if (scene.timeline().has_flag(event, kUntimed)) return;  // It is in no lane.
-  const Lanes::Stretch lane =
-      scene.lanes().lane(scene.timeline().track_of(event), scene.lanes().depth_of(event));
-  const std::size_t position = scene.lanes().position_of(event);
-  if (direction < 0 ? position == lane.first : position + 1 == lane.last) return;
-  reveal({pane, scene.lanes().at(direction < 0 ? position - 1 : position + 1)});
+  frame(pane.on_ruler(pane.scene->timeline().interval(state_.selected->event)), 0.6);
 }
 
 }  // namespace warpsight

@@ -1,0 +1,146 @@
+#include "analysis/tracks/projection.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "storage/model/merge_runs.h"
+
+namespace warpsight {
+namespace {
+
+struct Span {
+  Interval time;
+  EventId range = kNoEvent;
+};
+
+// Follows one thread in time order. Work widens the innermost open range, and a range that closes
+// widens the one around it.
+class Projector {
+ public:
+  explicit Projector(const Timeline& timeline) : timeline_(timeline) {}
+
+  void open(EventId range) {
+    close_before(std::max(timeline_.end(range), timeline_.start(range) + 1));
+    open_.push_back({range, reaches_.size()});
+  }
+
+  void add(EventId work) {
+    close_before(timeline_.start(timeline_.parent(work)) + 1);
+    if (open_.empty()) return;
+    if (stream_ == nullptr || !stream_->events.contains(work))
+      stream_ = &timeline_.track(timeline_.track_of(work));
+    widen({timeline_.thread(*stream_).process, timeline_.interval(work)});
+  }
+
+  void close_before(Nanos time) {
+    while (!open_.empty() && timeline_.end(open_.back().range) < time) {
+      const Open closed = open_.back();
+      open_.pop_back();
+      handed_up_.assign(reaches_.begin() + static_cast<std::ptrdiff_t>(closed.first_reach),
+                        reaches_.end());
+      reaches_.resize(closed.first_reach);
+      for (const Reach& reach : handed_up_) {
+        by_gpu[reach.gpu].push_back({reach.time, closed.range});
+        if (!open_.empty()) widen(reach);
+      }
+    }
+  }
+
+  std::map<ProcessId, std::vector<Span>> by_gpu;
+
+ private:
+  struct Reach {
+    ProcessId gpu{};
+    Interval time;
+  };
+  struct Open {
+    EventId range;
+    std::size_t first_reach;
+  };
+
+  void widen(const Reach& reach) {
+    for (Reach& known : std::span(reaches_).subspan(open_.back().first_reach)) {
+      if (known.gpu != reach.gpu) continue;
+      known.time = {std::min(known.time.begin, reach.time.begin),
+                    std::max(known.time.end, reach.time.end)};
+      return;
+    }
+    reaches_.push_back(reach);
+  }
+
+  const Timeline& timeline_;
+  const Track* stream_ = nullptr;
+  std::vector<Open> open_;
+  std::vector<Reach> reaches_;  // Those of each open range follow those of the one around it.
+  std::vector<Reach> handed_up_;
+};
+
+void add_track(Projection& projection, ProcessId gpu, std::vector<Span>& spans) {
+  sort_by_merging_runs(spans.begin(), spans.end(), [](const Span& a, const Span& b) {
+    return std::tie(a.time.begin, b.time.end, a.range) <
+           std::tie(b.time.begin, a.time.end, b.range);
+  });
+  const std::size_t first = projection.ranges.size();
+  projection.gpus.push_back(gpu);
+  projection.spans.tracks.push_back({{}, TrackRole::GpuRanges, {first, first + spans.size()}});
+  Events& events = projection.spans.events;
+  for (const Span& span : spans) {
+    projection.ranges.push_back(span.range);
+    events.start.push_back(span.time.begin);
+    events.duration.push_back(span.time.length());
+    events.parent.push_back(kNoEvent);
+    events.flags.push_back(0);
+  }
+}
+
+}  // namespace
+
+Launches::Launches(const Timeline& timeline) : timeline_(timeline) {
+  for (const Track& track : timeline.tracks) {
+    if (track.role != TrackRole::Stream) continue;
+    for (const EventId work : track.events) {
+      if (timeline.parent(work) != kNoEvent && !timeline.has_flag(work, kUntimed))
+        work_.push_back(work);
+    }
+  }
+  sort_by_merging_runs(work_.begin(), work_.end(), [&](EventId a, EventId b) {
+    return timeline.parent(a) < timeline.parent(b);
+  });
+}
+
+std::span<const EventId> Launches::during(EventId event) const {
+  const Track& track = timeline_.track(timeline_.track_of(event));
+  // A track is in time order, so what happens during an event directly follows it.
+  const auto first = std::ranges::lower_bound(
+      work_, event, {}, [this](EventId work) { return timeline_.parent(work); });
+  const auto last = std::partition_point(first, work_.end(), [&](EventId work) {
+    const EventId launch = timeline_.parent(work);
+    return launch == event ||
+           (track.events.contains(launch) && timeline_.start(launch) < timeline_.end(event));
+  });
+  return {first, last};
+}
+
+Projection project_ranges(const Timeline& timeline, const Launches& launches) {
+  Projection projection;
+  if (std::ranges::count(timeline.tracks, TrackRole::GpuRanges, &Track::role) > 0 ||
+      std::ranges::count(timeline.symbols, Kind::Range, &Symbol::kind) == 0)
+    return projection;
+  Projector projector(timeline);
+  auto work = launches.all().begin();
+  for (const Track& track : timeline.tracks) {
+    if (track.role != TrackRole::Host) continue;
+    for (const EventId event : track.events) {
+      if (timeline.kind(event) == Kind::Range && !timeline.has_flag(event, kUntimed))
+        projector.open(event);
+      for (; work != launches.all().end() && timeline.parent(*work) <= event; ++work)
+        projector.add(*work);
+    }
+    projector.close_before(INT64_MAX);
+  }
+  for (auto& [gpu, spans] : projector.by_gpu) add_track(projection, gpu, spans);
+  return projection;
+}
+
+}  // namespace warpsight

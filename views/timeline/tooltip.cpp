@@ -1,0 +1,99 @@
+#include "views/timeline/tooltip.h"
+
+#include <cmath>
+
+#include "analysis/units.h"
+#include "views/qt_text.h"
+
+namespace warpsight {
+namespace {
+
+QString moment(const TimelineState& state, Nanos on_ruler) {
+  return qt(format_time(on_ruler, std::max<Nanos>(1, std::llround(state.nanos_per_pixel()))));
+}
+
+QString of_event(const TimelineState& state, const Hit& hit) {
+  const Pane& pane = state.panes[hit.pick.pane];
+  const Scene& scene = *pane.scene;
+  const Timeline& timeline = scene.timeline();
+  const EventId event = hit.pick.event;
+  const QString length =
+      timeline.has_flag(event, kInstant) ? "instant" : qt(format_duration(hit.time.length()));
+  QString text = one_line(scene.label(event)) + "\n" + length + " · " +
+                 qt(kind_name(timeline.kind(event))) + " · at " +
+                 moment(state, hit.time.begin - pane.offset);
+  if (timeline.has_flag(event, kUnclosed)) text += "\nIt had not ended when the recording did";
+  if (hit.is_projected) {
+    return text + "\nOn the GPU, from its first work to its last\n" +
+           qt(format_duration(timeline.duration(event))) + " on the host";
+  }
+  if (const EventId launch = timeline.parent(event);
+      launch != kNoEvent && is_gpu_work(timeline.kind(event))) {
+    const EventId caller = timeline.parent(launch);
+    return text + "\nLaunched by " + one_line(scene.label(caller == kNoEvent ? launch : caller));
+  }
+  if (const std::int64_t count = std::ssize(scene.work_of(event)); count > 0)
+    text += "\nLaunches " + qt(format_count(count, "piece")) + " of GPU work";
+  return text;
+}
+
+QString of_curve(const Curve& curve, Interval pixel) {
+  const std::optional<double> value = curve.values.at(pixel.begin);
+  if (!value) return one_line(curve.name) + "\nUnknown before its first sample";
+  QString text = one_line(curve.name) + "\n" + curve_value(curve, *value) + " " + one_line(curve.meaning);
+  if (const double peak = curve.values.within(pixel).high; peak > *value)
+    text += "\n" + curve_value(curve, peak) + " at the peak in this pixel";
+  if (const std::optional<double> reserved = curve.reserved.at(pixel.begin))
+    text += "\n" + curve_value(curve, *reserved) + " reserved";
+  return text;
+}
+
+QString of_header(const TimelineState& state, QPointF point) {
+  if (const PaneMark* placed = state.mark_at(point)) {
+    const Interval time = state.on_ruler(*placed);
+    return (placed->mark.note.empty() ? QString("A mark") : one_line(placed->mark.note)) + "\n" +
+           (time.length() > 0 ? qt(format_duration(time.length())) + " · " : QString()) + "at " +
+           moment(state, time.begin) + "\nDouble-click to edit the note";
+  }
+  if (point.y() >= state.strip_height())
+    return point.x() < TimelineState::kGutter ? QString() : moment(state, std::llround(state.time_at(point.x())));
+  const QString& how = state.panes[state.main_pane].steps_found_how;
+  const Step* step = state.step_at(point);
+  if (step == nullptr) return how.isEmpty() ? "Drag to zoom" : "Steps: " + how;
+  return QString("Step %1 · %2%3\n")
+             .arg(step->number)
+             .arg(qt(format_duration(step->span.length())), step->partial ? " · partial" : "") +
+         (how.isEmpty() ? how : "Steps: " + how + "\n") + "Double-click to select it, drag to zoom";
+}
+
+}  // namespace
+
+QString curve_value(const Curve& curve, double value) {
+  if (curve.is_bytes && std::abs(value) < 9e18) return qt(format_bytes(std::llround(value)));
+  const bool is_whole = value == std::floor(value) && std::abs(value) < 1e15;
+  return is_whole ? qt(format_count(std::llround(value))) : QString::number(value, 'g', 4);
+}
+
+QString tooltip_at(const TimelineState& state, QPointF point) {
+  if (state.panes.empty()) return {};
+  if (point.y() < state.header_height()) return of_header(state, point);
+  if (const std::optional<Hit> hit = state.hit_at(point)) return of_event(state, *hit);
+  const auto index = state.row_at(point.y());
+  if (!index) return {};
+  const Row& row = state.rows[*index];
+  if (point.x() < TimelineState::kGutter) {
+    const bool can_move = !state.stack.is_pair;
+    return (row.name + " " + row.note).trimmed() +
+           (row.can_toggle ? row.is_open ? "\nClick to collapse" : "\nClick to expand" : "") +
+           (!can_move ? "" : row.is_group() ? "\nDrag to move" : "\nDrag to move, ☆ to pin");
+  }
+  const Pane& pane = state.panes[row.pane];
+  const Interval pixel{state.time_at(pane, point.x()), state.time_at(pane, point.x() + 1) + 1};
+  if (row.type == Row::Type::Counter) return of_curve(pane.scene->curves()[row.subject], pixel);
+  if (row.type != Row::Type::Busy) return {};
+  const Nanos busy = pane.scene->busy().at(id_at<ProcessId>(row.subject)).within(pixel);
+  if (busy == 0) return "Idle";
+  return "Busy " + qt(format_share(static_cast<double>(busy) / static_cast<double>(pixel.length())));
+}
+
+}  // namespace warpsight

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "views/timeline/timeline_state.h"
+
+namespace warpsight {
+
+// What there is to say of a point of the timeline, as plain text. It may be empty.
+QString tooltip_at(const TimelineState& state, QPointF point);
+// A value of a counter or of memory.
+QString curve_value(const Curve& curve, double value);
+
+}  // namespace warpsight
