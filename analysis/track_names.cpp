@@ -31,7 +31,7 @@ Caption thread_caption(const Timeline& timeline, const Track& track) {
   const Thread& thread = timeline.thread(track);
   // Kineto calls every thread "thread 123 (python)".
   const bool has_own_name = !thread.name.empty() && !thread.name.starts_with("thread ");
-  if (has_own_name) return {thread.name, thread.key};
+  if (has_own_name) return {thread.name, contains(thread.name, thread.key) ? "" : thread.key};
   if (thread.key == timeline.process(track).key && thread.key != "0") return {"main thread"};
   for (const EventId event : sample_of(track)) {
     if (timeline.name(event).starts_with("autograd::engine::")) return {"autograd", thread.key};

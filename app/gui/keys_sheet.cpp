@@ -48,6 +48,7 @@ void show_keys_sheet(QMainWindow& window) {
   sheet->setAttribute(Qt::WA_DeleteOnClose);
   sheet->setWindowTitle(QObject::tr("Keys"));
   QHBoxLayout* columns = row_layout(sheet, {20, 6, 20, 18}, 36);
+  columns->setSizeConstraint(QLayout::SetFixedSize);
   QFormLayout* form = nullptr;
   for (const Section& section : sections) {
     if (section.lines.isEmpty()) continue;

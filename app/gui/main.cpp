@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "app/gui/head_start.h"
 #include "app/gui/main_window.h"
 #include "app/gui/remembered_layout.h"
 #include "app/workflow/reports/grid_text.h"
@@ -101,6 +102,11 @@ int show_window(const QCommandLineParser& parser) {
                                      {"kernels", View::Kernels},
                                      {"compare", View::Compare}},
                                     parser.isSet("compare") ? View::Compare : View::Automatic);
+  const QStringList paths = parser.positionalArguments();
+  std::function<Profile(Progress&)> read = reader_of(paths);
+  // Waiting for standard input could not be cut short if an option turned out wrong.
+  if (!paths.isEmpty() && !paths.contains("-"))
+    read = std::bind_front(&HeadStart::finish, std::make_shared<HeadStart>(read));
   apply_theme(choice_of<bool>(parser, "theme", {{"dark", true}, {"light", false}},
                               QSettings().value("dark", desktop_prefers_dark()).toBool()));
   MainWindow window(renderer_of(parser));
@@ -108,7 +114,7 @@ int show_window(const QCommandLineParser& parser) {
     window.resize(size_of(parser));
   window.show();
   if (parser.isSet("sample")) window.open_sample(view);
-  window.open_files(parser.positionalArguments(), view);
+  window.open_files(paths, view, std::move(read));
   return parser.isSet("screenshot") ? take_screenshot(window, parser.value("screenshot"))
                                     : QApplication::exec();
 }

@@ -41,6 +41,8 @@ class MainWindow : public QMainWindow {
 
   // Each adds to the runs that are open.
   void open_files(const QStringList& paths, View view = View::Automatic);
+  // The same, with another way to read them.
+  void open_files(const QStringList& paths, View view, std::function<Profile(Progress&)> read);
   void open_clipboard();
   void open_sample(View view = View::Automatic);
   // `then` is called once the file is written.

@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "analysis/units.h"
+#include "app/gui/head_start.h"
 #include "app/gui/main_window.h"
 #include "app/gui/notice_bar.h"
 #include "app/gui/remembered_layout.h"
@@ -64,14 +65,16 @@ void MainWindow::load(std::function<Profile(Progress&)> read, std::vector<std::s
 }
 
 void MainWindow::open_files(const QStringList& paths, View view) {
+  open_files(paths, view, reader_of(paths));
+}
+
+void MainWindow::open_files(const QStringList& paths, View view,
+                            std::function<Profile(Progress&)> read) {
   if (paths.isEmpty()) return;
-  std::vector<std::string> inputs;
   std::vector<std::string> names;
-  for (const QString& path : paths) {
-    inputs.push_back(native_path(path));
+  for (const QString& path : paths)
     names.push_back(QFileInfo(QDir::cleanPath(path)).fileName().toStdString());
-  }
-  load([inputs](Progress& progress) { return open_inputs(inputs, progress); }, names, view, paths);
+  load(std::move(read), names, view, paths);
 }
 
 void MainWindow::open_clipboard() {

@@ -41,7 +41,8 @@ RC_GTEST_PROP(Series, BoundsAgreeWithAScan, (std::uint32_t seed)) {
     samples.push_back({time, static_cast<double>(random() % 100'000) - 500});
   const Series series{std::span(samples)};
   const Nanos begin = seed % 2200;
-  const Interval window{begin, begin + 1 + static_cast<Nanos>(random() % (seed % 2 == 0 ? 4 : 2000))};
+  const Interval window{begin,
+                        begin + 1 + static_cast<Nanos>(random() % (seed % 2 == 0 ? 4 : 2000))};
   Bounds expected;
   for (Nanos time = window.begin; time < window.end; ++time) {
     if (const std::optional<double> value = series.at(time)) expected.add({*value, *value});

@@ -64,7 +64,8 @@ TEST(Layout, NothingIsDrawnWhereNoEventIs) {
       for (const double x : {box.rect.left(), box.rect.center().x(), box.rect.right()}) {
         const QPointF point(x, box.rect.center().y());
         if (!state.tracks_area().contains(point)) continue;
-        ASSERT_TRUE(std::ranges::any_of(places, [&](const QRectF& place) { return place.contains(point); }))
+        ASSERT_TRUE(
+            std::ranges::any_of(places, [&](const QRectF& place) { return place.contains(point); }))
             << "seed " << seed;
       }
     }
@@ -75,9 +76,9 @@ TEST(Raster, FillsBoxesAsQPainterDoes) {
   std::mt19937 random(1);
   DisplayList list{qRgb(20, 30, 40), {{QRectF(10, 10, 170, 70)}}};
   for (int i = 0; i < 300; ++i) {
-    list.layers[0].boxes.push_back(
-        {QRectF(static_cast<int>(random() % 200), i / 20 * 6, static_cast<int>(random() % 9), i < 100 ? 5 : 9),
-         static_cast<QRgb>(random())});
+    list.layers[0].boxes.push_back({QRectF(static_cast<int>(random() % 200), i / 20 * 6,
+                                           static_cast<int>(random() % 9), i < 100 ? 5 : 9),
+                                    static_cast<QRgb>(random())});
   }
   for (const double scale : {1, 2}) {
     QImage own(QSize(200, 100) * scale, QImage::Format_RGB32);
@@ -87,7 +88,8 @@ TEST(Raster, FillsBoxesAsQPainterDoes) {
     expected.fill(list.background);
     QPainter painter(&expected);
     painter.setClipRect(list.layers[0].clip);
-    for (const DisplayList::Box& box : list.layers[0].boxes) painter.fillRect(box.rect, QColor::fromRgba(box.colour));
+    for (const DisplayList::Box& box : list.layers[0].boxes)
+      painter.fillRect(box.rect, QColor::fromRgba(box.colour));
     painter.end();
     int worst = 0;
     for (qsizetype i = 0; i < own.sizeInBytes(); ++i)

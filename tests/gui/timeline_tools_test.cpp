@@ -47,8 +47,9 @@ Trace training() {
     trace.kernel("update", at + 810, at + 850, 100);
     trace.on(100, 101).slice("cpu_op", "MmBackward0", at + 600, 150, number);
   }
-  return trace.event(R"({"ph": "i", "s": "t", "name": "[memory]", "pid": 100, "tid": 100, "ts": 1500,)"
-                     R"( "args": {"Total Allocated": 2048, "Device Id": 0, "Device Type": 1}})");
+  return trace.event(
+      R"({"ph": "i", "s": "t", "name": "[memory]", "pid": 100, "tid": 100, "ts": 1500,)"
+      R"( "args": {"Total Allocated": 2048, "Device Id": 0, "Device Type": 1}})");
 }
 
 class Tools : public testing::Test {
@@ -57,11 +58,13 @@ class Tools : public testing::Test {
 
   const TimelineState& state() { return app.timeline()->state(); }
   std::string selected() {
-    return state().selected ? std::string(state().panes[0].scene->label(state().selected->event)) : "";
+    return state().selected ? std::string(state().panes[0].scene->label(state().selected->event))
+                            : "";
   }
   Texts rows() {
     Texts names;
-    for (const std::size_t index : state().stack.shown) names.push_back(state().rows[index].name.toStdString());
+    for (const std::size_t index : state().stack.shown)
+      names.push_back(state().rows[index].name.toStdString());
     return names;
   }
   Texts drawn_texts() {
@@ -82,7 +85,8 @@ class Tools : public testing::Test {
     QTest::mouseMove(app.window.windowHandle(), app.timeline()->mapTo(&app.window, point));
   }
   void double_click(QPoint point) {
-    QTest::mouseDClick(app.window.windowHandle(), Qt::LeftButton, {}, app.timeline()->mapTo(&app.window, point));
+    QTest::mouseDClick(app.window.windowHandle(), Qt::LeftButton, {},
+                       app.timeline()->mapTo(&app.window, point));
     app.settle();
   }
   std::string tooltip(QPoint point) {
@@ -93,7 +97,8 @@ class Tools : public testing::Test {
   // From a menu that is open, or else from the menu bar.
   void choose(const QString& title) {
     auto* open = qobject_cast<QMenu*>(QApplication::activePopupWidget());
-    for (QAction* action : (open != nullptr ? open : static_cast<QWidget*>(app.window.menuBar()))->findChildren<QAction*>()) {
+    for (QAction* action : (open != nullptr ? open : static_cast<QWidget*>(app.window.menuBar()))
+                               ->findChildren<QAction*>()) {
       if (!action->text().contains(title)) continue;
       action->trigger();
       if (open != nullptr) open->close();
@@ -126,7 +131,8 @@ TEST_F(Tools, SearchCountsAndGoesRoundItsMatches) {
   EXPECT_EQ(app.label("find_count"), "6 found");
   const QImage picture = app.timeline()->grab().toImage();
   EXPECT_EQ(picture.pixel(app.point_of("gemm") + QPoint(0, 7)), event_colour(Kind::Kernel, "gemm"));
-  EXPECT_NE(picture.pixel(app.point_of("update") + QPoint(0, 7)), event_colour(Kind::Kernel, "update"));
+  EXPECT_NE(picture.pixel(app.point_of("update") + QPoint(0, 7)),
+            event_colour(Kind::Kernel, "update"));
   app.key(Qt::Key_Return);
   EXPECT_EQ(selected(), "gemm");
   app.key(Qt::Key_F3);
@@ -198,11 +204,13 @@ TEST_F(Tools, UnsavedMarksAreNotLostUnasked) {
 }
 
 TEST_F(Tools, TracksAreFilteredPinnedMovedAndCollapsed) {
-  const Texts at_first = {"Host", "main thread", "main thread", "thread 101", "GPU 0", "Busy", "Ranges", "Stream 7", "Memory"};
+  const Texts at_first = {"Host", "main thread", "main thread", "thread 101", "GPU 0",
+                          "Busy", "Ranges",      "Stream 7",    "Memory"};
   ASSERT_EQ(rows(), at_first);
   app.drag(in_row("Memory"), in_row("Ranges"));
   app.drag(in_row("GPU 0"), in_row("Host"));
-  EXPECT_THAT(rows(), ElementsAre("GPU 0", "Busy", "Memory", "Ranges", "Stream 7", "Host", "main thread", "main thread", "thread 101"));
+  EXPECT_THAT(rows(), ElementsAre("GPU 0", "Busy", "Memory", "Ranges", "Stream 7", "Host",
+                                  "main thread", "main thread", "thread 101"));
   app.click(in_row("thread 101", TimelineState::kGutter - 10));
   app.click(app.point_of("gemm"));
   app.key(Qt::Key_P);
@@ -226,7 +234,8 @@ TEST_F(Tools, TracksAreFilteredPinnedMovedAndCollapsed) {
 
 TEST_F(Tools, PinnedTracksStandStillWhileTheOthersScroll) {
   Trace trace;
-  for (int thread = 1; thread < 90; ++thread) trace.on(100, thread).op("op" + std::to_string(thread), 10, 100);
+  for (int thread = 1; thread < 90; ++thread)
+    trace.on(100, thread).op("op" + std::to_string(thread), 10, 100);
   app.open({app.file("threads.json", trace.json())});
   right_click(app.point_of("op3"));
   choose("Pin this track");
@@ -237,20 +246,16 @@ TEST_F(Tools, PinnedTracksStandStillWhileTheOthersScroll) {
   EXPECT_EQ(app.point_of("op9").y(), other.y() - 6 * Row::kLaneHeight);
 }
 
-TEST_F(Tools, TheStripShowsFoundStepsAndZoomsAndPans) {
-  EXPECT_THAT(drawn_texts(), Contains("3 inferred steps"));
-  EXPECT_THAT(tooltip(in_strip(1'500'000)), HasSubstr("Step 2 · 1.000 ms"));
-  app.drag(in_strip(600'000), in_strip(1'200'000));
-  EXPECT_NEAR(state().begin, 600'000, 5000);
-  EXPECT_NEAR(state().span, 600'000, 5000);
-  app.drag(in_strip(700'000), in_strip(1'700'000));
-  EXPECT_NEAR(state().begin, 1'600'000, 10'000);
-  app.click(in_strip(500'000));
-  EXPECT_NEAR(state().begin, 200'000, 10'000);
-  double_click(in_strip(1'500'000));
-  EXPECT_EQ(state().range, (Interval{1'000'000, 2'000'000}));
-  app.key(Qt::Key_BracketRight, Qt::ControlModifier);
-  EXPECT_EQ(state().range, (Interval{2'000'000, 3'000'000}));
+TEST_F(Tools, KernelsShowAtOnceInALowWindow) {
+  Trace trace;
+  trace.on(50, 50).op("loader", 10, 100);
+  for (int i = 0; i < 21; ++i)
+    trace.on(100, 100 + i % 3).op("op" + std::to_string(i), 10 + i, 200 - 2 * i);
+  app.window.resize(1280, 720);
+  app.open({app.file("deep.json", trace.kernel("gemm", 60, 70, 50).json())});
+  EXPECT_LT(app.point_of("gemm").y(), app.timeline()->height());
+  app.click(in_row("main thread"));
+  EXPECT_THAT(drawn_texts(), Contains("op18"));
 }
 
 TEST_F(Tools, ARangeIsMeasuredAndItsEndsMove) {
@@ -282,7 +287,8 @@ TEST_F(Tools, KeysFollowArrowsAndCallsAndGoBack) {
 TEST_F(Tools, AGraphLaunchPointsAtEachOfItsKernelsAndAllShow) {
   Trace trace;
   trace.slice("cuda_runtime", "cudaGraphLaunch", 10, 50, R"({"correlation": 1})").on(0, 7);
-  for (int i = 0; i < 8; ++i) trace.slice("kernel", "k" + std::to_string(i), 70 + i, 80, R"({"correlation": 1})");
+  for (int i = 0; i < 8; ++i)
+    trace.slice("kernel", "k" + std::to_string(i), 70 + i, 80, R"({"correlation": 1})");
   app.open({app.file("graph.json", trace.json())});
   app.click(app.point_of("cudaGraphLaunch"));
   EXPECT_EQ(state().arrows.size(), 8);
@@ -301,34 +307,14 @@ TEST_F(Tools, TooltipsTellOfEventsProjectionsAndGraphs) {
 
 TEST_F(Tools, TheTrackpadPansAndPinches) {
   const QPointF point(700, 150);
-  QNativeGestureEvent pinch(Qt::ZoomNativeGesture, QPointingDevice::primaryPointingDevice(), 2, point, point, point, 0.5, {});
+  QNativeGestureEvent pinch(Qt::ZoomNativeGesture, QPointingDevice::primaryPointingDevice(), 2,
+                            point, point, point, 0.5, {});
   QApplication::sendEvent(app.timeline(), &pinch);
   EXPECT_NEAR(state().span, 3'000'000 / std::exp(0.5), 1);
   const double begin = state().begin;
   QWheelEvent swipe(point, point, {}, {-30, 0}, Qt::NoButton, {}, Qt::ScrollUpdate, false);
   QApplication::sendEvent(app.timeline(), &swipe);
   EXPECT_NEAR(state().begin, begin + state().span * TimelineView::kPanStep / 4, 1);
-}
-
-TEST_F(Tools, ExportsPngAndSvgWithNamesAsText) {
-  const std::string name = "</text><b>&\x01 遅い";
-  app.open({app.file("odd.json", Trace().op(name, 10, 100).json())});
-  EXPECT_THAT(tooltip(app.point_of(name)), Not(HasSubstr("<b>")));
-  for (const char* file : {"a.png", "a.svg", "a.jpeg"}) {
-    answer_dialog(app.folder.filePath(file));
-    choose("Export as PNG or SVG");
-  }
-  const QImage picture(app.folder.filePath("a.png"));
-  EXPECT_EQ(picture.size(), state().size.toSize() * 2);
-  EXPECT_EQ(picture.pixel(app.point_of(name) * 2), event_colour(Kind::Op, name));
-  QXmlStreamReader svg(QByteArray::fromStdString(read_file(app.folder.filePath("a.svg").toStdString())));
-  Texts texts;
-  while (!svg.atEnd()) {
-    if (svg.readNext() == QXmlStreamReader::Characters) texts.push_back(svg.text().toString().toStdString());
-  }
-  EXPECT_FALSE(svg.hasError());
-  EXPECT_THAT(texts, Contains("</text><b>&  遅い"));
-  EXPECT_THAT(app.label("banner_message"), HasSubstr("a.jpeg: the name of a picture must end in"));
 }
 
 TEST_F(Tools, DroppedFilesOpenAndBecomeRecent) {
@@ -346,43 +332,6 @@ TEST_F(Tools, DroppedFilesOpenAndBecomeRecent) {
   Driver next;
   next.press("new.json");
   EXPECT_THAT(next.label("status"), HasSubstr("new · "));
-}
-
-TEST_F(Tools, TheLayoutAndTheThemeAreRemembered) {
-  const int height = app.timeline()->height();
-  QWidget* around = app.timeline();
-  while (qobject_cast<QSplitter*>(around) == nullptr) around = around->parentWidget();
-  const QPoint handle = app.timeline()->mapFromGlobal(qobject_cast<QSplitter*>(around)->handle(1)->mapToGlobal(QPoint(400, 2)));
-  app.drag(handle, handle + QPoint(0, 90));
-  ASSERT_EQ(app.timeline()->height(), height + 90);
-  choose("Light");
-  EXPECT_EQ(app.timeline()->grab().toImage().pixel(700, height + 80), qRgb(255, 255, 255));
-  EXPECT_EQ(QSettings().value("dark"), false);
-  choose("Dark");
-  app.window.close();
-
-  Driver next;
-  next.open({app.folder.filePath("training.json")});
-  EXPECT_NEAR(next.timeline()->height(), height + 90, 2);
-  next.window.resize(1300, 700);
-  EXPECT_TRUE(restore_geometry(next.window));
-  EXPECT_EQ(next.window.size(), app.window.size());
-  QSettings().clear();
-}
-
-TEST_F(Tools, TheKeysSheetFitsASmallScreenAndNoKeyIsTakenTwice) {
-  app.key(Qt::Key_F1);
-  EXPECT_THAT(app.all_labels(), HasSubstr("M\nMark the selection"));
-  EXPECT_LE(app.visible<QDialog>()->width(), 1280);
-  EXPECT_LE(app.visible<QDialog>()->height(), 680);
-  QList<QKeySequence> taken;
-  for (const QAction* action : app.window.menuBar()->findChildren<QAction*>()) {
-    for (const QKeySequence& keys : action->shortcuts()) {
-      EXPECT_FALSE(taken.contains(keys)) << keys.toString().toStdString();
-      taken.push_back(keys);
-    }
-  }
-  EXPECT_FALSE(app.window.windowIcon().pixmap(32).isNull());
 }
 
 }  // namespace

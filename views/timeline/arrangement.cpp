@@ -1,6 +1,7 @@
 #include "views/timeline/arrangement.h"
 
 #include <algorithm>
+#include <span>
 
 #include "storage/model/progress.h"
 
@@ -15,9 +16,30 @@ void toggle_pin(std::vector<Row>& rows, std::size_t index) {
 void set_all_open(std::vector<Row>& rows, bool is_open) {
   for (Row& row : rows) {
     if (!row.can_toggle || (row.is_group() && !is_open)) continue;
-    row.is_open = is_open;
+    row.set_open(is_open);
     if (!is_open) row.lanes_when_closed = 1;
   }
+}
+
+double squeeze_host_rows(std::vector<Row>& rows, double room) {
+  constexpr std::size_t kFewestLanes = 2;
+  const auto busy = std::ranges::find(rows, Row::Type::Busy, &Row::type);
+  const auto stream = std::ranges::find(busy, rows.end(), Row::Type::Track, &Row::type);
+  // Past a few dozen rows there is no hope, and no need to look.
+  if (stream == rows.end() || stream - rows.begin() > 40) return 0;
+  const std::span above(rows.begin(), stream);
+  double excess = stream->top + Row::kLaneHeight + 2 * Row::kPadding - room;
+  for (Row& row : above) {
+    excess += static_cast<double>(row.wanted_lanes() - row.shown_lanes()) * Row::kLaneHeight;
+    row.lanes_that_fit = SIZE_MAX;
+  }
+  double taken = 0;
+  for (; taken < excess; taken += Row::kLaneHeight) {
+    Row& tallest = *std::ranges::max_element(above.rbegin(), above.rend(), {}, &Row::shown_lanes);
+    if (tallest.shown_lanes() <= kFewestLanes) break;
+    tallest.lanes_that_fit = tallest.shown_lanes() - 1;
+  }
+  return taken;
 }
 
 std::vector<bool> rows_kept_by(const std::vector<Row>& rows, const NameFilter& filter,

@@ -12,6 +12,9 @@ namespace warpsight {
 void toggle_pin(std::vector<Row>& rows, std::size_t index);
 // Opens every group and track, or closes every track to one lane.
 void set_all_open(std::vector<Row>& rows, bool is_open);
+// In a low window, takes lanes from the rows above the first GPU's streams until the first of these
+// shows, since kernels are what most users come for. Returns the height that it took.
+double squeeze_host_rows(std::vector<Row>& rows, double room);
 // The rows in whose group's name, own name and note the filter finds something, and their groups.
 std::vector<bool> rows_kept_by(const std::vector<Row>& rows, const NameFilter& filter,
                                const std::stop_token& stop);

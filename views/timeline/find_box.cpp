@@ -50,7 +50,8 @@ FindBox::FindBox()
   for (const int direction : {-1, 1}) {
     QPushButton* arrow = button(direction < 0 ? "‹" : "›", [=, this] { step(direction); });
     arrow->setAccessibleName(direction < 0 ? tr("Previous match") : tr("Next match"));
-    arrow->setToolTip(direction < 0 ? tr("Previous match (Shift+Enter)") : tr("Next match (Enter)"));
+    arrow->setToolTip(direction < 0 ? tr("Previous match (Shift+Enter)")
+                                    : tr("Next match (Enter)"));
     arrows_.push_back(arrow);
     layout->addWidget(arrow);
   }

@@ -34,9 +34,10 @@ void lay_out_rows(const TimelineState& state, Part part, DisplayList& list) {
   if (state.drop_line)
     names.boxes.push_back({{0, *state.drop_line - 1, state.size.width(), 2}, theme().link});
   if (state.stack.shown.empty()) {
-    events.write(area.adjusted(20, 0, 0, 0),
-                 state.rows.empty() ? "This trace has no events to draw." : "No track matches the filter.",
-                 theme().quiet, TextStyle::Normal);
+    events.write(
+        area.adjusted(20, 0, 0, 0),
+        state.rows.empty() ? "This trace has no events to draw." : "No track matches the filter.",
+        theme().quiet, TextStyle::Normal);
   }
   list.layers.push_back(std::move(names));
   list.layers.push_back(std::move(events));
@@ -58,8 +59,8 @@ DisplayList lay_out(const TimelineState& state) {
   lay_out_rows(state, Part::Scrolling, list);
   lay_out_rows(state, Part::Pinned, list);
   lay_out_overlay(state, list.layers.emplace_back(Layer{state.tracks_area()}));
-  lay_out_header(state,
-                 list.layers.emplace_back(Layer{{0, 0, state.size.width(), state.header_height()}}));
+  lay_out_header(
+      state, list.layers.emplace_back(Layer{{0, 0, state.size.width(), state.header_height()}}));
   return list;
 }
 

@@ -22,9 +22,10 @@ QString label_for(std::string_view name, double width) {
   return label;
 }
 
-// Draws the lanes of a row. An event of two buckets or more is drawn by itself. Shorter ones share a
-// bucket of one to two pixels, which takes the colour of its longest event and is paler the emptier
-// it is. A bucket is a power of two of nanoseconds, so the picture holds still while it is panned.
+// Draws the lanes of a row. An event of two buckets or more is drawn by itself. Shorter ones share
+// a bucket of one to two pixels, which takes the colour of its longest event and is paler the
+// emptier it is. A bucket is a power of two of nanoseconds, so the picture holds still while it is
+// panned.
 class LaneLayout {
  public:
   LaneLayout(const TimelineState& state, const Row& row, DisplayList::Layer& layer)
@@ -90,7 +91,8 @@ class LaneLayout {
     const auto snapped = [this](Nanos at) {
       const double x = (static_cast<double>(at - pane_.offset) - state_.begin) * pixels_per_nano_;
       return qRound(std::clamp(x + TimelineState::kGutter, TimelineState::kGutter - 8,
-                               state_.size.width() + 8) * state_.pixel_ratio) /
+                               state_.size.width() + 8) *
+                    state_.pixel_ratio) /
              state_.pixel_ratio;
     };
     const double left = snapped(time.begin);

@@ -48,7 +48,8 @@ void lay_out_name(const TimelineState& state, const Row& row, Layer& layer) {
       {{0, top + row.height - 1, state.size.width(), 1}, with_alpha(theme().line, 140)});
   // The name of a tall track stays in view while the track does.
   const double height = row.type == Row::Type::Busy ? row.height : kLineHeight;
-  const double y = row.has_lanes() ? std::min(std::max(top, layer.clip.top()), top + row.height - height) : top;
+  const double y =
+      row.has_lanes() ? std::min(std::max(top, layer.clip.top()), top + row.height - height) : top;
   QRectF area(kMargin, y, kGutter - kMargin - 6, height);
   const QRectF second_line(kMargin, y + 16, area.width(), height);
   if (row.type == Row::Type::Ribbons) {
@@ -59,7 +60,8 @@ void lay_out_name(const TimelineState& state, const Row& row, Layer& layer) {
   if (row.pin > 0 || (is_hovered && !state.stack.is_pair))
     write_at_right(layer, area, row.pin > 0 ? "★" : "☆", TextStyle::Normal);
   if (row.lanes > row.shown_lanes()) {
-    write_at_right(layer, area, QString("+%1 ▾").arg(row.lanes - row.shown_lanes()), TextStyle::Small);
+    write_at_right(layer, area, QString("+%1 ▾").arg(row.lanes - row.shown_lanes()),
+                   TextStyle::Small);
   } else if (row.can_toggle && is_hovered) {
     write_at_right(layer, area, "▴", TextStyle::Small);
   }

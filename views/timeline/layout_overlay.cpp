@@ -53,15 +53,16 @@ void outline(const QRectF& rect, double width, Layer& layer) {
   for (const QRectF& side : {QRectF(outer.left(), outer.top(), outer.width(), width),
                              QRectF(outer.left(), outer.bottom() - width, outer.width(), width),
                              QRectF(outer.left(), outer.top(), width, outer.height()),
-                             QRectF(outer.right() - width + 1, outer.top(), width, outer.height())})
+                             QRectF(outer.right() - width, outer.top(), width, outer.height())})
     layer.boxes.push_back({side, theme().text});
 }
 
 void draw_selection(const TimelineState& state, const Row& row, Layer& layer) {
   if (!state.selected || state.selected->pane != row.pane || !row.has_lanes()) return;
   const Track& track = state.panes[row.pane].scene->events_of(row).times.track(row.track());
-  for (const EventId drawn : row.type == Row::Type::Projection ? std::span(state.projected)
-                                                               : std::span(&state.selected->event, 1)) {
+  for (const EventId drawn : row.type == Row::Type::Projection
+                                 ? std::span(state.projected)
+                                 : std::span(&state.selected->event, 1)) {
     if (track.events.contains(drawn)) outline(state.rect_in(row, drawn), 2, layer);
   }
 }
@@ -127,7 +128,8 @@ void shade(const TimelineState& state, Interval time, QRgb colour, int alpha, La
   const double left = x_of(time.begin);
   const double right = x_of(time.end);
   if (alpha > 0)
-    layer.boxes.push_back({{left, area.top(), right - left, area.height()}, with_alpha(colour, alpha)});
+    layer.boxes.push_back(
+        {{left, area.top(), right - left, area.height()}, with_alpha(colour, alpha)});
   for (const double x : {left, right})
     layer.boxes.push_back({{x, area.top(), 1, area.height()}, colour});
 }

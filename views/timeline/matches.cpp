@@ -48,7 +48,8 @@ Matches::Matches(const std::vector<ScenePtr>& scenes,
           if (!matching[index_of(timeline.events.symbol[event])]) continue;
           found.positions.push_back(position);
           found.spots[static_cast<std::size_t>(std::clamp(
-              static_cast<double>(timeline.start(event)) * spots_per_nano, 0.0, kSpots - 1.0))] = true;
+              static_cast<double>(timeline.start(event)) * spots_per_nano, 0.0, kSpots - 1.0))] =
+              true;
         }
         if (found.positions.size() > before) found.lane_ends.push_back(found.positions.size());
       }
@@ -86,8 +87,9 @@ std::optional<Pick> Matches::next(const TimelineState& state, int direction) con
     return direction < 0 ? near.before : near.after;
   };
   const auto after_time = [](Nanos time) { return Order(time, SIZE_MAX, kNoEvent); };
-  std::optional<Order> found = from(state.selected ? order_of(state, *state.selected)
-                                                   : after_time(static_cast<Nanos>(state.begin) - 1));
+  std::optional<Order> found =
+      from(state.selected ? order_of(state, *state.selected)
+                          : after_time(static_cast<Nanos>(state.begin) - 1));
   if (!found) found = from(after_time(direction < 0 ? INT64_MAX : INT64_MIN));
   if (!found) return std::nullopt;
   return Pick{std::get<1>(*found), std::get<2>(*found)};

@@ -105,7 +105,8 @@ class SvgWriter {
       paint("fill", text.colour);
       QString content = text.text;
       for (QChar& c : content) {
-        if (c < u' ' || c > QChar::ReplacementCharacter) c = QChar::ReplacementCharacter;  // XML has none of these.
+        if (c < u' ' || c > QChar::ReplacementCharacter)
+          c = QChar::ReplacementCharacter;  // XML has none of these.
       }
       xml_.writeCharacters(content);
       xml_.writeEndElement();

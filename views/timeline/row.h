@@ -23,6 +23,7 @@ struct Row {
   // A closed track shows only its first lanes. A closed group hides its rows.
   std::size_t lanes = 0;
   std::size_t lanes_when_closed = 0;
+  std::size_t lanes_that_fit = SIZE_MAX;  // Set by squeeze_host_rows().
   bool can_toggle = false;
   bool is_open = false;
   bool is_filtered_out = false;
@@ -36,7 +37,13 @@ struct Row {
   bool is_group() const { return type == Type::Group; }
   bool has_lanes() const { return type == Type::Track || type == Type::Projection; }
   TrackId track() const { return id_at<TrackId>(subject); }
-  std::size_t shown_lanes() const { return is_open ? lanes : std::min(lanes, lanes_when_closed); }
+  std::size_t wanted_lanes() const { return is_open ? lanes : std::min(lanes, lanes_when_closed); }
+  std::size_t shown_lanes() const { return std::min(wanted_lanes(), lanes_that_fit); }
+  bool is_expanded() const { return is_open && lanes <= lanes_that_fit; }
+  void set_open(bool open) {
+    is_open = open;
+    lanes_that_fit = SIZE_MAX;
+  }
 };
 
 }  // namespace warpsight

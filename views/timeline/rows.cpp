@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/gpu_activity.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
 #include "views/qt_text.h"
@@ -12,6 +13,17 @@
 
 namespace warpsight {
 namespace {
+
+struct GroupKey {
+  int tier = 0;
+  std::int64_t host_sort_index = 0;
+  ProcessId host{};
+  bool is_gpu = false;
+  std::int64_t device = 0;
+  ProcessId process{};
+
+  auto operator<=>(const GroupKey&) const = default;
+};
 
 Row lanes_row(Row::Type type, std::size_t index, const Caption& caption, std::size_t lanes,
               std::size_t most_lanes) {
@@ -133,10 +145,29 @@ std::vector<Row> rows_of_side(const Scene& scene, std::size_t pane) {
 
 std::vector<Row> rows_of_run(const Scene& scene) {
   const Timeline& timeline = scene.timeline();
-  using GroupKey = std::tuple<bool, std::int64_t, std::int64_t, ProcessId>;
+  // A GPU follows the process that launches its work, and processes that launch none come last.
+  std::map<ProcessId, ProcessId> launcher_of;
+  std::set<ProcessId> launchers;
+  for (const Track& track : timeline.tracks) {
+    if (track.role != TrackRole::Stream || track.events.size() == 0) continue;
+    const auto middle = id_at<EventId>(std::midpoint(track.events.first, track.events.last - 1));
+    const std::optional<ProcessId> launcher = launching_process(timeline, middle);
+    if (launcher && launcher_of.try_emplace(timeline.thread(track).process, *launcher).second)
+      launchers.insert(*launcher);
+  }
   const auto group_of = [&](ProcessId id, bool on_gpu) {
     const Process& process = timeline.processes[index_of(id)];
-    return GroupKey(on_gpu, on_gpu ? process.device.value_or(0) : 0, process.sort_index, id);
+    const bool is_led = on_gpu && launcher_of.contains(id);
+    const ProcessId host = is_led ? launcher_of.at(id) : id;
+    const bool is_first = is_led || (!on_gpu && (launchers.empty() || launchers.contains(id)));
+    return GroupKey{is_first ? 0
+                    : on_gpu ? 1
+                             : 2,
+                    on_gpu && !is_led ? 0 : timeline.processes[index_of(host)].sort_index,
+                    on_gpu && !is_led ? ProcessId{} : host,
+                    on_gpu,
+                    on_gpu ? process.device.value_or(0) : 0,
+                    id};
   };
   const auto first_host = std::ranges::find(timeline.tracks, TrackRole::Host, &Track::role);
   std::map<GroupKey, std::vector<std::size_t>> tracks;
@@ -155,15 +186,16 @@ std::vector<Row> rows_of_run(const Scene& scene) {
     const Curve& curve = scene.curves()[i];
     const GroupKey key =
         group_of(curve.process, timeline.processes[index_of(curve.process)].device.has_value());
-    counters[key].push_back({Row::Type::Counter, 0, i, one_line(curve.name), one_line(curve.meaning)});
+    counters[key].push_back(
+        {Row::Type::Counter, 0, i, one_line(curve.name), one_line(curve.meaning)});
     tracks.try_emplace(key);
   }
 
   std::vector<Row> rows;
   for (auto& [key, members] : tracks) {
-    const ProcessId process = std::get<ProcessId>(key);
-    rows.push_back(group_row(scene, process, std::get<bool>(key)));
-    if (std::get<bool>(key)) add_gpu_rows(scene, process, rows);
+    const ProcessId process = key.process;
+    rows.push_back(group_row(scene, process, key.is_gpu));
+    if (key.is_gpu) add_gpu_rows(scene, process, rows);
     std::ranges::sort(members, {}, [&, process](std::size_t i) {
       const Thread& thread = timeline.thread(timeline.tracks[i]);
       const bool is_main = thread.key == timeline.process(timeline.tracks[i]).key &&

@@ -149,8 +149,8 @@ void TimelineView::click_row_name(std::size_t index, QPointF point) {
   Row& row = state_.rows[index];
   if (!row.is_group() && !state_.stack.is_pair && point.x() >= kGutter - TimelineState::kPinWidth)
     return pin_row(index);
-  if (row.can_toggle) row.is_open = !row.is_open;
-  restack();
+  if (row.can_toggle) row.set_open(!row.is_expanded());
+  rearrange();
 }
 
 void TimelineView::click(QPointF point) {

@@ -11,7 +11,7 @@ namespace warpsight {
 
 void TimelineView::open_all_tracks(bool is_open) {
   set_all_open(state_.rows, is_open);
-  restack();
+  rearrange();
 }
 
 void TimelineView::begin_track_filter() {
@@ -22,7 +22,7 @@ void TimelineView::filter_tracks() {
   track_filter_->apply_to(state_.rows, [this](const std::vector<bool>& kept) {
     keep_rows(state_.rows, kept);
     scroll_bar_->setValue(0);
-    restack();
+    rearrange();
   });
 }
 
@@ -43,7 +43,7 @@ void TimelineView::move_current_row(int direction) {
 
 void TimelineView::pin_row(std::size_t index) {
   toggle_pin(state_.rows, index);
-  restack();
+  rearrange();
 }
 
 void TimelineView::shift_row(std::size_t index, int direction) {
@@ -63,7 +63,7 @@ std::size_t TimelineView::drop_target(double y) const {
 
 void TimelineView::drop_row(std::size_t index, std::size_t peer) {
   move_row(state_.rows, index, peer);
-  restack();
+  rearrange();
   if (track_filter_->is_working()) filter_tracks();  // Its answer would be by the old places.
 }
 

@@ -70,11 +70,11 @@ void TimelineView::scroll_to(Pick pick) {
   const bool is_too_deep =
       state_.panes[pick.pane].scene->lanes().depth_of(pick.event) >= row.shown_lanes();
   if (is_too_deep || row.height == 0) {
-    row.is_open |= is_too_deep;
+    if (is_too_deep) row.set_open(true);
     row.is_filtered_out = false;
     state_.rows[row.group].is_filtered_out = false;
     state_.rows[row.group].is_open |= row.pin == 0;
-    restack();
+    rearrange();
   }
   if (row.top < state_.stack.pinned_height) return;
   const QRectF rect = state_.rect_of(pick)->adjusted(0, -Row::kPadding - 1, 0, Row::kPadding + 1);

@@ -8,6 +8,7 @@
 
 #include "analysis/overview/ranks.h"
 #include "views/milestone.h"
+#include "views/timeline/arrangement.h"
 #include "views/timeline/layout.h"
 #include "views/timeline/track_filter.h"
 #include "views/widgets.h"
@@ -77,6 +78,8 @@ void TimelineView::reset(std::vector<Pane> panes, std::vector<Row> rows) {
   end_note(true);
   state_ = {.panes = std::move(panes), .rows = std::move(rows)};
   history_ = {};
+  fits_rows_ = state_.panes.size() == 1;
+  squeezed_height_ = 0;
   drag_ = Drag::None;
   current_mark_.reset();
   track_filter_->clear();
@@ -106,6 +109,10 @@ void TimelineView::restack() {
   state_.hovered.reset();
   state_.hovered_name.reset();
   state_.restack();
+  if (fits_rows_) {
+    squeezed_height_ = squeeze_host_rows(state_.rows, state_.tracks_area().height());
+    state_.restack();
+  }
   const double hidden = state_.header_height() + state_.stack.height - height();
   const int bar_width = hidden > 0 ? scroll_bar_->sizeHint().width() : 0;
   canvas_->setGeometry(0, 0, width() - bar_width, height());
@@ -120,6 +127,12 @@ void TimelineView::restack() {
   canvas_->update();
 }
 
+void TimelineView::rearrange() {
+  fits_rows_ = false;
+  squeezed_height_ = 0;
+  restack();
+}
+
 void TimelineView::resizeEvent(QResizeEvent* /*event*/) {
   restack();
 }
@@ -130,7 +143,8 @@ void TimelineView::showEvent(QShowEvent* /*event*/) {
 }
 
 int TimelineView::full_height() const {
-  return static_cast<int>(std::min(state_.header_height() + state_.stack.height, 1e6));
+  return static_cast<int>(
+      std::min(state_.header_height() + state_.stack.height + squeezed_height_, 1e6));
 }
 
 void TimelineView::align(Interval before, Interval after) {
@@ -162,6 +176,8 @@ void TimelineView::highlight(std::size_t pane, std::span<const EventId> events) 
 }
 
 void TimelineView::show_matches(std::shared_ptr<const Matches> matches) {
+  // The latest wish wins over a table's highlight.
+  for (std::size_t pane = 0; matches && pane < state_.panes.size(); ++pane) highlight(pane, {});
   state_.matches = std::move(matches);
   canvas_->update();
 }

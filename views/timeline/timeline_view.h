@@ -120,6 +120,8 @@ class TimelineView : public QWidget {
 
   void reset(std::vector<Pane> panes, std::vector<Row> rows);
   void restack();
+  // After the user has changed the rows.
+  void rearrange();
   // After any change of the selection or of the time in view.
   void note_place();
   void show_time(double begin, double span);
@@ -151,6 +153,8 @@ class TimelineView : public QWidget {
   TimelineState state_;
   History history_;
   bool notes_place_soon_ = false;
+  bool fits_rows_ = false;  // Until the user arranges them.
+  double squeezed_height_ = 0;
   QWidget* canvas_;
   QScrollBar* scroll_bar_;
   TrackFilter* track_filter_;

@@ -40,7 +40,8 @@ QString of_event(const TimelineState& state, const Hit& hit) {
 QString of_curve(const Curve& curve, Interval pixel) {
   const std::optional<double> value = curve.values.at(pixel.begin);
   if (!value) return one_line(curve.name) + "\nUnknown before its first sample";
-  QString text = one_line(curve.name) + "\n" + curve_value(curve, *value) + " " + one_line(curve.meaning);
+  QString text =
+      one_line(curve.name) + "\n" + curve_value(curve, *value) + " " + one_line(curve.meaning);
   if (const double peak = curve.values.within(pixel).high; peak > *value)
     text += "\n" + curve_value(curve, peak) + " at the peak in this pixel";
   if (const std::optional<double> reserved = curve.reserved.at(pixel.begin))
@@ -56,7 +57,9 @@ QString of_header(const TimelineState& state, QPointF point) {
            moment(state, time.begin) + "\nDouble-click to edit the note";
   }
   if (point.y() >= state.strip_height())
-    return point.x() < TimelineState::kGutter ? QString() : moment(state, std::llround(state.time_at(point.x())));
+    return point.x() < TimelineState::kGutter
+               ? QString()
+               : moment(state, std::llround(state.time_at(point.x())));
   const QString& how = state.panes[state.main_pane].steps_found_how;
   const Step* step = state.step_at(point);
   if (step == nullptr) return how.isEmpty() ? "Drag to zoom" : "Steps: " + how;
@@ -84,8 +87,10 @@ QString tooltip_at(const TimelineState& state, QPointF point) {
   if (point.x() < TimelineState::kGutter) {
     const bool can_move = !state.stack.is_pair;
     return (row.name + " " + row.note).trimmed() +
-           (row.can_toggle ? row.is_open ? "\nClick to collapse" : "\nClick to expand" : "") +
-           (!can_move ? "" : row.is_group() ? "\nDrag to move" : "\nDrag to move, ☆ to pin");
+           (row.can_toggle ? row.is_expanded() ? "\nClick to collapse" : "\nClick to expand" : "") +
+           (!can_move        ? ""
+            : row.is_group() ? "\nDrag to move"
+                             : "\nDrag to move, ☆ to pin");
   }
   const Pane& pane = state.panes[row.pane];
   const Interval pixel{state.time_at(pane, point.x()), state.time_at(pane, point.x() + 1) + 1};
@@ -93,7 +98,8 @@ QString tooltip_at(const TimelineState& state, QPointF point) {
   if (row.type != Row::Type::Busy) return {};
   const Nanos busy = pane.scene->busy().at(id_at<ProcessId>(row.subject)).within(pixel);
   if (busy == 0) return "Idle";
-  return "Busy " + qt(format_share(static_cast<double>(busy) / static_cast<double>(pixel.length())));
+  return "Busy " +
+         qt(format_share(static_cast<double>(busy) / static_cast<double>(pixel.length())));
 }
 
 }  // namespace warpsight

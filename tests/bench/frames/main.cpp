@@ -186,6 +186,11 @@ int main(int argc, char** argv) {
   const QTemporaryDir settings;
   qputenv("XDG_CONFIG_HOME", settings.path().toLocal8Bit());
   if (qEnvironmentVariableIsEmpty("DISPLAY")) qputenv("QT_QPA_PLATFORM", "offscreen");
+  // The offscreen platform remarks on every window.
+  qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& message) {
+    if (!message.contains("propagateSizeHints") && !message.startsWith("QStandardPaths"))
+      std::fprintf(stderr, "%s\n", qPrintable(message));
+  });
   const QApplication application(argc, argv);
   warpsight::apply_theme(true);
   try {
