@@ -1,4 +1,5 @@
 warpsight_library(warpsight_model model PUBLIC Threads::Threads)
+target_include_directories(warpsight_model SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 
 warpsight_library(warpsight_sqlite sqlite PUBLIC warpsight_model SQLite::SQLite3)
 

@@ -8,8 +8,11 @@
 namespace warpsight::sqlite {
 namespace {
 
-[[noreturn]] void fail(sqlite3* database) {
+constexpr const char* kTooMuchWork = "it yields far more data than a file of its size can hold";
+
+[[noreturn]] void fail(sqlite3* database, const WorkLimit& limit) {
   const int code = sqlite3_errcode(database);
+  if (limit.is_used_up()) throw Error(kTooMuchWork);
   if (code == SQLITE_INTERRUPT) throw Cancelled();
   if (code == SQLITE_NOMEM) throw std::bad_alloc();
   throw Error(sqlite3_errmsg(database));
@@ -28,16 +31,34 @@ std::string file_uri(const std::filesystem::path& path) {
   return uri;
 }
 
+int should_stop(void* work_limit) {
+  auto& limit = *static_cast<WorkLimit*>(work_limit);
+  limit.units_left -= WorkLimit::kStepsPerCheck;
+  return limit.stop.stop_requested() || limit.is_used_up() ? 1 : 0;
+}
+
+// Reading such a column would run an expression of the file's choosing.
+std::optional<std::string> computed_column(const Database& database) {
+  try {
+    Statement column = database.prepare(
+        "SELECT t.name || '.' || c.name FROM pragma_table_list() t, pragma_table_xinfo(t.name) c "
+        "WHERE t.type IN ('table', 'shadow') AND c.hidden = 2");
+    return column.step() ? std::optional(column.text(0)) : std::nullopt;
+  } catch (const Error& error) {
+    throw Error(std::string("the database is damaged (") + error.what() + "); copy it again");
+  }
+}
+
 }  // namespace
 
-Statement::Statement(sqlite3* database, std::string_view sql)
-    : statement_(nullptr, sqlite3_finalize) {
+Statement::Statement(sqlite3* database, std::string_view sql, WorkLimit& limit)
+    : statement_(nullptr, sqlite3_finalize), limit_(&limit) {
   sqlite3_stmt* prepared = nullptr;
   const char* tail = nullptr;
   const char* end = sql.data() + sql.size();
   if (sqlite3_prepare_v2(database, sql.data(), static_cast<int>(sql.size()), &prepared, &tail) !=
       SQLITE_OK) {
-    fail(database);
+    fail(database, limit);
   }
   statement_.reset(prepared);
   if (prepared == nullptr) throw Error("there is no SQL statement");
@@ -72,7 +93,7 @@ Statement& Statement::bind_null() {
 bool Statement::step() {
   const int status = sqlite3_step(get());
   if (status == SQLITE_ROW) return true;
-  if (status != SQLITE_DONE) fail(sqlite3_db_handle(get()));
+  if (status != SQLITE_DONE) fail(sqlite3_db_handle(get()), *limit_);
   sqlite3_reset(get());
   bound_ = 0;
   return false;
@@ -81,7 +102,10 @@ bool Statement::step() {
 std::string_view Statement::bytes(int column) const {
   const auto* data = reinterpret_cast<const char*>(sqlite3_column_text(get(), column));
   if (data == nullptr) return {};
-  return {data, static_cast<std::size_t>(sqlite3_column_bytes(get(), column))};
+  const int size = sqlite3_column_bytes(get(), column);
+  limit_->units_left -= size;
+  if (limit_->is_used_up()) throw Error(kTooMuchWork);
+  return {data, static_cast<std::size_t>(size)};
 }
 
 std::string Statement::text(int column) const {
@@ -89,7 +113,7 @@ std::string Statement::text(int column) const {
 }
 
 Statement& Statement::check(int status) {
-  if (status != SQLITE_OK) fail(sqlite3_db_handle(get()));
+  if (status != SQLITE_OK) fail(sqlite3_db_handle(get()), *limit_);
   return *this;
 }
 
@@ -98,8 +122,10 @@ Database::Database(const std::string& name, int flags) : database_(nullptr, sqli
   const int status = sqlite3_open_v2(name.c_str(), &opened,
                                      flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   database_.reset(opened);
-  if (status != SQLITE_OK) fail(opened);
+  if (status != SQLITE_OK) fail(opened, *limit_);
   sqlite3_limit(opened, SQLITE_LIMIT_ATTACHED, 0);
+  sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, nullptr);
+  sqlite3_progress_handler(opened, WorkLimit::kStepsPerCheck, should_stop, limit_.get());
 }
 
 Database Database::open_read_only(const std::filesystem::path& path) {
@@ -116,7 +142,12 @@ Database Database::open_read_only(const std::filesystem::path& path) {
   sqlite3_db_config(database.get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
   sqlite3_db_config(database.get(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
   sqlite3_db_config(database.get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+  sqlite3_drop_modules(database.get(), nullptr);  // Its virtual tables then cannot be opened.
+  database.limit_->units_left =
+      WorkLimit::for_file_of(static_cast<std::int64_t>(std::filesystem::file_size(path)));
   database.execute("PRAGMA cell_size_check = ON");
+  if (const auto column = computed_column(database))
+    throw Error("its column " + *column + " is computed by SQL in the file, which is never run");
   return database;
 }
 
@@ -126,7 +157,8 @@ Database Database::create(const std::filesystem::path& path) {
 }
 
 void Database::execute(const std::string& sql) const {
-  if (sqlite3_exec(get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail(get());
+  if (sqlite3_exec(get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
+    fail(get(), *limit_);
 }
 
 std::int64_t Database::integer(std::string_view query) const {
@@ -139,11 +171,7 @@ bool Database::has_table(std::string_view name) const {
 }
 
 void Database::cancel_on(std::stop_token stop) {
-  stop_ = std::make_unique<std::stop_token>(std::move(stop));
-  const auto stopped = [](void* token) {
-    return static_cast<std::stop_token*>(token)->stop_requested() ? 1 : 0;
-  };
-  sqlite3_progress_handler(get(), 100'000, stopped, stop_.get());
+  limit_->stop = std::move(stop);
 }
 
 }  // namespace warpsight::sqlite

@@ -10,13 +10,15 @@
 
 #include <sqlite3.h>
 
+#include "storage/sqlite/work_limit.h"
+
 namespace warpsight::sqlite {
 
 // Thin owners of SQLite's handles. Every failure is thrown as Error with SQLite's message, or as
 // Cancelled.
 class Statement {
  public:
-  Statement(sqlite3* database, std::string_view sql);
+  Statement(sqlite3* database, std::string_view sql, WorkLimit& limit);
 
   // Binds the next parameter. Text is copied.
   Statement& bind(std::int64_t value);
@@ -54,18 +56,19 @@ class Statement {
   Statement& check(int status);
 
   std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> statement_;
+  WorkLimit* limit_;
   int bound_ = 0;
 };
 
 class Database {
  public:
-  // Someone else's file. It is not written, no file appears beside it, it needs no locks, and its
-  // triggers and views do not run.
+  // Someone else's file. It is not written, no file appears beside it, and it needs no locks.
+  // Nothing that it holds is run, and reading it costs at most a multiple of its size.
   static Database open_read_only(const std::filesystem::path& path);
   // An empty path gives a private database that is gone once closed.
   static Database create(const std::filesystem::path& path);
 
-  Statement prepare(std::string_view sql) const { return {get(), sql}; }
+  Statement prepare(std::string_view sql) const { return {get(), sql, *limit_}; }
   void execute(const std::string& sql) const;
   std::int64_t integer(std::string_view query) const;
   bool has_table(std::string_view name) const;
@@ -77,7 +80,7 @@ class Database {
  private:
   Database(const std::string& name, int flags);
 
-  std::unique_ptr<std::stop_token> stop_;
+  std::unique_ptr<WorkLimit> limit_ = std::make_unique<WorkLimit>();
   std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> database_;
 };
 
