@@ -3,7 +3,7 @@ warpsight_library(warpsight_workflow workflow
   PRIVATE warpsight_export nlohmann_json::nlohmann_json PkgConfig::ISAL)
 
 warpsight_library(warpsight_cli cli PUBLIC warpsight_workflow PRIVATE CLI11::CLI11)
-set_source_files_properties(cli/options.cpp PROPERTIES
+set_source_files_properties(cli/options.cpp cli/reference.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}"
   # CLI11 takes most of a minute to optimise, for code that runs once.
   COMPILE_OPTIONS $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)

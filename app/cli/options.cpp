@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include "analysis/units.h"
+#include "app/cli/reference.h"
 
 namespace warpsight::cli {
 namespace {
@@ -194,6 +195,9 @@ std::variant<Options, int> parse_options(std::vector<std::string> arguments, std
   CLI::App app("Warpsight reads CUDA and PyTorch profiles, and says what changed between them.",
                "warpsight");
   app.set_version_flag("--version", "warpsight " WARPSIGHT_VERSION);
+  std::string reference;
+  app.add_option("--generate", reference, "Print the man page, or the completions for a shell")
+      ->check(CLI::IsMember({"man", "bash", "zsh", "fish"}));
   app.require_subcommand(0, 1);
   add_commands(app, options);
   try {
@@ -202,6 +206,7 @@ std::variant<Options, int> parse_options(std::vector<std::string> arguments, std
   } catch (const CLI::ParseError& error) {
     return app.exit(error, out, err) == 0 ? kDone : kBadInput;
   }
+  if (!reference.empty()) return out << reference_as(reference, app) ? kDone : kBadInput;
   if (app.get_subcommands().empty()) {
     err << app.help();
     return kBadInput;
