@@ -27,7 +27,8 @@ endfunction()
 warpsight_test(storage_tests storage warpsight_test_main warpsight_db warpsight_export
   warpsight_sqlite fmt::fmt LibArchive::LibArchive PkgConfig::ISAL PkgConfig::ZSTD)
 warpsight_test(analysis_tests analysis warpsight_test_main warpsight_analysis)
-warpsight_test(app_tests app warpsight_test_main warpsight_cli nlohmann_json::nlohmann_json)
+warpsight_test(app_tests app warpsight_test_main warpsight_cli warpsight_fuzz_targets
+  warpsight_sqlite nlohmann_json::nlohmann_json)
 
 add_test(NAME layers COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py")
 add_test(NAME sample_is_current
@@ -35,6 +36,14 @@ add_test(NAME sample_is_current
 
 add_executable(simdjson_floor EXCLUDE_FROM_ALL bench/simdjson_floor.cpp)
 target_link_libraries(simdjson_floor PRIVATE simdjson::simdjson)
+
+# These run the built program from outside.
+file(GLOB scripts CONFIGURE_DEPENDS program/test_*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B "${script}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "WARPSIGHT=$<TARGET_FILE:warpsight>")
+endforeach()
 
 if(WARPSIGHT_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)

@@ -1,0 +1,18 @@
+# What the server tarball is built with. The sysroot decides the oldest glibc that it starts on.
+channels: [conda-forge]
+dependencies:
+  - sysroot_linux-64=2.28
+  - gxx_linux-64=13
+  - cli11
+  - fmt
+  - isa-l
+  - libarchive=*=lgpl*  # The other builds link LZO, which is under the GPL.
+  - libboost-headers
+  - libsqlite
+  - nlohmann_json
+  - re2
+  - simdjson
+  - xxhash
+  - zstd
+  - patchelf
+  - pkg-config

@@ -1,0 +1,9 @@
+# The targets are an ordinary library, so that the tests can replay what the fuzzer has found.
+add_library(warpsight_fuzz_targets STATIC targets.cpp)
+target_link_libraries(warpsight_fuzz_targets PUBLIC warpsight_workflow)
+
+if(WARPSIGHT_FUZZER)
+  add_executable(warpsight-fuzzer main.cpp mutate_database.cpp)
+  target_link_libraries(warpsight-fuzzer PRIVATE warpsight_fuzz_targets warpsight_sqlite)
+  target_link_options(warpsight-fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,167 @@
+#!/usr/bin/env python3
+"""Runs each target for a stretch of CPU time. `scripts/test fuzz` builds the fuzzer and calls this.
+
+What it learns stays in build-sanitize/corpus for the next run. An input that shows a fault is saved
+in build-sanitize/found: fix the fault, and keep a small input of your own in tests/fuzz/found.
+"""
+
+import argparse
+import ast
+import contextlib
+import gzip
+import json
+import os
+import re
+import resource
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build-sanitize"
+# The targets, each with its longest input.
+LENGTHS = {"text": 2048, "json": 2048, "names": 1024, "document": 1 << 16, "nsight": 1 << 17}
+# Run a saved input again without these, to see where its memory came from.
+SANITIZERS = {
+    "ASAN_OPTIONS": "malloc_context_size=0:quarantine_size_mb=32",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
+
+
+def literals_in_tests(folder: str) -> Iterator[bytes]:
+    """The tests' own examples cover every tool and every repair."""
+    for source in sorted((ROOT / "tests" / folder).rglob("*.cpp")):
+        text = source.read_text()
+        yield from (found.encode() for found in re.findall(r'R"\((.*?)\)"', text, re.DOTALL))
+        for joined in re.findall(r'(?:"(?:[^"\\\n]|\\.){8,}"\s*)+', text):
+            with contextlib.suppress(SyntaxError, ValueError):
+                yield ast.literal_eval(f"({joined})").encode()
+
+
+def shrunk_database(content: bytes) -> bytes:
+    """A few rows of each table, on small pages, so that each try is quick."""
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(content)
+        with contextlib.closing(sqlite3.connect(file.name, isolation_level=None)) as database:
+            tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+            for (name,) in [] if content[68:72] == b"WRPS" else tables.fetchall():
+                if (
+                    name.startswith("ENUM_")
+                    or not database.execute(f"SELECT 1 FROM {name}").fetchone()
+                ):
+                    database.execute(f"DROP TABLE {name}")
+                else:
+                    database.execute(
+                        f"DELETE FROM {name} WHERE rowid NOT IN (SELECT rowid FROM {name} LIMIT 8)"
+                    )
+            database.executescript("PRAGMA page_size = 512; VACUUM")
+        return Path(file.name).read_bytes()
+
+
+def seeds_of_file(content: bytes) -> Iterator[tuple[str, bytes]]:
+    if content.startswith(b"\x1f\x8b"):
+        with contextlib.suppress(EOFError, OSError):
+            yield from seeds_of_file(gzip.decompress(content))
+    elif content.startswith(b"SQLite format 3"):
+        with contextlib.suppress(sqlite3.Error):
+            yield "document" if content[68:72] == b"WRPS" else "nsight", shrunk_database(content)
+    elif b'"ph"' in content:
+        yield "json", content
+        with contextlib.suppress(ValueError):
+            trace = json.loads(content)
+            events = trace["traceEvents"] if isinstance(trace, dict) else trace
+            one_of_each = {(event.get("ph"), event.get("cat")): event for event in events}
+            yield "json", json.dumps(list(one_of_each.values())).encode()
+            kernels = sorted({event["name"] for event in events if event.get("cat") == "kernel"})
+            for at in range(0, len(kernels), 8):
+                yield "names", "\n".join(kernels[at : at + 2]).encode()
+    else:
+        for at in range(0, min(len(content), 4 * LENGTHS["text"]), LENGTHS["text"]):
+            yield "text", content[at:]
+
+
+def write_seeds(folders: list[Path]) -> None:
+    seeds = [
+        ("names", text) for text in literals_in_tests("analysis") if b"(" in text or b"_Z" in text
+    ]
+    for text in literals_in_tests("storage/import"):
+        if b'"ph"' in text:
+            seeds.append(
+                ("json", text if text.lstrip().startswith((b"[", b'{"t')) else b"[" + text)
+            )
+        elif b"CREATE TABLE" in text:
+            with (
+                contextlib.suppress(sqlite3.Error),
+                contextlib.closing(sqlite3.connect(":memory:")) as database,
+            ):
+                database.executescript(text.decode())
+                seeds.extend(seeds_of_file(database.serialize()))
+        elif b"\n" in text:
+            seeds.append(("text", text))
+    for folder in folders:
+        for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+            seeds.extend(seeds_of_file(path.read_bytes()))
+    for target in LENGTHS:
+        (BUILD / "corpus" / target).mkdir(parents=True, exist_ok=True)
+    for number, (target, content) in enumerate(seeds):
+        (BUILD / "corpus" / target / f"seed-{number}").write_bytes(content[: LENGTHS[target]])
+
+
+def cpu_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def fuzz(target: str, seconds: float) -> bool:
+    """libFuzzer counts wall time, so on a busy machine it is started until it has had its share."""
+    (BUILD / "found").mkdir(exist_ok=True)
+    log = BUILD / f"{target}.log"
+    start = cpu_seconds_of_children()
+    inputs = 0
+    while (left := seconds - (cpu_seconds_of_children() - start)) > 0:
+        with log.open("w") as file:
+            done = subprocess.run(
+                [
+                    BUILD / "bin" / "warpsight-fuzzer",
+                    f"--target={target}",
+                    f"-max_total_time={int(left) + 10}",
+                    f"-max_len={LENGTHS[target]}",
+                    f"-artifact_prefix={BUILD / 'found' / target}-",
+                    "-timeout=120",
+                    "-detect_leaks=0",  # They are looked for once, at the end.
+                    "-print_final_stats=1",
+                    BUILD / "corpus" / target,
+                ],
+                stderr=file,
+                env={**SANITIZERS, **os.environ},
+                check=False,
+            )
+        inputs += sum(map(int, re.findall(rb"executed_units: (\d+)", log.read_bytes())))
+        if done.returncode != 0:
+            break
+    outcome = "no fault" if left <= 0 else f"A FAULT, see {log}"
+    used = cpu_seconds_of_children() - start
+    print(f"{target}: {inputs} inputs in {used:.0f} s of CPU time; {outcome}", flush=True)
+    return left <= 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(LENGTHS))
+    parser.add_argument("--seconds", type=float, default=600, help="for each target (default: 600)")
+    parser.add_argument(
+        "--seeds", type=Path, nargs="+", default=[], metavar="FOLDER", help="profiles to start from"
+    )
+    options = parser.parse_args()
+    if unknown := set(options.targets) - set(LENGTHS):
+        parser.error(f"there is no target {unknown.pop()}")
+    write_seeds(options.seeds)
+    results = [fuzz(target, options.seconds) for target in options.targets or LENGTHS]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,90 @@
+#include "tests/fuzz/targets.h"
+
+#include <array>
+#include <stdexcept>
+
+#include "analysis/names/short_name.h"
+#include "app/workflow/open.h"
+#include "app/workflow/reports/analyze_report.h"
+#include "storage/import/chrome/chrome_trace.h"
+#include "storage/model/text.h"
+
+namespace warpsight::fuzz {
+namespace {
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+// The input's size picks a report and a format, so that all are tried and each input costs one.
+void report_on(const std::vector<RunPtr>& runs, std::size_t size) {
+  constexpr std::array kFormats = {OutputFormat::Text, OutputFormat::Markdown, OutputFormat::Csv,
+                                   OutputFormat::Json};
+  const ReportOptions options{.format = kFormats[size % kFormats.size()]};
+  std::vector<AnalysedRunPtr> analysed;
+  std::vector<IndexedRun> indexed;
+  for (const RunPtr& run : runs) {
+    analysed.push_back(analyse(run));
+    indexed.push_back({indexed.size(), *analysed.back()});
+  }
+  const Sides sides{{analysed.front()}, {analysed.back()}};
+  const std::size_t report = size % 5;
+  if (report == 0) info_report(indexed, options);
+  if (report == 1) table_report(std::move(indexed), options);
+  if (report == 2) diff_report(sides, compare(sides), options);
+  if (report >= 3) analyze_report(profile_overview(analysed), 0, options);
+}
+
+// The importer goes by content, so targets that share this differ in their seeds.
+void open_and_report(std::string_view bytes) {
+  Progress progress;
+  try {
+    report_on(open_bytes("input", std::string(bytes), progress).runs, bytes.size());
+  } catch (const Error& error) {
+    require(*error.what() != '\0', "an error has a message");
+  }
+}
+
+// Small chunks make a short input cross many of their edges.
+void read_json(std::string_view bytes) {
+  const std::size_t chunk_size = bytes.size() % 3 == 0 ? 256 : chrome::kChunkSize;
+  Progress progress;
+  try {
+    Input input("input", memory_source(std::string(bytes)), progress);
+    if (!chrome::is_trace(input.head())) return;
+    report_on({std::make_shared<const Run>(chrome::read_trace(input, progress, chunk_size))},
+              bytes.size());
+  } catch (const Error& error) {
+    require(*error.what() != '\0', "an error has a message");
+  }
+}
+
+// A name on each line. Importers hand on nothing but valid UTF-8.
+void shorten_names(std::string_view bytes) {
+  const std::string text = valid_utf8(bytes);
+  std::vector<NameOfKind> names;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    const Kind kind = line.ends_with(' ') ? kKinds[line.size() % kKinds.size()] : Kind::Kernel;
+    names.push_back({line, kind});
+  }
+  const std::vector<std::string> shortened = short_names(names);
+  require(shortened.size() == names.size(), "each name has a short name");
+  for (const std::string& name : shortened)
+    require(valid_utf8(name) == name, "a short name is valid UTF-8");
+}
+
+constexpr std::array kTargets = {
+    Target{"text", open_and_report},   Target{"json", read_json},
+    Target{"names", shorten_names},    Target{"document", open_and_report},
+    Target{"nsight", open_and_report},
+};
+
+}  // namespace
+
+std::span<const Target> targets() {
+  return kTargets;
+}
+
+}  // namespace warpsight::fuzz
