@@ -235,6 +235,7 @@ void read_events(const std::filesystem::path& path, std::vector<Run>& runs,
       ids[i].part = read_part(database, runs[i], ids[i], *finder);
     if (!ids[i].part) whole += static_cast<std::uint64_t>(ids[i].events.count);
   }
+  require(whole <= std::filesystem::file_size(path), "track");  // Before memory is set aside.
   require_memory_for(whole);
   std::vector<Stretch> stretches;
   for (std::size_t i = 0; i < runs.size(); ++i) {

@@ -61,7 +61,7 @@ void read_descriptions(const sqlite::Database& database, std::vector<Run>& runs)
   });
   each_row(database, runs, "diagnostic", [](Run& run, const Statement& row) {
     const std::optional<Trouble> trouble = trouble_with_code(row.bytes(1));
-    require(trouble.has_value(), "diagnostic");
+    require(trouble && row.integer(3) >= 0 && row.integer(3) < std::int64_t{1} << 40, "diagnostic");
     Diagnostic diagnostic{*trouble, row.text(4), row.integer(3)};
     for (const JsonMember& place : json_members(row.text(5)))
       diagnostic.places.push_back(json_unquote(place.json));

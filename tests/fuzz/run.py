@@ -12,11 +12,12 @@ import gzip
 import json
 import os
 import re
-import resource
+import signal
 import sqlite3
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -110,42 +111,39 @@ def write_seeds(folders: list[Path]) -> None:
         (BUILD / "corpus" / target / f"seed-{number}").write_bytes(content[: LENGTHS[target]])
 
 
-def cpu_seconds_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def cpu_seconds_of(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def fuzz(target: str, seconds: float) -> bool:
-    """libFuzzer counts wall time, so on a busy machine it is started until it has had its share."""
+    """libFuzzer's own limit is on wall time, which means little on a busy machine."""
     (BUILD / "found").mkdir(exist_ok=True)
     log = BUILD / f"{target}.log"
-    start = cpu_seconds_of_children()
-    inputs = 0
-    while (left := seconds - (cpu_seconds_of_children() - start)) > 0:
-        with log.open("w") as file:
-            done = subprocess.run(
-                [
-                    BUILD / "bin" / "warpsight-fuzzer",
-                    f"--target={target}",
-                    f"-max_total_time={int(left) + 10}",
-                    f"-max_len={LENGTHS[target]}",
-                    f"-artifact_prefix={BUILD / 'found' / target}-",
-                    "-timeout=120",
-                    "-detect_leaks=0",  # They are looked for once, at the end.
-                    "-print_final_stats=1",
-                    BUILD / "corpus" / target,
-                ],
-                stderr=file,
-                env={**SANITIZERS, **os.environ},
-                check=False,
-            )
-        inputs += sum(map(int, re.findall(rb"executed_units: (\d+)", log.read_bytes())))
-        if done.returncode != 0:
-            break
-    outcome = "no fault" if left <= 0 else f"A FAULT, see {log}"
-    used = cpu_seconds_of_children() - start
+    command: list[str | Path] = [
+        BUILD / "bin" / "warpsight-fuzzer",
+        f"--target={target}",
+        f"-max_len={LENGTHS[target]}",
+        f"-artifact_prefix={BUILD / 'found' / target}-",
+        "-timeout=120",
+        "-detect_leaks=0",  # Caches that still grow would set off a search after most inputs.
+        "-print_final_stats=1",
+        BUILD / "corpus" / target,
+    ]
+    used = 0.0
+    with (
+        log.open("w") as file,
+        subprocess.Popen(command, stderr=file, env={**SANITIZERS, **os.environ}) as fuzzer,
+    ):
+        while fuzzer.poll() is None:
+            used = cpu_seconds_of(fuzzer.pid)
+            if used >= seconds:
+                fuzzer.send_signal(signal.SIGUSR1)
+            time.sleep(1)
+    inputs = sum(map(int, re.findall(rb"executed_units: (\d+)", log.read_bytes())))
+    outcome = "no fault" if fuzzer.returncode == 0 else f"A FAULT, see {log}"
     print(f"{target}: {inputs} inputs in {used:.0f} s of CPU time; {outcome}", flush=True)
-    return left <= 0
+    return fuzzer.returncode == 0
 
 
 def main() -> int:
