@@ -19,9 +19,11 @@ endif()
 
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/CudaHeaders.cmake)
 
 add_subdirectory(storage)
 add_subdirectory(analysis)
+add_subdirectory(collector)
 if(WARPSIGHT_GUI)
   add_subdirectory(views)
 endif()

@@ -1,5 +1,5 @@
 warpsight_library(warpsight_workflow workflow
-  PUBLIC warpsight_analysis warpsight_db warpsight_import
+  PUBLIC warpsight_analysis warpsight_db warpsight_import warpsight_record
   PRIVATE warpsight_export nlohmann_json::nlohmann_json PkgConfig::ISAL)
 
 warpsight_library(warpsight_cli cli PUBLIC warpsight_workflow PRIVATE CLI11::CLI11)

@@ -30,6 +30,8 @@ warpsight_test(analysis_tests analysis warpsight_test_main warpsight_analysis)
 warpsight_test(app_tests app warpsight_test_main warpsight_cli warpsight_fuzz_targets
   warpsight_sqlite nlohmann_json::nlohmann_json)
 
+add_subdirectory(collector)
+
 add_test(NAME layers COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py")
 add_test(NAME sample_is_current
   COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/scripts/make_sample.py" --check)

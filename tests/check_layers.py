@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # What each folder may include besides itself and the standard library, as prefixes.
 BELOW_WORKFLOW = ["storage/", "analysis/", "fmt/"]
+IN_TARGET = ["collector/spool/", "collector/system/", "nvtx3/"]
 ALLOWED = {
     "storage/model": ["xxhash.h"],
     "storage/sqlite": ["storage/model/", "sqlite3.h"],
@@ -26,8 +27,21 @@ ALLOWED = {
     "storage/export": ["storage/model/"],
     "storage/db": ["storage/model/", "storage/sqlite/"],
     "analysis": ["storage/model/", "boost/math/", "fmt/", "re2/"],
+    "collector/system": ["dlfcn.h"],
+    "collector/spool": [],
+    "collector/inject": [*IN_TARGET, "cupti_", "link.h", "pthread.h", "semaphore.h"],
+    "collector/probe": [*IN_TARGET, "cuda.h"],
+    "collector/read": [*BELOW_WORKFLOW, "collector/spool/"],
+    "collector/record": [
+        "storage/",
+        "collector/probe/workload.h",
+        "collector/read/",
+        "collector/spool/",
+        "collector/system/",
+        "fmt/",
+    ],
     "views": ["storage/model/", "analysis/", "fmt/", "Q", "imgui.h"],
-    "app/workflow": [*BELOW_WORKFLOW, "isa-l/", "nlohmann/"],
+    "app/workflow": [*BELOW_WORKFLOW, "collector/record/", "isa-l/", "nlohmann/"],
     "app/cli": ["storage/model/", "analysis/", "app/workflow/", "CLI/", "fmt/"],
     "app/gui": ["storage/model/", "analysis/", "app/workflow/", "views/", "Q"],
 }

@@ -9,6 +9,7 @@
 #include "analysis/units.h"
 #include "app/cli/application.h"
 #include "app/cli/chosen_runs.h"
+#include "app/cli/collector_commands.h"
 #include "app/cli/diff_command.h"
 #include "app/cli/options.h"
 #include "app/cli/table_commands.h"
@@ -27,6 +28,11 @@ class Commands {
   int run() {
     const std::string& name = options_.command;
     if (name == "diff") return diff_command(options_, console_);
+    if (name == "record") return record_command(options_, console_);
+    if (name == "recover") return recover_command(options_, console_);
+    if (name == "ab") return ab_command(options_, console_);
+    if (name == "overhead") return overhead_command(options_, console_);
+    if (name == "doctor") return doctor_command(options_, console_);
     if (name == "open") open();
     if (name == "info") info();
     if (name == "table") table_command(options_, console_);

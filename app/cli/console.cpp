@@ -71,7 +71,8 @@ void Console::watch(const std::stop_token& stop) {
     if (caught_signal != 0) progress_.cancel();
     // Work that has files to remove stops at once. Other work may never look, so it is ended.
     if (caught_signal != 0 && ++ticks_since_signal == 20) std::raise(caught_signal);
-    if (!streams_.shows_progress || has_printed_ || tick == 0) continue;
+    if (!streams_.shows_progress || has_printed_ || tick == 0 || progress_.stage().empty())
+      continue;
     streams_.err << '\r' << bar_text(progress_) << "\x1b[K" << std::flush;
     bar_is_shown_ = true;
   }

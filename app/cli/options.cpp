@@ -34,13 +34,14 @@ CLI::Option* add_optional(CLI::App& command, const std::string& name, std::optio
       name, [&target](const T& value) { target = value; }, help);
 }
 
-void add_time(CLI::App& command, const std::string& name, MaybeNanos& target,
-              const std::string& help) {
+template <class Time>
+void add_time(CLI::App& command, const std::string& name, Time& target, const std::string& help) {
   const auto read = [&target, name](const std::string& text) {
-    target = parse_duration(text);
-    if (!target)
+    const MaybeNanos time = parse_duration(text);
+    if (!time)
       throw CLI::ValidationError(
           name, "'" + text + "' is not a time with a unit, such as 1.5s, 20ms or 300us");
+    target = *time;
   };
   command.add_option_function<std::string>(name, read, help)->type_name("TIME");
 }
@@ -68,15 +69,19 @@ void add_scope(CLI::App& command, Options& options) {
       ->type_name("NAME");
 }
 
-CLI::App& add_report(CLI::App& app, Options& options, const std::string& name,
-                     const std::string& help) {
-  CLI::App& command = *app.add_subcommand(name, help);
+void add_format(CLI::App& command, Options& options) {
   std::map<std::string, OutputFormat> formats = {{"text", OutputFormat::Text},
                                                  {"md", OutputFormat::Markdown},
                                                  {"csv", OutputFormat::Csv},
                                                  {"json", OutputFormat::Json}};
-  if (name == "table") formats["torch"] = OutputFormat::Torch;
+  if (command.get_name() == "table") formats["torch"] = OutputFormat::Torch;
   add_choice(command, "--format", options.report.format, formats, "How to print (default: text)");
+}
+
+CLI::App& add_report(CLI::App& app, Options& options, const std::string& name,
+                     const std::string& help) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  add_format(command, options);
   add_optional(command, "--limit", options.report.limit, "At most this many rows")
       ->type_name("N")
       ->check(not_negative());
@@ -130,6 +135,18 @@ void add_kernel(CLI::App& app, Options& options) {
       ->allow_extra_args(false);
 }
 
+void add_verdict_options(CLI::App& command, Options& options) {
+  command
+      .add_option("--min-change", options.min_change_percent,
+                  "The smallest change that matters (default: 2)")
+      ->type_name("PCT")
+      ->check(not_negative());
+  add_optional(command, "--fail-if-slower", options.fail_if_slower_percent,
+               "Exit with 1 if it got slower by more than this, or 3 if that cannot be judged")
+      ->type_name("PCT")
+      ->check(not_negative());
+}
+
 void add_diff(CLI::App& app, Options& options) {
   CLI::App& command = add_report(app, options, "diff", "Compare before with after");
   CLI::Option* inputs = command.add_option("INPUT", options.inputs,
@@ -144,15 +161,110 @@ void add_diff(CLI::App& app, Options& options) {
       ->type_name("INDEX|LABEL");
   add_optional(command, "--after-run", options.after_run, "The run that is after")
       ->type_name("INDEX|LABEL");
+  add_verdict_options(command, options);
+}
+
+void add_capture(CLI::App& command, collector::Capture& capture) {
+  const auto read_parts = [&capture](const std::vector<std::string>& parts) {
+    const auto has = [&parts](const char* part) { return std::ranges::count(parts, part) > 0; };
+    capture.cuda = has("cuda") || has("samples");
+    capture.nvtx = has("nvtx");
+    capture.torch = has("torch");
+    capture.samples = has("samples");
+  };
   command
-      .add_option("--min-change", options.min_change_percent,
-                  "The smallest change that matters (default: 2)")
-      ->type_name("PCT")
-      ->check(not_negative());
-  add_optional(command, "--fail-if-slower", options.fail_if_slower_percent,
-               "Exit with 1 if it got slower by more than this, or 3 if that cannot be judged")
-      ->type_name("PCT")
-      ->check(not_negative());
+      .add_option_function<std::vector<std::string>>(
+          "--capture", read_parts, "Only these, with commas between them (default: all)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"cuda", "nvtx", "torch", "samples"}));
+  command.add_flag("--shapes", capture.shapes, "Record the shapes and types of each op's inputs");
+  command.add_flag("--stacks", capture.stacks, "Record the Python stack of each op and range");
+  add_time(command, "--delay", capture.delay, "Begin this long after the program starts");
+  add_time(command, "--duration", capture.duration, "End after this long; the program runs on");
+  command.add_flag("--between-profiler-calls", capture.between_profiler_calls,
+                   "Capture only from cudaProfilerStart to cudaProfilerStop");
+}
+
+void add_cupti(CLI::App& command, Options& options) {
+  command
+      .add_option_function<std::string>(
+          "--cupti",
+          [&options](const std::string& file) { options.recording.capture.cupti = file; },
+          "The libcupti to load, if the program has not loaded one")
+      ->type_name("FILE");
+}
+
+void add_repeats(CLI::App& command, RecordingOptions& recording, const std::string& help) {
+  command.add_option("--runs", recording.runs, help)->type_name("N")->check(CLI::Range(1, 10'000));
+  add_optional(command, "--seed", recording.seed, "Fixes the random order")->type_name("N");
+}
+
+CLI::App& add_with_output(CLI::App& app, Options& options, const std::string& name,
+                          const std::string& help) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option("-o,--output", options.output, "The .warpsight file to write")
+      ->type_name("FILE");
+  return command;
+}
+
+void add_program(CLI::App& command, RecordingOptions& recording) {
+  command.add_option("PROGRAM", recording.program, "The program and its arguments, after --")
+      ->required();
+  command.positionals_at_end();
+}
+
+void add_collector_commands(CLI::App& app, Options& options) {
+  RecordingOptions& recording = options.recording;
+  CLI::App& record = add_with_output(app, options, "record", "Run a program and profile it");
+  add_capture(record, recording.capture);
+  record
+      .add_flag("--then-stop", recording.capture.then_stop,
+                "Interrupt the program after --duration")
+      ->needs("--duration");
+  add_program(record, recording);
+
+  CLI::App& recover =
+      add_with_output(app, options, "recover", "Save a recording whose recorder was killed");
+  recover
+      .add_option_function<std::string>(
+          "PATH", [&options](const std::string& path) { options.inputs = {path}; },
+          "The file that record was to write, or the spool beside it")
+      ->required();
+  for (CLI::App* command : {&record, &recover})
+    command->add_flag("-q,--quiet", recording.is_quiet, "Leave out the table");
+
+  CLI::App& ab = add_report(app, options, "ab", "Record two commands in turns, and compare them");
+  ab.add_option("--before", recording.before, "The shell command before the change")
+      ->type_name("COMMAND")
+      ->required();
+  ab.add_option("--after", recording.after, "The command after it")
+      ->type_name("COMMAND")
+      ->required();
+  ab.add_option("-o,--output", options.output, "The .warpsight file to write")->type_name("FILE");
+  add_repeats(ab, recording, "Recordings of each side (default: 5)");
+  ab.add_option("--warm-up", recording.warm_up_runs, "Runs of each side before them (default: 1)")
+      ->type_name("N")
+      ->check(CLI::Range(0, 100));
+  add_capture(ab, recording.capture);
+  add_verdict_options(ab, options);
+
+  CLI::App& overhead =
+      *app.add_subcommand("overhead", "Measure what each level of capture costs a program");
+  add_repeats(overhead, recording, "Runs at each level (default: 5)");
+  overhead
+      .add_option("--timed-after", recording.timed_after,
+                  "Use the time that the program prints after this text, such as 12.5 ms")
+      ->type_name("TEXT");
+  add_program(overhead, recording);
+
+  CLI::App& doctor = *app.add_subcommand("doctor", "Say what can be captured on this machine");
+  doctor.add_flag("--self-test", recording.is_self_test,
+                  "Record a known workload on the GPU, and check the result");
+  doctor.add_option("--python", recording.python, "The Python to try (default: python3)")
+      ->type_name("PROGRAM");
+  for (CLI::App* command : {&overhead, &doctor}) add_format(*command, options);
+  for (CLI::App* command : {&record, &ab, &overhead, &doctor}) add_cupti(*command, options);
 }
 
 void add_commands(CLI::App& app, Options& options) {
@@ -200,6 +312,7 @@ std::variant<Options, int> parse_options(std::vector<std::string> arguments, std
       ->check(CLI::IsMember({"man", "bash", "zsh", "fish"}));
   app.require_subcommand(0, 1);
   add_commands(app, options);
+  add_collector_commands(app, options);
   try {
     std::ranges::reverse(arguments);
     app.parse(arguments);

@@ -8,6 +8,7 @@
 
 #include "analysis/steps.h"
 #include "analysis/tables/op_table.h"
+#include "app/cli/recording_options.h"
 #include "app/workflow/reports/reports.h"
 
 namespace warpsight::cli {
@@ -15,6 +16,7 @@ namespace warpsight::cli {
 // Scripts depend on these.
 inline constexpr int kDone = 0;
 inline constexpr int kRegression = 1;
+inline constexpr int kCheckFailed = 1;
 inline constexpr int kBadInput = 2;
 inline constexpr int kCannotJudge = 3;
 inline constexpr int kInterrupted = 130;
@@ -46,6 +48,8 @@ struct Options {
   std::optional<std::string> after_run;
   double min_change_percent = kDefaultMinChange * 100;
   std::optional<double> fail_if_slower_percent;
+
+  RecordingOptions recording;
 
   // open
   std::vector<std::string> application_arguments;

@@ -66,6 +66,16 @@ void refuse_overwriting(const fs::path& input, const fs::path& output) {
                 ": it is an input, and inputs are never changed; choose another name");
 }
 
+void check_can_save(const fs::path& path) {
+  refuse_replacing_another_format(path);
+  struct Works {};
+  try {
+    replace_file(path, [](const fs::path& /*draft*/) { throw Works(); });
+  } catch (const Works&) {
+    return;
+  }
+}
+
 void save_runs(std::span<const RunPtr> runs, const fs::path& path, Progress& progress,
                std::span<const std::vector<Mark>> marks) {
   for (const RunPtr& run : runs) refuse_overwriting(run->source, path);

@@ -17,6 +17,9 @@ void save_runs(std::span<const RunPtr> runs, const std::filesystem::path& path, 
 // As Chrome JSON, gzipped if the name ends in ".gz".
 void export_trace(const Run& run, const std::filesystem::path& path, Progress& progress);
 
+// Throws the Error that save_runs() would for this path, for work that takes long before it saves.
+void check_can_save(const std::filesystem::path& path);
+
 // Throws Error if `output` is the file `input`, under any name.
 void refuse_overwriting(const std::filesystem::path& input, const std::filesystem::path& output);
 

@@ -15,8 +15,10 @@ from program import AFTER, BEFORE, FIXTURES, ROOT, WARPSIGHT, ProgramTest, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 OURS = re.compile(r"(\w+=\S* )*(warpsight|warpsight-gui|sqlite3) ")
-# What the examples record. Each stands in for the reader's own program, and does nothing.
+# What the examples record. Each stands in for the reader's own program.
 PROGRAMS = ["python", "torchrun"]
+STAND_IN = WARPSIGHT.parents[1] / "tests/collector/rig/heat"
+RECORDS = re.compile(r"warpsight (record|ab|overhead|doctor)\b")
 
 
 def commands_of(page: Path) -> Iterator[str]:
@@ -70,7 +72,7 @@ class Docs(ProgramTest):
         gui = WARPSIGHT.with_name("warpsight-gui")
         scripts = {
             "warpsight-gui": f'exec "{gui}" --screenshot window.png "$@"' if gui.exists() else "",
-            **dict.fromkeys(PROGRAMS, ""),
+            **dict.fromkeys(PROGRAMS, f'"{STAND_IN}" 1 && echo trained in 1 s'),
         }
         for name, script in scripts.items():
             (programs / name).write_text(f"#!/bin/sh\n{script}\n")
@@ -88,6 +90,8 @@ class Docs(ProgramTest):
         self.assertGreater(len(commands), 20)
         for page, command in commands:
             with self.subTest(page=page.name, command=command):
+                if RECORDS.match(command) and not STAND_IN.exists():
+                    self.skipTest("this build cannot record")
                 self.supply_inputs(command)
                 command = re.sub(r"^warpsight open ", "warpsight-gui ", command)
                 self.output_of("bash", "-o", "pipefail", "-c", command)

@@ -1,0 +1,148 @@
+#include "app/cli/collector_commands.h"
+
+#include <algorithm>
+#include <random>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "analysis/units.h"
+#include "app/cli/diff_command.h"
+#include "app/workflow/record.h"
+#include "app/workflow/record_sides.h"
+#include "app/workflow/reports/collector_reports.h"
+#include "app/workflow/save.h"
+
+namespace warpsight::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kRowsAfterRecording = 10;
+
+// Standard output belongs to the program, so this goes with the warnings.
+void say_short_table(const RunPtr& run, Console& console) {
+  if (run->timeline->size() == 0) return;
+  std::istringstream lines(
+      table_report({{0, {run, op_table(*run)}}}, {.limit = kRowsAfterRecording}));
+  console.say("");
+  for (std::string line; std::getline(lines, line);)
+    console.say(line.substr(0, line.find("; --limit")));
+}
+
+// What all ranks have in common is said once.
+void say_diagnostics(const std::vector<RunPtr>& runs, Console& console) {
+  std::vector<std::string> said;
+  for (const RunPtr& run : runs) {
+    for (const Diagnostic& diagnostic : run->diagnostics.all()) {
+      const std::string line =
+          fmt::format("warpsight: {}: {}",
+                      severity_of(diagnostic.trouble) == Severity::Info ? "note" : "warning",
+                      describe_briefly(diagnostic));
+      if (std::ranges::count(said, line) == 0) console.say(said.emplace_back(line));
+    }
+  }
+}
+
+void say_what_was_written(const std::vector<RunPtr>& runs, const fs::path& output,
+                          Console& console) {
+  std::int64_t events = 0;
+  for (const RunPtr& run : runs) events += static_cast<std::int64_t>(run->timeline->size());
+  console.say(fmt::format("Wrote {}{} to {}", format_count(events, "event"),
+                          runs.size() > 1 ? " of " + format_count(std::ssize(runs), "run") : "",
+                          output.string()));
+}
+
+void save_spool(const fs::path& spool, const fs::path& output, const Options& options,
+                Console& console) {
+  const bool is_running = collector::is_in_use(spool);
+  console.cancel_on_interrupt();
+  try {
+    const std::vector<RunPtr> runs = read_recorded_runs(spool, console.progress());
+    if (!options.recording.is_quiet) say_short_table(runs[0], console);
+    say_diagnostics(runs, console);
+    if (is_running) {
+      save_runs(runs, output, console.progress());
+    } else {
+      save_recording(runs, spool, output, console.progress());
+    }
+    say_what_was_written(runs, output, console);
+  } catch (const Cancelled&) {
+    console.say("warpsight: the recording is kept. " + how_to_recover(spool));
+    throw;
+  }
+}
+
+std::uint64_t seed_of(const Options& options) {
+  return options.recording.seed ? *options.recording.seed : std::random_device()();
+}
+
+}  // namespace
+
+int record_command(const Options& options, Console& console) {
+  const std::vector<std::string>& words = options.recording.program;
+  const RecordRequest request{
+      {words},
+      options.recording.capture,
+      options.output.empty() ? new_output_name(words) : fs::path(options.output)};
+  const collector::Recording recording = record_program(
+      request,
+      {.on_notice = [&console](const std::string& text) { console.say("warpsight: " + text); }});
+  save_spool(recording.spool, request.output, options, console);
+  return recording.ending.status;
+}
+
+int recover_command(const Options& options, Console& console) {
+  const fs::path spool = find_spool(options.inputs[0]);
+  fs::path output = options.output;
+  if (std::error_code unknown;
+      output.empty() && fs::exists(output = *collector::output_for(spool), unknown))
+    throw Error(output.string() + ": it exists, and may be a later recording; name a file with -o");
+  save_spool(spool, output, options, console);
+  return kDone;
+}
+
+int ab_command(const Options& options, Console& console) {
+  const SidesRequest request{
+      .before = options.recording.before,
+      .after = options.recording.after,
+      .runs = options.recording.runs,
+      .warm_up_runs = options.recording.warm_up_runs,
+      .seed = seed_of(options),
+      .capture = options.recording.capture,
+      .output = options.output.empty() ? new_output_name({"ab"}) : fs::path(options.output)};
+  console.cancel_on_interrupt();
+  say_what_was_written(record_sides(request, console.progress()), request.output, console);
+  // Through the file, so that `diff` on it gives the same answer later.
+  Options as_diff = options;
+  as_diff.inputs = {fs::absolute(request.output).string()};
+  return diff_command(as_diff, console);
+}
+
+int overhead_command(const Options& options, Console& console) {
+  const OverheadRequest request{.program = {options.recording.program},
+                                .runs = options.recording.runs,
+                                .timed_after = options.recording.timed_after,
+                                .cupti = options.recording.capture.cupti,
+                                .seed = seed_of(options)};
+  console.cancel_on_interrupt();
+  console.print(
+      overhead_report(request, measure_overhead(request, console.progress()), options.report));
+  return kDone;
+}
+
+int doctor_command(const Options& options, Console& console) {
+  using collector::Check;
+  const collector::Examined examined{options.recording.python, options.recording.capture.cupti};
+  console.cancel_on_interrupt();
+  const std::vector<Check> checks = options.recording.is_self_test
+                                        ? collector::self_test(examined, console.progress())
+                                        : collector::examine(examined, console.progress());
+  console.print(checks_report(checks, options.report));
+  if (std::ranges::count(checks, Check::Result::Failed, &Check::result) > 0) return kCheckFailed;
+  if (!options.recording.is_self_test || checks[0].result == Check::Result::Ok) return kDone;
+  console.say("warpsight: the self-test needs a GPU, so it has not run");
+  return kCannotJudge;
+}
+
+}  // namespace warpsight::cli

@@ -1,0 +1,122 @@
+#include "app/workflow/record.h"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "analysis/notes.h"
+#include "app/workflow/save.h"
+#include "storage/import/shell_word.h"
+
+namespace warpsight {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string name_of_program(const std::vector<std::string>& words) {
+  const auto script =
+      std::ranges::find_if(words, [](const std::string& word) { return word.ends_with(".py"); });
+  const fs::path file = script != words.end() ? *script : words.empty() ? "" : words[0];
+  const std::string name = (script != words.end() ? file.stem() : file.filename()).string();
+  return name.empty() ? "recording" : name.substr(0, 100);
+}
+
+}  // namespace
+
+std::vector<std::string> split_words(std::string_view line) {
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  char quote = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    if (quote == 0 && (c == ' ' || c == '\t')) {
+      is_in_word = false;
+      continue;
+    }
+    if (!std::exchange(is_in_word, true)) words.emplace_back();
+    const char next = at + 1 < line.size() ? line[at + 1] : '\0';
+    if (c == '\\' && (quote == 0 ? next != 0 : quote == '"' && (next == '"' || next == '\\'))) {
+      words.back() += line[++at];
+    } else if (quote == 0 && (c == '\'' || c == '"')) {
+      quote = c;
+    } else if (c == quote) {
+      quote = 0;
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != 0) throw Error("There is a quote that is not closed in: " + std::string(line));
+  return words;
+}
+
+fs::path new_output_name(const std::vector<std::string>& words, const fs::path& folder) {
+  const std::time_t now = std::time(nullptr);
+  std::array<char, 32> time{};
+  std::strftime(time.data(), time.size(), "%Y%m%d-%H%M%S", std::localtime(&now));
+  for (int count = 1;; ++count) {
+    fs::path name = folder / fmt::format("{}-{}{}.warpsight", name_of_program(words), time.data(),
+                                         count == 1 ? "" : fmt::format("-{}", count));
+    std::error_code unknown;
+    if (!fs::exists(name, unknown) && collector::spools_for(name).empty()) return name;
+  }
+}
+
+collector::Recording record_program(const RecordRequest& request,
+                                    const collector::Watcher& watcher) {
+  check_can_save(request.output);
+  for (const fs::path& spool : collector::spools_for(request.output)) {
+    if (watcher.on_notice && !collector::is_in_use(spool))
+      watcher.on_notice("an earlier recording was never saved. " + how_to_recover(spool));
+  }
+  return collector::record(request.program, request.capture, request.output.stem().string(),
+                           request.output, watcher);
+}
+
+std::vector<RunPtr> read_recorded_runs(const fs::path& spool, Progress& progress) {
+  std::vector<Run> read = collector::read_recording(spool, progress);
+  std::vector<RunPtr> runs;
+  runs.reserve(read.size());
+  for (Run& run : read) runs.push_back(std::make_shared<const Run>(std::move(run)));
+  return runs;
+}
+
+void save_recording(const std::vector<RunPtr>& runs, const fs::path& spool, const fs::path& output,
+                    Progress& progress) {
+  try {
+    save_runs(runs, output, progress);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}\nThe recording is kept. {}", error.what(), how_to_recover(spool)));
+  }
+  collector::discard_recording(spool);
+}
+
+std::string describe_briefly(const Diagnostic& diagnostic) {
+  if (diagnostic.count != 1) return describe(diagnostic);
+  if (diagnostic.places.empty()) return diagnostic.message;
+  return fmt::format("{}: {}", diagnostic.message, fmt::join(diagnostic.places, ", "));
+}
+
+std::string how_to_recover(const fs::path& spool) {
+  return fmt::format("To save it: warpsight recover {} -o FILE", shell_word(spool.string()));
+}
+
+fs::path find_spool(const fs::path& path) {
+  std::error_code unknown;
+  if (fs::is_directory(path, unknown) && collector::output_for(path)) return path;
+  const std::vector<fs::path> spools = collector::spools_for(path);
+  if (spools.size() == 1) return spools[0];
+  if (spools.empty()) {
+    throw Error(path.string() +
+                ": there is nothing to recover. Give the file that 'record' was to write, or the "
+                "folder beside it that ends in .spool-XXXXXX");
+  }
+  std::string list;
+  for (const fs::path& spool : spools) list += "\n  " + spool.string();
+  throw Error(path.string() +
+              ": several recordings were made for it. Name one; the last is newest:" + list);
+}
+
+}  // namespace warpsight

@@ -1,0 +1,57 @@
+warpsight_library(warpsight_spool read
+  PUBLIC warpsight_model
+  PRIVATE warpsight_analysis warpsight_import fmt::fmt)
+
+add_library(warpsight_record STATIC record/names.cpp)
+target_link_libraries(warpsight_record PUBLIC warpsight_spool PRIVATE warpsight_import fmt::fmt)
+warpsight_strict_warnings(warpsight_record)
+
+if(NOT WARPSIGHT_CAN_RECORD)
+  target_sources(warpsight_record PRIVATE record/unsupported.cpp)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS record/linux/*.cpp)
+target_sources(warpsight_record PRIVATE ${sources})
+target_link_libraries(warpsight_record PRIVATE ${CMAKE_DL_LIBS})
+set_source_files_properties(record/linux/recorder.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
+
+# The programs look for these parts in ../lib/warpsight, in the build as in an installation.
+set(parts "${PROJECT_BINARY_DIR}/lib/warpsight")
+
+# A part of all the sources in FOLDER that needs no library but libc.
+function(warpsight_collector_part target folder)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  target_sources(${target} PRIVATE ${sources})
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${target} SYSTEM PRIVATE ${CUDA_HEADER_FOLDERS})
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics)
+  target_link_options(${target} PRIVATE LINKER:--as-needed)
+  target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden
+    LIBRARY_OUTPUT_DIRECTORY "${parts}" RUNTIME_OUTPUT_DIRECTORY "${parts}")
+  warpsight_strict_warnings(${target})
+  add_dependencies(warpsight_record ${target})
+endfunction()
+
+add_library(warpsight_inject MODULE)
+warpsight_collector_part(warpsight_inject inject)
+# NVTX closes a library that declines, but our handlers for forks and threads must stay.
+target_link_options(warpsight_inject PRIVATE LINKER:-z,nodelete LINKER:-z,now
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/exports.map")
+
+add_executable(warpsight-probe)
+warpsight_collector_part(warpsight-probe probe)
+
+set(hooks inject/python/sitecustomize.py inject/python/_warpsight.py)
+file(MAKE_DIRECTORY "${parts}/python")
+foreach(hook IN LISTS hooks)
+  configure_file("${hook}" "${parts}/python/" COPYONLY)
+endforeach()
+
+install(TARGETS warpsight_inject warpsight-probe
+  LIBRARY DESTINATION lib/warpsight RUNTIME DESTINATION lib/warpsight)
+install(FILES ${hooks} DESTINATION lib/warpsight/python)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/examples" DESTINATION share/warpsight
+  USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)

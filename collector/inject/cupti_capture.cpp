@@ -1,0 +1,262 @@
+// Switches CUPTI's activity tracing on and off, and collects its buffers. The CUDA driver starts
+// it, by calling InitializeInjection from cuInit.
+//
+// CUPTI may hand over a buffer from inside any of its functions. So `switch_mutex`, which is held
+// across some of them, is never taken for a buffer, and `stream_mutex` is held across none that
+// could wait for a buffer.
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include <semaphore.h>
+#include <unistd.h>
+
+#include "collector/inject/cupti_buffers.h"
+#include "collector/inject/cupti_records.h"
+#include "collector/inject/session.h"
+
+namespace warpsight::inject {
+namespace {
+
+using spool::Type;
+
+// CONCURRENT_KERNEL, since KERNEL would run kernels one at a time. DRIVER, since Triton launches
+// there.
+constexpr std::array kTracedKinds = {
+    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+    CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
+    CUPTI_ACTIVITY_KIND_RUNTIME,           CUPTI_ACTIVITY_KIND_DRIVER,
+    CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,   CUPTI_ACTIVITY_KIND_OVERHEAD};
+// These describe what the others refer to, so they stay on during a pause.
+constexpr std::array kDescribingKinds = {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT};
+
+constexpr std::uint64_t kGatePollNanos = 10'000'000;
+constexpr int kPollsPerFlush = 10;
+
+Cupti cupti;
+CUpti_SubscriberHandle subscriber = nullptr;
+pthread_t flusher;
+sem_t flusher_must_end;
+std::atomic<pid_t> running_in =
+    0;  // A forked child has our variables, but no CUPTI and no flusher.
+std::atomic<bool> is_given_up = false;
+std::atomic<bool> has_asked_for_capture = false;
+std::atomic<bool> saw_context = false;
+std::atomic<bool> saw_device = false;
+
+pthread_mutex_t switch_mutex = PTHREAD_MUTEX_INITIALIZER;
+bool is_tracing = false;
+
+pthread_mutex_t stream_mutex = PTHREAD_MUTEX_INITIALIZER;
+Stream* stream = nullptr;
+
+const char* text_of(CUptiResult result) {
+  const char* text = nullptr;
+  return cupti.get_result_string(result, &text) == CUPTI_SUCCESS ? text : "an unknown error";
+}
+
+// CUPTI stays on its own clock: giving it ours zeroes kernel times in some versions.
+spool::Anchor cupti_anchor() {
+  return spool::take_anchor(*control, [] {
+    std::uint64_t nanos = 0;
+    cupti.get_timestamp(&nanos);
+    return nanos;
+  });
+}
+
+void on_buffer_wanted(std::uint8_t** bytes, std::size_t* size, std::size_t* most_records) {
+  const ActivityBuffer buffer = take_activity_buffer();
+  *bytes = buffer.bytes;
+  *size = buffer.size;
+  *most_records = 0;
+}
+
+void on_buffer_filled(CUcontext context, std::uint32_t stream_id, std::uint8_t* bytes,
+                      std::size_t size, std::size_t used) {
+  if (bytes == nullptr || running_in != getpid()) return;
+  std::size_t dropped = 0;
+  cupti.get_dropped_records(context, stream_id, &dropped);
+  const spool::Anchor anchor = cupti_anchor();
+  {
+    const Locked locked(stream_mutex);
+    stream->write(Type::CuptiAnchor, 0, anchor);
+    CUpti_Activity* activity = nullptr;
+    while (used > 0 && cupti.get_next_record(bytes, used, &activity) == CUPTI_SUCCESS) {
+      if (activity->kind == CUPTI_ACTIVITY_KIND_CONTEXT) saw_context = true;
+      if (activity->kind == CUPTI_ACTIVITY_KIND_DEVICE) saw_device = true;
+      translate(cupti, *activity, *stream);
+    }
+    if (dropped > 0) stream->warn("CUPTI dropped records, so GPU time is missing", dropped);
+  }
+  give_back_activity_buffer({bytes, size});
+}
+
+void enable_tracing() {
+  for (const CUpti_ActivityKind kind : kTracedKinds) {
+    const CUptiResult result = cupti.enable(kind);
+    if (result == CUPTI_SUCCESS) continue;
+    std::array<char, 200> message;
+    snprintf(message.data(), message.size(), "CUPTI refused to trace activity of kind %d: %s", kind,
+             text_of(result));
+    warn(message.data());
+  }
+  if (cupti.enable_runtime_call == nullptr || cupti.enable_driver_call == nullptr) return;
+  for (const CUpti_CallbackId call : kNoisyRuntimeCalls) cupti.enable_runtime_call(call, 0);
+  for (const CUpti_CallbackId call : kNoisyDriverCalls) cupti.enable_driver_call(call, 0);
+}
+
+void follow_gate() {
+  const Locked locked(switch_mutex);
+  const bool wanted = !is_given_up && control->gate.state().is_open();
+  if (wanted == is_tracing) return;
+  is_tracing = wanted;
+  if (wanted) return enable_tracing();
+  for (const CUpti_ActivityKind kind : kTracedKinds) cupti.disable(kind);
+}
+
+void on_profiler_call(bool is_start) {
+  if (has_asked_for_capture.exchange(is_start) == is_start) return;
+  if (is_start) {
+    control->profiler_starts.fetch_add(1);
+    control->gate.ask();
+  } else if (control->gate.withdraw()) {
+    const Locked locked(stream_mutex);
+    stream->write(Type::Pause, 0, spool::Moment{now()});
+  }
+  follow_gate();
+}
+
+void on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (running_in != getpid()) return;
+  const bool is_entering =
+      static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_ENTER;
+  const bool is_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+  if (is_driver && id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart) {
+    if (!is_entering) on_profiler_call(true);
+  } else if (is_driver && id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop) {
+    if (is_entering) on_profiler_call(false);
+  } else if (is_entering) {
+    // A device is about to be reset. A forced flush would cut off the work of other devices.
+    cupti.flush_all(0);
+  }
+}
+
+void subscribe() {
+  if (cupti.subscribe(&subscriber, on_call, nullptr) != CUPTI_SUCCESS) {
+    subscriber = nullptr;
+    if (control->follows_profiler_calls)
+      warn("Another tool has subscribed to CUPTI, so cudaProfilerStart cannot be seen");
+    return;
+  }
+  cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
+                        CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020);
+  cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                        CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2);
+  if (!control->follows_profiler_calls) return;
+  // cudaProfilerStart and cudaProfilerStop call these.
+  for (const CUpti_CallbackId call :
+       {CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop})
+    cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
+}
+
+// What CUPTI still holds dies with the process, and by itself it hands over only full buffers.
+void* flush_regularly(void* /*unused*/) {
+  bool asked_for_devices = cupti.enable_and_dump == nullptr;
+  for (int poll = 1;; ++poll) {
+    const std::uint64_t until = spool::nanos_on(CLOCK_REALTIME) + kGatePollNanos;
+    const timespec deadline{static_cast<time_t>(until / 1'000'000'000),
+                            static_cast<long>(until % 1'000'000'000)};
+    if (sem_timedwait(&flusher_must_end, &deadline) == 0) return nullptr;
+    follow_gate();
+    if (poll < kPollsPerFlush) continue;
+    poll = 0;
+    cupti.flush_all(0);
+    // In case the driver announced its devices before we were listening.
+    if (saw_context && !saw_device && !asked_for_devices) {
+      asked_for_devices = true;
+      cupti.enable_and_dump(CUPTI_ACTIVITY_KIND_DEVICE);
+    }
+  }
+}
+
+bool start_flusher() {
+  // The program's signals are for its own threads.
+  sigset_t all;
+  sigset_t callers;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &callers);
+  const bool started = sem_init(&flusher_must_end, 0, 0) == 0 &&
+                       pthread_create(&flusher, nullptr, flush_regularly, nullptr) == 0;
+  pthread_sigmask(SIG_SETMASK, &callers, nullptr);
+  if (started) pthread_setname_np(flusher, "warpsight");
+  return started;
+}
+
+// Says whether this call was the one that finished.
+bool finish() {
+  if (is_given_up.exchange(true) || running_in != getpid()) return false;
+  sem_post(&flusher_must_end);
+  pthread_join(flusher, nullptr);
+  cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  const Locked locked(stream_mutex);
+  stream->write(Type::CuptiFlushed, 0);
+  return true;
+}
+
+CUptiResult configure() {
+  // Or calls would carry pthread_self(), which does not say whose ops they belong to.
+  CUptiResult result = cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+  if (result != CUPTI_SUCCESS) return result;
+  std::uint8_t yes = 1;
+  std::size_t size = sizeof yes;
+  cupti.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes);
+  result = cupti.register_callbacks(on_buffer_wanted, on_buffer_filled);
+  for (const CUpti_ActivityKind kind : kDescribingKinds) {
+    if (result == CUPTI_SUCCESS) result = cupti.enable(kind);
+  }
+  return result;
+}
+
+void start() {
+  if (is_given_up) return;
+  const std::optional<Cupti> loaded = load_cupti();
+  stream = loaded ? Stream::open() : nullptr;
+  if (stream == nullptr) return;
+  cupti = *loaded;
+  prepare_activity_buffers();
+  stream->write(Type::CuptiAnchor, 0, cupti_anchor());
+  running_in = getpid();
+  const CUptiResult result = configure();
+  if (result != CUPTI_SUCCESS || !start_flusher()) {
+    is_given_up = true;
+    return result != CUPTI_SUCCESS ? warn_of_no_gpu_activity("CUPTI said ", text_of(result))
+                                   : warn_of_no_gpu_activity("no thread could be started");
+  }
+  {
+    const Locked locked(stream_mutex);
+    stream->write(Type::CuptiStarted, 0);
+  }
+  subscribe();
+  follow_gate();
+  atexit([] { finish(); });
+}
+
+}  // namespace
+
+WARPSIGHT_EXPORT int InitializeInjection() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (join_session()) pthread_once(&once, start);
+  return 1;
+}
+
+// CUPTI serves one profiler in a process. The program's own comes first, and keeps it.
+WARPSIGHT_EXPORT void warpsight_give_up_cupti() {
+  if (!join_session() || !finish()) return;
+  follow_gate();
+  for (const CUpti_ActivityKind kind : kDescribingKinds) cupti.disable(kind);
+  cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  if (subscriber != nullptr) cupti.unsubscribe(subscriber);
+}
+
+}  // namespace warpsight::inject

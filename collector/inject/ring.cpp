@@ -1,0 +1,123 @@
+#include "collector/inject/ring.h"
+
+#include <cerrno>
+#include <cstdio>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "collector/inject/session.h"
+
+namespace warpsight::inject {
+namespace {
+
+using spool::kRingFileSize;
+using spool::kRingSize;
+
+bool make_path(spool::Path& path, const char* folder, const char* prefix, std::uint32_t number) {
+  return snprintf(path.data(), path.size(), "%s/%s%u", folder, prefix, number) < std::ssize(path);
+}
+
+// Going past this limit would kill the target with SIGXFSZ.
+bool may_write_up_to(std::uint64_t size) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
+}
+
+// DataLoader workers need shared memory too, and a container has only 64 MB.
+bool has_plenty_of_room(const char* folder) {
+  constexpr std::uint64_t kPlenty = std::uint64_t{512} << 20;
+  struct statvfs space {};
+  return statvfs(folder, &space) == 0 &&
+         (space.f_bavail * space.f_frsize > kPlenty || space.f_bavail > space.f_blocks / 8 * 7);
+}
+
+char* map_twice(int file) {
+  constexpr int kAccess = PROT_READ | PROT_WRITE;
+  constexpr std::size_t kSpan = kRingSize + kRingFileSize;
+  void* span = mmap(nullptr, kSpan, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (span == MAP_FAILED) return nullptr;
+  char* bytes = static_cast<char*>(span);
+  if (mmap(bytes, kRingSize, kAccess, MAP_SHARED | MAP_FIXED | MAP_POPULATE, file, 0) ==
+          MAP_FAILED ||
+      mmap(bytes + kRingSize, kRingFileSize, kAccess, MAP_SHARED | MAP_FIXED, file, 0) ==
+          MAP_FAILED) {
+    munmap(span, kSpan);
+    return nullptr;
+  }
+  madvise(span, kSpan, MADV_DONTFORK);
+  return bytes;
+}
+
+}  // namespace
+
+Ring::Ring() : number_(control->streams.fetch_add(1)) {
+  const bool is_in_memory = has_plenty_of_room(session_folder()) && map(session_folder());
+  if (!is_in_memory && !map(control->spool_folder.data())) give_up();
+}
+
+bool Ring::map(const char* folder) {
+  spool::Path path;
+  if (!make_path(path, folder, spool::kRingPrefix, number_) || !may_write_up_to(kRingFileSize))
+    return false;
+  const int file = open(path.data(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (file < 0) return false;
+  // The mapping keeps the lock, which tells the recorder that the writer is alive.
+  flock(file, LOCK_SH | LOCK_NB);
+  // Without its blocks, a write to the mapping could die of SIGBUS on a full disk.
+  if (posix_fallocate(file, 0, kRingFileSize) == 0) bytes_ = map_twice(file);
+  close(file);
+  if (bytes_ == nullptr) {
+    unlink(path.data());
+    return false;
+  }
+  state_ = reinterpret_cast<spool::RingState*>(bytes_ + 2 * kRingSize);
+  state_->pid = getpid();
+  state_->magic.store(spool::kSharedMagic);
+  return true;
+}
+
+void Ring::make_room(std::size_t size) {
+  const std::uint64_t saved = state_->saved.load();
+  limit_ = saved + kRingSize;
+  if (written_ + size <= limit_) return;
+  const int callers_errno = errno;
+  if (save(saved)) {
+    state_->mark_saved(written_);
+    limit_ = written_ + kRingSize;
+  } else {
+    give_up();
+  }
+  errno = callers_errno;
+}
+
+bool Ring::save(std::uint64_t from) {
+  spool::Path path;
+  if (!make_path(path, control->spool_folder.data(), spool::kStreamPrefix, number_) ||
+      !may_write_up_to(written_))
+    return false;
+  const int file = open(path.data(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+  if (file < 0) return false;
+  while (from < written_) {
+    const ssize_t count =
+        pwrite(file, bytes_ + (from & mask_), written_ - from, static_cast<off_t>(from));
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) break;
+    from += static_cast<std::uint64_t>(count);
+  }
+  return close(file) == 0 && from == written_;
+}
+
+void Ring::give_up() {
+  control->broken_streams.fetch_add(1);
+  bytes_ = nowhere_.data();
+  state_ = &nowhere_state_;
+  mask_ = 0;
+  limit_ = ~std::uint64_t{0};
+}
+
+}  // namespace warpsight::inject

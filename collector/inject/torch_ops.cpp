@@ -1,0 +1,136 @@
+// Records PyTorch's ops, autograd nodes and record_function ranges. These callbacks run twice for
+// every op, so they are most of what a recording costs.
+
+#include <algorithm>
+#include <span>
+
+#include "collector/inject/python_stack.h"
+#include "collector/inject/session.h"
+#include "collector/inject/torch_abi.h"
+
+namespace warpsight::inject::torch {
+namespace {
+
+using Is = spool::Input::Is;
+
+// As in torch.profiler, longer lists are not spelled out.
+constexpr std::size_t kLongestList = 30;
+constexpr std::size_t kMostSizes = 16;
+constexpr std::size_t kMostForOneInput = spool::kWord * (1 + kLongestList * (1 + kMostSizes));
+constexpr std::size_t kMostForInputs = 4 * kMostForOneInput;
+
+Abi abi;
+
+std::span<const Value> values_at(Address first, std::size_t count) {
+  return {static_cast<const Value*>(pointer_to(first)), count};
+}
+
+bool is_scalar(const Value& value) {
+  const auto& tags = abi.input->scalar_tags;
+  return std::find(tags.begin(), tags.end(), value.tag) != tags.end();
+}
+
+void add_tensor(Stream::Record& record, const Value& value) {
+  const InputLayout& layout = *abi.input;
+  const Address tensor = value.payload;
+  const bool is_tensor = value.tag == layout.tensor_tag && tensor != layout.undefined_tensor;
+  const std::size_t rank = is_tensor ? read_at(tensor + layout.rank) : 0;
+  if (!is_tensor || rank > kMostSizes) return record.add(spool::Input{Is::Other});
+  record.add(spool::Input{Is::Tensor, read_at<std::uint16_t>(tensor + layout.scalar_type),
+                          static_cast<std::uint32_t>(rank)});
+  Address sizes = tensor + layout.rank + 8;
+  if (rank > kMostInlineSizes) sizes = read_at(sizes);
+  for (std::size_t i = 0; i < rank; ++i) record.add(read_at<std::int64_t>(sizes + 8 * i));
+}
+
+void add_list(Stream::Record& record, Address list) {
+  const Address begin = read_at(list + kListBegin);
+  const auto items = values_at(begin, (read_at(list + kListEnd) - begin) / sizeof(Value));
+  const bool is_short = items.size() <= kLongestList;
+  if (read_at(list + kListType) == abi.input->tensor_list_type) {
+    const auto shown = items.first(is_short ? items.size() : 0);
+    record.add(spool::Input{Is::TensorList, 0, static_cast<std::uint32_t>(shown.size())});
+    for (const Value& item : shown) add_tensor(record, item);
+  } else {
+    const bool has_scalars = is_short && (items.empty() || is_scalar(items[0]));
+    record.add(spool::Input{has_scalars ? Is::ScalarList : Is::Other});
+  }
+}
+
+void add_inputs(Stream::Record& record, Address op) {
+  const Address inputs = op + abi.op->inputs;
+  for (const Value& value : values_at(read_at(inputs), read_at(inputs + 8))) {
+    if (record.size() + kMostForOneInput > kMostForInputs) break;
+    record.set_flag(spool::kHasInputs);
+    if (value.tag == abi.input->list_tag) {
+      add_list(record, value.payload);
+    } else if (is_scalar(value)) {
+      record.add(spool::Input{Is::Scalar});
+    } else {
+      add_tensor(record, value);
+    }
+  }
+}
+
+void add_sequence(Stream::Record& record, Address op, bool is_node) {
+  const auto number = read_at<std::int64_t>(op + abi.op->sequence);
+  if (number < 0) return;
+  const auto forward = read_at<std::uint32_t>(op + abi.op->forward_thread);
+  // The engine's wrapper around a node has a forward thread too. It is neither end of the arrow.
+  const std::uint32_t thread =
+      is_node ? forward : (forward == 0 ? read_at<std::uint32_t>(op + abi.op->thread) : 0);
+  record.add(spool::Sequence{number, thread, is_node}, spool::kHasSequence);
+}
+
+template <bool WithInputs>
+NoContext on_start(Address op) {
+  const spool::Gate::State gate = control->gate.state();
+  Stream* stream = gate.is_open() ? this_threads_stream() : nullptr;
+  if (stream == nullptr) return {};
+  const spool::NameId name = stream->name(abi.functions->name(op));
+  const spool::Stack stack{python_stack(*stream)};
+  const std::uint8_t scope = abi.op ? read_at<std::uint8_t>(op + abi.op->scope) : 0;
+
+  Stream::Record record(
+      *stream,
+      WithInputs ? kMostForInputs : sizeof(spool::Edge) + sizeof(spool::Sequence) + sizeof stack);
+  record.add(spool::Edge{});
+  if (abi.op) add_sequence(record, op, scope == kBackwardScope);
+  if (stack.frames != 0) record.add(stack, spool::kHasStack);
+  if constexpr (WithInputs) add_inputs(record, op);
+  record.replace_first({now(), gate.key(op)});
+  record.commit(scope == kUserScope ? spool::Type::UserRange : spool::Type::Op, name);
+  return {};
+}
+
+void on_end(Address op, void* /*context*/) {
+  const spool::Gate::State gate = control->gate.state();
+  if (!gate.is_open()) return;
+  const spool::Edge edge{now(), gate.key(op)};
+  if (Stream* stream = this_threads_stream()) stream->write(spool::Type::End, 0, edge);
+}
+
+}  // namespace
+
+WARPSIGHT_EXPORT void warpsight_begin_torch_probe(Address small_tensor, Address deep_tensor) {
+  begin_probe(small_tensor, deep_tensor);
+}
+
+// Ends the probe, and records as much as this PyTorch allows.
+WARPSIGHT_EXPORT void warpsight_attach_to_torch() {
+  const Abi found = end_probe();
+  if (!join_session() || abi.functions) return;
+  abi = found;
+  if (!abi.functions) return warn("This PyTorch is not known, so its ops are not recorded");
+  const bool with_inputs = control->wants_shapes && abi.input;
+  if (!abi.op) {
+    warn("This PyTorch is known only in part: ops have names and times, and ranges count as ops");
+  } else if (control->wants_shapes && !abi.input) {
+    warn("This PyTorch is known only in part, so input shapes are not recorded");
+  }
+  abi.functions->add_global_callback({.start = with_inputs ? on_start<true> : on_start<false>,
+                                      .end = on_end,
+                                      .needs_inputs = with_inputs});
+}
+
+}  // namespace warpsight::inject::torch

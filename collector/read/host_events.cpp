@@ -1,0 +1,246 @@
+#include "collector/read/host_events.h"
+
+#include <bit>
+#include <cmath>
+#include <queue>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+#include "collector/read/torch_inputs.h"
+#include "storage/import/nvtx_name.h"
+#include "storage/model/text.h"
+
+namespace warpsight::spool {
+namespace {
+
+// Gives the beginnings and ends of one stream in turn, with their symbols and arguments.
+class EdgeReader {
+ public:
+  EdgeReader(const SurveyedProcess& process, const SurveyedStream& stream, RunDraft& draft)
+      : process_(process), stream_(stream), draft_(draft), cursor_(stream.records) {}
+
+  // Says whether there is another.
+  bool advance() {
+    while (const std::optional<Record> next = cursor_.next()) {
+      record_ = *next;
+      if (is_edge(type())) {
+        edge_ = record_.take<Edge>();
+        sequence_.reset();
+        if (record_.has(kHasSequence)) sequence_ = record_.take<Sequence>();
+        return true;
+      }
+      if (type() == Type::Thread) {
+        tid_ = record_.take<Thread>().tid;
+        thread_.reset();
+      }
+    }
+    return false;
+  }
+
+  Type type() const { return record_.header.type; }
+  const Edge& edge() const { return edge_; }
+  const std::optional<Sequence>& sequence() const { return sequence_; }
+  std::uint64_t tid() const { return tid_; }
+
+  // The event that begins here, without its times.
+  EventRecord event() {
+    if (!thread_) thread_ = draft_.host_thread(process_, tid_);
+    const bool is_nvtx = type() >= Type::NvtxPush;
+    const std::string_view text = stream_.name(record_.header.value);
+    const NvtxName name = is_nvtx ? split_nvtx_name(text) : NvtxName{text};
+    return {.thread = *thread_,
+            .symbol = symbol(name.name),
+            .args = is_nvtx ? nvtx_arguments(name) : op_arguments(),
+            .flags = type() == Type::NvtxMark    ? kInstant
+                     : type() == Type::NvtxStart ? kAsync
+                                                 : std::uint8_t{0}};
+  }
+
+ private:
+  SymbolId symbol(std::string_view name) {
+    const std::uint64_t key = std::uint64_t{record_.header.value} << 8 | index_of(type());
+    const auto [entry, is_new] = symbols_.try_emplace(key);
+    if (!is_new) return entry->second;
+    const std::string_view category = type() == Type::Op          ? "cpu_op"
+                                      : type() == Type::UserRange ? "user_annotation"
+                                                                  : "nvtx";
+    return entry->second = draft_.builder().symbol_id(name.empty() ? "(no name)" : name, category,
+                                                      type() == Type::Op ? Kind::Op : Kind::Range);
+  }
+
+  void write_stack(Record& rest, ArgsWriter& args) const {
+    if (rest.has(kHasStack))
+      args.text("Call stack", valid_utf8(stream_.name(rest.take<Stack>().frames)));
+  }
+
+  // Ops differ in their sequence numbers, and otherwise in few ways.
+  ArgsId op_arguments() {
+    if (record_.header.flags == 0) return kNoArgs;
+    ArgsStore& store = draft_.builder().args();
+    key_.assign(1, static_cast<char>(record_.header.flags)).append(record_.body);
+    const auto [entry, is_new] = argument_sets_.try_emplace(key_);
+    if (is_new) {
+      ArgsWriter args;
+      Record rest = record_;
+      if (sequence_) args.id("Sequence number", 0);
+      write_stack(rest, args);
+      if (rest.has(kHasInputs)) write_inputs(rest, args);
+      entry->second = store.set_of(args.store(store));
+    }
+    OwnValues own;
+    if (sequence_) own.push_back(sequence_->number);
+    return store.add(entry->second, own.span());
+  }
+
+  ArgsId nvtx_arguments(const NvtxName& name) {
+    ArgsWriter args;
+    // Only a name that is valid UTF-8 can lend its suffixes to JSON.
+    if (valid_utf8(name.sizes) == name.sizes && valid_utf8(name.input_op_ids) == name.input_op_ids)
+      name.write_args(args);
+    Record rest = record_;
+    if (rest.has(kHasAttributes)) write_attributes(rest.take<Attributes>(), args);
+    write_stack(rest, args);
+    return args.store(draft_.builder().args());
+  }
+
+  void write_attributes(const Attributes& given, ArgsWriter& args) const {
+    if (given.domain != 0) args.text("domain", valid_utf8(stream_.name(given.domain)));
+    if (given.category != 0) args.text("category", valid_utf8(stream_.name(given.category)));
+    if (given.colour != 0) args.text("color", fmt::format("#{:06x}", given.colour & 0xFFFFFF));
+    const auto as_signed = static_cast<std::int64_t>(given.payload);
+    if (given.payload_type == PayloadType::Real) {
+      const auto real = std::bit_cast<double>(given.payload);
+      const std::string text = fmt::format("{}", real);
+      args.json("payload", std::isfinite(real) ? text : json_quote(text));
+    } else if (given.payload_type == PayloadType::Unsigned && as_signed < 0) {
+      args.json("payload", std::to_string(given.payload));
+    } else if (given.payload_type != PayloadType::None) {
+      args.id("payload", as_signed);
+    }
+  }
+
+  const SurveyedProcess& process_;
+  const SurveyedStream& stream_;
+  RunDraft& draft_;
+  Cursor cursor_;
+
+  Record record_{};
+  Edge edge_{};
+  std::optional<Sequence> sequence_;
+  std::uint64_t tid_ = 0;
+  std::optional<ThreadId> thread_;
+
+  std::unordered_map<std::uint64_t, SymbolId> symbols_;
+  std::unordered_map<std::string, ArgSetId> argument_sets_;
+  std::string key_;
+};
+
+// Joins beginnings to ends. It must see those of all threads in the order of time, because an event
+// can end on another thread, and its key is then used again.
+class Pairing {
+ public:
+  explicit Pairing(RunDraft& draft) : draft_(draft), clock_(draft.survey().clock) {}
+
+  void take(EdgeReader& reader) {
+    const Edge& edge = reader.edge();
+    if (reader.type() == Type::End) return end(edge, reader.tid());
+    Open begun{reader.event(), edge.time, reader.tid()};
+    begun.event.start = clock_.at(edge.time);
+    if (reader.type() == Type::NvtxMark) return draft_.add(begun.event);
+    if (reader.sequence()) join_backward_to_forward(*reader.sequence(), begun.event);
+    const auto [entry, is_new] = open_.try_emplace(edge.key, begun);
+    if (!is_new) never_ended_.push_back(std::exchange(entry->second, begun));
+  }
+
+  std::vector<std::string> finish() {
+    for (const auto& entry : open_) never_ended_.push_back(entry.second);
+    std::ranges::sort(never_ended_, {}, &Open::began);
+    const Timeline& timeline = draft_.builder().unfinished();
+    const std::vector<Ticks>& pauses = draft_.survey().pauses;
+    std::map<std::uint64_t, std::string> innermost;
+    for (Open& open : never_ended_) {
+      const std::string_view name =
+          timeline.strings[timeline.symbols[index_of(open.event.symbol)].name];
+      const auto pause = std::ranges::lower_bound(pauses, open.began);
+      if (pause == pauses.end()) {
+        open.event.flags |= kUnclosed;
+        if ((open.event.flags & kAsync) == 0) innermost[open.tid] = name;
+      } else {
+        open.event.duration = std::max<Nanos>(clock_.at(*pause) - open.event.start, 0);
+        draft_.diagnostics().add(Trouble::Note,
+                                 "Events were running when capture stopped, and end there", name);
+      }
+      draft_.add(open.event);
+    }
+    std::vector<std::string> names;
+    names.reserve(innermost.size());
+    for (auto& entry : innermost) names.push_back(std::move(entry.second));
+    return names;
+  }
+
+ private:
+  struct Open {
+    EventRecord event;
+    Ticks began = 0;
+    std::uint64_t tid = 0;
+  };
+
+  void end(const Edge& edge, std::uint64_t tid) {
+    const auto found = open_.find(edge.key);
+    // It began before capture did, or before a fork.
+    if (found == open_.end()) return;
+    EventRecord& event = found->second.event;
+    event.duration = std::max<Nanos>(clock_.at(edge.time) - event.start, 0);
+    if (tid != found->second.tid) event.flags |= kAsync;
+    draft_.add(event);
+    open_.erase(found);
+  }
+
+  // Of the ops that saw a sequence number, the last is the one that made the node.
+  void join_backward_to_forward(const Sequence& sequence, const EventRecord& event) {
+    if (sequence.forward_thread == 0) return;
+    const std::uint64_t key =
+        std::uint64_t{sequence.forward_thread} << 44 ^ static_cast<std::uint64_t>(sequence.number);
+    const FlowRecord::End here{event.thread, event.start};
+    if (sequence.is_backward == 0) {
+      forward_ops_[key] = here;
+    } else if (const auto forward = forward_ops_.extract(key)) {
+      if (!arrow_) arrow_ = draft_.builder().symbol_id("fwdbwd", "fwdbwd", Kind::Other);
+      draft_.builder().add_flow({.from = forward.mapped(), .to = here, .symbol = *arrow_});
+    }
+  }
+
+  RunDraft& draft_;
+  const Clock& clock_;
+  std::unordered_map<std::uint64_t, Open> open_;
+  std::vector<Open> never_ended_;
+  std::unordered_map<std::uint64_t, FlowRecord::End> forward_ops_;
+  std::optional<SymbolId> arrow_;
+};
+
+}  // namespace
+
+std::vector<std::string> read_host_events(const SurveyedProcess& process, RunDraft& draft,
+                                          const Progress& progress) {
+  std::vector<EdgeReader> readers;
+  readers.reserve(process.streams.size());
+  const auto is_later = [](const EdgeReader* a, const EdgeReader* b) {
+    return a->edge().time > b->edge().time;
+  };
+  std::priority_queue<EdgeReader*, std::vector<EdgeReader*>, decltype(is_later)> waiting;
+  for (const SurveyedStream& stream : process.streams) {
+    if (readers.emplace_back(process, stream, draft).advance()) waiting.push(&readers.back());
+  }
+  Pairing pairing(draft);
+  for (std::size_t count = 0; !waiting.empty(); ++count) {
+    if (count % 65536 == 0) progress.check();
+    EdgeReader* earliest = waiting.top();
+    waiting.pop();
+    pairing.take(*earliest);
+    if (earliest->advance()) waiting.push(earliest);
+  }
+  return pairing.finish();
+}
+
+}  // namespace warpsight::spool

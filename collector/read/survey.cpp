@@ -1,0 +1,167 @@
+#include "collector/read/survey.h"
+
+#include <cmath>
+#include <set>
+
+#include "storage/model/text.h"
+
+namespace warpsight::spool {
+namespace {
+
+constexpr std::size_t kMostMessages = 100;
+
+class Surveyor {
+ public:
+  void read(std::string_view bytes) {
+    if (!bytes.starts_with(kMagic)) return report_damage(bytes.size());
+    stream_ = {.records = bytes.substr(kMagic.size())};
+    process_ = nullptr;
+    Cursor cursor(stream_.records);
+    while (std::optional<Record> record = cursor.next()) {
+      if (record->header.type == Type::Name) {
+        stream_.names.push_back(record->text());
+      } else if (process_ == nullptr) {
+        if (record->header.type == Type::Process) begin_process(*record);
+      } else if (record->header.type >= Type::CuptiAnchor) {
+        read_cupti(*record);
+      } else if (!is_edge(record->header.type)) {
+        read_about_run(*record);
+      }
+    }
+    report_damage(cursor.rest().size());
+    if (process_ != nullptr) process_->streams.push_back(std::move(stream_));
+  }
+
+  Survey finish() && {
+    survey_.clock.settle();
+    std::ranges::sort(survey_.pauses);
+    for (const auto& [process, anchor] : cupti_anchors_)
+      process->cupti_clock.add(anchor.nanos,
+                               static_cast<std::uint64_t>(survey_.clock.at(anchor.ticks)));
+    for (auto& entry : survey_.processes) entry.second.cupti_clock.settle();
+    number_devices();
+    return std::move(survey_);
+  }
+
+ private:
+  void report_damage(std::size_t bytes) {
+    if (bytes == 0) return;
+    survey_.recorder.diagnostics.add(Trouble::Truncated,
+                                     "Threads' records end in bytes that cannot be read",
+                                     std::to_string(bytes) + " bytes");
+  }
+
+  void begin_process(Record record) {
+    const auto found = record.take<Process>();
+    process_ = found.serial == 0 ? &survey_.recorder : &survey_.processes[found.serial];
+    // A process may learn its rank after its first thread has begun to write.
+    if (process_->record.pid == 0 || found.rank >= 0) {
+      process_->record = found;
+      process_->name = stream_.name(record.header.value);
+    }
+  }
+
+  void read_about_run(Record record) {
+    const std::string_view name = stream_.name(record.header.value);
+    switch (record.header.type) {
+      case Type::Thread:
+        process_->thread_names.try_emplace(record.take<Thread>().tid, name);
+        return;
+      case Type::ThreadName:
+        process_->thread_names[record.take<Thread>().tid] = name;
+        return;
+      case Type::Fact:
+        return add_fact(name, record.take<Fact>());
+      case Type::Warning:
+        return add_message(Trouble::Dropped, name, record.take<Count>());
+      case Type::Note:
+        return add_message(Trouble::Note, name, record.take<Count>());
+      case Type::Anchor: {
+        const auto anchor = record.take<Anchor>();
+        return survey_.clock.add(anchor.ticks, anchor.nanos);
+      }
+      case Type::Pause:
+        return survey_.pauses.push_back(record.take<Moment>().time);
+      case Type::Death:
+        survey_.death = {name, record.take<Moment>().time};
+        return;
+      case Type::Sample:
+        if (const auto sample = record.take<Sample>(); std::isfinite(sample.value))
+          survey_.samples.push_back({name, stream_.name(sample.unit), stream_.name(sample.gpu),
+                                     sample.time, sample.value});
+        return;
+      default:
+        return;
+    }
+  }
+
+  void read_cupti(Record record) {
+    stream_.has_cupti_records = true;
+    if (record.header.type == Type::CuptiAnchor) {
+      cupti_anchors_.emplace_back(process_, record.take<Anchor>());
+    } else if (record.header.type == Type::CuptiStarted) {
+      process_->has_started_cupti = true;
+    } else if (record.header.type == Type::CuptiFlushed) {
+      process_->has_flushed_cupti = true;
+    } else if (record.header.type == Type::Device) {
+      const auto device = record.take<Device>();
+      process_->devices[device.id] = {stream_.name(record.header.value), stream_.name(device.uuid),
+                                      device};
+    } else if (record.header.type == Type::Context) {
+      const auto context = record.take<Context>();
+      process_->devices_of_contexts[context.id] = context.device;
+    }
+  }
+
+  void add_fact(std::string_view key, Fact fact) {
+    if (process_->facts.size() == kMostMessages) return;
+    const std::string_view text = stream_.name(fact.text);
+    const auto number = fact.is_number != 0 ? parse_integer(text) : std::nullopt;
+    process_->facts.push_back(
+        {valid_utf8(key), number ? std::to_string(*number) : json_quote(valid_utf8(text))});
+  }
+
+  void add_message(Trouble trouble, std::string_view message, Count count) {
+    if (process_->diagnostics.all().size() == kMostMessages) return;
+    process_->diagnostics.add(
+        trouble, valid_utf8(message), {},
+        static_cast<std::int64_t>(std::clamp<std::uint64_t>(count.count, 1, 1U << 31)));
+  }
+
+  // Each process counts its GPUs from 0, so ranks that see one GPU each all say "device 0". A GPU
+  // keeps the number that the lowest rank has for it, if that is free.
+  void number_devices() {
+    std::vector<SurveyedProcess*> by_rank;
+    by_rank.reserve(survey_.processes.size());
+    for (auto& entry : survey_.processes) by_rank.push_back(&entry.second);
+    std::ranges::stable_sort(by_rank, {},
+                             [](const SurveyedProcess* process) { return process->record.rank; });
+    std::map<std::string_view, std::int64_t> known;
+    std::set<std::int64_t> taken;
+    for (SurveyedProcess* process : by_rank) {
+      for (auto& [id, device] : process->devices) {
+        const auto [entry, is_new] = known.try_emplace(device.uuid, id);
+        if (is_new && taken.contains(id)) entry->second = *taken.rbegin() + 1;
+        taken.insert(device.index = entry->second);
+      }
+    }
+  }
+
+  Survey survey_;
+  SurveyedStream stream_;
+  SurveyedProcess* process_ = nullptr;
+  std::vector<std::pair<SurveyedProcess*, Anchor>> cupti_anchors_;
+};
+
+}  // namespace
+
+Survey survey_streams(std::span<const std::string_view> streams, const Progress& progress) {
+  Surveyor surveyor;
+  for (const std::string_view stream : streams) {
+    progress.check();
+    surveyor.read(stream);
+  }
+  return std::move(surveyor).finish();
+}
+
+}  // namespace warpsight::spool

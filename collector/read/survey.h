@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "collector/read/clock.h"
+#include "collector/read/cursor.h"
+#include "storage/model/progress.h"
+#include "storage/model/run.h"
+
+// The first pass over a spool: all that its events refer to, wherever in it that is said.
+namespace warpsight::spool {
+
+struct SurveyedStream {
+  std::string_view records;
+  std::vector<std::string_view> names = {""};
+  bool has_cupti_records = false;
+
+  std::string_view name(NameId id) const { return id < names.size() ? names[id] : ""; }
+};
+
+struct SurveyedDevice {
+  std::string_view name;
+  std::string_view uuid;
+  Device record{};
+  std::int64_t index = 0;  // The same for one GPU in all processes.
+};
+
+struct SurveyedProcess {
+  Process record{.rank = -1};
+  std::string_view name;
+  std::vector<SurveyedStream> streams;
+  std::map<std::uint64_t, std::string_view> thread_names;
+  std::vector<JsonMember> facts;
+  Diagnostics diagnostics;
+
+  Clock cupti_clock{Clock::Rate::Nanoseconds};
+  bool has_started_cupti = false;
+  bool has_flushed_cupti = false;
+  std::map<std::uint32_t, SurveyedDevice> devices;
+  std::map<std::uint32_t, std::uint32_t> devices_of_contexts;
+};
+
+struct SurveyedSample {
+  std::string_view counter;
+  std::string_view unit;
+  std::string_view gpu;
+  Ticks time = 0;
+  double value = 0;
+};
+
+struct SurveyedDeath {
+  std::string_view signal;
+  Ticks time = 0;
+};
+
+struct Survey {
+  // What the recorder wrote. It bears the pid of the program that it started.
+  SurveyedProcess recorder;
+  std::map<std::uint32_t, SurveyedProcess> processes;  // By serial.
+  Clock clock{Clock::Rate::Unknown};
+  std::vector<Ticks> pauses;  // In order.
+  std::vector<SurveyedSample> samples;
+  std::optional<SurveyedDeath> death;
+};
+
+// The result points into `streams`.
+Survey survey_streams(std::span<const std::string_view> streams, const Progress& progress);
+
+}  // namespace warpsight::spool

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "collector/record/linux/child.h"
+
+// How the collector gets into a program: through its environment.
+namespace warpsight::collector {
+
+// Returns warnings about what stands in the way.
+std::vector<std::string> add_injection(Environment& environment, const Program& program,
+                                       const Capture& capture, const fs::path& session);
+
+}  // namespace warpsight::collector

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "collector/record/linux/system.h"
+#include "collector/spool/shared.h"
+
+namespace warpsight::collector {
+
+// The records of the recorder itself. Any thread may write them.
+class OwnStream {
+ public:
+  // Without a file, the bytes are kept for unsaved(). `program` and `pid` are the target's.
+  explicit OwnStream(Descriptor file = Descriptor(), std::string_view program = {},
+                     std::uint32_t pid = 0);
+
+  spool::NameId name(std::string_view text);
+  template <class Body>
+  void write(spool::Type type, std::string_view text, const Body& body) {
+    static_assert(sizeof body % spool::kWord == 0);
+    const spool::NameId id = name(text);
+    const std::scoped_lock lock(mutex_);
+    append(type, id, {reinterpret_cast<const char*>(&body), sizeof body});
+  }
+
+  void fact(std::string_view key, std::string_view text);
+  void fact(std::string_view key, std::int64_t number);
+  void warn(std::string_view message, std::uint64_t count = 1);
+  void note(std::string_view message, std::uint64_t count = 1);
+  spool::Anchor anchor(const spool::Control& control);
+
+  // What has not reached a file.
+  const std::string& unsaved() const { return unsaved_; }
+
+ private:
+  void append(spool::Type type, std::uint32_t value, std::string_view body);
+
+  std::mutex mutex_;
+  Descriptor file_;
+  std::uint64_t saved_ = 0;
+  std::string unsaved_{spool::kMagic};
+  std::map<std::string, spool::NameId, std::less<>> names_;
+};
+
+}  // namespace warpsight::collector

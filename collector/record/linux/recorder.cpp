@@ -1,0 +1,271 @@
+#include "collector/record/recorder.h"
+
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "collector/read/read_spool.h"
+#include "collector/record/linux/gpu_sampler.h"
+#include "collector/record/linux/injection.h"
+#include "collector/record/linux/installation.h"
+#include "collector/record/linux/spool.h"
+#include "storage/model/text.h"
+
+namespace warpsight::collector {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::string_view kStatusFact = "exit_status";
+constexpr auto kDrainPeriod = 5ms;
+constexpr auto kChorePeriod = 250ms;
+// Long enough for the library to fetch what CUPTI still holds.
+constexpr auto kFlushTime = 300ms;
+constexpr auto kWaitForStragglers = 1s;
+constexpr std::size_t kLiveRows = 12;
+
+std::string words_for(const Capture& capture) {
+  std::vector<const char*> words;
+  for (const auto& [is_on, word] :
+       {std::pair(capture.cuda, "cuda"), std::pair(capture.nvtx, "nvtx"),
+        std::pair(capture.torch, "torch"), std::pair(capture.samples, "samples"),
+        std::pair(capture.shapes, "shapes"), std::pair(capture.stacks, "stacks")}) {
+    if (is_on) words.push_back(word);
+  }
+  return fmt::format("{}", fmt::join(words, ","));
+}
+
+std::string time_of_day() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
+  return text.data();
+}
+
+void configure(spool::Control& control, const Capture& capture) {
+  control.wants_shapes = capture.shapes;
+  control.follows_profiler_calls = capture.between_profiler_calls;
+  control.cupti_was_chosen = !capture.cupti.empty();
+  const fs::path cupti = control.cupti_was_chosen ? fs::absolute(capture.cupti) : find_cupti();
+  cupti.string().copy(control.cupti.data(), control.cupti.size() - 1);
+  if (!capture.between_profiler_calls) control.gate.ask();
+  if (capture.delay > 0) control.gate.hold();
+}
+
+// Looks after a program from its start to its end.
+class Supervisor {
+ public:
+  Supervisor(Spool& spool, OwnStream& own, Child& child, const Capture& capture,
+             const Watcher& watcher)
+      : spool_(spool),
+        control_(*spool.control()),
+        own_(own),
+        child_(child),
+        capture_(capture),
+        watcher_(watcher),
+        first_anchor_(own.anchor(control_)),
+        stage_(capture.delay > 0 ? Stage::Waiting : Stage::Capturing) {}
+
+  Ending supervise() {
+    // A second anchor at once gives the rate of the ticks, whenever we are killed.
+    Clock::time_point next_chores = started_;
+    while (!child_.wait_for(kDrainPeriod)) {
+      drain();
+      follow_schedule();
+      if (Clock::now() < next_chores) continue;
+      next_chores = Clock::now() + kChorePeriod;
+      do_chores();
+    }
+    const spool::Moment ended{spool::ticks_now(control_)};
+    Ending ending = child_.reap();
+    if (!ending.signal.empty() && stage_ < Stage::Over)
+      own_.write(spool::Type::Death, ending.signal, ended);
+    own_.fact(kStatusFact, ending.status);
+    if (stage_ == Stage::Waiting) own_.warn("The program ended before the delay was over");
+    wait_for_stragglers();
+    do_chores();
+    return ending;
+  }
+
+ private:
+  enum class Stage : std::uint8_t { Waiting, Capturing, Over, Stopping };
+
+  void notice(const std::string& message) const {
+    if (watcher_.on_notice) watcher_.on_notice(message);
+  }
+
+  void drain() {
+    if (spool_.drain() || std::exchange(has_failed_to_save_, true)) return;
+    notice("warning: " + spool_.folder().string() +
+           ": cannot write there; the program runs on, but events may be lost");
+  }
+
+  void follow_schedule() {
+    const Nanos captured =
+        std::chrono::nanoseconds(Clock::now() - started_).count() - capture_.delay;
+    const auto has_passed = [&](std::chrono::nanoseconds more) {
+      return capture_.duration && captured - more.count() >= *capture_.duration;
+    };
+    if (stage_ == Stage::Waiting && captured >= 0) {
+      stage_ = Stage::Capturing;
+      control_.gate.release();
+    } else if (stage_ == Stage::Capturing && has_passed(0s)) {
+      stage_ = Stage::Over;
+      if (control_.gate.hold())
+        own_.write(spool::Type::Pause, {}, spool::Moment{spool::ticks_now(control_)});
+      if (!capture_.then_stop)
+        notice(
+            "capture has ended. The file is written when the program ends, or now by "
+            "'warpsight recover'");
+    } else if (stage_ == Stage::Over && capture_.then_stop && has_passed(kFlushTime)) {
+      stage_ = Stage::Stopping;
+      child_.send(SIGINT);
+    }
+  }
+
+  void do_chores() {
+    const spool::Anchor anchor = own_.anchor(control_);
+    spool_.release_finished_rings();
+    if (!watcher_.on_counts) return;
+    spool_.count_new_records(tally_);
+    const double nanos_per_tick = static_cast<double>(anchor.nanos - first_anchor_.nanos) /
+                                  static_cast<double>(anchor.ticks - first_anchor_.ticks + 1);
+    watcher_.on_counts(tally_.counts(nanos_per_tick, kLiveRows));
+  }
+
+  // Workers often end a moment after their parent. A daemon never does.
+  void wait_for_stragglers() {
+    const Clock::time_point deadline = Clock::now() + kWaitForStragglers;
+    while (!spool_.writers().empty() && Clock::now() < deadline) {
+      drain();
+      std::this_thread::sleep_for(kDrainPeriod);
+    }
+    control_.gate.hold();
+    if (const std::size_t count = spool_.writers().size())
+      own_.note("Processes outlived the program, and were recorded only until its end", count);
+    drain();
+  }
+
+  Spool& spool_;
+  spool::Control& control_;
+  OwnStream& own_;
+  Child& child_;
+  const Capture& capture_;
+  const Watcher& watcher_;
+  Clock::time_point started_ = Clock::now();
+  spool::Anchor first_anchor_;
+  Stage stage_;
+  bool has_failed_to_save_ = false;
+  spool::Tally tally_;
+};
+
+bool has_driver() {
+  std::error_code unknown;
+  // The second is how Windows lends its GPU to Linux.
+  return fs::exists("/proc/driver/nvidia/version", unknown) || fs::exists("/dev/dxg", unknown);
+}
+
+// Says why a run has no GPU work, unless the library has.
+void explain_missing_cuda(Run& run) {
+  const auto fact = [&run](std::string_view key) { return find_member(run.metadata, key); };
+  const bool is_explained = std::ranges::any_of(run.diagnostics.all(), [](const Diagnostic& each) {
+    return each.message.starts_with("GPU activity is not recorded");
+  });
+  if (is_explained || fact("cupti_version") || !contains(fact("capture").value_or(""), "cuda"))
+    return;
+  run.diagnostics.add(Trouble::Note,
+                      has_driver() ? "The program did not use CUDA, so there is only host activity"
+                                   : "There is no NVIDIA driver, so there is only host activity");
+}
+
+}  // namespace
+
+Recording record(const Program& program, const Capture& capture, const std::string& label,
+                 const fs::path& output, const Watcher& watcher) {
+  if (program.words.empty()) throw Error("give a program to run");
+  std::error_code unknown;
+  if (!capture.cupti.empty() && !fs::is_regular_file(capture.cupti, unknown))
+    throw Error(capture.cupti.string() + ": there is no such file");
+  free_abandoned_memory();
+  Spool spool = Spool::create(output);
+  std::optional<Child> child;
+  std::vector<std::string> warnings;
+  try {
+    configure(*spool.control(), capture);
+    Environment environment = environment_with(program.environment);
+    warnings = add_injection(environment, program, capture, spool.memory());
+    child.emplace(program, environment, watcher);
+  } catch (...) {
+    spool.remove();
+    throw;
+  }
+
+  OwnStream own(spool.take_own_file(), fs::path(program.words[0]).filename().string(),
+                static_cast<std::uint32_t>(child->pid()));
+  own.fact(spool::kLabelFact, label);
+  own.fact(spool::kCommandFact, command_line(program.words));
+  own.fact("recorded_at", time_of_day());
+  own.fact("warpsight_version", WARPSIGHT_VERSION);
+  own.fact("capture", words_for(capture));
+  for (const std::string& warning : warnings) own.warn(warning);
+
+  Recording recording{.spool = spool.folder()};
+  {
+    std::jthread sampler;
+    if (capture.cuda && capture.samples)
+      sampler = std::jthread(
+          [&](const std::stop_token& stop) { sample_gpus(stop, *spool.control(), own); });
+    recording.ending = Supervisor(spool, own, *child, capture, watcher).supervise();
+  }
+  // On a full disk the rings stay, and are read where they are.
+  if (spool.drain()) {
+    spool.write_last_words(own);
+    spool.remove_shared_memory();
+  }
+  return recording;
+}
+
+std::vector<Run> read_recording(const fs::path& spool, Progress& progress) {
+  try {
+    Spool opened(spool);
+    const bool is_running = opened.is_in_use();
+    Spool::Contents contents = opened.contents();
+    OwnStream last_words;
+    if (opened.control() != nullptr) {
+      opened.write_last_words(last_words);
+      contents.streams.push_back(last_words.unsaved());
+    }
+    std::vector<Run> runs = spool::read_streams(contents.streams, progress);
+    for (Run& run : runs) {
+      explain_missing_cuda(run);
+      if (find_member(run.metadata, kStatusFact)) continue;
+      run.diagnostics.add(Trouble::Note,
+                          is_running ? "The program was still running when this was written"
+                                     : "The recorder was killed, so the exit status is not known");
+    }
+    return runs;
+  } catch (const Error& error) {
+    throw Error(spool.string() + ": " + error.what());
+  } catch (const fs::filesystem_error& error) {
+    throw Error(spool.string() + ": cannot read it: " + error.code().message());
+  }
+}
+
+std::int64_t count_events(const fs::path& spool) {
+  const Spool::Contents contents = Spool(spool).contents();
+  std::int64_t count = 0;
+  for (const std::string_view stream : contents.streams) count += spool::count_events(stream);
+  return count;
+}
+
+bool is_in_use(const fs::path& spool) {
+  return Spool(spool).is_in_use();
+}
+
+void discard_recording(const fs::path& spool) {
+  Spool(spool).remove();
+}
+
+}  // namespace warpsight::collector

@@ -1,0 +1,43 @@
+#include "collector/record/linux/ring_reader.h"
+
+#include <algorithm>
+
+#include <fcntl.h>
+
+namespace warpsight::collector {
+
+using spool::kRingSize;
+
+std::optional<RingReader> RingReader::open(const fs::path& path) {
+  RingReader ring;
+  ring.path_ = path;
+  ring.memory_ = map_file(Descriptor::open(path, O_RDWR), spool::kRingFileSize, true);
+  if (!ring.memory_ || ring.state().magic.load() != spool::kSharedMagic) return std::nullopt;
+  return ring;
+}
+
+std::uint64_t RingReader::copy_unsaved(std::string& bytes) const {
+  bytes.clear();
+  const std::uint64_t to = state().written.load();
+  const std::uint64_t from = saved();
+  // A stray write of the target can put anything here.
+  if (from >= to || to - from > kRingSize) return from;
+  const std::size_t start = from % kRingSize;
+  const std::size_t before_wrap = std::min<std::size_t>(to - from, kRingSize - start);
+  bytes.append(memory_.get() + start, before_wrap).append(memory_.get(), to - from - before_wrap);
+  // The writer may have saved some of it meanwhile, and then used that room again. Adding zero
+  // keeps the reads above from moving below.
+  const std::uint64_t intact_from = std::clamp(state().saved.fetch_add(0), from, to);
+  bytes.erase(0, intact_from - from);
+  return intact_from;
+}
+
+bool RingReader::save(const fs::path& stream_file, std::string& buffer) const {
+  const std::uint64_t from = copy_unsaved(buffer);
+  if (buffer.empty()) return true;
+  if (!Descriptor::open(stream_file, O_WRONLY | O_CREAT).write_at(from, buffer)) return false;
+  state().mark_saved(from + buffer.size());
+  return true;
+}
+
+}  // namespace warpsight::collector

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "collector/record/linux/system.h"
+#include "collector/spool/shared.h"
+
+namespace warpsight::collector {
+
+// The reading end of a ring; collector/spool/shared.h explains it.
+class RingReader {
+ public:
+  // Empty if there is no such ring, or its writer has not set it up yet.
+  static std::optional<RingReader> open(const fs::path& path);
+
+  // Copies what the stream's file lacks, and returns its position in the stream.
+  std::uint64_t copy_unsaved(std::string& bytes) const;
+  // Says whether the ring is empty of all that it held before.
+  bool save(const fs::path& stream_file, std::string& buffer) const;
+
+  std::uint64_t saved() const { return state().saved.load(); }
+  std::int64_t writers_pid() const { return state().pid; }
+  bool has_writer() const { return is_locked(path_); }
+  const fs::path& path() const { return path_; }
+
+ private:
+  spool::RingState& state() const {
+    return *reinterpret_cast<spool::RingState*>(memory_.get() + spool::kRingSize);
+  }
+
+  fs::path path_;
+  std::shared_ptr<char> memory_;
+};
+
+}  // namespace warpsight::collector

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "collector/read/tally.h"
+#include "collector/record/linux/own_stream.h"
+#include "collector/record/linux/ring_reader.h"
+
+namespace warpsight::collector {
+
+// A recording on its way: a folder of streams beside the output, with a link to a folder in shared
+// memory that holds the control file and the rings. Only this user can enter either.
+class Spool {
+ public:
+  // Makes both folders, and marks them as in use for as long as it lives.
+  static Spool create(const fs::path& output);
+  // One that exists, whose shared memory may be gone.
+  explicit Spool(const fs::path& folder);
+
+  const fs::path& folder() const { return folder_; }
+  const fs::path& memory() const { return memory_; }
+  // Null once the shared memory is gone.
+  spool::Control* control() const { return reinterpret_cast<spool::Control*>(control_.get()); }
+  // For the recorder's own stream, with room set aside in case the disk fills up.
+  Descriptor take_own_file() { return std::move(own_file_); }
+
+  // Moves the contents of the rings to their files. Says whether all of it could be written.
+  bool drain();
+  // Drains and removes the rings of processes that have ended.
+  void release_finished_rings();
+  // The processes that still have rings.
+  std::set<std::int64_t> writers();
+  bool is_in_use();
+  void count_new_records(spool::Tally& tally) const;
+
+  // Says in `own` what only the shared memory knows.
+  void write_last_words(OwnStream& own) const;
+  void remove_shared_memory();
+  void remove();
+
+  struct Contents {
+    std::vector<std::string_view> streams;
+    std::vector<std::shared_ptr<const void>> owners;
+  };
+  // With what is still in the rings. It changes nothing, so it works on a full disk, and while the
+  // program runs.
+  Contents contents();
+
+ private:
+  Spool() = default;
+  void find_new_rings();
+  fs::path stream_file(std::uint32_t number) const;
+
+  fs::path folder_;
+  fs::path memory_;
+  Descriptor lock_;
+  Descriptor own_file_;
+  std::shared_ptr<char> control_;
+  std::map<std::uint32_t, RingReader> rings_;
+  std::uint32_t announced_ = 0;
+  std::set<std::uint32_t> not_yet_seen_;
+  std::string buffer_;
+};
+
+// Shared memory outlives a recorder that is killed. This moves what such recorders left there to
+// their spools, and frees it.
+void free_abandoned_memory();
+
+}  // namespace warpsight::collector

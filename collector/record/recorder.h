@@ -1,0 +1,84 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collector/read/tally.h"
+#include "storage/model/progress.h"
+#include "storage/model/run.h"
+
+// Runs a program with the collector inside it. Where the collector is not built, all of these throw
+// Error.
+namespace warpsight::collector {
+
+struct Program {
+  std::vector<std::string> words;
+  std::filesystem::path folder;          // Empty for ours.
+  std::vector<std::string> environment;  // "NAME=value", on top of ours.
+};
+
+struct Capture {
+  bool cuda = true;
+  bool nvtx = true;
+  bool torch = true;
+  bool samples = true;  // Of the GPUs' clocks, power, temperature and memory.
+  bool shapes = false;
+  bool stacks = false;
+
+  Nanos delay = 0;
+  MaybeNanos duration;
+  bool then_stop = false;               // Interrupts the program once `duration` is over.
+  bool between_profiler_calls = false;  // cudaProfilerStart and cudaProfilerStop.
+  std::filesystem::path cupti;          // Empty to search for it.
+};
+
+enum class Stop : std::uint8_t { No, Interrupt, Kill };
+
+// All are optional, and are called on the thread that records.
+struct Watcher {
+  // With this, the program has no input and no terminal, and is a process group of its own. Without
+  // it, the program shares our streams, and gets the signals that are sent to us.
+  std::function<void(std::string_view)> on_output;
+  std::function<void(const spool::LiveCounts&)> on_counts;
+  std::function<void(const std::string&)> on_notice;
+  std::function<Stop()> wants_stop;
+};
+
+struct Ending {
+  int status = 0;      // As a shell gives it: 128 + N after signal N.
+  std::string signal;  // "SIGSEGV", if it died of one.
+  Nanos wall = 0;
+  Nanos cpu = 0;  // With the children that it waited for.
+};
+
+struct Recording {
+  Ending ending;
+  // A folder beside the output. It stays until it is discarded, whatever is killed.
+  std::filesystem::path spool;
+};
+
+// These two return when the program has ended, and throw Error if it cannot be started.
+Recording record(const Program& program, const Capture& capture, const std::string& label,
+                 const std::filesystem::path& output, const Watcher& watcher);
+Ending run_unrecorded(const Program& program, const Watcher& watcher);
+
+// All that a spool holds at this moment, as one run, or as one for each rank.
+std::vector<Run> read_recording(const std::filesystem::path& spool, Progress& progress);
+std::int64_t count_events(const std::filesystem::path& spool);
+// Whether its recorder or its program is still running.
+bool is_in_use(const std::filesystem::path& spool);
+void discard_recording(const std::filesystem::path& spool);
+
+// The spools beside `output` that were made for it, oldest first.
+std::vector<std::filesystem::path> spools_for(const std::filesystem::path& output);
+// The file that a spool was made for, or nothing if `spool` is not named as one.
+std::optional<std::filesystem::path> output_for(const std::filesystem::path& spool);
+
+// The words as a shell would need them.
+std::string command_line(const std::vector<std::string>& words);
+
+}  // namespace warpsight::collector

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace warpsight::collector {
+
+// Follows the output's name, with any letters for the Xs.
+inline constexpr std::string_view kSpoolEnding = ".spool-XXXXXX";
+
+}  // namespace warpsight::collector

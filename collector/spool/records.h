@@ -1,0 +1,224 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+// What a recording is made of before it becomes a .warpsight file.
+//
+// A stream is kMagic and then records, each a Header and a body, in whole 8-byte words and in this
+// machine's byte order. Each thread of the target writes one, and so does the recorder. Streams
+// that are joined end to end, in any order, are a whole spool.
+//
+// Text is written once, in a Name record, and is then a NameId. Times are in ticks, which anchors
+// turn into nanoseconds.
+namespace warpsight::spool {
+
+inline constexpr std::string_view kMagic = "\xF7Wspool1";
+inline constexpr std::size_t kWord = 8;
+inline constexpr std::size_t kMaxText = 32'000;
+inline constexpr std::size_t kMaxRecord = 32'768;
+
+// Counts a stream's Name records from 1. 0 is the empty text.
+using NameId = std::uint32_t;
+using Ticks = std::uint64_t;
+
+// Each comment gives what Header::value holds, and the body.
+enum class Type : std::uint8_t {
+  Name = 1,    // The text's length; the text.
+  Process,     // Its name; Process. The first record after that name.
+  Thread,      // Its name; Thread. What follows happened on this thread.
+  ThreadName,  // The name that the program gave; Thread.
+  Fact,        // A key of the run's metadata; Fact.
+  Warning,     // The message; Count.
+  Note,        // The same, for what leaves the figures right.
+  Anchor,      // Nothing; Anchor, in nanoseconds since 1970.
+  Pause,       // Nothing; Moment. Capture was switched off.
+  Death,       // The signal's name; Moment.
+  Sample,      // The counter's name; Sample.
+
+  // The name; Edge, then the parts that Header::flags lists, in the order of the flags.
+  Op,
+  UserRange,  // record_function
+  NvtxPush,
+  NvtxStart,
+  NvtxMark,
+  End,  // Nothing; Edge.
+
+  // From here on, times are on CUPTI's clock.
+  CuptiAnchor,   // Nothing; Anchor.
+  CuptiStarted,  // Nothing; nothing.
+  CuptiFlushed,  // Nothing; nothing. CUPTI has handed over all that it had.
+  Device,        // Its name; Device.
+  Context,       // Nothing; Context.
+  Call,          // The function's name; Call.
+  Overhead,      // CUPTI's kind of overhead; Call.
+  Kernel,        // Its name; Work, then Kernel.
+  Copy,          // Nothing; Work, then Transfer.
+  Memset,        // Nothing; Work, then Transfer.
+  Sync,          // CUPTI's type of synchronisation; Work.
+};
+
+inline constexpr Type kLastType = Type::Sync;
+
+// Facts that both the recorder and the reader know.
+inline constexpr std::string_view kCommandFact = "command";
+inline constexpr std::string_view kLabelFact = "label";
+
+struct Header {
+  Type type;
+  std::uint8_t flags;
+  std::uint16_t words;  // Of the whole record.
+  std::uint32_t value;
+};
+
+constexpr std::size_t whole_words(std::size_t bytes) {
+  return (bytes + kWord - 1) / kWord * kWord;
+}
+
+struct Process {
+  std::uint32_t serial;  // Unlike a pid, it changes on exec and is unique. The recorder's is 0.
+  std::uint32_t pid;
+  std::int32_t rank;  // -1 outside a distributed job.
+  std::int32_t world_size;
+};
+
+struct Thread {
+  std::uint64_t tid;
+};
+
+struct Fact {
+  NameId text;
+  std::uint32_t is_number;
+};
+
+struct Count {
+  std::uint64_t count;
+};
+
+struct Anchor {
+  Ticks ticks;
+  std::uint64_t nanos;
+};
+
+struct Moment {
+  Ticks time;
+};
+
+struct Sample {
+  Ticks time;
+  double value;
+  NameId gpu;  // Its UUID in hexadecimal digits.
+  NameId unit;
+};
+
+// The beginning or the end of an event. Both have the same key, which no other event of the process
+// has meanwhile.
+struct Edge {
+  Ticks time;
+  std::uint64_t key;
+};
+
+inline constexpr std::uint8_t kHasSequence = 1;
+inline constexpr std::uint8_t kHasAttributes = 2;
+inline constexpr std::uint8_t kHasStack = 4;
+inline constexpr std::uint8_t kHasInputs = 8;  // Input words, to the end of the record.
+
+// Joins an op to the autograd node that it made.
+struct Sequence {
+  std::int64_t number;
+  std::uint32_t forward_thread;  // As PyTorch numbers threads.
+  std::uint32_t is_backward;
+};
+
+enum class PayloadType : std::uint32_t { None, Signed, Unsigned, Real };
+
+struct Attributes {
+  NameId domain;
+  NameId category;
+  std::uint32_t colour;  // ARGB, or 0.
+  PayloadType payload_type;
+  std::uint64_t payload;
+};
+
+struct Stack {
+  NameId frames;  // Innermost first, each followed by ';'.
+  std::uint32_t unused;
+};
+
+struct Input {
+  enum class Is : std::uint16_t { Other, Tensor, TensorList, Scalar, ScalarList };
+
+  Is is;
+  std::uint16_t scalar_type;  // c10::ScalarType
+  std::uint32_t count;  // Of the sizes that follow a tensor, or the tensors that follow a list.
+};
+
+// The keys of Device::properties, as PyTorch's traces have them.
+inline constexpr std::array<std::string_view, 11> kDeviceProperties = {
+    "totalGlobalMem",
+    "computeMajor",
+    "computeMinor",
+    "numSms",
+    "warpSize",
+    "maxThreadsPerBlock",
+    "maxThreadsPerMultiprocessor",
+    "regsPerBlock",
+    "regsPerMultiprocessor",
+    "sharedMemPerBlock",
+    "sharedMemPerMultiprocessor"};
+
+struct Device {
+  std::uint32_t id;  // As this process numbers its GPUs.
+  NameId uuid;
+  std::array<std::uint64_t, kDeviceProperties.size()> properties;
+};
+
+struct Context {
+  std::uint32_t id;
+  std::uint32_t device;
+};
+
+struct Call {
+  std::uint64_t start;
+  std::uint64_t end;
+  std::uint32_t tid;  // 0 if it belongs to no thread.
+  std::uint32_t correlation;
+  std::uint64_t result;
+};
+
+inline constexpr std::uint32_t kNone = 0xFFFFFFFF;
+
+struct Work {
+  std::uint64_t start;  // Both are 0 if CUPTI could not measure it.
+  std::uint64_t end;
+  std::uint32_t correlation;
+  std::uint32_t device;  // Or kNone, and then the context says.
+  std::uint32_t context;
+  std::uint32_t stream;  // Or kNone.
+};
+
+struct Kernel {
+  std::array<std::uint32_t, 3> grid;
+  std::array<std::uint32_t, 3> block;
+  std::array<std::uint32_t, 3> cluster;
+  std::uint32_t registers;
+  std::uint32_t static_shared;
+  std::uint32_t dynamic_shared;
+  std::uint32_t local_memory;
+  std::uint32_t graph;
+};
+
+// The kinds are CUPTI's numbers.
+struct Transfer {
+  std::uint64_t bytes;
+  std::uint32_t copy_kind;
+  std::uint32_t source_kind;
+  std::uint32_t destination_kind;
+  std::uint32_t graph;
+  std::uint32_t from_device;  // Both are kNone unless it is between two GPUs.
+  std::uint32_t to_device;
+};
+
+}  // namespace warpsight::spool

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <ctime>
+
+#include "collector/spool/records.h"
+
+// The memory that the recorder shares with the target's processes.
+//
+// A stream passes through a ring on its way to its file, in which each byte lies at its position in
+// the stream. The recorder empties the rings. A writer that finds its ring full empties it itself,
+// so it never waits for the recorder, and needs none. If both do so at once, they write the same
+// bytes to the same place. A ring is a file, so it outlives a writer that is killed.
+namespace warpsight::spool {
+
+// Names the folder in shared memory that holds the control file and the rings.
+inline constexpr const char* kSessionVariable = "WARPSIGHT_SESSION";
+// The libcupti of the Python that is running, which sitecustomize finds.
+inline constexpr const char* kWheelCuptiVariable = "WARPSIGHT_WHEEL_CUPTI";
+inline constexpr const char* kControlFile = "control";
+// Each is followed by the stream's number.
+inline constexpr const char* kRingPrefix = "ring-";
+inline constexpr const char* kStreamPrefix = "stream-";
+
+// Change it with the layout of anything in this folder.
+inline constexpr std::uint64_t kSharedMagic = 0x5753'6861'7265'0001;
+
+// Whether events are being captured, in one word so that asking costs one load.
+class Gate {
+ public:
+  struct State {
+    std::uint64_t word;
+
+    bool is_open() const { return static_cast<std::uint32_t>(word) > kZero; }
+    // An event's key, made such that a beginning never pairs with an end from after a pause.
+    std::uint64_t key(std::uint64_t in_48_bits) const { return in_48_bits ^ (word >> 32 << 48); }
+  };
+
+  State state() const { return {word_.load(std::memory_order_relaxed)}; }
+
+  // It is open while somebody has asked for capture and the recorder does not hold it back.
+  void ask() { change(1); }
+  // These two say whether they closed it.
+  bool withdraw() { return change(-1); }
+  bool hold() { return change(-kHold); }
+  void release() { change(kHold); }
+
+ private:
+  static constexpr std::uint32_t kZero = 1U << 31;
+  static constexpr std::int64_t kHold = 1 << 20;
+
+  bool change(std::int64_t by) {
+    const auto step = static_cast<std::uint64_t>(by);
+    const State before{word_.fetch_add(step)};
+    const bool closed = before.is_open() && !State{before.word + step}.is_open();
+    if (closed) word_.fetch_add(std::uint64_t{1} << 32);
+    return closed;
+  }
+
+  std::atomic<std::uint64_t> word_ = kZero;  // Pauses so far, above the balance of requests.
+};
+
+using Path = std::array<char, 4096>;
+
+struct Control {
+  std::uint64_t magic = kSharedMagic;
+  Gate gate;
+  bool ticks_are_tsc = false;
+  bool wants_shapes = false;
+  bool follows_profiler_calls = false;  // cudaProfilerStart and cudaProfilerStop.
+  bool cupti_was_chosen = false;        // By the user, so it goes before a wheel's.
+  std::uint64_t epoch_offset = 0;       // From the monotonic clock to the time since 1970.
+
+  alignas(64) std::atomic<std::uint32_t> streams = 0;
+  std::atomic<std::uint32_t> processes = 0;
+  std::atomic<std::uint32_t> broken_streams = 0;  // Those that found no room, and stopped.
+  std::atomic<std::uint32_t> profiler_starts = 0;
+
+  Path spool_folder{};
+  Path cupti{};  // For a process that has none of its own.
+};
+
+// A ring's file is kRingSize bytes of the stream, and then this.
+struct RingState {
+  std::atomic<std::uint64_t> magic;  // Set last.
+  std::int64_t pid;
+  // Positions in the stream, both between records.
+  alignas(64) std::atomic<std::uint64_t> written;
+  alignas(64) std::atomic<std::uint64_t> saved;
+
+  void mark_saved(std::uint64_t up_to) {
+    std::uint64_t known = saved.load();
+    while (known < up_to && !saved.compare_exchange_weak(known, up_to)) {
+    }
+  }
+};
+
+inline constexpr std::size_t kRingSize = std::size_t{1} << 20;
+inline constexpr std::size_t kRingFileSize = kRingSize + sizeof(RingState);
+
+inline std::uint64_t nanos_on(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 +
+         static_cast<std::uint64_t>(now.tv_nsec);
+}
+
+inline Ticks ticks_now([[maybe_unused]] const Control& control) {
+#ifdef __x86_64__
+  if (control.ticks_are_tsc) return __builtin_ia32_rdtsc();
+#endif
+  return nanos_on(CLOCK_MONOTONIC);
+}
+
+// One moment on both clocks. The tightest of a few tries is the one that was not interrupted.
+template <class OtherClock>
+Anchor take_anchor(const Control& control, const OtherClock& other_clock) {
+  Anchor best{};
+  Ticks tightest = ~Ticks{0};
+  for (int i = 0; i < 5; ++i) {
+    const Ticks before = ticks_now(control);
+    const std::uint64_t nanos = other_clock();
+    const Ticks width = ticks_now(control) - before;
+    if (width >= tightest) continue;
+    tightest = width;
+    best = {before + width / 2, nanos};
+  }
+  return best;
+}
+
+}  // namespace warpsight::spool

@@ -1,0 +1,42 @@
+warpsight_test(spool_tests unit warpsight_test_main warpsight_workflow)
+
+if(NOT WARPSIGHT_CAN_RECORD OR NOT CUPTI_LIBRARY)
+  return()
+endif()
+
+# Programs to record, and stand-ins for NVIDIA's libraries under the real names.
+set(rig "${CMAKE_CURRENT_BINARY_DIR}/rig")
+add_library(fake_driver SHARED fake/driver.cpp)
+add_library(fake_cupti MODULE fake/cupti.cpp)
+add_library(fake_nvml MODULE fake/nvml.cpp)
+add_executable(recorded_target target.cpp)
+add_executable(heat "${PROJECT_SOURCE_DIR}/examples/heat.cpp")
+set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+set_target_properties(fake_cupti PROPERTIES OUTPUT_NAME cupti-fake)
+set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
+set_target_properties(recorded_target PROPERTIES OUTPUT_NAME target)
+add_custom_target(collector_rig)
+foreach(target fake_driver fake_cupti fake_nvml recorded_target heat)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${target} SYSTEM PRIVATE ${CUDA_HEADER_FOLDERS})
+  target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${rig}" RUNTIME_OUTPUT_DIRECTORY "${rig}")
+  add_dependencies(collector_rig ${target})
+endforeach()
+target_link_libraries(fake_cupti PRIVATE fake_driver)
+target_link_libraries(recorded_target PRIVATE fake_driver)
+file(MAKE_DIRECTORY "${rig}")
+file(CREATE_LINK "${CUPTI_LIBRARY}" "${rig}/real-cupti" SYMBOLIC)
+
+set(suites record crash cuda repeats)
+# Python cannot load a library that is built with a sanitizer.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
+  list(APPEND suites python torch)
+endif()
+foreach(suite IN LISTS suites)
+  add_test(NAME collector_${suite}
+    COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.py")
+  set_tests_properties(collector_${suite} PROPERTIES
+    TIMEOUT 1500 ENVIRONMENT "WARPSIGHT_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()

@@ -1,0 +1,245 @@
+// A libcuda with as much as the self-test needs. It runs the self-test's kernels on the CPU, at
+// once.
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include <cuda.h>
+#include <cupti_driver_cbid.h>
+#include <dlfcn.h>
+
+#include "tests/collector/fake/listener.h"
+
+using warpsight::fake::Work;
+
+struct CUfunc_st {
+  std::string name;
+};
+struct CUgraph_st {
+  std::vector<std::pair<Work, unsigned*>> kernels;
+};
+struct CUstream_st {
+  std::uint32_t id;
+  CUgraph capture = nullptr;
+};
+
+namespace {
+
+warpsight::fake::Listener* listener = nullptr;
+std::atomic<std::uint32_t> last_correlation = 0;
+std::atomic<std::uint32_t> last_stream = 12;
+constexpr std::uint32_t kDefaultStream = 7;
+
+// One call of the driver, from its construction to its destruction.
+class Call {
+ public:
+  explicit Call(CUpti_CallbackId id) : id_(id) {
+    if (listener == nullptr) return;
+    listener->on_callback(id_, CUPTI_API_ENTER);
+    start_ = listener->now();
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() {
+    if (listener == nullptr) return;
+    listener->on_call(id_, correlation_, start_);
+    listener->on_callback(id_, CUPTI_API_EXIT);
+  }
+
+  CUresult run(const Work& work, const std::function<void()>& action) const {
+    const std::uint64_t start = listener != nullptr ? listener->now() : 0;
+    action();
+    if (listener != nullptr) listener->on_work(work, correlation_, start);
+    return CUDA_SUCCESS;
+  }
+
+  CUresult run_kernel(const Work& work, unsigned* elements) const {
+    return run(work, [&] {
+      const bool adds = work.kernel == "add_one";
+      for (int i = 0; elements != nullptr && i < work.grid * work.block; ++i)
+        elements[i] = adds ? elements[i] + 1 : elements[i] * 2;
+    });
+  }
+
+ private:
+  CUpti_CallbackId id_;
+  std::uint32_t correlation_ = ++last_correlation;
+  std::uint64_t start_ = 0;
+};
+
+unsigned* on_host(CUdeviceptr pointer) {
+  return reinterpret_cast<unsigned*>(pointer);  // NOLINT(performance-no-int-to-ptr)
+}
+
+std::uint32_t id_of(CUstream stream) {
+  return stream == nullptr ? kDefaultStream : stream->id;
+}
+
+template <class T>
+CUresult give(T* target, T value) {
+  *target = value;
+  return CUDA_SUCCESS;
+}
+
+// Programs never free these, and that is no leak of theirs.
+template <class T>
+T* keep(T* object) {
+  static auto* kept = new std::vector<T*>;
+  return kept->emplace_back(object);
+}
+
+}  // namespace
+
+void warpsight::fake::listen(Listener* listener) {
+  ::listener = listener;
+}
+
+int warpsight::fake::visible_gpu() {
+  const char* visible = getenv("CUDA_VISIBLE_DEVICES");
+  return visible != nullptr && *visible == '1' ? 1 : 0;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+// The real driver may ask the tool more than once.
+CUresult cuInit(unsigned /*flags*/) {
+  const char* path = getenv("CUDA_INJECTION64_PATH");
+  void* tool = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
+  if (tool == nullptr) return CUDA_SUCCESS;
+  const auto initialize = reinterpret_cast<int (*)()>(dlsym(tool, "InitializeInjection"));
+  for (int i = 0; i < 2; ++i) {
+    if (initialize() != 1) return CUDA_ERROR_UNKNOWN;
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  return give(version, 13000);
+}
+CUresult cuDeviceGetCount(int* count) {
+  return give(count, 1);
+}
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  return give(device, ordinal);
+}
+CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
+  snprintf(name, static_cast<std::size_t>(size), "Fake GPU");
+  return CUDA_SUCCESS;
+}
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice /*device*/) {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain);
+  if (listener != nullptr) listener->on_context();
+  return give(context, CUcontext{});
+}
+CUresult cuDevicePrimaryCtxReset(CUdevice /*device*/) {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2);
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxSetCurrent(CUcontext /*context*/) {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuCtxSetCurrent);
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent);
+  return give(context, CUcontext{});
+}
+CUresult cuModuleLoadData(CUmodule* module, const void* code) {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData);
+  // So that a test can give it to the real assembler.
+  if (const char* path = getenv("FAKE_CUDA_CODE_FILE")) {
+    FILE* file = fopen(path, "w");
+    if (file == nullptr) return CUDA_ERROR_UNKNOWN;
+    fputs(static_cast<const char*>(code), file);
+    fclose(file);
+  }
+  return give(module, CUmodule{});
+}
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
+  return give(function, keep(new CUfunc_st{name}));
+}
+CUresult cuMemAlloc(CUdeviceptr* pointer, std::size_t bytes) {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2);
+  return give(pointer, reinterpret_cast<CUdeviceptr>(keep(new char[bytes])));
+}
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
+  return give(stream, keep(new CUstream_st{++last_stream}));
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t bytes) {
+  return Call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2)
+      .run({.kind = CUPTI_ACTIVITY_KIND_MEMCPY, .stream = kDefaultStream, .bytes = bytes},
+           [&] { memcpy(on_host(to), from, bytes); });
+}
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t bytes) {
+  return Call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2)
+      .run({.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+            .stream = kDefaultStream,
+            .bytes = bytes,
+            .is_to_host = true},
+           [&] { memcpy(to, on_host(from), bytes); });
+}
+CUresult cuMemcpyPeer(CUdeviceptr /*to*/, CUcontext /*context*/, CUdeviceptr /*from*/,
+                      CUcontext /*context*/, std::size_t bytes) {
+  return Call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyPeer)
+      .run({.kind = CUPTI_ACTIVITY_KIND_MEMCPY2, .stream = kDefaultStream, .bytes = bytes}, [] {});
+}
+CUresult cuMemsetD32(CUdeviceptr to, unsigned value, std::size_t count) {
+  return Call(CUPTI_DRIVER_TRACE_CBID_cuMemsetD32_v2)
+      .run({.kind = CUPTI_ACTIVITY_KIND_MEMSET, .stream = kDefaultStream, .bytes = 4 * count},
+           [&] { std::fill_n(on_host(to), count, value); });
+}
+CUresult cuStreamSynchronize(CUstream stream) {
+  return Call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize)
+      .run({.kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, .stream = id_of(stream)}, [] {});
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned /*y*/, unsigned /*z*/,
+                        unsigned block, unsigned /*y*/, unsigned /*z*/, unsigned /*shared*/,
+                        CUstream stream, void** parameters, void** /*extra*/) {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+  const Work work{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                  .stream = id_of(stream),
+                  .kernel = function->name,
+                  .grid = static_cast<int>(grid),
+                  .block = static_cast<int>(block)};
+  unsigned* elements =
+      parameters == nullptr ? nullptr : on_host(*static_cast<CUdeviceptr*>(parameters[0]));
+  if (stream == nullptr || stream->capture == nullptr) return call.run_kernel(work, elements);
+  stream->capture->kernels.emplace_back(work, elements).first.graph = 2;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2);
+  return give(&stream->capture, keep(new CUgraph_st));
+}
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture);
+  return give(graph, std::exchange(stream->capture, nullptr));
+}
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* runnable, CUgraph graph,
+                                     unsigned long long /*flags*/) {
+  return give(runnable, reinterpret_cast<CUgraphExec>(graph));
+}
+CUresult cuGraphLaunch(CUgraphExec runnable, CUstream /*stream*/) {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch);
+  for (const auto& [work, elements] : reinterpret_cast<CUgraph>(runnable)->kernels)
+    call.run_kernel(work, elements);
+  return CUDA_SUCCESS;
+}
+
+extern "C" CUresult cuProfilerStart() {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
+  return CUDA_SUCCESS;
+}
+extern "C" CUresult cuProfilerStop() {
+  const Call call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
+  return CUDA_SUCCESS;
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

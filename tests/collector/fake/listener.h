@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <cupti_activity.h>
+
+// How the fake driver tells the fake libcupti what it does.
+namespace warpsight::fake {
+
+struct Work {
+  CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_INVALID;
+  std::uint32_t stream = 0;
+  std::uint32_t graph = 0;
+  std::string kernel;
+  int grid = 0;
+  int block = 0;
+  std::uint64_t bytes = 0;
+  bool is_to_host = false;
+};
+
+class Listener {
+ public:
+  virtual std::uint64_t now() = 0;
+  virtual void on_callback(CUpti_CallbackId call, CUpti_ApiCallbackSite site) = 0;
+  virtual void on_call(CUpti_CallbackId call, std::uint32_t correlation, std::uint64_t start) = 0;
+  virtual void on_work(const Work& work, std::uint32_t correlation, std::uint64_t start) = 0;
+  virtual void on_context() = 0;
+
+ protected:
+  ~Listener() = default;
+};
+
+void listen(Listener* listener);
+
+// Which of the machine's two GPUs this process sees as its device 0.
+int visible_gpu();
+
+}  // namespace warpsight::fake

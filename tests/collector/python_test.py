@@ -1,0 +1,68 @@
+"""How the collector enters Python, with or without a PyTorch that it knows."""
+
+import re
+import sys
+import unittest
+
+from rig import PARTS, Case
+
+
+class Python(Case):
+    def test_a_program_keeps_its_own_path_and_sitecustomize(self) -> None:
+        (self.folder / "sitecustomize.py").write_text("print('theirs')")
+        self.environment["PYTHONPATH"] = str(self.folder)
+        words = (
+            sys.executable,
+            "-c",
+            "import sys, sitecustomize as s; print(sys.path, s.__file__)",
+        )
+        plain = self.finish(self.start(*words)).stdout
+        self.assertTrue(plain.startswith("theirs\n"))
+        self.assertEqual(self.record("--stacks", "--", *words).stdout, plain)
+
+    def test_options_that_keep_it_out_are_named(self) -> None:
+        script = self.folder / "script"
+        script.write_text(f"#!{sys.executable} -I\n")
+        script.chmod(0o700)
+        for words, option in (
+            ([sys.executable, "-I", "-c", ""], "-I"),
+            ([sys.executable, "-X", "utf8", "-uE", "-c", ""], "-E"),
+            (["./script"], "-I"),
+        ):
+            self.assertIn(f"started with {option}", self.record("--", *words).stderr)
+        for words in (["-c", "", "-I"], ["-Werror::ImportWarning", "-c", ""], ["script", "-E"]):
+            self.assertNotIn("started with", self.record("--", sys.executable, *words).stderr)
+
+    def test_an_unknown_pytorch_gives_a_warning_and_the_program_runs(self) -> None:
+        module = (
+            "from unittest.mock import MagicMock\n"
+            "__version__ = '9.9'\n"
+            "autograd = version = result_type = broadcast_tensors = MagicMock()\n"
+        )
+        for more, message in (
+            ("empty = lambda *_, **__: MagicMock(_cdata=8)\nfloat64 = int64 = 0", "is not known"),
+            ("", "ops are not recorded (AttributeError"),
+        ):
+            (self.folder / "torch.py").write_text(module + more)
+            finished = self.record("--", sys.executable, "-B", "-c", "import torch; print('ran')")
+            self.assertEqual(finished.stdout, "ran\n")
+            self.assertIn(message, finished.stderr)
+
+
+class Library(Case):
+    def test_it_needs_only_libc_and_exports_only_its_entry_points(self) -> None:
+        library = PARTS / "libwarpsight_inject.so"
+        needed = re.findall(
+            r"NEEDED.*\[(\w+)", self.finish(self.start("readelf", "-d", library)).stdout
+        )
+        self.assertIn("libc", needed)
+        self.assertLessEqual(set(needed), {"libc", "libdl", "libpthread", "librt", "ld"})
+        symbols = self.finish(self.start("nm", "-Dj", "--defined-only", library)).stdout.split()
+        self.assertEqual(
+            {name for name in symbols if not name.startswith("warpsight_")},
+            {"InitializeInjection", "InitializeInjectionNvtx2"},
+        )
+
+
+if __name__ == "__main__":
+    unittest.main()

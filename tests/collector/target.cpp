@@ -1,0 +1,216 @@
+// The program that the tests record. Its first argument chooses what it does.
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <nvtx3/nvToolsExt.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+extern "C" CUresult cuProfilerStart();
+extern "C" CUresult cuProfilerStop();
+
+namespace {
+
+struct Range {
+  explicit Range(const char* name) { nvtxRangePushA(name); }
+  Range(const Range&) = delete;
+  Range& operator=(const Range&) = delete;
+  ~Range() { nvtxRangePop(); }
+};
+
+nvtxEventAttributes_t event_named(const char* name) {
+  nvtxEventAttributes_t event{.version = NVTX_VERSION, .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE};
+  event.messageType = NVTX_MESSAGE_TYPE_ASCII;
+  event.message.ascii = name;
+  return event;
+}
+
+void numbered_range(std::int64_t number) {
+  nvtxEventAttributes_t event = event_named("numbered");
+  event.payloadType = NVTX_PAYLOAD_TYPE_INT64;
+  event.payload.llValue = number;
+  nvtxRangePushEx(&event);
+  nvtxRangePop();
+}
+
+void on_threads(int count, const std::function<void()>& work) {
+  std::vector<std::jthread> threads;
+  threads.reserve(static_cast<std::size_t>(count));
+  for (int i = 0; i < count; ++i) threads.emplace_back(work);
+}
+
+void all_of_nvtx(const std::string& /*argument*/) {
+  nvtxNameOsThreadA(static_cast<std::uint32_t>(syscall(SYS_gettid)), "main loop");
+  const Range outer("outer");
+  nvtxRangePushW(L"wide \u00e9\u4e16\U0001F600");
+  nvtxMarkA("mark");
+  nvtxRangePop();
+
+  // One address, and a new text each time.
+  for (std::string name = "reused 0"; name.back() < '3'; ++name.back())
+    const Range range(name.c_str());
+
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
+  nvtxDomainNameCategoryA(domain, 4, "io");
+  nvtxEventAttributes_t event = event_named("");
+  event.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+  static nvtxStringHandle_t registered = nvtxDomainRegisterStringA(domain, "registered");
+  event.message.registered = registered;
+  event.category = 4;
+  event.colorType = NVTX_COLOR_ARGB;
+  event.color = 0xFF12AB34;
+  event.payloadType = NVTX_PAYLOAD_TYPE_DOUBLE;
+  event.payload.dValue = 2.5;
+  nvtxDomainRangePushEx(domain, &event);
+  nvtxDomainRangePop(domain);
+  nvtxDomainRangePop(domain);  // One too many.
+
+  const nvtxRangeId_t id = nvtxRangeStartA("across threads");
+  on_threads(1, [id] {
+    const Range range("on a worker");
+    nvtxRangeEnd(id);
+  });
+  const Range hostile("<b>\"%d\x1b[2J\xff");
+}
+
+void many_threads(const std::string& each) {
+  for (int wave = 0; wave < 3; ++wave) {
+    on_threads(4, [count = std::stoi(each)] {
+      for (int i = 0; i < count; ++i) numbered_range(i);
+    });
+  }
+}
+
+void many_names(const std::string& count) {
+  for (int i = 0; i < std::stoi(count); ++i)
+    const Range range(("name " + std::to_string(i)).c_str());
+  const Range range(std::string(100'000, 'x').c_str());
+}
+
+void family(const std::string& /*argument*/) {
+  const Range range("parent");
+  for (int child = 0; child < 2; ++child) {
+    if (fork() != 0) continue;
+    { const Range forked("forked"); }
+    if (child == 1) execl("/proc/self/exe", "target", "range", "after exec", nullptr);
+    _exit(0);
+  }
+  while (wait(nullptr) > 0) {
+  }
+}
+
+// Keeps the number of finished ranges in a file, where it outlives a kill. It ends when the file's
+// second number is set.
+void count_in_file(const std::string& path) {
+  auto* numbers = static_cast<std::atomic<std::int64_t>*>(
+      mmap(nullptr, 16, PROT_READ | PROT_WRITE, MAP_SHARED, open(path.c_str(), O_RDWR), 0));
+  const Range range("loop");
+  printf("%d\n", getpid());
+  fflush(stdout);
+  while (numbers[1] == 0) {
+    numbered_range(numbers[0]);
+    if (++numbers[0] % 100 == 0) usleep(100);
+  }
+}
+
+void crash(const std::string& /*argument*/) {
+  { const Range finished("finished"); }
+  const Range outer("outer");
+  const Range inner("inner");
+  signal(SIGSEGV, SIG_DFL);
+  raise(SIGSEGV);
+}
+
+void tick(const std::string& count) {
+  const Range range("all ticks");
+  for (int i = 0; i < std::stoi(count); ++i) {
+    numbered_range(i);
+    usleep(10'000);
+  }
+}
+
+CUfunction start_cuda() {
+  CUcontext context = nullptr;
+  CUfunction kernel = nullptr;
+  if (cuInit(0) != CUDA_SUCCESS) exit(1);
+  cuDevicePrimaryCtxRetain(&context, 0);
+  cuCtxGetCurrent(&context);
+  cuModuleGetFunction(&kernel, nullptr, "_Z5scaleIfEvPT_i");
+  return kernel;
+}
+
+void launch(CUfunction kernel, const char* range_name, int count = 1) {
+  const Range range(range_name);
+  for (int i = 0; i < count; ++i)
+    cuLaunchKernel(kernel, 4, 1, 1, 64, 1, 1, 0, nullptr, nullptr, nullptr);
+}
+
+void cuda(const std::string& each) {
+  CUfunction kernel = start_cuda();
+  on_threads(2, [&] { launch(kernel, "launching", std::stoi(each)); });
+  cuMemcpyPeer(0, nullptr, 0, nullptr, 512);
+  cuStreamSynchronize(nullptr);
+}
+
+void profiler_calls(const std::string& /*argument*/) {
+  CUfunction kernel = start_cuda();
+  for (int i = 0; i < 2; ++i) {
+    launch(kernel, "outside");
+    cuProfilerStart();
+    launch(kernel, "inside");
+    const Range range("cut");
+    cuProfilerStop();
+  }
+  launch(kernel, "outside");
+}
+
+void end_cuda_by(const std::string& how) {
+  CUfunction kernel = start_cuda();
+  launch(kernel, "first");
+  if (how == "reset") {
+    cuDevicePrimaryCtxReset(0);
+    _exit(0);
+  }
+  if (how == "fork" && fork() == 0) exit(0);
+  if (how == "torch.profiler") {
+    void* collector = dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_LAZY);
+    reinterpret_cast<void (*)()>(dlsym(collector, "warpsight_give_up_cupti"))();
+  }
+  if (how == "kill") {
+    sleep(2);
+    raise(SIGKILL);
+  }
+  wait(nullptr);
+  launch(kernel, "second");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)(const std::string&)> actions = {
+      {"nvtx", all_of_nvtx},
+      {"range", [](const std::string& name) { const Range range(name.c_str()); }},
+      {"threads", many_threads},
+      {"names", many_names},
+      {"family", family},
+      {"count", count_in_file},
+      {"crash", crash},
+      {"tick", tick},
+      {"cuda", cuda},
+      {"profiler-calls", profiler_calls},
+      {"end-cuda-by", end_cuda_by}};
+  actions.at(argv[1])(argc > 2 ? argv[2] : "");
+}

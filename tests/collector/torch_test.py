@@ -1,0 +1,100 @@
+"""Real PyTorch from PyPI. WARPSIGHT_TORCH=older chooses the older version of scripts/pytorch."""
+
+import os
+import signal
+import subprocess
+import unittest
+from pathlib import Path
+
+from rig import FAKE_CUPTI, FAKE_GPU, ROOT, WARPSIGHT, Case
+
+HERE = Path(__file__).resolve().parent
+PYTHON = subprocess.check_output(
+    [ROOT / "scripts/pytorch", os.environ.get("WARPSIGHT_TORCH", "current")], text=True
+).strip()
+
+
+class Torch(Case):
+    def test_a_training_loop_has_the_ops_that_torch_profiler_sees(self) -> None:
+        script = ROOT / "examples/against_profiler.py"
+        said = self.finish(self.start(PYTHON, script, WARPSIGHT)).stdout
+        self.assertIn("They agree.", said)
+
+    def test_doctor_finds_ops_shapes_and_stacks(self) -> None:
+        checks = self.report("doctor", "--python", PYTHON)["checks"]
+        results = {check["check"]: check["result"] for check in checks}
+        self.assertEqual([results[key] for key in ("torch", "shapes", "stacks")], ["ok"] * 3)
+
+    def test_torchrun_gives_a_run_for_each_rank(self) -> None:
+        (self.folder / "job.py").write_text(
+            "import os, torch\ntorch.ones(int(os.environ['RANK']) + 5).cumsum(0)"
+        )
+        self.record(
+            *("--shapes", "--", PYTHON, "-m", "torch.distributed.run", "--nproc-per-node", 2),
+            *("--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"),
+            *("--local-addr", "127.0.0.1", "job.py"),
+        )
+        self.assertEqual(
+            self.rows(
+                "select rank, args ->> '$.\"Input Dims\"[0][0]' from ops join runs using (run) "
+                "where name = 'aten::cumsum' order by 1"
+            ),
+            [(0, 5), (1, 6)],
+        )
+
+    # Importing PyTorch takes seconds, so one recording serves many checks.
+    def test_a_program_with_workers_threads_kernels_a_profiler_and_a_crash(self) -> None:
+        self.environment |= FAKE_GPU
+        program = HERE / "torch_program.py"
+        finished = self.record(
+            *("--shapes", "--stacks", "--", PYTHON, program, FAKE_CUPTI),
+            status=128 + signal.SIGSEGV,
+        )
+        with self.subTest("kernels belong to the op that launched them"):
+            self.assertEqual(
+                self.rows("select o.name from kernels k join ops o on o.id = k.op_id order by 1"),
+                [("Launching",), ("LaunchingBackward",)],
+            )
+        with self.subTest("shapes and stacks"):
+            lines = program.read_text().splitlines()
+            line = 1 + next(i for i, text in enumerate(lines) if "the test looks for" in text)
+            call = 1 + lines.index("with_stack()")
+            self.assertEqual(
+                self.rows(
+                    "select args ->> 'Input Dims', args ->> 'Input type', args ->> 'Call stack' "
+                    "from ops where name = 'aten::sigmoid'"
+                ),
+                [
+                    (
+                        "[[2,1,2,1,2,3]]",
+                        '["c10::BFloat16"]',
+                        f"{program}({line}): with_stack;{program}({call}): <module>;",
+                    )
+                ],
+            )
+        with self.subTest("workers"):
+            self.assertEqual(
+                self.rows("select count(*) from ops where name = 'aten::cumsum' group by pid"),
+                [(3,), (3,)],
+            )
+        with self.subTest("threads and NVTX"):
+            self.assertEqual(
+                self.rows(
+                    "select name, role, tid = pid from events e join tracks t on t.id = e.track_id "
+                    "where name in ('aten::cosh', 'handed over', 'from torch.cuda.nvtx') order by 1"
+                ),
+                [
+                    ("aten::cosh", "host", 0),
+                    ("from torch.cuda.nvtx", "host", 1),
+                    ("handed over", "async", 1),
+                ],
+            )
+        with self.subTest("both profilers see the op, and the user is told"):
+            self.assertEqual((finished.stdout, self.counts("ops")["aten::sinh"]), ("1\n", 1))
+            self.assertIn("ran torch.profiler", finished.stderr)
+        with self.subTest("where it died"):
+            self.assertEqual(self.counts("events where is_unclosed"), {"last": 1, "Dying": 1})
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,191 @@
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+#include <rapidcheck/gtest.h>
+
+#include "app/workflow/record.h"
+#include "collector/read/clock.h"
+#include "collector/read/read_spool.h"
+#include "collector/read/tally.h"
+#include "collector/record/recorder.h"
+#include "storage/db/document.h"
+
+namespace warpsight::spool {
+namespace {
+
+using testing::ElementsAre;
+
+// A stream of process 1, in which a tick is a nanosecond.
+class Writer {
+ public:
+  explicit Writer(std::uint64_t tid) {
+    add(Type::Process, name("program"), Process{1, 100, -1, -1});
+    add(Type::Thread, 0, Thread{tid});
+  }
+
+  NameId name(std::string text) {
+    const auto size = static_cast<std::uint32_t>(text.size());
+    text.resize(whole_words(size));
+    append({Type::Name, 0, 0, size}, text);
+    return ++last_name_;
+  }
+  template <class... Parts>
+  Writer& add(Type type, std::uint32_t value, const Parts&... parts) {
+    std::string body;
+    (body.append(reinterpret_cast<const char*>(&parts), sizeof parts), ...);
+    append({type, std::exchange(flags, 0), 0, value}, body);
+    return *this;
+  }
+  Writer& begin(const std::string& text, Ticks time, std::uint64_t key) {
+    return add(Type::Op, name(text), Edge{time, key});
+  }
+  Writer& end(Ticks time, std::uint64_t key) { return add(Type::End, 0, Edge{time, key}); }
+
+  std::uint8_t flags = 0;  // Of the next record.
+  std::string bytes{kMagic};
+
+ private:
+  void append(Header header, const std::string& body) {
+    header.words = static_cast<std::uint16_t>(1 + body.size() / kWord);
+    bytes.append(reinterpret_cast<const char*>(&header), sizeof header).append(body);
+  }
+
+  NameId last_name_ = 0;
+};
+
+std::vector<Run> read(const std::string& bytes) {
+  Progress progress;
+  return read_spool(bytes, progress);
+}
+
+std::vector<std::string> events_of(const std::string& bytes) {
+  const Timeline timeline = std::move(*read(bytes)[0].timeline);
+  std::vector<std::string> events;
+  events.reserve(timeline.size());
+  for (const EventId event : timeline.all_events()) {
+    events.push_back(std::string(timeline.name(event)) + ' ' +
+                     std::to_string(timeline.origin + timeline.start(event)) + '+' +
+                     std::to_string(timeline.duration(event)));
+  }
+  std::ranges::sort(events);
+  return events;
+}
+
+std::string one_of_everything() {
+  Writer all(100);
+  all.add(Type::Anchor, 0, Anchor{0, 1000}).add(Type::Anchor, 0, Anchor{4'000'000, 2'001'000});
+  all.add(Type::CuptiAnchor, 0, Anchor{10, 5000}).add(Type::CuptiStarted, 0);
+  all.add(Type::Fact, all.name("key"), Fact{all.name("12"), 1});
+  all.add(Type::Warning, all.name("Trouble"), Count{2});
+  all.add(Type::Device, all.name("GPU"), Device{0, all.name("uuid")});
+  all.add(Type::Context, 0, Context{1, 0});
+  const NameId name = all.name("aten::mm, seq = 3, sizes = [[1]]");
+  all.flags = kHasSequence | kHasStack | kHasInputs;
+  all.add(Type::Op, name, Edge{10, 2}, Sequence{3, 1, 0}, Stack{name},
+          Input{Input::Is::TensorList, 0, 1}, Input{Input::Is::Tensor, 6, 1}, std::int64_t{8});
+  all.add(Type::Call, all.name("cudaLaunchKernel_v7000"), Call{5002, 5008, 100, 9, 0});
+  all.add(Type::Kernel, all.name("_Z1kv"), Work{5010, 5090, 9, 0, 1, 7}, Kernel{});
+  all.add(Type::Copy, 0, Work{5100, 5200, 10, 0, 1, 7}, Transfer{64, 1, 1, 3});
+  all.add(Type::Sync, 3, Work{5100, 5200, 11, kNone, 1, kNone});
+  all.add(Type::Overhead, 1, Call{5100, 5200}).end(90, 2);
+  all.add(Type::Sample, name, Sample{50, 1.5, 5, name});
+  all.flags = kHasAttributes;
+  all.add(Type::NvtxPush, name, Edge{95, 3}, Attributes{name, name, 1, PayloadType::Real, 7});
+  all.add(Type::Pause, 0, Moment{99}).add(Type::Death, name, Moment{500});
+  return all.bytes;
+}
+
+TEST(Spool, AnAddressThatTwoThreadsHandBackAndForthPairsInOrderOfTime) {
+  EXPECT_THAT(events_of(Writer(1).begin("a", 10, 8).end(40, 8).bytes +
+                        Writer(2).end(20, 8).begin("b", 30, 8).bytes),
+              ElementsAre("a 10+10", "b 30+10"));
+}
+
+TEST(Spool, APauseEndsWhatIsOpenAndAnEndWithoutABeginningIsIgnored) {
+  Writer writer(1);
+  writer.end(5, 2).begin("cut", 10, 4).add(Type::Pause, 0, Moment{25}).begin("later", 50, 6);
+  EXPECT_THAT(events_of(writer.end(60, 6).bytes), ElementsAre("cut 10+15", "later 50+10"));
+}
+
+TEST(Spool, ANameThatHoldsTheMagicDoesNotSplitItsStream) {
+  EXPECT_THAT(events_of(Writer(1).begin(std::string(kMagic), 1, 2).end(3, 2).bytes),
+              ElementsAre("\uFFFDWspool1 1+2"));
+}
+
+TEST(Spool, AStreamThatIsCutAnywhereKeepsItsWholeRecordsAndSaysSo) {
+  const std::string whole = Writer(1).begin("a", 1, 2).end(3, 2).bytes;
+  const std::string next = Writer(1).begin("a", 1, 2).end(3, 2).add(Type::End, 0, Edge{}).bytes;
+  for (std::size_t size = whole.size() + 1; size < next.size(); ++size) {
+    EXPECT_THAT(events_of(next.substr(0, size)), ElementsAre("a 1+2"));
+    EXPECT_EQ(read(next.substr(0, size))[0].diagnostics.count(Trouble::Truncated), 1);
+  }
+  EXPECT_THROW(read("no spool"), Error);
+}
+
+RC_GTEST_PROP(Spool, AnyDamageGivesRunsThatCanBeSavedOrAnError, ()) {
+  std::string bytes = one_of_everything();
+  for (int edits = *rc::gen::inRange(0, 30); edits > 0; --edits) {
+    const std::size_t at = *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, bytes.size()));
+    bytes[at] = *rc::gen::oneOf(rc::gen::arbitrary<char>(), rc::gen::element('\0', '\x7F', '\xFF'));
+  }
+  std::vector<RunPtr> runs;
+  try {
+    for (warpsight::Run& run : read(bytes))
+      runs.push_back(std::make_shared<const warpsight::Run>(std::move(run)));
+  } catch (const Error&) {
+    return;
+  }
+  Progress progress;
+  const db::QueryResult invalid =
+      db::run_query(runs,
+                    "select args from events where not json_valid(args) union all "
+                    "select json from metadata where not json_valid(json)",
+                    progress);
+  RC_ASSERT(invalid.rows.empty());
+}
+
+RC_GTEST_PROP(Clock, NeverRunsBackwardsWhateverItsAnchors,
+              (const std::vector<std::pair<std::uint64_t, std::uint64_t>>& anchors,
+               std::vector<std::uint64_t> readings)) {
+  Clock clock(Clock::Rate::Unknown);
+  for (const auto& [reading, nanos] : anchors) clock.add(reading, nanos);
+  clock.settle();
+  std::ranges::sort(readings);
+  RC_ASSERT(std::ranges::is_sorted(readings, {}, [&](std::uint64_t at) { return clock.at(at); }));
+}
+
+TEST(Clock, FollowsDriftBetweenAnchorsAndTheWholeRateBeyondThem) {
+  constexpr Nanos kBase = 1'800'000'000'000'000'001;
+  Clock clock(Clock::Rate::Unknown);
+  clock.add(16'000'000, kBase + 4'000'000);
+  clock.add(8'000'000, kBase);
+  clock.add(12'000'000, kBase + 1'000'000);
+  clock.settle();
+  EXPECT_EQ(clock.at(8'000'400), kBase + 100);
+  EXPECT_EQ(clock.at(12'000'400), kBase + 1'000'300);
+  EXPECT_EQ(clock.at(16'000'400), kBase + 4'000'200);
+  EXPECT_EQ(clock.at(7'999'600), kBase - 200);
+}
+
+RC_GTEST_PROP(Tally, CountsTheSameHoweverTheBytesArrive, ()) {
+  const std::string bytes = one_of_everything();
+  Tally tally;
+  while (tally.position(0) < bytes.size())
+    tally.add(0, bytes.substr(tally.position(0), *rc::gen::inRange<std::size_t>(1, 90)));
+  const LiveCounts counts = tally.counts(0.5, 1);
+  RC_ASSERT(counts.all_events() == 7 && count_events(bytes) == 7);
+  RC_ASSERT(counts.top.size() == 1U && counts.top[0].name == "k" && counts.top[0].total == 80);
+}
+
+RC_GTEST_PROP(CommandLine, SplitsIntoTheWordsThatItWasMadeOf, ()) {
+  const auto words = *rc::gen::container<std::vector<std::string>>(
+      rc::gen::container<std::string>(rc::gen::element('a', ' ', '\'', '"', '\\', '$', '\t')));
+  RC_ASSERT(split_words(collector::command_line(words)) == words);
+}
+
+TEST(SpoolName, LeadsBackToItsOutput) {
+  EXPECT_EQ(collector::output_for("a/b.warpsight.spool-x1Y2z3/"), "a/b.warpsight");
+  EXPECT_EQ(collector::output_for("a/b.warpsight"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace warpsight::spool
