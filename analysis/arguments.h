@@ -33,24 +33,6 @@ class ByArgumentSet {
   std::unordered_map<ArgSetId, T> known_;
 };
 
-// One whole-number argument, which may be among the ids that each event has for itself.
-class WholeArgument {
- public:
-  WholeArgument(const Timeline& timeline, std::string_view key) : timeline_(timeline), key_(key) {}
-
-  std::optional<std::int64_t> of(EventId event);
-
- private:
-  struct Place {
-    std::optional<std::size_t> own;  // Among the ids.
-    std::optional<std::int64_t> shared;
-  };
-
-  const Timeline& timeline_;
-  std::string_view key_;
-  std::unordered_map<ArgSetId, Place> known_;
-};
-
 std::optional<std::int64_t> integer_member(const std::vector<JsonMember>& members,
                                            std::string_view key);
 // The numbers of "[2, 3]". Empty if it is anything but a list of whole numbers.

@@ -24,6 +24,14 @@ Nanos Durations::select(std::size_t rank, std::size_t settled) {
                        : select_in(long_, rank - shorts, std::max(settled, shorts) - shorts);
 }
 
+void Durations::absorb(Durations& other) {
+  if (short_.capacity() < other.short_.capacity()) short_.swap(other.short_);
+  short_.reserve(short_.size() + other.short_.size());
+  short_.insert(short_.end(), other.short_.begin(), other.short_.end());
+  long_.insert(long_.end(), other.long_.begin(), other.long_.end());
+  other = {};
+}
+
 Spread Durations::spread() && {
   const std::size_t count = size();
   if (count == 0) return {};

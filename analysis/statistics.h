@@ -19,11 +19,12 @@ struct Spread {
 // Keeps durations for their exact quantiles, in four bytes each unless they last for seconds.
 class Durations {
  public:
-  void reserve(std::size_t count) { short_.reserve(count); }
   void add(Nanos duration) {
     duration <= Nanos{UINT32_MAX} ? short_.push_back(static_cast<std::uint32_t>(duration))
                                   : long_.push_back(duration);
   }
+  // Takes those of `other`, and leaves it empty.
+  void absorb(Durations& other);
   std::size_t size() const { return short_.size() + long_.size(); }
 
   // Linear.

@@ -1,12 +1,14 @@
 #include "analysis/names/short_name.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <numeric>
+#include <set>
+#include <tuple>
 
+#include "analysis/in_batches.h"
 #include "analysis/names/decoration.h"
 #include "analysis/names/kernel_name.h"
 #include "analysis/names/tell_apart.h"
-#include "storage/model/string_pool.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
@@ -45,59 +47,54 @@ Words words_of(std::string_view full, Kind kind) {
   return words;
 }
 
-// Numbers distinct pairs of a kind and a name, in order of first appearance.
-class NamePool {
- public:
-  std::size_t intern(Kind kind, std::string_view name) {
-    key_.assign(1, static_cast<char>(kind)).append(name);
-    return index_of(pool_.intern(key_));
-  }
-  Kind kind(std::size_t index) const { return static_cast<Kind>(entry(index)[0]); }
-  std::string_view name(std::size_t index) const { return entry(index).substr(1); }
-  std::size_t size() const { return pool_.size(); }
-
- private:
-  std::string_view entry(std::size_t index) const { return pool_[id_at<StringId>(index)]; }
-
-  StringPool pool_;
-  std::string key_;
+struct Name {
+  Kind kind = Kind::Other;
+  std::string full;
+  std::string brief;
 };
 
-// The sets of two or more positions that have the same kind and short name.
-std::vector<std::vector<std::size_t>> clashes(const NamePool& full,
-                                              const std::vector<std::string>& shorts) {
-  NamePool distinct;
-  std::vector<std::size_t> first;  // The position at which each short name first stands.
-  std::unordered_map<std::size_t, std::size_t> group_of;
-  std::vector<std::vector<std::size_t>> groups;
-  for (std::size_t i = 0; i < shorts.size(); ++i) {
-    const std::size_t name = distinct.intern(full.kind(i), shorts[i]);
-    if (name == first.size()) {
-      first.push_back(i);
-      continue;
+// The sets of two or more positions that have the same kind and text. Sorting hashes is several
+// times quicker than a hash table, once that outgrows the cache.
+std::vector<std::vector<std::size_t>> equal_sets(const std::vector<Name>& names,
+                                                 const std::vector<std::size_t>& among,
+                                                 std::string Name::*text) {
+  std::vector<std::pair<std::size_t, std::size_t>> hashes;
+  hashes.reserve(among.size());
+  for (const std::size_t i : among)
+    hashes.emplace_back(std::hash<std::string>()(names[i].*text) + index_of(names[i].kind), i);
+  const auto order = [&](const auto& a, const auto& b) {
+    if (a.first != b.first) return a.first <=> b.first;
+    return std::tie(names[a.second].kind, names[a.second].*text) <=>
+           std::tie(names[b.second].kind, names[b.second].*text);
+  };
+  std::ranges::stable_sort(hashes,
+                           [&](const auto& a, const auto& b) { return std::is_lt(order(a, b)); });
+  std::vector<std::vector<std::size_t>> sets;
+  for (std::size_t first = 0, last = 0; first < hashes.size(); first = last) {
+    while (++last < hashes.size() && std::is_eq(order(hashes[first], hashes[last]))) {
+      if (last == first + 1) sets.push_back({hashes[first].second});
+      sets.back().push_back(hashes[last].second);
     }
-    const auto [group, is_new] = group_of.try_emplace(name, groups.size());
-    if (is_new) groups.push_back({first[name]});
-    groups[group->second].push_back(i);
   }
-  return groups;
+  return sets;
 }
 
 // The last resort. Numbers follow the full names, so that the order of a table does not matter.
-void number_clashes(const NamePool& full, std::vector<std::string>& shorts) {
-  std::vector<std::vector<std::size_t>> groups = clashes(full, shorts);
-  if (groups.empty()) return;
-  NamePool taken;
-  for (std::size_t i = 0; i < shorts.size(); ++i) taken.intern(full.kind(i), shorts[i]);
-  for (std::vector<std::size_t>& group : groups) {
-    std::ranges::sort(group, {}, [&](std::size_t i) { return full.name(i); });
-    const std::string stem = shorts[group[0]] + " #";
+void number_clashes(std::vector<Name>& names, const std::vector<std::size_t>& distinct) {
+  std::vector<std::vector<std::size_t>> sets = equal_sets(names, distinct, &Name::brief);
+  if (sets.empty()) return;
+  std::set<std::pair<Kind, std::string>> taken;
+  for (const std::size_t i : distinct) {
+    if (contains(names[i].brief, " #")) taken.emplace(names[i].kind, names[i].brief);
+  }
+  for (std::vector<std::size_t>& set : sets) {
+    std::ranges::sort(set, {}, [&](std::size_t i) { return std::string_view(names[i].full); });
+    const std::string stem = names[set[0]].brief + " #";
     std::size_t number = 0;
-    for (const std::size_t i : group) {
-      for (const std::size_t before = taken.size(); taken.size() == before;) {
-        shorts[i] = stem + std::to_string(++number);
-        taken.intern(full.kind(i), shorts[i]);
-      }
+    for (const std::size_t i : set) {
+      do {
+        names[i].brief = stem + std::to_string(++number);
+      } while (taken.contains({names[i].kind, names[i].brief}));
     }
   }
 }
@@ -109,30 +106,41 @@ std::string short_name(std::string_view name, Kind kind) {
 }
 
 std::vector<std::string> short_names(std::span<const NameOfKind> names) {
-  NamePool full;
-  std::vector<std::size_t> positions;
-  std::vector<std::string> shorts;
-  for (const auto& [name, kind] : names) {
-    positions.push_back(full.intern(kind, full_name(name, kind)));
-    if (shorts.size() < full.size()) shorts.push_back(shortened(full.name(shorts.size()), kind));
-  }
-
-  const std::vector<std::vector<std::size_t>> groups = clashes(full, shorts);
-  for (const std::vector<std::size_t>& group : groups) {
-    std::vector<Namesake> namesakes;
-    namesakes.reserve(group.size());
-    for (const std::size_t i : group) {
-      namesakes.push_back({words_of(full.name(i), full.kind(i)), &shorts[i]});
+  std::vector<Name> all(names.size());
+  in_batches(all.size(), [&](std::size_t i) {
+    all[i].kind = names[i].kind;
+    all[i].full = full_name(names[i].name, names[i].kind);
+    all[i].brief = shortened(all[i].full, names[i].kind);
+  });
+  // Of the positions with one full name, the first stands for all.
+  std::vector<std::size_t> original(all.size());
+  std::iota(original.begin(), original.end(), 0);
+  bool any_clash = false;
+  for (std::vector<std::size_t>& set : equal_sets(all, original, &Name::brief)) {
+    for (const std::vector<std::size_t>& twins : equal_sets(all, set, &Name::full)) {
+      for (const std::size_t i : twins) original[i] = twins[0];
     }
+    std::erase_if(set, [&](std::size_t i) { return original[i] != i; });
+    if (set.size() < 2) continue;
+    any_clash = true;
+    std::vector<Namesake> namesakes;
+    namesakes.reserve(set.size());
+    for (const std::size_t i : set)
+      namesakes.push_back({words_of(all[i].full, all[i].kind), &all[i].brief});
     tell_apart(namesakes);
   }
-  if (!groups.empty()) number_clashes(full, shorts);
-  if (shorts.size() == positions.size()) return shorts;
-
-  std::vector<std::string> result;
-  result.reserve(positions.size());
-  for (const std::size_t position : positions) result.push_back(shorts[position]);
-  return result;
+  if (any_clash) {
+    std::vector<std::size_t> distinct;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (original[i] == i) distinct.push_back(i);
+    }
+    number_clashes(all, distinct);
+  }
+  std::vector<std::string> shorts;
+  shorts.reserve(all.size());
+  for (std::size_t i = 0; i < all.size(); ++i)
+    shorts.push_back(original[i] == i ? std::move(all[i].brief) : std::string(shorts[original[i]]));
+  return shorts;
 }
 
 }  // namespace warpsight

@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <tuple>
 #include <unordered_map>
 
 #include "analysis/arguments.h"
+#include "analysis/in_batches.h"
 #include "analysis/kernels/flops.h"
 #include "analysis/statistics.h"
 #include "analysis/tables/grouping.h"
 #include "analysis/tables/row_names.h"
+#include "analysis/tables/row_order.h"
+#include "analysis/tracks/integer_argument.h"
 #include "storage/model/merge_runs.h"
 #include "storage/model/parallel.h"
 #include "storage/model/progress.h"
@@ -48,11 +52,25 @@ struct Sums {
   Nanos gpu_self = 0;
   Nanos gpu_total = 0;
   Durations durations;
+  RowIndex place = 0;  // In the finished table.
   // Where its timed events are, which decides the figures that it has.
   bool on_cpu = false;
   bool off_gpu = false;
   bool on_gpu = false;
   bool on_stream = false;
+
+  void absorb(Sums& other) {
+    calls += other.calls;
+    cpu_self += other.cpu_self;
+    cpu_total += other.cpu_total;
+    gpu_self += other.gpu_self;
+    gpu_total += other.gpu_total;
+    durations.absorb(other.durations);
+    on_cpu |= other.on_cpu;
+    off_gpu |= other.off_gpu;
+    on_gpu |= other.on_gpu;
+    on_stream |= other.on_stream;
+  }
 };
 
 // What few rows have. A sum stands only if every call gave its part.
@@ -67,6 +85,17 @@ struct Amounts {
   double flops = 0;
   std::int64_t calls_with_flops = 0;
   std::array<Memory, 2> memory;  // The CPU's, then the GPU's.
+
+  void add(const Amounts& other) {
+    bytes += other.bytes;
+    calls_with_bytes += other.calls_with_bytes;
+    flops += other.flops;
+    calls_with_flops += other.calls_with_flops;
+    for (std::size_t side = 0; side < memory.size(); ++side) {
+      memory[side].self += other.memory[side].self;
+      memory[side].total += other.memory[side].total;
+    }
+  }
 };
 
 // GPU work by its op and itself. Either may be outside the window, and then has no row.
@@ -109,58 +138,118 @@ std::vector<Part> summed(std::vector<Part> parts) {
   return sums;
 }
 
-// Walks each thread's calls with a stack, so that all it keeps for an event is its duration, a byte
-// for a host event, and an id for GPU work.
+// What a walk must know ahead, and what all walks share.
+struct Survey {
+  Survey(const Timeline& timeline, GroupBy group_by);
+
+  RowNames names;
+  // Host tracks come first, and the overhead tracks are the last of them.
+  std::size_t host_count = 0;
+  std::size_t first_overhead = 0;
+  bool has_gpu_work = false;
+  std::optional<StringId> memory_mark;
+  std::vector<IdRange<EventId>> instants;  // By thread, if there are memory marks.
+  // The events whose parent is a host event on another track, in the order of their parents.
+  Column<std::size_t, EventId> caused;
+  // Of each host event, counted up to two. A walk adds those on its own track.
+  Column<EventId, std::uint8_t> children;
+};
+
+Survey::Survey(const Timeline& timeline, GroupBy group_by)
+    : names(timeline, group_by),
+      memory_mark(timeline.strings.find("[memory]")),
+      instants(timeline.threads.size()) {
+  for (const Track& track : timeline.tracks) {
+    if (runs_on_cpu(track.role)) host_count = track.events.last;
+    if (track.role < TrackRole::Overhead) first_overhead = track.events.last;
+    if (track.role == TrackRole::Instants && memory_mark)
+      instants[index_of(track.thread)] = track.events;
+    has_gpu_work |= track.role == TrackRole::Stream;
+  }
+  children = Column<EventId, std::uint8_t>(host_count, 0);
+  for (const Track& track : timeline.tracks) {
+    if (track.role < TrackRole::Overhead || track.role == TrackRole::Profiler) continue;
+    for (const EventId event : track.events) {
+      const EventId parent = timeline.parent(event);
+      if (index_of(parent) >= host_count || track.events.contains(parent)) continue;
+      caused.push_back(event);
+      if (index_of(event) < host_count) children[parent] = children[parent] == 0 ? 1 : 2;
+    }
+  }
+  sort_by_merging_runs(caused.begin(), caused.end(), [&](EventId a, EventId b) {
+    return timeline.parent(a) < timeline.parent(b);
+  });
+}
+
+// Walks calls with a stack, so that all it keeps for an event is its duration. A row that is not a
+// group has the number of its name.
 class Aggregator {
  public:
-  Aggregator(const Timeline& timeline, const TableSpec& spec, const std::stop_token& stop)
+  Aggregator(const Timeline& timeline, const TableSpec& spec, Survey& survey,
+             const std::stop_token& stop)
       : timeline_(timeline),
         spec_(spec),
         stop_(stop),
-        names_(timeline, spec.group_by),
+        survey_(survey),
+        names_(survey.names),
         grouping_(timeline, spec.group_by),
         flops_(timeline),
         bytes_(timeline, "bytes"),
-        device_type_(timeline, "Device Type"),
-        memory_mark_(timeline.strings.find("[memory]")),
-        instants_(timeline.threads.size()),
-        ungrouped_row_(names_.size(), kNoRow) {
-    for (const Track& track : timeline.tracks) {
-      if (runs_on_cpu(track.role)) host_count_ = track.events.last;
-      if (track.role == TrackRole::Instants && memory_mark_)
-        instants_[index_of(track.thread)] = track.events;
-      has_gpu_work_ |= track.role == TrackRole::Stream;
+        allocated_(timeline, "Bytes"),
+        device_type_(timeline, "Device Type") {
+    sums_.reserve(names_.size());
+    for (const NameId name : IdRange<NameId>{0, names_.size()}) sums_.push_back({name});
+  }
+
+  // Host events, with the GPU work that they launched. No call may reach over either end.
+  void add_calls(IdRange<EventId> calls) {
+    if (calls.size() == 0) return;
+    next_caused_ =
+        std::ranges::lower_bound(survey_.caused, *calls.begin(), {},
+                                 [this](EventId event) { return timeline_.parent(event); });
+    while (calls.size() > 0) {
+      const Track& track = timeline_.track(timeline_.track_of(*calls.begin()));
+      const IdRange<EventId> part{calls.first, std::min(calls.last, track.events.last)};
+      walk(track, part);
+      calls.first = part.last;
     }
   }
 
+  // Neither may have groups.
+  void absorb(Aggregator& other) {
+    for (std::size_t row = 0; row < sums_.size(); ++row) sums_[row].absorb(other.sums_[row]);
+    for (const auto& [row, amounts] : other.amounts_) amounts_[row].add(amounts);
+    for (const auto& [key, part] : other.launched_) {
+      launched_[key].calls += part.calls;
+      launched_[key].time += part.time;
+    }
+    adopters_.merge(other.adopters_);
+    has_memory_ = {has_memory_[0] || other.has_memory_[0], has_memory_[1] || other.has_memory_[1]};
+  }
+
+  // Once all calls before the overhead tracks are in.
   std::vector<OpRow> rows() && {
-    survey();
+    add_calls({survey_.first_overhead, survey_.host_count});
     for (const Track& track : timeline_.tracks) {
-      if (runs_on_cpu(track.role)) {
-        walk(track);
-      } else if (track.role != TrackRole::Profiler) {
-        for (const EventId event : track.events) {
-          check_now_and_then(event);
-          if (!is_host(timeline_.parent(event))) add_other_event(event, track, {});
-        }
+      if (runs_on_cpu(track.role) || track.role == TrackRole::Profiler) continue;
+      for (const EventId event : track.events) {
+        check_now_and_then(event);
+        if (!is_host(timeline_.parent(event))) add_other_event(event, track, stack_[0]);
       }
     }
-    children_ = {};
-    caused_ = {};
-    std::vector<OpRow> rows(sums_.size());
-    // Many small rows are handed out in batches, and a few large ones singly.
-    const std::size_t batch = rows.size() / 1024 + 1;
-    parallel_for((rows.size() + batch - 1) / batch, [&](std::size_t number) {
+    const std::vector<RowIndex> order = largest_first(ranks());
+    std::vector<OpRow> rows(order.size());
+    in_batches(order.size(), [&](std::size_t place) {
       throw_if_stopped(stop_);
-      for (std::size_t i = number * batch; i < std::min(rows.size(), (number + 1) * batch); ++i)
-        finish(rows[i], static_cast<RowIndex>(i));
+      sums_[order[place]].place = static_cast<RowIndex>(place);
+      finish(rows[place], order[place]);
     });
     list_work(rows);
     return rows;
   }
 
  private:
-  bool is_host(EventId event) const { return index_of(event) < host_count_; }
+  bool is_host(EventId event) const { return index_of(event) < survey_.host_count; }
   bool counts(EventId event) const {
     return !spec_.window || spec_.window->holds(timeline_, event);
   }
@@ -168,122 +257,119 @@ class Aggregator {
     if (index_of(event) % 0x10000 == 0) throw_if_stopped(stop_);
   }
 
-  // Finds what the walk must know ahead.
-  void survey() {
-    children_ = Column<EventId, std::uint8_t>(host_count_, 0);
-    events_of_name_.resize(names_.size());
-    for (const Track& track : timeline_.tracks) {
-      if (track.role == TrackRole::Profiler) continue;
-      for (const EventId event : track.events) {
-        check_now_and_then(event);
-        ++events_of_name_[index_of(names_.of_row(event))];
-        const EventId parent = timeline_.parent(event);
-        if (!is_host(parent)) continue;
-        if (is_host(event)) children_[parent] = children_[parent] == 0 ? 1 : 2;
-        if (!track.events.contains(parent)) caused_.push_back(event);
-      }
-    }
-    sort_by_merging_runs(caused_.begin(), caused_.end(), [this](EventId a, EventId b) {
-      return timeline_.parent(a) < timeline_.parent(b);
-    });
+  // The thread's instants from the start of `part` to the start of the next.
+  IdRange<EventId> marks_during(const Track& track, IdRange<EventId> part) const {
+    if (track.role != TrackRole::Host) return {};
+    const IdRange<EventId> all = survey_.instants[index_of(track.thread)];
+    const Nanos* starts = timeline_.events.start.begin();
+    const auto first_from = [&](std::size_t call) {
+      return static_cast<std::size_t>(
+          std::lower_bound(starts + all.first, starts + all.last, starts[call]) - starts);
+    };
+    return {part.first == track.events.first ? all.first : first_from(part.first),
+            part.last == track.events.last ? all.last : first_from(part.last)};
   }
 
-  void walk(const Track& track) {
-    IdRange<EventId> marks =
-        track.role == TrackRole::Host ? instants_[index_of(track.thread)] : IdRange<EventId>();
-    for (const EventId event : track.events) {
+  void walk(const Track& track, IdRange<EventId> part) {
+    for (const EventId event : part) {
+      const EventId parent = timeline_.parent(event);
+      if (part.contains(parent)) survey_.children[parent] = survey_.children[parent] == 0 ? 1 : 2;
+    }
+    IdRange<EventId> marks = marks_during(track, part);
+    for (const EventId event : part) {
       check_now_and_then(event);
       for (; marks.size() > 0 && timeline_.start(*marks.begin()) < timeline_.start(event);
            ++marks.first)
         add_allocation(*marks.begin());
       const EventId parent = timeline_.parent(event);
-      const bool is_adopted = parent != kNoEvent && !track.events.contains(parent);
+      const bool is_adopted = parent != kNoEvent && !part.contains(parent);
       const bool is_untimed = timeline_.has_flag(event, kUntimed);
       // Neither of these ends the events that are open.
       if (!is_adopted && !is_untimed) {
-        while (!stack_.empty() && stack_.back().event != parent) close();
+        while (depth_ > 0 && stack_[depth_].event != parent) close();
       }
-      const bool is_nested = !stack_.empty() && stack_.back().event == parent;
-      Open open = add_host_event(event, track,
-                                 is_nested    ? stack_.back()
-                                 : is_adopted ? adopter_of(event)
-                                              : Open());
-      open.is_nested = is_nested;
-      for (; next_caused_ < caused_.size() && timeline_.parent(caused_[next_caused_]) == event;
+      if (++depth_ >= stack_.size()) stack_.resize(2 * depth_);
+      const Open& below = stack_[depth_ - 1];
+      Open& open = stack_[depth_];
+      open.event = event;
+      open.is_nested = below.event == parent;
+      add_host_event(open, track,
+                     open.is_nested ? below
+                     : is_adopted   ? adopters_[event]
+                                    : stack_[0]);
+      for (; next_caused_ != survey_.caused.end() && timeline_.parent(*next_caused_) == event;
            ++next_caused_)
-        add_caused(caused_[next_caused_], open);
-      stack_.push_back(open);
+        add_caused(*next_caused_, open);
       if (is_untimed) close();
     }
     for (const EventId mark : marks) add_allocation(mark);
-    while (!stack_.empty()) close();
-  }
-
-  Open adopter_of(EventId record) {
-    const auto found = adopters_.extract(record);
-    return found ? found.mapped() : Open();
+    while (depth_ > 0) close();
   }
 
   void close() {
-    const Open& top = stack_.back();
+    const Open& top = stack_[depth_];
+    Open& below = stack_[--depth_];
     if (top.has_totals) sums_[top.row].gpu_total += top.gpu_total;
-    if (top.is_nested) stack_[stack_.size() - 2].gpu_total += top.gpu_total;
+    if (top.is_nested) below.gpu_total += top.gpu_total;
+    if (survey_.memory_mark) pass_on_memory(top, below);
+  }
+
+  void pass_on_memory(const Open& closed, Open& below) {
     for (std::size_t side = 0; side < 2; ++side) {
-      const double bytes = top.memory_total[side];
-      if (bytes == 0) continue;
-      if (top.has_totals) amounts_[top.row].memory[side].total += bytes;
-      if (top.is_nested) stack_[stack_.size() - 2].memory_total[side] += bytes;
+      const double bytes = closed.memory_total[side];
+      if (bytes != 0 && closed.has_totals) amounts_[closed.row].memory[side].total += bytes;
+      if (closed.is_nested) below.memory_total[side] += bytes;
     }
-    stack_.pop_back();
   }
 
   RowIndex add_call(EventId event, EventId op, const Track& track) {
     const NameId name = names_.of_row(event);
-    const StringId group = grouping_.splits() ? grouping_.group_of(event, op, track) : StringId{0};
-    RowIndex& row =
-        group == StringId{0}
-            ? ungrouped_row_[index_of(name)]
-            : grouped_row_
-                  .try_emplace(std::uint64_t{index_of(name)} << 32 | index_of(group), kNoRow)
-                  .first->second;
-    if (row == kNoRow) {
-      row = static_cast<RowIndex>(sums_.size());
-      sums_.push_back({name, group});
-      if (!grouping_.splits() && !spec_.window)
-        sums_.back().durations.reserve(events_of_name_[index_of(name)]);
-    }
+    const RowIndex row = grouping_.splits()
+                             ? row_of_group(name, grouping_.group_of(event, op, track))
+                             : static_cast<RowIndex>(name);
     ++sums_[row].calls;
     return row;
   }
 
-  Open add_host_event(EventId event, const Track& track, const Open& parent) {
-    Open open{event, kNoRow, parent.op, parent.op_row};
+  RowIndex row_of_group(NameId name, StringId group) {
+    if (group == StringId{0}) return static_cast<RowIndex>(name);
+    const auto [entry, is_new] = grouped_row_.try_emplace(
+        std::uint64_t{index_of(name)} << 32 | index_of(group), static_cast<RowIndex>(sums_.size()));
+    if (is_new) sums_.push_back({name, group});
+    return entry->second;
+  }
+
+  void add_host_event(Open& open, const Track& track, const Open& parent) {
+    const EventId event = open.event;
     const bool is_op = owns_work(timeline_.kind(event));
-    if (is_op) open.op = event;
+    open.op = is_op ? event : parent.op;
+    open.op_row = parent.op_row;
+    open.has_totals = false;
+    open.gpu_total = 0;
+    open.memory_total = {};
     // An only child with its parent's name is the same call, dispatched again.
-    if (parent.event != kNoEvent && children_[parent.event] == 1 &&
+    if (parent.event != kNoEvent && survey_.children[parent.event] == 1 &&
         names_.of(event) == names_.of(parent.event)) {
       open.row = parent.row;
-      return open;
+      return;
     }
     const bool is_timed = !timeline_.has_flag(event, kInstant | kUntimed);
     const Nanos duration = timeline_.duration(event);
     if (is_timed && parent.row != kNoRow) sums_[parent.row].cpu_self -= duration;
-    if (counts(event)) open.row = add_call(event, open.op, track);
+    open.row = counts(event) ? add_call(event, open.op, track) : kNoRow;
     if (is_op) open.op_row = open.row;
-    if (!is_timed || open.row == kNoRow) return open;
+    if (!is_timed || open.row == kNoRow) return;
     Sums& sums = sums_[open.row];
     sums.on_cpu = sums.off_gpu = true;
     sums.durations.add(duration);
     sums.cpu_self += duration;
     sums.cpu_total += duration;
     open.has_totals = is_op;
-    if (!flops_.has_formula(event)) return open;
+    if (!flops_.has_formula(event)) return;
     if (const std::optional<double> flops = flops_.of(event)) {
       amounts_[open.row].flops += *flops;
       ++amounts_[open.row].calls_with_flops;
     }
-    return open;
   }
 
   void add_caused(EventId event, Open& call) {
@@ -302,6 +388,7 @@ class Aggregator {
     if (timeline_.has_flag(event, kInstant | kUntimed)) return;
     const Nanos duration = timeline_.duration(event);
     const bool is_work = track.role == TrackRole::Stream;
+    if (is_work && call.op_row != kNoRow) sums_[call.op_row].gpu_self += duration;
     const bool is_listed = call.op != kNoEvent || spec_.group_by == GroupBy::Class;
     if (is_work && is_listed && (row != kNoRow || call.op_row != kNoRow)) {
       Part& part = launched_[{call.op_row, row, call.op == kNoEvent ? kNoName : names_.of(call.op),
@@ -326,15 +413,30 @@ class Aggregator {
 
   // PyTorch marks each allocation and release with an instant, which belongs to the op around it.
   void add_allocation(EventId mark) {
-    if (timeline_.symbol(mark).name != memory_mark_) return;
+    if (timeline_.symbol(mark).name != survey_.memory_mark) return;
     const std::size_t side = device_type_.of(mark).value_or(0) == 0 ? 0 : 1;
     has_memory_[side] = true;
-    while (!stack_.empty() && timeline_.end(stack_.back().event) < timeline_.start(mark)) close();
-    if (stack_.empty()) return;
-    const auto bytes = static_cast<double>(bytes_.of(mark).value_or(0));
-    Open& around = stack_.back();
+    while (depth_ > 0 && timeline_.end(stack_[depth_].event) < timeline_.start(mark)) close();
+    if (depth_ == 0) return;
+    const auto bytes = static_cast<double>(allocated_.of(mark).value_or(0));
+    Open& around = stack_[depth_];
     around.memory_total[side] += bytes;
     if (around.op_row != kNoRow) amounts_[around.op_row].memory[side].self += bytes;
+  }
+
+  std::vector<RowRank> ranks() {
+    std::vector<RowRank> all;
+    all.reserve(sums_.size());
+    for (std::size_t row = 0; row < sums_.size(); ++row) {
+      Sums& sums = sums_[row];
+      if (sums.calls == 0) continue;
+      // Children that cross each other can add up to more than their parent.
+      sums.cpu_self = std::max<Nanos>(0, sums.cpu_self);
+      all.emplace_back(row, names_.kind(sums.name),
+                       RowRank::Times{sums.gpu_self, sums.cpu_self, sums.gpu_total, sums.cpu_total},
+                       names_.name(sums.name), grouping_.text(sums.group));
+    }
+    return all;
   }
 
   void finish(OpRow& row, RowIndex index) {
@@ -344,11 +446,10 @@ class Aggregator {
     row.kind = names_.kind(sums.name);
     row.group = grouping_.text(sums.group);
     row.calls = sums.calls;
-    // Children that cross each other can add up to more than their parent.
-    if (sums.on_cpu) row.cpu_self = std::max<Nanos>(0, sums.cpu_self);
+    if (sums.on_cpu) row.cpu_self = sums.cpu_self;
     if (sums.off_gpu) row.cpu_total = sums.cpu_total;
-    const bool could_launch = has_gpu_work_ && sums.on_cpu && row.kind != Kind::Python;
-    if (could_launch || sums.on_stream) row.gpu_self = sums.gpu_self;
+    const bool could_launch = survey_.has_gpu_work && sums.on_cpu && row.kind != Kind::Python;
+    if (could_launch || sums.on_stream || sums.gpu_self > 0) row.gpu_self = sums.gpu_self;
     if (could_launch || sums.on_gpu) row.gpu_total = sums.gpu_total;
     const auto timed_calls = static_cast<std::int64_t>(sums.durations.size());
     const Spread spread = std::move(sums.durations).spread();
@@ -384,49 +485,68 @@ class Aggregator {
       if (is_class) work.push_back({key.work_row, key.work, part.calls, part.time});
     }
     for (const Part& part : summed(std::move(work))) {
-      OpRow& row = rows[part.row];
-      if (owns_work(row.kind)) row.gpu_self = row.gpu_self.value_or(0) + part.time;
+      OpRow& row = rows[sums_[part.row].place];
       row.work.push_back({std::string(names_.name(part.name)), names_.kind(part.name), part.calls,
                           part.time, names_.short_name(part.name)});
     }
     for (const Part& part : summed(std::move(launchers))) {
-      if (rows[part.row].launched_by.empty()) rows[part.row].launched_by = names_.name(part.name);
+      std::string& launcher = rows[sums_[part.row].place].launched_by;
+      if (launcher.empty()) launcher = names_.name(part.name);
     }
   }
 
   const Timeline& timeline_;
   const TableSpec& spec_;
   const std::stop_token& stop_;
-  RowNames names_;
+  Survey& survey_;
+  const RowNames& names_;
   Grouping grouping_;
   FlopCounter flops_;
-  WholeArgument bytes_;
-  WholeArgument device_type_;
-  std::optional<StringId> memory_mark_;
-  std::vector<IdRange<EventId>> instants_;  // By thread.
-  std::size_t host_count_ = 0;  // Host tracks come first, so their events are those below this id.
-  bool has_gpu_work_ = false;
+  IntegerArgument bytes_;
+  IntegerArgument allocated_;
+  IntegerArgument device_type_;
   std::array<bool, 2> has_memory_{};
-  Column<EventId, std::uint8_t> children_;  // Of each host event, counted up to two.
-  std::vector<std::uint32_t> events_of_name_;
-  // The events whose parent is a host event on another track, in the order of their parents.
-  Column<std::size_t, EventId> caused_;
-  std::size_t next_caused_ = 0;
+  const EventId* next_caused_ = nullptr;
   const Track* last_track_ = nullptr;
-  std::vector<Open> stack_;
+  std::vector<Open> stack_ = {Open()};  // The first stands for no event, and is never closed.
+  std::size_t depth_ = 0;
   std::unordered_map<EventId, Open> adopters_;  // Of overhead records, until their track's turn.
-  std::vector<RowIndex> ungrouped_row_;
+
   std::unordered_map<std::uint64_t, RowIndex> grouped_row_;
   std::unordered_map<Launch, Part, LaunchHash> launched_;
   std::unordered_map<RowIndex, Amounts> amounts_;
   std::vector<Sums> sums_;
 };
 
+// Where to cut the first `count` events into about equal parts, between outermost calls.
+std::vector<std::size_t> cuts(const Timeline& timeline, std::size_t count, std::size_t parts) {
+  std::vector<std::size_t> places = {0};
+  for (std::size_t part = 1; part <= parts; ++part) {
+    std::size_t at = std::max(places.back(), count * part / parts);
+    while (at < count && (timeline.parent(id_at<EventId>(at)) != kNoEvent ||
+                          timeline.has_flag(id_at<EventId>(at), kUntimed)))
+      ++at;
+    places.push_back(at);
+  }
+  return places;
+}
+
 }  // namespace
 
 std::vector<OpRow> aggregate(const Timeline& timeline, const TableSpec& spec,
                              const std::stop_token& stop) {
-  return Aggregator(timeline, spec, stop).rows();
+  Survey survey(timeline, spec.group_by);
+  // Each part has a row for every name, and would number groups in its own way.
+  const bool can_share = !splits_rows(spec.group_by) && survey.names.size() <= 50'000;
+  const std::size_t count = can_share ? std::clamp<std::size_t>(core_count(), 2, 8) : 1;
+  const std::vector<std::size_t> places = cuts(timeline, survey.first_overhead, count);
+  std::vector<std::unique_ptr<Aggregator>> parts(count);
+  parallel_for(count, [&](std::size_t part) {
+    parts[part] = std::make_unique<Aggregator>(timeline, spec, survey, stop);
+    parts[part]->add_calls({places[part], places[part + 1]});
+  });
+  for (; parts.size() > 1; parts.pop_back()) parts[0]->absorb(*parts.back());
+  return std::move(*parts[0]).rows();
 }
 
 }  // namespace warpsight

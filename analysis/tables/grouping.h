@@ -8,12 +8,16 @@
 
 namespace warpsight {
 
+constexpr bool splits_rows(GroupBy by) {
+  return by != GroupBy::Name && by != GroupBy::Class;
+}
+
 // Says which shape, stack, launching op or stream an event has.
 class Grouping {
  public:
   Grouping(const Timeline& timeline, GroupBy by);
 
-  bool splits() const { return by_ != GroupBy::Name && by_ != GroupBy::Class; }
+  bool splits() const { return splits_rows(by_); }
   // `op` is the op or range that the event belongs to, which may be itself, or kNoEvent.
   StringId group_of(EventId event, EventId op, const Track& track);
   std::string_view text(StringId group) const { return groups_[group]; }

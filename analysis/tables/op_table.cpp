@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <tuple>
 #include <unordered_set>
 
 #include "analysis/arguments.h"
 #include "analysis/overview/kernel_classes.h"
 #include "analysis/steps.h"
 #include "analysis/tables/aggregator.h"
+#include "analysis/tables/row_order.h"
 #include "storage/model/merge_runs.h"
 #include "storage/model/progress.h"
 
@@ -76,48 +76,30 @@ void sum_totals(OpTable& table, const Run& run, const TableSpec& spec) {
   if (!table.gpu_time && gpu_time_of_ops > 0) table.gpu_time = gpu_time_of_ops;
 }
 
-// Rows are large, so small keys are sorted and each row then moves once, in place.
-void sort_largest_first(std::vector<OpRow>& rows) {
-  struct Key {
-    std::array<Nanos, 5> times;
-    std::size_t row;
-  };
-  std::vector<Key> keys;
-  keys.reserve(rows.size());
+std::vector<OpRow> sorted(std::vector<OpRow> rows) {
+  std::vector<RowRank> ranks;
+  ranks.reserve(rows.size());
   for (const OpRow& row : rows) {
-    // A printed GPU-side range has its whole span as "self" time, which must not head the table.
-    const Nanos gpu = row.kind == Kind::GpuRange ? 0 : row.gpu_self.value_or(0);
-    const Nanos cpu = row.kind == Kind::Python ? 0 : row.cpu_self.value_or(0);
-    keys.push_back(
-        {{gpu, cpu, row.gpu_total.value_or(0), row.cpu_self.value_or(0), row.cpu_total.value_or(0)},
-         keys.size()});
+    ranks.emplace_back(ranks.size(), row.kind,
+                       RowRank::Times{row.gpu_self.value_or(0), row.cpu_self.value_or(0),
+                                      row.gpu_total.value_or(0), row.cpu_total.value_or(0)},
+                       row.name, row.group);
   }
-  const auto identity = [&](const Key& key) {
-    return std::tie(rows[key.row].name, rows[key.row].kind, rows[key.row].group, key.row);
-  };
-  std::ranges::sort(keys, [&](const Key& a, const Key& b) {
-    return a.times != b.times ? a.times > b.times : identity(a) < identity(b);
-  });
-  for (std::size_t first = 0; first < rows.size(); ++first) {
-    if (keys[first].row == first) continue;
-    OpRow held = std::move(rows[first]);
-    std::size_t hole = first;
-    for (; keys[hole].row != first; hole = std::exchange(keys[hole].row, hole))
-      rows[hole] = std::move(rows[keys[hole].row]);
-    rows[hole] = std::move(held);
-    keys[hole].row = hole;
-  }
+  std::vector<OpRow> ordered;
+  ordered.reserve(rows.size());
+  for (const std::uint32_t row : largest_first(std::move(ranks)))
+    ordered.push_back(std::move(rows[row]));
+  return ordered;
 }
 
 }  // namespace
 
 OpTable op_table(const Run& run, const TableSpec& spec, const std::stop_token& stop) {
   OpTable table;
-  table.rows =
-      run.timeline ? aggregate(*run.timeline, spec, stop) : printed_rows(run, spec.group_by);
+  table.rows = run.timeline ? aggregate(*run.timeline, spec, stop)
+                            : sorted(printed_rows(run, spec.group_by));
   sum_totals(table, run, spec);
-  throw_if_stopped(stop);
-  sort_largest_first(table.rows);
+
   return table;
 }
 

@@ -1,31 +1,47 @@
 #include "analysis/tables/row_names.h"
 
+#include <map>
+#include <utility>
+
 #include "analysis/names/short_name.h"
 #include "analysis/overview/kernel_classes.h"
 
 namespace warpsight {
 
 RowNames::RowNames(const Timeline& timeline, GroupBy group_by) : timeline_(timeline) {
+  // The names with one text form a list, which is as long as they have kinds. Steps come last.
+  std::vector<NameId> first_with_text(timeline.strings.size() + 1, kNoName);
+  std::vector<NameId> next_with_text;
+  const std::string_view step = row_name("ProfilerStep#0");
   own_.reserve(timeline.symbols.size());
-  for (const Symbol& symbol : timeline.symbols)
-    own_.push_back(intern(symbol.kind, row_name(timeline.strings[symbol.name])));
-  std::vector<NameOfKind> names;
-  names.reserve(size());
-  for (const NameId id : IdRange<NameId>{0, size()}) names.push_back({name(id), kind(id)});
-  short_ = short_names(names);
-  row_ = own_;
-  if (group_by != GroupBy::Class) return;
-  for (NameId& id : row_) {
-    if (kind(id) != Kind::Kernel) continue;
-    const std::string_view of_class = kernel_class(short_name(id), name(id), Kind::Kernel);
-    id = intern(Kind::Kernel, of_class);
-    if (index_of(id) == short_.size()) short_.emplace_back(of_class);
+  for (const Symbol& symbol : timeline.symbols) {
+    const std::string_view text = row_name(timeline.strings[symbol.name]);
+    NameId& first = text == step ? first_with_text.back() : first_with_text[index_of(symbol.name)];
+    NameId id = first;
+    while (id != kNoName && kind(id) != symbol.kind) id = next_with_text[index_of(id)];
+    if (id == kNoName) {
+      id = id_at<NameId>(names_.size());
+      names_.push_back({text, symbol.kind});
+      next_with_text.push_back(std::exchange(first, id));
+    }
+    own_.push_back(id);
   }
+  short_ = short_names(names_);
+  row_ = own_;
+  if (group_by == GroupBy::Class) join_by_class();
 }
 
-NameId RowNames::intern(Kind kind, std::string_view name) {
-  key_.assign(1, static_cast<char>(kind)).append(name);
-  return id_at<NameId>(index_of(pool_.intern(key_)));
+void RowNames::join_by_class() {
+  std::map<std::string_view, NameId> classes;
+  for (NameId& id : row_) {
+    if (kind(id) != Kind::Kernel) continue;
+    const auto [entry, is_new] = classes.try_emplace(
+        kernel_class(short_name(id), name(id), Kind::Kernel), id_at<NameId>(size()));
+    id = entry->second;
+    if (!is_new) continue;
+    names_.push_back({entry->first, Kind::Kernel});
+    short_.emplace_back(entry->first);
+  }
 }
 
 }  // namespace warpsight

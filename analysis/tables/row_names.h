@@ -23,18 +23,16 @@ class RowNames {
   // The same, but for a kernel's class when rows are by class.
   NameId of_row(EventId event) const { return row_[index_of(timeline_.events.symbol[event])]; }
 
-  std::size_t size() const { return pool_.size(); }
-  std::string_view name(NameId id) const { return entry(id).substr(1); }
-  Kind kind(NameId id) const { return static_cast<Kind>(entry(id)[0]); }
+  std::size_t size() const { return names_.size(); }
+  std::string_view name(NameId id) const { return names_[index_of(id)].name; }
+  Kind kind(NameId id) const { return names_[index_of(id)].kind; }
   const std::string& short_name(NameId id) const { return short_[index_of(id)]; }
 
  private:
-  NameId intern(Kind kind, std::string_view name);
-  std::string_view entry(NameId id) const { return pool_[id_at<StringId>(index_of(id))]; }
+  void join_by_class();
 
   const Timeline& timeline_;
-  StringPool pool_;  // The kind as a byte, then the name.
-  std::string key_;
+  std::vector<NameOfKind> names_;
   std::vector<NameId> own_;
   std::vector<NameId> row_;
   std::vector<std::string> short_;
