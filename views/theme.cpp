@@ -57,6 +57,7 @@ QPushButton { background: @raised; border: 1px solid transparent; border-radius:
 QPushButton:hover, QPushButton:focus { border-color: @quiet; outline: none; }
 QPushButton:disabled { color: @quiet; background: transparent; border-color: @line; }
 QPushButton:checked, QPushButton[look="primary"] { background: @accent; color: white; }
+QPushButton[look="tab"] { padding: 4px 7px; }
 QPushButton[look="link"] { background: transparent; color: @link; padding: 1px 0; text-align: left; border-radius: 2px; }
 QPushButton[look="link"]:hover { border-color: transparent; text-decoration: underline; }
 QComboBox { background: @raised; border: 1px solid transparent; border-radius: 6px; padding: 3px 8px; combobox-popup: 0; }

@@ -7,6 +7,7 @@
 #include "analysis/arguments.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
+#include "storage/model/text.h"
 
 namespace warpsight {
 namespace {
@@ -84,16 +85,16 @@ std::vector<Attribute> kernel_facts(const KernelProfile& profile) {
 std::vector<Attribute> use_of_gpu(const KernelVariant& variant) {
   std::vector<Attribute> facts;
   if (const std::optional<Occupancy>& occupancy = variant.occupancy) {
-    facts = {{"Occupancy", format_share(occupancy->theoretical) + " theoretical, " +
-                               format_count(occupancy->blocks_per_sm, "block") + " an SM"},
+    facts = {{"Occupancy", format_share(occupancy->theoretical) + " theoretical"},
+             {"Blocks an SM", format_count(occupancy->blocks_per_sm)},
              {"Limited by", occupancy->limited_by()}};
     if (occupancy->waves) facts.push_back({"Waves", format_decimal(*occupancy->waves)});
   } else {
     facts = {{"Occupancy", unknown(why_no_occupancy(variant.limits, variant.shape))}};
   }
   if (const auto blocks = grid_per_sm(variant.limits, variant.shape); blocks && *blocks < 1) {
-    facts.push_back({"Grid too small", fmt::format("reaches {} of the {} SMs",
-                                                   format_share(*blocks), variant.limits.sms)});
+    facts.push_back({"Grid too small",
+                     fmt::format("{} of {} SMs used", format_share(*blocks), variant.limits.sms)});
   }
   facts.push_back({"Achieved", variant.flop_rate ? format_scaled(*variant.flop_rate, "FLOP/s")
                                                  : unknown(variant.why_no_flop_rate)});
@@ -193,7 +194,18 @@ std::vector<ColumnOf<KernelCaller>> caller_columns() {
     if (row.ops.size() < 3) return Cell();
     return Cell(fmt::format("{}", fmt::join(row.ops.rbegin() + 2, row.ops.rend(), " < ")));
   };
+  // The layer if there is one, since layers share their code; else the first frame of the user's.
+  const auto place = [](Row row) {
+    auto frame = std::ranges::find_if(
+        row.python_stack, [](const std::string& each) { return each.starts_with("nn.Module: "); });
+    if (frame != row.python_stack.end()) return Cell(frame->substr(frame->find(' ') + 1));
+    frame = std::ranges::find_if(row.python_stack, [](const std::string& each) {
+      return !each.starts_with("<built-in") && !contains(each, "torch/");
+    });
+    return frame == row.python_stack.end() ? Cell() : Cell(short_name(*frame, Kind::Python));
+  };
   std::vector<ColumnOf<KernelCaller>> columns = {{{"op", "Launched by", Unit::Name}, launcher},
+                                                 {{"python", "From", Unit::Name}, place},
                                                  {{"inside", "Inside", Unit::Name}, outer}};
   for (auto& column : launch_columns<KernelCaller>()) columns.push_back(std::move(column));
   return columns;

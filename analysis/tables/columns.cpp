@@ -1,5 +1,7 @@
 #include "analysis/tables/columns.h"
 
+#include <cmath>
+
 #include <fmt/core.h>
 
 #include "analysis/units.h"
@@ -10,6 +12,8 @@ std::string format_cell(const Cell& cell, Unit unit) {
   if (const auto* text = std::get_if<std::string>(&cell)) return *text;
   if (const auto* real = std::get_if<double>(&cell)) {
     if (unit == Unit::Share) return format_share(*real);
+    if (unit == Unit::Duration && std::abs(*real) < 9e18)
+      return format_duration(std::llround(*real));
     if (unit == Unit::Decimal) return format_decimal(*real);
     if (unit == Unit::Flops) return format_scaled(*real, "FLOP");
     if (unit == Unit::FlopRate) return format_scaled(*real, "FLOP/s");

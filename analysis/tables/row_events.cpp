@@ -20,7 +20,8 @@ EventId outer_call(const Timeline& timeline, EventId op) {
     const Nanos* starts = timeline.events.start.begin();
     const IdRange<EventId> track = timeline.track(timeline.track_of(op)).events;
     const auto next = id_at<EventId>(static_cast<std::size_t>(
-        std::lower_bound(starts + index_of(op) + 1, starts + track.last, timeline.end(op)) - starts));
+        std::lower_bound(starts + index_of(op) + 1, starts + track.last, timeline.end(op)) -
+        starts));
     if (track.contains(next) && timeline.parent(next) == parent) break;
   }
   return op;
@@ -55,6 +56,13 @@ std::vector<EventId> events_of_row(const Timeline& timeline, const TableSpec& sp
            row_name(timeline.name(op)) != row.name || !belongs(op);
   });
   return events;
+}
+
+std::string group_of_event(const Timeline& timeline, GroupBy group_by, EventId event) {
+  Grouping grouping(timeline, group_by);
+  if (!grouping.splits()) return {};
+  const Track& track = timeline.track(timeline.track_of(event));
+  return std::string(grouping.text(grouping.group_of(event, op_around(timeline, event), track)));
 }
 
 }  // namespace warpsight

@@ -10,4 +10,7 @@ std::vector<EventId> events_of_row(const Timeline& timeline, const TableSpec& sp
                                    const OpRow& row, const OpRow::Work* work = nullptr,
                                    const std::stop_token& stop = {});
 
+// The `group` of the row that an event counts in.
+std::string group_of_event(const Timeline& timeline, GroupBy group_by, EventId event);
+
 }  // namespace warpsight

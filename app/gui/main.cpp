@@ -32,7 +32,7 @@ void describe_options(QCommandLineParser& parser) {
       {{"h", "help"}, "Print this help."},
       {"version", "Print the version."},
       {"compare", "Compare the two inputs, or the two runs of one."},
-      {"view", "The first page: overview, timeline, kernels or compare.", "VIEW"},
+      {"view", "The first page: overview, timeline, kernels, compare or sql.", "VIEW"},
       {"renderer", "The timeline's painter: auto, opengl or raster.", "RENDERER", "auto"},
       {"screenshot", "Save a picture of the window once it is loaded, and exit.", "FILE.png"},
       {"size", "The window's size (default: as it was last).", "WIDTHxHEIGHT"},
@@ -100,7 +100,8 @@ int show_window(const QCommandLineParser& parser) {
                                     {{"overview", View::Overview},
                                      {"timeline", View::Timeline},
                                      {"kernels", View::Kernels},
-                                     {"compare", View::Compare}},
+                                     {"compare", View::Compare},
+                                     {"sql", View::Sql}},
                                     parser.isSet("compare") ? View::Compare : View::Automatic);
   const QStringList paths = parser.positionalArguments();
   std::function<Profile(Progress&)> read = reader_of(paths);

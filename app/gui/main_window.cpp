@@ -5,19 +5,21 @@
 #include <QStackedWidget>
 #include <QStatusBar>
 #include <algorithm>
+#include <array>
 
 #include "analysis/notes.h"
 #include "analysis/units.h"
 #include "app/gui/compare_controller.h"
+#include "app/gui/drill_pages.h"
 #include "app/gui/notice_bar.h"
 #include "app/gui/overview_controller.h"
 #include "app/gui/remembered_layout.h"
 #include "app/gui/start_page.h"
+#include "app/gui/table_export.h"
 #include "views/background_task.h"
 #include "views/panels/compare_page.h"
 #include "views/panels/run_page.h"
 #include "views/qt_text.h"
-#include "views/tables/op_table_panel.h"
 #include "views/tables/table_view.h"
 #include "views/timeline/find_box.h"
 #include "views/timeline/timeline_view.h"
@@ -29,6 +31,9 @@ namespace {
 enum Page { kStartPage, kRunPage, kComparePage };
 // The overview shares the run page's place, beside the list of runs.
 constexpr int kOverviewButton = kComparePage + 1;
+
+constexpr int kKernelsButton = kOverviewButton + 100;
+constexpr int kSqlButton = kKernelsButton + 1;
 
 TableData run_list_of(const Session& session) {
   const bool by_gpu = std::ranges::any_of(
@@ -68,6 +73,7 @@ MainWindow::MainWindow(Renderer renderer)
       run_page_(new RunPage(renderer)),
       overview_page_(new OverviewPage),
       overviewer_(new OverviewController(overview_page_, run_page_)),
+      drill_pages_(new DrillPages(run_page_)),
       run_views_(new QStackedWidget),
       compare_page_(new ComparePage(renderer)),
       comparer_(new CompareController(compare_page_)),
@@ -81,6 +87,8 @@ MainWindow::MainWindow(Renderer renderer)
   with_list->addWidget(run_list_);
   run_views_->addWidget(overview_page_);
   run_views_->addWidget(run_page_);
+  run_views_->addWidget(drill_pages_->kernel_page());
+  run_views_->addWidget(drill_pages_->sql_page());
   with_list->addWidget(run_views_);
   with_list->setStretchFactor(1, 1);
   with_list->setSizes({290, 1000});
@@ -121,6 +129,7 @@ MainWindow::MainWindow(Renderer renderer)
   connect(overviewer_, &OverviewController::run_chosen, this, &MainWindow::choose_run);
   connect(overviewer_, &OverviewController::timeline_wanted, this,
           [this] { show_page(run_page_); });
+  connect_tables();
   connect(run_page_, &RunPage::rank_chosen, this, &MainWindow::choose_run);
   connect(run_list_, &TableView::row_chosen, this,
           [this](const TableModel::RowRef& place) { show_run(place.row); });
@@ -130,6 +139,16 @@ MainWindow::MainWindow(Renderer renderer)
   connect(start_page_, &StartPage::file_requested, this,
           [this](const QString& path) { open_files({path}); });
   refresh_runs(0);
+}
+
+void MainWindow::connect_tables() {
+  connect(drill_pages_, &DrillPages::run_chosen, this, &MainWindow::choose_run);
+  connect(drill_pages_, &DrillPages::page_wanted, this, &MainWindow::show_page);
+  connect(drill_pages_, &DrillPages::failed, this, &MainWindow::report_failure);
+  table_export_ = new TableExport(this);
+  connect(table_export_, &TableExport::failed, this, &MainWindow::report_failure);
+  connect(table_export_, &TableExport::done, this,
+          [this](const QString& message) { statusBar()->showMessage(message, 5000); });
 }
 
 QWidget* MainWindow::make_tool_bar() {
@@ -142,7 +161,11 @@ QWidget* MainWindow::make_tool_bar() {
   page_buttons_->addButton(button(tr("Overview"), [this] { show_page(overview_page_); }),
                            kOverviewButton);
   page_buttons_->addButton(button(tr("Timeline"), [this] { show_page(run_page_); }), kRunPage);
+  page_buttons_->addButton(
+      button(tr("Kernels"), [this] { show_page(drill_pages_->kernel_page()); }), kKernelsButton);
   page_buttons_->addButton(button(tr("Compare"), [this] { show_compare(); }), kComparePage);
+  page_buttons_->addButton(button(tr("SQL"), [this] { show_page(drill_pages_->sql_page()); }),
+                           kSqlButton);
   for (QAbstractButton* page : page_buttons_->buttons()) {
     page->setCheckable(true);
     layout->addWidget(page);
@@ -178,11 +201,12 @@ void MainWindow::receive(const Arrival& arrival, View view) {
   if (passed_over_.size() > 3)
     passed_over_ = {passed_over_[0], tr("And %1 more files.").arg(passed_over_.size() - 1)};
   const QStringList passed_over = passed_over_;
-  run_views_->setCurrentWidget(view == View::Timeline || view == View::Kernels
-                                   ? static_cast<QWidget*>(run_page_)
-                                   : overview_page_);
+  run_views_->setCurrentWidget(view == View::Timeline  ? run_page_
+                               : view == View::Kernels ? drill_pages_->kernel_page()
+                               : view == View::Sql     ? drill_pages_->sql_page()
+                                                       : overview_page_);
   refresh_runs(first);
-  if (view == View::Kernels) run_page_->table()->show_tab(OpTablePanel::Kernels);
+
   const bool has_two_inputs = arrival.by_input.size() == 2;
   comparer_->choose(has_two_inputs ? arrival.by_input[0] : Side(),
                     has_two_inputs ? arrival.by_input[1] : Side());
@@ -220,6 +244,7 @@ void MainWindow::refresh_runs(std::size_t current) {
   document_.clear();
   run_page_->show_run({});
   overviewer_->show({}, nullptr);
+  drill_pages_->show(session_, 0);
   pages_->setCurrentIndex(kStartPage);
   describe_runs({});
 }
@@ -229,10 +254,14 @@ void MainWindow::show_run(std::size_t index) {
   current_run_ = index;
   const OpenRun& run = session_.runs()[index];
   pages_->setCurrentIndex(kRunPage);
-  page_buttons_->button(shows_overview() ? kOverviewButton : kRunPage)->setChecked(true);
+  constexpr std::array<int, 4> kButtonOfView = {kOverviewButton, kRunPage, kKernelsButton,
+                                                kSqlButton};
+  page_buttons_->button(kButtonOfView[static_cast<std::size_t>(run_views_->currentIndex())])
+      ->setChecked(true);
   page_buttons_->button(kRunPage)->setText(run.scene ? tr("Timeline") : tr("Summary"));
   run_list_->mark_row(index);
   run_page_->show_run(run);
+  drill_pages_->show(session_, index);
   overviewer_->show(session_.opened_with(index), run.analysed);
   if (!run_list_->hasFocus()) run_views_->currentWidget()->setFocus();
   describe_runs({run.analysed});

@@ -19,12 +19,14 @@ class Banner;
 class CompareController;
 class ComparePage;
 class FindBox;
+class DrillPages;
 class LineLabel;
 class OverviewController;
 class OverviewPage;
 class ProgressStrip;
 class RunPage;
 class StartPage;
+class TableExport;
 class TableView;
 class TimelineView;
 
@@ -35,7 +37,7 @@ class MainWindow : public QMainWindow {
  public:
   // Where to go once something is open. Automatic is Compare for a before and an after, and
   // Overview for anything else.
-  enum class View : std::uint8_t { Automatic, Overview, Timeline, Kernels, Compare };
+  enum class View : std::uint8_t { Automatic, Overview, Timeline, Kernels, Compare, Sql };
 
   explicit MainWindow(Renderer renderer);
 
@@ -63,6 +65,7 @@ class MainWindow : public QMainWindow {
 
  private:
   QWidget* make_tool_bar();
+  void connect_tables();
   void make_menus();
   void make_file_menu();
   void make_view_menu();
@@ -107,7 +110,8 @@ class MainWindow : public QMainWindow {
   RunPage* run_page_;
   OverviewPage* overview_page_;
   OverviewController* overviewer_;
-  QStackedWidget* run_views_;  // The overview and the run page.
+  DrillPages* drill_pages_;
+  QStackedWidget* run_views_;  // The overview, the run page, the kernels and SQL.
   ComparePage* compare_page_;
   CompareController* comparer_;
   TableView* run_list_;
@@ -116,6 +120,7 @@ class MainWindow : public QMainWindow {
   Banner* banner_;
   ProgressStrip* progress_;
   LineLabel* status_;
+  TableExport* table_export_ = nullptr;
   QWidget* save_button_ = nullptr;
   FindBox* find_box_ = nullptr;
   QString document_;  // The .warpsight file that was last opened or saved.

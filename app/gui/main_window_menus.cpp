@@ -6,15 +6,17 @@
 #include <QFileDialog>
 #include <QMenuBar>
 #include <QSettings>
+#include <QStackedWidget>
 #include <QStyleHints>
 
 #include "app/gui/add_action.h"
 #include "app/gui/compare_controller.h"
+#include "app/gui/drill_pages.h"
 #include "app/gui/keys_sheet.h"
 #include "app/gui/main_window.h"
 #include "app/gui/overview_controller.h"
 #include "app/gui/start_page.h"
-#include "app/workflow/reports/grid_text.h"
+#include "app/gui/table_export.h"
 #include "views/background_task.h"
 #include "views/panels/compare_page.h"
 #include "views/panels/run_page.h"
@@ -103,7 +105,8 @@ void MainWindow::make_file_menu() {
     if (is_comparing()) return comparer_->copy_as_markdown();
     if (shows_overview()) return QApplication::clipboard()->setText(qt(overviewer_->markdown()));
     if (!session_.runs().empty())
-      QApplication::clipboard()->setText(qt(grid_as_markdown(run_page_->table()->shown_grid())));
+      table_export_->copy(drill_pages_->snapshot(run_views_->currentWidget()),
+                          TableFormat::Markdown);
   });
   menu->addSeparator();
   add_action(menu, tr("Close this run"), "Ctrl+W", [this] { close_run(); });
@@ -121,8 +124,12 @@ void MainWindow::make_view_menu() {
   add_action(menu, tr("Overview"), "Ctrl+0", [this] { show_page(overview_page_); });
   add_action(menu, tr("Timeline or summary"), "Ctrl+1", [this] { show_page(run_page_); });
   add_action(menu, tr("Compare"), "Ctrl+2", [this] { show_compare(); });
+  add_action(menu, tr("Kernels"), "Ctrl+3", [this] { show_page(drill_pages_->kernel_page()); });
+  add_action(menu, tr("SQL"), "Ctrl+4", [this] { show_page(drill_pages_->sql_page()); });
   add_action(menu, tr("Swap before and after"), "", [this] { comparer_->swap_sides(); });
   const auto filter_table = [this] {
+    if (drill_pages_->kernel_page()->isVisible()) return drill_pages_->focus_kernel_filter();
+    if (!is_comparing()) show_page(run_page_);
     (is_comparing() ? compare_page_->table()->filter_box() : run_page_->table()->filter_box())
         ->setFocus();
   };
@@ -130,10 +137,7 @@ void MainWindow::make_view_menu() {
     if (shows_overview()) show_page(run_page_);
     timeline()->isVisible() ? find_box_->begin() : filter_table();
   });
-  add_action(menu, tr("Filter the table"), "Ctrl+Shift+F", [this, filter_table] {
-    if (shows_overview()) show_page(run_page_);
-    filter_table();
-  });
+  add_action(menu, tr("Filter the table"), "Ctrl+Shift+F", filter_table);
   menu->addSeparator();
   add_theme_menu(menu);
 }

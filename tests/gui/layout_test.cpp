@@ -122,7 +122,7 @@ TEST(TableModel, SortsByValueWithUnknownLastAndKeepsQtsRules) {
   TableModel model;
   const QAbstractItemModelTester tester(&model,
                                         QAbstractItemModelTester::FailureReportingMode::Fatal);
-  model.set_data(tree);
+  model.set_data(tree, order_rows(tree, {}));
   const QPersistentModelIndex child = model.index(2, 0, model.index(1, 0));
   for (const Qt::SortOrder order : {Qt::AscendingOrder, Qt::DescendingOrder}) {
     model.sort(1, order);

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "tests/gui/driver.h"
+#include "tests/gui/table_driver.h"
 #include "tests/support/traces.h"
 #include "views/theme.h"
 
@@ -25,7 +25,7 @@ class Explore : public testing::TestWithParam<Renderer> {
   const TimelineState& state() { return app.timeline()->state(); }
   QRgb pixel(QPoint point) { return app.timeline()->grab().toImage().pixel(point); }
 
-  Driver app;
+  TableDriver app;
 };
 
 INSTANTIATE_TEST_SUITE_P(Painters, Explore, testing::Values(Renderer::Raster, Renderer::OpenGl));
@@ -102,7 +102,7 @@ TEST_P(Explore, HeaderClickSortsByValue) {
 }
 
 TEST_P(Explore, RowClickHighlightsItsEvents) {
-  app.press("Kernels");
+  app.press_tab("Kernels");
   app.click_row("op_table", 1);
   EXPECT_EQ(state().panes[0].highlighted.size(), 2);
   EXPECT_EQ(app.label("details_title"), "add_kernel");

@@ -1,17 +1,24 @@
 #include "views/panels/details_panel.h"
 
-#include <QGridLayout>
-#include <QPlainTextEdit>
+#include <QApplication>
+#include <QClipboard>
 #include <QScrollBar>
 #include <algorithm>
 
 #include "analysis/event_facts.h"
+#include "analysis/gpu_activity.h"
+#include "analysis/kernels/kernel_grids.h"
+#include "analysis/names/indented_name.h"
 #include "analysis/names/short_name.h"
 #include "analysis/notes.h"
 #include "analysis/overview/gaps.h"
+#include "analysis/overview/kernel_classes.h"
 #include "analysis/tables/op_columns.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
+#include "views/large_work.h"
+#include "views/panels/code_box.h"
+#include "views/panels/fact_grid.h"
 #include "views/panels/histogram_chart.h"
 #include "views/qt_text.h"
 #include "views/theme.h"
@@ -20,7 +27,7 @@
 namespace warpsight {
 namespace {
 
-constexpr std::size_t kMostFacts = 60;
+constexpr std::size_t kMostShapes = 6;
 constexpr std::size_t kMostLinks = 8;
 
 std::vector<Attribute> facts_of_run(const AnalysedRun& analysed) {
@@ -42,10 +49,25 @@ std::vector<Attribute> facts_of_run(const AnalysedRun& analysed) {
 
 }  // namespace
 
-DetailsPanel::DetailsPanel() {
+// An event among all of its name.
+struct DetailsPanel::Peers {
+  RunPtr run;
+  EventId event = kNoEvent;
+  std::vector<EventId> all;
+  Histogram histogram;
+  EventId previous = kNoEvent;
+  EventId next = kNoEvent;
+  EventId longest = kNoEvent;
+  std::vector<EventId> longest_in_bin;
+  // For a kernel.
+  std::optional<KernelVariant> launch;
+  std::vector<KernelVariant> shapes;
+};
+
+DetailsPanel::DetailsPanel() : task_(new BackgroundTask(this)) {
   QWidget* page = surface("panel");
   QVBoxLayout* outer = column_layout(page, {14, 10, 14, 12});
-  content_ = column_layout(nullptr, {}, 3);
+  content_ = sections_ = column_layout(nullptr, {}, 3);
   outer->addLayout(content_);
   outer->addStretch();
   setWidget(page);
@@ -56,7 +78,8 @@ DetailsPanel::DetailsPanel() {
 
 void DetailsPanel::begin(std::string_view title, std::string_view subtitle,
                          std::string_view full_name) {
-  clear_layout(content_);
+  task_->cancel();
+  clear_layout(sections_);
   verticalScrollBar()->setValue(0);
   auto* heading = new LineLabel(one_line(title), "title");
   heading->setObjectName("details_title");
@@ -65,9 +88,8 @@ void DetailsPanel::begin(std::string_view title, std::string_view subtitle,
   line->addWidget(new LineLabel(one_line(subtitle), "quiet"));
   content_->addLayout(line);
   if (full_name.empty()) return;
-  auto* full = new QPlainTextEdit(qt(full_name));
-  full->setReadOnly(true);
-  full->setFixedHeight(130);
+  auto* full = new CodeBox("details_full_name", 14);
+  full->set_code(indented_name(full_name, 40));
   full->hide();
   line->addWidget(button(
       tr("full name ▸"), [full] { full->setVisible(full->isHidden()); }, "link"));
@@ -80,20 +102,12 @@ void DetailsPanel::add_section(const QString& title) {
 }
 
 void DetailsPanel::add_facts(std::span<const Attribute> facts) {
-  auto* grid = new QGridLayout;
-  grid->setHorizontalSpacing(10);
-  grid->setVerticalSpacing(3);
-  grid->setColumnStretch(1, 1);
-  for (const Attribute& fact : facts.first(std::min(facts.size(), kMostFacts))) {
-    auto* name = new LineLabel(one_line(fact.name), "quiet");
-    name->setFixedWidth(126);
-    const int row = grid->rowCount();
-    grid->addWidget(name, row, 0);
-    grid->addWidget(new LineLabel(one_line(fact.text)), row, 1);
-  }
-  content_->addLayout(grid);
-  if (facts.size() > kMostFacts)
-    content_->addWidget(new LineLabel(tr("and %1 more").arg(facts.size() - kMostFacts), "quiet"));
+  content_->addLayout(fact_grid(facts));
+}
+
+void DetailsPanel::clear() {
+  begin({}, {});
+  launches_.reset();
 }
 
 void DetailsPanel::add_events(const Scene& scene, const QString& title,
@@ -118,47 +132,132 @@ void DetailsPanel::add_events(const Scene& scene, const QString& title,
   if (more != nullptr && !as_chain) content_->addWidget(more);
 }
 
-void DetailsPanel::add_spread(const Scene& scene, EventId event) {
-  const Timeline& timeline = scene.timeline();
-  const std::vector<EventId> all =
-      events_of_row(timeline, row_name(timeline.name(event)), timeline.kind(event));
-  if (all.size() < 2 || timeline.has_flag(event, kInstant)) return;
-  add_section(tr("All %1 events of this name").arg(qt(format_count(std::ssize(all)))));
-  content_->addWidget(new HistogramChart(duration_histogram(timeline, all, 32),
-                                         timeline.duration(event), scene.colour(event)));
-  const auto position = std::ranges::find(all, event);
-  const auto duration = [&](EventId each) { return timeline.duration(each); };
+// It takes a pass over the run, so its sections come after the others.
+void DetailsPanel::find_peers(const Scene& scene, EventId event) {
+  if (scene.timeline().has_flag(event, kInstant | kUntimed)) return;
+  const RunPtr& run = scene.analysed().run;
+  if (!launches_ || launches_->run() != run) launches_ = std::make_shared<LazyLaunchIndex>(run);
+  start_unless_quick(
+      task_, scene.timeline().size() <= kFewEvents,
+      [this, launches = launches_, event, colour = scene.colour(event)](Progress& progress) {
+        const Timeline& timeline = *launches->run()->timeline;
+        const auto duration = [&](EventId each) { return timeline.duration(each); };
+        Peers peers{launches->run(), event,
+                    events_of_row(timeline, row_name(timeline.name(event)), timeline.kind(event))};
+        peers.histogram = duration_histogram(timeline, peers.all, 32);
+        const auto position = std::ranges::find(peers.all, event);
+        peers.previous = position == peers.all.begin() ? event : *(position - 1);
+        peers.next = peers.all.end() - position < 2 ? event : *(position + 1);
+        peers.longest = *std::ranges::max_element(peers.all, {}, duration);
+        peers.longest_in_bin.assign(peers.histogram.counts.size(), kNoEvent);
+        for (const EventId each : peers.all) {
+          EventId& kept = peers.longest_in_bin[peers.histogram.bin_of(duration(each))];
+          if (kept == kNoEvent || duration(each) > duration(kept)) kept = each;
+        }
+        if (timeline.kind(event) == Kind::Kernel &&
+            timeline.track(timeline.track_of(event)).role == TrackRole::Stream) {
+          const LaunchIndex& index = *launches->get(progress.stop_token());
+          peers.launch = variants_of(index, std::span(&event, 1))[0];
+          peers.shapes =
+              variants_of(index, index.launches_of(timeline.name(event)), progress.stop_token());
+        }
+        return [this, colour, found = share_large(std::move(peers))] {
+          content_ = launch_place_;
+          if (found->launch) add_launch(*found);
+          content_ = spread_place_;
+          if (found->all.size() > 1) add_spread(found, colour);
+          content_ = sections_;
+        };
+      });
+}
+
+void DetailsPanel::add_launch(const Peers& peers) {
+  std::vector<Attribute> facts = use_of_gpu(*peers.launch);
+  // Most kernels have no rate, and the drill-down says why.
+  if (!peers.launch->flop_rate) facts.pop_back();
+  add_facts(facts);
   QHBoxLayout* line = row_layout(nullptr, {0, 4, 0, 0}, 6);
-  const auto add_jump = [&](const QString& title, EventId target) {
-    QPushButton* jump = button(title, [this, target] { emit event_chosen(target); });
-    jump->setEnabled(target != event);
-    line->addWidget(jump);
-  };
-  add_jump(tr("Previous"),
-           position == all.begin() || position == all.end() ? event : *(position - 1));
-  add_jump(tr("Next"), all.end() - position < 2 ? event : *(position + 1));
-  add_jump(tr("Longest"), *std::ranges::max_element(all, {}, duration));
+  line->addWidget(button(tr("Open drill-down"),
+                         [this, name = std::string(peers.run->timeline->name(peers.event))] {
+                           emit kernel_wanted(name);
+                         }));
+  if (const QString command = qt(peers.launch->ncu_command); !command.isEmpty()) {
+    QPushButton* copy =
+        button(tr("Copy ncu command"), [command] { QApplication::clipboard()->setText(command); });
+    copy->setToolTip(plain_tooltip(command + "\n\n" + qt(kNcuAdvice)));
+    line->addWidget(copy);
+  }
   line->addStretch();
   content_->addLayout(line);
+}
+
+void DetailsPanel::add_spread(const std::shared_ptr<const Peers>& peers, QRgb colour) {
+  const QString count = qt(format_count(std::ssize(peers->all)));
+  add_section(
+      (peers->launch ? tr("All %1 launches") : tr("All %1 events of this name")).arg(count));
+  auto* chart = new HistogramChart;
+  chart->show_histogram(peers->histogram, colour);
+  chart->mark(peers->histogram.bin_of(peers->run->timeline->duration(peers->event)));
+  connect(chart, &HistogramChart::bin_chosen, this,
+          [this, longest = peers->longest_in_bin](std::size_t bin) {
+            emit event_chosen(longest[bin]);
+          });
+  content_->addWidget(chart);
+  QHBoxLayout* line = row_layout(nullptr, {0, 4, 0, 0}, 6);
+  for (const auto& [title, target] :
+       {std::pair(tr("Previous"), peers->previous), std::pair(tr("Next"), peers->next),
+        std::pair(tr("Longest"), peers->longest)}) {
+    QPushButton* jump = button(title, [this, event = target] { emit event_chosen(event); });
+    jump->setEnabled(target != peers->event);
+    line->addWidget(jump);
+  }
+  line->addStretch();
+  content_->addLayout(line);
+  if (peers->shapes.size() < 2) return;
+  add_section(tr("By launch shape: calls, median"));
+  const auto columns = pick(variant_columns(), {"grid", "input_shapes", "gpu"});
+  for (const KernelVariant& shape :
+       std::span(peers->shapes).first(std::min(peers->shapes.size(), kMostShapes))) {
+    const auto known = std::ranges::find_if(
+        columns, [&](const auto& column) { return column.value(shape) != Cell(); });
+    line = row_layout(nullptr, {}, 6);
+    line->addWidget(link(one_line(format_cell(known->value(shape), Unit::Text)),
+                         viewport()->width() - 170,
+                         [this, event = shape.typical] { emit event_chosen(event); }));
+    line->addStretch();
+    line->addWidget(new LineLabel(qt(format_count(std::ssize(shape.events)) + " × " +
+                                     format_duration(*shape.durations.median)),
+                                  "quiet"));
+    content_->addLayout(line);
+  }
+  if (peers->shapes.size() > kMostShapes)
+    content_->addWidget(new LineLabel(
+        tr("%1 more in the drill-down").arg(peers->shapes.size() - kMostShapes), "quiet"));
 }
 
 void DetailsPanel::show_event(const Scene& scene, EventId event) {
   const Timeline& timeline = scene.timeline();
   const Kind kind = timeline.kind(event);
   const EventFacts facts = facts_of(timeline, event);
-  begin(scene.label(event), kind_name(kind), demangle(timeline.name(event)));
+  begin(scene.label(event),
+        kind == Kind::Kernel ? kernel_class(scene.label(event), timeline.name(event), kind)
+                             : kind_name(kind),
+        demangle(timeline.name(event)));
   add_section(is_gpu_work(kind) ? tr("This launch") : tr("This event"));
   add_facts(facts.main);
+  content_->addLayout(launch_place_ = column_layout(nullptr, {}, 3));
   add_events(scene, is_gpu_work(kind) ? tr("Launched by") : tr("Inside"), facts.callers, true);
   add_events(scene, tr("Launches"), scene.work_of(event), false);
   std::vector<EventId> linked;
   for (const Flow& flow : scene.flows_at(event))
     linked.push_back(flow.from == event ? flow.to : flow.from);
   add_events(scene, tr("Linked to"), linked, false);
-  add_spread(scene, event);
-  if (facts.arguments.empty()) return;
-  add_section(tr("Arguments"));
-  add_facts(facts.arguments);
+  content_->addLayout(spread_place_ = column_layout(nullptr, {}, 3));
+  if (!facts.arguments.empty()) {
+    add_section(tr("Arguments"));
+    add_facts(facts.arguments);
+  }
+  find_peers(scene, event);
 }
 
 void DetailsPanel::show_gap(const Scene& scene, const Gap& gap) {
@@ -188,11 +287,17 @@ void DetailsPanel::show_row(const OpRow& row) {
   facts.insert(facts.end(), row.attributes.begin(), row.attributes.end());
   add_section(tr("This row"));
   add_facts(facts);
+  if (row.kind != Kind::Kernel || !row.work.empty()) return;
+  content_->addSpacing(6);
+  content_->addWidget(
+      button(tr("Open drill-down"), [this, name = row.name] { emit kernel_wanted(name); }), 0,
+      Qt::AlignLeft);
 }
 
 void DetailsPanel::show_run(const AnalysedRun& analysed) {
   const Run& run = *analysed.run;
   begin(run.label, run.format);
+  if (launches_ && launches_->run() != analysed.run) launches_.reset();
   if (const std::vector<Attribute> totals = facts_of_run(analysed); !totals.empty()) {
     add_section(tr("Totals"));
     add_facts(totals);
@@ -200,10 +305,12 @@ void DetailsPanel::show_run(const AnalysedRun& analysed) {
   const std::vector<ProcessId> gpus =
       run.timeline ? gpus_of(*run.timeline) : std::vector<ProcessId>();
   if (!gpus.empty()) add_section(tr("Devices"));
-  for (const ProcessId id : gpus) {
+  for (const ProcessId id : std::span(gpus).first(std::min<std::size_t>(gpus.size(), 16))) {
     const Process& gpu = run.timeline->processes[index_of(id)];
     content_->addWidget(new LineLabel(one_line(gpu_name(gpu) + "  " + device_model(run, gpu))));
   }
+  if (gpus.size() > 16)
+    content_->addWidget(new LineLabel(tr("and %1 more").arg(gpus.size() - 16), "quiet"));
   if (!analysed.steps.empty()) {
     std::vector<Attribute> steps;
     for (const Step& step :

@@ -9,6 +9,8 @@ class QVBoxLayout;
 
 namespace warpsight {
 
+class BackgroundTask;
+class LazyLaunchIndex;
 struct Gap;
 
 // The side panel: the selected event, gap or printed row, or with none of them, the run.
@@ -22,9 +24,12 @@ class DetailsPanel : public QScrollArea {
   void show_event(const Scene& scene, EventId event);
   void show_gap(const Scene& scene, const Gap& gap);
   void show_row(const OpRow& row);
+  // Lets go of the last run.
+  void clear();
 
  signals:
   void event_chosen(warpsight::EventId event);
+  void kernel_wanted(const std::string& name);
 
  private:
   void begin(std::string_view title, std::string_view subtitle, std::string_view full_name = {});
@@ -32,9 +37,17 @@ class DetailsPanel : public QScrollArea {
   void add_facts(std::span<const Attribute> facts);
   void add_events(const Scene& scene, const QString& title, std::span<const EventId> events,
                   bool as_chain);
-  void add_spread(const Scene& scene, EventId event);
+  struct Peers;
+  void find_peers(const Scene& scene, EventId event);
+  void add_launch(const Peers& peers);
+  void add_spread(const std::shared_ptr<const Peers>& peers, QRgb colour);
 
-  QVBoxLayout* content_;
+  QVBoxLayout* sections_;
+  QVBoxLayout* content_;  // Where the next part goes: at the end, or in a place that was kept.
+  QVBoxLayout* launch_place_ = nullptr;
+  QVBoxLayout* spread_place_ = nullptr;
+  BackgroundTask* task_;
+  std::shared_ptr<LazyLaunchIndex> launches_;  // Of the run of the last kernel.
 };
 
 }  // namespace warpsight

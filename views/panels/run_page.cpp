@@ -39,10 +39,16 @@ RunPage::RunPage(Renderer renderer)
   connect(timeline_, &TimelineView::range_changed, this, &RunPage::follow_range);
   connect(timeline_, &TimelineView::gpu_clicked, this, &RunPage::explain_idle);
   connect(table_, &OpTablePanel::range_dismissed, timeline_, &TimelineView::clear_range);
-  connect(table_, &OpTablePanel::row_chosen, this, &RunPage::follow_table);
-  connect(details_, &DetailsPanel::event_chosen, this, [this](EventId event) {
-    timeline_->reveal({pane_, event});
+  connect(table_, &OpTablePanel::events_chosen, this, &RunPage::follow_table);
+  connect(table_, &OpTablePanel::row_chosen, details_, &DetailsPanel::show_row);
+  connect(table_, &OpTablePanel::step_chosen, this, [this](Interval span) {
+    timeline_->mark_time(pane_, span);
+    timeline_->frame_time(pane_, span);
   });
+  connect(table_, &OpTablePanel::height_wish_changed, this, &RunPage::share_height);
+  connect(table_, &OpTablePanel::kernel_activated, this, &RunPage::kernel_wanted);
+  connect(details_, &DetailsPanel::kernel_wanted, this, &RunPage::kernel_wanted);
+  connect(details_, &DetailsPanel::event_chosen, this, &RunPage::reveal);
 }
 
 void RunPage::show_run(const OpenRun& run) {
@@ -60,7 +66,8 @@ void RunPage::show_run(const OpenRun& run) {
   timeline_->setVisible(run.scene != nullptr);
   summary_->setVisible(run.scene == nullptr);
   table_->show_run(run.analysed);
-  if (!run.analysed) return;
+  if (!run.analysed) return details_->clear();
+  offer_steps();
   if (!run.scene) summary_->layout()->addWidget(make_summary_view(*run.analysed));
   details_->show_run(*run.analysed);
   show_found_steps();
@@ -79,6 +86,7 @@ void RunPage::use_overview(std::shared_ptr<const ProfileOverview> profile,
   profile_ = std::move(profile);
   profile_runs_ = std::move(runs);
   if (std::exchange(shows_job_, false)) show_run(std::exchange(run_, {}));
+  offer_steps();
   if (profile_ && profile_->alignment.job) show_job();
   show_found_steps();
 }
@@ -107,6 +115,14 @@ void RunPage::show_job() {
   share_height();
 }
 
+// The overview finds steps where the run marks none.
+void RunPage::offer_steps() {
+  if (const std::optional<std::size_t> place = place_in_profile(run_)) {
+    const std::vector<StepOverview>& steps = profile_->runs[*place].steps;
+    table_->offer_steps({steps.begin(), steps.end()});
+  }
+}
+
 // The table and the details are of one rank at a time.
 void RunPage::follow_pane(std::size_t pane) {
   if (pane == pane_) return;
@@ -116,6 +132,7 @@ void RunPage::follow_pane(std::size_t pane) {
   run_ = profile_runs_[pane];
   table_->show_run(run_.analysed);
   details_->show_run(*run_.analysed);
+  offer_steps();
   follow_range();
   emit rank_chosen(run_.analysed);
 }
@@ -157,6 +174,10 @@ void RunPage::go_to_event(EventId event, Interval around) {
   timeline_->frame_time(pane_, around);
 }
 
+void RunPage::reveal(EventId event) {
+  timeline_->reveal({pane_, event});
+}
+
 void RunPage::go_to_gap(const Gap& gap) {
   go_to_event(gap.next, gap.span);
   show_gap(gap);
@@ -170,9 +191,7 @@ void RunPage::go_to_time(Interval time) {
 }
 
 void RunPage::go_to_row(const OpRow& row) {
-  timeline_->clear_range();
-  table_->mark(row.name, row.kind);
-  follow_table(row);
+  table_->choose(row);
 }
 
 void RunPage::resizeEvent(QResizeEvent* /*event*/) {
@@ -182,9 +201,9 @@ void RunPage::resizeEvent(QResizeEvent* /*event*/) {
 // The timeline gets the height that its tracks need, as far as the table can spare it.
 void RunPage::share_height() {
   if (user_moved_splitter_) return;
-  const int upper =
-      run_.scene ? std::clamp(timeline_->full_height() + 2, height() / 4, height() * 66 / 100)
-                 : height() * 42 / 100;
+  const int upper = run_.scene ? std::clamp(timeline_->full_height() + 2, height() / 4,
+                                            height() * (table_->wants_height() ? 40 : 66) / 100)
+                               : height() * 42 / 100;
   stack_->setSizes({upper, height() - upper - 1});
 }
 
@@ -201,21 +220,14 @@ void RunPage::follow_timeline() {
   if (table_leads_) return;
   timeline_->highlight(pane_, {});
   pick ? table_->mark(run_.scene->timeline().name(pick->event),
-                      run_.scene->timeline().kind(pick->event))
+                      run_.scene->timeline().kind(pick->event), pick->event)
        : table_->clear_mark();
 }
 
-void RunPage::follow_table(const OpRow& row) {
+void RunPage::follow_table(const std::vector<EventId>& events) {
   const QScopedValueRollback leading(table_leads_, true);
-  std::vector<EventId> events;
-  if (run_.scene) events = events_of_row(run_.scene->timeline(), row.name, row.kind);
-  if (const std::optional<Interval> range = range_in_run()) {
-    std::erase_if(events, [&](EventId event) {
-      return !range->contains(run_.scene->timeline().start(event));
-    });
-  }
   timeline_->highlight(pane_, events);
-  if (events.empty()) return details_->show_row(row);
+  if (events.empty()) return;
 
   // The view stays where it is if it holds one of them. The longest is the likeliest to matter.
   const Timeline& timeline = run_.scene->timeline();

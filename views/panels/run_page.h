@@ -30,6 +30,8 @@ class RunPage : public QWidget {
 
   // These go to a place in the run on show.
   void go_to_event(EventId event, Interval around);
+  // Unlike the others, it leaves the selected range alone.
+  void reveal(EventId event);
   void go_to_gap(const Gap& gap);
   void go_to_time(Interval time);
   void go_to_row(const OpRow& row);
@@ -40,6 +42,7 @@ class RunPage : public QWidget {
  signals:
   // A click in the timeline of a job has gone to another of its ranks.
   void rank_chosen(const warpsight::AnalysedRunPtr& run);
+  void kernel_wanted(const std::string& name);
 
  protected:
   void resizeEvent(QResizeEvent* event) override;
@@ -48,7 +51,8 @@ class RunPage : public QWidget {
   void show_job();
   void show_found_steps();
   void follow_timeline();
-  void follow_table(const OpRow& row);
+  void follow_table(const std::vector<EventId>& events);
+  void offer_steps();
   void follow_range();
   std::optional<Interval> range_in_run() const;
   void follow_pane(std::size_t pane);

@@ -1,67 +1,38 @@
 #include "views/tables/op_table_panel.h"
 
 #include <QButtonGroup>
+#include <QHeaderView>
+#include <QSettings>
 #include <algorithm>
-#include <array>
 
 #include "analysis/tables/op_columns.h"
-#include "analysis/tables/reading_grids.h"
+#include "analysis/tables/row_events.h"
 #include "analysis/units.h"
-#include "views/background_task.h"
+#include "views/large_work.h"
 #include "views/qt_text.h"
+#include "views/tables/call_tree_panel.h"
 #include "views/tables/filter_box.h"
 #include "views/tables/table_view.h"
-#include "views/theme.h"
 #include "views/widgets.h"
 
 namespace warpsight {
 namespace {
 
-using Tab = OpTablePanel::Tab;
+constexpr std::size_t kMostSteps = 2000;
 
-constexpr std::array kTabTitles = {"Ops",    "Kernels", "Copies",       "CUDA calls",
-                                   "Python", "All",     "Measurements", "Metrics"};
-
-Tab tab_of(Kind kind) {
-  if (kind == Kind::Op || kind == Kind::Range) return Tab::Ops;
-  if (kind == Kind::Kernel) return Tab::Kernels;
-  if (kind == Kind::Memcpy || kind == Kind::Memset) return Tab::Copies;
-  return kind == Kind::Api ? Tab::Calls : kind == Kind::Python ? Tab::Python : Tab::All;
+QString columns_setting(TableTabs::Tab tab) {
+  return QString("columns/") + tab_title(tab);
 }
 
-std::vector<std::string> keys_for(Tab tab) {
-  if (tab == Tab::Kernels || tab == Tab::Copies) {
-    return {"short_name", "group",  "launched_by", "gpu_self_ns", "gpu_share",
-            "calls",      "min_ns", "median_ns",   "max_ns"};
-  }
-  if (tab == Tab::Calls || tab == Tab::Python) {
-    return {"short_name", "group",  "cpu_self_ns", "cpu_share", "cpu_total_ns",
-            "calls",      "min_ns", "median_ns",   "max_ns"};
-  }
-  return {"short_name",
-          "group",
-          tab == Tab::All ? "kind" : "",
-          "gpu_self_ns",
-          "gpu_share",
-          "gpu_total_ns",
-          "cpu_self_ns",
-          "cpu_total_ns",
-          "calls",
-          "median_ns",
-          "max_ns",
-          "cpu_memory_self_bytes",
-          "gpu_memory_self_bytes",
-          "flops",
-          "shapes",
-          "stack"};
+bool is_small(const AnalysedRun& run) {
+  return static_cast<std::size_t>(run.totals.events) <= kFewEvents &&
+         run.table.rows.size() + run.run->metrics.size() <= kFewRows;
 }
 
-bool has_rows(const AnalysedRun& run, Tab tab) {
-  if (tab == Tab::Measurements) return !run.run->measurements.empty();
-  if (tab == Tab::Metrics) return !run.run->metrics.empty();
-  return std::ranges::any_of(run.table.rows, [tab](const OpRow& row) {
-    return tab == Tab::All || tab_of(row.kind) == tab;
-  });
+QString why_no_groups(GroupBy group_by) {
+  if (group_by == GroupBy::Shape) return QObject::tr("no shapes: use record_shapes=True");
+  if (group_by == GroupBy::Stack) return QObject::tr("no stacks: use with_stack=True");
+  return group_by == GroupBy::Op ? QObject::tr("no op launches work") : QObject::tr("no streams");
 }
 
 }  // namespace
@@ -69,56 +40,159 @@ bool has_rows(const AnalysedRun& run, Tab tab) {
 OpTablePanel::OpTablePanel()
     : tabs_(new QButtonGroup(this)),
       group_by_(new Choice),
+      step_(new Choice),
       range_chip_(button({}, [this] { emit range_dismissed(); })),
       filter_(new FilterBox),
       view_(new TableView),
-      task_(new BackgroundTask(this)) {
-  QWidget* bar = surface("panel");
-  QHBoxLayout* controls = row_layout(bar, {10, 6, 10, 6}, 6);
-  for (const char* title : kTabTitles) {
-    QPushButton* tab = button(title, [this] { refresh(); });
-    tab->setCheckable(true);
-    tabs_->addButton(tab, static_cast<int>(tabs_->buttons().size()));
-    controls->addWidget(tab);
-  }
-  group_by_->setObjectName("group_by");
-  group_by_->addItems({tr("By name"), tr("By input shape"), tr("By stack"), tr("By launching op"),
-                       tr("By stream")});  // As in GroupBy.
-  connect(group_by_, &QComboBox::activated, this, [this] { recompute(); });
-  range_chip_->setToolTip(tr(
-      "The table holds the events that start in the selected range. Click to see the whole run."));
-  controls->addSpacing(6);
-  controls->addWidget(group_by_);
-  controls->addWidget(range_chip_);
-  controls->addWidget(filter_, 1);
+      tree_(new CallTreePanel),
+      menu_(new TableMenu(this, [this] { return snapshot(); })),
+      task_(new BackgroundTask(this)),
+      events_task_(new BackgroundTask(this)) {
   QVBoxLayout* layout = column_layout(this);
-  layout->addWidget(bar);
-  layout->addWidget(view_);
+  layout->addWidget(make_bar());
+  layout->addWidget(view_, 1);
+  layout->addWidget(tree_, 1);
+  tree_->hide();
   view_->setObjectName("op_table");
+  menu_->attach_to(view_);
+  menu_->attach_to(tree_);
+  QMenu* columns = menu_->addMenu(tr("Columns"));
+  connect(menu_, &QMenu::aboutToShow, this, [this, columns] { fill_column_menu(columns); });
   connect(filter_, &FilterBox::changed, this, &OpTablePanel::refresh);
   connect(task_, &BackgroundTask::failed, this, [this](const QString& message) {
     view_->set_empty_text(message);
     view_->show_data({}, {});
   });
+  connect(tree_, &CallTreePanel::events_chosen, this, &OpTablePanel::events_chosen);
+  connect(tree_, &CallTreePanel::kernel_activated, this, &OpTablePanel::kernel_activated);
   connect(view_, &TableView::row_chosen, this, [this](const TableModel::RowRef& place) {
-    if (tab() <= Tab::All) emit row_chosen(table_->rows[place.row]);
+    mark_.reset();
+    if (tab() <= All) find_events({table_, &table_->rows[place.row]}, place.child, spec_);
   });
+  connect(view_, &TableView::activated, this, [this](const QModelIndex& index) {
+    if (tab() > All || view_->is_replacing()) return;
+    const TableModel::RowRef place = view_->table().row_at(index);
+    const OpRow& row = table_->rows[place.row];
+    if (place.child ? row.work[*place.child].kind == Kind::Kernel
+                    : row.kind == Kind::Kernel && row.work.empty())
+      emit kernel_activated(place.child ? row.work[*place.child].name : row.name);
+  });
+}
+
+QWidget* OpTablePanel::make_bar() {
+  QWidget* bar = surface("panel");
+  bar->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  bar_ = row_layout(bar, {10, 6, 10, 6}, 6);
+  QHBoxLayout* tabs = row_layout(nullptr, {}, 4);
+  for (int id = 0; id < kTabCount; ++id) {
+    QPushButton* tab = button(
+        tab_title(static_cast<Tab>(id)), [this] { refresh(); }, "tab");
+    tab->setCheckable(true);
+    tabs_->addButton(tab, id);
+    tabs->addWidget(tab);
+  }
+  tabs->addStretch();
+  group_by_->setObjectName("group_by");
+  group_by_->setAccessibleName(tr("Grouping"));
+  group_by_->addItems({tr("By name"), tr("By input shape"), tr("By stack"), tr("By launching op"),
+                       tr("By stream"), tr("By kernel class")});  // As in GroupBy.
+  connect(group_by_, &QComboBox::activated, this, [this](int choice) {
+    if (static_cast<GroupBy>(choice) == GroupBy::Class && tab() != All) show_tab(Kernels);
+    refresh();
+  });
+  step_->setObjectName("table_step");
+  step_->setAccessibleName(tr("Step"));
+  step_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  step_->setMinimumContentsLength(7);
+  connect(step_, &QComboBox::activated, this, [this] {
+    change_window();
+    if (const std::optional<TimeWindow> step = time_window()) emit step_chosen(step->span);
+  });
+  range_chip_->setToolTip(tr(
+      "The table holds the events that start in the selected range. Click to see the whole run."));
+  QHBoxLayout* controls = row_layout(nullptr, {}, 6);
+  for (QWidget* control :
+       std::initializer_list<QWidget*>{group_by_, tree_->controls(), step_, range_chip_})
+    controls->addWidget(control);
+  controls->addWidget(filter_, 1);
+  controls->addWidget(menu_->make_button());
+  bar_->addLayout(tabs);
+  bar_->addLayout(controls, 1);
+  return bar;
+}
+
+bool OpTablePanel::wants_height() const {
+  return tab() == Tree;
+}
+
+void OpTablePanel::resizeEvent(QResizeEvent* /*event*/) {
+  fit_bar();
+}
+
+// The controls go below the tabs when there is no room beside them.
+void OpTablePanel::fit_bar() {
+  const int needed = bar_->itemAt(0)->sizeHint().width() + bar_->itemAt(1)->minimumSize().width();
+  bar_->setDirection(needed + 26 > width() ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight);
 }
 
 OpTablePanel::Tab OpTablePanel::tab() const {
   return static_cast<Tab>(std::max(0, tabs_->checkedId()));
 }
 
+std::vector<std::string> OpTablePanel::chosen_columns() const {
+  const QStringList saved = QSettings().value(columns_setting(tab())).toStringList();
+  if (!saved.startsWith("short_name")) return usual_columns(tab());
+  std::vector<std::string> keys;
+  keys.reserve(static_cast<std::size_t>(saved.size()));
+  for (const QString& key : saved) keys.push_back(key.toStdString());
+  return keys;
+}
+
+void OpTablePanel::fill_column_menu(QMenu* menu) {
+  menu->clear();
+  menu->menuAction()->setVisible(tab() <= All);
+  const std::vector<std::string> chosen = chosen_columns();
+  const std::vector<Heading>& shown = view_->table().headings();
+  menu->addAction(tr("The usual columns"), this, [this] {
+    QSettings().remove(columns_setting(tab()));
+    refresh();
+  });
+  menu->addSeparator();
+  for (const ColumnOf<OpRow>& column : op_columns({})) {
+    const std::string key = column.heading.key;
+    if (key == "short_name" || key == "group") continue;
+    const bool is_chosen = std::ranges::count(chosen, key) > 0;
+    const bool is_unknown = is_chosen && std::ranges::count(shown, key, &Heading::key) == 0;
+    const QString title = qt(column_title(column.heading, tab()));
+    QAction* action = menu->addAction(is_unknown ? tr("%1 (not recorded)").arg(title) : title);
+    action->setCheckable(true);
+    action->setChecked(is_chosen);
+    connect(action, &QAction::triggered, this, [this, key](bool is_wanted) {
+      QStringList keys;
+      for (const std::string& other : chosen_columns()) {
+        if (other != key) keys.push_back(qt(other));
+      }
+      if (is_wanted) keys.push_back(qt(key));
+      QSettings().setValue(columns_setting(tab()), keys);
+      refresh();
+    });
+  }
+}
+
 void OpTablePanel::show_run(AnalysedRunPtr run) {
   run_ = std::move(run);
   range_.reset();
+  mark_.reset();
+  table_.reset();
+  task_->cancel();
+  events_task_->cancel();
+  tree_->clear();
+  view_->set_empty_text({});
+  view_->show_data({}, {});
   group_by_->setCurrentIndex(0);
-  if (!run_) {
-    task_->cancel();
-    table_.reset();
-    return view_->show_data({}, {});
-  }
-  group_by_->setVisible(run_->run->timeline.has_value());
+  steps_.clear();
+  step_->clear();
+  if (!run_) return;
   std::optional<Tab> first;
   for (QAbstractButton* each : tabs_->buttons()) {
     const auto id = static_cast<Tab>(tabs_->id(each));
@@ -126,103 +200,174 @@ void OpTablePanel::show_run(AnalysedRunPtr run) {
     if (!first && has_rows(*run_, id)) first = id;
   }
   if (tabs_->checkedId() < 0 || !has_rows(*run_, tab()))
-    tabs_->button(first.value_or(Tab::All))->setChecked(true);
-  recompute();
+    tabs_->button(first.value_or(All))->setChecked(true);
+  offer_steps(run_->steps);
+  change_window();
+}
+
+void OpTablePanel::offer_steps(std::vector<Step> steps) {
+  steps.resize(std::min(steps.size(), kMostSteps));
+  if (std::ranges::equal(steps, steps_, {}, &Step::span, &Step::span)) return;
+  const bool had_step = step_->currentIndex() > 0;
+  steps_ = std::move(steps);
+  QStringList titles = {tr("Whole run")};
+  for (const Step& step : steps_) titles.push_back(tr("Step %1").arg(step.number));
+  step_->clear();
+  step_->addItems(titles);
+  step_->setVisible(!range_ && !steps_.empty());
+  if (had_step) change_window();
+  fit_bar();
 }
 
 void OpTablePanel::set_range(std::optional<Interval> range) {
+  if (range == range_) return;
   range_ = range;
-  recompute();
+  step_->setCurrentIndex(0);
+  change_window();
+}
+
+void OpTablePanel::show_whole_run() {
+  if (range_) return emit range_dismissed();
+  if (step_->currentIndex() <= 0) return;
+  step_->setCurrentIndex(0);
+  change_window();
+}
+
+std::optional<TimeWindow> OpTablePanel::time_window() const {
+  if (range_) return TimeWindow{*range_};
+  if (step_->currentIndex() <= 0) return std::nullopt;
+  return TimeWindow{steps_[static_cast<std::size_t>(step_->currentIndex() - 1)].span, true};
+}
+
+QString OpTablePanel::time_window_title() const {
+  return range_ ? tr("Range: %1").arg(qt(format_duration(range_->length()))) : step_->currentText();
+}
+
+void OpTablePanel::change_window() {
+  range_chip_->setVisible(range_.has_value());
+  range_chip_->setText(time_window_title() + "  ×");
+  step_->setVisible(!range_ && !steps_.empty());
+  refresh();
+  emit time_window_changed();
 }
 
 void OpTablePanel::show_tab(Tab tab) {
-  if (!run_ || !has_rows(*run_, tab)) return;
+  if (!run_ || !has_rows(*run_, tab) || tab == this->tab()) return;
   tabs_->button(tab)->setChecked(true);
   refresh();
 }
 
-void OpTablePanel::recompute() {
-  range_chip_->setVisible(range_.has_value());
-  if (range_) range_chip_->setText(tr("Range: %1  ×").arg(qt(format_duration(range_->length()))));
-  const auto group_by = static_cast<GroupBy>(group_by_->currentIndex());
-  if (!range_ && group_by == GroupBy::Name) {
-    task_->cancel();
-    table_ = {run_, &run_->table};
-    return refresh();
-  }
-  task_->start([this, run = run_, range = range_,
-                group_by](Progress& progress) -> BackgroundTask::Delivery {
-    const RunPtr part =
-        range ? std::make_shared<const Run>(restrict_to(*run->run, {range->begin, range->end}))
-              : run->run;
-    auto table = std::make_shared<const OpTable>(op_table(*part, group_by, progress.stop_token()));
-    return [this, table] {
-      table_ = table;
-      refresh();
-    };
-  });
-}
-
 void OpTablePanel::refresh() {
   if (!run_) return;
-  view_->set_empty_text(range_ ? tr("No row of this range matches.") : tr("No row matches."));
-  if (tab() > Tab::All) {
-    TableData content = table_data(tab() == Tab::Measurements ? measurement_grid(*run_->run)
-                                                              : short_metric_grid(*run_->run));
-    content.bar_keys = {"median_ns"};
-    const auto matches = [this, cell = content.cell,
-                          columns = content.headings.size()](std::size_t row) {
-      for (std::size_t column = 0; column < columns; ++column) {
-        if (filter_->filter().accepts(format_cell(cell(row, column), Unit::Text))) return true;
-      }
-      return false;
-    };
-    return view_->show_data(std::move(content), {}, matches);
-  }
-  const std::shared_ptr<const std::vector<OpRow>> rows(table_, &table_->rows);
-  const auto in_tab = [tab = tab()](const OpRow& row) {
-    return tab == Tab::All || tab_of(row.kind) == tab;
-  };
-  std::vector<ColumnOf<OpRow>> columns = pick(op_columns(*table_), keys_for(tab()));
-  std::erase_if(columns, [&](const ColumnOf<OpRow>& column) {
-    const auto is_known = [&](const OpRow& row) {
-      return in_tab(row) && column.value(row) != Cell();
-    };
-    return column.heading.key != "short_name" && std::ranges::none_of(*rows, is_known);
-  });
-  for (ColumnOf<OpRow>& column : columns) {
-    // Beside GPU columns, these would be taken for GPU times.
-    const bool is_per_call = column.heading.key == "median_ns" || column.heading.key == "max_ns";
-    if (is_per_call && tab() == Tab::Ops) column.heading.title += " CPU";
-  }
-  TableData content = table_data(std::move(columns), rows);
-  content.swatch = [rows](std::size_t row) {
-    return event_colour((*rows)[row].kind, (*rows)[row].name);
-  };
-  content.full_name = [rows](std::size_t row) { return (*rows)[row].name; };
-  content.bar_keys = {"gpu_self_ns", "cpu_self_ns"};
-  const auto first_time = std::ranges::find(content.headings, Unit::Duration, &Heading::unit);
-  const std::string sort_key = first_time == content.headings.end() ? "" : first_time->key;
-  const RowChoice choice{{}, filter_->filter()};
-  view_->show_data(std::move(content), sort_key, [&](std::size_t row) {
-    return in_tab((*rows)[row]) && choice.accepts((*rows)[row]);
-  });
+  const bool is_tree = tab() == Tree;
+  const bool was_tree = !tree_->isHidden();
+  (is_tree ? static_cast<QWidget*>(view_) : tree_)->hide();
+  (is_tree ? static_cast<QWidget*>(tree_) : view_)->show();
+  tree_->controls()->setVisible(is_tree);
+  group_by_->setVisible(tab() <= All);
+
+  fit_bar();
+  if (is_tree != was_tree) emit height_wish_changed();
+  if (!is_tree) return show_rows();
+  task_->cancel();
+  tree_->show_run(run_, time_window(), filter_->filter());
 }
 
-void OpTablePanel::mark(std::string_view name, Kind kind) {
-  if (tab() != Tab::All && tab() != tab_of(kind)) show_tab(tab_of(kind));
+void OpTablePanel::show_rows() {
+  const TableSpec spec{static_cast<GroupBy>(group_by_->currentIndex()), time_window()};
+  std::shared_ptr<const OpTable> known = spec == spec_ ? table_ : nullptr;
+  if (spec == TableSpec()) known = {run_, &run_->table};
+  const TabRequest request{tab(), filter_->filter(), chosen_columns()};
+  // Rows on show are those of another tab or table until the new ones come.
+  view_->expect_data();
+  start_unless_quick(
+      task_, is_small(*run_), [this, run = run_, spec, known, request](Progress& progress) {
+        const auto table =
+            known ? known : share_large(op_table(*run->run, spec, progress.stop_token()));
+        const TableData content = request.tab <= All
+                                      ? op_rows(table, request, progress.stop_token())
+                                      : reading_rows(*run->run, request);
+        const QString note =
+            lacks_groups(*table, spec.group_by) ? why_no_groups(spec.group_by) : "";
+        return [this, table, spec, content, note] {
+          table_ = table;
+          spec_ = spec;
+          TableData titled = content;
+          if (!note.isEmpty()) titled.headings[0].title += " (" + note.toStdString() + ")";
+          const auto time = std::ranges::find(content.headings, Unit::Duration, &Heading::unit);
+          view_->set_empty_text(spec.window ? tr("No row of this range matches.")
+                                            : tr("No row matches."));
+          view_->show_data(titled, tab() > All || time == content.headings.end() ? "" : time->key);
+          if (mark_) apply_mark();
+        };
+      });
+}
+
+void OpTablePanel::find_events(std::shared_ptr<const OpRow> row, std::optional<std::size_t> work,
+                               const TableSpec& spec) {
+  if (!run_->run->timeline) {
+    if (!work) return emit row_chosen(*row);
+    const OpRow::Work& kernel = row->work[*work];
+    return emit row_chosen(
+        {{kernel.name, kernel.kind, kernel.calls, {}, {}, kernel.time}, kernel.short_name});
+  }
+  start_unless_quick(
+      events_task_, is_small(*run_),
+      [this, run = run_->run, row = std::move(row), work, spec](Progress& progress) {
+        const auto events = share_large(events_of_row(
+            *run->timeline, spec, *row, work ? &row->work[*work] : nullptr, progress.stop_token()));
+        return [this, row, events] {
+          emit events_chosen(*events);
+          if (events->empty()) emit row_chosen(*row);
+        };
+      });
+}
+
+void OpTablePanel::choose(const OpRow& row) {
+  show_whole_run();
+  mark(row.name, row.kind);
+  find_events(std::make_shared<const OpRow>(row), {}, {});
+}
+
+void OpTablePanel::mark(std::string_view name, Kind kind, EventId event) {
+  mark_ = {std::string(row_name(name)), kind, event};
+  events_task_->cancel();
+  if (tab() == Tree) return;
+  if (!tab_lists(tab(), kind)) show_tab(tab_of(kind));
+  if (!task_->is_running()) apply_mark();
+}
+
+void OpTablePanel::apply_mark() {
+  if (!table_ || tab() > All) return;
+  std::optional<std::string> group;
+  if (mark_->event != kNoEvent && spec_.group_by != GroupBy::Name)
+    group = group_of_event(*run_->run->timeline, spec_.group_by, mark_->event);
   const auto row = std::ranges::find_if(table_->rows, [&](const OpRow& each) {
-    return each.kind == kind && each.name == row_name(name);
+    if (each.kind != mark_->kind) return false;
+    if (spec_.group_by == GroupBy::Class && each.kind == Kind::Kernel)
+      return std::ranges::count(each.work, mark_->name, &OpRow::Work::name) > 0;
+    return each.name == mark_->name && (!group || each.group == group);
   });
   view_->mark_row(static_cast<std::size_t>(row - table_->rows.begin()));
 }
 
 void OpTablePanel::clear_mark() {
+  mark_.reset();
+  events_task_->cancel();
   view_->mark_row(std::nullopt);
 }
 
-Grid OpTablePanel::shown_grid() const {
-  return view_->table().shown_grid();
+TableSnapshot OpTablePanel::snapshot() const {
+  if (tab() == Tree) return tree_->snapshot();
+  TableSnapshot shown = snapshot_of(*view_);
+  if (tab() > All || !table_ || view_->is_replacing()) return shown;
+  shown.op_table = [table = table_, order = view_->table().order()] {
+    OpTable copy{{}, table->cpu_self, table->gpu_time, table->launched_time};
+    copy.rows.reserve(order->shown.size());
+    for (const std::size_t row : order->shown) copy.rows.push_back(table->rows[row]);
+    return copy;
+  };
+  return shown;
 }
 
 }  // namespace warpsight

@@ -4,9 +4,10 @@
 #include <memory>
 #include <optional>
 
-#include "analysis/analysed_run.h"
-#include "analysis/tables/columns.h"
+#include "views/tables/table_menu.h"
+#include "views/tables/table_tabs.h"
 
+class QBoxLayout;
 class QButtonGroup;
 class QComboBox;
 class QPushButton;
@@ -14,49 +15,91 @@ class QPushButton;
 namespace warpsight {
 
 class BackgroundTask;
+class CallTreePanel;
 class FilterBox;
 class TableView;
 
-// The op table of one run, with a tab for each family of kinds, a grouping and a filter.
-class OpTablePanel : public QWidget {
+// The tables of one run: a tab for each family of kinds and one for the call tree, with a grouping,
+// a step or range, and a filter.
+class OpTablePanel : public QWidget, public TableTabs {
   Q_OBJECT
 
  public:
-  enum Tab { Ops, Kernels, Copies, Calls, Python, All, Measurements, Metrics };
-
   OpTablePanel();
 
   // Null shows nothing.
   void show_run(AnalysedRunPtr run);
-  // Limits the table to the events that start in `range`.
+  // Those to choose from, where the run marks none and they were worked out.
+  void offer_steps(std::vector<Step> steps);
+  // Limits the table to the events that start in `range`, in place of any step.
   void set_range(std::optional<Interval> range);
+  void show_whole_run();
   void show_tab(Tab tab);
   // Marks the row of an event, going to its tab if need be.
-  void mark(std::string_view name, Kind kind);
+  void mark(std::string_view name, Kind kind, EventId event = kNoEvent);
   void clear_mark();
+  // Acts as a click on the row of this name would, in the whole run.
+  void choose(const OpRow& row);
 
+  // The range or step that the tables are limited to, and its name: "Step 4".
+  std::optional<TimeWindow> time_window() const;
+  QString time_window_title() const;
+  // A flame graph is of little use in a strip.
+  bool wants_height() const;
   FilterBox* filter_box() const { return filter_; }
   // The rows and columns as they stand, for copying.
-  Grid shown_grid() const;
+  TableSnapshot snapshot() const;
 
  signals:
+  // The events that a chosen row or node stands for, in time order.
+  void events_chosen(const std::vector<warpsight::EventId>& events);
+  // In place of that, for a row that has none.
   void row_chosen(const warpsight::OpRow& row);
+  void kernel_activated(const std::string& name);
+  void step_chosen(warpsight::Interval span);
+  void time_window_changed();
   void range_dismissed();
+  void height_wish_changed();
+
+ protected:
+  void resizeEvent(QResizeEvent* event) override;
 
  private:
-  void recompute();
+  QWidget* make_bar();
+  void fit_bar();
+  void fill_column_menu(QMenu* menu);
+  std::vector<std::string> chosen_columns() const;
+  void change_window();
   void refresh();
+  void show_rows();
+  void find_events(std::shared_ptr<const OpRow> row, std::optional<std::size_t> work,
+                   const TableSpec& spec);
+  void apply_mark();
   Tab tab() const;
 
   AnalysedRunPtr run_;
-  std::shared_ptr<const OpTable> table_;
+  std::vector<Step> steps_;
   std::optional<Interval> range_;
+  // The last table that was worked out, and what for.
+  std::shared_ptr<const OpTable> table_;
+  TableSpec spec_;
+  struct Marked {
+    std::string name;
+    Kind kind;
+    EventId event;
+  };
+  std::optional<Marked> mark_;
   QButtonGroup* tabs_;
   QComboBox* group_by_;
+  QComboBox* step_;
   QPushButton* range_chip_;
   FilterBox* filter_;
   TableView* view_;
+  CallTreePanel* tree_;
+  TableMenu* menu_;
+  QBoxLayout* bar_ = nullptr;
   BackgroundTask* task_;
+  BackgroundTask* events_task_;
 };
 
 }  // namespace warpsight

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "analysis/units.h"
+#include "storage/model/progress.h"
 #include "views/qt_text.h"
 #include "views/theme.h"
 
@@ -37,58 +40,88 @@ TableData table_data(Grid grid) {
           [rows](std::size_t row, std::size_t column) { return (*rows)[row][column]; }};
 }
 
-void TableModel::set_data(TableData data, const Filter& filter) {
+RowOrder order_rows(const TableData& data, SortKey key, const std::stop_token& stop) {
+  RowOrder order{key, data.subset ? *data.subset : std::vector<std::size_t>(data.size)};
+  if (!data.subset) std::iota(order.shown.begin(), order.shown.end(), 0);
+  order.largest.resize(data.headings.size());
+  for (std::size_t column = 0; column < data.headings.size(); ++column) {
+    if (std::ranges::count(data.bar_keys, data.headings[column].key) == 0) continue;
+    double& largest = order.largest[column];
+    for (const std::size_t row : order.shown)
+      largest = std::max(largest, std::abs(number_in(data.cell(row, column))));
+  }
+  if (key.column >= 0 && key.column < std::ssize(data.headings)) {
+    const auto column = static_cast<std::size_t>(key.column);
+    std::vector<Cell> keys(data.size);
+    for (const std::size_t row : order.shown) {
+      throw_if_stopped(stop);
+      keys[row] = data.cell(row, column);
+      // A change is large whichever way it goes.
+      if (auto* change = std::get_if<std::int64_t>(&keys[row]);
+          change != nullptr && data.headings[column].unit == Unit::Change)
+        *change = std::abs(*change);
+    }
+    std::ranges::stable_sort(order.shown, [&](std::size_t a, std::size_t b) {
+      return sorts_before(keys[a], keys[b], key.order == Qt::DescendingOrder);
+    });
+  }
+  order.position.assign(data.size, -1);
+  for (std::size_t i = 0; i < order.shown.size(); ++i)
+    order.position[order.shown[i]] = static_cast<int>(i);
+  return order;
+}
+
+QVariant cell_data(const Cell& cell, const Heading& heading, bool is_first_column, int role) {
+  switch (role) {
+    case Qt::DisplayRole:
+      return one_line(format_cell(cell, heading.unit));
+    case Qt::ToolTipRole:
+      if (std::holds_alternative<std::monostate>(cell))
+        return QObject::tr("Unknown: the source does not record it, or it does not apply here.");
+      if (const auto* time = std::get_if<std::int64_t>(&cell);
+          time != nullptr && heading.unit == Unit::Duration)
+        return qt(format_count(*time) + " ns");
+      return heading.is_text() ? plain_tooltip(qt(format_cell(cell, heading.unit))) : QVariant();
+    case Qt::TextAlignmentRole:
+      return alignment_of(heading);
+    case Qt::ForegroundRole:
+      return QColor(colour_of(cell, heading, is_first_column));
+    case TableModel::UnitRole:
+      return static_cast<int>(heading.unit);
+    default:
+      return {};
+  }
+}
+
+QVariant heading_data(const Heading& heading, int role) {
+  if (role == Qt::TextAlignmentRole) return alignment_of(heading);
+  return role == Qt::DisplayRole ? one_line(heading.title) : QVariant();
+}
+
+void TableModel::set_data(TableData data, RowOrder order) {
   beginResetModel();
   data_ = std::move(data);
+  order_ = std::make_shared<const RowOrder>(std::move(order));
   children_.clear();
-  shown_.clear();
-  for (std::size_t row = 0; row < data_.size; ++row) {
-    if (!filter || filter(row)) shown_.push_back(row);
-  }
-  largest_.assign(data_.headings.size(), 0);
-  for (std::size_t column = 0; column < largest_.size(); ++column) {
-    if (std::ranges::count(data_.bar_keys, data_.headings[column].key) == 0) continue;
-    for (const std::size_t row : shown_)
-      largest_[column] = std::max(largest_[column], std::abs(number_in(data_.cell(row, column))));
-  }
-  sort_column_ = -1;
-  order_rows();
   endResetModel();
 }
 
-void TableModel::order_rows() {
-  std::ranges::sort(shown_);  // Ties keep the order of the data.
-  if (sort_column_ >= 0 && sort_column_ < columnCount()) {
-    const auto column = static_cast<std::size_t>(sort_column_);
-    std::vector<Cell> keys(data_.size);
-    for (const std::size_t row : shown_) {
-      keys[row] = data_.cell(row, column);
-      // A change is large whichever way it goes.
-      if (auto* change = std::get_if<std::int64_t>(&keys[row]);
-          change != nullptr && data_.headings[column].unit == Unit::Change)
-        *change = std::abs(*change);
-    }
-    std::ranges::stable_sort(shown_, [&](std::size_t a, std::size_t b) {
-      return sorts_before(keys[a], keys[b], sort_order_ == Qt::DescendingOrder);
-    });
-  }
-  position_.assign(data_.size, -1);
-  for (std::size_t i = 0; i < shown_.size(); ++i) position_[shown_[i]] = static_cast<int>(i);
+void TableModel::sort(int column, Qt::SortOrder order) {
+  set_order(order_rows(data_, {column, order}));
 }
 
-void TableModel::sort(int column, Qt::SortOrder order) {
+void TableModel::set_order(RowOrder order) {
   emit layoutAboutToBeChanged();
   const QModelIndexList held = persistentIndexList();
-  const std::vector<std::size_t> before = shown_;
-  sort_column_ = column;
-  sort_order_ = order;
-  order_rows();
+  const auto before = std::exchange(order_, std::make_shared<const RowOrder>(std::move(order)));
   QModelIndexList moved;
   for (const QModelIndex& old : held) {
-    moved.push_back(
-        old.internalId() == kTopLevel
-            ? index(position_[before[static_cast<std::size_t>(old.row())]], old.column())
-            : old);
+    if (old.internalId() != kTopLevel) {
+      moved.push_back(parent(old).isValid() ? old : QModelIndex());
+    } else {
+      const std::size_t row = before->shown[static_cast<std::size_t>(old.row())];
+      moved.push_back(index(order_->position[row], old.column()));
+    }
   }
   changePersistentIndexList(held, moved);
   emit layoutChanged();
@@ -96,20 +129,20 @@ void TableModel::sort(int column, Qt::SortOrder order) {
 
 TableModel::RowRef TableModel::row_at(const QModelIndex& index) const {
   const auto row = static_cast<std::size_t>(index.row());
-  return index.internalId() == kTopLevel ? RowRef{shown_[row]}
+  return index.internalId() == kTopLevel ? RowRef{order_->shown[row]}
                                          : RowRef{index.internalId() - 1, row};
 }
 
 QModelIndex TableModel::index_of_row(std::size_t row) const {
-  return row < position_.size() ? index(position_[row], 0) : QModelIndex();
+  return row < order_->position.size() ? index(order_->position[row], 0) : QModelIndex();
 }
 
-Grid TableModel::shown_grid() const {
-  Grid grid{data_.headings};
-  for (const std::size_t row : shown_) {
+Grid TableModel::grid_of(const TableData& data, const RowOrder& order) {
+  Grid grid{data.headings};
+  for (const std::size_t row : order.shown) {
     std::vector<Cell>& cells = grid.rows.emplace_back();
-    for (std::size_t column = 0; column < data_.headings.size(); ++column)
-      cells.push_back(data_.cell(row, column));
+    for (std::size_t column = 0; column < data.headings.size(); ++column)
+      cells.push_back(data.cell(row, column));
   }
   return grid;
 }
@@ -131,14 +164,16 @@ QModelIndex TableModel::parent(const QModelIndex& child) const {
 }
 
 bool TableModel::hasChildren(const QModelIndex& parent) const {
-  if (!parent.isValid()) return !shown_.empty();
+  if (!parent.isValid()) return !order_->shown.empty();
   return parent.column() == 0 && parent.internalId() == kTopLevel && data_.has_children &&
          data_.has_children(row_at(parent).row);
 }
 
 int TableModel::rowCount(const QModelIndex& parent) const {
-  if (!parent.isValid()) return static_cast<int>(shown_.size());
-  return hasChildren(parent) ? static_cast<int>(children_of(row_at(parent).row).size) : 0;
+  if (!parent.isValid()) return static_cast<int>(std::min(order_->shown.size(), kMostRows));
+  return hasChildren(parent)
+             ? static_cast<int>(std::min(children_of(row_at(parent).row).size, kMostRows))
+             : 0;
 }
 
 int TableModel::columnCount(const QModelIndex& /*parent*/) const {
@@ -151,41 +186,26 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
   const TableData& source = place.child ? children_of(place.row) : data_;
   const std::size_t row = place.child.value_or(place.row);
   const auto column = static_cast<std::size_t>(index.column());
-  const Heading& heading = data_.headings[column];
-  switch (role) {
-    case Qt::DisplayRole:
-      return one_line(format_cell(source.cell(row, column), heading.unit));
-    case Qt::ToolTipRole:
-      if (!heading.is_text()) return {};
-      return plain_tooltip(qt(column == 0 && source.full_name
-                                  ? source.full_name(row)
-                                  : format_cell(source.cell(row, column), heading.unit)));
-    case Qt::TextAlignmentRole:
-      return alignment_of(heading);
-    case Qt::ForegroundRole:
-      return QColor(colour_of(source.cell(row, column), heading, column == 0));
-    case BarRole:
-      return largest_[column] > 0 ? number_in(source.cell(row, column)) / largest_[column]
-                                  : QVariant();
-    case SwatchRole:
-      return source.swatch ? QColor(source.swatch(row)) : QVariant();
-    case UnitRole:
-      return static_cast<int>(heading.unit);
-    default:
-      return {};
-  }
+  if (role == SwatchRole) return source.swatch ? QColor(source.swatch(row)) : QVariant();
+  if (role == Qt::ToolTipRole && column == 0 && source.full_name)
+    return plain_tooltip(qt(source.full_name(row)));
+  if (role != BarRole)
+    return cell_data(source.cell(row, column), data_.headings[column], column == 0, role);
+  const double largest = order_->largest[column];
+  return largest > 0 ? number_in(source.cell(row, column)) / largest : QVariant();
 }
 
 QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const {
   if (orientation != Qt::Horizontal || section < 0 || section >= columnCount()) return {};
   const Heading& heading = data_.headings[static_cast<std::size_t>(section)];
-  if (role == Qt::TextAlignmentRole) return alignment_of(heading);
-  if (role == Qt::InitialSortOrderRole)
-    return heading.is_text() ? Qt::AscendingOrder : Qt::DescendingOrder;
-  if (role != Qt::DisplayRole) return {};
-  return qt(heading.title) + (section != sort_column_              ? ""
-                              : sort_order_ == Qt::DescendingOrder ? " ▾"
-                                                                   : " ▴");
+  if (role != Qt::DisplayRole) return heading_data(heading, role);
+  QString title = one_line(heading.title);
+  if (section == order_->key.column)
+    title += order_->key.order == Qt::DescendingOrder ? " ▾" : " ▴";
+  if (section > 0 || order_->shown.size() <= kMostRows) return title;
+  return tr("%1 (first %2 of %3)")
+      .arg(title, qt(format_count(std::int64_t{kMostRows})),
+           qt(format_count(std::ssize(order_->shown))));
 }
 
 }  // namespace warpsight

@@ -6,13 +6,15 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <vector>
 
 #include "analysis/tables/columns.h"
 
 namespace warpsight {
 
-// What a table shows, whatever the type of its rows. Only `cell` is required.
+// What a table shows, whatever the type of its rows. Only `cell` is required, and it may be called
+// on any thread.
 struct TableData {
   std::vector<Heading> headings;
   std::size_t size = 0;
@@ -21,7 +23,9 @@ struct TableData {
   std::function<std::string(std::size_t row)> full_name;
   std::function<bool(std::size_t row)> has_children;
   std::function<TableData(std::size_t row)> children;
-  std::vector<std::string> bar_keys;  // The columns with a bar in each cell.
+  std::vector<std::string> bar_keys;     // The columns with a bar in each cell.
+  std::vector<std::string> narrow_keys;  // The columns of text that take no spare room.
+  std::shared_ptr<const std::vector<std::size_t>> subset;  // The rows to show, if not all.
 };
 
 // Shows `rows`, which it keeps alive, by the columns that also print them.
@@ -38,7 +42,26 @@ TableData table_data(std::vector<ColumnOf<Row>> columns,
 }
 TableData table_data(Grid grid);
 
-// A sortable, filterable table whose rows may have one level of children.
+struct SortKey {
+  int column = -1;  // With none, rows keep the order of the data.
+  Qt::SortOrder order = Qt::DescendingOrder;
+};
+
+// A table's rows in the order of display.
+struct RowOrder {
+  SortKey key;
+  std::vector<std::size_t> shown;
+  std::vector<int> position;    // The reverse, with -1 for a hidden row.
+  std::vector<double> largest;  // By column, to scale the bars.
+};
+
+RowOrder order_rows(const TableData& data, SortKey key, const std::stop_token& stop = {});
+
+// What any model tells a view of a cell and of a column.
+QVariant cell_data(const Cell& cell, const Heading& heading, bool is_first_column, int role);
+QVariant heading_data(const Heading& heading, int role);
+
+// A sortable table whose rows may have one level of children.
 class TableModel : public QAbstractItemModel {
  public:
   enum Role { BarRole = Qt::UserRole, SwatchRole, UnitRole };
@@ -48,15 +71,23 @@ class TableModel : public QAbstractItemModel {
     std::optional<std::size_t> child;
   };
   using Filter = std::function<bool(std::size_t row)>;
+  // QTreeView takes time for every row, seen or not, so it gets the first of the order only.
+  static constexpr std::size_t kMostRows = 10'000;
 
   using QAbstractItemModel::QAbstractItemModel;
 
-  void set_data(TableData data, const Filter& filter = {});
+  void set_data(TableData data, RowOrder order);
+  // Of the same data. The selection follows its rows.
+  void set_order(RowOrder order);
+  const TableData& content() const { return data_; }
+  // All the top-level rows, those beyond kMostRows included.
+  std::shared_ptr<const RowOrder> order() const { return order_; }
   const std::vector<Heading>& headings() const { return data_.headings; }
   RowRef row_at(const QModelIndex& index) const;
   QModelIndex index_of_row(std::size_t row) const;
   // The top-level rows in the order of display.
-  Grid shown_grid() const;
+  Grid shown_grid() const { return grid_of(data_, *order_); }
+  static Grid grid_of(const TableData& data, const RowOrder& order);
 
   QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
   QModelIndex parent(const QModelIndex& child) const override;
@@ -69,15 +100,10 @@ class TableModel : public QAbstractItemModel {
 
  private:
   const TableData& children_of(std::size_t row) const;
-  void order_rows();
 
   TableData data_;
-  std::vector<std::size_t> shown_;  // The data's rows in the order of display.
-  std::vector<int> position_;       // The reverse, with -1 for a hidden row.
-  std::vector<double> largest_;     // By column, to scale the bars.
+  std::shared_ptr<const RowOrder> order_ = std::make_shared<RowOrder>();
   mutable std::map<std::size_t, TableData> children_;
-  int sort_column_ = -1;
-  Qt::SortOrder sort_order_ = Qt::DescendingOrder;
 };
 
 }  // namespace warpsight

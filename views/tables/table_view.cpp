@@ -3,109 +3,82 @@
 #include <QHeaderView>
 #include <QPainter>
 #include <QScopedValueRollback>
-#include <QStyledItemDelegate>
 #include <algorithm>
-#include <cmath>
 
+#include "views/large_work.h"
 #include "views/qt_text.h"
+#include "views/tables/cell_painter.h"
 #include "views/theme.h"
 
 namespace warpsight {
-namespace {
 
-constexpr int kCellPadding = 8;
-
-class CellPainter final : public QStyledItemDelegate {
- public:
-  using QStyledItemDelegate::QStyledItemDelegate;
-
-  QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const override {
-    return {60, option.fontMetrics.height() + 9};
-  }
-
-  void paint(QPainter* painter, const QStyleOptionViewItem& option,
-             const QModelIndex& index) const override {
-    painter->save();
-    painter->setPen(Qt::NoPen);
-    if (option.state.testFlag(QStyle::State_Selected))
-      painter->fillRect(option.rect, QColor(theme().selection));
-    QRect area = option.rect.adjusted(kCellPadding, 0, -kCellPadding, 0);
-    const auto text_colour = index.data(Qt::ForegroundRole).value<QColor>();
-    const QVariant swatch = index.data(TableModel::SwatchRole);
-    if (const double bar = std::min(1.0, std::abs(index.data(TableModel::BarRole).toDouble()));
-        bar > 0) {
-      const bool is_change =
-          index.data(TableModel::UnitRole).toInt() == static_cast<int>(Unit::Change);
-      const bool is_cpu =
-          index.model()->headerData(index.column(), Qt::Horizontal).toString().contains("CPU");
-      const int width = std::max(1, qRound(bar * (option.rect.width() - 8)));
-      painter->fillRect(option.rect.right() - 2 - width, option.rect.top() + 3, width,
-                        option.rect.height() - 6,
-                        QColor::fromRgba(with_alpha(is_change ? text_colour.rgb()
-                                                    : is_cpu  ? theme().host
-                                                              : theme().gpu,
-                                                    is_change ? 55 : 85)));
-    }
-    if (index.column() == 0 && swatch.isValid()) {
-      painter->setRenderHint(QPainter::Antialiasing);
-      painter->setBrush(swatch.value<QColor>());
-      painter->drawRoundedRect(QRectF(area.left(), area.center().y() - 3, 9, 9), 2, 2);
-      area.setLeft(area.left() + 16);
-    }
-    painter->setPen(text_colour);
-    painter->drawText(
-        area, index.data(Qt::TextAlignmentRole).toInt() | Qt::TextSingleLine,
-        option.fontMetrics.elidedText(index.data().toString(), Qt::ElideRight, area.width()));
-    painter->restore();
-  }
-};
-
-}  // namespace
-
-TableView::TableView() : model_(new TableModel(this)) {
+TableView::TableView() : model_(new TableModel(this)), task_(new BackgroundTask(this)) {
   setModel(model_);
-  setItemDelegate(new CellPainter(this));
-  setUniformRowHeights(true);
-  setAlternatingRowColors(true);
-  setAllColumnsShowFocus(true);
-  setIndentation(18);
-  header()->setStretchLastSection(false);
+  use_table_look(this);
   header()->setSectionsClickable(true);
-  header()->setSectionsMovable(false);
-  connect(header(), &QHeaderView::sectionClicked, this, [this](int column) {
-    const Heading& heading = model_->headings()[static_cast<std::size_t>(column)];
-    const bool ascends =
-        column == sort_column_ ? sort_order_ == Qt::DescendingOrder : heading.is_text();
-    user_sort_key_ = heading.key;
-    sort_by(column, ascends ? Qt::AscendingOrder : Qt::DescendingOrder);
-    scrollToTop();
-  });
+  connect(header(), &QHeaderView::sectionClicked, this, &TableView::sort_by);
 }
 
 void TableView::show_data(TableData content, const std::string& default_sort_key,
                           const TableModel::Filter& filter) {
-  const QScopedValueRollback quietly(is_marking_, true);
-  setRootIsDecorated(static_cast<bool>(content.children));
-  bar_keys_ = content.bar_keys;
-  model_->set_data(std::move(content), filter);
-  const std::vector<Heading>& headings = model_->headings();
+  if (filter) {
+    std::vector<std::size_t> subset;
+    for (std::size_t row = 0; row < content.size; ++row) {
+      if (filter(row)) subset.push_back(row);
+    }
+    content.subset = std::make_shared<const std::vector<std::size_t>>(std::move(subset));
+  }
+  const std::vector<Heading>& headings = content.headings;
   auto sorted = std::ranges::find(headings, user_sort_key_, &Heading::key);
-  if (sorted == headings.end()) {
+  if (user_sort_key_.empty() || sorted == headings.end()) {
     user_sort_key_.clear();
     sorted = std::ranges::find(headings, default_sort_key, &Heading::key);
-    sort_order_ = Qt::DescendingOrder;
+    sort_.order = Qt::DescendingOrder;
   }
-  sort_by(sorted == headings.end() ? -1 : static_cast<int>(sorted - headings.begin()), sort_order_);
-  fit_columns();
+  sort_.column = sorted == headings.end() ? -1 : static_cast<int>(sorted - headings.begin());
+  is_replacing_ = true;
+  marked_.reset();
+  const bool is_quick = content.size <= kFewRows;
+  start_unless_quick(
+      task_, is_quick, [this, content = std::move(content), key = sort_](Progress& progress) {
+        auto order = std::make_shared<RowOrder>(order_rows(content, key, progress.stop_token()));
+        return [this, content, order] {
+          const QScopedValueRollback quietly(is_marking_, true);
+          is_replacing_ = false;
+          setRootIsDecorated(static_cast<bool>(content.children));
+          model_->set_data(content, std::move(*order));
+          fit_columns();
+          if (marked_) mark_row(marked_);
+        };
+      });
 }
 
-void TableView::sort_by(int column, Qt::SortOrder order) {
-  sort_column_ = column;
-  sort_order_ = order;
-  model_->sort(column, order);
+void TableView::expect_data() {
+  task_->cancel();
+  is_replacing_ = true;
+}
+
+void TableView::sort_by(int column) {
+  if (is_replacing_) return;
+  const Heading& heading = model_->headings()[static_cast<std::size_t>(column)];
+  const bool ascends =
+      column == sort_.column ? sort_.order == Qt::DescendingOrder : heading.is_text();
+  user_sort_key_ = heading.key;
+  sort_ = {column, ascends ? Qt::AscendingOrder : Qt::DescendingOrder};
+  start_unless_quick(
+      task_, model_->content().size <= kFewRows,
+      [this, content = model_->content(), key = sort_](Progress& progress) {
+        auto order = std::make_shared<RowOrder>(order_rows(content, key, progress.stop_token()));
+        return [this, order] {
+          model_->set_order(std::move(*order));
+          scrollToTop();
+        };
+      });
 }
 
 void TableView::mark_row(std::optional<std::size_t> row) {
+  marked_ = row;
+  if (is_replacing_) return;
   const QScopedValueRollback quietly(is_marking_, true);
   const QModelIndex index = row ? model_->index_of_row(*row) : QModelIndex();
   selectionModel()->setCurrentIndex(
@@ -115,7 +88,8 @@ void TableView::mark_row(std::optional<std::size_t> row) {
 
 void TableView::selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) {
   QTreeView::selectionChanged(selected, deselected);
-  if (!is_marking_ && !selected.isEmpty())
+  // While new data is being sorted, a row on show is none of its rows.
+  if (!is_marking_ && !is_replacing_ && !selected.isEmpty())
     emit row_chosen(model_->row_at(selected.first().topLeft()));
 }
 
@@ -126,34 +100,44 @@ void TableView::resizeEvent(QResizeEvent* event) {
 
 void TableView::paintEvent(QPaintEvent* event) {
   QTreeView::paintEvent(event);
-  if (model_->rowCount() > 0) return;
+  if (model_->rowCount() > 0 || is_replacing_) return;
   QPainter painter(viewport());
   painter.setPen(QColor(theme().quiet));
-  painter.drawText(viewport()->rect(), Qt::AlignCenter | Qt::TextWordWrap, empty_text_);
+  painter.drawText(viewport()->rect().adjusted(12, 0, -12, 0), Qt::AlignCenter | Qt::TextWordWrap,
+                   empty_text_);
+}
+
+// Of the widest among the first rows.
+int TableView::content_width(int column) const {
+  constexpr qsizetype kLongest = 40;
+  QString widest;
+  for (int row = 0; row < std::min(model_->rowCount(), 50); ++row) {
+    const QString text = model_->index(row, column).data().toString().left(kLongest);
+    if (text.size() > widest.size()) widest = text;
+  }
+  return fontMetrics().horizontalAdvance(widest) + 2 * kCellPadding + 6;
 }
 
 void TableView::fit_columns() {
-  const std::vector<Heading>& headings = model_->headings();
+  const TableData& content = model_->content();
   const auto width_of = [this](const QString& text) {
     return fontMetrics().horizontalAdvance(text) + 2 * kCellPadding + 2;
   };
   const bool is_wide = viewport()->width() > 1100;
   std::vector<int> widths;
   std::vector<int> shares;  // Of the room that is left.
-  for (const Heading& heading : headings) {
-    const char* widest = heading.key == "kind"         ? "gpu_range"
-                         : heading.unit == Unit::Ratio ? "10.0 % slower"
-                         : heading.unit == Unit::Share ? "100.0 %"
-                         : heading.unit == Unit::Count || heading.unit == Unit::Number
-                             ? "1,000,000"
-                             : "−888.8 ms";
-    const bool stretches = heading.is_text() && heading.key != "kind";
-    const int bar = is_wide && std::ranges::count(bar_keys_, heading.key) > 0
+  for (const Heading& heading : content.headings) {
+    const bool stretches = heading.is_text() && heading.key != "kind" &&
+                           std::ranges::count(content.narrow_keys, heading.key) == 0;
+    const bool is_first = std::ranges::count(shares, 0) == std::ssize(shares);
+    const int bar = is_wide && std::ranges::count(content.bar_keys, heading.key) > 0
                         ? (heading.unit == Unit::Change ? 130 : 30)
                         : 0;
-    widths.push_back(std::max(width_of(qt(heading.title) + " ▾"), width_of(widest)) + bar +
-                     (widths.empty() && stretches ? 110 : 0));
-    shares.push_back(!stretches ? 0 : shares.empty() ? 5 : 3);
+    const int needed = !stretches       ? content_width(static_cast<int>(widths.size()))
+                       : widths.empty() ? 190
+                                        : 90;
+    widths.push_back(std::max(width_of(one_line(heading.title).left(40) + " ▾"), needed) + bar);
+    shares.push_back(!stretches ? 0 : is_first ? 6 : heading.key == "launched_by" ? 2 : 4);
   }
   int spare = viewport()->width();
   int total_share = 0;
@@ -165,6 +149,9 @@ void TableView::fit_columns() {
     setColumnWidth(static_cast<int>(i),
                    widths[i] + std::max(0, spare) * shares[i] / std::max(1, total_share));
   }
+  if (most_rows_ == 0) return;
+  const int rows = std::min(model_->rowCount(), most_rows_);
+  setFixedHeight(header()->sizeHint().height() + rows * sizeHintForRow(0) + (spare < 0 ? 14 : 2));
 }
 
 }  // namespace warpsight

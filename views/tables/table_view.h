@@ -6,6 +6,8 @@
 
 namespace warpsight {
 
+class BackgroundTask;
+
 // Numbers right-aligned with bars inside their cells, and the names in the room that is left.
 class TableView : public QTreeView {
   Q_OBJECT
@@ -14,9 +16,17 @@ class TableView : public QTreeView {
   TableView();
 
   // Keeps the user's sort if its column is still there, and else sorts by `default_sort_key`.
+  // Many rows are sorted in the background, and the old ones stay on show until then.
   void show_data(TableData content, const std::string& default_sort_key,
                  const TableModel::Filter& filter = {});
+  // Says that show_data() is to come. Until its rows are on show, none is chosen or sorted.
+  void expect_data();
+  bool is_replacing() const { return is_replacing_; }
   const TableModel& table() const { return *model_; }
+
+  void forget_sort() { user_sort_key_.clear(); }
+  // From now on it is as tall as its rows, up to this many.
+  void fit_height_to(int most_rows) { most_rows_ = most_rows; }
 
   // Marks a row without emitting row_chosen().
   void mark_row(std::optional<std::size_t> row);
@@ -32,16 +42,19 @@ class TableView : public QTreeView {
   void keyboardSearch(const QString& /*search*/) override {}  // Letters steer the timeline.
 
  private:
-  void sort_by(int column, Qt::SortOrder order);
+  void sort_by(int column);
+  int content_width(int column) const;
   void fit_columns();
 
   TableModel* model_;
+  BackgroundTask* task_;
   std::string user_sort_key_;
-  int sort_column_ = -1;
-  Qt::SortOrder sort_order_ = Qt::DescendingOrder;
-  std::vector<std::string> bar_keys_;
+  SortKey sort_;
+  std::optional<std::size_t> marked_;
   QString empty_text_;
+  int most_rows_ = 0;
   bool is_marking_ = false;
+  bool is_replacing_ = false;
 };
 
 }  // namespace warpsight

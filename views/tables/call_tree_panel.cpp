@@ -1,0 +1,159 @@
+#include "views/tables/call_tree_panel.h"
+
+#include <QHeaderView>
+#include <QSplitter>
+#include <QTreeView>
+
+#include "views/large_work.h"
+#include "views/tables/cell_painter.h"
+#include "views/tables/flame_graph.h"
+#include "views/widgets.h"
+
+namespace warpsight {
+namespace {
+
+enum Measure { kGpuTime, kCpuTime };
+// QTreeView opens rows by recursion, and beyond this their names are out of sight anyway.
+constexpr int kDeepestRevealed = 100;
+
+class TreeView : public QTreeView {
+ protected:
+  void keyboardSearch(const QString& /*search*/) override {}  // Letters steer the timeline.
+};
+
+}  // namespace
+
+CallTreePanel::CallTreePanel()
+    : controls_(new QWidget),
+      direction_(new Choice),
+      measure_(new Choice),
+      with_python_(button(tr("Frames"), [this] { recompute(); })),
+      model_(new CallTreeModel(this)),
+      view_(new TreeView),
+      graph_(new FlameGraph),
+      message_(paragraph({}, "quiet")),
+      task_(new BackgroundTask(this)),
+      events_task_(new BackgroundTask(this)) {
+  direction_->setObjectName("tree_direction");
+  direction_->addItems({tr("Top-down"), tr("Bottom-up")});
+  measure_->setObjectName("tree_measure");
+  measure_->addItems({tr("GPU time"), tr("CPU time")});
+  with_python_->setCheckable(true);
+  with_python_->setToolTip(tr("Show Python frames between the ops"));
+  QHBoxLayout* line = row_layout(controls_, {}, 6);
+  for (QComboBox* choice : {direction_, measure_}) {
+    line->addWidget(choice);
+    connect(choice, &QComboBox::activated, this, [this] { recompute(); });
+  }
+  line->addWidget(with_python_);
+
+  view_->setObjectName("call_tree");
+  view_->setModel(model_);
+  use_table_look(view_);
+  view_->setIndentation(12);
+  view_->setExpandsOnDoubleClick(true);
+  auto* halves = new QSplitter;
+  halves->addWidget(view_);
+  halves->addWidget(graph_);
+  halves->setSizes({600, 400});
+  halves->setHandleWidth(1);
+  message_->setAlignment(Qt::AlignCenter);
+  message_->setMargin(8);
+  QVBoxLayout* layout = column_layout(this);
+  layout->addWidget(message_);
+  layout->addWidget(halves, 1);
+
+  connect(task_, &BackgroundTask::failed, this,
+          [this](const QString& message) { present(nullptr, message); });
+  connect(view_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+          [this](const QItemSelection& chosen) {
+            if (!chosen.isEmpty()) follow_tree(chosen.first().topLeft());
+          });
+  connect(graph_, &FlameGraph::node_chosen, this, &CallTreePanel::follow_graph);
+  connect(view_, &QTreeView::activated, this, [this](const QModelIndex& index) {
+    const CallTree::Node& node = (*tree_)[CallTreeModel::node_at(index)];
+    if (node.child_count == 0 && tree_->names().kind(node.name) == Kind::Kernel)
+      emit kernel_activated(std::string(tree_->names().name(node.name)));
+  });
+}
+
+void CallTreePanel::show_run(AnalysedRunPtr run, std::optional<TimeWindow> window,
+                             NameFilter focus) {
+  if (run != run_) {
+    run_ = std::move(run);
+    measure_->setCurrentIndex(run_->totals.gpu_time > 0 ? kGpuTime : kCpuTime);
+    with_python_->setVisible(run_->totals.of(Kind::Python).count > 0);
+    with_python_->setChecked(true);
+  }
+  spec_.window = window;
+  spec_.focus = std::move(focus);
+  recompute();
+}
+
+void CallTreePanel::clear() {
+  task_->cancel();
+  run_.reset();
+  present(nullptr, tr("Working out the call tree…"));
+}
+
+void CallTreePanel::recompute() {
+  if (!run_) return;
+  spec_.bottom_up = direction_->currentIndex() == 1;
+  spec_.by_gpu = measure_->currentIndex() == kGpuTime;
+  spec_.with_python = with_python_->isChecked();
+  task_->start([this, run = run_->run, spec = spec_](Progress& progress) {
+    return [this, tree = share_large(CallTree(run, spec, progress.stop_token()))] {
+      present(tree, tree->spec().by_gpu ? tr("No call that matches has GPU time.")
+                                        : tr("No call that matches has CPU time."));
+    };
+  });
+}
+
+void CallTreePanel::present(CallTreePtr tree, const QString& why_empty) {
+  events_task_->cancel();
+  tree_ = std::move(tree);
+  model_->set_tree(tree_);
+  graph_->set_tree(tree_);
+  message_->setText(why_empty);
+  message_->setVisible(model_->rowCount() == 0);
+  for (int column = 0; column < model_->columnCount(); ++column) {
+    view_->header()->setSectionResizeMode(column,
+                                          column == 0 ? QHeaderView::Stretch : QHeaderView::Fixed);
+    if (column == 0) continue;
+    const QString title = model_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
+    view_->setColumnWidth(column, std::max(fontMetrics().horizontalAdvance(title),
+                                           fontMetrics().horizontalAdvance("888.8 ms")) +
+                                      2 * kCellPadding + 2);
+  }
+  if (!tree_ || spec_.bottom_up) return;
+  // Opens the way down for as long as one call holds most of the time.
+  QModelIndex largest = model_->index(0, 0);
+  for (int depth = 0; depth < 6 && largest.isValid();
+       ++depth, largest = model_->index(0, 0, largest)) {
+    if (tree_->weight(CallTreeModel::node_at(largest)) < tree_->weight(CallTree::kRoot) / 2) break;
+    view_->expand(largest);
+  }
+}
+
+void CallTreePanel::follow_tree(const QModelIndex& current) {
+  const CallTree::Index node = CallTreeModel::node_at(current);
+  graph_->mark(node);
+  events_task_->start([this, tree = tree_, node](Progress& /*progress*/) {
+    return [this, events = share_large(tree->events_of(node))] { emit events_chosen(*events); };
+  });
+}
+
+void CallTreePanel::follow_graph(CallTree::Index node) {
+  int depth = 0;
+  for (CallTree::Index up = node; up != CallTree::kRoot; up = (*tree_)[up].parent) ++depth;
+  const QModelIndex index = model_->index_of_node(node);
+  if (depth > kDeepestRevealed) return follow_tree(index);
+  view_->setCurrentIndex(index);
+  view_->scrollTo(index);
+}
+
+TableSnapshot CallTreePanel::snapshot() const {
+  return {[tree = tree_] { return tree ? tree->grid() : Grid(); }};
+}
+
+}  // namespace warpsight

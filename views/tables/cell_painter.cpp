@@ -1,0 +1,74 @@
+#include "views/tables/cell_painter.h"
+
+#include <QHeaderView>
+#include <QPainter>
+#include <QStyledItemDelegate>
+#include <QTreeView>
+#include <algorithm>
+#include <cmath>
+
+#include "views/tables/table_model.h"
+#include "views/theme.h"
+
+namespace warpsight {
+namespace {
+
+class CellPainter final : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const override {
+    return {60, option.fontMetrics.height() + 9};
+  }
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option,
+             const QModelIndex& index) const override {
+    painter->save();
+    painter->setPen(Qt::NoPen);
+    if (option.state.testFlag(QStyle::State_Selected))
+      painter->fillRect(option.rect, QColor(theme().selection));
+    QRect area = option.rect.adjusted(kCellPadding, 0, -kCellPadding, 0);
+    const auto text_colour = index.data(Qt::ForegroundRole).value<QColor>();
+    const QVariant swatch = index.data(TableModel::SwatchRole);
+    if (const double bar = std::min(1.0, std::abs(index.data(TableModel::BarRole).toDouble()));
+        bar > 0) {
+      const bool is_change =
+          index.data(TableModel::UnitRole).toInt() == static_cast<int>(Unit::Change);
+      const bool is_cpu =
+          index.model()->headerData(index.column(), Qt::Horizontal).toString().contains("CPU");
+      const int width = std::max(1, qRound(bar * (option.rect.width() - 8)));
+      painter->fillRect(option.rect.right() - 2 - width, option.rect.top() + 3, width,
+                        option.rect.height() - 6,
+                        QColor::fromRgba(with_alpha(is_change ? text_colour.rgb()
+                                                    : is_cpu  ? theme().host
+                                                              : theme().gpu,
+                                                    is_change ? 55 : 85)));
+    }
+    if (index.column() == 0 && swatch.isValid()) {
+      painter->setRenderHint(QPainter::Antialiasing);
+      painter->setBrush(swatch.value<QColor>());
+      painter->drawRoundedRect(QRectF(area.left(), area.center().y() - 3, 9, 9), 2, 2);
+      area.setLeft(area.left() + 16);
+    }
+    painter->setPen(text_colour);
+    painter->drawText(
+        area, index.data(Qt::TextAlignmentRole).toInt() | Qt::TextSingleLine,
+        option.fontMetrics.elidedText(index.data().toString(), Qt::ElideRight, area.width()));
+    painter->restore();
+  }
+};
+
+}  // namespace
+
+void use_table_look(QTreeView* view) {
+  view->setItemDelegate(new CellPainter(view));
+  view->setUniformRowHeights(true);
+  view->setAlternatingRowColors(true);
+  view->setAllColumnsShowFocus(true);
+  view->setIndentation(18);
+  view->header()->setStretchLastSection(false);
+  view->header()->setSectionsMovable(false);
+  view->header()->setTextElideMode(Qt::ElideRight);
+}
+
+}  // namespace warpsight
