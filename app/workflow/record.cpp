@@ -5,7 +5,7 @@
 #include <ctime>
 #include <utility>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/notes.h"
 #include "app/workflow/save.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/gpu_activity.h"
 #include "analysis/notes.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/kernels/kernel_grids.h"
 #include "analysis/names/indented_name.h"

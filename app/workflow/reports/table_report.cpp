@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/notes.h"
 #include "analysis/tables/op_columns.h"

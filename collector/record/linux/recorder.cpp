@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "collector/read/read_spool.h"
 #include "collector/record/linux/gpu_sampler.h"
