@@ -26,6 +26,14 @@ warpsight_install_reference(bash "${share}/bash-completion/completions" warpsigh
 warpsight_install_reference(fish "${share}/fish/vendor_completions.d" warpsight.fish)
 warpsight_install_reference(zsh "${share}/zsh/site-functions" _warpsight)
 
+if(WARPSIGHT_CAN_RECORD)
+  # What packaging/try-installed records. It has to start where only libc is installed.
+  add_executable(trial-program EXCLUDE_FROM_ALL examples/heat.cpp)
+  target_include_directories(trial-program SYSTEM PRIVATE ${CUDA_HEADER_FOLDERS})
+  target_link_libraries(trial-program PRIVATE ${CMAKE_DL_LIBS} -static-libstdc++ -static-libgcc)
+  set_target_properties(trial-program PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
+
 if(NOT WARPSIGHT_GUI)
   return()
 endif()

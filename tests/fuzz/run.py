@@ -24,7 +24,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build-sanitize"
 # The targets, each with its longest input.
-LENGTHS = {"text": 2048, "json": 2048, "names": 1024, "document": 1 << 16, "nsight": 1 << 17}
+LENGTHS = {"text": 2048, "json": 2048, "names": 1024, "document": 1 << 16, "nsight": 1 << 17, "spool": 1 << 14}
 # Run a saved input again without these, to see where its memory came from.
 SANITIZERS = {
     "ASAN_OPTIONS": "malloc_context_size=0:quarantine_size_mb=32",
@@ -84,6 +84,24 @@ def seeds_of_file(content: bytes) -> Iterator[tuple[str, bytes]]:
             yield "text", content[at:]
 
 
+def recorded_spools() -> Iterator[bytes]:
+    """The ordinary build records the collector's test program, and the spool is copied meanwhile."""
+    rig = ROOT / "build" / "tests" / "collector" / "rig"
+    fake_gpu = {"LD_LIBRARY_PATH": str(rig), "FAKE_CUPTI_DECODER": str(rig / "real-cupti")}
+    record = [ROOT / "build" / "bin" / "warpsight", "record", "--cupti", rig / "libcupti-fake.so"]
+    for work in ("nvtx", "cuda 1", "range short", "family"):
+        with tempfile.TemporaryDirectory() as folder:
+            script = f'"$0" {work}; sleep 2; cat ./*.spool-*/stream-* >seed'
+            subprocess.run(
+                [*map(str, record), "-o", "out", "--", "sh", "-c", script, rig / "target"],
+                cwd=folder,
+                env={**os.environ, **fake_gpu},
+                capture_output=True,
+                check=True,
+            )
+            yield (Path(folder) / "seed").read_bytes()
+
+
 def write_seeds(folders: list[Path]) -> None:
     seeds = [
         ("names", text) for text in literals_in_tests("analysis") if b"(" in text or b"_Z" in text
@@ -102,6 +120,7 @@ def write_seeds(folders: list[Path]) -> None:
                 seeds.extend(seeds_of_file(database.serialize()))
         elif b"\n" in text:
             seeds.append(("text", text))
+    seeds.extend(("spool", spool) for spool in recorded_spools())
     for folder in folders:
         for path in sorted(path for path in folder.rglob("*") if path.is_file()):
             seeds.extend(seeds_of_file(path.read_bytes()))

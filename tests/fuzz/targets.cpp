@@ -6,6 +6,9 @@
 #include "analysis/names/short_name.h"
 #include "app/workflow/open.h"
 #include "app/workflow/reports/analyze_report.h"
+#include "app/workflow/reports/kernel_report.h"
+#include "collector/read/read_spool.h"
+#include "collector/read/tally.h"
 #include "storage/import/chrome/chrome_trace.h"
 #include "storage/model/text.h"
 
@@ -32,7 +35,8 @@ void report_on(const std::vector<RunPtr>& runs, std::size_t size) {
   if (report == 0) info_report(indexed, options);
   if (report == 1) table_report(std::move(indexed), options);
   if (report == 2) diff_report(sides, compare(sides), options);
-  if (report >= 3) analyze_report(profile_overview(analysed), 0, options);
+  if (report == 3) analyze_report(profile_overview(analysed), 0, options);
+  if (report == 4) kernel_report(find_kernels(runs, 0, NameFilter(""), {}, runs, options), options);
 }
 
 // The importer goes by content, so targets that share this differ in their seeds.
@@ -59,6 +63,24 @@ void read_json(std::string_view bytes) {
   }
 }
 
+// A spool is counted while it grows, and read whole at the end.
+void read_spool(std::string_view bytes) {
+  spool::Tally tally;
+  tally.add(0, bytes.substr(0, bytes.size() / 2));
+  tally.add(0, bytes.substr(bytes.size() / 2));
+  tally.counts(1, 5);
+  Progress progress;
+  try {
+    std::vector<RunPtr> runs;
+    for (Run& run : spool::read_spool(bytes, progress))
+      runs.push_back(std::make_shared<const Run>(std::move(run)));
+    require(!runs.empty(), "a spool gives a run or an error");
+    report_on(runs, bytes.size() / spool::kWord);
+  } catch (const Error& error) {
+    require(*error.what() != '\0', "an error has a message");
+  }
+}
+
 // A name on each line. Importers hand on nothing but valid UTF-8.
 void shorten_names(std::string_view bytes) {
   const std::string text = valid_utf8(bytes);
@@ -78,7 +100,7 @@ void shorten_names(std::string_view bytes) {
 constexpr std::array kTargets = {
     Target{"text", open_and_report},   Target{"json", read_json},
     Target{"names", shorten_names},    Target{"document", open_and_report},
-    Target{"nsight", open_and_report},
+    Target{"nsight", open_and_report}, Target{"spool", read_spool},
 };
 
 }  // namespace
