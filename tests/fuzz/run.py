@@ -24,7 +24,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build-sanitize"
 # The targets, each with its longest input.
-LENGTHS = {"text": 2048, "json": 2048, "names": 1024, "document": 1 << 16, "nsight": 1 << 17, "spool": 1 << 14}
+LENGTHS = {
+    "text": 2048,
+    "json": 2048,
+    "names": 1024,
+    "document": 1 << 16,
+    "nsight": 1 << 17,
+    "spool": 1 << 14,
+}
 # Run a saved input again without these, to see where its memory came from.
 SANITIZERS = {
     "ASAN_OPTIONS": "malloc_context_size=0:quarantine_size_mb=32",
@@ -85,7 +92,7 @@ def seeds_of_file(content: bytes) -> Iterator[tuple[str, bytes]]:
 
 
 def recorded_spools() -> Iterator[bytes]:
-    """The ordinary build records the collector's test program, and the spool is copied meanwhile."""
+    """The ordinary build records the collector's test program, which copies the spool."""
     rig = ROOT / "build" / "tests" / "collector" / "rig"
     fake_gpu = {"LD_LIBRARY_PATH": str(rig), "FAKE_CUPTI_DECODER": str(rig / "real-cupti")}
     record = [ROOT / "build" / "bin" / "warpsight", "record", "--cupti", rig / "libcupti-fake.so"]

@@ -12,6 +12,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 WARPSIGHT = Path(os.environ.get("WARPSIGHT", ROOT / "build" / "bin" / "warpsight")).resolve()
+# A program to record. A build that cannot record lacks it.
+HEAT = WARPSIGHT.parents[1] / "tests" / "collector" / "rig" / "heat"
 FIXTURES = ROOT / "tests" / "fixtures"
 BEFORE = ROOT / "resources" / "samples" / "simulated-before.json.gz"
 AFTER = ROOT / "resources" / "samples" / "simulated-after.json.gz"

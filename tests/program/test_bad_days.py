@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from program import AFTER, BEFORE, FIXTURES, WARPSIGHT, Outcome, ProgramTest, Word
+from program import AFTER, BEFORE, FIXTURES, HEAT, WARPSIGHT, Outcome, ProgramTest, Word
 
 OLD = b"the old file"
 # Every call that changes a file or a folder. A "?" is for those that only some processors have.
@@ -81,7 +81,11 @@ class Surroundings(ProgramTest):
         saved = "both.warpsight"
         return [
             ["import", BEFORE, AFTER, "-o", saved],
-            *([command, saved] for command in ("info", "table", "analyze", "diff")),
+            ["info", saved],
+            ["table", saved],
+            ["analyze", saved],
+            ["diff", saved],
+            ["kernel", saved, "gemm"],
             ["sql", saved, "select count(*) from kernels"],
             ["export", saved, "--run", "0", "-o", "trace.json.gz"],
         ]
@@ -102,6 +106,12 @@ class Surroundings(ProgramTest):
         self.environment.update(QT_QPA_PLATFORM="offscreen", XDG_CONFIG_HOME=str(self.scratch))
         window: list[Word] = [WARPSIGHT, "open", AFTER, "--screenshot", "window.png"]
         done, log = self.traced(["-e", "trace=socket"], *window)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertNotIn("AF_INET", log)
+
+    @unittest.skipUnless(HEAT.exists(), "this build cannot record")
+    def test_recording_makes_no_network_socket(self) -> None:
+        done, log = self.traced(["-e", "trace=socket"], WARPSIGHT, "record", "--", HEAT, "1")
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertNotIn("AF_INET", log)
 

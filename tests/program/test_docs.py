@@ -11,13 +11,12 @@ from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
-from program import AFTER, BEFORE, FIXTURES, ROOT, WARPSIGHT, ProgramTest, write_ranks
+from program import AFTER, BEFORE, FIXTURES, HEAT, ROOT, WARPSIGHT, ProgramTest, write_ranks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 OURS = re.compile(r"(\w+=\S* )*(warpsight|warpsight-gui|sqlite3) ")
 # What the examples record. Each stands in for the reader's own program.
 PROGRAMS = ["python", "torchrun"]
-STAND_IN = WARPSIGHT.parents[1] / "tests/collector/rig/heat"
 RECORDS = re.compile(r"warpsight (record|ab|overhead|doctor)\b")
 
 
@@ -72,7 +71,7 @@ class Docs(ProgramTest):
         gui = WARPSIGHT.with_name("warpsight-gui")
         scripts = {
             "warpsight-gui": f'exec "{gui}" --screenshot window.png "$@"' if gui.exists() else "",
-            **dict.fromkeys(PROGRAMS, f'"{STAND_IN}" 1 && echo trained in 1 s'),
+            **dict.fromkeys(PROGRAMS, f'"{HEAT}" 1 && echo trained in 1 s'),
         }
         for name, script in scripts.items():
             (programs / name).write_text(f"#!/bin/sh\n{script}\n")
@@ -90,7 +89,7 @@ class Docs(ProgramTest):
         self.assertGreater(len(commands), 20)
         for page, command in commands:
             with self.subTest(page=page.name, command=command):
-                if RECORDS.match(command) and not STAND_IN.exists():
+                if RECORDS.match(command) and not HEAT.exists():
                     self.skipTest("this build cannot record")
                 self.supply_inputs(command)
                 command = re.sub(r"^warpsight open ", "warpsight-gui ", command)

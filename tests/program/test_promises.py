@@ -10,7 +10,7 @@ import unittest
 from collections.abc import Iterator
 from pathlib import Path
 
-from program import AFTER, BEFORE, FIXTURES, WARPSIGHT, ProgramTest, Word, write_ranks
+from program import AFTER, BEFORE, FIXTURES, HEAT, WARPSIGHT, ProgramTest, Word, write_ranks
 
 PROMISES = Path(__file__).with_name("promises.txt")
 ADDING = "--add" in sys.argv
@@ -30,6 +30,11 @@ REPORTS: list[list[Word]] = [
     ["kernel", AFTER, "gemm"],
     ["sql", AFTER, "select 1 as value"],
 ]
+RECORDING_REPORTS: list[list[Word]] = [
+    ["ab", "--runs", "3", "--before", f"'{HEAT}' 1", "--after", f"'{HEAT}' 2"],
+    ["overhead", "--runs", "2", "--", HEAT, "1"],
+    ["doctor", "--python", "false"],
+]
 STATUSES: list[tuple[int, list[Word]]] = [
     (0, ["--help"]),
     (0, ["--version"]),
@@ -45,8 +50,17 @@ STATUSES: list[tuple[int, list[Word]]] = [
     (2, ["export", TABLES, "-o", "trace.json"]),
     (2, ["sql", AFTER, "delete from kernels"]),
     (2, ["open", "absent.json"]),
-    *((2, [command, "absent.json"]) for command in ("info", "table", "analyze", "diff")),
+    (2, ["kernel", AFTER, "no such kernel"]),
+    (2, ["recover", "absent.warpsight"]),
 ]
+for reader in ("info", "table", "analyze", "diff"):
+    STATUSES.append((2, [reader, "absent.json"]))
+if HEAT.exists():
+    REPORTS += RECORDING_REPORTS
+    STATUSES += [
+        (0, ["record", "--", HEAT, "1"]),
+        (7, ["record", "--", "sh", "-c", f"'{HEAT}' 1; exit 7"]),
+    ]
 # The keys of these objects come from the input.
 OPEN_ENDED = ("attributes", "args")
 
@@ -70,8 +84,9 @@ def keys_of(value: object, path: str) -> Iterator[str]:
 
 class Promises(ProgramTest):
     def report(self, *arguments: Word) -> dict[str, list[dict[str, str]]]:
-        text = self.output_of(WARPSIGHT, arguments[0], "--format", "json", *arguments[1:])
-        report: dict[str, list[dict[str, str]]] = json.loads(text)
+        done = self.execute(WARPSIGHT, arguments[0], "--format", "json", *arguments[1:])
+        self.assertIn(done.returncode, (0, 1) if arguments[0] == "doctor" else (0,), done.stderr)
+        report: dict[str, list[dict[str, str]]] = json.loads(done.stdout)
         self.assertEqual(report["schema"], 1)
         return report
 
@@ -81,6 +96,9 @@ class Promises(ProgramTest):
         write_ranks(self.folder / "ranks")
         for arguments in REPORTS:
             for key in keys_of(self.report(*arguments), ""):
+                # Which keys of a timed report have values depends on the machine.
+                if arguments[0] == "ab" and key.count(".") > 1:
+                    continue
                 yield f"key {arguments[0]} {key}".rstrip()
         columns = (
             "select v.name || '.' || c.name as name "
@@ -94,6 +112,9 @@ class Promises(ProgramTest):
         if ADDING:
             promised |= offered
             PROMISES.write_text("".join(f"{line}\n" for line in sorted(promised)))
+        if not HEAT.exists():
+            absent = tuple(f"key {arguments[0]}" for arguments in RECORDING_REPORTS)
+            promised = {line for line in promised if not line.startswith(absent)}
         # A key that was null here may gain a value.
         kept = offered | {re.sub(" (text|boolean|integer|number)$", "", it) for it in offered}
         self.assertEqual(promised - kept, set(), "these were promised")
