@@ -58,7 +58,7 @@ def copy_licences(root: Path, tools: Path) -> None:
     bundled = {f"lib/{path.name}" for path in (root / "lib" / "warpsight" / "bundled").iterdir()}
     folder = root / "share" / "doc" / "warpsight" / "licences"
     folder.mkdir()
-    lines = ["These are unchanged builds by conda-forge, which also has their sources.", ""]
+    lines = ["These are builds by conda-forge, which also has their sources.", ""]
     for record in sorted((tools / "conda-meta").glob("*.json")):
         package = json.loads(record.read_text())
         name = package["name"]
@@ -67,10 +67,11 @@ def copy_licences(root: Path, tools: Path) -> None:
         bundled -= set(package["files"])
         lines.append(f"{name} {package['version']} ({package['build']}): {package['license']}")
         texts = Path(package["extracted_package_dir"]) / "info" / "licenses"
+        installed = [file for file in package["files"] if file.startswith("share/licenses/")]
         if texts.is_dir():
             shutil.copytree(texts, folder / name)
-        elif (tools / "share" / "licenses" / name).is_dir():
-            shutil.copytree(tools / "share" / "licenses" / name, folder / name)
+        elif installed:
+            shutil.copytree((tools / installed[0]).parent, folder / name)
         elif package["license"] != "blessing":  # SQLite is in the public domain.
             sys.exit(f"the licence of {name} is not in {texts}")
     if bundled:
