@@ -73,6 +73,7 @@ QMenu::item:disabled { color: @quiet; }
 QMenu::separator { height: 1px; background: @line; margin: 4px 0; }
 QLineEdit:focus { border-color: @accent; }
 QTreeView, QScrollArea { border: none; outline: none; }
+QAbstractScrollArea::corner { background: @canvas; border: none; }
 QHeaderView::section { background: @canvas; color: @quiet; border: none; border-bottom: 1px solid @line; padding: 4px 8px; }
 QScrollBar { background: @canvas; border: none; }
 QScrollBar:vertical { width: 11px; }

@@ -3,12 +3,36 @@
 #include <QFile>
 #include <chrono>
 
-namespace warpsight {
+#include "analysis/units.h"
 
-std::function<Profile(Progress&)> reader_of(const QStringList& paths) {
+namespace warpsight {
+namespace {
+
+RunPtr part_of(const Run& whole, const Scope& scope) {
+  Run part = restrict_to(whole, scope);
+  QStringList limits;
+  if (scope.step) {
+    const bool is_marked = whole.timeline && !marked_steps(*whole.timeline).empty();
+    limits << QString(is_marked ? "step %1" : "inferred step %1").arg(*scope.step);
+  }
+  if (scope.from) limits << QString::fromStdString("from " + format_duration(*scope.from));
+  if (scope.to) limits << QString::fromStdString("to " + format_duration(*scope.to));
+  part.label += " (" + limits.join(' ').toStdString() + ")";
+  return std::make_shared<const Run>(std::move(part));
+}
+
+}  // namespace
+
+Reader reader_of(const QStringList& paths, const Scope& scope) {
   std::vector<std::string> inputs;
   for (const QString& path : paths) inputs.push_back(QFile::encodeName(path).toStdString());
-  return [inputs](Progress& progress) { return open_inputs(inputs, progress); };
+  const auto read = [inputs, scope](Progress& progress) {
+    Profile profile = open_inputs(inputs, progress, scope);
+    if (scope.is_whole_run()) return profile;
+    for (RunPtr& run : profile.runs) run = part_of(*run, scope);
+    return profile;
+  };
+  return {read, scope.is_whole_run()};
 }
 
 HeadStart::HeadStart(const std::function<Profile(Progress&)>& read)

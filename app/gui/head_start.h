@@ -8,7 +8,13 @@
 
 namespace warpsight {
 
-std::function<Profile(Progress&)> reader_of(const QStringList& paths);
+struct Reader {
+  std::function<Profile(Progress&)> read;
+  bool reads_all = true;
+};
+
+// A run that is cut to a scope says so in its label.
+Reader reader_of(const QStringList& paths, const Scope& scope = {});
 
 // Reads the inputs of the command line while the window is still being made.
 class HeadStart {

@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "analysis/units.h"
 #include "app/gui/head_start.h"
 #include "app/gui/main_window.h"
 #include "app/gui/remembered_layout.h"
 #include "app/workflow/reports/grid_text.h"
+#include "storage/model/text.h"
 #include "views/theme.h"
 
 namespace warpsight {
@@ -37,6 +39,9 @@ void describe_options(QCommandLineParser& parser) {
       {"screenshot", "Save a picture of the window once it is loaded, and exit.", "FILE.png"},
       {"size", "The window's size (default: as it was last).", "WIDTHxHEIGHT"},
       {"theme", "light or dark (default: as the desktop).", "THEME"},
+      {"from", "Load only events that start this long after the first, or later.", "TIME"},
+      {"to", "Load only events that start before this.", "TIME"},
+      {"step", "Load only this step, and the GPU work that it launched.", "N"},
       {"sample", "Open the simulated before and after sample."},
   });
 }
@@ -77,6 +82,21 @@ QSize size_of(const QCommandLineParser& parser) {
   return size;
 }
 
+Scope scope_of(const QCommandLineParser& parser) {
+  const auto number = [&](const QString& option, MaybeNanos (*parse)(std::string_view),
+                          const char* kind) -> std::optional<std::int64_t> {
+    if (!parser.isSet(option)) return std::nullopt;
+    if (const auto value = parse(parser.value(option).toStdString()); value && *value >= 0)
+      return value;
+    throw Error(QString("--%1 takes %2, and not '%3'")
+                    .arg(option, kind, parser.value(option))
+                    .toStdString());
+  };
+  return {number("from", parse_duration, "a time such as 1.5s"),
+          number("to", parse_duration, "a time such as 20ms"),
+          number("step", parse_integer, "a step's number")};
+}
+
 int take_screenshot(MainWindow& window, const QString& path) {
   int status = 0;
   QObject::connect(&window, &MainWindow::failed, &window,
@@ -104,10 +124,10 @@ int show_window(const QCommandLineParser& parser) {
                                      {"sql", View::Sql}},
                                     parser.isSet("compare") ? View::Compare : View::Automatic);
   const QStringList paths = parser.positionalArguments();
-  std::function<Profile(Progress&)> read = reader_of(paths);
+  Reader reader = reader_of(paths, scope_of(parser));
   // Waiting for standard input could not be cut short if an option turned out wrong.
   if (!paths.isEmpty() && !paths.contains("-"))
-    read = std::bind_front(&HeadStart::finish, std::make_shared<HeadStart>(read));
+    reader.read = std::bind_front(&HeadStart::finish, std::make_shared<HeadStart>(reader.read));
   apply_theme(choice_of<bool>(parser, "theme", {{"dark", true}, {"light", false}},
                               QSettings().value("dark", desktop_prefers_dark()).toBool()));
   MainWindow window(renderer_of(parser));
@@ -115,7 +135,7 @@ int show_window(const QCommandLineParser& parser) {
     window.resize(size_of(parser));
   window.show();
   if (parser.isSet("sample")) window.open_sample(view);
-  window.open_files(paths, view, std::move(read));
+  window.open_files(paths, view, std::move(reader));
   return parser.isSet("screenshot") ? take_screenshot(window, parser.value("screenshot"))
                                     : QApplication::exec();
 }

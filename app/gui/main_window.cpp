@@ -228,6 +228,7 @@ void MainWindow::close_run() {
                             std::ranges::find(runs, run, &OpenRun::analysed) - runs.begin());
                         if (index == runs.size()) return;
                         session_.remove(index);
+                        document_.clear();  // Saving there would now drop a run from it.
                         refresh_runs(index == 0 ? 0 : index - 1);
                       });
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "app/gui/head_start.h"
 #include "app/gui/session.h"
 #include "views/timeline/canvas.h"
 
@@ -44,7 +45,7 @@ class MainWindow : public QMainWindow {
   // Each adds to the runs that are open.
   void open_files(const QStringList& paths, View view = View::Automatic);
   // The same, with another way to read them.
-  void open_files(const QStringList& paths, View view, std::function<Profile(Progress&)> read);
+  void open_files(const QStringList& paths, View view, Reader reader);
   void open_clipboard();
   void open_sample(View view = View::Automatic);
   // `then` is called once the file is written.
@@ -84,7 +85,7 @@ class MainWindow : public QMainWindow {
   void ask_to_export(const TimelineView& view);
 
   void load(std::function<Profile(Progress&)> read, std::vector<std::string> names, View view,
-            QStringList paths = {});
+            QStringList paths = {}, bool reads_all = true);
   void open_data(const QMimeData& content);
   void start(std::function<std::function<void()>(Progress&)> work);
   void receive(const Arrival& arrival, View view);
@@ -126,6 +127,7 @@ class MainWindow : public QMainWindow {
   QString document_;  // The .warpsight file that was last opened or saved.
   double key_strength_ = 1;
   bool may_close_ = false;
+  std::weak_ptr<bool> closes_after_save_;  // It lives as long as a save is under way.
 };
 
 }  // namespace warpsight

@@ -12,7 +12,6 @@
 #include <algorithm>
 
 #include "analysis/units.h"
-#include "app/gui/head_start.h"
 #include "app/gui/main_window.h"
 #include "app/gui/notice_bar.h"
 #include "app/gui/remembered_layout.h"
@@ -52,12 +51,13 @@ void MainWindow::start(BackgroundTask::Work work) {
 }
 
 void MainWindow::load(std::function<Profile(Progress&)> read, std::vector<std::string> names,
-                      View view, QStringList paths) {
-  start([this, read = std::move(read), names = std::move(names), view,
-         paths = std::move(paths)](Progress& progress) -> BackgroundTask::Delivery {
-    return [this, view, paths, arrival = prepare_arrival(read(progress), names, progress)] {
+                      View view, QStringList paths, bool reads_all) {
+  start([this, read = std::move(read), names = std::move(names), view, paths = std::move(paths),
+         reads_all](Progress& progress) -> BackgroundTask::Delivery {
+    return [=, this, arrival = prepare_arrival(read(progress), names, progress)] {
       start_page_->remember(paths);
-      if (session_.runs().empty() && paths.size() == 1 && paths[0].endsWith(".warpsight"))
+      if (session_.runs().empty() && reads_all && paths.size() == 1 &&
+          paths[0].endsWith(".warpsight"))
         document_ = QFileInfo(paths[0]).absoluteFilePath();
       receive(arrival, view);
     };
@@ -68,13 +68,12 @@ void MainWindow::open_files(const QStringList& paths, View view) {
   open_files(paths, view, reader_of(paths));
 }
 
-void MainWindow::open_files(const QStringList& paths, View view,
-                            std::function<Profile(Progress&)> read) {
+void MainWindow::open_files(const QStringList& paths, View view, Reader reader) {
   if (paths.isEmpty()) return;
   std::vector<std::string> names;
   for (const QString& path : paths)
     names.push_back(QFileInfo(QDir::cleanPath(path)).fileName().toStdString());
-  load(std::move(read), names, view, paths);
+  load(std::move(reader.read), names, view, paths, reader.reads_all);
 }
 
 void MainWindow::open_clipboard() {
@@ -107,10 +106,12 @@ void MainWindow::save_to(const QString& path, const std::function<void()>& then)
   marks.reserve(session_.runs().size());
   for (const OpenRun& run : session_.runs())
     marks.push_back(run.scene ? run.scene->marks().all() : std::vector<Mark>());
-  start([this, path, then, marks, open = session_.runs(),
+  const auto closes = std::make_shared<bool>(false);
+  closes_after_save_ = closes;
+  start([this, path, then, closes, marks, open = session_.runs(),
          runs = session_.stored_runs()](Progress& progress) -> BackgroundTask::Delivery {
     save_runs(runs, native_path(path), progress, marks);
-    return [this, path, then, marks, open] {
+    return [this, path, then, closes, marks, open] {
       for (std::size_t i = 0; i < open.size(); ++i) {
         if (open[i].scene) open[i].scene->marks().note_saved(marks[i]);
       }
@@ -119,7 +120,9 @@ void MainWindow::save_to(const QString& path, const std::function<void()>& then)
       start_page_->remember({path});
       statusBar()->showMessage(
           tr("Saved %1 to %2").arg(qt(format_count(std::ssize(open), "run")), path), 8000);
+      closes_after_save_.reset();
       if (then) then();
+      if (*closes) QTimer::singleShot(0, this, &QWidget::close);
     };
   });
 }
@@ -139,6 +142,11 @@ void MainWindow::once_marks_are_safe(const std::vector<OpenRun>& runs,
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
+  if (const std::shared_ptr<bool> closes = closes_after_save_.lock()) {
+    *closes = true;
+    statusBar()->showMessage(tr("The window will close once the file is saved"));
+    return event->ignore();
+  }
   if (std::exchange(may_close_, false) || !has_unsaved_marks(session_.runs()))
     return save_geometry(*this);
   event->ignore();
@@ -166,7 +174,11 @@ void MainWindow::ask_to_save(const std::function<void()>& then) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-  if (event->mimeData()->hasUrls() || event->mimeData()->hasText()) event->acceptProposedAction();
+  if (!event->mimeData()->hasUrls() && !event->mimeData()->hasText()) return;
+  event->acceptProposedAction();
+  const bool are_two = event->mimeData()->urls().size() == 2;
+  statusBar()->showMessage(are_two ? tr("Drop to open both and compare them") : tr("Drop to open"),
+                           2500);
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {

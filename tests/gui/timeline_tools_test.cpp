@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QDialog>
+#include <QFile>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenuBar>
@@ -45,6 +46,7 @@ Trace training() {
     trace.slice("cpu_op", "aten::mm", at + 20, 200, number).kernel("gemm", at + 50, at + 350, 200);
     trace.slice("user_annotation", "Optimizer.step#SGD.step", at + 800, 200);
     trace.kernel("update", at + 810, at + 850, 100);
+    trace.kernel("scale", at + 820, at + 960, 10).kernel("zero", at + 830, at + 980, 10);
     trace.on(100, 101).slice("cpu_op", "MmBackward0", at + 600, 150, number);
   }
   return trace.event(
@@ -258,6 +260,22 @@ TEST_F(Tools, KernelsShowAtOnceInALowWindow) {
   EXPECT_THAT(drawn_texts(), Contains("op18"));
 }
 
+TEST_F(Tools, TheStripShowsFoundStepsAndZoomsAndPans) {
+  EXPECT_THAT(drawn_texts(), Contains("3 inferred steps"));
+  EXPECT_THAT(tooltip(in_strip(1'500'000)), HasSubstr("Step 2 · 1.00 ms"));
+  app.drag(in_strip(600'000), in_strip(1'200'000));
+  EXPECT_NEAR(state().begin, 600'000, 5000);
+  EXPECT_NEAR(state().span, 600'000, 5000);
+  app.drag(in_strip(700'000), in_strip(1'700'000));
+  EXPECT_NEAR(state().begin, 1'600'000, 10'000);
+  app.click(in_strip(500'000));
+  EXPECT_NEAR(state().begin, 200'000, 10'000);
+  double_click(in_strip(1'500'000));
+  EXPECT_EQ(state().range, (Interval{1'000'000, 2'000'000}));
+  app.key(Qt::Key_BracketRight, Qt::ControlModifier);
+  EXPECT_EQ(state().range, (Interval{2'000'000, 3'000'000}));
+}
+
 TEST_F(Tools, ARangeIsMeasuredAndItsEndsMove) {
   app.click(app.point_of("update"));
   app.key(Qt::Key_R);
@@ -282,6 +300,38 @@ TEST_F(Tools, KeysFollowArrowsAndCallsAndGoBack) {
   EXPECT_EQ(selected(), "cudaLaunchKernel");
   app.key(Qt::Key_Up, Qt::AltModifier);
   EXPECT_EQ(selected(), "aten::mm");
+}
+
+TEST_F(Tools, TheKeyboardAloneSelectsAnEvent) {
+  app.key(Qt::Key_Period);
+  EXPECT_EQ(selected(), "forward");
+}
+
+TEST_F(Tools, EachRunKeepsItsViewAndItsRows) {
+  app.click(in_row("thread 101", TimelineState::kGutter - 10));
+  app.wheel({600, 200}, 3, Qt::ControlModifier);
+  const std::pair view(state().begin, state().span);
+  app.open({app.file("other.json", Trace().op("op", 10, 100).json())});
+  EXPECT_EQ(state().span, 100'000);
+  app.click_row("run_list", 0);
+  EXPECT_EQ(std::pair(state().begin, state().span), view);
+  EXPECT_EQ(rows()[0], "thread 101");
+}
+
+TEST_F(Tools, ClosingWaitsForASave) {
+  app.window.save_to(app.folder.filePath("late.warpsight"));
+  app.window.close();
+  EXPECT_TRUE(app.window.isVisible());
+  app.settle();
+  EXPECT_TRUE(QFile::exists(app.folder.filePath("late.warpsight")));
+  EXPECT_FALSE(app.window.isVisible());
+}
+
+TEST_F(Tools, OpensAPartAndSaysSo) {
+  const QStringList paths = {app.folder.filePath("training.json")};
+  app.window.open_files(paths, MainWindow::View::Timeline, reader_of(paths, {.step = 2}));
+  app.settle();
+  EXPECT_THAT(app.label("status"), HasSubstr("training (inferred step 2) · 12 events"));
 }
 
 TEST_F(Tools, AGraphLaunchPointsAtEachOfItsKernelsAndAllShow) {
@@ -317,6 +367,31 @@ TEST_F(Tools, TheTrackpadPansAndPinches) {
   EXPECT_NEAR(state().begin, begin + state().span * TimelineView::kPanStep / 4, 1);
 }
 
+TEST_F(Tools, ExportsPngAndSvgWithNamesAsText) {
+  const std::string name = "</text><b>&\x01 遅い";
+  app.open({app.file("odd.json", Trace().op(name, 10, 100).json())});
+  EXPECT_THAT(tooltip(app.point_of(name)), Not(HasSubstr("<b>")));
+  const QSize size = state().size.toSize();
+  const QPoint middle = app.point_of(name);
+  for (const char* file : {"a.png", "a.svg", "a.jpeg"}) {
+    answer_dialog(app.folder.filePath(file));
+    choose("Export as PNG or SVG");
+  }
+  const QImage picture(app.folder.filePath("a.png"));
+  EXPECT_EQ(picture.size(), size * 2);
+  EXPECT_EQ(picture.pixel(middle * 2), event_colour(Kind::Op, name));
+  QXmlStreamReader svg(
+      QByteArray::fromStdString(read_file(app.folder.filePath("a.svg").toStdString())));
+  Texts texts;
+  while (!svg.atEnd()) {
+    if (svg.readNext() == QXmlStreamReader::Characters)
+      texts.push_back(svg.text().toString().toStdString());
+  }
+  EXPECT_FALSE(svg.hasError());
+  EXPECT_THAT(texts, Contains("</text><b>&  遅い"));
+  EXPECT_THAT(app.label("banner_message"), HasSubstr("a.jpeg: the name of a picture must end in"));
+}
+
 TEST_F(Tools, DroppedFilesOpenAndBecomeRecent) {
   QMimeData content;
   content.setUrls({QUrl::fromLocalFile(app.file("old.json", training().json())),
@@ -332,6 +407,45 @@ TEST_F(Tools, DroppedFilesOpenAndBecomeRecent) {
   Driver next;
   next.press("new.json");
   EXPECT_THAT(next.label("status"), HasSubstr("new · "));
+}
+
+TEST_F(Tools, TheLayoutAndTheThemeAreRemembered) {
+  const int height = app.timeline()->height();
+  QWidget* around = app.timeline();
+  while (qobject_cast<QSplitter*>(around) == nullptr) around = around->parentWidget();
+  const QPoint handle = app.timeline()->mapFromGlobal(
+      qobject_cast<QSplitter*>(around)->handle(1)->mapToGlobal(QPoint(400, 2)));
+  app.drag(handle, handle + QPoint(0, 90));
+  ASSERT_NEAR(app.timeline()->height(), height + 90, 2);
+  const int dragged = app.timeline()->height();
+  choose("Light");
+  EXPECT_EQ(app.timeline()->grab().toImage().pixel(700, height + 80), qRgb(255, 255, 255));
+  EXPECT_EQ(QSettings().value("dark"), false);
+  choose("Dark");
+  app.window.close();
+
+  Driver next;
+  next.open({app.folder.filePath("training.json")});
+  EXPECT_EQ(next.timeline()->height(), dragged);
+  next.window.resize(1300, 700);
+  EXPECT_TRUE(restore_geometry(next.window));
+  EXPECT_EQ(next.window.size(), app.window.size());
+  QSettings().clear();
+}
+
+TEST_F(Tools, TheKeysSheetFitsASmallScreenAndNoKeyIsTakenTwice) {
+  app.key(Qt::Key_F1);
+  EXPECT_THAT(app.all_labels(), HasSubstr("M\nMark the selection"));
+  EXPECT_LE(app.visible<QDialog>()->width(), 1280);
+  EXPECT_LE(app.visible<QDialog>()->height(), 680);
+  QList<QKeySequence> taken;
+  for (const QAction* action : app.window.menuBar()->findChildren<QAction*>()) {
+    for (const QKeySequence& keys : action->shortcuts()) {
+      EXPECT_TRUE(keys.isEmpty() || !taken.contains(keys)) << keys.toString().toStdString();
+      taken.push_back(keys);
+    }
+  }
+  EXPECT_FALSE(app.window.windowIcon().pixmap(32).isNull());
 }
 
 }  // namespace

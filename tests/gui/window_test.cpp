@@ -152,6 +152,7 @@ TEST(Program, ExitsWithTwoOnBadInput) {
   EXPECT_EQ(missing.status, 2);
   EXPECT_THAT(missing.errors, HasSubstr("absent.json: cannot open it"));
   EXPECT_EQ(start("warpsight-gui", {"--renderer", "chalk"}).status, 2);
+  EXPECT_THAT(start("warpsight-gui", {"--from", "5"}).errors, HasSubstr("--from takes a time"));
 }
 
 }  // namespace

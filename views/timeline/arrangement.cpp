@@ -34,10 +34,11 @@ double squeeze_host_rows(std::vector<Row>& rows, double room) {
     row.lanes_that_fit = SIZE_MAX;
   }
   double taken = 0;
-  for (; taken < excess; taken += Row::kLaneHeight) {
+  while (taken < excess) {
     Row& tallest = *std::ranges::max_element(above.rbegin(), above.rend(), {}, &Row::shown_lanes);
     if (tallest.shown_lanes() <= kFewestLanes) break;
     tallest.lanes_that_fit = tallest.shown_lanes() - 1;
+    taken += Row::kLaneHeight;
   }
   return taken;
 }

@@ -35,6 +35,22 @@ std::vector<EventId> spans_for(const Scene& scene, EventId event) {
   return spans;
 }
 
+std::optional<Pick> first_in_view(const TimelineState& state) {
+  for (const auto part : {TimelineState::Part::Pinned, TimelineState::Part::Scrolling}) {
+    for (const std::size_t index : state.visible_rows(part)) {
+      const Row& row = state.rows[index];
+      if (row.type != Row::Type::Track || row.lanes == 0) continue;
+      const Pane& pane = state.panes[row.pane];
+      const Lanes& lanes = pane.scene->lanes();
+      const Lanes::Stretch found = lanes.touching(
+          lanes.lane(row.track(), 0),
+          {state.time_at(pane, TimelineState::kGutter), state.time_at(pane, state.size.width())});
+      if (!found.empty()) return Pick{row.pane, lanes.at(found.first)};
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void TimelineView::select(std::optional<Pick> pick) {
@@ -108,7 +124,10 @@ void TimelineView::mark_time(std::size_t pane, Interval time) {
 }
 
 void TimelineView::select_neighbour(int direction) {
-  if (!state_.selected) return;
+  if (!state_.selected) {
+    if (const std::optional<Pick> first = first_in_view(state_)) reveal(*first);
+    return;
+  }
   const auto [pane, event] = *state_.selected;
   const Scene& scene = *state_.panes[pane].scene;
   if (scene.timeline().has_flag(event, kUntimed)) return;  // It is in no lane.

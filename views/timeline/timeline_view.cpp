@@ -49,6 +49,17 @@ TimelineView::TimelineView(Renderer renderer)
 
 void TimelineView::show_run(const ScenePtr& scene) {
   reset({{scene}}, scene->rows());
+  const auto found =
+      std::ranges::find(left_, scene, [](const Left& left) { return left.scene.lock(); });
+  if (found == left_.end()) return;
+  if (!found->rows.empty()) {
+    state_.rows = std::move(found->rows);
+    for (Row& row : state_.rows) row.is_filtered_out = false;
+    rearrange();
+  }
+  show_time(found->begin, found->span);
+  scroll_bar_->setValue(found->scroll);
+  left_.erase(found);
 }
 
 void TimelineView::show_pair(const ScenePtr& before, const ScenePtr& after) {
@@ -76,7 +87,13 @@ void TimelineView::clear() {
 
 void TimelineView::reset(std::vector<Pane> panes, std::vector<Row> rows) {
   end_note(true);
+  if (state_.panes.size() == 1) {
+    left_.push_back({state_.panes[0].scene,
+                     fits_rows_ ? std::vector<Row>() : std::move(state_.rows), state_.begin,
+                     state_.span, scroll_bar_->value()});
+  }
   state_ = {.panes = std::move(panes), .rows = std::move(rows)};
+  std::erase_if(left_, [](const Left& left) { return left.scene.expired(); });
   history_ = {};
   fits_rows_ = state_.panes.size() == 1;
   squeezed_height_ = 0;

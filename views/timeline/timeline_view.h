@@ -118,6 +118,15 @@ class TimelineView : public QWidget {
   // A press is a Click until the pointer has moved a few pixels.
   enum class Drag : std::uint8_t { None, Click, Range, Pan, StripZoom, StripPan, MoveRow };
 
+  // How a run was left, for when it is shown again.
+  struct Left {
+    std::weak_ptr<const Scene> scene;
+    std::vector<Row> rows;  // Empty unless the user arranged them.
+    double begin = 0;
+    double span = 1;
+    int scroll = 0;
+  };
+
   void reset(std::vector<Pane> panes, std::vector<Row> rows);
   void restack();
   // After the user has changed the rows.
@@ -152,6 +161,7 @@ class TimelineView : public QWidget {
 
   TimelineState state_;
   History history_;
+  std::vector<Left> left_;
   bool notes_place_soon_ = false;
   bool fits_rows_ = false;  // Until the user arranges them.
   double squeezed_height_ = 0;
