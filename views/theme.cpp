@@ -127,7 +127,17 @@ const Theme& theme() {
 }
 
 void apply_theme(bool dark) {
+  apply_colours(dark);
+  apply_style_sheet();
+}
+
+void apply_colours(bool dark) {
   current = dark ? &kDark : &kLight;
+  if (qApp->styleSheet().isEmpty()) QApplication::setStyle(QStyleFactory::create("Fusion"));
+  QApplication::setPalette(palette_of(theme()));
+}
+
+void apply_style_sheet() {
   QString sheet = QString::fromLatin1(kStyleSheet);
   const std::initializer_list<std::pair<const char*, QRgb>> colours = {
       {"@canvas", theme().canvas}, {"@panel", theme().panel},         {"@raised", theme().raised},
@@ -136,8 +146,6 @@ void apply_theme(bool dark) {
       {"@slower", theme().slower}, {"@warning", theme().warning_fill}};
   for (const auto& [name, colour] : colours)
     sheet.replace(QLatin1String(name), QColor(colour).name());
-  if (qApp->styleSheet().isEmpty()) QApplication::setStyle(QStyleFactory::create("Fusion"));
-  QApplication::setPalette(palette_of(theme()));
   qApp->setStyleSheet(sheet);
 }
 

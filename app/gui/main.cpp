@@ -128,9 +128,10 @@ int show_window(const QCommandLineParser& parser) {
   // Waiting for standard input could not be cut short if an option turned out wrong.
   if (!paths.isEmpty() && !paths.contains("-"))
     reader.read = std::bind_front(&HeadStart::finish, std::make_shared<HeadStart>(reader.read));
-  apply_theme(choice_of<bool>(parser, "theme", {{"dark", true}, {"light", false}},
-                              QSettings().value("dark", desktop_prefers_dark()).toBool()));
+  apply_colours(choice_of<bool>(parser, "theme", {{"dark", true}, {"light", false}},
+                                QSettings().value("dark", desktop_prefers_dark()).toBool()));
   MainWindow window(renderer_of(parser));
+  apply_style_sheet();
   if (parser.isSet("size") || parser.isSet("screenshot") || !restore_geometry(window))
     window.resize(size_of(parser));
   window.show();

@@ -55,8 +55,9 @@ bool TrackFilter::is_working() const {
 }
 
 void TrackFilter::clear() {
-  const QSignalBlocker quiet(field_);
   task_->cancel();
+  if (field_->text().isEmpty()) return;
+  const QSignalBlocker quiet(field_);
   field_->clear();
   // Its button to clear it follows a signal, and so would stay.
   field_->setClearButtonEnabled(false);

@@ -8,6 +8,7 @@
 #include <QScrollBar>
 #include <QTemporaryDir>
 #include <QThread>
+#include <QWindow>
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -30,7 +31,7 @@ constexpr double kFrameBudget = 16;
 constexpr double kStallBudget = 50;
 
 // Plays a user on a timeline that fills a screen of 1920×1080.
-class Player {
+class Player : public QObject {
  public:
   Player(const std::vector<RunPtr>& runs, clockid_t clock) : clock_(clock) {
     scenes_.reserve(runs.size());
@@ -44,7 +45,19 @@ class Player {
     view_.resize(1920, 1080);
     view_.show();
     job ? view_.show_job(scenes_, *job) : view_.show_run(scenes_[0]);
+    for (int tries = 0; tries < 6000 && !view_.windowHandle()->isExposed(); ++tries) {
+      QThread::msleep(10);
+      QApplication::processEvents();
+    }
     QApplication::processEvents();
+    for (QWidget* child : view_.findChildren<QWidget*>()) {
+      if (child->height() == view_.height() && child->x() == 0) child->installEventFilter(this);
+    }
+  }
+
+  bool eventFilter(QObject* /*canvas*/, QEvent* event) override {
+    was_painted_ |= event->type() == QEvent::Paint;
+    return false;
   }
 
   // First as it opens, then with every track expanded, then with a search's highlights.
@@ -96,6 +109,8 @@ class Player {
       act();
       view_.update();
     }));
+    if (!std::exchange(was_painted_, false))
+      throw Error("the display did not let a frame be painted");
   }
 
   void stall(const std::function<void()>& act) {
@@ -130,6 +145,7 @@ class Player {
   }
 
   clockid_t clock_;
+  bool was_painted_ = false;
   std::vector<ScenePtr> scenes_;
   FindBox find_box_;
   TimelineView view_{Renderer::Raster};
