@@ -1,6 +1,7 @@
 warpsight_library(warpsight_workflow workflow
   PUBLIC warpsight_analysis warpsight_db warpsight_import warpsight_record
   PRIVATE warpsight_export nlohmann_json::nlohmann_json PkgConfig::ISAL)
+target_include_directories(warpsight_workflow SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
 
 warpsight_library(warpsight_cli cli PUBLIC warpsight_workflow PRIVATE CLI11::CLI11)
 set_source_files_properties(cli/options.cpp cli/reference.cpp PROPERTIES

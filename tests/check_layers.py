@@ -41,7 +41,7 @@ ALLOWED = {
         "fmt/",
     ],
     "views": ["storage/model/", "analysis/", "fmt/", "Q", "imgui.h"],
-    "app/workflow": [*BELOW_WORKFLOW, "collector/record/", "isa-l/", "nlohmann/"],
+    "app/workflow": [*BELOW_WORKFLOW, "collector/record/", "isa-l/", "nlohmann/", "stb_"],
     "app/cli": ["storage/model/", "analysis/", "app/workflow/", "CLI/", "fmt/"],
     "app/gui": ["storage/model/", "analysis/", "app/workflow/", "views/", "Q"],
 }

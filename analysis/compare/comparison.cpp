@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
+#include <tuple>
 
-#include <fmt/core.h>
-
+#include "analysis/compare/evidence.h"
 #include "analysis/compare/explanation.h"
-#include "analysis/compare/rows.h"
-#include "analysis/compare/samples.h"
+#include "analysis/compare/matched_rows.h"
+#include "analysis/compare/recorded_side.h"
+#include "analysis/compare/relatedness.h"
+#include "analysis/compare/rows_by_name.h"
 #include "analysis/compare/warnings.h"
-#include "analysis/units.h"
+#include "storage/model/progress.h"
 
 namespace warpsight {
 namespace {
@@ -19,29 +22,170 @@ std::string_view name_at(Enum value, std::initializer_list<std::string_view> nam
   return names.begin()[index_of(value)];
 }
 
-std::vector<MaybeNanos> values_of(const std::vector<Sample>& samples, MetricKey key) {
-  std::vector<MaybeNanos> values;
-  values.reserve(samples.size());
-  for (const Sample& sample : samples) values.push_back(value_of(sample, key));
-  return values;
-}
-
 bool has_warning(const Comparison& comparison, std::string_view code) {
   return std::ranges::count(comparison.warnings, code, &Comparison::Warning::code) > 0;
 }
 
-}  // namespace
-
-std::string_view verdict_name(Verdict verdict) {
-  return name_at(verdict, {"faster", "slower", "same", "inconclusive"});
+Comparison::Side describe_side(const std::vector<Sample>& samples) {
+  Comparison::Side side{.samples = samples.size(), .launches = 0};
+  for (const SteppedRun* run : runs_of(samples)) {
+    side.labels.push_back(run->run().label);
+    for (const Interval step : run->steady) side.steps.push_back(step.length());
+    side.warm_up_steps = std::max(side.warm_up_steps, run->warm_up_steps);
+    const std::optional<std::int64_t> kernels = run->analysed->totals.of(Kind::Kernel).count;
+    const bool is_known = kernels > 0 && run->run().diagnostics.count(Trouble::RowsCut) == 0;
+    side.launches =
+        is_known && side.launches ? std::optional(*side.launches + *kernels) : std::nullopt;
+  }
+  std::ranges::sort(side.steps);
+  if (side.launches) *side.launches /= std::ssize(samples);
+  return side;
 }
+
+void judge_metrics(const Sides& sides, const Samples& samples, Comparison& result) {
+  for (const MetricKey key : kMetricKeys) {
+    MetricChange& change = result.metrics[index_of(key)];
+    change = change_between({values_of(samples[kBefore], key), values_of(samples[kAfter], key)});
+    judge(change, result.min_change);
+    const bool is_total = key != MetricKey::StepTime;
+    change.data_missing = has_warning(result, "missing_gpu_events") ||
+                          lost_data_explains(sides, change) ||
+                          (is_total && has_warning(result, "different_ranks")) ||
+                          (is_total && has_warning(result, "different_steps"));
+    if (change.data_missing || result.is_unrelated) change.verdict = Verdict::Inconclusive;
+    if (!result.headline && change.delta()) result.headline = key;
+  }
+  if (!result.headline) return;
+  const MetricChange& headline = result.metric(*result.headline);
+  const bool has_steps =
+      all_runs(samples, [](const SteppedRun& run) { return run.steady.size() > 1; });
+  result.verdict = headline.verdict;
+  result.evidence = headline.interval ? Evidence::Runs
+                    : has_steps       ? Evidence::Steps
+                                      : Evidence::Single;
+  result.explanation = explain_change(samples, *result.headline, *headline.delta());
+}
+
+RowMeasure measure_for(const Comparison& result, const Samples& samples) {
+  if (result.metric(MetricKey::GpuTime).delta()) return RowMeasure::GpuSelf;
+  if (result.metric(MetricKey::CpuSelf).delta()) return RowMeasure::CpuSelf;
+  const bool are_benchmarks =
+      all_runs(samples, [](const SteppedRun& run) { return !run.run().measurements.empty(); });
+  return are_benchmarks ? RowMeasure::Median : RowMeasure::CpuTotal;
+}
+
+// Python frames cover the same time as the ops inside them, so they come last.
+void put_largest_first(RowChanges& rows) {
+  const auto order = [](const RowChange* row) {
+    const auto cpu = [&](std::size_t side) {
+      return row->on(side) ? row->on(side)->cpu_self.value_or(0) : 0;
+    };
+    const bool is_known = row->match != Match::Unknown;
+    const Nanos size = is_known ? std::abs(row->ranked().delta().value_or(0))
+                                : row->time.before.value_or(row->time.after.value_or(0));
+    return std::tuple(is_known && row->kind != Kind::Python, size, is_gpu_work(row->kind),
+                      std::abs(row->time.delta().value_or(0)), std::abs(cpu(kAfter) - cpu(kBefore)),
+                      row->time.before.value_or(0), std::string_view(row->short_name));
+  };
+  std::vector<RowChange*> places;
+  places.reserve(rows.size());
+  for (RowChange& row : rows) places.push_back(&row);
+  std::ranges::stable_sort(places, std::greater(), order);
+  RowChanges sorted;
+  sorted.reserve(rows.size());
+  for (RowChange* row : places) sorted.push_back(std::move(*row));
+  rows = std::move(sorted);
+}
+
+// If `data_missing`, that could explain the change in any row.
+void judge_and_rank(RowChanges& rows, const Comparison& result, bool data_missing) {
+  std::vector<MetricChange*> changes;
+  const auto add = [&](RowChange& row) {
+    row.by_step = result.by_step;
+    row.ranked().data_missing = data_missing;
+    changes.push_back(&row.ranked());
+  };
+  for (RowChange& row : rows) {
+    add(row);
+    std::ranges::for_each(row.children, add);
+  }
+  if (!data_missing && !result.is_unrelated) judge_together(changes, result.min_change);
+  for (RowChange& row : rows) put_largest_first(row.children);
+  put_largest_first(rows);
+}
+
+template <class Test>
+RowChanges rows_where(const RowChanges& rows, const Test& test) {
+  RowChanges chosen;
+  std::ranges::copy_if(rows, std::back_inserter(chosen), test);
+  return chosen;
+}
+
+bool has_time(const RowChange& row) {
+  return row.time.before > 0 || row.time.after > 0;
+}
+
+// The rows of `named` that no row of `result` stands for.
+RowChanges rest_of(const RowChanges& named, const RowChanges& listed) {
+  std::set<std::pair<Kind, std::string_view>> covered;
+  for (const RowChange& row : listed) {
+    for (const std::vector<RowChange::Member>& members : row.members) {
+      for (const RowChange::Member& member : members) covered.emplace(member.kind, member.name);
+    }
+  }
+  return rows_where(named, [&](const RowChange& row) {
+    return !covered.contains({row.kind, row.name});
+  });
+}
+
+void compare_rows(const Samples& samples, const CompareOptions& options, bool data_missing,
+                  Comparison& result) {
+  const RowLabels labels(samples);
+  const bool on_gpu = result.measure == RowMeasure::GpuSelf;
+  const RowChanges named = rows_by_name(samples, result.measure, labels);
+  const RowChanges by_host_time =
+      on_gpu ? rows_by_name(samples, RowMeasure::CpuSelf, labels) : named;
+  result.host = rows_where(by_host_time, [](const RowChange& row) {
+    return has_time(row) && row.kind != Kind::Python && !is_gpu_work(row.kind);
+  });
+  const auto is_trace = [](const SteppedRun& run) { return run.run().timeline.has_value(); };
+  if (all_runs(samples, is_trace) && (on_gpu || result.measure == RowMeasure::CpuSelf)) {
+    result.matching = std::make_shared<const Matching>(
+        samples, on_gpu ? Subject::GpuWork : Subject::HostCalls, options.stop);
+    MatchedRows matched = matched_rows(*result.matching, samples, named, labels);
+    result.ops = std::move(matched.by_op);
+    (on_gpu ? result.kernels : result.host) = std::move(matched.by_name);
+  } else if (on_gpu) {
+    result.kernels = rows_where(named, [](const RowChange& row) { return is_gpu_work(row.kind); });
+    // PyTorch credits overhead records with their parent's GPU work a second time.
+    result.ops = rows_where(named, [](const RowChange& row) {
+      return has_time(row) &&
+             (row.kind == Kind::Op || row.kind == Kind::Range || row.kind == Kind::Other);
+    });
+    const auto has_ops = [&](std::size_t side) {
+      return std::ranges::any_of(result.ops,
+                                 [side](const RowChange& row) { return row.on(side).has_value(); });
+    };
+    if (!std::ranges::all_of(kSides, has_ops)) result.ops.clear();
+  }
+  throw_if_stopped(options.stop);
+
+  for (RowChanges* rows : {&result.ops, &result.kernels, &result.host})
+    judge_and_rank(*rows, result, data_missing);
+  result.rows = on_gpu ? result.ops : result.host;
+  for (RowChange& row : result.rows) row.children.clear();
+  std::ranges::copy(result.kernels, std::back_inserter(result.rows));
+  for (RowChange& row : rest_of(named, result.rows)) {
+    row.by_step = result.by_step;
+    result.rows.push_back(std::move(row));
+  }
+  put_largest_first(result.rows);
+}
+
+}  // namespace
 
 std::string_view evidence_name(Evidence evidence) {
   return name_at(evidence, {"runs", "steps", "single"});
-}
-
-std::string_view match_name(Match match) {
-  return name_at(match, {"same", "added", "removed", "unknown", "ambiguous"});
 }
 
 std::string_view metric_name(MetricKey key) {
@@ -52,83 +196,43 @@ std::string_view metric_title(MetricKey key) {
   return name_at(key, {"Step time", "Wall time", "GPU time", "Self CPU time"});
 }
 
-std::optional<double> MetricChange::ratio() const {
-  if (!delta() || *before <= 0) return std::nullopt;
-  return static_cast<double>(*after) / static_cast<double>(*before);
+const RowChanges& Comparison::main_rows() const {
+  return !ops.empty() ? ops : !kernels.empty() ? kernels : host;
 }
 
-Comparison compare(const Sides& sides, double min_change) {
-  const std::vector<Sample> before = samples_of(sides.before);
-  const std::vector<Sample> after = samples_of(sides.after);
-  Comparison result{.warnings = comparability_warnings(sides),
-                    .before_samples = before.size(),
-                    .after_samples = after.size()};
-  const bool gpu_missing = has_warning(result, "missing_gpu_events");
-  for (const MetricKey key : kMetricKeys) {
-    MetricChange& change = result.metrics[index_of(key)];
-    change = judge_change(values_of(before, key), values_of(after, key), min_change);
-    change.data_missing = gpu_missing || lost_data_explains(sides, change);
-    const bool totals_of_unequal_steps = key != MetricKey::StepTime &&
-                                         result.headline == MetricKey::StepTime &&
-                                         has_warning(result, "different_steps");
-    if (change.data_missing || totals_of_unequal_steps) change.verdict = Verdict::Inconclusive;
-    if (!result.headline && change.delta()) result.headline = key;
+MetricChange Comparison::main_total() const {
+  if (!by_step && main_measure() == RowMeasure::GpuSelf) return metric(MetricKey::GpuTime);
+  if (!by_step && main_measure() == RowMeasure::CpuSelf) return metric(MetricKey::CpuSelf);
+  if (!by_step) return {};
+  MetricChange total{0, 0};
+  for (const RowChange& row : main_rows()) {
+    *total.before += row.per_step.before.value_or(0);
+    *total.after += row.per_step.after.value_or(0);
   }
-  if (result.headline) {
-    const MetricChange& headline = result.metric(*result.headline);
-    result.verdict = headline.verdict;
-    const bool has_steps = sides.before[0]->steps.size() > 1 && sides.after[0]->steps.size() > 1;
-    result.evidence = headline.interval ? Evidence::Runs
-                      : has_steps       ? Evidence::Steps
-                                        : Evidence::Single;
-    result.explanation = explain_change(sides, *result.headline, *headline.delta());
-  }
-  result.measure = result.metric(MetricKey::GpuTime).delta()   ? RowMeasure::GpuSelf
-                   : result.metric(MetricKey::CpuSelf).delta() ? RowMeasure::CpuSelf
-                                                               : RowMeasure::CpuTotal;
-  result.rows = compare_rows(before, after, result.measure);
+  return total;
+}
+
+Comparison compare(const Sides& sides, const CompareOptions& options) {
+  const Samples samples = samples_of(sides, options);
+  // Runs that were recorded as a before and an after are related by the user's word.
+  const bool is_related = options.assume_related || !recorded_side(*sides.before[0]->run).empty();
+  Comparison result{.min_change = options.min_change,
+                    .is_unrelated = !is_related && are_unrelated(samples),
+                    .sides = {describe_side(samples[kBefore]), describe_side(samples[kAfter])}};
+  result.warnings = comparability_warnings(samples, result.is_unrelated);
+  judge_metrics(sides, samples, result);
+  throw_if_stopped(options.stop);
+  result.measure = measure_for(result, samples);
+  result.by_step = result.headline == MetricKey::StepTime;
+  const bool rows_lack_data = (result.headline && result.metric(*result.headline).data_missing) ||
+                              has_warning(result, "different_ranks") ||
+                              lost_data_explains(sides, result.metric(MetricKey::GpuTime));
+  compare_rows(samples, options, rows_lack_data, result);
   return result;
 }
 
-std::string headline_sentence(const Comparison& comparison) {
-  if (!comparison.headline) return "the two sides have no total in common";
-  const MetricChange& change = comparison.metric(*comparison.headline);
-  const std::string_view what =
-      name_at(*comparison.headline, {"step time", "wall time", "GPU time", "self CPU time"});
-  if (*change.delta() == 0) return fmt::format("{} did not change", what);
-  const std::string amount = change.ratio() ? format_share(std::abs(*change.ratio() - 1))
-                                            : format_duration(*change.delta());
-  return fmt::format("{} {} by {}", what, *change.delta() < 0 ? "fell" : "rose", amount);
-}
-
-std::string evidence_sentence(const Comparison& comparison) {
-  if (!comparison.headline) return "Only rows can be compared.";
-  const MetricChange& change = comparison.metric(*comparison.headline);
-  if (change.data_missing) return "Missing or doubtful data could explain the change.";
-  if (change.interval) {
-    return fmt::format("{} runs against {}: the 95 % interval of the change is {} to {}.",
-                       comparison.before_samples, comparison.after_samples,
-                       format_change(change.interval->begin), format_change(change.interval->end));
-  }
-  const bool one_each = comparison.before_samples == 1 && comparison.after_samples == 1;
-  return fmt::format(
-      "{}, so noise is unmeasured{}. Three runs a side give an interval.",
-      one_each ? "One run a side" : "Too few runs",
-      comparison.verdict == Verdict::Inconclusive ? " and a small change is not called" : "");
-}
-
-std::string explanation_sentence(const Comparison& comparison) {
-  std::string parts;
-  for (const Comparison::Part& part : comparison.explanation) {
-    if (part.delta != 0)
-      parts +=
-          fmt::format("{}{} {}", parts.empty() ? "" : ", ", part.title, format_change(part.delta));
-  }
-  return parts.empty() ? parts : "The change is made up of " + parts + ".";
-}
-
 Gate judge_gate(const Comparison& comparison, double allowed) {
-  if (!comparison.headline) return Gate::CannotJudge;
+  if (!comparison.headline || comparison.is_unrelated) return Gate::CannotJudge;
   const MetricChange& change = comparison.metric(*comparison.headline);
   if (change.data_missing) return Gate::CannotJudge;
   if (static_cast<double>(*change.delta()) <= allowed * static_cast<double>(*change.before))

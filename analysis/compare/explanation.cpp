@@ -2,62 +2,91 @@
 
 #include <algorithm>
 #include <cmath>
+#include <valarray>
 
-#include "analysis/gpu_activity.h"
+#include "analysis/overview/gaps.h"
+#include "analysis/overview/time_split.h"
+#include "storage/model/parallel.h"
 
 namespace warpsight {
 namespace {
 
-// The time in one window that is covered by compute, by all kernels, and by all GPU work.
-using Layers = std::array<double, 3>;
+using Parts = std::vector<Comparison::Part>;
 
-// The mean over a side's runs, GPUs and windows.
-std::optional<Layers> layers_of(const std::vector<AnalysedRunPtr>& runs, MetricKey headline) {
-  Layers mean{};
-  for (const AnalysedRunPtr& run : runs) {
-    if (!run->run->timeline || !run->totals.gpu_busy) return std::nullopt;
-    const Timeline& timeline = *run->run->timeline;
-    std::vector<Interval> windows;
-    for (const Step& step : run->steps) {
-      if (headline == MetricKey::StepTime && !step.partial) windows.push_back(step.span);
+// What a GPU did in a window: idle time by GapCause, then these.
+enum Column : std::uint8_t { kCompute = kGapCauseCount, kCommunication, kCopies, kColumns };
+using Times = std::valarray<double>;
+
+void add_gap(const Gap& gap, const std::vector<Interval>& windows, Times& times) {
+  auto window = std::ranges::partition_point(
+      windows, [&](Interval each) { return each.end <= gap.span.begin; });
+  for (; window != windows.end() && window->begin < gap.span.end; ++window)
+    times[index_of(gap.cause)] += static_cast<double>(overlap(*window, gap.span));
+}
+
+// The mean over a run's GPUs and windows.
+Times times_of(const SteppedRun& run, MetricKey headline) {
+  const Timeline& timeline = run.timeline();
+  const std::vector<Interval> windows =
+      headline == MetricKey::StepTime ? run.steady : std::vector{Interval{0, timeline.wall}};
+  const std::vector<ProcessId> gpus = gpus_of(timeline);
+  Times times(kColumns);
+  for (const ProcessId gpu : gpus) {
+    const std::vector<EventId> work = work_of(timeline, gpu);
+    if (work.empty()) continue;
+    const GpuLayers layers(timeline, work);
+    for (const Interval window : windows) {
+      const TimeSplit split = layers.split(window);
+      times[kCompute] += static_cast<double>(split.compute);
+      times[kCommunication] += static_cast<double>(split.exposed_communication);
+      times[kCopies] += static_cast<double>(split.exposed_copies);
     }
-    if (windows.empty()) windows.push_back({0, timeline.wall});
-    const auto is_kernel = [](const Symbol& symbol) { return symbol.kind == Kind::Kernel; };
-    const auto is_compute = [&](const Symbol& symbol) {
-      return is_kernel(symbol) && !is_collective(timeline.strings[symbol.name]);
-    };
-    const std::vector<ProcessId> gpus = gpus_of(timeline);
-    const auto count = static_cast<double>(runs.size() * gpus.size() * windows.size());
-    for (const ProcessId gpu : gpus) {
-      const std::array layers = {busy_time(timeline, gpu, is_compute),
-                                 busy_time(timeline, gpu, is_kernel), busy_time(timeline, gpu)};
-      for (std::size_t i = 0; i < layers.size(); ++i) {
-        for (const Interval window : windows)
-          mean[i] += static_cast<double>(layers[i].within(window)) / count;
-      }
-    }
+    add_gap(explain_gap(timeline, run.host, {0, timeline.start(work[0])}, work[0]), windows, times);
+    for (const Gap& gap : gaps_between(timeline, run.host, work)) add_gap(gap, windows, times);
   }
-  return mean;
+  return times / static_cast<double>(std::max<std::size_t>(1, gpus.size() * windows.size()));
+}
+
+void put_largest_first(Parts& parts) {
+  std::ranges::stable_sort(parts, std::greater(),
+                           [](const Comparison::Part& part) { return std::abs(part.delta); });
 }
 
 }  // namespace
 
-std::vector<Comparison::Part> explain_change(const Sides& sides, MetricKey headline, Nanos delta) {
+Parts explain_change(const Samples& samples, MetricKey headline, Nanos delta) {
+  const auto has_gpu_timeline = [](const SteppedRun& run) {
+    return run.run().timeline && run.analysed->totals.gpu_busy;
+  };
   if (headline != MetricKey::StepTime && headline != MetricKey::Wall) return {};
-  const auto before = layers_of(sides.before, headline);
-  const auto after = layers_of(sides.after, headline);
-  if (!before || !after) return {};
-  const auto change = [&](std::size_t layer) -> Nanos {
-    return std::llround((*after)[layer] - (*before)[layer]);
+  if (!all_runs(samples, has_gpu_timeline)) return {};
+  BothSides<Times> means = {Times(kColumns), Times(kColumns)};
+  parallel_for(2, [&](std::size_t side) {
+    for (const Sample& sample : samples[side]) {
+      for (const SteppedRun& run : sample)
+        means[side] +=
+            times_of(run, headline) / static_cast<double>(samples[side].size() * sample.size());
+    }
+  });
+  const auto change = [&](std::size_t column) -> Nanos {
+    return std::llround(means[kAfter][column] - means[kBefore][column]);
   };
-  std::vector<Comparison::Part> parts = {
-      {"compute", "compute", change(0)},
-      {"exposed_communication", "exposed communication", change(1) - change(0)},
-      {"exposed_copies", "exposed copies", change(2) - change(1)},
-      {"gpu_idle", "GPU idle", delta - change(2)},
-  };
-  std::ranges::stable_sort(parts, std::greater(),
-                           [](const Comparison::Part& part) { return std::abs(part.delta); });
+  Parts parts = {{"compute", "Compute", change(kCompute)},
+                 {"exposed_communication", "Exposed communication", change(kCommunication)},
+                 {"exposed_copies", "Exposed copies", change(kCopies)}};
+  Comparison::Part idle{"gpu_idle", "GPU idle", delta};
+  for (const Comparison::Part& part : parts) idle.delta -= part.delta;
+  Nanos rest = idle.delta;
+  for (std::size_t i = 0; i < kGapCauseCount; ++i) {
+    if (change(i) == 0) continue;
+    idle.causes.push_back(
+        {cause_code(id_at<GapCause>(i)), cause_title(id_at<GapCause>(i)), change(i)});
+    rest -= change(i);
+  }
+  if (rest != 0) idle.causes.push_back({"after_last_work", "After the last GPU work", rest});
+  put_largest_first(idle.causes);
+  parts.push_back(std::move(idle));
+  put_largest_first(parts);
   return parts;
 }
 

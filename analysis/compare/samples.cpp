@@ -1,119 +1,122 @@
 #include "analysis/compare/samples.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
+#include <numeric>
 
-#include <boost/math/distributions/students_t.hpp>
+#include "analysis/overview/warm_up_steps.h"
+#include "storage/model/parallel.h"
+#include "storage/model/progress.h"
 
 namespace warpsight {
 namespace {
 
-MaybeNanos value_of(const AnalysedRun& run, MetricKey key) {
-  switch (key) {
-    case MetricKey::StepTime:
-      return step_time(run.steps);
-    case MetricKey::Wall:
-      return run.totals.wall;
-    case MetricKey::GpuTime:
-      return run.totals.gpu_time;
-    default:
-      return run.totals.cpu_self;
-  }
-}
-
-MaybeNanos mean_of(const std::vector<MaybeNanos>& values) {
-  long double sum = 0;
-  for (const MaybeNanos& value : values) {
-    if (!value) return std::nullopt;
-    sum += static_cast<long double>(*value);
-  }
-  return std::llround(sum / static_cast<long double>(values.size()));
-}
-
-// The mean of the logarithms, the variance of that mean, and the degrees of freedom.
-struct LogMean {
-  explicit LogMean(const std::vector<MaybeNanos>& values)
-      : freedom(static_cast<double>(values.size() - 1)) {
-    const auto log_of = [](MaybeNanos value) {
-      return std::log(static_cast<double>(std::max<Nanos>(*value, 1)));
-    };
-    const double count = freedom + 1;
-    for (const MaybeNanos& value : values) mean += log_of(value) / count;
-    for (const MaybeNanos& value : values)
-      variance += std::pow(log_of(value) - mean, 2) / (freedom * count);
-  }
-
-  double freedom;
-  double mean = 0;
-  double variance = 0;
-};
-
-// Welch's 95 % interval for after over before, less one.
-std::pair<double, double> relative_interval(const LogMean& before, const LogMean& after) {
-  const double variance = before.variance + after.variance;
-  double margin = 0;
-  if (variance > 1e-24) {
-    const double freedom = variance * variance /
-                           (before.variance * before.variance / before.freedom +
-                            after.variance * after.variance / after.freedom);
-    margin = boost::math::quantile(boost::math::students_t(freedom), 0.975) * std::sqrt(variance);
-  }
-  const double centre = after.mean - before.mean;
-  return {std::expm1(centre - margin), std::expm1(centre + margin)};
-}
-
-}  // namespace
-
-std::vector<Sample> samples_of(const std::vector<AnalysedRunPtr>& runs) {
+std::vector<Sample> executions(const std::vector<AnalysedRunPtr>& runs) {
   std::vector<Sample> jobs;
   std::vector<Sample> singles;
   std::map<std::int64_t, std::size_t> times_seen;
   for (const AnalysedRunPtr& run : runs) {
     if (!run->run->rank) {
-      singles.push_back({run});
+      singles.push_back({{run}});
       continue;
     }
     // A rank that comes again belongs to the next job.
     const std::size_t job = times_seen[*run->run->rank]++;
     if (job == jobs.size()) jobs.emplace_back();
-    jobs[job].push_back(run);
+    jobs[job].push_back({run});
   }
+  for (Sample& job : jobs)
+    std::ranges::sort(job, {}, [](const SteppedRun& run) { return run.run().rank; });
   jobs.insert(jobs.end(), singles.begin(), singles.end());
   return jobs;
 }
 
-MaybeNanos value_of(const Sample& sample, MetricKey key) {
-  std::vector<MaybeNanos> values;
-  for (const AnalysedRunPtr& run : sample) values.push_back(value_of(*run, key));
-  const MaybeNanos mean = mean_of(values);
-  if (!mean || key == MetricKey::StepTime) return mean;
-  if (key == MetricKey::Wall) return *std::ranges::max_element(values);
-  Nanos sum = 0;
-  for (const MaybeNanos& value : values) sum += *value;
-  return sum;
+void find_steps_of(SteppedRun& run, const std::string& range) {
+  run.host = host_activity(run.timeline());
+  const std::vector<Step>& marked = run.analysed->steps;
+  run.found = range.empty() && !marked.empty() ? FoundSteps{StepSource::Markers, {}, marked}
+                                               : find_steps(run.timeline(), range);
+  const std::vector<Step>& steps = run.found.steps;
+  if (!range.empty() && steps.empty())
+    throw Error(run.run().source + ": it has no range called '" + range + "' to take as a step");
+  if (run.found.source == StepSource::Repetition) return;
+  std::vector<bool> is_warm_up = warm_up_steps(steps, run.host);
+  const auto whole_and_steady = [&] {
+    std::vector<Interval> spans;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (!steps[i].partial && !is_warm_up[i]) spans.push_back(steps[i].span);
+    }
+    return spans;
+  };
+  if (whole_and_steady().empty()) is_warm_up.assign(steps.size(), false);
+  run.steady = whole_and_steady();
+  run.warm_up_steps = static_cast<std::size_t>(run.whole_steps()) - run.steady.size();
 }
 
-MetricChange judge_change(const std::vector<MaybeNanos>& before,
-                          const std::vector<MaybeNanos>& after, double min_change) {
-  MetricChange change{mean_of(before), mean_of(after)};
-  const std::optional<double> ratio = change.ratio();
-  if (!ratio) return change;
-  if (std::min(before.size(), after.size()) < kSamplesForInterval) {
-    if (std::abs(*ratio - 1) > std::max(kUnmeasuredNoise, min_change))
-      change.verdict = *ratio < 1 ? Verdict::Faster : Verdict::Slower;
-    return change;
+Nanos rounded_mean(const std::vector<Nanos>& values) {
+  return (std::reduce(values.begin(), values.end()) + std::ssize(values) / 2) / std::ssize(values);
+}
+
+MaybeNanos value_of(const SteppedRun& run, MetricKey key) {
+  const Totals& totals = run.analysed->totals;
+  if (key == MetricKey::Wall) return totals.wall;
+  if (key == MetricKey::GpuTime) return totals.gpu_time;
+  if (key == MetricKey::CpuSelf) return totals.cpu_self;
+  std::vector<Nanos> lengths;
+  lengths.reserve(run.steady.size());
+  for (const Interval step : run.steady) lengths.push_back(step.length());
+  return lengths.empty() ? MaybeNanos() : rounded_mean(lengths);
+}
+
+}  // namespace
+
+std::int64_t SteppedRun::whole_steps() const {
+  return std::ranges::count(found.steps, false, &Step::partial);
+}
+
+std::size_t sample_count(const std::vector<AnalysedRunPtr>& runs) {
+  return executions(runs).size();
+}
+
+Samples samples_of(const Sides& sides, const CompareOptions& options) {
+  Samples samples = {executions(sides.before), executions(sides.after)};
+  std::vector<SteppedRun*> traces;
+  for (std::vector<Sample>& side : samples) {
+    for (Sample& sample : side) {
+      for (SteppedRun& run : sample) {
+        if (run.run().timeline) traces.push_back(&run);
+      }
+    }
   }
-  const auto [low, high] = relative_interval(LogMean(before), LogMean(after));
-  const auto in_nanos = [&](double relative) {
-    return std::llround(
-        std::min(relative * static_cast<double>(*change.before), static_cast<double>(kMaxTime)));
-  };
-  change.interval = Interval{in_nanos(low), in_nanos(high)};
-  if (high < -min_change) change.verdict = Verdict::Faster;
-  if (low > min_change) change.verdict = Verdict::Slower;
-  if (low >= -min_change && high <= min_change) change.verdict = Verdict::Same;
-  return change;
+  parallel_for(traces.size(), [&](std::size_t index) {
+    throw_if_stopped(options.stop);
+    find_steps_of(*traces[index], options.step_range);
+  });
+  return samples;
+}
+
+std::vector<const SteppedRun*> runs_of(const std::vector<Sample>& samples) {
+  std::vector<const SteppedRun*> runs;
+  for (const Sample& sample : samples) {
+    for (const SteppedRun& run : sample) runs.push_back(&run);
+  }
+  return runs;
+}
+
+std::vector<Nanos> values_of(const std::vector<Sample>& samples, MetricKey key) {
+  std::vector<Nanos> values;
+  for (const Sample& sample : samples) {
+    std::vector<Nanos> ranks;
+    for (const SteppedRun& run : sample) {
+      const MaybeNanos value = value_of(run, key);
+      if (!value) return {};
+      ranks.push_back(*value);
+    }
+    values.push_back(key == MetricKey::StepTime ? rounded_mean(ranks)
+                     : key == MetricKey::Wall   ? std::ranges::max(ranks)
+                                                : std::reduce(ranks.begin(), ranks.end()));
+  }
+  return values;
 }
 
 }  // namespace warpsight

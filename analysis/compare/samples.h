@@ -3,25 +3,52 @@
 #include <vector>
 
 #include "analysis/compare/comparison.h"
+#include "analysis/overview/find_steps.h"
+#include "analysis/overview/host_activity.h"
 
 namespace warpsight {
 
-// One execution: a single run, or the ranks of one job. Ranks are never repeats of each other.
-using Sample = std::vector<AnalysedRunPtr>;
+// A run with its steps. A table has none.
+struct SteppedRun {
+  AnalysedRunPtr analysed;
+  HostActivity host;
+  FoundSteps found;
+  // What the step time is the mean of. Steps that were guessed from a repetition give none.
+  std::vector<Interval> steady;
+  std::size_t warm_up_steps = 0;
 
-std::vector<Sample> samples_of(const std::vector<AnalysedRunPtr>& runs);
+  const Run& run() const { return *analysed->run; }
+  const Timeline& timeline() const { return *run().timeline; }
+  std::int64_t whole_steps() const;
+};
 
-// Step time is the mean over ranks, wall time the longest, and the others are sums.
-MaybeNanos value_of(const Sample& sample, MetricKey key);
+// One execution: a single run, or the ranks of one job in their order. Ranks are never repeats of
+// each other.
+using Sample = std::vector<SteppedRun>;
+using Samples = BothSides<std::vector<Sample>>;
 
-// Judges a change from each sample's value. A side with an unknown value is unknown.
-MetricChange judge_change(const std::vector<MaybeNanos>& before,
-                          const std::vector<MaybeNanos>& after, double min_change);
+// How many executions the runs are.
+std::size_t sample_count(const std::vector<AnalysedRunPtr>& runs);
+// Throws Error if a timeline lacks the chosen step range.
+Samples samples_of(const Sides& sides, const CompareOptions& options);
 
-// Run-to-run noise is measured from this many samples a side.
-inline constexpr std::size_t kSamplesForInterval = 3;
-// With fewer, only a larger change than this is called. Runs of one program differ by several
-// percent.
-inline constexpr double kUnmeasuredNoise = 0.10;
+// Step time is the mean over ranks, wall time the longest, and the others are sums. Empty if any
+// run lacks the figure.
+std::vector<Nanos> values_of(const std::vector<Sample>& samples, MetricKey key);
+
+// The runs of all of a side's samples.
+std::vector<const SteppedRun*> runs_of(const std::vector<Sample>& samples);
+
+template <class Test>
+bool all_runs(const Samples& samples, const Test& test) {
+  for (const std::vector<Sample>& side : samples) {
+    for (const Sample& sample : side) {
+      for (const SteppedRun& run : sample) {
+        if (!test(run)) return false;
+      }
+    }
+  }
+  return true;
+}
 
 }  // namespace warpsight

@@ -16,6 +16,9 @@ namespace {
 
 using Runs = std::vector<AnalysedRunPtr>;
 using Warnings = std::vector<Comparison::Warning>;
+using Words = std::set<std::string>;
+
+constexpr BothSides<std::string_view> kSideNames = {"Before", "After"};
 
 std::int64_t count_of(const Runs& runs, std::initializer_list<Trouble> troubles) {
   std::int64_t count = 0;
@@ -42,108 +45,204 @@ double lost_share(const Runs& runs) {
                   dropped / std::max(1.0, records + dropped));
 }
 
-std::set<std::string> device_models(const Runs& runs) {
-  std::set<std::string> models;
-  for (const AnalysedRunPtr& analysed : runs) {
-    const Run& run = *analysed->run;
-    if (!run.timeline) {
-      for (const Device& device : run.devices) models.insert(device.name);
-      continue;
-    }
-    for (const ProcessId gpu : gpus_of(*run.timeline))
-      models.insert(device_model(run, run.timeline->processes[index_of(gpu)]));
+// What `describe` says of any run of each side.
+template <class Describe>
+BothSides<Words> gather(const Samples& samples, const Describe& describe) {
+  BothSides<Words> words;
+  for (const std::size_t side : kSides) {
+    for (const SteppedRun* run : runs_of(samples[side])) describe(*run, words[side]);
+    words[side].erase("");
   }
-  models.erase("");
-  return models;
+  return words;
 }
 
-// Module loading in the first run of a side, if it is a twentieth of the run or more.
-Nanos warm_up_of(const Runs& runs) {
-  Nanos loading = 0;
-  for (const OpRow& row : runs[0]->table.rows) {
-    if (row.name == "Runtime Triggered Module Loading" || row.name == "Lazy Function Loading" ||
-        row.name.starts_with("cuModuleLoad") || row.name.starts_with("cuLibraryLoad")) {
-      loading += row.cpu_self.value_or(0);
-    }
+void device_models(const SteppedRun& stepped, Words& models) {
+  const Run& run = stepped.run();
+  if (!run.timeline) {
+    for (const Device& device : run.devices) models.insert(device.name);
+    return;
   }
-  const Totals& totals = runs[0]->totals;
-  return loading >= totals.wall.value_or(totals.cpu_self.value_or(0)) / 20 ? loading : 0;
+  for (const ProcessId gpu : gpus_of(*run.timeline))
+    models.insert(device_model(run, run.timeline->processes[index_of(gpu)]));
 }
 
-void warn_of_missing_data(const Sides& sides, Warnings& warnings) {
-  const auto has_gpu = [](const AnalysedRunPtr& run) { return run->totals.gpu_time.has_value(); };
+// Each of these slows the host.
+void profiler_options(const SteppedRun& run, Words& options) {
+  const Totals& totals = run.analysed->totals;
+  if (totals.of(Kind::Python).count > 0) options.insert("Python stacks");
+  if (totals.of(Kind::Op).count > 0) options.insert("ops");
+  for (const auto& [key, title] :
+       {std::pair("record_shapes", "shapes"), std::pair("profile_memory", "memory")}) {
+    const std::string value = find_member(run.run().metadata, key).value_or("");
+    if (value == "1" || value == "true") options.insert(title);
+  }
+}
+
+void losses(const SteppedRun& run, Words& reasons) {
+  for (const Diagnostic& diagnostic : run.run().diagnostics.all()) {
+    if (severity_of(diagnostic.trouble) != Severity::Info &&
+        diagnostic.trouble != Trouble::Repaired)
+      reasons.insert(fmt::format("{} ({}).", diagnostic.message, format_count(diagnostic.count)));
+  }
+}
+
+// Set-up in the time that is compared, if it is a twentieth of that time or more.
+Nanos warm_up_in(const SteppedRun& run, bool compares_steps) {
+  const Totals& totals = run.analysed->totals;
+  Nanos warm_up = 0;
+  Nanos all = 0;
+  if (compares_steps) {
+    for (const Interval step : run.steady) {
+      warm_up += run.host.warm_up.coverage().within(step);
+      all += step.length();
+    }
+  } else if (run.run().timeline) {
+    warm_up = run.host.warm_up.coverage().total();
+    all = run.timeline().wall;
+  } else {
+    for (const OpRow& row : run.analysed->table.rows) {
+      if (activity_named(row.name, row.kind) == Activity::WarmUp)
+        warm_up += row.cpu_self.value_or(0);
+    }
+    all = totals.cpu_self.value_or(0);
+  }
+  return warm_up >= all / 20 ? warm_up : 0;
+}
+
+void warn_of_missing_data(const Samples& samples, Warnings& warnings) {
+  const auto has_gpu = [](const SteppedRun* run) {
+    return run->analysed->totals.gpu_time.has_value();
+  };
   const bool any_has_gpu =
-      std::ranges::any_of(sides.before, has_gpu) || std::ranges::any_of(sides.after, has_gpu);
-  for (const auto& [name, runs] :
-       {std::pair("Before", &sides.before), std::pair("After", &sides.after)}) {
-    if (any_has_gpu && !std::ranges::all_of(*runs, has_gpu)) {
-      warnings.push_back({"missing_gpu_events", fmt::format("{} has no GPU events", name),
+      !all_runs(samples, [&](const SteppedRun& run) { return !has_gpu(&run); });
+  const BothSides<Words> lost = gather(samples, losses);
+  for (const std::size_t side : kSides) {
+    if (any_has_gpu && !std::ranges::all_of(runs_of(samples[side]), has_gpu)) {
+      warnings.push_back({"missing_gpu_events",
+                          fmt::format("{} has no GPU events", kSideNames[side]),
                           "Other runs have some. Profile both sides with CUDA activity on."});
     }
-    std::set<std::string> reasons;
-    for (const AnalysedRunPtr& run : *runs) {
-      for (const Diagnostic& diagnostic : run->run->diagnostics.all()) {
-        if (severity_of(diagnostic.trouble) == Severity::Info ||
-            diagnostic.trouble == Trouble::Repaired)
-          continue;
-        reasons.insert(fmt::format("{} ({}).", diagnostic.message, format_count(diagnostic.count)));
-      }
+    if (!lost[side].empty()) {
+      warnings.push_back({"data_lost", fmt::format("{} is incomplete", kSideNames[side]),
+                          fmt::format("{}", fmt::join(lost[side], " "))});
     }
-    if (!reasons.empty())
-      warnings.push_back({"data_lost", fmt::format("{} is incomplete", name),
-                          fmt::format("{}", fmt::join(reasons, " "))});
   }
+}
+
+void warn_of_the_runs_given(const Samples& samples, Warnings& warnings) {
+  // A shell lists after.json ahead of before.json.
+  const auto is_only_called = [&](std::size_t side, std::string_view word, std::string_view other) {
+    const std::string label = to_lower(samples[side][0][0].run().label);
+    return contains(label, word) && !contains(label, other);
+  };
+  if (is_only_called(kBefore, "after", "before") && is_only_called(kAfter, "before", "after")) {
+    warnings.push_back({"sides_swapped", "The sides may be swapped",
+                        "The first run is called after, and the second before."});
+  }
+  std::set<std::size_t> ranks;
+  for (const std::size_t side : kSides) {
+    std::set<std::array<MaybeNanos, 3>> totals;
+    for (const Sample& sample : samples[side]) {
+      ranks.insert(sample.size());
+      const Totals& of = sample[0].analysed->totals;
+      totals.insert({of.wall, of.gpu_time, of.cpu_self});
+    }
+    if (totals.size() < samples[side].size() && *totals.begin() != std::array<MaybeNanos, 3>{}) {
+      warnings.push_back(
+          {"repeated_run", fmt::format("{} holds a run twice", kSideNames[side]),
+           "Some runs have the very same totals, so the noise looks smaller than it is."});
+    }
+  }
+  if (ranks.size() > 1) {
+    warnings.push_back({"different_ranks", "The numbers of ranks differ",
+                        fmt::format("The jobs have {} ranks, so only step time compares.",
+                                    fmt::join(ranks, " and "))});
+  }
+}
+
+void warn_of_the_set_up(const Samples& samples, Warnings& warnings) {
+  const BothSides<Words> models = gather(samples, device_models);
+  if (!models[kBefore].empty() && !models[kAfter].empty() && models[kBefore] != models[kAfter]) {
+    warnings.push_back(
+        {"different_device", "The devices differ",
+         fmt::format("Before ran on {}, and after on {}.", fmt::join(models[kBefore], ", "),
+                     fmt::join(models[kAfter], ", "))});
+  }
+  if (!all_runs(samples, [](const SteppedRun& run) { return run.run().timeline.has_value(); }))
+    return;
+  const BothSides<Words> steps = gather(samples, [](const SteppedRun& run, Words& counts) {
+    const bool is_known = !run.found.steps.empty();
+    if (is_known) counts.insert(format_count(run.whole_steps()));
+  });
+  Words all_counts = steps[kBefore];
+  all_counts.insert(steps[kAfter].begin(), steps[kAfter].end());
+  if (all_counts.size() > 1) {
+    const auto list = [](const Words& counts) {
+      return counts.empty() ? "no" : fmt::format("{}", fmt::join(counts, " or "));
+    };
+    warnings.push_back(
+        {"different_steps", "The step counts differ",
+         fmt::format("Before has {} steps and after has {}, so their totals do not compare.",
+                     list(steps[kBefore]), list(steps[kAfter]))});
+  } else if (samples[kBefore][0][0].steady.empty() != samples[kAfter][0][0].steady.empty()) {
+    const std::size_t side = samples[kBefore][0][0].steady.empty() ? kAfter : kBefore;
+    warnings.push_back({"steps_on_one_side",
+                        fmt::format("Only {} has marked steps", to_lower(kSideNames[side])),
+                        "Whole runs are compared. Check that both do the same work."});
+  }
+  const BothSides<Words> options = gather(samples, profiler_options);
+  std::vector<std::string> differences;
+  for (const std::size_t side : kSides) {
+    for (const std::string& option : options[side]) {
+      if (!options[1 - side].contains(option))
+        differences.push_back(
+            fmt::format("Only {} records {}.", to_lower(kSideNames[side]), option));
+    }
+  }
+  if (!differences.empty()) {
+    warnings.push_back(
+        {"different_options", "The profiler's options differ",
+         fmt::format("{} Recording more slows the host.", fmt::join(differences, " "))});
+  }
+}
+
+void warn_of_warm_up(const Samples& samples, Warnings& warnings) {
+  const bool compares_steps =
+      all_runs(samples, [](const SteppedRun& run) { return !run.steady.empty(); });
+  BothSides<Nanos> most{};
+  for (const std::size_t side : kSides) {
+    for (const SteppedRun* run : runs_of(samples[side]))
+      most[side] = std::max(most[side], warm_up_in(*run, compares_steps));
+  }
+  const auto [before, after] = most;
+  if (before == 0 && after == 0) return;
+  const bool both = before > 0 && after > 0;
+  const std::string amount =
+      both ? fmt::format("{} before and {} after", format_duration(before), format_duration(after))
+           : format_duration(before + after);
+  warnings.push_back(
+      {"warm_up",
+       both         ? "Both sides include warm-up"
+       : before > 0 ? "Before includes warm-up"
+                    : "After includes warm-up",
+       fmt::format(
+           "Loading and set-up take {}. Profile after a warm-up step for a fair comparison.",
+           amount)});
 }
 
 }  // namespace
 
-std::vector<Comparison::Warning> comparability_warnings(const Sides& sides) {
+Warnings comparability_warnings(const Samples& samples, bool is_unrelated) {
   Warnings warnings;
-  warn_of_missing_data(sides, warnings);
-
-  // A shell lists after.json ahead of before.json.
-  const auto is_only_called = [](const Runs& runs, std::string_view word, std::string_view other) {
-    const std::string label = to_lower(runs[0]->run->label);
-    return contains(label, word) && !contains(label, other);
-  };
-  if (is_only_called(sides.before, "after", "before") &&
-      is_only_called(sides.after, "before", "after")) {
-    warnings.push_back({"sides_swapped", "The sides may be swapped",
-                        "The first run is called after, and the second before."});
+  if (is_unrelated) {
+    warnings.push_back({"unrelated", "The profiles look unrelated",
+                        "They share few ops and kernels. If they do the same job, compare with "
+                        "--assume-related."});
   }
-  const auto models_before = device_models(sides.before);
-  const auto models_after = device_models(sides.after);
-  if (!models_before.empty() && !models_after.empty() && models_before != models_after) {
-    warnings.push_back(
-        {"different_device", "The devices differ",
-         fmt::format("Before ran on {}, and after on {}.", fmt::join(models_before, ", "),
-                     fmt::join(models_after, ", "))});
-  }
-  const auto steps_before = std::ssize(sides.before[0]->steps);
-  const auto steps_after = std::ssize(sides.after[0]->steps);
-  if (steps_before != steps_after && sides.before[0]->run->timeline &&
-      sides.after[0]->run->timeline) {
-    warnings.push_back(
-        {"different_steps", "The step counts differ",
-         fmt::format("Before has {} and after has {}, so their totals do not compare.",
-                     format_count(steps_before, "marked step"), steps_after)});
-  }
-  const Nanos warm_before = warm_up_of(sides.before);
-  const Nanos warm_after = warm_up_of(sides.after);
-  if (warm_before > 0 || warm_after > 0) {
-    const bool both = warm_before > 0 && warm_after > 0;
-    const std::string amount =
-        both ? fmt::format("{} before and {} after", format_duration(warm_before),
-                           format_duration(warm_after))
-             : format_duration(warm_before + warm_after);
-    warnings.push_back(
-        {"warm_up",
-         both              ? "Both sides include warm-up"
-         : warm_before > 0 ? "Before includes warm-up"
-                           : "After includes warm-up",
-         fmt::format("Module loading takes {}. Profile after a warm-up step for a fair comparison.",
-                     amount)});
-  }
+  warn_of_missing_data(samples, warnings);
+  warn_of_the_runs_given(samples, warnings);
+  warn_of_the_set_up(samples, warnings);
+  warn_of_warm_up(samples, warnings);
   return warnings;
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/overview/figures.h"
 #include "analysis/overview/table_findings.h"
 #include "analysis/overview/trace_findings.h"
+#include "analysis/overview/warm_up_steps.h"
 #include "analysis/track_names.h"
 #include "storage/model/progress.h"
 
@@ -49,25 +50,13 @@ void add_gpu_to_steps(const Timeline& timeline, const GpuWork& work,
   }
 }
 
-std::vector<Nanos> durations_of(const std::vector<StepOverview>& steps, bool with_warm_up) {
-  std::vector<Nanos> durations;
-  for (const StepOverview& step : steps) {
-    if (!step.partial && (with_warm_up || !step.warm_up)) durations.push_back(step.span.length());
+void time_steps(Overview& overview, const std::vector<Step>& steps, const HostActivity& host) {
+  const std::vector<bool> is_warm_up = warm_up_steps(steps, host);
+  std::vector<Nanos> steady;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    overview.steps[i].warm_up = is_warm_up[i];
+    if (!steps[i].partial && !is_warm_up[i]) steady.push_back(steps[i].span.length());
   }
-  return durations;
-}
-
-// A step is warm-up if set-up takes a tenth of it, or if it is among the first and far too long.
-void time_steps(Overview& overview, const HostActivity& host) {
-  const std::vector<Nanos> whole = durations_of(overview.steps, true);
-  if (whole.empty()) return;
-  const Nanos usual = median_of(whole);
-  bool leading = true;
-  for (StepOverview& step : overview.steps) {
-    leading = leading && step.span.length() > 2 * usual;
-    step.warm_up = leading || host.warm_up.coverage().within(step.span) > step.span.length() / 10;
-  }
-  std::vector<Nanos> steady = durations_of(overview.steps, false);
   if (steady.empty()) return;
   std::ranges::sort(steady);
   Nanos sum = 0;
@@ -87,7 +76,7 @@ void analyse_timeline(Overview& overview, std::string_view step_range,
   overview.steps_found_how = found.how;
   overview.step_range_choices = step_range_choices(timeline);
   for (const Step& step : found.steps) overview.steps.push_back({step});
-  time_steps(overview, host);
+  time_steps(overview, found.steps, host);
 
   std::vector<std::vector<Finding>> findings;
   for (const ProcessId process : gpus_of(timeline)) {

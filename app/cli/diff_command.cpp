@@ -1,13 +1,16 @@
 #include "app/cli/diff_command.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <fmt/core.h>
 
 #include "analysis/compare/recorded_side.h"
 #include "analysis/compare/samples.h"
+#include "analysis/compare/wording.h"
 #include "app/cli/chosen_runs.h"
 #include "app/workflow/open.h"
+#include "app/workflow/reports/diff_report.h"
 
 namespace warpsight::cli {
 namespace {
@@ -71,7 +74,7 @@ class SideLoader {
                                             std::string_view flag) {
     const std::vector<RunPtr> runs = load_runs({input}, console_);
     std::vector<AnalysedRunPtr> chosen = side(runs, choice);
-    if (samples_of(chosen).size() > 1 && runs[0]->source == runs[1]->source) {
+    if (sample_count(chosen) > 1 && runs[0]->source == runs[1]->source) {
       throw Error(
           fmt::format("{}: it holds {} runs; choose one with {}, or use --before and --after if "
                       "they are repeats:\n{}",
@@ -84,19 +87,40 @@ class SideLoader {
   Console& console_;
 };
 
+// A trace and a report can both end in .json or .txt.
+void check_report_files(const Options& options) {
+  for (const std::string& file : options.report_files) {
+    for (const auto* inputs : {&options.inputs, &options.before, &options.after}) {
+      for (const std::string& input : *inputs) {
+        std::error_code absent;
+        const std::filesystem::path folder = std::filesystem::absolute(file).parent_path();
+        if (std::filesystem::equivalent(file, input, absent) ||
+            (std::filesystem::exists(file, absent) &&
+             std::filesystem::equivalent(folder, input, absent)))
+          throw Error(file + ": it is an input, and a report would replace it");
+      }
+    }
+  }
+}
+
 }  // namespace
 
 int diff_command(const Options& options, Console& console) {
+  check_report_files(options);
   return report_comparison(SideLoader(options, console).load(), options, console);
 }
 
 int report_comparison(const Sides& sides, const Options& options, Console& console) {
-  const Comparison comparison = compare(sides, options.min_change_percent / 100);
-  console.print(diff_report(sides, comparison, options.report));
+  const Comparison comparison =
+      compare(sides, {options.min_change_percent / 100, options.scope.step_range,
+                      options.assume_related, console.progress().stop_token()});
+  console.print(diff_report(comparison, options.report));
+  for (const std::string& file : options.report_files) save_diff_report(comparison, file);
   if (!options.fail_if_slower_percent) return kDone;
   const Gate gate = judge_gate(comparison, *options.fail_if_slower_percent / 100);
   if (gate == Gate::Regression)
-    console.say("warpsight: regression: " + headline_sentence(comparison));
+    console.say(fmt::format("warpsight: regression: {}, and {:g} % is allowed",
+                            headline_sentence(comparison), *options.fail_if_slower_percent));
   if (gate == Gate::CannotJudge)
     console.say(fmt::format("warpsight: cannot judge: {}. {}", headline_sentence(comparison),
                             evidence_sentence(comparison)));

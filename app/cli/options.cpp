@@ -7,6 +7,7 @@
 
 #include "analysis/units.h"
 #include "app/cli/reference.h"
+#include "app/workflow/reports/diff_report.h"
 
 namespace warpsight::cli {
 namespace {
@@ -65,7 +66,7 @@ void add_scope(CLI::App& command, Options& options) {
       ->type_name("N");
   command
       .add_option("--step-range", options.scope.step_range,
-                  "Take each call of this range as a step, for --step and analyze")
+                  "Take each call of this range as a step, for --step, analyze and diff")
       ->type_name("NAME");
 }
 
@@ -145,6 +146,13 @@ void add_verdict_options(CLI::App& command, Options& options) {
                "Exit with 1 if it got slower by more than this, or 3 if that cannot be judged")
       ->type_name("PCT")
       ->check(not_negative());
+  const auto has_known_ending = [](const std::string& file) { return fault_in_report_name(file); };
+  command
+      .add_option("--report", options.report_files,
+                  "Also write a .md, .html, .png, .json, .csv or .txt file; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->check(has_known_ending);
 }
 
 void add_diff(CLI::App& app, Options& options) {
@@ -161,6 +169,8 @@ void add_diff(CLI::App& app, Options& options) {
       ->type_name("INDEX|LABEL");
   add_optional(command, "--after-run", options.after_run, "The run that is after")
       ->type_name("INDEX|LABEL");
+  command.add_flag("--assume-related", options.assume_related,
+                   "Give a verdict even if the profiles share few names");
   add_verdict_options(command, options);
 }
 

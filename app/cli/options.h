@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "analysis/compare/change.h"
 #include "analysis/steps.h"
 #include "analysis/tables/op_table.h"
 #include "app/cli/recording_options.h"
@@ -48,6 +49,8 @@ struct Options {
   std::optional<std::string> after_run;
   double min_change_percent = kDefaultMinChange * 100;
   std::optional<double> fail_if_slower_percent;
+  bool assume_related = false;
+  std::vector<std::string> report_files;
 
   RecordingOptions recording;
 

@@ -2,13 +2,19 @@
 
 #include <QApplication>
 #include <QClipboard>
+#include <QFile>
+#include <QFileDialog>
+#include <QMenu>
 #include <algorithm>
 
-#include "app/workflow/reports/reports.h"
+#include "analysis/overview/find_steps.h"
+#include "analysis/units.h"
+#include "app/workflow/reports/diff_report.h"
 #include "views/background_task.h"
 #include "views/panels/compare_page.h"
 #include "views/panels/verdict_header.h"
 #include "views/qt_text.h"
+#include "views/tables/change_table_panel.h"
 #include "views/widgets.h"
 
 namespace warpsight {
@@ -21,6 +27,26 @@ std::vector<AnalysedRunPtr> analysed_runs(const Side& side) {
   return runs;
 }
 
+ScenePtr scene_of(const Side& side, const Comparison& comparison, std::size_t which) {
+  if (!comparison.matching) return nullptr;
+  return std::ranges::find(side.runs, comparison.matching->run(which), &OpenRun::analysed)->scene;
+}
+
+// The ranges that every run could take as its steps.
+std::vector<std::string> shared_step_ranges(const Sides& sides) {
+  std::optional<std::vector<std::string>> shared;
+  for (const auto* runs : {&sides.before, &sides.after}) {
+    for (const AnalysedRunPtr& run : *runs) {
+      if (!run->run->timeline) return {};
+      const std::vector<std::string> own = step_range_choices(*run->run->timeline);
+      if (!shared) shared = own;
+      std::erase_if(*shared,
+                    [&own](const std::string& name) { return std::ranges::count(own, name) == 0; });
+    }
+  }
+  return shared.value_or(std::vector<std::string>());
+}
+
 }  // namespace
 
 CompareController::CompareController(ComparePage* page)
@@ -28,7 +54,9 @@ CompareController::CompareController(ComparePage* page)
       page_(page),
       before_(new Choice),
       after_(new Choice),
-      task_(new BackgroundTask(this)) {
+      steps_(new Choice),
+      task_(new BackgroundTask(this)),
+      files_(new BackgroundTask(this)) {
   for (const auto& [choice, name] : {std::pair(before_, "Before"), std::pair(after_, "After")}) {
     choice->setObjectName(name);
     choice->setToolTip(name);
@@ -40,9 +68,49 @@ CompareController::CompareController(ComparePage* page)
   header->add_control(new LineLabel("→", "quiet"));
   header->add_control(after_);
   header->add_control(button(tr("Swap"), [this] { swap_sides(); }));
-  header->add_control(button(
+  make_actions();
+  auto* add = new QPushButton(tr("Add runs"));
+  add->setToolTip(tr("Three or more runs a side measure the noise."));
+  auto* menu = new QMenu(add);
+  menu->addActions(actions_.first(2));
+  connect(add, &QPushButton::clicked, menu,
+          [add, menu] { menu->popup(add->mapToGlobal(add->rect().bottomLeft())); });
+  header->add_action(add);
+  header->add_action(button(tr("Save report"), [this] { ask_for_report(); }));
+  header->add_action(button(
       tr("Copy as Markdown"), [this] { copy_as_markdown(); }, "primary"));
-  connect(task_, &BackgroundTask::failed, this, &CompareController::failed);
+  steps_->setObjectName("step_choice");
+  steps_->setToolTip(tr("Take each call of a range as a step, and compare those."));
+  steps_->setFixedWidth(220);
+  page->table()->add_control(steps_);
+  connect(steps_, &QComboBox::activated, this, &CompareController::update);
+  for (BackgroundTask* task : {task_, files_}) {
+    connect(task, &BackgroundTask::failed, this, [this](const QString& message) {
+      if (comparison_) page_->header()->show_comparison(*comparison_);
+      emit failed(message);
+    });
+  }
+}
+
+void CompareController::make_actions() {
+  const auto add = [this](const QString& title, const auto& act) {
+    actions_.push_back(new QAction(title, this));
+    connect(actions_.back(), &QAction::triggered, this, act);
+    return actions_.back();
+  };
+  for (const std::size_t side : kSides) {
+    add(side == kBefore ? tr("Add runs to before…") : tr("Add runs to after…"), [this, side] {
+      if (!shown_.before.empty())
+        add_runs(side, QFileDialog::getOpenFileNames(page_, tr("Add runs")));
+    });
+  }
+  add(tr("Save a report of the comparison…"), [this] { ask_for_report(); });
+  add(tr("Compare even if unrelated"), [this] { update(); })->setCheckable(true);
+}
+
+Side CompareController::chosen(const QComboBox* choice) const {
+  return choice->currentIndex() < 0 ? Side()
+                                    : offered_[static_cast<std::size_t>(choice->currentIndex())];
 }
 
 std::optional<int> CompareController::position_of(const Side& side) const {
@@ -53,10 +121,6 @@ std::optional<int> CompareController::position_of(const Side& side) const {
 }
 
 void CompareController::offer(std::vector<Side> sides) {
-  const auto chosen = [this](const QComboBox* choice) {
-    return choice->currentIndex() < 0 ? Side()
-                                      : offered_[static_cast<std::size_t>(choice->currentIndex())];
-  };
   const Side before = chosen(before_);
   const Side after = chosen(after_);
   offered_ = std::move(sides);
@@ -84,19 +148,83 @@ void CompareController::choose(const Side& before, const Side& after) {
 
 void CompareController::update() {
   if (before_->currentIndex() < 0 || after_->currentIndex() < 0) return;
-  const Side& before = offered_[static_cast<std::size_t>(before_->currentIndex())];
-  const Side& after = offered_[static_cast<std::size_t>(after_->currentIndex())];
+  const Side before = chosen(before_);
+  const Side after = chosen(after_);
   const Sides sides{analysed_runs(before), analysed_runs(after)};
-  if (sides.before == shown_.before && sides.after == shown_.after) return task_->cancel();
-  task_->start([this, sides, first = before.runs[0].scene,
-                second = after.runs[0].scene](Progress& /*progress*/) -> BackgroundTask::Delivery {
-    return [this, sides, first, second,
-            comparison = std::make_shared<const Comparison>(compare(sides))] {
-      shown_ = sides;
-      comparison_ = comparison;
-      page_->show_comparison(comparison, first, second);
-      emit updated();
-    };
+  const CompareOptions wanted{.step_range = steps_->currentData().toString().toStdString(),
+                              .assume_related = actions_.back()->isChecked()};
+  if (sides.before == shown_.before && sides.after == shown_.after &&
+      wanted.step_range == options_.step_range &&
+      wanted.assume_related == options_.assume_related) {
+    if (task_->is_running()) page_->header()->show_comparison(*comparison_);
+    return task_->cancel();
+  }
+  page_->header()->show_waiting(tr("Comparing…"));
+  task_->start(
+      [this, sides, before, after, wanted](Progress& progress) -> BackgroundTask::Delivery {
+        const std::vector<std::string> ranges = shared_step_ranges(sides);
+        CompareOptions options = wanted;
+        options.stop = progress.stop_token();
+        if (std::ranges::count(ranges, options.step_range) == 0) options.step_range.clear();
+        const auto comparison = std::make_shared<const Comparison>(compare(sides, options));
+        return [this, sides, before, after, options, ranges, comparison] {
+          shown_ = sides;
+          options_ = options;
+          comparison_ = comparison;
+          offer_steps(ranges);
+          page_->show_comparison(comparison, scene_of(before, *comparison, kBefore),
+                                 scene_of(after, *comparison, kAfter));
+          emit updated();
+        };
+      });
+}
+
+void CompareController::offer_steps(const std::vector<std::string>& ranges) {
+  steps_->clear();
+  steps_->addItem(tr("Steps: automatic"), QString());
+  for (const std::string& range : ranges) {
+    steps_->addItem(tr("Steps: %1").arg(one_line(range)), qt(range));
+    if (range == options_.step_range) steps_->setCurrentIndex(steps_->count() - 1);
+  }
+  steps_->setVisible(!ranges.empty());
+}
+
+void CompareController::add_runs(std::size_t side, const QStringList& paths) {
+  if (paths.isEmpty() || shown_.before.empty()) return;
+  std::vector<std::string> inputs;
+  inputs.reserve(static_cast<std::size_t>(paths.size()));
+  for (const QString& path : paths) inputs.push_back(QFile::encodeName(path).toStdString());
+  page_->header()->show_waiting(tr("Opening…"));
+  files_->start([this, side, inputs, sides = std::vector{chosen(before_), chosen(after_)}](
+                    Progress& progress) -> BackgroundTask::Delivery {
+    Arrival arrival = prepare_arrival(open_inputs(inputs, progress), inputs, progress);
+    arrival.by_input = sides;
+    Side& grown = arrival.by_input[side];
+    grown.runs.insert(grown.runs.end(), arrival.runs.begin(), arrival.runs.end());
+    grown.label = format_count(std::ssize(grown.runs), "run") + ": " +
+                  grown.runs[0].analysed->run->label + ", …";
+    return [this, arrival] { emit runs_added(arrival); };
+  });
+}
+
+void CompareController::ask_for_report() {
+  if (shown_.before.empty()) return;
+  QFileDialog dialog(page_, tr("Save a report"), "comparison");
+  dialog.setAcceptMode(QFileDialog::AcceptSave);
+  dialog.setNameFilters({tr("Web page with charts (*.html)"), tr("Picture (*.png)"),
+                         tr("Markdown (*.md)"), tr("JSON (*.json)"), tr("CSV (*.csv)")});
+  dialog.setDefaultSuffix("html");
+  connect(&dialog, &QFileDialog::filterSelected, &dialog, [&dialog](const QString& filter) {
+    dialog.setDefaultSuffix(filter.section('.', -1).chopped(1));
+  });
+  if (dialog.exec() == QDialog::Accepted) save_report(dialog.selectedFiles().first());
+}
+
+void CompareController::save_report(const QString& path) {
+  files_->start([comparison = comparison_, file = QFile::encodeName(path).toStdString()](
+                    Progress& /*progress*/) -> BackgroundTask::Delivery {
+    save_diff_report(*comparison, file);
+    return [] {};
   });
 }
 
@@ -109,8 +237,7 @@ void CompareController::swap_sides() {
 
 void CompareController::copy_as_markdown() const {
   if (!shown_.before.empty())
-    QApplication::clipboard()->setText(
-        qt(diff_report(shown_, *comparison_, {OutputFormat::Markdown})));
+    QApplication::clipboard()->setText(qt(diff_report(*comparison_, {OutputFormat::Markdown})));
 }
 
 }  // namespace warpsight

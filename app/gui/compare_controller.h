@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QObject>
+#include <QStringList>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "analysis/compare/comparison.h"
 #include "app/gui/session.h"
 
+class QAction;
 class QComboBox;
 
 namespace warpsight {
@@ -29,23 +31,39 @@ class CompareController : public QObject {
   void update();
   void swap_sides();
   void copy_as_markdown() const;
+  // Opens files, and adds their runs to one side as repeats.
+  void add_runs(std::size_t side, const QStringList& paths);
+  // In the format that the name ends in.
+  void save_report(const QString& path);
+  // For the window's menu.
+  const QList<QAction*>& actions() const { return actions_; }
 
   // The runs on show, or none.
   const Sides& shown() const { return shown_; }
 
  signals:
   void updated();
+  // `by_input` has the two sides to compare.
+  void runs_added(const warpsight::Arrival& arrival);
   void failed(const QString& message);
 
  private:
   std::optional<int> position_of(const Side& side) const;
+  Side chosen(const QComboBox* choice) const;
+  void make_actions();
+  void ask_for_report();
+  void offer_steps(const std::vector<std::string>& ranges);
 
   ComparePage* page_;
   QComboBox* before_;
   QComboBox* after_;
+  QComboBox* steps_;
+  QList<QAction*> actions_;
   BackgroundTask* task_;
+  BackgroundTask* files_;
   std::vector<Side> offered_;
   Sides shown_;
+  CompareOptions options_;  // Of the runs on show.
   std::shared_ptr<const Comparison> comparison_;
 };
 

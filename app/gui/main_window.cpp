@@ -122,6 +122,8 @@ MainWindow::MainWindow(Renderer renderer)
     for (auto& work : std::exchange(waiting_, {})) start(std::move(work));
   });
   connect(comparer_, &CompareController::failed, this, &MainWindow::report_failure);
+  connect(comparer_, &CompareController::runs_added, this,
+          [this](const Arrival& arrival) { receive(arrival, View::Compare); });
   connect(comparer_, &CompareController::updated, this, [this] {
     if (is_comparing()) show_compare();
   });

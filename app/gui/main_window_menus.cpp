@@ -127,6 +127,7 @@ void MainWindow::make_view_menu() {
   add_action(menu, tr("Kernels"), "Ctrl+3", [this] { show_page(drill_pages_->kernel_page()); });
   add_action(menu, tr("SQL"), "Ctrl+4", [this] { show_page(drill_pages_->sql_page()); });
   add_action(menu, tr("Swap before and after"), "", [this] { comparer_->swap_sides(); });
+  menu->addActions(comparer_->actions());
   const auto filter_table = [this] {
     if (drill_pages_->kernel_page()->isVisible()) return drill_pages_->focus_kernel_filter();
     if (!is_comparing()) show_page(run_page_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/compare/recorded_side.h"
 #include "analysis/units.h"
 #include "views/qt_text.h"
 
@@ -27,14 +28,25 @@ Arrival prepare_arrival(const Profile& profile, const std::vector<std::string>& 
         {names[input] + ", all " + format_count(count, "run"), {next, next + count}});
     next += count;
   }
+  if (have_recorded_sides(profile.runs)) {
+    arrival.is_pair = true;
+    arrival.by_input = {{std::string(kBeforeSide)}, {std::string(kAfterSide)}};
+    for (const OpenRun& run : arrival.runs)
+      arrival.by_input[recorded_side(*run.analysed->run) == kBeforeSide ? 0 : 1].runs.push_back(
+          run);
+    for (Side& side : arrival.by_input)
+      side.label += ", all " + format_count(std::ssize(side.runs), "run");
+  }
   return arrival;
 }
 
 void Session::add(const Arrival& arrival) {
   runs_.insert(runs_.end(), arrival.runs.begin(), arrival.runs.end());
   arrival_of_run_.resize(runs_.size(), arrivals_++);
-  std::ranges::copy_if(arrival.by_input, std::back_inserter(groups_),
-                       [](const Side& side) { return side.runs.size() > 1; });
+  for (const Side& side : arrival.by_input) {
+    const auto is_this = [&side](const Side& group) { return group.holds_same_runs(side); };
+    if (side.runs.size() > 1 && std::ranges::none_of(groups_, is_this)) groups_.push_back(side);
+  }
 }
 
 void Session::remove(std::size_t index) {

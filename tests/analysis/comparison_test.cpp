@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "analysis/compare/wording.h"
 #include "tests/support/traces.h"
 
 namespace warpsight::test {
@@ -38,7 +39,7 @@ TEST(Comparison, ThreeRunsASideGiveWelchsInterval) {
   // 0.9 × exp(±2.776 × 0.0100 × √(2/3)) − 1, of 1000 µs.
   EXPECT_NEAR(faster.metric(MetricKey::Wall).interval->begin, -120'170, 20);
   EXPECT_NEAR(faster.metric(MetricKey::Wall).interval->end, -79'360, 20);
-  EXPECT_EQ(compare({before, lasting({1000, 1001, 999})}, 0.05).verdict, Verdict::Same);
+  EXPECT_EQ(compare({before, lasting({1000, 1001, 999})}, {0.05}).verdict, Verdict::Same);
   EXPECT_EQ(compare({before, lasting({500, 850, 1200})}).verdict, Verdict::Inconclusive);
 }
 
@@ -68,6 +69,7 @@ TEST(Comparison, LostDataNeverReadsAsASpeedUp) {
     EXPECT_EQ(comparison.verdict, Verdict::Inconclusive);
     EXPECT_EQ(judge_gate(comparison, 0.05), Gate::CannotJudge);
     EXPECT_FALSE(comparison.warnings.empty());
+    EXPECT_EQ(explanation_sentence(comparison) + remarks_sentence(comparison), "");
   }
 }
 

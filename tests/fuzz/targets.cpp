@@ -6,6 +6,7 @@
 #include "analysis/names/short_name.h"
 #include "app/workflow/open.h"
 #include "app/workflow/reports/analyze_report.h"
+#include "app/workflow/reports/diff_report.h"
 #include "app/workflow/reports/kernel_report.h"
 #include "collector/read/read_spool.h"
 #include "collector/read/tally.h"
@@ -34,7 +35,7 @@ void report_on(const std::vector<RunPtr>& runs, std::size_t size) {
   const std::size_t report = size % 5;
   if (report == 0) info_report(indexed, options);
   if (report == 1) table_report(std::move(indexed), options);
-  if (report == 2) diff_report(sides, compare(sides), options);
+  if (report == 2) size % 3 == 0 ? diff_html(compare(sides)) : diff_report(compare(sides), options);
   if (report == 3) analyze_report(profile_overview(analysed), 0, options);
   if (report == 4) kernel_report(find_kernels(runs, 0, NameFilter(""), {}, runs, options), options);
 }

@@ -50,7 +50,7 @@ TEST(Window, ComparesTwoFilesAndSwapsThem) {
            MainWindow::View::Automatic);
   EXPECT_EQ(app.label("verdict"), "▼ Faster:");
   EXPECT_EQ(app.label("headline"), "wall time fell by 50.0 %");
-  EXPECT_THAT(app.column("change_table", 4), ElementsAre("−500.0 µs"));
+  EXPECT_THAT(app.column("change_table", 3), ElementsAre("−500.0 µs"));
   const TimelineState& state = app.timeline()->state();
   EXPECT_EQ(state.ribbons.size(), 1);
   const auto width_of = [&](std::size_t pane, const char* name) {
@@ -59,7 +59,7 @@ TEST(Window, ComparesTwoFilesAndSwapsThem) {
   EXPECT_NEAR(width_of(0, "slow_gemm") / width_of(1, "fast_gemm"), 2.25, 0.01);
 
   app.click(app.point_of("fast_gemm", 1));
-  EXPECT_THAT(app.column("change_table"), ElementsAre("slow_gemm", "fast_gemm"));
+  EXPECT_THAT(app.column("change_table"), ElementsAre("slow_gemm → fast_gemm"));
   app.press("Swap");
   EXPECT_EQ(app.label("headline"), "wall time rose by 100.0 %");
   app.press("Copy as Markdown");

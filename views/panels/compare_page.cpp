@@ -4,24 +4,31 @@
 #include <QSplitter>
 #include <algorithm>
 
+#include "analysis/compare/charts/charts.h"
 #include "analysis/units.h"
-#include "views/panels/bar_chart.h"
+#include "views/panels/change_details.h"
+#include "views/panels/drawing_view.h"
 #include "views/panels/verdict_header.h"
 #include "views/qt_text.h"
 #include "views/tables/change_table_panel.h"
-#include "views/theme.h"
-#include "views/timeline/ribbons.h"
 #include "views/timeline/timeline_view.h"
 #include "views/widgets.h"
 
 namespace warpsight {
-
 namespace {
 
-std::vector<EventId> with_their_work(const Scene& scene, const std::vector<EventId>& calls) {
-  std::vector<EventId> all = calls;
-  for (const EventId call : calls) std::ranges::copy(scene.work_of(call), std::back_inserter(all));
-  return all;
+// A row of host time beside a matching of GPU work has no items in it, and goes by its names.
+RowDetail detail_by_name(const Matching& matching, const RowChange& row) {
+  RowDetail detail;
+  for (const std::size_t side : kSides) {
+    if (!row.on(side)) continue;
+    const Timeline& timeline = matching.sequence(side).timeline();
+    detail.events[side] = events_of_row(timeline, row.on(side)->name, row.on(side)->kind);
+    for (const EventId event : detail.events[side])
+      detail.durations[side].push_back(timeline.duration(event));
+    std::ranges::sort(detail.durations[side]);
+  }
+  return detail;
 }
 
 }  // namespace
@@ -29,15 +36,25 @@ std::vector<EventId> with_their_work(const Scene& scene, const std::vector<Event
 ComparePage::ComparePage(Renderer renderer)
     : header_(new VerdictHeader),
       timeline_(new TimelineView(renderer)),
-      bars_(new QWidget),
       table_(new ChangeTablePanel),
+      bars_(new DrawingView(
+          [this](double width, double height) {
+            constexpr double kMargin = 14;
+            const auto rows = static_cast<std::size_t>(std::max(0.0, height - kChartTitleHeight) /
+                                                       kPairedBarHeight);
+            Drawing padded;
+            padded.place(paired_bars(table_->first_rows(rows), width - 2 * kMargin), kMargin, 0);
+            return padded;
+          },
+          false)),
+      details_(new ChangeDetails),
       window_choice_(new Choice),
       stack_(new QSplitter(Qt::Vertical)) {
   auto* upper = new QWidget;
   QVBoxLayout* either = column_layout(upper);
   either->addWidget(timeline_);
   either->addWidget(bars_);
-  column_layout(bars_, {14, 0, 14, 4});
+  bars_->setObjectName("paired_bars");
   stack_->addWidget(upper);
   stack_->addWidget(table_);
   stack_->setHandleWidth(1);
@@ -45,7 +62,12 @@ ComparePage::ComparePage(Renderer renderer)
   stack_->installEventFilter(this);
   QVBoxLayout* layout = column_layout(this);
   layout->addWidget(header_);
-  layout->addWidget(stack_, 1);
+  auto* beside = new QSplitter;
+  beside->addWidget(stack_);
+  beside->addWidget(details_);
+  beside->setHandleWidth(1);
+  beside->setSizes({7400, 2600});
+  layout->addWidget(beside, 1);
   setFocusProxy(timeline_);
 
   // It stands in the ruler's empty corner, since it chooses what the timelines show.
@@ -54,14 +76,14 @@ ComparePage::ComparePage(Renderer renderer)
   window_choice_->setGeometry(6, 1, static_cast<int>(TimelineState::kGutter) - 12,
                               static_cast<int>(TimelineState::kRulerHeight) - 3);
   window_choice_->setToolTip(
-      tr("What the timelines show. The verdict and the table are about the whole runs."));
+      tr("What the timelines show. The verdict and the table are about all steps."));
   connect(window_choice_, &QComboBox::activated, this, &ComparePage::show_window);
   connect(stack_, &QSplitter::splitterMoved, this, [this] { user_moved_splitter_ = true; });
   connect(timeline_, &TimelineView::selection_changed, this, &ComparePage::follow_timeline);
-  connect(table_, &ChangeTablePanel::rows_changed, this, &ComparePage::draw_bars);
-  connect(table_, &ChangeTablePanel::row_chosen, this, [this](const RowChange& row) {
-    chosen_ = row;
-    draw_ribbons();
+  connect(table_, &ChangeTablePanel::rows_changed, bars_, &DrawingView::redraw);
+  connect(table_, &ChangeTablePanel::row_chosen, this, [this](const RowChange* row) {
+    choose(row);
+    details_->turn_to_row();
   });
 }
 
@@ -71,117 +93,101 @@ bool ComparePage::has_timelines() const {
 
 void ComparePage::show_comparison(std::shared_ptr<const Comparison> comparison,
                                   const ScenePtr& before, const ScenePtr& after) {
-  chosen_.reset();
-  header_->show_comparison(*comparison);
-  before&& after ? timeline_->show_pair(before, after) : timeline_->clear();
+  chosen_ = nullptr;
+  chosen_events_ = {};
+  joined_.clear();
+  comparison_ = std::move(comparison);
+  header_->show_comparison(*comparison_);
+  details_->show_comparison(comparison_);
+  table_->show_comparison(comparison_);
+  comparison_->matching ? timeline_->show_pair(before, after) : timeline_->clear();
   timeline_->setVisible(has_timelines());
   bars_->setVisible(!has_timelines());
-  if (has_timelines()) offer_windows(*before, *after);
-  table_->show_comparison(std::move(comparison));
+  if (has_timelines()) offer_windows();
   share_height();
 }
 
-// Steps are paired by their order. The first shown is the most typical pair.
-void ComparePage::offer_windows(const Scene& before, const Scene& after) {
-  std::vector<Step> first = before.analysed().steps;
-  std::vector<Step> second = after.analysed().steps;
-  const bool are_marked = !first.empty() && !second.empty();
-  if (!are_marked) {
-    first = repeated_rounds(before.timeline());
-    second = repeated_rounds(after.timeline());
-    if (first.size() != second.size()) first.clear();
-  }
+// The first shown is the most typical pair of steps.
+void ComparePage::offer_windows() {
+  const Matching& matching = *comparison_->matching;
   window_choice_->clear();
   window_choice_->addItem(tr("Whole runs"));
-  windows_ = {{{0, before.timeline().wall}, {0, after.timeline().wall}}};
-  std::vector<int> whole_steps;
-  const std::size_t count = std::min(first.size(), second.size());
-  for (std::size_t i = 0; i < count; ++i) {
-    if (!first[i].partial && !second[i].partial) whole_steps.push_back(window_choice_->count());
-    windows_.push_back({first[i].span, second[i].span});
-    const QString step = first[i].number == second[i].number
-                             ? tr("Step %1").arg(first[i].number)
-                             : tr("Steps %1 and %2").arg(first[i].number).arg(second[i].number);
-    window_choice_->addItem(are_marked ? step : tr("Repeat %1 of %2").arg(i + 1).arg(count));
+  windows_ = {std::nullopt};
+  for (const Positions pair : matching.paired_steps()) {
+    const std::int64_t before = matching.steps(kBefore)[pair[kBefore]].number;
+    const std::int64_t after = matching.steps(kAfter)[pair[kAfter]].number;
+    const QString noun = matching.steps_are_guessed() ? tr("Repeat") : tr("Step");
+    window_choice_->addItem(before == after ? tr("%1 %2").arg(noun).arg(before)
+                                            : tr("%1s %2 and %3").arg(noun).arg(before).arg(after));
+    windows_.emplace_back(pair);
   }
-  std::ranges::stable_sort(whole_steps, {}, [this](int index) {
-    const Window& window = windows_[static_cast<std::size_t>(index)];
-    return window.before.length() + window.after.length();
-  });
-  window_choice_->setCurrentIndex(whole_steps.empty() ? 0
-                                                      : whole_steps[(whole_steps.size() - 1) / 2]);
+  window_choice_->setCurrentIndex(
+      static_cast<int>(std::ranges::find(windows_, matching.typical_steps()) - windows_.begin()));
   show_window();
 }
 
 void ComparePage::show_window() {
-  const Window& window = windows_[static_cast<std::size_t>(window_choice_->currentIndex())];
-  timeline_->align(window.before, window.after);
+  const Matching& matching = *comparison_->matching;
+  const std::optional<Positions> steps =
+      windows_[static_cast<std::size_t>(window_choice_->currentIndex())];
+  timeline_->align(matching.span_of(kBefore, steps), matching.span_of(kAfter, steps));
+  joined_ = matching.joined(steps);
   draw_ribbons();
 }
 
 void ComparePage::follow_timeline() {
   const std::optional<Pick> pick = timeline_->state().selected;
-  if (!pick) return;
-  const Scene& scene = *timeline_->state().panes[pick->pane].scene;
-  const OpRow row{{.name = std::string(row_name(scene.timeline().name(pick->event))),
-                   .kind = scene.timeline().kind(pick->event)}};
-  table_->mark(row.name, row.kind);
-  chosen_ =
-      RowChange{.short_name = std::string(scene.label(pick->event)), .before = row, .after = row};
+  if (!pick || !comparison_->matching) return;
+  const Matching& matching = *comparison_->matching;
+  const RowChange* row = nullptr;
+  for (const RowChanges* rows : {&comparison_->ops, &comparison_->kernels, &comparison_->host}) {
+    if (row == nullptr) row = matching.row_with(pick->pane, pick->event, *rows);
+  }
+  const Timeline& timeline = matching.sequence(pick->pane).timeline();
+  for (const RowChange& each : comparison_->host) {
+    if (row == nullptr && each.kind == timeline.kind(pick->event) &&
+        each.name == row_name(timeline.name(pick->event)))
+      row = &each;
+  }
+  table_->mark(row);
+  choose(row);
+  if (row != nullptr) details_->turn_to_row();
+}
+
+void ComparePage::choose(const RowChange* row) {
+  chosen_ = row;
+  RowDetail detail;
+  if (row != nullptr && comparison_->matching)
+    detail = (row->groups.empty() ? detail_by_name : detail_of)(*comparison_->matching, *row);
+  chosen_events_ = std::move(detail.events);
+  details_->set_row(row, std::move(detail));
   draw_ribbons();
 }
 
 void ComparePage::draw_ribbons() {
   if (!has_timelines()) return;
-  if (!chosen_) return timeline_->set_ribbons({}, tr("Choose a row to join its calls"), {});
-  const Window& window = windows_[static_cast<std::size_t>(window_choice_->currentIndex())];
-  const auto events_of = [this](std::size_t pane, const std::optional<OpRow>& row) {
-    return row ? events_of_row(timeline_->state().panes[pane].scene->timeline(), row->name,
-                               row->kind)
-               : std::vector<EventId>();
-  };
-  const std::array events = {events_of(0, chosen_->before), events_of(1, chosen_->after)};
-  const std::vector<Interval> before =
-      call_spans(*timeline_->state().panes[0].scene, events[0], window.before);
-  const std::vector<Interval> after =
-      call_spans(*timeline_->state().panes[1].scene, events[1], window.after);
-  const bool are_paired = before.size() == after.size();
-  // Calls that cannot be paired are picked out instead.
-  for (std::size_t pane = 0; pane < events.size(); ++pane) {
-    const Scene& scene = *timeline_->state().panes[pane].scene;
-    timeline_->highlight(
-        pane, are_paired ? std::vector<EventId>() : with_their_work(scene, events[pane]));
+  std::vector<Ribbon> ribbons;
+  for (const Matching::Joined& each : joined_) {
+    if (chosen_ == nullptr ? each.is_drawn : Matching::belongs_to(each, *chosen_))
+      ribbons.push_back({each.spans[kBefore], each.spans[kAfter]});
   }
-  const std::string note = are_paired
-                               ? format_count(std::ssize(before), "call") + ", paired in order"
-                               : format_count(std::ssize(before), "call") + " → " +
-                                     format_count(std::ssize(after)) + ", not paired";
-  timeline_->set_ribbons(pair_calls(before, after), one_line(chosen_->short_name), qt(note));
-}
-
-void ComparePage::draw_bars() {
-  clear_layout(bars_->layout());
-  if (has_timelines()) return;
-  std::vector<BarChart::Entry> entries;
-  for (const RowChange& row : table_->first_rows(20)) {
-    const Nanos delta = row.time.delta().value_or(0);
-    entries.push_back({one_line(row.short_name),
-                       {{row.time.before, theme().quiet},
-                        {row.time.after, delta > 0   ? theme().slower
-                                         : delta < 0 ? theme().faster
-                                                     : theme().quiet}}});
-  }
-  bars_->layout()->addWidget(
-      new BarChart(tr("The largest changes: before (grey) above after"), std::move(entries)));
+  // Calls that have no partners are picked out instead.
+  for (const std::size_t side : kSides)
+    timeline_->highlight(side, ribbons.empty() ? chosen_events_[side] : std::vector<EventId>());
+  const QString note = ribbons.empty() && chosen_ != nullptr
+                           ? tr("no matches here; highlighted")
+                           : tr("%1 matched").arg(qt(format_count(std::ssize(ribbons))));
+  timeline_->set_ribbons(std::move(ribbons),
+                         chosen_ == nullptr ? tr("All matches") : one_line(chosen_->short_name),
+                         note);
 }
 
 void ComparePage::clear_selection() {
-  chosen_.reset();
-  table_->mark({}, Kind::Other);
+  if (!comparison_) return;
+  table_->mark(nullptr);
   timeline_->clear_range();
   timeline_->select(std::nullopt);
-  for (const std::size_t pane : {0U, 1U}) timeline_->highlight(pane, {});
-  draw_ribbons();
+  choose(nullptr);
 }
 
 // The room under the header is known only once the header's cards have been laid out.
@@ -194,7 +200,7 @@ void ComparePage::share_height() {
   if (user_moved_splitter_) return;
   const int room = stack_->height();
   const int upper =
-      has_timelines() ? std::min(timeline_->full_height() + 1, room * 68 / 100) : room * 45 / 100;
+      has_timelines() ? std::min(timeline_->full_height() + 1, room * 60 / 100) : room * 45 / 100;
   stack_->setSizes({upper, room - upper - 1});
 }
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "analysis/compare/comparison.h"
+#include "analysis/compare/matching.h"
 #include "views/timeline/canvas.h"
 #include "views/timeline/scene.h"
 
@@ -13,16 +13,20 @@ class QSplitter;
 
 namespace warpsight {
 
+class ChangeDetails;
 class ChangeTablePanel;
+class DrawingView;
 class TimelineView;
 class VerdictHeader;
 
-// Before against after: the verdict, two timelines on one scale or paired bars, and the table.
+// Before against after: the verdict, two timelines on one scale or paired bars, the table of
+// changes, and the details beside it.
 class ComparePage : public QWidget {
  public:
   explicit ComparePage(Renderer renderer);
 
-  // The scenes are of one run of each side. With either null, there are bars and no timelines.
+  // The scenes are of the runs that the comparison's matching keeps. With no matching they are
+  // null, and there are bars in place of timelines.
   void show_comparison(std::shared_ptr<const Comparison> comparison, const ScenePtr& before,
                        const ScenePtr& after);
   void clear_selection();
@@ -35,27 +39,26 @@ class ComparePage : public QWidget {
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
-  struct Window {
-    Interval before;
-    Interval after;
-  };
-
-  void offer_windows(const Scene& before, const Scene& after);
+  void offer_windows();
   void show_window();
   void follow_timeline();
+  void choose(const RowChange* row);
   void draw_ribbons();
-  void draw_bars();
   void share_height();
   bool has_timelines() const;
 
   VerdictHeader* header_;
   TimelineView* timeline_;
-  QWidget* bars_;
   ChangeTablePanel* table_;
+  DrawingView* bars_;
+  ChangeDetails* details_;
   QComboBox* window_choice_;
   QSplitter* stack_;
-  std::vector<Window> windows_;
-  std::optional<RowChange> chosen_;
+  std::shared_ptr<const Comparison> comparison_;
+  std::vector<std::optional<Positions>> windows_;  // Pairs of steps, or nothing for whole runs.
+  std::vector<Matching::Joined> joined_;           // In the chosen window.
+  const RowChange* chosen_ = nullptr;
+  BothSides<std::vector<EventId>> chosen_events_;
   bool user_moved_splitter_ = false;
 };
 

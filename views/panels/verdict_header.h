@@ -5,6 +5,7 @@
 #include "analysis/compare/comparison.h"
 
 class QHBoxLayout;
+class QLabel;
 
 namespace warpsight {
 
@@ -16,14 +17,20 @@ class VerdictHeader : public QWidget {
   VerdictHeader();
 
   void show_comparison(const Comparison& comparison);
+  // In place of the verdict, until the next comparison.
+  void show_waiting(const QString& text);
   // At the right of the verdict.
+  void add_action(QWidget* control);
+  // Under those.
   void add_control(QWidget* control);
 
  private:
   LineLabel* verdict_;
   LineLabel* sentence_;
-  LineLabel* evidence_;
+  QLabel* evidence_;
+  LineLabel* remarks_;
   QHBoxLayout* top_;
+  QHBoxLayout* second_;
   QHBoxLayout* cards_;
 };
 

@@ -3,7 +3,9 @@
 #include <QButtonGroup>
 #include <algorithm>
 
-#include "analysis/compare/rows.h"
+#include "analysis/compare/change_columns.h"
+#include "analysis/compare/wording.h"
+#include "views/qt_text.h"
 #include "views/tables/filter_box.h"
 #include "views/tables/table_view.h"
 #include "views/theme.h"
@@ -14,29 +16,43 @@ namespace {
 
 enum Tab { Ops, Kernels, Host };
 
-using Rows = std::shared_ptr<const std::vector<RowChange>>;
+using Rows = std::shared_ptr<const RowChanges>;
 
-bool belongs_in(int tab, const RowChange& row, RowMeasure measure) {
-  const bool has_gpu_time = row.time.before > 0 || row.time.after > 0;
-  if (tab == Kernels) return is_gpu_work(row.kind);
-  if (is_gpu_work(row.kind) || row.kind == Kind::GpuRange || row.kind == Kind::Sync) return false;
-  if (tab == Ops)
-    return measure == RowMeasure::GpuSelf && has_gpu_time && row.kind != Kind::Overhead;
-  return (row.before && row.before->cpu_total) || (row.after && row.after->cpu_total) ||
-         row.time.before || row.time.after;
+std::string full_names(const RowChange& row) {
+  if (row.match == Match::Same) return row.name;
+  std::string text;
+  for (const std::size_t side : kSides) {
+    for (const RowChange::Member& member : row.members[side])
+      text += (side == kBefore ? "Before: " : "After: ") + member.name + "\n";
+  }
+  return text;
 }
 
-TableData data_of(const Rows& rows, RowMeasure measure) {
-  TableData data = table_data(
-      pick(change_columns(measure), {"short_name", "reason", "before_ns", "after_ns", "delta_ns",
-                                     "ratio", "calls_before", "calls_after"}),
-      rows);
+TableData data_of(const Rows& rows, const std::vector<ColumnOf<RowChange>>& columns) {
+  TableData data = table_data(columns, rows);
   data.swatch = [rows](std::size_t row) {
     return event_colour((*rows)[row].kind, (*rows)[row].name);
   };
-  data.full_name = [rows](std::size_t row) { return (*rows)[row].name; };
-  data.bar_keys = {"delta_ns"};
+  data.full_name = [rows](std::size_t row) { return full_names((*rows)[row]); };
+  data.bar_keys = {"delta_ns", "step_delta_ns"};
+  data.narrow_keys = {"verdict"};
+  if (std::ranges::all_of(*rows, [](const RowChange& row) { return row.children.empty(); }))
+    return data;
+  data.has_children = [rows](std::size_t row) { return !(*rows)[row].children.empty(); };
+  data.children = [rows, columns](std::size_t row) {
+    return data_of(Rows(rows, &(*rows)[row].children), columns);
+  };
   return data;
+}
+
+bool accepts(const NameFilter& filter, const RowChange& row) {
+  const auto is_accepted = [&](const RowChange::Member& member) {
+    return filter.accepts(member.short_name) || filter.accepts(member.name);
+  };
+  return std::ranges::any_of(row.members[kBefore], is_accepted) ||
+         std::ranges::any_of(row.members[kAfter], is_accepted) ||
+         std::ranges::any_of(row.children,
+                             [&](const RowChange& child) { return accepts(filter, child); });
 }
 
 }  // namespace
@@ -45,7 +61,7 @@ ChangeTablePanel::ChangeTablePanel()
     : tabs_(new QButtonGroup(this)), filter_(new FilterBox), view_(new TableView) {
   QWidget* bar = surface("panel");
   controls_ = row_layout(bar, {10, 6, 10, 6}, 6);
-  for (const QString& title : {tr("GPU time by op"), tr("By kernel"), tr("Host time")}) {
+  for (const QString& title : {tr("By op"), tr("By kernel"), tr("Host calls")}) {
     QPushButton* tab = button(title, [this] { refresh(); });
     tab->setCheckable(true);
     tabs_->addButton(tab, controls_->count());
@@ -60,82 +76,65 @@ ChangeTablePanel::ChangeTablePanel()
   view_->set_empty_text(tr("No row matches."));
   connect(filter_, &FilterBox::changed, this, &ChangeTablePanel::refresh);
   connect(view_, &TableView::row_chosen, this, [this](const TableModel::RowRef& place) {
-    const RowChange& row = comparison_->rows[place.row];
-    emit row_chosen(place.child ? compare_work(row, comparison_->rows)[*place.child] : row);
+    const RowChange& row = rows_of(tabs_->checkedId())[place.row];
+    emit row_chosen(place.child ? &row.children[*place.child] : &row);
   });
 }
 
 void ChangeTablePanel::add_control(QWidget* control) {
-  controls_->insertWidget(controls_->count() - 1, control);
+  controls_->addWidget(control);
+}
+
+const RowChanges& ChangeTablePanel::rows_of(int tab) const {
+  return tab == Ops ? comparison_->ops : tab == Kernels ? comparison_->kernels : comparison_->host;
 }
 
 void ChangeTablePanel::show_comparison(std::shared_ptr<const Comparison> comparison) {
   comparison_ = std::move(comparison);
   for (const int tab : {Host, Kernels, Ops}) {
-    const bool has_rows = std::ranges::any_of(comparison_->rows, [&](const RowChange& row) {
-      return belongs_in(tab, row, comparison_->measure);
-    });
-    tabs_->button(tab)->setVisible(has_rows);
-    if (has_rows || tab == Host) tabs_->button(tab)->setChecked(true);
+    tabs_->button(tab)->setVisible(!rows_of(tab).empty());
+    if (&rows_of(tab) == &comparison_->main_rows()) tabs_->button(tab)->setChecked(true);
   }
+  tabs_->button(Host)->setText(comparison_->measure == RowMeasure::Median ? tr("Benchmarks")
+                                                                          : tr("Host calls"));
   refresh();
-  const QModelIndex largest = view_->model()->index(0, 0);
-  view_->setCurrentIndex(largest);
-  view_->expand(largest);
-}
-
-bool ChangeTablePanel::is_shown(const RowChange& row) const {
-  return belongs_in(tabs_->checkedId(), row, comparison_->measure) &&
-         (filter_->filter().accepts(row.short_name) || filter_->filter().accepts(row.name));
+  view_->expand(view_->model()->index(0, 0));
 }
 
 void ChangeTablePanel::refresh() {
   if (!comparison_) return;
-  const bool by_host_time =
-      tabs_->checkedId() == Host && comparison_->measure == RowMeasure::GpuSelf;
-  const RowMeasure measure = by_host_time ? RowMeasure::CpuSelf : comparison_->measure;
-  rows_ = Rows(comparison_, &comparison_->rows);
-  if (by_host_time)
-    rows_ = std::make_shared<const std::vector<RowChange>>(measured_by(*rows_, measure));
-  TableData content = data_of(rows_, measure);
-  if (tabs_->checkedId() == Ops) {
-    content.has_children = [rows = rows_](std::size_t index) {
-      const RowChange& row = (*rows)[index];
-      return (row.before && !row.before->work.empty()) || (row.after && !row.after->work.empty());
-    };
-    content.children = [rows = rows_](std::size_t row) {
-      return data_of(
-          std::make_shared<const std::vector<RowChange>>(compare_work((*rows)[row], *rows)),
-          RowMeasure::GpuSelf);
-    };
-  }
-  view_->show_data(std::move(content), "delta_ns",
-                   [this](std::size_t row) { return is_shown(comparison_->rows[row]); });
+  const Rows rows(comparison_, &rows_of(tabs_->checkedId()));
+  const RowMeasure measure =
+      tabs_->checkedId() == Host ? comparison_->host_measure() : comparison_->measure;
+  view_->show_data(
+      data_of(rows, columns_to_show(*rows, measure_title(measure, comparison_->by_step), true)),
+      comparison_->by_step ? "step_delta_ns" : "delta_ns",
+      [this, rows](std::size_t row) { return accepts(filter_->filter(), (*rows)[row]); });
   emit rows_changed();
 }
 
-std::vector<RowChange> ChangeTablePanel::first_rows(std::size_t most) const {
-  std::vector<RowChange> rows;
+std::vector<const RowChange*> ChangeTablePanel::first_rows(std::size_t most) const {
+  // A long list is sorted in the background, and the table still holds the one before.
+  if (view_->is_replacing()) return warpsight::first_rows(rows_of(tabs_->checkedId()), most);
+  std::vector<const RowChange*> rows;
   const TableModel& table = view_->table();
   for (int i = 0; i < table.rowCount() && rows.size() < most; ++i)
-    rows.push_back((*rows_)[table.row_at(table.index(i, 0)).row]);
+    rows.push_back(&rows_of(tabs_->checkedId())[table.row_at(table.index(i, 0)).row]);
   return rows;
 }
 
-void ChangeTablePanel::mark(std::string_view name, Kind kind) {
-  const std::vector<RowChange>& rows = comparison_->rows;
-  const auto row = std::ranges::find_if(rows, [&](const RowChange& each) {
-    return each.kind == kind && each.name == row_name(name);
-  });
-  if (row == rows.end()) return view_->mark_row(std::nullopt);
+void ChangeTablePanel::mark(const RowChange* row) {
   for (const int tab : {Ops, Kernels, Host}) {
-    if (belongs_in(tabs_->checkedId(), *row, comparison_->measure) ||
-        !belongs_in(tab, *row, comparison_->measure))
-      continue;
-    tabs_->button(tab)->setChecked(true);
-    refresh();
+    const RowChanges& rows = rows_of(tab);
+    const auto found = std::ranges::find(rows, row, [](const RowChange& each) { return &each; });
+    if (found == rows.end()) continue;
+    if (tabs_->checkedId() != tab) {
+      tabs_->button(tab)->setChecked(true);
+      refresh();
+    }
+    return view_->mark_row(static_cast<std::size_t>(found - rows.begin()));
   }
-  view_->mark_row(static_cast<std::size_t>(row - rows.begin()));
+  view_->mark_row(std::nullopt);
 }
 
 }  // namespace warpsight

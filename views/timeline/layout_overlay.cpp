@@ -84,7 +84,7 @@ void draw_ribbons(const TimelineState& state, const Row& row, Layer& layer) {
     const double lower_right = std::max(lower_left + 1, x_of(1, ribbon.after.end) - 1);
     const bool is_outside = std::max(upper_right, lower_right) < TimelineState::kGutter ||
                             std::min(upper_left, lower_left) > state.size.width();
-    if (is_outside || std::abs(upper_left - last_left) < state.size.width() / kMost) continue;
+    if (is_outside || std::abs(upper_right - last_left) < state.size.width() / kMost) continue;
     last_left = upper_left;
     const QRgb colour =
         ribbon.after.length() > ribbon.before.length() ? theme().slower : theme().faster;

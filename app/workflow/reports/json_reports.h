@@ -7,7 +7,6 @@ namespace warpsight {
 
 std::string info_json(const std::vector<IndexedRun>& runs);
 std::string table_json(const std::vector<IndexedRun>& runs);
-std::string diff_json(const Sides& sides, const Comparison& comparison, std::size_t row_limit);
 std::string query_json(const Grid& grid);
 
 }  // namespace warpsight

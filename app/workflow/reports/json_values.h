@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/tables/columns.h"
+#include "analysis/tables/op_table.h"
 
 // What the JSON of every report is made of.
 namespace warpsight {
@@ -29,6 +30,20 @@ inline Json json_of(const Grid& grid) {
     for (std::size_t i = 0; i < cells.size(); ++i) row[grid.headings[i].key] = json_of(cells[i]);
   }
   return rows;
+}
+
+inline Json json_of(const std::vector<Attribute>& attributes) {
+  Json object = Json::object();
+  for (const Attribute& attribute : attributes) object[attribute.name] = attribute.text;
+  return object;
+}
+
+inline Json json_of(const OpRow& row, const std::vector<ColumnOf<OpRow>>& columns) {
+  Json object;
+  for (const ColumnOf<OpRow>& column : columns)
+    object[column.heading.key] = json_of(column.value(row));
+  if (!row.attributes.empty()) object["attributes"] = json_of(row.attributes);
+  return object;
 }
 
 inline Json new_report() {

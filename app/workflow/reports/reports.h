@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "analysis/analysed_run.h"
-#include "analysis/compare/comparison.h"
 #include "analysis/tables/columns.h"
 #include "storage/db/document.h"
 
@@ -38,8 +37,6 @@ struct IndexedRun {
 std::string info_report(const std::vector<IndexedRun>& runs, const ReportOptions& options);
 // Prints each run's table as it stands: filter and sort it first.
 std::string table_report(std::vector<IndexedRun> runs, const ReportOptions& options);
-std::string diff_report(const Sides& sides, const Comparison& comparison,
-                        const ReportOptions& options);
 // How many rows of a query to fetch.
 db::QueryLimits query_limits(const ReportOptions& options);
 std::string query_report(db::QueryResult result, const ReportOptions& options);

@@ -1,0 +1,29 @@
+#include "analysis/compare/change.h"
+
+#include <algorithm>
+
+namespace warpsight {
+
+std::string_view verdict_name(Verdict verdict) {
+  constexpr std::array<std::string_view, 4> kNames = {"faster", "slower", "same", "inconclusive"};
+  return kNames[index_of(verdict)];
+}
+
+std::string_view match_name(Match match) {
+  constexpr std::array<std::string_view, 9> kNames = {
+      "same", "variant", "replaced", "fused", "split", "added", "removed", "unknown", "ambiguous"};
+  return kNames[index_of(match)];
+}
+
+std::optional<double> MetricChange::ratio() const {
+  if (!delta() || *before <= 0) return std::nullopt;
+  return static_cast<double>(*after) / static_cast<double>(*before);
+}
+
+std::vector<const RowChange*> first_rows(const RowChanges& rows, std::size_t most) {
+  std::vector<const RowChange*> first(std::min(most, rows.size()));
+  for (std::size_t i = 0; i < first.size(); ++i) first[i] = &rows[i];
+  return first;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/tables/op_table.h"
+
+// What a comparison is made of: a changed figure, and a changed row.
+namespace warpsight {
+
+inline constexpr std::size_t kBefore = 0;
+inline constexpr std::size_t kAfter = 1;
+inline constexpr std::array kSides = {kBefore, kAfter};
+template <class T>
+using BothSides = std::array<T, 2>;
+
+// The smallest relative change that matters, unless the user says otherwise.
+inline constexpr double kDefaultMinChange = 0.02;
+
+enum class Verdict : std::uint8_t { Faster, Slower, Same, Inconclusive };
+enum class Match : std::uint8_t {
+  Same,
+  Variant,
+  Replaced,
+  Fused,
+  Split,
+  Added,
+  Removed,
+  Unknown,
+  Ambiguous,
+};
+
+std::string_view verdict_name(Verdict verdict);
+std::string_view match_name(Match match);
+
+struct MetricChange {
+  // The means of `samples`.
+  MaybeNanos before;
+  MaybeNanos after;
+  // The value in each run. Empty for a side that lacks the figure.
+  BothSides<std::vector<Nanos>> samples;
+  // With three or more runs a side: the 95 % interval of the change, and the chance of one this
+  // large if the true change were too small to matter.
+  std::optional<Interval> interval;
+  std::optional<double> p_value;
+  Verdict verdict = Verdict::Inconclusive;
+  bool data_missing = false;  // Lost or unequal data could explain the change.
+
+  MaybeNanos delta() const { return before && after ? MaybeNanos(*after - *before) : std::nullopt; }
+  // After over before.
+  std::optional<double> ratio() const;
+  bool is_called() const { return verdict == Verdict::Faster || verdict == Verdict::Slower; }
+};
+
+inline constexpr std::string_view kOutsideAnyOp = "(outside any op)";
+
+// An op, a kernel, or several that were matched as one.
+struct RowChange {
+  struct Member {
+    std::string name;
+    std::string short_name;
+    Kind kind = Kind::Other;
+    std::int64_t calls = 0;
+    Nanos time = 0;
+  };
+
+  std::string name;        // Of the largest member after, or with none before.
+  std::string short_name;  // Both sides' names if they differ: "gemm_{128x64 → 64x64}".
+  Kind kind = Kind::Other;
+  Match match = Match::Same;
+  std::string reason;  // Why the two sides were matched, in a few words.
+  std::optional<OpRow> before;
+  std::optional<OpRow> after;
+  BothSides<std::vector<Member>> members;  // Largest first.
+
+  // An added or removed row counts as zero where it is absent.
+  MetricChange time;
+  MetricChange per_step;  // In a steady step.
+  bool by_step = false;   // The headline is step time, which `per_step` explains.
+
+  std::vector<std::uint32_t> groups;  // Of the Matching, if the row came from one.
+  bool is_of_ops = false;             // Its members are the ops around what was matched.
+  std::vector<RowChange> children;
+
+  // The change that ranks the row, and that has its verdict.
+  const MetricChange& ranked() const { return by_step ? per_step : time; }
+  MetricChange& ranked() { return by_step ? per_step : time; }
+  const std::optional<OpRow>& on(std::size_t side) const {
+    return side == kBefore ? before : after;
+  }
+};
+
+using RowChanges = std::vector<RowChange>;
+std::vector<const RowChange*> first_rows(const RowChanges& rows, std::size_t most);
+
+// The time that rows are compared by.
+enum class RowMeasure : std::uint8_t { GpuSelf, CpuSelf, CpuTotal, Median };
+
+}  // namespace warpsight

@@ -1,0 +1,100 @@
+#include "analysis/compare/row_labels.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/compare/name_keys.h"
+#include "analysis/names/short_name.h"
+#include "analysis/names/tell_apart.h"
+#include "storage/model/text.h"
+
+namespace warpsight {
+namespace {
+
+// In a label with several names, so that the first leaves room for the others.
+constexpr std::size_t kNameInList = 30;
+
+// "gemm_{128x64 → 64x64}_tn". Names that share little stay whole.
+std::string with_arrow(std::string_view before, std::string_view after) {
+  constexpr std::string_view kJoints = "_<>(), :";
+  constexpr std::size_t kWorthSharing = 10;
+  const auto is_joint = [&](std::size_t at) { return contains(kJoints, before.substr(at, 1)); };
+  const std::size_t shorter = std::min(before.size(), after.size());
+  std::size_t head = 0;
+  for (std::size_t i = 0; i + 1 < shorter && before[i] == after[i]; ++i) {
+    if (is_joint(i)) head = i + 1;
+  }
+  std::size_t tail = 0;
+  for (std::size_t i = 1;
+       head + i < shorter && before[before.size() - i] == after[after.size() - i]; ++i) {
+    if (is_joint(before.size() - i)) tail = i;
+  }
+  if (head + tail < kWorthSharing)
+    return cut_to(before, kNameInList) + " → " + cut_to(after, kNameInList);
+  const auto middle = [&](std::string_view name) {
+    return name.substr(head, name.size() - head - tail);
+  };
+  return fmt::format("{}{{{} → {}}}{}", before.substr(0, head), middle(before), middle(after),
+                     before.substr(before.size() - tail));
+}
+
+// "a", "a + b" or "a +3".
+std::string list_of(const std::vector<RowChange::Member>& members) {
+  constexpr std::size_t kRoomForTwo = 24;
+  const std::string first = cut_to(members[0].short_name, kNameInList);
+  if (members.size() == 1) return first;
+  if (members.size() == 2 && first.size() + members[1].short_name.size() <= kRoomForTwo)
+    return first + " + " + members[1].short_name;
+  return fmt::format("{} +{}", first, members.size() - 1);
+}
+
+}  // namespace
+
+RowLabels::RowLabels(const Samples& samples) {
+  for (const std::vector<Sample>& side : samples) {
+    for (const SteppedRun* run : runs_of(side)) {
+      for (const OpRow& row : run->analysed->table.rows)
+        short_names_.try_emplace({row.kind, row.name});
+    }
+  }
+  std::vector<NameOfKind> names;
+  names.reserve(short_names_.size());
+  for (const auto& [key, unset] : short_names_) names.push_back({key.second, key.first});
+  std::vector<std::string> shortened = short_names(names);
+  auto next = shortened.begin();
+  for (auto& [key, name] : short_names_) name = std::move(*next++);
+}
+
+std::string RowLabels::short_name_of(const std::string& name, Kind kind) const {
+  const auto known = short_names_.find({kind, name});
+  return known == short_names_.end() ? name : known->second;
+}
+
+void RowLabels::label(RowChange& row) const {
+  for (std::vector<RowChange::Member>& members : row.members) {
+    for (RowChange::Member& member : members)
+      member.short_name = short_name_of(member.name, member.kind);
+    std::ranges::stable_sort(members, std::greater(), &RowChange::Member::time);
+  }
+  const auto& [before, after] = row.members;
+  const bool is_one_name = row.match == Match::Same || row.match == Match::Ambiguous;
+  const bool prefers_before =
+      after.empty() || (is_one_name && !before.empty() && !stem_of(after[0].name).empty());
+  const RowChange::Member& named = prefers_before ? before[0] : after[0];
+  row.name = named.name;
+  row.kind = named.kind;
+  if (is_one_name || before.size() + after.size() == 1) {
+    row.short_name = named.short_name;
+  } else if (before.empty() || after.empty()) {
+    row.short_name = list_of(before.empty() ? after : before);
+  } else if (before.size() + after.size() > 2) {
+    row.short_name = list_of(before) + " → " + list_of(after);
+  } else {
+    const bool look_alike = before[0].short_name == after[0].short_name;
+    row.short_name =
+        look_alike ? named.short_name : with_arrow(before[0].short_name, after[0].short_name);
+  }
+}
+
+}  // namespace warpsight

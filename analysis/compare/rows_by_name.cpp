@@ -1,0 +1,317 @@
+#include "analysis/compare/rows_by_name.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "analysis/compare/evidence.h"
+#include "analysis/compare/name_keys.h"
+#include "analysis/compare/sequence.h"
+#include "storage/model/parallel.h"
+
+namespace warpsight {
+namespace {
+
+using RowKey = std::pair<Kind, std::string>;
+
+// A row of one side, over all its runs.
+struct Entry {
+  OpRow row;
+  std::vector<MaybeNanos> time;  // By sample. Unknown where a cut list lacks the row.
+  std::vector<Nanos> per_step;
+};
+using Entries = std::vector<Entry>;
+
+struct Side {
+  std::map<RowKey, Entries> rows;  // Printed rows can share a name.
+  std::size_t samples = 0;
+  bool is_cut = false;  // A row that is not here may exist all the same.
+  bool has_steps = false;
+};
+
+constexpr std::array kSummed = {&OpRow::calls, &OpRow::cpu_self, &OpRow::cpu_total,
+                                &OpRow::gpu_self, &OpRow::gpu_total};
+
+void add_row(OpRow& sum, const OpRow& row) {
+  OpRow both{{.name = sum.name, .kind = sum.kind, .shapes = sum.shapes, .stack = sum.stack}};
+  both.short_name = sum.short_name;
+  for (const auto member : kSummed) {
+    if (sum.*member || row.*member)
+      both.*member = (sum.*member).value_or(0) + (row.*member).value_or(0);
+  }
+  // A median of the whole does not follow from those of the parts.
+  both.min = sum.min && row.min ? std::min(sum.min, row.min) : std::nullopt;
+  both.max = sum.max && row.max ? std::max(sum.max, row.max) : std::nullopt;
+  sum = std::move(both);
+}
+
+MaybeNanos measured(const OpRow& row, RowMeasure measure) {
+  if (measure == RowMeasure::GpuSelf)
+    return row.kind == Kind::GpuRange ? std::nullopt : row.gpu_self;
+  if (measure == RowMeasure::Median) return row.median;
+  return measure == RowMeasure::CpuSelf ? row.cpu_self : row.cpu_total;
+}
+
+std::vector<OpRow> measurement_rows(const Run& run) {
+  std::vector<OpRow> rows;
+  rows.reserve(run.measurements.size());
+  for (const Measurement& each : run.measurements)
+    rows.push_back({{.name = each.label, .median = each.median}});
+  return rows;
+}
+
+// The self CPU time of each row in the mean steady step.
+std::map<RowKey, Nanos> self_time_per_step(const SteppedRun& run) {
+  const Timeline& timeline = run.timeline();
+  const std::vector<Nanos> self = self_times(timeline);
+  std::vector<Nanos> by_symbol(timeline.symbols.size());
+  for (const Track& track : timeline.tracks) {
+    if (track.role > TrackRole::Overhead) continue;
+    auto step = run.steady.begin();
+    for (const EventId event : track.events) {
+      while (step != run.steady.end() && step->end <= timeline.start(event)) ++step;
+      if (step != run.steady.end() && step->contains(timeline.start(event)))
+        by_symbol[index_of(timeline.events.symbol[event])] += self[index_of(event)];
+    }
+  }
+  std::map<RowKey, Nanos> times;
+  for (std::size_t i = 0; i < by_symbol.size(); ++i) {
+    const Symbol& symbol = timeline.symbols[i];
+    times[{symbol.kind, std::string(row_name(timeline.strings[symbol.name]))}] += by_symbol[i];
+  }
+  for (auto& [key, time] : times) time = std::max<Nanos>(0, time) / std::ssize(run.steady);
+  return times;
+}
+
+class SideReader {
+ public:
+  SideReader(RowMeasure measure, bool are_traces) : measure_(measure), are_traces_(are_traces) {}
+
+  Side read(const std::vector<Sample>& samples) && {
+    side_.samples = samples.size();
+    side_.has_steps =
+        measure_ == RowMeasure::CpuSelf && !values_of(samples, MetricKey::StepTime).empty();
+    std::vector<bool> is_cut(samples.size());
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      for (const SteppedRun& run : samples[i]) {
+        if (run.run().diagnostics.count(Trouble::RowsCut) > 0) is_cut[i] = side_.is_cut = true;
+        add_run(run, i);
+      }
+    }
+    for (auto& [key, entries] : side_.rows) {
+      for (Entry& entry : entries) average(entry, is_cut);
+    }
+    return std::move(side_);
+  }
+
+ private:
+  // Tables do not tell ops from ranges.
+  RowKey key_of(const OpRow& row) const {
+    const bool may_be_op = !are_traces_ && (row.kind == Kind::Range || row.kind == Kind::Other);
+    return {may_be_op ? Kind::Op : row.kind, plain_name(row.name, row.kind)};
+  }
+
+  void add_run(const SteppedRun& run, std::size_t sample) {
+    std::map<RowKey, Nanos> per_step;
+    if (side_.has_steps) per_step = self_time_per_step(run);
+    const std::vector<OpRow> measurements = measurement_rows(run.run());
+    std::map<RowKey, std::size_t> seen;
+    for (const OpRow& row :
+         measure_ == RowMeasure::Median ? measurements : run.analysed->table.rows) {
+      const RowKey key = key_of(row);
+      Entries& same_name = side_.rows[key];
+      const std::size_t position = seen[key]++;
+      if (position < same_name.size()) {
+        add_row(same_name[position].row, row);
+      } else {
+        same_name.push_back(
+            {row, std::vector<MaybeNanos>(side_.samples), std::vector<Nanos>(side_.samples)});
+      }
+      Entry& entry = same_name[position];
+      if (const MaybeNanos time = measured(row, measure_))
+        entry.time[sample] = entry.time[sample].value_or(0) + *time;
+      if (side_.has_steps) entry.per_step[sample] += per_step[{row.kind, row.name}];
+    }
+  }
+
+  void average(Entry& entry, const std::vector<bool>& is_cut) const {
+    const bool is_measured = std::ranges::count(entry.time, MaybeNanos()) < std::ssize(entry.time);
+    std::int64_t known = 0;
+    for (std::size_t i = 0; i < is_cut.size(); ++i) {
+      if (is_measured && !is_cut[i] && measure_ != RowMeasure::Median)
+        entry.time[i] = entry.time[i].value_or(0);
+      known += entry.time[i] || !is_measured ? 1 : 0;
+    }
+    for (const auto member : kSummed) {
+      if (entry.row.*member) entry.row.*member = (*(entry.row.*member) + known / 2) / known;
+    }
+  }
+
+  RowMeasure measure_;
+  bool are_traces_;
+  Side side_;
+};
+
+// Files the rows of `other` that begin with a cut name of `cut` under that name.
+void gather_under_cut_names(const Side& cut, Side& other) {
+  for (auto entry = cut.rows.rbegin(); entry != cut.rows.rend(); ++entry) {
+    const RowKey& key = entry->first;
+    const std::string stem(stem_of(key.second));
+    if (stem.empty() || other.rows.contains(key)) continue;
+    Entries gathered;
+    auto it = other.rows.lower_bound({key.first, stem});
+    while (it != other.rows.end() && it->first.first == key.first &&
+           it->first.second.starts_with(stem)) {
+      if (cut.rows.contains(it->first)) {
+        ++it;
+        continue;
+      }
+      std::ranges::move(it->second, std::back_inserter(gathered));
+      it = other.rows.erase(it);
+    }
+    if (!gathered.empty()) other.rows[key] = std::move(gathered);
+  }
+}
+
+class Pairing {
+ public:
+  Pairing(BothSides<Side> sides, const RowLabels& labels)
+      : sides_(std::move(sides)), labels_(labels) {}
+
+  RowChanges rows(bool matches_loosely) && {
+    gather_under_cut_names(sides_[kBefore], sides_[kAfter]);
+    gather_under_cut_names(sides_[kAfter], sides_[kBefore]);
+    for (const auto& entry : sides_[kAfter].rows) sides_[kBefore].rows.try_emplace(entry.first);
+    for (const auto& [key, entries] : sides_[kBefore].rows)
+      pair_namesakes(entries, sides_[kAfter].rows[key]);
+    if (matches_loosely) {
+      pair_leftovers(spelling_of, Match::Same, "one name in two spellings");
+      pair_leftovers(family_of, Match::Variant, "same family");
+    }
+    for (const Entry* entry : left_[kBefore]) {
+      sides_[kAfter].is_cut ? add({Few{entry}, {}}, Match::Unknown, "not in the cut list after")
+                            : add({Few{entry}, {}}, Match::Removed, "before only");
+    }
+    for (const Entry* entry : left_[kAfter]) {
+      sides_[kBefore].is_cut ? add({Few{}, {entry}}, Match::Unknown, "not in the cut list before")
+                             : add({Few{}, {entry}}, Match::Added, "after only");
+    }
+    return std::move(rows_);
+  }
+
+ private:
+  using Few = std::vector<const Entry*>;
+
+  // First those with equal call counts, then the rest in order.
+  void pair_namesakes(const Entries& before, const Entries& after) {
+    const auto pair = [&](const Entry& a, const Entry& b) {
+      if (before.size() + after.size() > 2)
+        return add({Few{&a}, {&b}}, Match::Ambiguous, "rows share this name");
+      const bool is_cut = stem_of(a.row.name) != stem_of(b.row.name);
+      add({Few{&a}, {&b}}, Match::Same,
+          is_cut ? "same name, as far as it is printed" : "same name");
+    };
+    std::multimap<std::optional<std::int64_t>, const Entry*> by_calls;
+    for (const Entry& entry : after) by_calls.emplace(entry.row.calls, &entry);
+    BothSides<Few> rest;
+    for (const Entry& entry : before) {
+      const auto found = by_calls.lower_bound(entry.row.calls);
+      if (found == by_calls.end() || found->first != entry.row.calls) {
+        rest[kBefore].push_back(&entry);
+        continue;
+      }
+      pair(entry, *found->second);
+      by_calls.erase(found);
+    }
+    for (const auto& [calls, entry] : by_calls) rest[kAfter].push_back(entry);
+    std::ranges::sort(rest[kAfter]);
+    const std::size_t pairs = std::min(rest[kBefore].size(), rest[kAfter].size());
+    for (std::size_t i = 0; i < pairs; ++i) pair(*rest[kBefore][i], *rest[kAfter][i]);
+    for (const std::size_t side : kSides) {
+      for (const Entry* entry : std::span(rest[side]).subspan(pairs)) left_[side].push_back(entry);
+    }
+  }
+
+  static std::int64_t calls_of(const Few& entries) {
+    std::int64_t calls = 0;
+    for (const Entry* entry : entries) calls += entry->row.calls.value_or(0);
+    return calls;
+  }
+
+  void pair_leftovers(std::string (*loose_name)(std::string_view, Kind), Match match,
+                      std::string_view reason) {
+    std::map<std::string, BothSides<Few>> alike;
+    for (const std::size_t side : kSides) {
+      for (const Entry* entry : std::exchange(left_[side], {})) {
+        const OpRow& row = entry->row;
+        const bool has_family = is_gpu_work(row.kind) && stem_of(row.name).empty();
+        (has_family ? alike[loose_name(row.name, row.kind)] : left_)[side].push_back(entry);
+      }
+    }
+    // A cut list may lack some of a family, unless the calls add up.
+    const bool may_lack_some =
+        match == Match::Variant && (sides_[kBefore].is_cut || sides_[kAfter].is_cut);
+    for (const auto& [name, entries] : alike) {
+      if (!entries[kBefore].empty() && !entries[kAfter].empty() &&
+          (!may_lack_some || calls_of(entries[kBefore]) == calls_of(entries[kAfter]))) {
+        add(entries, match, reason);
+        continue;
+      }
+      for (const std::size_t side : kSides)
+        std::ranges::copy(entries[side], std::back_inserter(left_[side]));
+    }
+  }
+
+  void add(const BothSides<Few>& entries, Match match, std::string_view reason) {
+    RowChange& change =
+        rows_.emplace_back(RowChange{.match = match, .reason = std::string(reason)});
+    BothSides<std::vector<Nanos>> times;
+    BothSides<std::vector<Nanos>> per_step;
+    for (const std::size_t side : kSides) {
+      std::optional<OpRow>& row = side == kBefore ? change.before : change.after;
+      std::vector<MaybeNanos> sums(
+          sides_[side].samples,
+          entries[side].empty() && match == Match::Unknown ? MaybeNanos() : 0);
+      if (sides_[side].has_steps) per_step[side].resize(sums.size());
+      for (const Entry* entry : entries[side]) {
+        row ? add_row(*row, entry->row) : void(row = entry->row);
+        change.members[side].push_back({entry->row.name,
+                                        {},
+                                        entry->row.kind,
+                                        entry->row.calls.value_or(0),
+                                        entry->time[0].value_or(0)});
+        for (std::size_t i = 0; i < sums.size(); ++i)
+          sums[i] =
+              sums[i] && entry->time[i] ? MaybeNanos(*sums[i] + *entry->time[i]) : std::nullopt;
+        for (std::size_t i = 0; i < per_step[side].size(); ++i)
+          per_step[side][i] += entry->per_step[i];
+      }
+      for (const MaybeNanos sum : sums) {
+        if (sum) times[side].push_back(*sum);
+      }
+    }
+    change.time = change_between(std::move(times));
+    if (change.time.delta()) change.per_step = change_between(std::move(per_step));
+    labels_.label(change);
+  }
+
+  BothSides<Side> sides_;
+  const RowLabels& labels_;
+  BothSides<Few> left_;  // Those with no partner yet.
+  RowChanges rows_;
+};
+
+}  // namespace
+
+RowChanges rows_by_name(const Samples& samples, RowMeasure measure, const RowLabels& labels) {
+  const bool are_traces =
+      all_runs(samples, [](const SteppedRun& run) { return run.run().timeline.has_value(); });
+  BothSides<Side> sides;
+  parallel_for(2, [&](std::size_t side) {
+    sides[side] = SideReader(measure, are_traces).read(samples[side]);
+  });
+  // Traces have better evidence of what became of a kernel than its name.
+  return Pairing(std::move(sides), labels).rows(!are_traces);
+}
+
+}  // namespace warpsight

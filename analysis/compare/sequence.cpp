@@ -1,0 +1,221 @@
+#include "analysis/compare/sequence.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+#include "analysis/compare/name_keys.h"
+#include "analysis/gpu_activity.h"
+#include "analysis/names/short_name.h"
+#include "analysis/tables/op_table.h"
+#include "storage/model/merge_runs.h"
+#include "storage/model/text.h"
+
+namespace warpsight {
+namespace {
+
+// Ops nest a few deep. The limit keeps a pathological trace linear.
+constexpr int kMostCallers = 48;
+
+Hash hash_of(std::string_view text) {
+  return std::hash<std::string_view>()(text);
+}
+
+// An event with the time that orders it.
+struct Entry {
+  Nanos at = 0;
+  EventId event = kNoEvent;
+};
+using Lane = std::vector<Entry>;
+
+std::vector<Lane> gpu_lanes(const Timeline& timeline) {
+  std::map<std::pair<std::optional<std::int64_t>, ProcessId>, Lane> by_gpu;
+  for (const Track& track : timeline.tracks) {
+    if (track.role != TrackRole::Stream) continue;
+    Lane& lane = by_gpu[{timeline.process(track).device, timeline.thread(track).process}];
+    for (const EventId event : track.events) lane.push_back({launch_time(timeline, event), event});
+  }
+  std::vector<Lane> lanes;
+  for (auto& [gpu, lane] : by_gpu) {
+    // The kernels of one graph launch go by their start.
+    sort_by_merging_runs(lane.begin(), lane.end(), [&](const Entry& a, const Entry& b) {
+      return a.at != b.at ? a.at < b.at : timeline.start(a.event) < timeline.start(b.event);
+    });
+    lanes.push_back(std::move(lane));
+  }
+  return lanes;
+}
+
+// Thread ids differ from run to run, so threads go by their first event.
+std::vector<Lane> host_lanes(const Timeline& timeline) {
+  std::vector<Lane> lanes;
+  for (const Track& track : timeline.tracks) {
+    const bool is_host = track.role == TrackRole::Host || track.role == TrackRole::Overhead;
+    if (!is_host || track.events.size() == 0) continue;
+    Lane& lane = lanes.emplace_back();
+    lane.reserve(track.events.size());
+    for (const EventId event : track.events) lane.push_back({timeline.start(event), event});
+  }
+  std::ranges::stable_sort(lanes, {}, [](const Lane& lane) { return lane[0].at; });
+  return lanes;
+}
+
+class SiteFinder {
+ public:
+  SiteFinder(const Timeline& timeline, Subject subject, std::vector<Site>& sites)
+      : timeline_(timeline), subject_(subject), sites_(sites) {
+    for (const Symbol& symbol : timeline.symbols) {
+      const std::string_view name = timeline.strings[symbol.name];
+      symbols_.push_back({mix(hash_of(row_name(name)), index_of(symbol.kind)), symbol.kind,
+                          name.starts_with("aten::"), step_number(name).has_value()});
+    }
+  }
+
+  Item item_of(EventId event) {
+    Item item{event};
+    Hash hash = facts(event).hash;
+    for_each_caller(event, [&](EventId caller) {
+      const Facts& of = facts(caller);
+      if (of.kind != Kind::Op && !of.is_aten && item.op != kNoEvent) return;
+      hash = mix(hash, of.hash);
+      if (item.op == kNoEvent || of.is_aten || subject_ == Subject::HostCalls)
+        item.outer_op = caller;
+      if (item.op == kNoEvent) item.op = caller;
+    });
+    if (subject_ == Subject::HostCalls) {
+      const bool is_inside_op = item.op != kNoEvent && facts(item.outer_op).kind == Kind::Op;
+      item.op = item.outer_op = is_inside_op ? item.outer_op : event;
+    }
+    const auto [known, is_new] = by_hash_.try_emplace(hash, sites_.size());
+    if (is_new) sites_.push_back(site_of(item));
+    item.site = known->second;
+    return item;
+  }
+
+ private:
+  struct Facts {
+    Hash hash = 0;
+    Kind kind = Kind::Other;
+    bool is_aten = false;
+    bool is_step = false;
+  };
+
+  const Facts& facts(EventId event) const {
+    return symbols_[index_of(timeline_.events.symbol[event])];
+  }
+
+  // The ops and ranges around an event, innermost first.
+  template <class Visit>
+  void for_each_caller(EventId event, const Visit& visit) const {
+    for (int depth = 0; depth < kMostCallers && event != kNoEvent; ++depth) {
+      const Facts& of = facts(event);
+      if ((of.kind == Kind::Op || of.kind == Kind::Range) && !of.is_step) visit(event);
+      event = timeline_.parent(event);
+    }
+  }
+
+  // What depends only on the name, which is slow to take apart.
+  const Site& named(EventId event) {
+    const auto [known, is_new] = by_name_.try_emplace(facts(event).hash);
+    Site& site = known->second;
+    if (!is_new) return site;
+    site.name = row_name(timeline_.name(event));
+    site.kind = timeline_.kind(event);
+    site.name_key = hash_of(plain_name(site.name, site.kind));
+    site.spelling_key = hash_of(spelling_of(site.name, site.kind));
+    site.family_key = hash_of(family_of(site.name, site.kind));
+    const bool is_cpp = contains(site.name, "<") || site.name.starts_with("_Z");
+    site.words =
+        words_in(is_cpp ? short_name(site.name, site.kind) : plain_name(site.name, site.kind));
+    site.says_fused = contains(site.words, "fused") || contains(site.words, "fusion");
+    return site;
+  }
+
+  Site site_of(const Item& item) {
+    Site site = named(item.event);
+    if (item.op != kNoEvent) {
+      site.op = named(item.op).name;
+      site.op_kind = named(item.op).kind;
+      site.op_key = named(item.op).name_key;
+      site.outer_op = named(item.outer_op).name;
+      site.outer_key = named(item.outer_op).name_key;
+    }
+    site.key = mix(site.name_key, site.op_key);
+    for_each_caller(item.event, [&](EventId caller) {
+      if (facts(caller).kind == Kind::Op || facts(caller).is_aten)
+        site.caller_words.push_back(named(caller).words);
+    });
+    return site;
+  }
+
+  const Timeline& timeline_;
+  Subject subject_;
+  std::vector<Site>& sites_;
+  std::vector<Facts> symbols_;
+  std::unordered_map<Hash, std::uint32_t> by_hash_;
+  std::unordered_map<Hash, Site> by_name_;
+};
+
+}  // namespace
+
+Hash mix(Hash hash, Hash value) {
+  hash = (hash * 31 + value + 1) * 0x9E3779B97F4A7C15;
+  return hash ^ (hash >> 29);
+}
+
+std::vector<Nanos> self_times(const Timeline& timeline) {
+  std::vector<Nanos> self(timeline.size());
+  for (const Track& track : timeline.tracks) {
+    if (track.role > TrackRole::Overhead) continue;
+    for (const EventId event : track.events) {
+      self[index_of(event)] += timeline.duration(event);
+      if (timeline.parent(event) != kNoEvent)
+        self[index_of(timeline.parent(event))] -= timeline.duration(event);
+    }
+  }
+  return self;
+}
+
+bool Site::mentions(const Site& other) const {
+  return std::ranges::any_of(other.caller_words, [this](const std::string& caller) {
+    return caller.size() > 1 && caller != words && contains(words, caller);
+  });
+}
+
+Sequence::Sequence(const Timeline& timeline, Subject subject, std::vector<Step> steps)
+    : timeline_(&timeline), steps_(std::move(steps)) {
+  const bool on_gpu = subject == Subject::GpuWork;
+  const std::vector<Lane> lanes = on_gpu ? gpu_lanes(timeline) : host_lanes(timeline);
+  const std::vector<Nanos> self = on_gpu ? std::vector<Nanos>() : self_times(timeline);
+  std::vector<Nanos> ends;
+  for (const Step& step : steps_) ends.push_back(step.span.begin);
+  if (!steps_.empty()) ends.push_back(steps_.back().span.end);
+  ends.push_back(INT64_MAX);
+
+  std::size_t count = 0;
+  for (const Lane& lane : lanes) count += lane.size();
+  items_.reserve(count);
+  SiteFinder finder(timeline, subject, sites_);
+  std::vector<std::size_t> next(lanes.size());
+  EventId last_op = kNoEvent;
+  for (const Nanos end : ends) {
+    Segment segment{items_.size()};
+    const std::size_t step = segments_.size() - 1;
+    const Nanos step_end = step < steps_.size() ? steps_[step].span.end : INT64_MIN;
+    for (std::size_t i = 0; i < lanes.size(); ++i) {
+      for (; next[i] < lanes[i].size() && lanes[i][next[i]].at < end; ++next[i]) {
+        Item& item = items_.emplace_back(finder.item_of(lanes[i][next[i]].event));
+        item.time = on_gpu ? timeline.duration(item.event) : self[index_of(item.event)];
+        item.begins_op = on_gpu ? item.op == kNoEvent || item.op != std::exchange(last_op, item.op)
+                                : item.op == item.event;
+        item.is_in_step = lanes[i][next[i]].at < step_end;
+        segment.pattern = mix(segment.pattern, site(item).key);
+      }
+    }
+    segment.end = items_.size();
+    segments_.push_back(segment);
+  }
+}
+
+}  // namespace warpsight

@@ -1,0 +1,248 @@
+#include "analysis/compare/wording.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include <fmt/ranges.h>
+
+#include "analysis/compare/evidence.h"
+#include "analysis/units.h"
+
+namespace warpsight {
+namespace {
+
+double share_of(Nanos part, Nanos whole) {
+  return static_cast<double>(part) / static_cast<double>(std::max<Nanos>(whole, 1));
+}
+
+std::string signed_share(double share) {
+  return (share < 0 ? "−" : "+") + format_share(std::abs(share));
+}
+
+std::string listed(const std::vector<std::string>& items) {
+  if (items.size() < 2) return items.empty() ? "" : items[0];
+  return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
+}
+
+// The parts that are at least a share of the largest.
+std::vector<std::string> main_parts(const std::vector<Comparison::Part>& parts, double least) {
+  std::vector<std::string> texts;
+  for (const Comparison::Part& part : parts) {
+    if (part.delta == 0 || share_of(std::abs(part.delta), std::abs(parts[0].delta)) < least) break;
+    std::string text = mid_sentence(part.title) + " " + format_change(part.delta);
+    std::vector<std::string> causes = main_parts(part.causes, 0.1);
+    causes.resize(std::min<std::size_t>(causes.size(), 3));
+    if (!causes.empty()) text += fmt::format(" ({})", fmt::join(causes, ", "));
+    texts.push_back(std::move(text));
+  }
+  return texts;
+}
+
+std::string with_runs(const Comparison& comparison, const MetricChange& change) {
+  const std::string text = fmt::format("{} runs against {}: the 95 % interval of the change is {}",
+                                       comparison.sides[kBefore].samples,
+                                       comparison.sides[kAfter].samples, describe_interval(change));
+  const std::string matters = fmt::format("±{:g} %", comparison.min_change * 100);
+  if (comparison.verdict == Verdict::Same)
+    return fmt::format("{}, inside the {} that matters.", text, matters);
+  if (comparison.verdict != Verdict::Inconclusive) return text + ".";
+  const std::optional<std::size_t> needed = runs_needed(change, comparison.min_change);
+  return fmt::format(
+      "{}. These runs could have shown a change of {} or more. {}", text,
+      format_share(detectable_change(change, comparison.min_change)),
+      needed ? fmt::format("About {} runs a side would settle it.", *needed)
+             : fmt::format("No practical number of runs would tell it from {}.", matters));
+}
+
+std::string without_runs(const Comparison& comparison, const MetricChange& change) {
+  const auto& [before, after] = comparison.sides;
+  std::string text =
+      before.samples + after.samples == 2
+          ? "One run a side"
+          : fmt::format("{} against {}",
+                        format_count(static_cast<std::int64_t>(before.samples), "run"),
+                        after.samples);
+  text += ", so run-to-run noise is unmeasured";
+  if (comparison.verdict == Verdict::Inconclusive) {
+    text += fmt::format(" and only a change beyond {:g} % is called",
+                        detectable_change(change, comparison.min_change) * 100);
+  }
+  text += ". Three runs a side give an interval.";
+  if (comparison.evidence != Evidence::Steps) return text;
+  const auto spread = [](const Comparison::Side& side) {
+    return format_duration(side.steps.front()) + " to " + format_duration(side.steps.back());
+  };
+  return fmt::format("{} Steps take {} before and {} after.", text, spread(before), spread(after));
+}
+
+// Whether the row changed more by the number of its calls than by the time of each.
+bool calls_explain(const RowChange& row) {
+  if (row.match != Match::Same || row.by_step || !(row.before->calls > 0) ||
+      !(row.after->calls > 0))
+    return false;
+  const double of_calls = std::log(share_of(*row.after->calls, *row.before->calls));
+  return std::abs(of_calls) > std::abs(std::log(row.time.ratio().value_or(1)) - of_calls);
+}
+
+// "became 2.02× faster"
+std::string what_happened(const RowChange& row) {
+  const MetricChange& change = row.ranked();
+  if (change.before == 0) return row.before ? "now takes time" : "is new";
+  if (change.after == 0) return row.after ? "no longer takes time" : "is gone";
+  if (calls_explain(row))
+    return fmt::format("has {} in place of {}", format_count(*row.after->calls, "call"),
+                       format_count(*row.before->calls));
+  const std::string ratio = format_ratio(change.ratio().value_or(1));
+  if (ratio == "same") return "hardly moved";
+  const std::string how = row.match == Match::Fused   ? "was fused, and is "
+                          : row.match == Match::Split ? "was split, and is "
+                                                      : "became ";
+  return how + ratio;
+}
+
+std::string amount_of(const RowChange& row) {
+  std::string text = format_change(*row.ranked().delta()) + (row.by_step ? " a step" : "");
+  if (!calls_explain(row) && row.before && row.after && row.before->calls && row.after->calls &&
+      !row.by_step && row.match == Match::Same && *row.before->calls != *row.after->calls) {
+    text += fmt::format(", {} → {} calls", format_count(*row.before->calls),
+                        format_count(*row.after->calls));
+  }
+  const bool may_be_noise = row.ranked().interval && !row.ranked().is_called();
+  return fmt::format("({}{})", text, may_be_noise ? ", which may be noise" : "");
+}
+
+}  // namespace
+
+std::string mid_sentence(std::string_view title) {
+  std::string text(title);
+  if (!text.starts_with("GPU")) text[0] = static_cast<char>(std::tolower(text[0]));
+  return text;
+}
+
+std::string before_and_after(const MetricChange& change) {
+  const auto text = [](MaybeNanos time) {
+    return time ? format_duration(*time) : std::string(kUnknown);
+  };
+  return text(change.before) + " → " + text(change.after);
+}
+
+std::string describe_change(const MetricChange& change) {
+  if (!change.delta()) return "only one side has it";
+  if (change.data_missing) return format_change(*change.delta()) + " · not comparable";
+  const bool has_ratio = change.ratio() && change.after > 0 && *change.delta() != 0;
+  return format_change(*change.delta()) + (has_ratio ? " · " + format_ratio(*change.ratio()) : "");
+}
+
+std::string remarks_sentence(const Comparison& comparison) {
+  std::string text;
+  for (const Remark& remark : remarks_on(comparison))
+    text += (text.empty() ? "" : " ") + remark.name + remark.rest;
+  return text;
+}
+
+std::string verdict_title(const Comparison& comparison) {
+  std::string title(comparison.is_unrelated ? "unrelated" : verdict_name(comparison.verdict));
+  title[0] = static_cast<char>(std::toupper(title[0]));
+  return title;
+}
+
+std::string headline_sentence(const Comparison& comparison) {
+  if (comparison.is_unrelated) return "these look like profiles of different programs";
+  if (!comparison.headline) return "the two sides have no total in common";
+  const MetricChange& change = comparison.metric(*comparison.headline);
+  const std::string what = mid_sentence(metric_title(*comparison.headline));
+  if (*change.delta() == 0) return fmt::format("{} did not change", what);
+  const double size = std::abs(change.ratio().value_or(0) - 1);
+  const std::string amount = change.ratio() && size >= 0.0005
+                                 ? format_share(size)
+                                 : format_duration(std::abs(*change.delta()));
+  const std::string_view direction = *change.delta() < 0 ? "fell" : "rose";
+  if (change.data_missing)
+    return fmt::format("{} is {} {}, but that cannot be trusted", what, amount,
+                       *change.delta() < 0 ? "lower" : "higher");
+  if (change.ratio() > 3) return fmt::format("{} rose {:.1f}-fold", what, *change.ratio());
+  return fmt::format("{} {} by {}", what, direction, amount);
+}
+
+std::string evidence_sentence(const Comparison& comparison) {
+  if (comparison.is_unrelated) return "No verdict is given.";
+  if (!comparison.headline) return "Only rows can be compared.";
+  const MetricChange& change = comparison.metric(*comparison.headline);
+  if (change.data_missing) return "Missing or unequal data could explain the change.";
+  std::string text =
+      change.interval ? with_runs(comparison, change) : without_runs(comparison, change);
+  const std::size_t warm_up =
+      comparison.sides[kBefore].warm_up_steps + comparison.sides[kAfter].warm_up_steps;
+  if (comparison.by_step && warm_up > 0) text += " Warm-up steps are left out.";
+  return text;
+}
+
+std::string explanation_sentence(const Comparison& comparison) {
+  if (comparison.explanation.empty() || comparison.metric(*comparison.headline).data_missing)
+    return {};
+  const std::vector<std::string> parts = main_parts(comparison.explanation, 0.02);
+  return parts.empty() || comparison.is_unrelated
+             ? ""
+             : "The change is made up of " + listed(parts) + ".";
+}
+
+std::string side_title(const Comparison::Side& side) {
+  if (side.labels.size() < 2) return side.labels.empty() ? "" : side.labels[0];
+  return fmt::format("{} and {} more", side.labels[0], side.labels.size() - 1);
+}
+
+std::string measure_title(RowMeasure measure, bool by_step) {
+  constexpr std::array<std::string_view, 4> kTitles = {"GPU time", "Self CPU time", "CPU time",
+                                                       "Median time"};
+  return std::string(kTitles[index_of(measure)]) + (by_step ? " per step" : "");
+}
+
+std::string describe_match(const RowChange& row) {
+  const bool reason_says_all = row.match == Match::Same || row.match == Match::Added ||
+                               row.match == Match::Removed || row.match == Match::Unknown;
+  return reason_says_all ? row.reason : fmt::format("{}: {}", match_name(row.match), row.reason);
+}
+
+std::string describe_interval(const MetricChange& change) {
+  if (!change.interval) return {};
+  const auto [low, high] = *change.interval;
+  if (change.before == 0) return format_change(low) + " to " + format_change(high);
+  return signed_share(share_of(low, *change.before)) + " to " +
+         signed_share(share_of(high, *change.before));
+}
+
+std::vector<Remark> remarks_on(const Comparison& comparison) {
+  constexpr std::size_t kMostRemarks = 3;
+  constexpr double kWorthMention = 0.2;  // Of the largest change.
+  const RowChanges& rows = comparison.main_rows();
+  const Nanos largest = rows.empty() ? 0 : rows[0].ranked().delta().value_or(0);
+  if (largest == 0 || rows[0].ranked().data_missing || comparison.is_unrelated ||
+      comparison.main_measure() != comparison.measure)
+    return {};
+  // Rows do not explain a change that lies in the GPU's idle time.
+  if (!comparison.explanation.empty() && comparison.explanation[0].key == "gpu_idle" &&
+      std::abs(largest) < std::abs(comparison.explanation[0].delta) / 10)
+    return {};
+  const Nanos total = comparison.main_total().before.value_or(0);
+  if (std::abs(largest) < total / 500) return {};
+  std::vector<Remark> remarks;
+  for (const RowChange& row : rows) {
+    if (row.name == kOutsideAnyOp) continue;
+    const Nanos delta = row.ranked().delta().value_or(0);
+    if (remarks.size() == kMostRemarks ||
+        share_of(std::abs(delta), std::abs(largest)) < kWorthMention)
+      break;
+    const double share = total > 0 ? share_of(*row.ranked().before, total) : 0;
+    const bool hides =
+        remarks.size() == 1 && share >= 0.5 && (delta < 0) != (largest < 0) &&
+        !comparison.metric(comparison.headline.value_or(MetricKey::Wall)).is_called();
+    remarks.push_back(
+        {row.short_name, hides ? fmt::format(", with {:.0f} % of the time, hides it {}.",
+                                             share * 100, amount_of(row))
+                               : fmt::format(" {} {}.", what_happened(row), amount_of(row))});
+  }
+  return remarks;
+}
+
+}  // namespace warpsight

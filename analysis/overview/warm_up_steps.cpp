@@ -1,0 +1,24 @@
+#include "analysis/overview/warm_up_steps.h"
+
+#include "analysis/overview/figures.h"
+
+namespace warpsight {
+
+std::vector<bool> warm_up_steps(const std::vector<Step>& steps, const HostActivity& host) {
+  std::vector<bool> is_warm_up(steps.size());
+  std::vector<Nanos> whole;
+  for (const Step& step : steps) {
+    if (!step.partial) whole.push_back(step.span.length());
+  }
+  if (whole.empty()) return is_warm_up;
+  const Nanos usual = median_of(whole);
+  bool leading = true;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Interval span = steps[i].span;
+    leading = leading && span.length() > 2 * usual;
+    is_warm_up[i] = leading || host.warm_up.coverage().within(span) > span.length() / 10;
+  }
+  return is_warm_up;
+}
+
+}  // namespace warpsight

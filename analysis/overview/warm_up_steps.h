@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/overview/host_activity.h"
+#include "analysis/steps.h"
+
+namespace warpsight {
+
+// For each step, whether it is warm-up: set-up takes a tenth of it, or it is among the first and
+// far too long.
+std::vector<bool> warm_up_steps(const std::vector<Step>& steps, const HostActivity& host);
+
+}  // namespace warpsight
