@@ -75,10 +75,12 @@ class InputShapes {
 void add_flop_rate(KernelVariant& variant, const LaunchIndex& index, bool does_arithmetic) {
   double flops = 0;
   double time = 0;
-  variant.why_no_flop_rate = "it is not the work of a matrix product, convolution or attention op";
+  variant.why_no_flop_rate = "no PyTorch op with a FLOP formula launched it";
   for (const EventId event : variant.events) {
     const LaunchIndex::Operation* operation = index.operation_of(event);
-    if (operation == nullptr || (operation->longest != event && !does_arithmetic)) continue;
+    if (operation == nullptr) continue;
+    variant.why_no_flop_rate = "another kernel does the arithmetic of its op";
+    if (operation->longest != event && !does_arithmetic) continue;
     variant.why_no_flop_rate =
         "the trace lacks the op's shapes or settings; use record_shapes=True";
     if (!operation->flops) continue;

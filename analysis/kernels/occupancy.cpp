@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/arguments.h"
+#include "analysis/track_names.h"
 
 namespace warpsight {
 namespace {
@@ -93,7 +94,8 @@ GpuLimits gpu_limits(const Run& run, ProcessId gpu) {
   const auto device = std::ranges::find_if(run.devices, [&](const Device& each) {
     return each.index == run.timeline->processes[index_of(gpu)].device;
   });
-  if (device == run.devices.end()) return {};
+  const bool is_amd = device_model(run, run.timeline->processes[index_of(gpu)]).starts_with("AMD");
+  if (device == run.devices.end()) return {.is_amd = is_amd};
   const std::vector<JsonMember> properties = json_members(device->properties);
   const auto number = [&](std::string_view key) {
     return plausible(integer_member(properties, key)).value_or(0);
@@ -114,7 +116,7 @@ GpuLimits gpu_limits(const Run& run, ProcessId gpu) {
                                   ? number("sharedMemPerBlock")
                                   : limits.shared_per_sm - (limits.major >= 8 ? 1024 : 0);
   }
-  limits.is_amd = limits.warp_size == 64 || device->name.starts_with("AMD");
+  limits.is_amd = limits.warp_size == 64 || is_amd;
   return limits;
 }
 

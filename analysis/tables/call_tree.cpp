@@ -221,12 +221,8 @@ std::vector<ColumnOf<CallTree::Index>> CallTree::columns() const {
       {{"share", "Share", Unit::Share}, share},
       {{"calls", "Calls", Unit::Count}, [this](Index node) { return Cell(nodes_[node].calls); }}};
   const std::string main = spec_.by_gpu ? "gpu_total_ns" : "cpu_total_ns";
-  if (spec_.bottom_up) return pick(all, {"short_name", main, "share", "calls"});
-  const std::string other = spec_.by_gpu                  ? "cpu_total_ns"
-                            : nodes_[kRoot].total.gpu > 0 ? "gpu_total_ns"
-                                                          : "";
-  return pick(all,
-              {"short_name", main, "share", spec_.by_gpu ? "" : "cpu_self_ns", other, "calls"});
+  if (spec_.bottom_up || spec_.by_gpu) return pick(all, {"short_name", main, "share", "calls"});
+  return pick(all, {"short_name", main, "share", "cpu_self_ns", "calls"});
 }
 
 Grid CallTree::grid() const {

@@ -162,18 +162,17 @@ TEST_F(Tables, TheCallTreeTurnsOverAndChangesItsMeasure) {
   choose("tree_direction", "Bottom-up");
   EXPECT_EQ(cell("call_tree", 0).data().toString(), "gemm<Tile, float>");
   choose("tree_measure", "CPU time");
-  EXPECT_EQ(cell("call_tree", 0).data().toString(), "model.py(7): forward");
-  press("Frames");
-  EXPECT_EQ(cell("call_tree", 0, 1).data().toString(), "1.60 ms");
   pick({"Copy as CSV"});
   EXPECT_THAT(clipboard(), HasSubstr("\n0,ProfilerStep*,1600000,"));
+  press("Frames");
+  EXPECT_EQ(cell("call_tree", 0).data().toString(), "model.py(7): forward");
 }
 
 TEST_F(Tables, TheFlameGraphSelectsAndZooms) {
   open_story();
   press_tab("Call tree");
   auto* graph = visible<FlameGraph>();
-  constexpr CallTree::Index kRelu = 4;  // After the root, the step, the frame and aten::mm.
+  constexpr CallTree::Index kRelu = 3;  // After the root, the step and aten::mm.
   EXPECT_NEAR(graph->rect_of(kRelu)->width(), graph->viewport()->width() / 7.0, 2);
   double_click(graph->viewport(), graph->rect_of(kRelu)->center().toPoint());
   EXPECT_EQ(visible<QTreeView>("call_tree")->currentIndex().data().toString(), "aten::relu");

@@ -34,7 +34,7 @@ KernelPage::KernelPage()
   auto* halves = new QSplitter;
   halves->addWidget(left);
   halves->addWidget(view_);
-  halves->setSizes({330, 670});
+  halves->setSizes({370, 630});
   halves->setHandleWidth(1);
   column_layout(this)->addWidget(halves);
   setFocusProxy(list_);
@@ -109,6 +109,8 @@ void KernelPage::refresh() {
       list_->show_data(content, "gpu_self_ns");
       if (row == content.subset->end()) {
         const bool has_kernels = has_rows(*run_, TableTabs::Kernels) || !run_->run->metrics.empty();
+        if (!has_kernels && !run_->run->timeline)
+          return view_->show_message(tr("This printed table lists no kernels."));
         return view_->show_message(
             has_kernels
                 ? tr("No kernel matches.")

@@ -224,6 +224,7 @@ void KernelView::show_kernel(std::shared_ptr<const KernelSheet> sheet) {
       std::shared_ptr<const std::vector<KernelCaller>>(sheet_, &profile.callers));
   callers.bar_keys = {"gpu_time_ns"};
   callers_->show_data(std::move(callers), "gpu_time_ns");
+  callers_->setVisible(profile.callers.size() > 1 || !profile.callers[0].ops.empty());
   callers_->mark_row(0);
   show_caller(0);
 }

@@ -16,9 +16,32 @@ enum Measure { kGpuTime, kCpuTime };
 // QTreeView opens rows by recursion, and beyond this their names are out of sight anyway.
 constexpr int kDeepestRevealed = 100;
 
+// The names take the room that is left, and more once deep rows would lose theirs.
 class TreeView : public QTreeView {
+ public:
+  TreeView() {
+    connect(this, &QTreeView::expanded, this, [this](QModelIndex index) {
+      int depth = 1;
+      for (; index.isValid(); index = index.parent()) ++depth;
+      deepest_ = std::max(deepest_, depth);
+      updateGeometries();
+    });
+  }
+  void reset() override {
+    deepest_ = 1;
+    QTreeView::reset();
+  }
+
  protected:
+  void updateGeometries() override {
+    const int spare = viewport()->width() - header()->length() + columnWidth(0);
+    setColumnWidth(0, std::max(spare, deepest_ * indentation() + 150));
+    QTreeView::updateGeometries();
+  }
   void keyboardSearch(const QString& /*search*/) override {}  // Letters steer the timeline.
+
+ private:
+  int deepest_ = 1;
 };
 
 }  // namespace
@@ -51,7 +74,7 @@ CallTreePanel::CallTreePanel()
   view_->setModel(model_);
   use_table_look(view_);
   view_->setIndentation(12);
-  view_->setExpandsOnDoubleClick(true);
+  view_->header()->setSectionResizeMode(QHeaderView::Fixed);
   auto* halves = new QSplitter;
   halves->addWidget(view_);
   halves->addWidget(graph_);
@@ -83,7 +106,8 @@ void CallTreePanel::show_run(AnalysedRunPtr run, std::optional<TimeWindow> windo
     run_ = std::move(run);
     measure_->setCurrentIndex(run_->totals.gpu_time > 0 ? kGpuTime : kCpuTime);
     with_python_->setVisible(run_->totals.of(Kind::Python).count > 0);
-    with_python_->setChecked(true);
+    // Dozens of frames lie above the first op, and would fill the first screen.
+    with_python_->setChecked(run_->totals.of(Kind::Op).count == 0);
   }
   spec_.window = window;
   spec_.focus = std::move(focus);
@@ -116,10 +140,7 @@ void CallTreePanel::present(CallTreePtr tree, const QString& why_empty) {
   graph_->set_tree(tree_);
   message_->setText(why_empty);
   message_->setVisible(model_->rowCount() == 0);
-  for (int column = 0; column < model_->columnCount(); ++column) {
-    view_->header()->setSectionResizeMode(column,
-                                          column == 0 ? QHeaderView::Stretch : QHeaderView::Fixed);
-    if (column == 0) continue;
+  for (int column = 1; column < model_->columnCount(); ++column) {
     const QString title = model_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
     view_->setColumnWidth(column, std::max(fontMetrics().horizontalAdvance(title),
                                            fontMetrics().horizontalAdvance("888.8 ms")) +

@@ -32,6 +32,10 @@ void FlameGraph::set_tree(CallTreePtr tree) {
   zoomed_ = CallTree::kRoot;
   marked_.reset();
   lay_out();
+  // Begins a little above the first place where the time divides.
+  const auto divided = std::ranges::find_if(rows_, [](const auto& row) { return row.size() > 1; });
+  const auto hidden = divided == rows_.end() ? 0 : static_cast<int>(divided - rows_.begin()) - 4;
+  verticalScrollBar()->setValue(hidden * row_height());
 }
 
 void FlameGraph::mark(CallTree::Index node) {

@@ -125,14 +125,23 @@ bool OpTablePanel::wants_height() const {
   return tab() == Tree;
 }
 
+void OpTablePanel::showEvent(QShowEvent* /*event*/) {
+  fit_bar();
+}
+
 void OpTablePanel::resizeEvent(QResizeEvent* /*event*/) {
   fit_bar();
 }
 
 // The controls go below the tabs when there is no room beside them.
 void OpTablePanel::fit_bar() {
-  const int needed = bar_->itemAt(0)->sizeHint().width() + bar_->itemAt(1)->minimumSize().width();
-  bar_->setDirection(needed + 26 > width() ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight);
+  int needed = 0;
+  for (const QWidget* part :
+       bar_->parentWidget()->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
+    if (!part->isVisibleTo(this)) continue;
+    needed += (part == filter_ ? part->minimumSizeHint() : part->sizeHint()).width() + 5;
+  }
+  bar_->setDirection(needed + 20 > width() ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight);
 }
 
 OpTablePanel::Tab OpTablePanel::tab() const {
@@ -164,7 +173,7 @@ void OpTablePanel::fill_column_menu(QMenu* menu) {
     const bool is_chosen = std::ranges::count(chosen, key) > 0;
     const bool is_unknown = is_chosen && std::ranges::count(shown, key, &Heading::key) == 0;
     const QString title = qt(column_title(column.heading, tab()));
-    QAction* action = menu->addAction(is_unknown ? tr("%1 (not recorded)").arg(title) : title);
+    QAction* action = menu->addAction(is_unknown ? tr("%1 (no values)").arg(title) : title);
     action->setCheckable(true);
     action->setChecked(is_chosen);
     connect(action, &QAction::triggered, this, [this, key](bool is_wanted) {

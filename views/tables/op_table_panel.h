@@ -62,6 +62,7 @@ class OpTablePanel : public QWidget, public TableTabs {
   void height_wish_changed();
 
  protected:
+  void showEvent(QShowEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
 
  private:

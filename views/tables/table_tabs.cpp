@@ -107,10 +107,14 @@ TableData op_rows(const std::shared_ptr<const OpTable>& table, const TabRequest&
   const std::shared_ptr<const std::vector<OpRow>> rows(table, &table->rows);
   const auto in_tab = [&](const OpRow& row) { return tab_lists(request.tab, row.kind); };
   std::vector<ColumnOf<OpRow>> columns = pick(op_columns(*table), request.columns);
+  const bool is_usual = request.columns == usual_columns(request.tab);
   std::erase_if(columns, [&](const ColumnOf<OpRow>& column) {
     throw_if_stopped(stop);
+    // With profile_memory, one of the two memories is often untouched.
+    const bool hides_zeros = is_usual && column.heading.unit == Unit::Bytes;
     const auto is_known = [&](const OpRow& row) {
-      return in_tab(row) && column.value(row) != Cell();
+      const Cell cell = in_tab(row) ? column.value(row) : Cell();
+      return cell != Cell() && !(hides_zeros && cell == Cell(std::int64_t{0}));
     };
     return column.heading.key != "short_name" && std::ranges::none_of(*rows, is_known);
   });

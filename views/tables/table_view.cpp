@@ -139,6 +139,8 @@ void TableView::fit_columns() {
     widths.push_back(std::max(width_of(one_line(heading.title).left(40) + " ▾"), needed) + bar);
     shares.push_back(!stretches ? 0 : is_first ? 6 : heading.key == "launched_by" ? 2 : 4);
   }
+  if (most_rows_ > 0 && std::ranges::count(shares, 0) == std::ssize(shares))
+    std::ranges::fill(shares, 1);
   int spare = viewport()->width();
   int total_share = 0;
   for (std::size_t i = 0; i < widths.size(); ++i) {
