@@ -29,10 +29,10 @@ Times times_of(const SteppedRun& run, MetricKey headline) {
   const Timeline& timeline = run.timeline();
   const std::vector<Interval> windows =
       headline == MetricKey::StepTime ? run.steady : std::vector{Interval{0, timeline.wall}};
-  const std::vector<ProcessId> gpus = gpus_of(timeline);
+  const std::map<ProcessId, StreamTracks> gpus = streams_by_gpu(timeline);
   Times times(kColumns);
-  for (const ProcessId gpu : gpus) {
-    const std::vector<EventId> work = work_of(timeline, gpu);
+  for (const auto& [gpu, streams] : gpus) {
+    const std::vector<EventId> work = work_of(timeline, streams);
     if (work.empty()) continue;
     const GpuLayers layers(timeline, work);
     for (const Interval window : windows) {

@@ -135,7 +135,8 @@ EventId host_work_behind(const Timeline& timeline, const Gap& gap) {
   const Nanos quarter = gap.span.length() / 4;
   EventId innermost = kNoEvent;
   for (const Track& track : timeline.tracks) {
-    if (track.thread != thread || track.role > TrackRole::Python) continue;
+    if (track.role > TrackRole::Python) break;  // Tracks are in the order of their roles.
+    if (track.thread != thread) continue;
     const EventId around =
         timeline.innermost_around(track, {gap.span.begin + quarter, gap.span.end - quarter});
     if (around == kNoEvent || step_number(timeline.name(around))) continue;

@@ -79,9 +79,9 @@ void analyse_timeline(Overview& overview, std::string_view step_range,
   time_steps(overview, found.steps, host);
 
   std::vector<std::vector<Finding>> findings;
-  for (const ProcessId process : gpus_of(timeline)) {
+  for (const auto& [process, streams] : streams_by_gpu(timeline)) {
     throw_if_stopped(stop);
-    std::vector<EventId> events = work_of(timeline, process);
+    std::vector<EventId> events = work_of(timeline, streams);
     if (events.empty()) continue;
     GpuLayers layers(timeline, events);
     const GpuWork work{std::move(events), std::move(layers)};

@@ -4,11 +4,10 @@
 
 namespace warpsight {
 
-std::vector<EventId> work_of(const Timeline& timeline, ProcessId gpu) {
+std::vector<EventId> work_of(const Timeline& timeline, const StreamTracks& streams) {
   std::vector<EventId> work;
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Stream || timeline.thread(track).process != gpu) continue;
-    for (const EventId event : track.events) {
+  for (const Track* stream : streams) {
+    for (const EventId event : stream->events) {
       if (!timeline.has_flag(event, kUntimed)) work.push_back(event);
     }
   }

@@ -20,7 +20,7 @@ struct TimeSplit {
 };
 
 // The timed work of one GPU, from all its streams, in order of start.
-std::vector<EventId> work_of(const Timeline& timeline, ProcessId gpu);
+std::vector<EventId> work_of(const Timeline& timeline, const StreamTracks& streams);
 
 // Splits any window of one GPU's time, in logarithmic time.
 class GpuLayers {

@@ -102,12 +102,16 @@ void OverviewPage::add_finding(QBoxLayout* card, const Finding& finding) {
 void OverviewPage::add_gpus(QBoxLayout* parent) {
   if (overview().gpus.empty() && overview().classes.empty()) return;
   QVBoxLayout* card = add_card(parent, tr("GPU TIME"));
-  for (const GpuOverview& gpu : overview().gpus) {
+  const std::size_t shown = std::min<std::size_t>(overview().gpus.size(), 64);
+  for (const GpuOverview& gpu : std::span(overview().gpus).first(shown)) {
     card->addWidget(
         new LineLabel(one_line(gpu.name + (gpu.model.empty() ? "" : " · ") + gpu.model + " · " +
                                format_duration(gpu.span.length()) + " from first to last work")));
     card->addWidget(new SplitBar(gpu.split));
   }
+  if (shown < overview().gpus.size())
+    card->addWidget(
+        new LineLabel(tr("and %1 more GPUs").arg(overview().gpus.size() - shown), "quiet"));
   if (!overview().classes.empty()) add_table(card, "kernel_classes", class_grid(overview()));
 }
 
