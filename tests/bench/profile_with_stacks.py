@@ -1,4 +1,4 @@
-"""Trains a small transformer on the CPU under torch.profiler, with everything that it can record."""
+"""Trains a small transformer on the CPU under torch.profiler, with all of its options on."""
 
 import sys
 

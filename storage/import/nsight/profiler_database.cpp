@@ -32,6 +32,26 @@ void refuse_if_cut_off(const std::filesystem::path& file) {
                           of_all));
 }
 
+// Rows may have been deleted or numbered with gaps, so a refusal rests on a true count.
+void refuse_if_too_large(const sqlite::Database& database, const nsight::Tables& tables) {
+  const auto require_memory = [&](bool count) {
+    std::uint64_t events = 0;
+    for (const std::string table :
+         {"CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_KERNEL",
+          "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL", "CUPTI_ACTIVITY_KIND_MEMCPY", "NVTX_EVENTS", "OSRT_API"}) {
+      if (!tables.has(table)) continue;
+      events += static_cast<std::uint64_t>(count ? database.integer("SELECT count(*) FROM " + table)
+                                                 : tables.about_how_many_rows(table));
+    }
+    require_memory_for(events);
+  };
+  try {
+    require_memory(false);
+  } catch (const NotEnoughMemory&) {
+    require_memory(true);
+  }
+}
+
 std::vector<Run> read(Input& input, Importer& importer) {
   std::vector<Run> runs;
   runs.push_back(read_profiler_database(input.as_file(), importer.progress(), input.sieve()));
@@ -50,7 +70,8 @@ Run read_profiler_database(const std::filesystem::path& file, Progress& progress
   database.cancel_on(progress.stop_token());
   nsight::Tables tables(database, progress);
   try {
-    if (nsight::is_nsys_database(tables))
+ if (sieve == nullptr) refuse_if_too_large(database, tables);
+ if (nsight::is_nsys_database(tables))
       return nsight::read_nsys_database(tables, sieve, progress);
     if (nsight::is_nvprof_database(tables))
       return nsight::read_nvprof_database(tables, sieve, progress);

@@ -40,6 +40,12 @@ std::string Tables::expression_for(std::string_view table, std::string_view name
   return others == "NULL" ? quoted : "coalesce(" + quoted + ", " + others + ')';
 }
 
+// The last row's number is at hand, whereas counting reads the whole table.
+std::int64_t Tables::about_how_many_rows(std::string_view table) const {
+  if (!has(table) || !has_column(table, "rowid")) return 0;
+  return database_.integer("SELECT max(rowid) FROM " + std::string(table));
+}
+
 Rows Tables::select(std::string_view table, std::initializer_list<std::string_view> columns,
                     std::optional<std::int64_t> only) const {
   if (!has(table)) return {database_.prepare("SELECT NULL WHERE 0"), progress_, 0};
@@ -49,13 +55,10 @@ Rows Tables::select(std::string_view table, std::initializer_list<std::string_vi
     query += (query.empty() ? "SELECT " : ", ") + expression_for(table, column);
   }
   progress_.begin("Reading " + std::string(table));
-  // The last row's number is at hand, whereas counting reads the whole table.
-  const std::int64_t about =
-      has_column(table, "rowid") ? database_.integer("SELECT max(rowid)" + from) : 0;
   query += from;
   if (only)
     query += " WHERE " + expression_for(table, *columns.begin()) + " = " + std::to_string(*only);
-  return {database_.prepare(query), progress_, about};
+  return {database_.prepare(query), progress_, about_how_many_rows(table)};
 }
 
 void Tables::load_strings(std::string_view table) {
