@@ -33,7 +33,7 @@ class Benchmarks:
         self._warpsight = options.build / "bin/warpsight"
         self._rounds = options.rounds
         self._scratch = scratch
-        self._table = Table()
+        self.table = Table()
 
     def _job(self, title, *arguments, **targets):
         return Job(title, [self._warpsight, *arguments], **targets)
@@ -44,7 +44,25 @@ class Benchmarks:
 
     def _report(self, jobs, most_rounds=None, unlisted=()):
         measure([*unlisted, *jobs], self._rounds if most_rounds is None else most_rounds)
-        self._table.add_jobs(jobs)
+        self.table.add_jobs(jobs)
+
+    def _frame_bench(self, *arguments):
+        """The cells of each row that it prints. It exits with 1 if it misses a target."""
+        command = [self._build / "bin/frame_bench", *arguments]
+        done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+        if done.returncode not in (0, 1):
+            sys.exit(f"failed: {' '.join(map(str, command))}")
+        return [row.strip("| ").split(" | ") for row in done.stdout.splitlines()[2:]]
+
+    def _frames(self, title, path, against=None):
+        """Adds the time that 95 % of frames keep within, and returns it."""
+        milliseconds = float(self._frame_bench(path)[0][5].split()[0])
+        targets, ratio = [("16 ms", milliseconds <= 16)], ""
+        if against:
+            ratio = f"{milliseconds / against:.2f}× 1 million"
+            targets.append(("1.5×", milliseconds <= 1.5 * against))
+        self.table.add(f"95 % of frames, {title}", f"{milliseconds} ms", ratio, targets=targets)
+        return milliseconds
 
     def gigabyte(self):
         trace = self._inputs.tiled(1000)
@@ -72,7 +90,16 @@ class Benchmarks:
         )
         shrinkage = trace.stat().st_size / saved.stat().st_size
         ratio = f"1/{shrinkage:.1f} of the JSON"
-        self._table.add("size of the .warpsight", ratio=ratio, targets=[("1/6", shrinkage >= 6)])
+        self.table.add("size of the .warpsight", ratio=ratio, targets=[("1/6", shrinkage >= 6)])
+
+    def window(self):
+        trace = self._inputs.tiled(1000)
+        _, _, progress, picture, ratio, _ = self._frame_bench("--first-picture", trace)[0]
+        is_prompt = float(progress.split()[0]) <= 100
+        self.table.add("window: progress shows", progress, targets=[("100 ms", is_prompt)])
+        targets = [("1.2×", float(ratio[:-1]) <= 1.2)]
+        self.table.add("window: first picture", picture, f"{ratio} table", targets=targets)
+        self._frames("1 GB", trace)
 
     def stacks(self):
         real = self._inputs.get("stacks.json", make.with_stacks)
@@ -101,6 +128,7 @@ class Benchmarks:
         one = self._job("one file of that size", "table", self._inputs.tiled(megabytes))
         job = self._job("table, 64 ranks of 100 MB", "table", folder, against=one, most_ratio=1.2)
         self._report([job], 3, unlisted=[one])
+        self._frames("64 ranks", folder)
 
     def hundred_million(self):
         export = self._inputs.get("100M.sqlite", make.nsight_export, 100_000_000)
@@ -114,6 +142,10 @@ class Benchmarks:
             job.most_megabytes = 6000
         jobs.append(self._job("table of one second of them", "table", saved, "--to", "1s"))
         self._report(jobs, 0)
+        small = self._frames(
+            "1 million events", self._inputs.get("1M.sqlite", make.nsight_export, 1_000_000)
+        )
+        self._frames("100 million events", saved, against=small)
 
     def shapes(self):
         """Four times the events take 4 times as long if the work is linear, and 16 if quadratic."""
@@ -155,7 +187,7 @@ def main():
         parser.error(f"there is no group {unknown.pop()}")
     if not make.SHARED.exists():
         parser.error("the corpus that the inputs are made from is not beside the repository")
-    targets = ["warpsight", "warpsight-gui", "simdjson_floor"]
+    targets = ["warpsight", "warpsight-gui", "frame_bench", "simdjson_floor"]
     subprocess.run(
         ["cmake", "--build", options.build, "--target", *targets], stdout=sys.stderr, check=True
     )
@@ -164,7 +196,7 @@ def main():
         benchmarks = Benchmarks(options, Path(scratch))
         for group in options.groups or groups:
             getattr(benchmarks, group)()
-    return 0 if benchmarks._table.all_met else 1
+    return 0 if benchmarks.table.all_met else 1
 
 
 if __name__ == "__main__":
