@@ -23,8 +23,8 @@ class SideLoader {
 
   Sides load() {
     if (!options_.before.empty())
-      return {side(load_runs(options_.before, console_), options_.before_run),
-              side(load_runs(options_.after, console_), options_.after_run)};
+      return {side(load_runs(options_.before, console_, options_.scope), options_.before_run),
+              side(load_runs(options_.after, console_, options_.scope), options_.after_run)};
     if (options_.inputs.size() == 1) return sides_of_one_input();
     if (options_.inputs.size() != 2)
       throw Error("give BEFORE AFTER, one file with two runs, or --before A... --after B...");
@@ -42,7 +42,7 @@ class SideLoader {
   }
 
   Sides sides_of_one_input() {
-    const std::vector<RunPtr> runs = load_runs(options_.inputs, console_);
+    const std::vector<RunPtr> runs = load_runs(options_.inputs, console_, options_.scope);
     Choice before = options_.before_run;
     Choice after = options_.after_run;
     if (!before && !after && have_recorded_sides(runs))
@@ -72,7 +72,7 @@ class SideLoader {
   // Tables in one text are usually different workloads, which must not be averaged unasked.
   std::vector<AnalysedRunPtr> side_of_input(const std::string& input, const Choice& choice,
                                             std::string_view flag) {
-    const std::vector<RunPtr> runs = load_runs({input}, console_);
+    const std::vector<RunPtr> runs = load_runs({input}, console_, options_.scope);
     std::vector<AnalysedRunPtr> chosen = side(runs, choice);
     if (sample_count(chosen) > 1 && runs[0]->source == runs[1]->source) {
       throw Error(

@@ -130,7 +130,7 @@ void add_kernel(CLI::App& app, Options& options) {
       .add_option_function<std::string>(
           "INPUT", [&options](const std::string& input) { options.inputs = {input}; }, kInputHelp)
       ->required();
-  command.add_option("PATTERN", options.filter, "A regular expression for the name")->required();
+  command.add_option("PATTERN", options.filter, "A regular expression for the name (default: any)");
   command.add_option("--metrics", options.metrics, "Output of Nsight Compute or nvprof to add")
       ->type_name("FILE")
       ->allow_extra_args(false);

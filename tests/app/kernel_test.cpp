@@ -59,6 +59,7 @@ TEST_F(Kernel, AddsMetricsOfTheSameKernelOnly) {
 
 TEST_F(Kernel, RefusesABadOrUnmatchedPattern) {
   EXPECT_THAT(run({"kernel", story, "("}).err, HasSubstr("not a regular expression"));
+  EXPECT_EQ(run({"kernel", story}).out, run({"kernel", story, "."}).out);
   const Outcome none = run({"kernel", story, "softmax"});
   EXPECT_EQ(none.status, 2);
   EXPECT_THAT(none.err, HasSubstr("relu_elementwise"));
