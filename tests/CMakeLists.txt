@@ -27,7 +27,7 @@ endfunction()
 warpsight_test(storage_tests storage warpsight_test_main warpsight_db warpsight_export
   warpsight_sqlite fmt::fmt LibArchive::LibArchive PkgConfig::ISAL PkgConfig::ZSTD)
 warpsight_test(analysis_tests analysis warpsight_test_main warpsight_analysis)
-warpsight_test(app_tests app warpsight_test_main warpsight_cli warpsight_fuzz_targets
+warpsight_test(app_tests app warpsight_test_main warpsight_cli
   warpsight_sqlite nlohmann_json::nlohmann_json)
 
 add_subdirectory(collector)

@@ -1,4 +1,4 @@
-# The targets are an ordinary library, so that the tests can replay what the fuzzer has found.
+# The targets are an ordinary library, so that every build of the tests keeps them compiling.
 add_library(warpsight_fuzz_targets STATIC targets.cpp)
 target_link_libraries(warpsight_fuzz_targets PUBLIC warpsight_workflow)
 

@@ -2,7 +2,7 @@
 """Runs each target for a stretch of CPU time. `scripts/test fuzz` builds the fuzzer and calls this.
 
 What it learns stays in build-sanitize/corpus for the next run. An input that shows a fault is saved
-in build-sanitize/found: fix the fault, and keep a small input of your own in tests/fuzz/found.
+in build-sanitize/found: fix the fault, and add a test with a small input of your own.
 """
 
 import argparse

@@ -95,6 +95,18 @@ class Docs(ProgramTest):
                 command = re.sub(r"^warpsight open ", "warpsight-gui ", command)
                 self.output_of("bash", "-o", "pipefail", "-c", command)
 
+    def test_links(self) -> None:
+        for page in PAGES:
+            for link in re.findall(r"\]\(([^):]+)\)", page.read_text()):
+                with self.subTest(page=page.name, link=link):
+                    name, _, anchor = link.partition("#")
+                    target = page.parent / name if name else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                        anchors = [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings]
+                        self.assertIn(anchor, anchors)
+
 
 if __name__ == "__main__":
     unittest.main()
