@@ -13,7 +13,15 @@ namespace warpsight {
 namespace {
 
 // In a label with several names, so that the first leaves room for the others.
-constexpr std::size_t kNameInList = 30;
+// A template's arguments say more than its name: "vectorized...<MulFunctor, float>".
+std::string abridged(std::string_view name) {
+  constexpr std::size_t kRoom = 32;
+  constexpr std::size_t kRoomForTemplate = 10;
+  const std::size_t arguments = name.find('<');
+  if (name.size() <= kRoom || arguments > kRoom) return cut_to(name, kRoom);
+  return cut_to(name.substr(0, arguments), kRoomForTemplate) +
+         cut_to(name.substr(arguments), kRoom - kRoomForTemplate);
+}
 
 // "gemm_{128x64 → 64x64}_tn". Names that share little stay whole.
 std::string with_arrow(std::string_view before, std::string_view after) {
@@ -30,8 +38,7 @@ std::string with_arrow(std::string_view before, std::string_view after) {
        head + i < shorter && before[before.size() - i] == after[after.size() - i]; ++i) {
     if (is_joint(before.size() - i)) tail = i;
   }
-  if (head + tail < kWorthSharing)
-    return cut_to(before, kNameInList) + " → " + cut_to(after, kNameInList);
+  if (head + tail < kWorthSharing) return abridged(before) + " → " + abridged(after);
   const auto middle = [&](std::string_view name) {
     return name.substr(head, name.size() - head - tail);
   };
@@ -42,7 +49,7 @@ std::string with_arrow(std::string_view before, std::string_view after) {
 // "a", "a + b" or "a +3".
 std::string list_of(const std::vector<RowChange::Member>& members) {
   constexpr std::size_t kRoomForTwo = 24;
-  const std::string first = cut_to(members[0].short_name, kNameInList);
+  const std::string first = abridged(members[0].short_name);
   if (members.size() == 1) return first;
   if (members.size() == 2 && first.size() + members[1].short_name.size() <= kRoomForTwo)
     return first + " + " + members[1].short_name;

@@ -48,6 +48,13 @@ TEST(Matching, ARetunedKernelIsAVariant) {
   EXPECT_THAT(changes(result.ops), ElementsAre("aten::mm | same op, other kernels | -40"));
 }
 
+TEST(Matching, ALabelOfLongNamesKeepsTheFunctor) {
+  const Comparison result = between(
+      framed({{"aten::mul", "void vectorized_elementwise_kernel<4, MulFunctor<float>>(int)"}}),
+      framed({{"aten::mul", "mine"}}));
+  EXPECT_EQ(result.kernels[0].short_name, "vectorized...<MulFunctor, float> → mine");
+}
+
 TEST(Matching, ARenamedKernelFollowsItsOpOrItsPlace) {
   EXPECT_THAT(
       changes(between(framed({{"aten::mm", "old"}}), framed({{"aten::mm", "mine", 60}})).kernels),

@@ -8,7 +8,7 @@ namespace warpsight {
 namespace {
 
 std::string paint(Ink ink, double opacity = 1) {
-  return fmt::format(R"(class="i{}"{})", index_of(ink),
+  return fmt::format(R"(class="i{}" fill="#{:06x}"{})", index_of(ink), kPaperInks[index_of(ink)],
                      opacity < 1 ? fmt::format(R"( opacity="{:g}")", opacity) : "");
 }
 

@@ -16,7 +16,7 @@ inline constexpr std::array<std::uint32_t, kInkCount> kPaperInks = {
 
 // `text` with nothing in it that HTML or SVG would act on.
 std::string html_text(std::string_view text);
-// For a page whose style sheet has a class i0, i1, ... for each Ink.
+// In the paper's inks, which a style sheet can change through the classes i0, i1, ...
 std::string inline_svg(const Drawing& drawing);
 // At twice the scale. Throws Error if the machine has no font that it knows.
 std::string png_of(const Drawing& drawing);
