@@ -71,7 +71,7 @@ std::vector<std::vector<std::size_t>> equal_sets(const std::vector<Name>& names,
                            [&](const auto& a, const auto& b) { return std::is_lt(order(a, b)); });
   std::vector<std::vector<std::size_t>> sets;
   for (std::size_t first = 0, last = 0; first < hashes.size(); first = last) {
-    while (++last < hashes.size() && std::is_eq(order(hashes[first], hashes[last]))) {
+    for (++last; last < hashes.size() && std::is_eq(order(hashes[first], hashes[last])); ++last) {
       if (last == first + 1) sets.push_back({hashes[first].second});
       sets.back().push_back(hashes[last].second);
     }

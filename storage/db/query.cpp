@@ -87,7 +87,7 @@ QueryResult fetch(const sqlite::Database& database, std::string_view sql, const 
     }
     std::vector<QueryResult::Value>& row = result.rows.emplace_back();
     row.reserve(result.columns.size());
-    bytes += 3 * sizeof row;  // With the slack of the list of rows.
+    bytes += 9 * sizeof(void*);  // With the slack of the list of rows.
     for (int i = 0; i < columns; ++i) {
       const auto* text = std::get_if<std::string>(&row.emplace_back(value_at(statement, i)));
       bytes += sizeof(QueryResult::Value) + (text == nullptr ? 0 : text->capacity());

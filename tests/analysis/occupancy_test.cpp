@@ -70,9 +70,9 @@ void expect_agreement(const GpuLimits& gpu, const LaunchShape& launch, std::int6
                                   << " threads, " << *launch.registers << " registers, "
                                   << *launch.shared_memory << " bytes");
   cudaOccResult theirs;
-  ASSERT_EQ(cudaOccMaxActiveBlocksPerMultiprocessor(&theirs, &device, &function, &state,
-                                                    static_cast<int>(threads),
-                                                    static_cast<std::size_t>(*launch.shared_memory)),
+  ASSERT_EQ(cudaOccMaxActiveBlocksPerMultiprocessor(
+                &theirs, &device, &function, &state, static_cast<int>(threads),
+                static_cast<std::size_t>(*launch.shared_memory)),
             CUDA_OCC_SUCCESS);
   const std::optional<Occupancy> ours = occupancy_of(gpu, launch);
   ASSERT_TRUE(ours);
@@ -87,17 +87,28 @@ TEST(Occupancy, AgreesWithCudaOnRandomLaunches) {
   struct Chip {
     std::int64_t major, minor, threads, shared_kib;
   };
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases each time
   const auto below = [&](unsigned limit) { return static_cast<std::int64_t>(random() % limit); };
-  for (const Chip chip :
-       {Chip{5, 2, 2048, 96}, {6, 0, 2048, 64}, {6, 1, 2048, 96}, {7, 0, 2048, 96},
-        {7, 5, 1024, 64}, {8, 0, 2048, 164}, {8, 6, 1536, 100}, {8, 7, 1536, 164},
-        {8, 9, 1536, 100}, {9, 0, 2048, 228}, {10, 0, 2048, 228}, {10, 3, 2048, 228},
-        {11, 0, 1536, 228}, {12, 0, 1536, 100}}) {
+  for (const Chip chip : {Chip{5, 2, 2048, 96},
+                          {6, 0, 2048, 64},
+                          {6, 1, 2048, 96},
+                          {7, 0, 2048, 96},
+                          {7, 5, 1024, 64},
+                          {8, 0, 2048, 164},
+                          {8, 6, 1536, 100},
+                          {8, 7, 1536, 164},
+                          {8, 9, 1536, 100},
+                          {9, 0, 2048, 228},
+                          {10, 0, 2048, 228},
+                          {10, 3, 2048, 228},
+                          {11, 0, 1536, 228},
+                          {12, 0, 1536, 100}}) {
     const std::int64_t reserved = chip.major >= 8 ? 1024 : 0;
     const std::int64_t shared = chip.shared_kib * 1024;
-    const GpuLimits gpu{chip.major, chip.minor, 80, 32, 1024, chip.threads, 65536, 65536,
-                        chip.major < 7 ? 49152 : shared - reserved, shared};
+    const GpuLimits gpu{chip.major, chip.minor, 80,
+                        32,         1024,       chip.threads,
+                        65536,      65536,      chip.major < 7 ? 49152 : shared - reserved,
+                        shared};
     for (int i = 0; i < 3000 && !HasFailure(); ++i) {
       expect_agreement(gpu, {{1}, {1 + below(1100)}, below(260), below(240'000) >> below(20)},
                        reserved);

@@ -40,7 +40,8 @@ TEST_F(Kernel, SplitsLaunchesByShapeWithOccupancyAndFlops) {
 }
 
 TEST_F(Kernel, SaysWhyAFigureIsUnknown) {
-  const std::string bare = file("bare.json", Trace().op("aten::mm", 0, 9).kernel("k", 1, 5, 5).json());
+  const std::string bare =
+      file("bare.json", Trace().op("aten::mm", 0, 9).kernel("k", 1, 5, 5).json());
   const std::string text = run({"kernel", bare, "k"}).out;
   EXPECT_THAT(text, HasSubstr("the source does not record the block size"));
   EXPECT_THAT(text, HasSubstr("record_shapes=True"));
@@ -81,7 +82,8 @@ TEST_F(Kernel, CountsTheFlopsOfConvolutionsAndAttention) {
   };
   // 2 × (8 × 64 × 112 × 112 outputs) × (3 × 7 × 7 weights)
   EXPECT_EQ(flops("aten::conv2d", R"({"Input Dims": [[8, 3, 224, 224], [64, 3, 7, 7]],
-      "Concrete Inputs": ["", "", "", "[2, 2]", "[3, 3]", "[1, 1]", "1"]})"), 1'888'223'232);
+      "Concrete Inputs": ["", "", "", "[2, 2]", "[3, 3]", "[1, 1]", "1"]})"),
+            1'888'223'232);
   EXPECT_EQ(flops("aten::conv2d", R"({"Input Dims": [[8, 3, 224, 224], [64, 3, 7, 7]]})"), nullptr);
   // 4 × batch × heads × length² × width, and half of it under a causal mask.
   const std::string qkv = R"({"Input Dims": [[2, 4, 128, 64], [2, 4, 128, 64], [2, 4, 128, 64]],
@@ -93,16 +95,21 @@ TEST_F(Kernel, CountsTheFlopsOfConvolutionsAndAttention) {
 
 TEST_F(Kernel, TheTableJoinsByClassAndPrintsChosenColumns) {
   EXPECT_EQ(run({"table", story, "--by", "class", "--kind", "kernel", "--columns", "name,calls,p95",
-                 "--format", "csv"}).out,
+                 "--format", "csv"})
+                .out,
             "run,label,name,calls,p95_ns\n0,story,Matrix multiply,4,200000\n"
             "0,story,Elementwise,2,40000\n");
-  EXPECT_EQ(json({"table", story, "--kind", "memcpy"})["runs"][0]["rows"][0]["bytes_per_second"], 1e10);
+  EXPECT_EQ(json({"table", story, "--kind", "memcpy"})["runs"][0]["rows"][0]["bytes_per_second"],
+            1e10);
   EXPECT_THAT(run({"table", story, "--columns", "colour"}).err, HasSubstr("cannot show 'colour'"));
 }
 
 TEST_F(Kernel, SqlStopsAnEndlessResultAndNamesTheViews) {
-  EXPECT_THAT(run({"sql", story, "with recursive n(i) as (select 1 union all select i + 1 from n) select * from n"}).out,
-              HasSubstr("The first 1000 rows"));
+  EXPECT_THAT(
+      run({"sql", story,
+           "with recursive n(i) as (select 1 union all select i + 1 from n) select * from n"})
+          .out,
+      HasSubstr("The first 1000 rows"));
   EXPECT_THAT(run({"sql", story, "select * from slice"}).err, HasSubstr("the views are runs, "));
 }
 

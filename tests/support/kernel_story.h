@@ -35,7 +35,8 @@ inline Trace kernel_story() {
     trace.on(100, 100).slice("user_annotation", "ProfilerStep#" + std::to_string(step), at, 1000);
     trace.slice("python_function", "model.py(7): forward", at + 5, 900);
     launch("aten::mm", "[[1000, 1000], [1000, 1000]]", at + 10, "kernel", kGemm, 200, grid("400"));
-    launch("aten::mm", "[[10, 20], [20, 30]]", at + 300, "kernel", kGemm, step * 20 - 10, grid("1"));
+    launch("aten::mm", "[[10, 20], [20, 30]]", at + 300, "kernel", kGemm, step * 20 - 10,
+           grid("1"));
     launch("aten::relu", "[[64]]", at + 400, "kernel", "relu_elementwise", 40, grid("200"));
     launch("aten::copy_", "[[8]]", at + 500, "gpu_memcpy", "Memcpy HtoD", 20, R"("bytes": 200000)");
   }
