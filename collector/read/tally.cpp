@@ -88,8 +88,12 @@ LiveCounts Tally::counts(double nanos_per_tick, std::size_t most_rows) const {
       if (named.calls == 0) continue;
       LiveCounts::Row& row = rows[{split_nvtx_name(named.name).name, named.kind}];
       row.calls += named.calls;
-      row.total += static_cast<Nanos>(static_cast<double>(named.time) *
-                                      (named.kind == Kind::Kernel ? 1 : nanos_per_tick));
+      // The program can scribble on its rings, so a time may be anything.
+      constexpr double kMost = 4e18;
+      const double nanos =
+          static_cast<double>(named.time) * (named.kind == Kind::Kernel ? 1 : nanos_per_tick);
+      const auto most = static_cast<Nanos>(kMost);
+      row.total = std::min(row.total + (nanos < kMost ? static_cast<Nanos>(nanos) : most), most);
     }
   }
   LiveCounts counts{events_};

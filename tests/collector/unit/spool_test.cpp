@@ -176,6 +176,12 @@ RC_GTEST_PROP(Tally, CountsTheSameHoweverTheBytesArrive, ()) {
   RC_ASSERT(counts.top.size() == 1U && counts.top[0].name == "k" && counts.top[0].total == 80);
 }
 
+TEST(Tally, AnAbsurdTimeDoesNotOverflow) {
+  Tally tally;
+  tally.add(0, Writer(1).begin("op", 1, 2).end(UINT64_MAX, 2).bytes);
+  EXPECT_EQ(tally.counts(1, 1).top.at(0).total, 4'000'000'000'000'000'000);
+}
+
 RC_GTEST_PROP(CommandLine, SplitsIntoTheWordsThatItWasMadeOf, ()) {
   const auto words = *rc::gen::container<std::vector<std::string>>(
       rc::gen::container<std::string>(rc::gen::element('a', ' ', '\'', '"', '\\', '$', '\t')));
