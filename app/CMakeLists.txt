@@ -17,6 +17,7 @@ if(WARPSIGHT_GUI)
   set_target_properties(warpsight_gui PROPERTIES AUTOMOC ON)
   qt_add_resources(warpsight_gui resources PREFIX / BASE ../resources
     FILES ../resources/samples/simulated-before.json.gz ../resources/samples/simulated-after.json.gz
+      ../resources/samples/recorded-before.json.gz ../resources/samples/recorded-after.json.gz
       ../resources/warpsight.png)
   add_executable(warpsight-gui gui/main.cpp)
   target_compile_definitions(warpsight-gui PRIVATE WARPSIGHT_VERSION="${PROJECT_VERSION}")

@@ -56,6 +56,9 @@ if(WARPSIGHT_GUI)
   endif()
   warpsight_test(gui_tests gui warpsight_gui Qt6::Test)
   add_dependencies(gui_tests warpsight warpsight-gui)
+  if(TARGET collector_rig)
+    add_dependencies(gui_tests collector_rig)
+  endif()
 
   add_executable(frame_bench
     bench/frames/main.cpp bench/frames/first_picture.cpp bench/frames/shapes.cpp)

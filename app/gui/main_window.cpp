@@ -137,7 +137,9 @@ MainWindow::MainWindow(Renderer renderer)
           [this](const TableModel::RowRef& place) { show_run(place.row); });
   connect(start_page_, &StartPage::open_requested, this, &MainWindow::ask_to_open);
   connect(start_page_, &StartPage::paste_requested, this, &MainWindow::open_clipboard);
-  connect(start_page_, &StartPage::sample_requested, this, [this] { open_sample(); });
+  connect(start_page_, &StartPage::record_requested, this, &MainWindow::show_record_page);
+  connect(start_page_, &StartPage::sample_requested, this,
+          [this](const std::string& kind) { open_sample(View::Automatic, kind); });
   connect(start_page_, &StartPage::file_requested, this,
           [this](const QString& path) { open_files({path}); });
   refresh_runs(0);
@@ -168,6 +170,7 @@ QWidget* MainWindow::make_tool_bar() {
   page_buttons_->addButton(button(tr("Compare"), [this] { show_compare(); }), kComparePage);
   page_buttons_->addButton(button(tr("SQL"), [this] { show_page(drill_pages_->sql_page()); }),
                            kSqlButton);
+  page_buttons_->addButton(record_button_ = button(tr("Record"), [this] { show_record_page(); }));
   for (QAbstractButton* page : page_buttons_->buttons()) {
     page->setCheckable(true);
     layout->addWidget(page);
@@ -241,7 +244,13 @@ void MainWindow::refresh_runs(std::size_t current) {
   run_list_->show_data(run_list_of(session_), {});
   run_list_->setVisible(count > 1);
   save_button_->setEnabled(count > 0);
-  for (QAbstractButton* page : page_buttons_->buttons()) page->setVisible(count > 0);
+  for (QAbstractButton* page : page_buttons_->buttons())
+    page->setVisible(count > 0 || page == record_button_);
+  if (count == 0) {
+    page_buttons_->setExclusive(false);
+    record_button_->setChecked(false);
+    page_buttons_->setExclusive(true);
+  }
   page_buttons_->button(kComparePage)->setEnabled(count > 1);
   if (count > 0) return show_run(current);
   document_.clear();

@@ -8,6 +8,7 @@
 #include "app/gui/session.h"
 #include "views/timeline/canvas.h"
 
+class QAbstractButton;
 class QButtonGroup;
 class QMenu;
 class QMimeData;
@@ -25,6 +26,7 @@ class LineLabel;
 class OverviewController;
 class OverviewPage;
 class ProgressStrip;
+class RecordPage;
 class RunPage;
 class StartPage;
 class TableExport;
@@ -47,7 +49,8 @@ class MainWindow : public QMainWindow {
   // The same, with another way to read them.
   void open_files(const QStringList& paths, View view, Reader reader);
   void open_clipboard();
-  void open_sample(View view = View::Automatic);
+  // `kind` is "simulated", or "recorded" for a real one without a GPU.
+  void open_sample(View view = View::Automatic, const std::string& kind = "simulated");
   // `then` is called once the file is written.
   void save_to(const QString& path, const std::function<void()>& then = {});
 
@@ -83,6 +86,10 @@ class MainWindow : public QMainWindow {
   void add_timeline_action(QMenu* menu, const QString& title, const char* keys,
                            const std::function<void(TimelineView&)>& act);
   void ask_to_export(const TimelineView& view);
+
+  void make_record_menu();
+  void show_record_page();
+  void open_recording(const QString& path, const QString& before);
 
   void load(std::function<Profile(Progress&)> read, std::vector<std::string> names, View view,
             QStringList paths = {}, bool reads_all = true);
@@ -123,6 +130,9 @@ class MainWindow : public QMainWindow {
   LineLabel* status_;
   TableExport* table_export_ = nullptr;
   QWidget* save_button_ = nullptr;
+  RecordPage* record_page_ = nullptr;
+  QAbstractButton* record_button_ = nullptr;
+  std::pair<QString, Side> last_recording_;  // Its file, and its runs.
   FindBox* find_box_ = nullptr;
   QString document_;  // The .warpsight file that was last opened or saved.
   double key_strength_ = 1;

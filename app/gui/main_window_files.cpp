@@ -88,10 +88,10 @@ void MainWindow::open_data(const QMimeData& content) {
        {name}, View::Automatic);
 }
 
-void MainWindow::open_sample(View view) {
-  const auto read = [](Progress& progress) {
+void MainWindow::open_sample(View view, const std::string& kind) {
+  const auto read = [kind](Progress& progress) {
     Profile sample{.runs_per_input = {1, 1}};
-    for (const std::string name : {"simulated-before.json.gz", "simulated-after.json.gz"}) {
+    for (const std::string& name : {kind + "-before.json.gz", kind + "-after.json.gz"}) {
       QFile file(qt(":/samples/" + name));
       if (!file.open(QIODevice::ReadOnly)) throw Error(name + ": it is missing from this build");
       sample.runs.push_back(open_bytes(name, file.readAll().toStdString(), progress).runs[0]);

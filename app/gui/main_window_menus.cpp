@@ -70,6 +70,7 @@ void MainWindow::make_menus() {
     timeline()->setFocus();
   });
   make_marks_menu();
+  make_record_menu();
   add_action(menuBar()->addMenu(tr("&Help")), tr("Keys"), "?; F1",
              [this] { show_keys_sheet(*this); });
 }
@@ -98,6 +99,8 @@ void MainWindow::make_file_menu() {
   connect(recent, &QMenu::aboutToShow, this, [this, recent] { list_recent_files(recent); });
   add_action(menu, tr("Open the clipboard"), "Ctrl+V", [this] { open_clipboard(); });
   add_action(menu, tr("Open the simulated sample"), "", [this] { open_sample(); });
+  add_action(menu, tr("Open the recorded sample"), "",
+             [this] { open_sample(View::Automatic, "recorded"); });
   add_action(menu, tr("Cancel opening or saving"), "Ctrl+.", [this] { task_->cancel(); });
   menu->addSeparator();
   add_action(menu, tr("Save all runs…"), "Ctrl+S", [this] { ask_to_save(); });

@@ -25,9 +25,16 @@ StartPage::StartPage() : recent_(column_layout(nullptr, {}, 4)) {
   buttons->addWidget(button(
       tr("Open files…"), [this] { emit open_requested(); }, "primary"));
   buttons->addWidget(button(tr("Paste a table"), [this] { emit paste_requested(); }));
-  buttons->addWidget(button(tr("Try the simulated sample"), [this] { emit sample_requested(); }));
+  buttons->addWidget(button(tr("Record a program"), [this] { emit record_requested(); }));
   buttons->addStretch();
   layout->addLayout(buttons);
+  QHBoxLayout* samples = row_layout(nullptr, {}, 8);
+  samples->addWidget(
+      button(tr("Try a real CPU recording"), [this] { emit sample_requested("recorded"); }));
+  samples->addWidget(button(tr("Try the simulated sample, with a GPU"),
+                            [this] { emit sample_requested("simulated"); }));
+  samples->addStretch();
+  layout->addLayout(samples);
   layout->addLayout(recent_);
   QVBoxLayout* page = column_layout(this);
   page->addStretch(2);

@@ -23,7 +23,8 @@ class StartPage : public QWidget {
  signals:
   void open_requested();
   void paste_requested();
-  void sample_requested();
+  void record_requested();
+  void sample_requested(const std::string& kind);
   void file_requested(const QString& path);
 
  private:

@@ -42,11 +42,13 @@ std::atomic<pid_t> running_in =
     0;  // A forked child has our variables, but no CUPTI and no flusher.
 std::atomic<bool> is_given_up = false;
 std::atomic<bool> has_asked_for_capture = false;
+std::atomic<int> buffers_with_cupti = 0;
 std::atomic<bool> saw_context = false;
 std::atomic<bool> saw_device = false;
 
 pthread_mutex_t switch_mutex = PTHREAD_MUTEX_INITIALIZER;
 bool is_tracing = false;
+bool may_hold_records = true;
 
 pthread_mutex_t stream_mutex = PTHREAD_MUTEX_INITIALIZER;
 Stream* stream = nullptr;
@@ -67,6 +69,7 @@ spool::Anchor cupti_anchor() {
 
 void on_buffer_wanted(std::uint8_t** bytes, std::size_t* size, std::size_t* most_records) {
   const ActivityBuffer buffer = take_activity_buffer();
+  ++buffers_with_cupti;
   *bytes = buffer.bytes;
   *size = buffer.size;
   *most_records = 0;
@@ -90,9 +93,17 @@ void on_buffer_filled(CUcontext context, std::uint32_t stream_id, std::uint8_t* 
     if (dropped > 0) stream->warn("CUPTI dropped records, so GPU time is missing", dropped);
   }
   give_back_activity_buffer({bytes, size});
+  --buffers_with_cupti;
+}
+
+void say(Type what) {
+  const Locked locked(stream_mutex);
+  stream->write(what, 0);
 }
 
 void enable_tracing() {
+  say(Type::CuptiStarted);
+  may_hold_records = true;
   for (const CUpti_ActivityKind kind : kTracedKinds) {
     const CUptiResult result = cupti.enable(kind);
     if (result == CUPTI_SUCCESS) continue;
@@ -113,6 +124,14 @@ void follow_gate() {
   is_tracing = wanted;
   if (wanted) return enable_tracing();
   for (const CUpti_ActivityKind kind : kTracedKinds) cupti.disable(kind);
+}
+
+// So that a program which is killed after capture has ended is not said to have lost anything.
+void note_if_all_is_flushed() {
+  const Locked locked(switch_mutex);
+  if (is_tracing || buffers_with_cupti > 0 || !may_hold_records) return;
+  may_hold_records = false;
+  say(Type::CuptiFlushed);
 }
 
 void on_profiler_call(bool is_start) {
@@ -172,6 +191,7 @@ void* flush_regularly(void* /*unused*/) {
     if (poll < kPollsPerFlush) continue;
     poll = 0;
     cupti.flush_all(0);
+    note_if_all_is_flushed();
     // In case the driver announced its devices before we were listening.
     if (saw_context && !saw_device && !asked_for_devices) {
       asked_for_devices = true;
@@ -199,8 +219,7 @@ bool finish() {
   sem_post(&flusher_must_end);
   pthread_join(flusher, nullptr);
   cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-  const Locked locked(stream_mutex);
-  stream->write(Type::CuptiFlushed, 0);
+  say(Type::CuptiFlushed);
   return true;
 }
 
@@ -232,10 +251,6 @@ void start() {
     is_given_up = true;
     return result != CUPTI_SUCCESS ? warn_of_no_gpu_activity("CUPTI said ", text_of(result))
                                    : warn_of_no_gpu_activity("no thread could be started");
-  }
-  {
-    const Locked locked(stream_mutex);
-    stream->write(Type::CuptiStarted, 0);
   }
   subscribe();
   follow_gate();

@@ -168,7 +168,7 @@ void read_cuda_events(const SurveyedProcess& process, RunDraft& draft, const Pro
       reader.read(*record);
     }
   }
-  if (process.has_started_cupti && !process.has_flushed_cupti) {
+  if (process.cupti_may_hold_records) {
     draft.diagnostics().add(Trouble::Truncated,
                             "Processes ended before CUPTI had handed everything over, so their "
                             "last CUDA calls and GPU work may be missing",

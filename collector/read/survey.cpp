@@ -100,9 +100,9 @@ class Surveyor {
     if (record.header.type == Type::CuptiAnchor) {
       cupti_anchors_.emplace_back(process_, record.take<Anchor>());
     } else if (record.header.type == Type::CuptiStarted) {
-      process_->has_started_cupti = true;
+      process_->cupti_may_hold_records = true;
     } else if (record.header.type == Type::CuptiFlushed) {
-      process_->has_flushed_cupti = true;
+      process_->cupti_may_hold_records = false;
     } else if (record.header.type == Type::Device) {
       const auto device = record.take<Device>();
       process_->devices[device.id] = {stream_.name(record.header.value), stream_.name(device.uuid),

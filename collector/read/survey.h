@@ -38,8 +38,7 @@ struct SurveyedProcess {
   Diagnostics diagnostics;
 
   Clock cupti_clock{Clock::Rate::Nanoseconds};
-  bool has_started_cupti = false;
-  bool has_flushed_cupti = false;
+  bool cupti_may_hold_records = false;
   std::map<std::uint32_t, SurveyedDevice> devices;
   std::map<std::uint32_t, std::uint32_t> devices_of_contexts;
 };

@@ -105,6 +105,12 @@ class Endings(OnFakeGpu):
         self.assertEqual(self.kernels_by_range(), {"first": 1})
         self.assertIn("GPU work may be missing", said.stderr)
 
+    def test_a_kill_long_after_capture_has_ended_loses_nothing(self) -> None:
+        words = ("--between-profiler-calls", "--", TARGET, "end-cuda-by", "stop and kill")
+        said = self.record_cuda(*words, status=128 + signal.SIGKILL).stderr
+        self.assertEqual(self.kernels_by_range(), {"inside": 1})
+        self.assertNotIn("may be missing", said)
+
     def test_a_reset_of_the_device_flushes(self) -> None:
         self.record_cuda("--", TARGET, "end-cuda-by", "reset")
         self.assertEqual(self.kernels_by_range(), {"first": 1})

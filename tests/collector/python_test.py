@@ -1,10 +1,31 @@
 """How the collector enters Python, with or without a PyTorch that it knows."""
 
+import os
 import re
 import sys
 import unittest
 
-from rig import PARTS, Case
+from rig import PARTS, RIG, Case
+
+# Frames differ in every version. WARPSIGHT_PYTHONS names more Pythons to try.
+PYTHONS = [sys.executable, *os.environ.get("WARPSIGHT_PYTHONS", "").split()]
+STACKS = """\
+import ctypes, sys, threading
+mark = ctypes.CDLL(sys.argv[1]).mark
+def größe(name):
+    mark(name)
+def generator():
+    yield größe(b"through C")
+def deep(depth):
+    return deep(depth - 1) if depth else größe(b"deep")
+for _ in range(3000):
+    größe(b"hot")
+list(map(next, [generator()]))
+thread = threading.Thread(target=größe, args=[b"thread"])
+thread.start()
+thread.join()
+deep(100)
+"""
 
 
 class Python(Case):
@@ -19,6 +40,22 @@ class Python(Case):
         plain = self.finish(self.start(*words)).stdout
         self.assertTrue(plain.startswith("theirs\n"))
         self.assertEqual(self.record("--stacks", "--", *words).stdout, plain)
+
+    def test_stacks_have_the_file_line_and_function_of_each_frame(self) -> None:
+        (self.folder / "job.py").write_text(STACKS)
+        for python in PYTHONS:
+            with self.subTest(python):
+                self.record("--stacks", "--", python, "job.py", RIG / "libmarking.so")
+                rows = self.rows("select distinct name, args ->> 'Call stack' from events")
+                stacks = {name: stack.split(";")[:-1] for name, stack in rows}
+                self.assertEqual(len(rows), 4)
+                self.assertEqual({stack.pop(0) for stack in stacks.values()}, {"job.py(4): größe"})
+                self.assertEqual(stacks["hot"], ["job.py(10): <module>"])
+                self.assertEqual(
+                    stacks["through C"], ["job.py(6): generator", "job.py(11): <module>"]
+                )
+                self.assertRegex(stacks["thread"][0], r"threading.py\(\d+\): run$")
+                self.assertEqual(stacks["deep"], ["job.py(8): deep"] * 63)
 
     def test_options_that_keep_it_out_are_named(self) -> None:
         script = self.folder / "script"

@@ -66,11 +66,13 @@ class Case(unittest.TestCase):
         return sorted(self.folder.rglob("*.spool-*"))
 
     def start(self, *words: Word, **options: Any) -> "subprocess.Popen[str]":
+        options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
         process = subprocess.Popen(
             [str(word) for word in words],
-            **{"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-            | {"cwd": self.folder, "env": self.environment, "text": True, "errors": "replace"}
-            | options,
+            cwd=self.folder,
+            env=self.environment,
+            errors="replace",
+            **options,
         )
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)

@@ -87,6 +87,7 @@ void all_of_nvtx(const std::string& /*argument*/) {
 }
 
 void many_threads(const std::string& each) {
+  nvtxInitialize(nullptr);  // ThreadSanitizer objects to how NVTX's header does this on two threads.
   for (int wave = 0; wave < 3; ++wave) {
     on_threads(4, [count = std::stoi(each)] {
       for (int i = 0; i < count; ++i) numbered_range(i);
@@ -145,6 +146,7 @@ void tick(const std::string& count) {
 CUfunction start_cuda() {
   CUcontext context = nullptr;
   CUfunction kernel = nullptr;
+  nvtxInitialize(nullptr);
   if (cuInit(0) != CUDA_SUCCESS) exit(1);
   cuDevicePrimaryCtxRetain(&context, 0);
   cuCtxGetCurrent(&context);
@@ -189,7 +191,12 @@ void end_cuda_by(const std::string& how) {
     void* collector = dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_LAZY);
     reinterpret_cast<void (*)()>(dlsym(collector, "warpsight_give_up_cupti"))();
   }
-  if (how == "kill") {
+  if (how == "stop and kill") {
+    cuProfilerStart();
+    launch(kernel, "inside");
+    cuProfilerStop();
+  }
+  if (how.ends_with("kill")) {
     sleep(2);
     raise(SIGKILL);
   }
