@@ -94,9 +94,9 @@ int record_command(const Options& options, Console& console) {
 
 int recover_command(const Options& options, Console& console) {
   const fs::path spool = find_spool(options.inputs[0]);
-  fs::path output = options.output;
-  if (std::error_code unknown;
-      output.empty() && fs::exists(output = *collector::output_for(spool), unknown))
+  const fs::path output =
+      options.output.empty() ? *collector::output_for(spool) : fs::path(options.output);
+  if (std::error_code unknown; options.output.empty() && fs::exists(output, unknown))
     throw Error(output.string() + ": it exists, and may be a later recording; name a file with -o");
   save_spool(spool, output, options, console);
   return kDone;

@@ -67,6 +67,7 @@ void refuse_overwriting(const fs::path& input, const fs::path& output) {
 }
 
 void check_can_save(const fs::path& path) {
+  if (path == "-") throw Error("-: a database cannot go to standard output; name a file");
   refuse_replacing_another_format(path);
   struct Works {};
   try {

@@ -15,7 +15,7 @@
 
 namespace warpsight::inject {
 
-std::atomic<bool> python_stacks_are_on = false;
+constinit std::atomic<bool> python_stacks_are_on = false;
 
 // What python/_warpsight.py says about the function that calls us, and about its caller.
 struct KnownFrames {

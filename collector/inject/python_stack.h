@@ -6,7 +6,8 @@
 
 namespace warpsight::inject {
 
-extern std::atomic<bool> python_stacks_are_on;
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers)
+extern constinit std::atomic<bool> python_stacks_are_on;
 spool::NameId read_python_stack(Stream& stream);
 
 // The Python frames of the calling thread, or 0 if it has none or they are not wanted.

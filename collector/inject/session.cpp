@@ -13,7 +13,7 @@
 
 namespace warpsight::inject {
 
-spool::Control* control = nullptr;
+constinit spool::Control* control = nullptr;
 
 namespace {
 

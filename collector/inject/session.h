@@ -15,7 +15,7 @@ namespace warpsight::inject {
 bool join_session();
 
 // Set once join_session() has succeeded.
-extern spool::Control* control;
+extern constinit spool::Control* control;  // NOLINT(bugprone-dynamic-static-initializers)
 const char* session_folder();
 
 inline spool::Ticks now() {

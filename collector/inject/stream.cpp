@@ -54,10 +54,15 @@ std::int32_t number_in_environment(const char* variable) {
 spool::Process this_process() {
   const Locked locked(mutex);
   if (process_serial == 0) process_serial = control->processes.fetch_add(1) + 1;
-  // torchrun sets both. RANK alone could mean anything.
-  const std::int32_t world_size = number_in_environment("WORLD_SIZE");
-  return {process_serial, static_cast<std::uint32_t>(getpid()),
-          world_size > 0 ? number_in_environment("RANK") : -1, world_size};
+  spool::Process process{process_serial, static_cast<std::uint32_t>(getpid()), -1, -1};
+  // From torchrun, or from Open MPI. RANK alone could mean anything.
+  for (const auto& [rank, size] : {std::pair("RANK", "WORLD_SIZE"),
+                                   std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")}) {
+    if (process.rank >= 0) break;
+    process.world_size = number_in_environment(size);
+    if (process.world_size > 0) process.rank = number_in_environment(rank);
+  }
+  return process;
 }
 
 Stream* idle_stream() {

@@ -26,7 +26,8 @@ using Ticks = std::uint64_t;
 
 // Each comment gives what Header::value holds, and the body.
 enum class Type : std::uint8_t {
-  Name = 1,    // The text's length; the text.
+  None,        // Not a record: what a hole in a file reads as.
+  Name,        // The text's length; the text.
   Process,     // Its name; Process. The first record after that name.
   Thread,      // Its name; Thread. What follows happened on this thread.
   ThreadName,  // The name that the program gave; Thread.

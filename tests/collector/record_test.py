@@ -68,7 +68,10 @@ class Nvtx(Case):
         self.assertEqual(self.warnings(), [])
 
     def test_each_rank_is_a_run(self) -> None:
-        ranks = 'for r in 1 0; do WORLD_SIZE=2 RANK=$r "$0" range rank$r; done; "$0" range launcher'
+        ranks = (
+            'WORLD_SIZE=2 RANK=1 "$0" range rank1; RANK=7 "$0" range launcher; '
+            'OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=0 "$0" range rank0'
+        )
         self.record("--", "sh", "-c", ranks, TARGET)
         self.assertCountEqual(
             self.rows("select label, rank, name from ranges join runs using (run)"),
@@ -198,14 +201,17 @@ class Mistakes(Case):
 
     def test_an_output_that_cannot_be_written_is_refused_before_the_program_runs(self) -> None:
         (self.folder / "train.py").write_text("print(1)")
-        for output in ("missing/out.warpsight", "train.py", "."):
+        for output in ("missing/out.warpsight", "train.py", ".", "-"):
             said = self.warpsight("record", "-o", output, "--", "touch", "ran", status=2).stderr
             self.assertIn(f"warpsight: {output}: ", said)
         self.assertEqual([path.name for path in self.folder.iterdir()], ["train.py"])
 
     def test_bad_options_are_refused(self) -> None:
-        for options in (["--capture", "gpu"], ["--delay", "5"], ["--then-stop"], ["--cupti", "no"]):
-            self.record(*options, "--", "touch", "ran", status=2)
+        for options in (
+            *("--capture gpu", "--delay 5", "--delay -1s", "--duration 0", "--then-stop"),
+            *("--cupti no", "--capture cuda --shapes", "--capture nvtx --between-profiler-calls"),
+        ):
+            self.record(*options.split(), "--", "touch", "ran", status=2)
         self.record(status=2)
         self.assertEqual(list(self.folder.iterdir()), [])
 

@@ -45,9 +45,9 @@ std::string overhead_report(const OverheadRequest& request,
   Grid grid{{{"capture", "Capture", Unit::Name},
              {"median_ns", "Median", Unit::Duration},
              {"iqr_ns", "IQR", Unit::Duration},
-             {"ratio", "Ratio", Unit::Number},
+             {"ratio", "Ratio", Unit::Ratio},
              {"cpu_median_ns", "CPU time", Unit::Duration},
-             {"cpu_ratio", "CPU ratio", Unit::Number},
+             {"cpu_ratio", "CPU ratio", Unit::Ratio},
              {"events", "Events", Unit::Count}}};
   const OverheadLevel& none = levels[0];
   for (const OverheadLevel& level : levels) {
@@ -75,9 +75,8 @@ std::string overhead_report(const OverheadRequest& request,
   const double noise = static_cast<double>(range_of_middle_half(none.times)) /
                        static_cast<double>(quantile_of(none.times, 0.5));
   if (noise > 0.05)
-    page.paragraph(
-        fmt::format("Runs without capture vary by {}, so a ratio that close to 1 says nothing.",
-                    format_share(noise)));
+    page.paragraph(fmt::format("Runs without capture vary by {}, so a smaller change says nothing.",
+                               format_share(noise)));
   if (levels.back().events == 0)
     page.paragraph("Nothing was captured at any level; 'warpsight doctor' says what can be.");
   return page.text();

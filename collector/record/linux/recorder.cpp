@@ -44,6 +44,17 @@ std::string time_of_day() {
   return text.data();
 }
 
+void check_makes_sense(const Capture& capture) {
+  if (capture.delay < 0) throw Error("the delay cannot be negative");
+  if (capture.duration && *capture.duration <= 0) throw Error("the duration must be more than 0");
+  if (capture.shapes && !capture.torch) throw Error("shapes need the capture of PyTorch's ops");
+  if (capture.between_profiler_calls && !capture.cuda)
+    throw Error("cudaProfilerStart is seen only with the capture of CUDA");
+  std::error_code unknown;
+  if (!capture.cupti.empty() && !fs::is_regular_file(capture.cupti, unknown))
+    throw Error(capture.cupti.string() + ": there is no such file");
+}
+
 void configure(spool::Control& control, const Capture& capture) {
   control.wants_shapes = capture.shapes;
   control.follows_profiler_calls = capture.between_profiler_calls;
@@ -116,9 +127,8 @@ class Supervisor {
       if (control_.gate.hold())
         own_.write(spool::Type::Pause, {}, spool::Moment{spool::ticks_now(control_)});
       if (!capture_.then_stop)
-        notice(
-            "capture has ended. The file is written when the program ends, or now by "
-            "'warpsight recover'");
+        notice("capture has ended. The file is written when the program ends, or now by: " +
+               command_line({"warpsight", "recover", spool_.folder()}));
     } else if (stage_ == Stage::Over && capture_.then_stop && has_passed(kFlushTime)) {
       stage_ = Stage::Stopping;
       child_.send(SIGINT);
@@ -185,9 +195,7 @@ void explain_missing_cuda(Run& run) {
 Recording record(const Program& program, const Capture& capture, const std::string& label,
                  const fs::path& output, const Watcher& watcher) {
   if (program.words.empty()) throw Error("give a program to run");
-  std::error_code unknown;
-  if (!capture.cupti.empty() && !fs::is_regular_file(capture.cupti, unknown))
-    throw Error(capture.cupti.string() + ": there is no such file");
+  check_makes_sense(capture);
   free_abandoned_memory();
   Spool spool = Spool::create(output);
   std::optional<Child> child;
