@@ -71,6 +71,8 @@ QMenu::item { padding: 4px 18px; }
 QMenu::item:selected { background: @raised; }
 QMenu::item:disabled { color: @quiet; }
 QMenu::separator { height: 1px; background: @line; margin: 4px 0; }
+QPlainTextEdit[look="field"] { background: @canvas; border: 1px solid @line; border-radius: 6px; padding: 0 4px; }
+QCheckBox::indicator:unchecked { background: @canvas; border: 1px solid @quiet; border-radius: 2px; width: 12px; height: 12px; }
 QLineEdit:focus { border-color: @accent; }
 QTreeView, QScrollArea { border: none; outline: none; }
 QAbstractScrollArea::corner { background: @canvas; border: none; }

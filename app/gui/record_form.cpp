@@ -29,6 +29,7 @@ RecordForm::RecordForm() : environment_(new QPlainTextEdit) {
   environment_->setObjectName("record_environment");
   environment_->setPlaceholderText(tr("NAME=value, one a line"));
   environment_->setPlainText(QSettings().value(setting("environment")).toString());
+  set_look(environment_, "field");
   environment_->setTabChangesFocus(true);
   environment_->setFixedHeight(fontMetrics().lineSpacing() * 3 + 16);
 
@@ -36,8 +37,8 @@ RecordForm::RecordForm() : environment_(new QPlainTextEdit) {
   form->setContentsMargins({});
   form->setSpacing(7);
   form->addRow(new LineLabel(tr("RUN"), "section"));
-  form->addRow(tr("Program"), line_with_chooser("program", "python3", false));
-  form->addRow(tr("Arguments"), line("arguments", "train.py --steps 20"));
+  form->addRow(tr("Program"), line_with_chooser("program", tr("Such as python3"), false));
+  form->addRow(tr("Arguments"), line("arguments", tr("Such as train.py --steps 20")));
   form->addRow(tr("Folder"), line_with_chooser("folder", QDir::currentPath(), true));
   form->addRow(tr("Environment"), environment_);
   form->addRow(tr("Save in"), line_with_chooser("output", tr("The same folder"), true));
