@@ -58,15 +58,30 @@ std::vector<EventId> launched_by(const Timeline& timeline, ProcessId process) {
   return work;
 }
 
-// Steps between `bounds`, if three in four launch about as much work as is usual. With no GPU work
-// in the trace, they must take about as long instead.
-std::vector<Step> regular_steps(const Timeline& timeline, const std::vector<EventId>& work,
-                                const std::vector<Nanos>& bounds) {
+std::vector<Nanos> launch_times(const Timeline& timeline, const std::vector<EventId>& work) {
+  std::vector<Nanos> times;
+  times.reserve(work.size());
+  for (const EventId event : work) times.push_back(launch_time(timeline, event));
+  return times;
+}
+
+std::vector<Nanos> op_starts(const Timeline& timeline, ProcessId process) {
+  std::vector<Nanos> times;
+  for (const Track& track : timeline.tracks) {
+    if (track.role != TrackRole::Host || timeline.thread(track).process != process) continue;
+    for (const EventId event : track.events) {
+      if (timeline.kind(event) == Kind::Op) times.push_back(timeline.start(event));
+    }
+  }
+  sort_by_merging_runs(times.begin(), times.end(), std::less());
+  return times;
+}
+
+// Steps between `bounds`, if three in four hold about as many of the times in `work` as is usual.
+// With no such times, they must take about as long instead.
+std::vector<Step> regular_steps(const std::vector<Nanos>& work, const std::vector<Nanos>& bounds) {
   constexpr std::int64_t kFewestLaunches = 4;
-  const auto launched_before = [&](Nanos time) {
-    return std::ranges::partition_point(
-        work, [&](EventId event) { return launch_time(timeline, event) < time; });
-  };
+  const auto launched_before = [&](Nanos time) { return std::ranges::lower_bound(work, time); };
   std::vector<Step> steps;
   std::vector<std::int64_t> sizes;
   for (std::size_t i = 1; i < bounds.size(); ++i) {
@@ -96,11 +111,15 @@ std::vector<Step> steps_by_stride(const Timeline& timeline, ProcessId process,
                                   const std::vector<Nanos>& bounds, bool open_ended) {
   const std::vector<EventId> work = launched_by(timeline, process);
   const Nanos end = work.empty() ? timeline.wall : timeline.end(work.back());
+  // Without a GPU, ops stand in: on a busy machine their number is steady where time is not.
+  const std::vector<Nanos> times =
+      work.empty() ? op_starts(timeline, process) : launch_times(timeline, work);
   for (std::size_t stride = 1; stride <= 3; ++stride) {
     std::vector<Nanos> taken;
     for (std::size_t i = 0; i < bounds.size(); i += stride) taken.push_back(bounds[i]);
     if (open_ended && end > taken.back()) taken.push_back(end);
-    std::vector<Step> steps = regular_steps(timeline, work, taken);
+    std::vector<Step> steps = regular_steps(times, taken);
+    if (steps.empty() && work.empty()) steps = regular_steps({}, taken);
     if (steps.size() >= (open_ended ? 3U : 2U)) return steps;
   }
   return {};

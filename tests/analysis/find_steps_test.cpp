@@ -65,6 +65,17 @@ TEST(FindSteps, EndsStepsWithTheOptimizer) {
   EXPECT_EQ(found.steps[2].span, (Interval{1'900'000, 2'900'000}));
 }
 
+TEST(FindSteps, UnevenStepsWithoutAGpuAreNotTakenInPairs) {
+  Trace trace;
+  std::int64_t at = 0;
+  for (const std::int64_t length : {900, 200, 900, 200, 900, 200, 900, 200}) {
+    for (std::int64_t op = 0; op < 8; ++op) trace.op("aten::mm", at + op * 10, 5);
+    trace.slice("user_annotation", "Optimizer.step#SGD.step", at + length - 50, 50);
+    at += length;
+  }
+  EXPECT_EQ(steps_of(trace).steps.size(), 8);
+}
+
 TEST(FindSteps, AChosenRangeComesFirst) {
   EXPECT_EQ(steps_of(starved_of_data()).source, StepSource::Markers);
   EXPECT_EQ(steps_of(starved_of_data(), kLoader).steps[0].span.length(), 600'000);
