@@ -34,8 +34,9 @@ bool is_own_folder(const fs::path& path) {
 
 std::shared_ptr<char> make_control(const fs::path& folder) {
   const Descriptor file = Descriptor::open(folder / spool::kControlFile, O_RDWR | O_CREAT | O_EXCL);
-  if (!file || (errno = posix_fallocate(file.number(), 0, sizeof(Control))) != 0) return nullptr;
-  return map_file(file, sizeof(Control), true);
+  if (!file) return nullptr;
+  errno = posix_fallocate(file.number(), 0, sizeof(Control));
+  return errno == 0 ? map_file(file, sizeof(Control), true) : nullptr;
 }
 
 std::shared_ptr<char> open_control(const fs::path& folder) {
