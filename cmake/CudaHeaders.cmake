@@ -1,7 +1,7 @@
 # Finds the headers of CUPTI, NVTX and the CUDA driver, from version 12 on: in a toolkit, or where
 # scripts/cuda-headers has put those of NVIDIA's wheels. Nothing is linked against CUDA.
 #
-# Sets WARPSIGHT_CAN_RECORD, CUDA_HEADER_FOLDERS, and CUPTI_LIBRARY to the libcupti beside them.
+# Sets WARPSIGHT_CAN_RECORD, CUDA_HEADER_FOLDERS, CUPTI_VERSION, and CUPTI_LIBRARY beside them.
 
 set(cache "$ENV{XDG_CACHE_HOME}")
 if(NOT cache)
@@ -24,6 +24,7 @@ foreach(root IN LISTS roots)
     string(REGEX MATCH "[0-9]+" version "${version}")
     if(version GREATER_EQUAL 18)
       set(CUDA_HEADER_FOLDERS "${root}/include" "${cupti}/include")
+      set(CUPTI_VERSION ${version})
       file(GLOB libraries "${cupti}/lib64/libcupti.so.1[23]" "${cupti}/lib/libcupti.so.1[23]")
       list(POP_FRONT libraries CUPTI_LIBRARY)
     endif()

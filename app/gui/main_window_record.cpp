@@ -53,7 +53,7 @@ void MainWindow::open_recording(const QString& path, const QString& before) {
     names.reserve(static_cast<std::size_t>(paths.size()));
     for (const QString& each : paths) names.push_back(QFileInfo(each).fileName().toStdString());
     return [this, paths, reuses_last,
-            arrival = prepare_arrival(reader_of(paths)(progress), names, progress)] {
+            arrival = prepare_arrival(reader_of(paths).read(progress), names, progress)] {
       start_page_->remember(paths);
       receive(arrival, paths.size() == 2 ? View::Compare : View::Overview);
       if (reuses_last) {

@@ -30,7 +30,14 @@ target_link_libraries(recorded_target PRIVATE fake_driver)
 file(MAKE_DIRECTORY "${rig}")
 file(CREATE_LINK "${CUPTI_LIBRARY}" "${rig}/real-cupti" SYMBOLIC)
 
-set(suites record crash cuda repeats)
+set(suites record crash repeats)
+# From 13.2, libcupti can call itself for ever when it finds no real driver.
+if(CUPTI_VERSION LESS 130200)
+  list(APPEND suites cuda)
+else()
+  message(WARNING "The CUDA tests are left out, since they need a libcupti before 13.2. Run "
+                  "scripts/cuda-headers --wheels, and set WARPSIGHT_CUDA_ROOT to its nvidia/cu13.")
+endif()
 # Python cannot load a library that is built with a sanitizer.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
   list(APPEND suites python torch)
