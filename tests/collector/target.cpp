@@ -87,7 +87,8 @@ void all_of_nvtx(const std::string& /*argument*/) {
 }
 
 void many_threads(const std::string& each) {
-  nvtxInitialize(nullptr);  // ThreadSanitizer objects to how NVTX's header does this on two threads.
+  // ThreadSanitizer objects to how NVTX's header does this on two threads.
+  nvtxInitialize(nullptr);
   for (int wave = 0; wave < 3; ++wave) {
     on_threads(4, [count = std::stoi(each)] {
       for (int i = 0; i < count; ++i) numbered_range(i);
