@@ -15,7 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// False if the name is taken. A folder made private only later could gain another user's file first.
+// False if the name is taken. A folder made private only later could gain another user's file
+// first.
 bool create_private_folder(const fs::path& path) {
 #ifdef _WIN32
   return fs::create_directory(path);  // Each user has a temporary folder of their own.

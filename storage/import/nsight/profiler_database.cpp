@@ -36,9 +36,9 @@ void refuse_if_cut_off(const std::filesystem::path& file) {
 void refuse_if_too_large(const sqlite::Database& database, const nsight::Tables& tables) {
   const auto require_memory = [&](bool count) {
     std::uint64_t events = 0;
-    for (const std::string table :
-         {"CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_KERNEL",
-          "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL", "CUPTI_ACTIVITY_KIND_MEMCPY", "NVTX_EVENTS", "OSRT_API"}) {
+    for (const std::string table : {"CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_KERNEL",
+                                    "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL",
+                                    "CUPTI_ACTIVITY_KIND_MEMCPY", "NVTX_EVENTS", "OSRT_API"}) {
       if (!tables.has(table)) continue;
       events += static_cast<std::uint64_t>(count ? database.integer("SELECT count(*) FROM " + table)
                                                  : tables.about_how_many_rows(table));
@@ -70,8 +70,8 @@ Run read_profiler_database(const std::filesystem::path& file, Progress& progress
   database.cancel_on(progress.stop_token());
   nsight::Tables tables(database, progress);
   try {
- if (sieve == nullptr) refuse_if_too_large(database, tables);
- if (nsight::is_nsys_database(tables))
+    if (sieve == nullptr) refuse_if_too_large(database, tables);
+    if (nsight::is_nsys_database(tables))
       return nsight::read_nsys_database(tables, sieve, progress);
     if (nsight::is_nvprof_database(tables))
       return nsight::read_nvprof_database(tables, sieve, progress);

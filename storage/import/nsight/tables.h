@@ -46,7 +46,7 @@ class Tables {
 
   bool has(std::string_view table) const { return database_.has_table(table); }
   bool has_column(std::string_view table, std::string_view column) const;
- std::int64_t about_how_many_rows(std::string_view table) const;
+  std::int64_t about_how_many_rows(std::string_view table) const;
 
   // An absent table has no rows, and an absent column is NULL. Where tools and versions name a
   // column differently, "a|b" reads the first that exists and is not NULL. With `only`, the rows

@@ -104,7 +104,7 @@ TEST_F(Document, TellsTooNewFromDamaged) {
         "UPDATE event SET offset_ns = -offset_ns", "UPDATE track SET thread_id = -1",
         "UPDATE arg_set SET pattern = '{%999999999d}' WHERE id = 1", "UPDATE flow SET to_id = 9999",
         "UPDATE summary_row SET run_id = 7", "UPDATE diagnostic SET count = 1 << 62",
-"UPDATE track SET event_count = 4000000000 WHERE id = (SELECT max(id) FROM track)"}) {
+        "UPDATE track SET event_count = 4000000000 WHERE id = (SELECT max(id) FROM track)"}) {
     EXPECT_THAT(error_after(change), HasSubstr("is damaged")) << change;
   }
 }
