@@ -49,7 +49,7 @@ std::string with_arrow(std::string_view before, std::string_view after) {
 // "a", "a + b" or "a +3".
 std::string list_of(const std::vector<RowChange::Member>& members) {
   constexpr std::size_t kRoomForTwo = 24;
-  const std::string first = abridged(members[0].short_name);
+  std::string first = abridged(members[0].short_name);
   if (members.size() == 1) return first;
   if (members.size() == 2 && first.size() + members[1].short_name.size() <= kRoomForTwo)
     return first + " + " + members[1].short_name;

@@ -189,6 +189,7 @@ Sequence::Sequence(const Timeline& timeline, Subject subject, std::vector<Step> 
   const std::vector<Lane> lanes = on_gpu ? gpu_lanes(timeline) : host_lanes(timeline);
   const std::vector<Nanos> self = on_gpu ? std::vector<Nanos>() : self_times(timeline);
   std::vector<Nanos> ends;
+  ends.reserve(steps_.size() + 1);
   for (const Step& step : steps_) ends.push_back(step.span.begin);
   if (!steps_.empty()) ends.push_back(steps_.back().span.end);
   ends.push_back(INT64_MAX);

@@ -42,7 +42,7 @@ void add_time(CLI::App& command, const std::string& name, Time& target, const st
     if (!time)
       throw CLI::ValidationError(
           name, "'" + text + "' is not a time with a unit, such as 1.5s, 20ms or 300us");
-    target = *time;
+    target = time.value_or(0);
   };
   command.add_option_function<std::string>(name, read, help)->type_name("TIME");
 }

@@ -118,7 +118,8 @@ struct Stretch {
     Events& columns = timeline->events;
     std::size_t next = events.first;
     scan(database, *ids, events, "1", [&](const EventRow& row) {
-      if (index_of(row.id) != next++ || next > events.last) require(false, "event");
+      if (index_of(row.id) != next || next == events.last) require(false, "event");
+      ++next;
       columns.start[row.id] = row.start;
       columns.duration[row.id] = row.duration;
       columns.symbol[row.id] = row.symbol;

@@ -33,6 +33,7 @@ class Simulation {
   }
 
  private:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same cases on every run.
   std::mt19937 random_{1};
   std::normal_distribution<> noise_{0, 0.03};
 };

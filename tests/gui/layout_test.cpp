@@ -73,6 +73,7 @@ TEST(Layout, NothingIsDrawnWhereNoEventIs) {
 }
 
 TEST(Raster, FillsBoxesAsQPainterDoes) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same cases on every run.
   std::mt19937 random(1);
   DisplayList list{qRgb(20, 30, 40), {{QRectF(10, 10, 170, 70)}}};
   for (int i = 0; i < 300; ++i) {

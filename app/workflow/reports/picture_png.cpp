@@ -127,7 +127,7 @@ class Raster {
     if (x < 0 || y < 0 || x >= width_ || y >= height_) return;
     for (int channel = 0; channel < kChannels; ++channel) {
       unsigned char& pixel =
-          pixels_[static_cast<std::size_t>((y * width_ + x) * kChannels + channel)];
+          *(pixels_.data() + (std::ptrdiff_t{y} * width_ + x) * kChannels + channel);
       const double target = (kPaperInks[index_of(ink)] >> (16 - 8 * channel)) & 0xFF;
       pixel = static_cast<unsigned char>(std::lround(std::lerp(pixel, target, opacity)));
     }

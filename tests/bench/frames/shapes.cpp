@@ -10,6 +10,7 @@ namespace {
 
 class Simulation {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same cases on every run.
   Simulation() {
     builder_.process(builder_.process_id("0")).device = 0;
     for (int i = 0; i < 64; ++i) {
