@@ -77,7 +77,8 @@ TEST(Raster, FillsBoxesAsQPainterDoes) {
   std::mt19937 random(1);
   DisplayList list{qRgb(20, 30, 40), {{QRectF(10, 10, 170, 70)}}};
   for (int i = 0; i < 300; ++i) {
-    list.layers[0].boxes.push_back({QRectF(static_cast<int>(random() % 200), i / 20 * 6,
+    const int top = i / 20 * 6;
+    list.layers[0].boxes.push_back({QRectF(static_cast<int>(random() % 200), top,
                                            static_cast<int>(random() % 9), i < 100 ? 5 : 9),
                                     static_cast<QRgb>(random())});
   }
