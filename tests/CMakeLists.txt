@@ -36,7 +36,7 @@ add_test(NAME layers COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/c
 add_test(NAME sample_is_current
   COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/scripts/make_sample.py" --check)
 
-add_executable(simdjson_floor EXCLUDE_FROM_ALL bench/simdjson_floor.cpp)
+add_executable(simdjson_floor bench/simdjson_floor.cpp)
 target_link_libraries(simdjson_floor PRIVATE simdjson::simdjson)
 
 # These run the built program from outside.
@@ -65,6 +65,6 @@ if(WARPSIGHT_GUI)
   target_link_libraries(frame_bench PRIVATE warpsight_views warpsight_workflow)
   add_dependencies(frame_bench warpsight warpsight-gui)
   warpsight_strict_warnings(frame_bench)
-  add_executable(table_bench EXCLUDE_FROM_ALL bench/tables.cpp gui/driver.cpp gui/table_driver.cpp)
+  add_executable(table_bench bench/tables.cpp gui/driver.cpp gui/table_driver.cpp)
   target_link_libraries(table_bench PRIVATE warpsight_test_support warpsight_gui Qt6::Test)
 endif()
