@@ -162,22 +162,23 @@ void read_stretches(const std::filesystem::path& path, std::vector<Stretch>& str
   for (Stretch& stretch : stretches) stretch.place_args();
 }
 
-// Gives the timeline those of its events that pass `condition`, and tracks that hold only them.
+// Gives the timeline those events of `ranges` that pass `condition`, and tracks that hold only
+// them.
 Part read_where(const sqlite::Database& database, Timeline& timeline, const RunIds& ids,
-                const std::string& condition) {
+                const std::vector<IdRange<EventId>>& ranges, const std::string& condition) {
   Part part;
   Events events;
-  scan(database, ids, {0, static_cast<std::size_t>(ids.events.count)}, condition,
-       [&](const EventRow& row) {
-         require(part.events.empty() || part.events.back() < row.id, "event");
-         events.start.push_back(row.start);
-         events.duration.push_back(row.duration);
-         events.symbol.push_back(row.symbol);
-         events.parent.push_back(part.find(row.parent));
-         events.flags.push_back(row.flags);
-         events.args.push_back(timeline.args.add(row.arg_set, row.own.span()));
-         part.events.push_back(row.id);
-       });
+  const auto take = [&](const EventRow& row) {
+    require(part.events.empty() || part.events.back() < row.id, "event");
+    events.start.push_back(row.start);
+    events.duration.push_back(row.duration);
+    events.symbol.push_back(row.symbol);
+    events.parent.push_back(part.find(row.parent));
+    events.flags.push_back(row.flags);
+    events.args.push_back(timeline.args.add(row.arg_set, row.own.span()));
+    part.events.push_back(row.id);
+  };
+  for (const IdRange<EventId>& range : ranges) scan(database, ids, range, condition, take);
   timeline.events = std::move(events);
   const auto place = [&part](std::size_t event) {
     return static_cast<std::size_t>(std::ranges::lower_bound(part.events, id_at<EventId>(event)) -
@@ -190,6 +191,51 @@ Part read_where(const sqlite::Database& database, Timeline& timeline, const RunI
   return part;
 }
 
+std::vector<IdRange<EventId>> in_ranges(std::vector<EventId> events) {
+  std::ranges::sort(events);
+  std::vector<IdRange<EventId>> ranges;
+  for (const EventId event : events) {
+    if (ranges.empty() || ranges.back().last < index_of(event))
+      ranges.push_back({index_of(event), 0});
+    ranges.back().last = index_of(event) + 1;
+  }
+  return ranges;
+}
+
+// A track's events are in order of time, so a few rows tell.
+std::size_t first_from(const sqlite::Database& database, const RunIds& ids, IdRange<EventId> events,
+                       Nanos time) {
+  while (events.size() > 0) {
+    const std::size_t middle = events.first + events.size() / 2;
+    const std::int64_t row = ids.events.first + static_cast<std::int64_t>(middle);
+    const bool is_earlier =
+        database.integer("SELECT offset_ns FROM event WHERE rowid = " + to_string(row)) < time;
+    is_earlier ? events.first = middle + 1 : events.last = middle;
+  }
+  return events.first;
+}
+
+// The events that start in the window, and both ends of each launch that has one there.
+std::vector<EventId> events_of_window(const sqlite::Database& database,
+                                      const std::vector<Track>& tracks, const RunIds& ids,
+                                      Interval window) {
+  std::vector<EventId> inside;
+  for (const Track& track : tracks) {
+    const std::size_t first = first_from(database, ids, track.events, window.begin);
+    const std::size_t last = first_from(database, ids, {first, track.events.last}, window.end);
+    for (std::size_t event = first; event < last; ++event) inside.push_back(id_at<EventId>(event));
+  }
+  std::vector<EventId> wanted = inside;
+  for (const Track& track : tracks) {
+    if (!is_on_gpu(track.role)) continue;
+    scan(database, ids, track.events, "parent_id NOT NULL", [&](const EventRow& row) {
+      if (window.contains(row.start)) wanted.push_back(row.parent);
+      if (std::ranges::binary_search(inside, row.parent)) wanted.push_back(row.id);
+    });
+  }
+  return wanted;
+}
+
 std::optional<Part> read_part(const sqlite::Database& database, Run& run, const RunIds& ids,
                               const PartFinder& finder) {
   Timeline& timeline = *run.timeline;
@@ -200,27 +246,15 @@ std::optional<Part> read_part(const sqlite::Database& database, Run& run, const 
   }
   const std::string is_landmark = "symbol_id IN (" + landmarks + ")";
   const std::vector<Track> tracks = timeline.tracks;
-  read_where(database, timeline, ids, is_landmark);
+  const Part outline = read_where(database, timeline, ids,
+                                  {{0, static_cast<std::size_t>(ids.events.count)}}, is_landmark);
   const std::optional<Interval> window = finder.window_in(run);
   timeline.tracks = tracks;
   if (!window) return std::nullopt;
 
-  const std::string inside =
-      " BETWEEN " + to_string(window->begin) + " AND " + to_string(window->end) + " - 1";
-  const auto gpu =
-      std::ranges::find_if(tracks, [](const Track& each) { return is_on_gpu(each.role); });
-  const std::int64_t on_host =
-      gpu == tracks.end() ? ids.events.count : static_cast<std::int64_t>(gpu->events.first);
-  const std::string is_gpu = "rowid BETWEEN " + to_string(ids.events.first + on_host) + " AND " +
-                             to_string(ids.events.first + ids.events.count - 1);
-  const std::string was_launched_inside =
-      is_gpu + " AND (SELECT offset_ns FROM event WHERE rowid = e.parent_id)" + inside;
-  const std::string launched_what_is_inside =
-      "rowid IN (SELECT parent_id FROM event WHERE " + is_gpu + " AND offset_ns" + inside + ")";
-  // The "+" keeps SQLite from reading the alternatives one after another, out of order.
-  Part part = read_where(database, timeline, ids,
-                         "+(offset_ns" + inside + " OR " + is_landmark + " OR " +
-                             was_launched_inside + " OR " + launched_what_is_inside + ")");
+  std::vector<EventId> wanted = events_of_window(database, tracks, ids, *window);
+  wanted.insert(wanted.end(), outline.events.begin(), outline.events.end());
+  Part part = read_where(database, timeline, ids, in_ranges(std::move(wanted)), "1");
   part.window = *window;
   return part;
 }
