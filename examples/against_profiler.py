@@ -37,6 +37,8 @@ def train(trace: str | None) -> None:
         with torch.profiler.record_function(LOOP):
             print([training.run() for training in trainings])
 
+    # Warpsight also records the ops that run on PyTorch's worker threads. torch.profiler does not.
+    torch.set_num_threads(1)
     trainings = [Training(3, 32, is_fused) for is_fused in (False, True)]
     if trace is None:
         return loop(trainings)
