@@ -138,13 +138,4 @@ Nanos busy_total(const Timeline& timeline, const StreamTracks& streams) {
   return total;
 }
 
-Coverage busy_time(const Timeline& timeline, ProcessId gpu,
-                   const std::function<bool(const Symbol&)>& counts) {
-  std::vector<bool> counted;
-  if (counts) {
-    for (const Symbol& symbol : timeline.symbols) counted.push_back(counts(symbol));
-  }
-  return busy_time(timeline, streams_by_gpu(timeline)[gpu], counts ? &counted : nullptr);
-}
-
 }  // namespace warpsight

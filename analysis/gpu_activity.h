@@ -53,9 +53,4 @@ Coverage busy_time(const Timeline& timeline, const StreamTracks& streams,
 // The same as busy_time().total(), with no memory for each event.
 Nanos busy_total(const Timeline& timeline, const StreamTracks& streams);
 
-// Linear in the number of tracks: for many GPUs, use streams_by_gpu().
-// When one GPU runs work, or only the work whose symbol `counts`.
-Coverage busy_time(const Timeline& timeline, ProcessId gpu,
-                   const std::function<bool(const Symbol&)>& counts = {});
-
 }  // namespace warpsight

@@ -42,8 +42,8 @@ class Benchmarks:
         options = ["--view", "timeline", "--renderer", "raster", "--screenshot"]
         return [self._build / "bin/warpsight-gui", path, *options, self._scratch / "window.png"]
 
-    def _report(self, jobs, most_rounds=None, unlisted=()):
-        measure([*unlisted, *jobs], self._rounds if most_rounds is None else most_rounds)
+    def _report(self, jobs, rounds=None, unlisted=()):
+        measure([*unlisted, *jobs], self._rounds if rounds is None else rounds)
         self.table.add_jobs(jobs)
 
     def _frame_bench(self, *arguments):
@@ -164,7 +164,7 @@ class Benchmarks:
                 self._report([job], 1, unlisted=[base])
 
     def peers(self):
-        """On 100 MB, since they need about ten times a file's size in memory."""
+        """On 100 MB, since they need about six times a file's size in memory."""
         python = self._inputs.get("peers", make.environment, list(PEERS)[:2]) / "bin/python"
         trace = self._inputs.tiled(100)
         table = self._job("table, 100 MB", "table", trace)
