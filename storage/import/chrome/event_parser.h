@@ -1,76 +1,38 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "storage/model/args.h"
-#include "storage/model/string_pool.h"
+#include "storage/import/chrome/full_parser.h"
+#include "storage/import/chrome/known_forms.h"
+#include "storage/import/chrome/token_index.h"
 
 namespace warpsight::chrome {
 
-// One element of traceEvents. Its views point into the text that was parsed.
-struct ParsedEvent {
-  char phase = '\0';
-  bool binds_enclosing = false;  // "bp": "e"
-  bool flow_in = false;
-  bool flow_out = false;
-  bool local_id = false;  // The id means something only within its process.
-  MaybeNanos start;
-  MaybeNanos duration;
-  std::uint64_t correlation = 0;
-  std::string_view id;
-  std::string_view args_json;
-  // Positions in the Vocabulary.
-  std::uint32_t symbol = 0;
-  std::uint32_t thread = 0;
-  std::uint32_t arg_set = 0;
-  OwnValues own_values;
-};
-
-// The distinct names, threads and argument sets that one parser has met. Each is decoded and
-// checked once, and later events find it by its raw bytes.
-struct Vocabulary {
-  template <class Decoded>
-  struct Table {
-    StringPool raw;
-    std::vector<Decoded> decoded;
-  };
-  struct Pair {
-    std::string first;
-    std::string second;
-  };
-
-  Table<Pair> symbols;  // Name and category.
-  Table<Pair> threads;  // Process and thread.
-  Table<std::string> arg_sets;
-  std::size_t generation = 0;  // Changes when the tables are emptied.
-};
-
-// Parses lists of events with simdjson. It shares nothing, so that several can run at once, and it
-// reuses its memory from one list to the next.
+// Parses lists of events: each new form in full, and its repeats by comparing text. It shares
+// nothing, so that several can run at once, and it reuses its memory from one list to the next.
 class EventParser {
  public:
   // Readable bytes that must follow the text given to parse().
-  static constexpr std::size_t kPadding = 64;
+  static constexpr std::size_t kPadding = TokenIndex::kPadding;
 
-  EventParser();
-  EventParser(const EventParser&) = delete;
-  EventParser& operator=(const EventParser&) = delete;
-  ~EventParser();
-
-  // False if `json` is not a valid array of objects.
+  // False if `json`, from its '[' to its ']', is not a valid array of objects.
   bool parse(std::string_view json);
 
-  const std::vector<ParsedEvent>& events() const;
-  const Vocabulary& vocabulary() const;
+  const std::vector<ParsedEvent>& events() const { return events_; }
+  const Vocabulary& vocabulary() const { return vocabulary_; }
 
  private:
-  class Implementation;
-  std::unique_ptr<Implementation> implementation_;
+  bool parse_by_forms(std::string_view json);
+  std::size_t parse_and_learn(std::string_view text);
+
+  std::vector<ParsedEvent> events_;
+  Vocabulary vocabulary_;
+  KnownForms forms_;
+  FullParser full_parser_;
+  std::string list_of_one_;
+  std::size_t lists_of_new_forms_ = 0;  // In a row, with those that were not tried.
 };
 
 }  // namespace warpsight::chrome

@@ -48,6 +48,9 @@ inline const char* read_digits(const char* at, std::uint64_t& value) {
   return at;
 }
 
+// From here on, nanoseconds come close to the end of 63 bits.
+inline constexpr std::uint64_t kTooManyMicroseconds = 9'000'000'000'000'000;
+
 // Microseconds, as a number or a string, in nanoseconds.
 inline MaybeNanos parse_microseconds(std::string_view token) {
   std::uint64_t value = 0;
@@ -55,7 +58,7 @@ inline MaybeNanos parse_microseconds(std::string_view token) {
   const char* point = read_digits(token.data(), value);
   const auto whole = point - token.data();
   // The two forms that PyTorch writes.
-  if (whole > 0 && whole <= 16 && value < 9'000'000'000'000'000) {
+  if (whole > 0 && whole <= 16 && value < kTooManyMicroseconds) {
     if (point == end) return static_cast<Nanos>(value * 1000);
     if (*point == '.' && end - point == 4 && read_digits(point + 1, value) == end)
       return static_cast<Nanos>(value);
