@@ -9,7 +9,7 @@
 
 #include "analysis/units.h"
 #include "app/workflow/repeated_runs.h"
-#include "storage/import/temporary_folder.h"
+#include "storage/model/temporary_folder.h"
 #include "storage/model/text.h"
 
 namespace warpsight {

@@ -50,7 +50,6 @@ struct RunIds {
   FileIds arg_sets;
   FileIds tracks;
   FileIds events;
-  std::size_t most_own_values = 0;  // No event has more.
   std::optional<Part> part;
 };
 

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <mutex>
 
-#include "storage/db/writer.h"
+#include "storage/db/document.h"
+#include "storage/db/mark_table.h"
+#include "storage/db/schema.h"
+#include "storage/model/temporary_folder.h"
 
 namespace warpsight::db {
 namespace {
@@ -60,6 +63,19 @@ class Confinement {
   const sqlite::Database& database_;
   std::int64_t earlier_limit_;
 };
+
+// The file loses its name as soon as it is open, so that a kill leaves nothing behind.
+sqlite::Database private_copy_of(std::span<const RunPtr> runs, Progress& progress) {
+  const TemporaryFolder folder;
+  const std::filesystem::path path = folder.path() / "copy";
+  try {
+    write_document(runs, path, progress);
+    return sqlite::Database::open_own(path);
+  } catch (const Error& error) {
+    throw Error(path.string() + ": cannot write the copy that SQL reads (" + error.what() +
+                "); set TMPDIR to a folder with room");
+  }
+}
 
 std::mutex one_at_a_time;
 
@@ -121,11 +137,10 @@ QueryResult QuerySession::run(std::string_view sql, Progress& progress, const Qu
   const std::scoped_lock turn(one_at_a_time);
   progress.check();
   if (!database_) {
-    auto database = std::make_unique<sqlite::Database>(sqlite::Database::create({}));
-    // Up to 250 MB stay in memory, and as much of each sort. The rest goes to a temporary file.
-    database->execute("PRAGMA cache_size = -250000");
     progress.begin("Preparing the views");
-    fill_database(*database, runs_, progress);
+    auto database = std::make_unique<sqlite::Database>(private_copy_of(runs_, progress));
+    // Up to 250 MB of each sort stay in memory. The rest goes to a temporary file.
+    database->execute("PRAGMA cache_size = -250000");
     database->execute("PRAGMA query_only = ON");
     sqlite3_limit(database->get(), SQLITE_LIMIT_LENGTH, kLongestValue);
     database_ = std::move(database);
@@ -160,8 +175,9 @@ QueryResult run_query(std::span<const RunPtr> runs, std::string_view sql, Progre
 
 std::vector<View> documented_views() {
   const sqlite::Database database = sqlite::Database::create({});
-  Progress unwatched;
-  fill_database(database, {}, unwatched);
+  database.execute(kTables);
+  database.execute(kViews);
+  write_marks(database, {});
   sqlite::Statement columns = database.prepare(
       "SELECT v.name, c.name FROM sqlite_master v, pragma_table_info(v.name) c "
       "WHERE v.type = 'view' ORDER BY v.rowid, c.cid");

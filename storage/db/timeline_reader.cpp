@@ -78,8 +78,6 @@ class Reader {
       require(is_pattern(pattern) && timeline.args.intern_set(pattern) ==
                                          static_cast<ArgSetId>(ids.arg_sets.count - 1),
               "arg_set");
-      const auto at_most = static_cast<std::size_t>(std::ranges::count(pattern, '%'));
-      ids.most_own_values = std::max(ids.most_own_values, at_most);
     });
   }
 

@@ -1,19 +1,16 @@
-#include "storage/db/writer.h"
 
-#include <algorithm>
 
 #include "storage/db/document.h"
+#include "storage/db/event_rows.h"
 #include "storage/db/mark_table.h"
 #include "storage/db/schema.h"
 #include "storage/model/text.h"
+#include "storage/sqlite/page_writer.h"
 
 namespace warpsight::db {
 namespace {
 
 using sqlite::Statement;
-
-// One statement for many rows costs far less than one for each.
-constexpr std::size_t kEventsPerInsert = 64;
 
 std::string json_of(const std::vector<Attribute>& attributes) {
   std::vector<JsonMember> members;
@@ -28,10 +25,10 @@ std::int64_t file_id(std::int64_t first, Id id) {
   return first + static_cast<std::int64_t>(id);
 }
 
+// Writes every table but `event` and `mark`.
 class Writer {
  public:
-  Writer(const sqlite::Database& database, Progress& progress, std::size_t total_events)
-      : database_(database), progress_(progress), total_events_(total_events) {}
+  explicit Writer(const sqlite::Database& database) : database_(database) {}
 
   void write(const Run& run) {
     const auto of_timeline = [&](Nanos Timeline::*member) {
@@ -47,13 +44,10 @@ class Writer {
   }
 
  private:
-  Statement insert(std::string_view table, std::size_t columns, std::size_t rows = 1) const {
-    std::string row = "(?";
-    for (std::size_t i = 1; i < columns; ++i) row += ",?";
-    row += ')';
-    std::string sql = "INSERT INTO " + std::string(table) + " VALUES " + row;
-    for (std::size_t i = 1; i < rows; ++i) sql.append(",").append(row);
-    return database_.prepare(sql);
+  Statement insert(std::string_view table, std::size_t columns) const {
+    std::string sql = "INSERT INTO " + std::string(table) + " VALUES (?";
+    for (std::size_t i = 1; i < columns; ++i) sql += ",?";
+    return database_.prepare(sql + ')');
   }
 
   void write_description(const Run& run) const {
@@ -122,7 +116,7 @@ class Writer {
       tracks.run(next_.track++, run_, file_id(first.thread, track.thread), role_name(track.role),
                  file_id(0, track.events.size()));
     }
-    write_events(timeline, first);
+    next_.event += static_cast<std::int64_t>(timeline.size());
     Statement flows = insert("flow", 4);
     for (const Flow& flow : timeline.flows) {
       flows.run(run_, timeline.strings[flow.name], file_id(first.event, flow.from),
@@ -148,81 +142,40 @@ class Writer {
     std::int64_t counter = 0;
   };
 
-  void write_events(const Timeline& timeline, const FirstIds& first) {
-    std::size_t track = 0;
-    std::array<OwnValues, kEventsPerInsert> own;
-    for (std::size_t done = 0; done < timeline.size();) {
-      // SQLite is quicker when it numbers the rows, but it would begin with 1.
-      const bool is_single = next_.event == 0 || timeline.size() - done < kEventsPerInsert;
-      const IdRange<EventId> events{done, done + (is_single ? 1 : kEventsPerInsert)};
-      std::size_t values = 0;
-      for (const EventId event : events) {
-        own[index_of(event) - done] = timeline.args.own_values(timeline.events.args[event]);
-        values = std::max(values, own[index_of(event) - done].count);
-      }
-      Statement& statement = event_insert(is_single, values);
-      if (is_single) statement.bind(next_.event);
-      for (const EventId event : events) {
-        while (!timeline.tracks[track].events.contains(event)) ++track;
-        const EventId parent = timeline.parent(event);
-        statement.bind(file_id(first.track, track))
-            .bind(file_id(first.symbol, timeline.events.symbol[event]));
-        statement.bind(timeline.start(event)).bind(timeline.duration(event));
-        parent == kNoEvent ? statement.bind_null() : statement.bind(file_id(first.event, parent));
-        statement.bind(std::int64_t{timeline.events.flags[event]})
-            .bind(file_id(first.arg_set, timeline.args.set_of(timeline.events.args[event])));
-        const OwnValues& its = own[index_of(event) - done];
-        for (std::size_t i = 0; i < values; ++i)
-          i < its.count ? statement.bind(its.values[i]) : statement.bind_null();
-      }
-      statement.step();
-      done = events.last;
-      next_.event += static_cast<std::int64_t>(events.size());
-      progress_.advance(static_cast<double>(next_.event) / static_cast<double>(total_events_));
-    }
-  }
-
-  // For one row with its id or for many without, with this many own values in each.
-  Statement& event_insert(bool is_single, std::size_t values) {
-    std::optional<Statement>& statement = event_inserts_[values][is_single ? 1 : 0];
-    if (statement) return *statement;
-    std::string columns = is_single ? "id, " : "";
-    columns += "track_id, symbol_id, offset_ns, duration_ns, parent_id, flags, arg_set_id";
-    for (std::size_t i = 0; i < values; ++i) columns += ", value" + std::to_string(i);
-    return statement.emplace(insert("event(" + columns + ")", (is_single ? 8 : 7) + values,
-                                    is_single ? 1 : kEventsPerInsert));
-  }
-
-  std::array<std::array<std::optional<Statement>, 2>, kMaxOwnValues + 1> event_inserts_;
   const sqlite::Database& database_;
-  Progress& progress_;
-  std::size_t total_events_;
   std::int64_t run_ = 0;
   FirstIds next_;
 };
 
-}  // namespace
-
-void fill_database(const sqlite::Database& database, std::span<const RunPtr> runs,
-                   Progress& progress) {
-  std::size_t events = 0;
-  for (const RunPtr& run : runs) events += run->timeline ? run->timeline->size() : 0;
+void write_all_but_events(const sqlite::Database& database, std::span<const RunPtr> runs,
+                          const Progress& progress) {
   // Large pages are quicker, but each table takes at least one.
-  database.execute(events > 100'000 ? "PRAGMA page_size = 32768" : "PRAGMA page_size = 4096");
-  database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;");
+  database.execute(event_count(runs) > 100'000 ? "PRAGMA page_size = 32768"
+                                               : "PRAGMA page_size = 4096");
+  database.execute(
+      "PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;");
   database.execute("PRAGMA application_id = " + std::to_string(kApplicationId));
   database.execute("PRAGMA user_version = " + std::to_string(kFormatVersion));
   database.execute(kTables);
   database.execute(kViews);
-  Writer writer(database, progress, events);
-  for (const RunPtr& run : runs) writer.write(*run);
+  Writer writer(database);
+  for (const RunPtr& run : runs) {
+    progress.check();
+    writer.write(*run);
+  }
   write_marks(database, runs);
   database.execute("COMMIT");
 }
 
+}  // namespace
+
 void write_document(std::span<const RunPtr> runs, const std::filesystem::path& path,
                     Progress& progress) {
-  fill_database(sqlite::Database::create(path), runs, progress);
+  const sqlite::Database database = sqlite::Database::create(path);
+  write_all_but_events(database, runs, progress);
+  sqlite::PageWriter events(database, "event");
+  each_event_row(runs, progress, [&](const sqlite::IntegerRow& row) { events.add(row); });
+  events.finish();
 }
 
 }  // namespace warpsight::db

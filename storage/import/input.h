@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "storage/import/byte_source.h"
-#include "storage/import/temporary_folder.h"
 #include "storage/model/progress.h"
+#include "storage/model/temporary_folder.h"
 
 namespace warpsight {
 

@@ -151,6 +151,10 @@ Database Database::open_read_only(const std::filesystem::path& path) {
   return database;
 }
 
+Database Database::open_own(const std::filesystem::path& path) {
+  return {file_uri(path) + "?immutable=1", SQLITE_OPEN_READONLY};
+}
+
 Database Database::create(const std::filesystem::path& path) {
   return {path.empty() ? "" : file_uri(path) + "?nolock=1",
           SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE};

@@ -65,6 +65,9 @@ class Database {
   // Someone else's file. It is not written, no file appears beside it, and it needs no locks.
   // Nothing that it holds is run, and reading it costs at most a multiple of its size.
   static Database open_read_only(const std::filesystem::path& path);
+  // A file that we wrote and that nobody changes. Its views work, and it is never opened again by
+  // name.
+  static Database open_own(const std::filesystem::path& path);
   // An empty path gives a private database that is gone once closed.
   static Database create(const std::filesystem::path& path);
 

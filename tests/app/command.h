@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
-#include "storage/import/temporary_folder.h"
+#include "storage/model/temporary_folder.h"
 #include "tests/support/files.h"
 
 namespace warpsight::test {

@@ -6,7 +6,7 @@
 #include "app/workflow/open.h"
 #include "app/workflow/save.h"
 #include "storage/db/document.h"
-#include "storage/import/temporary_folder.h"
+#include "storage/model/temporary_folder.h"
 #include "storage/sqlite/database.h"
 #include "tests/support/traces.h"
 

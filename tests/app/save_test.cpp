@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 
 #include "app/workflow/replace_file.h"
-#include "storage/import/temporary_folder.h"
+#include "storage/model/temporary_folder.h"
 #include "tests/support/files.h"
 #include "tests/support/traces.h"
 

@@ -1,7 +1,7 @@
 #include "collector/record/linux/trial.h"
 
 #include "collector/record/linux/installation.h"
-#include "storage/import/temporary_folder.h"
+#include "storage/model/temporary_folder.h"
 #include "storage/model/text.h"
 
 namespace warpsight::collector {

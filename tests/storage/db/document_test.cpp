@@ -5,7 +5,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "storage/export/chrome_json.h"
-#include "storage/import/temporary_folder.h"
+#include "storage/model/temporary_folder.h"
 #include "storage/sqlite/database.h"
 #include "tests/support/files.h"
 #include "tests/support/traces.h"

@@ -1,4 +1,4 @@
-#include "storage/import/temporary_folder.h"
+#include "storage/model/temporary_folder.h"
 
 #include <cerrno>
 #include <random>
