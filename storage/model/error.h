@@ -2,6 +2,8 @@
 
 #include <exception>
 #include <stdexcept>
+#include <string>
+#include <utility>
 
 namespace warpsight {
 
@@ -9,7 +11,14 @@ namespace warpsight {
 // is. A reader states only the cause; its caller adds the name of the file.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(std::string message) : std::runtime_error(without_nul(std::move(message))) {}
+
+ private:
+  // Text from a profile can hold a NUL, at which what() would end.
+  static std::string without_nul(std::string text) {
+    for (char& c : text) c = c == '\0' ? '?' : c;
+    return text;
+  }
 };
 
 // Unwinds work that the user has cancelled.

@@ -1,5 +1,7 @@
 // A libnvidia-ml with two GPUs, of which the second cannot measure its power.
 
+#include "collector/system/nvml.h"
+
 #include <array>
 #include <cstdio>
 
@@ -7,6 +9,10 @@ namespace {
 
 constexpr int kNotSupported = 3;
 std::array<unsigned, 2> gpus = {0, 1};
+
+unsigned index_of(void* gpu) {
+  return *static_cast<unsigned*>(gpu);
+}
 
 int give(unsigned* target, unsigned value) {
   *target = value;
@@ -30,24 +36,24 @@ int nvmlSystemGetDriverVersion(char* text, unsigned size) {
 int nvmlDeviceGetCount_v2(unsigned* count) {
   return give(count, gpus.size());
 }
-int nvmlDeviceGetHandleByIndex_v2(unsigned index, unsigned** gpu) {
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** gpu) {
   *gpu = &gpus.at(index);
   return 0;
 }
-int nvmlDeviceGetUUID(const unsigned* gpu, char* text, unsigned size) {
-  snprintf(text, size, "GPU-00000000-0000-0000-0000-0000000000a%u", *gpu);
+int nvmlDeviceGetUUID(void* gpu, char* text, unsigned size) {
+  snprintf(text, size, "GPU-00000000-0000-0000-0000-0000000000a%u", index_of(gpu));
   return 0;
 }
-int nvmlDeviceGetClockInfo(const unsigned* gpu, int type, unsigned* megahertz) {
-  return type == 1 ? give(megahertz, 1400 + *gpu) : kNotSupported;
+int nvmlDeviceGetClockInfo(void* gpu, int type, unsigned* megahertz) {
+  return type == 1 ? give(megahertz, 1400 + index_of(gpu)) : kNotSupported;
 }
-int nvmlDeviceGetPowerUsage(const unsigned* gpu, unsigned* milliwatts) {
-  return *gpu == 0 ? give(milliwatts, 250'500) : kNotSupported;
+int nvmlDeviceGetPowerUsage(void* gpu, unsigned* milliwatts) {
+  return index_of(gpu) == 0 ? give(milliwatts, 250'500) : kNotSupported;
 }
-int nvmlDeviceGetTemperature(const unsigned* /*gpu*/, int /*sensor*/, unsigned* degrees) {
+int nvmlDeviceGetTemperature(void* /*gpu*/, int /*sensor*/, unsigned* degrees) {
   return give(degrees, 61);
 }
-int nvmlDeviceGetMemoryInfo(const unsigned* /*gpu*/, std::array<unsigned long long, 3>* memory) {
+int nvmlDeviceGetMemoryInfo(void* /*gpu*/, warpsight::Nvml::Memory* memory) {
   *memory = {8ULL << 30, 7ULL << 30, 1ULL << 30};
   return 0;
 }

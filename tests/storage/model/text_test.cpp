@@ -4,6 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "storage/model/args.h"
+#include "storage/model/error.h"
 #include "storage/model/merge_runs.h"
 
 namespace warpsight {
@@ -53,6 +54,11 @@ RC_GTEST_PROP(MergeRuns, EqualsStableSort, ()) {
   std::stable_sort(expected.begin(), expected.end(), by_second);
   sort_by_merging_runs(values.begin(), values.end(), by_second);
   RC_ASSERT(values == expected);
+}
+
+TEST(Error, ANulFromAProfileDoesNotCutItsMessage) {
+  EXPECT_STREQ(Error(std::string(1, '\0') + "a: it holds no kernels").what(),
+               "?a: it holds no kernels");
 }
 
 }  // namespace
