@@ -77,6 +77,7 @@ bool SqlController::eventFilter(QObject* /*watched*/, QEvent* event) {
 
 void SqlController::use_runs(std::vector<RunPtr> runs, std::size_t shown) {
   shown_run_ = shown;
+  if (shown < runs.size() && !result_) page_->suggest(qt(example_for(*runs[shown]).query));
   if (session_ && session_->runs() == runs) return;
   if (result_ || task_->is_running())
     page_->show_result({}, tr("The open runs have changed. Run the query again."));

@@ -6,7 +6,7 @@
 namespace warpsight {
 namespace {
 
-constexpr std::array<SqlExample, 8> kExamples = {{
+constexpr std::array<SqlExample, 9> kExamples = {{
     {"Longest launches", R"sql(SELECT id, name, duration_ns, grid, block, stream
 FROM kernels
 ORDER BY duration_ns DESC
@@ -42,6 +42,10 @@ LIMIT 100)sql"},
 FROM copies
 ORDER BY duration_ns DESC
 LIMIT 100)sql"},
+    {"Longest calls on the host", R"sql(SELECT id, name, kind, duration_ns, tid
+FROM host_events
+ORDER BY duration_ns DESC
+LIMIT 100)sql"},
     {"Rows of printed tables", R"sql(SELECT name, kind, calls, cpu_self_ns, gpu_self_ns, run
 FROM summary_rows
 ORDER BY gpu_self_ns DESC)sql"},
@@ -51,6 +55,17 @@ ORDER BY gpu_self_ns DESC)sql"},
 
 std::span<const SqlExample> sql_examples() {
   return kExamples;
+}
+
+const SqlExample& example_for(const Run& run) {
+  const bool has_kernels =
+      run.timeline && std::ranges::count(run.timeline->symbols, Kind::Kernel, &Symbol::kind) > 0;
+  const std::string_view source = has_kernels    ? "FROM kernels"
+                                  : run.timeline ? "FROM host_events"
+                                                 : "FROM summary_rows";
+  return *std::ranges::find_if(kExamples, [source](const SqlExample& example) {
+    return example.query.find(source) != std::string_view::npos;
+  });
 }
 
 Grid query_grid(db::QueryResult result) {

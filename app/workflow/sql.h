@@ -17,6 +17,8 @@ struct SqlExample {
 };
 
 std::span<const SqlExample> sql_examples();
+// The first that reads what the run holds.
+const SqlExample& example_for(const Run& run);
 
 // The rows as they are, under headings that set numbers apart from text.
 Grid query_grid(db::QueryResult result);

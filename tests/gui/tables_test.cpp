@@ -275,6 +275,16 @@ TEST_F(Tables, EverySqlExampleRuns) {
   }
 }
 
+TEST_F(Tables, TheFirstQuerySuitsTheRunAndNeverReplacesTheUsersOwn) {
+  open({file("host.json", Trace().op("a", 1, 5).json())}, View::Sql);
+  EXPECT_THAT(code("sql_editor"), HasSubstr("FROM host_events"));
+  open_story(View::Sql);
+  EXPECT_THAT(code("sql_editor"), HasSubstr("FROM kernels"));
+  visible<QPlainTextEdit>("sql_editor")->setPlainText("select 1");
+  open({file("other.json", Trace().op("b", 1, 5).json())}, View::Sql);
+  EXPECT_EQ(code("sql_editor"), "select 1");
+}
+
 TEST_F(Tables, SqlRowsLeadToTheTimelineOfTheirRun) {
   open({file("first.json", Trace().op("a", 1, 5).json())});
   open_story(View::Sql);

@@ -63,6 +63,11 @@ SqlPage::SqlPage(const std::vector<Example>& examples)
     connect(new QShortcut(QKeySequence(keys), this), &QShortcut::activated, this, &SqlPage::run);
 }
 
+void SqlPage::suggest(const QString& query) {
+  if (editor_->toPlainText() == suggested_ && query != suggested_)
+    editor_->setPlainText(suggested_ = query);
+}
+
 QWidget* SqlPage::make_editor(const std::vector<Example>& examples) {
   editor_->setObjectName("sql_editor");
   editor_->setAccessibleName(tr("SQL query"));
@@ -70,7 +75,7 @@ QWidget* SqlPage::make_editor(const std::vector<Example>& examples) {
   editor_->setFrameShape(QFrame::NoFrame);
   editor_->setTabChangesFocus(true);
   editor_->document()->setDocumentMargin(10);
-  editor_->setPlainText(examples.front().query);
+  suggest(examples.front().query);
   auto* choice = new Choice;
   choice->setObjectName("sql_examples");
   choice->addItem(tr("Examples"));

@@ -30,6 +30,8 @@ class SqlPage : public QWidget {
 
   explicit SqlPage(const std::vector<Example>& examples);
 
+  // Puts it in the editor, unless the user has changed what is there.
+  void suggest(const QString& query);
   void show_schema(std::vector<View> views);
   void show_progress(const QString& stage);
   void show_result(TableData rows, const QString& status);
@@ -55,6 +57,7 @@ class SqlPage : public QWidget {
   QLabel* status_;
   TableView* result_;
   TableMenu* menu_;
+  QString suggested_;
 };
 
 }  // namespace warpsight
