@@ -324,8 +324,12 @@ void DetailsPanel::show_run(const AnalysedRun& analysed) {
     add_facts(steps);
   }
   if (!run.diagnostics.all().empty()) add_section(tr("Diagnostics"));
-  for (const Diagnostic& diagnostic : run.diagnostics.all())
-    content_->addWidget(paragraph(qt(describe(diagnostic))));
+  for (const Diagnostic& diagnostic : run.diagnostics.all()) {
+    // A kernel's name is one long word. Spaces of no width let it wrap.
+    QString text = qt(describe(diagnostic));
+    text.replace("::", QStringLiteral(u"::\u200B")).replace('<', QStringLiteral(u"<\u200B"));
+    content_->addWidget(paragraph(text));
+  }
   if (!run.timeline) return;
   add_section(tr("Getting around"));
   add_facts(std::vector<Attribute>{{"Click", "Details, launch arrows"},
