@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "storage/model/merge_runs.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
@@ -68,37 +67,6 @@ Nanos overlap(Interval a, Interval b) {
   return std::max<Nanos>(0, std::min(a.end, b.end) - std::max(a.begin, b.begin));
 }
 
-Coverage::Coverage(std::vector<Interval> intervals) : intervals_(std::move(intervals)) {
-  sort_by_merging_runs(intervals_.begin(), intervals_.end(),
-                       [](Interval a, Interval b) { return a.begin < b.begin; });
-  std::size_t kept = 0;
-  for (const Interval interval : intervals_) {
-    if (kept > 0 && interval.begin <= intervals_[kept - 1].end) {
-      intervals_[kept - 1].end = std::max(intervals_[kept - 1].end, interval.end);
-    } else {
-      intervals_[kept++] = interval;
-    }
-  }
-  intervals_.resize(kept);
-  for (const Interval interval : intervals_) before_.push_back(before_.back() + interval.length());
-}
-
-void Coverage::append(Interval interval) {
-  if (intervals_.empty() || interval.begin > intervals_.back().end) {
-    intervals_.push_back(interval);
-    before_.push_back(before_.back() + interval.length());
-  } else if (interval.end > intervals_.back().end) {
-    before_.back() += interval.end - intervals_.back().end;
-    intervals_.back().end = interval.end;
-  }
-}
-
-Nanos Coverage::up_to(Nanos time) const {
-  const auto next = std::ranges::upper_bound(intervals_, time, {}, &Interval::end);
-  const Nanos whole = before_[static_cast<std::size_t>(next - intervals_.begin())];
-  return next == intervals_.end() ? whole : whole + std::max<Nanos>(0, time - next->begin);
-}
-
 std::vector<ProcessId> gpus_of(const Timeline& timeline) {
   std::vector<ProcessId> gpus;
   for (const Track& track : timeline.tracks) {
@@ -115,16 +83,6 @@ std::map<ProcessId, StreamTracks> streams_by_gpu(const Timeline& timeline) {
     if (track.role == TrackRole::Stream) streams[timeline.thread(track).process].push_back(&track);
   }
   return streams;
-}
-
-Coverage busy_time(const Timeline& timeline, const StreamTracks& streams,
-                   const std::vector<bool>* counted) {
-  Coverage busy;
-  in_time_order(timeline, streams, [&](EventId event) {
-    if (counted == nullptr || (*counted)[index_of(timeline.events.symbol[event])])
-      busy.append(timeline.interval(event));
-  });
-  return busy;
 }
 
 Nanos busy_total(const Timeline& timeline, const StreamTracks& streams) {

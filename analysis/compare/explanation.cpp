@@ -41,8 +41,10 @@ Times times_of(const SteppedRun& run, MetricKey headline) {
       times[kCommunication] += static_cast<double>(split.exposed_communication);
       times[kCopies] += static_cast<double>(split.exposed_copies);
     }
-    add_gap(explain_gap(timeline, run.host, {0, timeline.start(work[0])}, work[0]), windows, times);
-    for (const Gap& gap : gaps_between(timeline, run.host, work)) add_gap(gap, windows, times);
+    add_gap(explain_gap(timeline, *run.host, {0, timeline.start(work[0])}, work[0]), windows,
+            times);
+    const Gaps gaps(timeline, run.host, work);
+    for (std::size_t i = 0; i < gaps.size(); ++i) add_gap(gaps[i], windows, times);
   }
   return times / static_cast<double>(std::max<std::size_t>(1, gpus.size() * windows.size()));
 }

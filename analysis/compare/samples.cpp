@@ -32,7 +32,7 @@ std::vector<Sample> executions(const std::vector<AnalysedRunPtr>& runs) {
 }
 
 void find_steps_of(SteppedRun& run, const std::string& range) {
-  run.host = host_activity(run.timeline());
+  run.host = std::make_shared<const HostActivity>(host_activity(run.timeline()));
   const std::vector<Step>& marked = run.analysed->steps;
   run.found = range.empty() && !marked.empty() ? FoundSteps{StepSource::Markers, {}, marked}
                                                : find_steps(run.timeline(), range);
@@ -40,7 +40,7 @@ void find_steps_of(SteppedRun& run, const std::string& range) {
   if (!range.empty() && steps.empty())
     throw Error(run.run().source + ": it has no range called '" + range + "' to take as a step");
   if (run.found.source == StepSource::Repetition) return;
-  std::vector<bool> is_warm_up = warm_up_steps(steps, run.host);
+  std::vector<bool> is_warm_up = warm_up_steps(steps, *run.host);
   const auto whole_and_steady = [&] {
     std::vector<Interval> spans;
     for (std::size_t i = 0; i < steps.size(); ++i) {

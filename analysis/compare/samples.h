@@ -11,7 +11,7 @@ namespace warpsight {
 // A run with its steps. A table has none.
 struct SteppedRun {
   AnalysedRunPtr analysed;
-  HostActivity host;
+  std::shared_ptr<const HostActivity> host;
   FoundSteps found;
   // What the step time is the mean of. Steps that were guessed from a repetition give none.
   std::vector<Interval> steady;

@@ -93,11 +93,11 @@ Nanos warm_up_in(const SteppedRun& run, bool compares_steps) {
   Nanos all = 0;
   if (compares_steps) {
     for (const Interval step : run.steady) {
-      warm_up += run.host.warm_up.coverage().within(step);
+      warm_up += run.host->warm_up.coverage().within(step);
       all += step.length();
     }
   } else if (run.run().timeline) {
-    warm_up = run.host.warm_up.coverage().total();
+    warm_up = run.host->warm_up.coverage().total();
     all = run.timeline().wall;
   } else {
     for (const OpRow& row : run.analysed->table.rows) {

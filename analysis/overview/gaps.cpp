@@ -98,33 +98,41 @@ Gap explain_gap(const Timeline& timeline, const HostActivity& host, Interval spa
   return gap;
 }
 
-std::vector<Gap> gaps_between(const Timeline& timeline, const HostActivity& host,
-                              const std::vector<EventId>& work) {
-  std::vector<Gap> gaps;
-  if (work.empty()) return gaps;
-  gaps.reserve(work.size());
-  Nanos busy_until = timeline.start(work.front());
+Gaps::Gaps(const Timeline& timeline, std::shared_ptr<const HostActivity> host,
+           const std::vector<EventId>& work)
+    : timeline_(&timeline), host_(std::move(host)) {
+  if (work.empty()) return;
+  bounds_.reserve(work.size());
+  EventId last_to_end = work.front();
   for (const EventId event : work) {
-    if (timeline.start(event) > busy_until)
-      gaps.push_back(explain_gap(timeline, host, {busy_until, timeline.start(event)}, event));
-    busy_until = std::max(busy_until, timeline.end(event));
+    if (timeline.start(event) > timeline.end(last_to_end)) bounds_.push_back({last_to_end, event});
+    if (timeline.end(event) > timeline.end(last_to_end)) last_to_end = event;
   }
-  return gaps;
 }
 
-const Gap* gap_at(std::span<const Gap> gaps, Nanos time) {
+Interval Gaps::span_of(Bounds gap) const {
+  return {timeline_->end(gap.before), timeline_->start(gap.next)};
+}
+
+Gap Gaps::explain(Bounds gap) const {
+  return explain_gap(*timeline_, *host_, span_of(gap), gap.next);
+}
+
+std::optional<Gap> Gaps::at_time(Nanos time) const {
   const auto found =
-      std::ranges::partition_point(gaps, [time](const Gap& gap) { return gap.span.end <= time; });
-  return found != gaps.end() && found->span.contains(time) ? &*found : nullptr;
+      std::ranges::partition_point(bounds_, [&](Bounds gap) { return span_of(gap).end <= time; });
+  if (found == bounds_.end() || !span_of(*found).contains(time)) return std::nullopt;
+  return explain(*found);
 }
 
-std::vector<Gap> largest_gaps(std::span<const Gap> gaps, std::size_t count) {
-  std::vector<Gap> largest(std::min(count, gaps.size()));
-  std::partial_sort_copy(
-      gaps.begin(), gaps.end(), largest.begin(), largest.end(), [](const Gap& a, const Gap& b) {
-        return std::pair(-a.span.length(), a.span) < std::pair(-b.span.length(), b.span);
-      });
-  return largest;
+std::vector<Gap> Gaps::largest(std::size_t count) const {
+  const auto rank = [this](Bounds gap) { return std::pair(-span_of(gap).length(), span_of(gap)); };
+  std::vector<Bounds> longest(std::min(count, size()));
+  std::ranges::partial_sort_copy(bounds_, longest, {}, rank, rank);
+  std::vector<Gap> gaps;
+  gaps.reserve(longest.size());
+  for (const Bounds gap : longest) gaps.push_back(explain(gap));
+  return gaps;
 }
 
 EventId host_work_behind(const Timeline& timeline, const Gap& gap) {

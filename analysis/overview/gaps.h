@@ -2,7 +2,8 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,14 +39,36 @@ struct Gap {
 // The gap that `next` ended, with its cause.
 Gap explain_gap(const Timeline& timeline, const HostActivity& host, Interval span, EventId next);
 
-// All gaps between the first and the last of one GPU's `work`, in time order.
-std::vector<Gap> gaps_between(const Timeline& timeline, const HostActivity& host,
-                              const std::vector<EventId>& work);
+// All gaps between the first and the last of one GPU's work, in time order. There can be one for
+// each kernel, so a gap is kept as the two events around it, and explained when it is asked for.
+class Gaps {
+ public:
+  Gaps() = default;
+  // `timeline` must outlive this. `work` is in order of start.
+  Gaps(const Timeline& timeline, std::shared_ptr<const HostActivity> host,
+       const std::vector<EventId>& work);
 
-// Null if the GPU was busy then, or outside its span.
-const Gap* gap_at(std::span<const Gap> gaps, Nanos time);
-// Longest first.
-std::vector<Gap> largest_gaps(std::span<const Gap> gaps, std::size_t count);
+  std::size_t size() const { return bounds_.size(); }
+  bool empty() const { return bounds_.empty(); }
+  Gap operator[](std::size_t index) const { return explain(bounds_[index]); }
+  // Empty if the GPU was busy then, or outside its span.
+  std::optional<Gap> at_time(Nanos time) const;
+  // Longest first.
+  std::vector<Gap> largest(std::size_t count) const;
+
+ private:
+  struct Bounds {
+    EventId before;
+    EventId next;
+  };
+
+  Interval span_of(Bounds gap) const;
+  Gap explain(Bounds gap) const;
+
+  const Timeline* timeline_ = nullptr;
+  std::shared_ptr<const HostActivity> host_;
+  std::vector<Bounds> bounds_;
+};
 
 // The event that best says what the host did during a gap, or kNoEvent.
 EventId host_work_behind(const Timeline& timeline, const Gap& gap);

@@ -175,19 +175,15 @@ EventCover::EventCover(const Timeline& timeline, std::vector<EventId> events) {
   std::ranges::sort(events, {}, [&](EventId event) {
     return std::tuple(timeline.start(event), -timeline.duration(event), event);
   });
-  for (const EventId event : events) {
-    if (!events_.empty() && timeline.end(event) <= timeline.end(events_.back())) continue;
-    events_.push_back(event);
-    coverage_.append(timeline.interval(event));
-  }
+  coverage_ = Coverage(timeline, std::move(events));
 }
 
 EventId EventCover::largest_in(const Timeline& timeline, Interval window) const {
   EventId largest = kNoEvent;
   Nanos most = 0;
   auto event = std::ranges::partition_point(
-      events_, [&](EventId before) { return timeline.end(before) <= window.begin; });
-  for (; event != events_.end() && timeline.start(*event) < window.end; ++event) {
+      events(), [&](EventId before) { return timeline.end(before) <= window.begin; });
+  for (; event != events().end() && timeline.start(*event) < window.end; ++event) {
     const Nanos covered = overlap(timeline.interval(*event), window);
     if (covered > most) largest = *event;
     most = std::max(most, covered);

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/coverage.h"
 #include "analysis/gpu_activity.h"
 
 namespace warpsight {
@@ -24,13 +25,12 @@ class EventCover {
   EventCover(const Timeline& timeline, std::vector<EventId> events);
 
   // In time order, without those that lie inside another.
-  const std::vector<EventId>& events() const { return events_; }
+  const std::vector<EventId>& events() const { return coverage_.events(); }
   const Coverage& coverage() const { return coverage_; }
   // The event that covers most of `window`, or kNoEvent.
   EventId largest_in(const Timeline& timeline, Interval window) const;
 
  private:
-  std::vector<EventId> events_;
   Coverage coverage_;
 };
 

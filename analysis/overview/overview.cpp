@@ -13,7 +13,7 @@ namespace warpsight {
 namespace {
 
 GpuOverview describe_gpu(const Run& run, ProcessId process, const GpuWork& work,
-                         const HostActivity& host) {
+                         const std::shared_ptr<const HostActivity>& host) {
   const Timeline& timeline = *run.timeline;
   const Process& device = timeline.processes[index_of(process)];
   GpuOverview gpu{process, gpu_name(device), device_model(run, device)};
@@ -22,9 +22,10 @@ GpuOverview describe_gpu(const Run& run, ProcessId process, const GpuWork& work,
     gpu.span.end = std::max(gpu.span.end, timeline.end(event));
   gpu.split = work.layers.split(gpu.span);
   gpu.communication = work.layers.communication();
-  gpu.gaps = gaps_between(timeline, host, work.events);
-  gpu.lead_in = explain_gap(timeline, host, {0, gpu.span.begin}, work.events.front());
-  for (const Gap& gap : gpu.gaps) {
+  gpu.gaps = Gaps(timeline, host, work.events);
+  gpu.lead_in = explain_gap(timeline, *host, {0, gpu.span.begin}, work.events.front());
+  for (std::size_t i = 0; i < gpu.gaps.size(); ++i) {
+    const Gap gap = gpu.gaps[i];
     GpuOverview::Idle& idle = gpu.idle_by_cause[index_of(gap.cause)];
     idle.time += gap.span.length();
     idle.explained += gap.explained;
@@ -69,14 +70,14 @@ void analyse_timeline(Overview& overview, std::string_view step_range,
                       const std::stop_token& stop) {
   const Run& run = overview.run();
   const Timeline& timeline = *run.timeline;
-  const HostActivity host = host_activity(timeline);
+  const auto host = std::make_shared<const HostActivity>(host_activity(timeline));
   throw_if_stopped(stop);
   const FoundSteps found = find_steps(timeline, step_range);
   overview.step_source = found.source;
   overview.steps_found_how = found.how;
   overview.step_range_choices = step_range_choices(timeline);
   for (const Step& step : found.steps) overview.steps.push_back({step});
-  time_steps(overview, found.steps, host);
+  time_steps(overview, found.steps, *host);
 
   std::vector<std::vector<Finding>> findings;
   for (const auto& [process, streams] : streams_by_gpu(timeline)) {
@@ -87,7 +88,7 @@ void analyse_timeline(Overview& overview, std::string_view step_range,
     const GpuWork work{std::move(events), std::move(layers)};
     const GpuOverview& gpu = overview.gpus.emplace_back(describe_gpu(run, process, work, host));
     add_gpu_to_steps(timeline, work, found.process, overview.steps);
-    findings.push_back(gpu_findings(run, host, gpu, work));
+    findings.push_back(gpu_findings(run, *host, gpu, work));
     if (gpu.split.busy() > overview.gpus[overview.busiest_gpu].split.busy())
       overview.busiest_gpu = overview.gpus.size() - 1;
   }
@@ -100,7 +101,7 @@ void analyse_timeline(Overview& overview, std::string_view step_range,
       overview.findings.push_back(std::move(finding));
     }
   }
-  if (overview.gpus.empty()) overview.findings = host_findings(timeline, host);
+  if (overview.gpus.empty()) overview.findings = host_findings(timeline, *host);
 }
 
 std::vector<std::string> limits_of(const Overview& overview, std::string_view step_range) {

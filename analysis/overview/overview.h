@@ -28,8 +28,8 @@ struct GpuOverview {
   Interval span;
   TimeSplit split;  // Of the span.
   Nanos communication = 0;
-  std::vector<Gap> gaps;  // All of them, in time order.
-  Gap lead_in;            // From the start of the run to the span, so it is no part of idle time.
+  Gaps gaps;
+  Gap lead_in;  // From the start of the run to the span, so it is no part of idle time.
   std::array<Idle, kGapCauseCount> idle_by_cause;
 
   const Idle& idle(GapCause cause) const { return idle_by_cause[index_of(cause)]; }

@@ -18,14 +18,20 @@ std::vector<EventId> work_of(const Timeline& timeline, const StreamTracks& strea
 
 GpuLayers::GpuLayers(const Timeline& timeline, const std::vector<EventId>& work) {
   const std::vector<bool> collective = collective_symbols(timeline);
-  for (const EventId event : work) {
-    const Interval interval = timeline.interval(event);
-    busy_.append(interval);
-    if (timeline.kind(event) != Kind::Kernel) continue;
-    kernels_.append(interval);
-    (collective[index_of(timeline.events.symbol[event])] ? communication_ : compute_)
-        .append(interval);
-  }
+  const auto cover = [&](const auto& counts) {
+    std::vector<EventId> events;
+    events.reserve(work.size());
+    std::ranges::copy_if(work, std::back_inserter(events), counts);
+    return Coverage(timeline, std::move(events));
+  };
+  const auto is_kernel = [&](EventId event) { return timeline.kind(event) == Kind::Kernel; };
+  const auto communicates = [&](EventId event) {
+    return collective[index_of(timeline.events.symbol[event])];
+  };
+  busy_ = Coverage(timeline, work);
+  kernels_ = cover(is_kernel);
+  communication_ = cover(communicates);
+  compute_ = cover([&](EventId event) { return is_kernel(event) && !communicates(event); });
 }
 
 TimeSplit GpuLayers::split(Interval window) const {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analysis/coverage.h"
 #include "analysis/gpu_activity.h"
 
 namespace warpsight {

@@ -41,7 +41,7 @@ class Findings {
       by_cause[index_of(gap.cause)].add(
           {gap.explained, gap.culprit == kNoEvent ? gap.next : gap.culprit, gap.span});
     };
-    for (const Gap& gap : gpu.gaps) count(gap);
+    for (std::size_t i = 0; i < gpu.gaps.size(); ++i) count(gpu.gaps[i]);
     // The first batch is loaded before the span begins.
     if (gpu.lead_in.cause == GapCause::DataLoading) count(gpu.lead_in);
 
@@ -178,8 +178,8 @@ class Findings {
           .at_stake = total;
       return;
     }
-    const EventId behind =
-        host_work_behind(timeline_, *gap_at(gpu.gaps, lengthy.largest().where.begin));
+    const EventId behind = host_work_behind(
+        timeline_, gpu.gaps.at_time(lengthy.largest().where.begin).value_or(Gap()));
     Finding& finding =
         add(FindingCode::LaunchBound, lengthy,
             fmt::format(

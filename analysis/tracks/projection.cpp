@@ -9,10 +9,13 @@
 namespace warpsight {
 namespace {
 
+// There can be tens of millions, so it names the work at its two ends and holds no times.
 struct Span {
-  Interval time;
+  EventId first = kNoEvent;
+  EventId last = kNoEvent;
   EventId range = kNoEvent;
 };
+using Spans = Column<std::size_t, Span>;
 
 // Follows one thread in time order. Work widens the innermost open range, and a range that closes
 // widens the one around it.
@@ -30,7 +33,7 @@ class Projector {
     if (open_.empty()) return;
     if (stream_ == nullptr || !stream_->events.contains(work))
       stream_ = &timeline_.track(timeline_.track_of(work));
-    widen({timeline_.thread(*stream_).process, timeline_.interval(work)});
+    widen({timeline_.thread(*stream_).process, work, work});
   }
 
   void close_before(Nanos time) {
@@ -41,18 +44,19 @@ class Projector {
                         reaches_.end());
       reaches_.resize(closed.first_reach);
       for (const Reach& reach : handed_up_) {
-        by_gpu[reach.gpu].push_back({reach.time, closed.range});
+        by_gpu[reach.gpu].push_back({reach.first, reach.last, closed.range});
         if (!open_.empty()) widen(reach);
       }
     }
   }
 
-  std::map<ProcessId, std::vector<Span>> by_gpu;
+  std::map<ProcessId, Spans> by_gpu;
 
  private:
   struct Reach {
     ProcessId gpu{};
-    Interval time;
+    EventId first = kNoEvent;
+    EventId last = kNoEvent;
   };
   struct Open {
     EventId range;
@@ -62,8 +66,8 @@ class Projector {
   void widen(const Reach& reach) {
     for (Reach& known : std::span(reaches_).subspan(open_.back().first_reach)) {
       if (known.gpu != reach.gpu) continue;
-      known.time = {std::min(known.time.begin, reach.time.begin),
-                    std::max(known.time.end, reach.time.end)};
+      if (timeline_.start(reach.first) < timeline_.start(known.first)) known.first = reach.first;
+      if (timeline_.end(reach.last) > timeline_.end(known.last)) known.last = reach.last;
       return;
     }
     reaches_.push_back(reach);
@@ -76,10 +80,10 @@ class Projector {
   std::vector<Reach> handed_up_;
 };
 
-void add_track(Projection& projection, ProcessId gpu, std::vector<Span>& spans) {
-  sort_by_merging_runs(spans.begin(), spans.end(), [](const Span& a, const Span& b) {
-    return std::tie(a.time.begin, b.time.end, a.range) <
-           std::tie(b.time.begin, a.time.end, b.range);
+void add_track(Projection& projection, const Timeline& timeline, ProcessId gpu, Spans spans) {
+  sort_by_merging_runs(spans.begin(), spans.end(), [&](const Span& a, const Span& b) {
+    return std::tuple(timeline.start(a.first), timeline.end(b.last), a.range) <
+           std::tuple(timeline.start(b.first), timeline.end(a.last), b.range);
   });
   const std::size_t first = projection.ranges.size();
   projection.gpus.push_back(gpu);
@@ -87,8 +91,8 @@ void add_track(Projection& projection, ProcessId gpu, std::vector<Span>& spans) 
   Events& events = projection.spans.events;
   for (const Span& span : spans) {
     projection.ranges.push_back(span.range);
-    events.start.push_back(span.time.begin);
-    events.duration.push_back(span.time.length());
+    events.start.push_back(timeline.start(span.first));
+    events.duration.push_back(timeline.end(span.last) - timeline.start(span.first));
     events.parent.push_back(kNoEvent);
     events.flags.push_back(0);
   }
@@ -139,7 +143,11 @@ Projection project_ranges(const Timeline& timeline, const Launches& launches) {
     }
     projector.close_before(INT64_MAX);
   }
-  for (auto& [gpu, spans] : projector.by_gpu) add_track(projection, gpu, spans);
+  std::size_t count = 0;
+  for (const auto& gpu : projector.by_gpu) count += gpu.second.size();
+  projection.ranges.reserve(count);
+  for (auto& [gpu, spans] : projector.by_gpu)
+    add_track(projection, timeline, gpu, std::move(spans));
   return projection;
 }
 

@@ -11,6 +11,9 @@ namespace warpsight {
 namespace {
 
 constexpr Lanes::Position kLargestLeaf = 32;
+// In a lane with this small a share of its track, each event costs a cache miss to read.
+constexpr std::size_t kSparse = 128;
+constexpr Lanes::Position kLargestSparseLeaf = 4;
 constexpr std::uint8_t kDeep = 255;
 constexpr int kAnyShift = 64;
 
@@ -69,6 +72,12 @@ void extend(Lanes::Digest& digest, const Lanes::Digest& next) {
   digest.longest_duration = std::max(digest.longest_duration, next.longest_duration);
 }
 
+void prefetch([[maybe_unused]] const auto& value) {
+#ifdef __GNUC__
+  __builtin_prefetch(&value);
+#endif
+}
+
 int width_of(Nanos bits) {
   return 64 - std::countl_zero(static_cast<std::uint64_t>(bits));
 }
@@ -104,36 +113,61 @@ void Lanes::place_track(const Track& track, const std::stop_token& stop) {
     if (!timeline_.has_flag(event, kUntimed)) events_[next[depth_of(event)]++] = event;
   }
   for (std::size_t index = first_lane_.back(); index < lanes_.size(); ++index) {
-    lanes_[index].root = static_cast<std::uint32_t>(nodes_.size());
-    if (lanes_[index].size() > kLargestLeaf) grow_tree(lanes_[index]);
+    Lane& lane = lanes_[index];
+    lane.root = static_cast<std::uint32_t>(nodes_.size());
+    lane.largest_leaf = kSparse * lane.size() < track.events.size() && lane.size() > kLargestLeaf
+                            ? kLargestSparseLeaf
+                            : kLargestLeaf;
+    if (!lane.is_leaf()) grow_tree(lane);
   }
   first_lane_.push_back(lanes_.size());
 }
 
+void Lanes::grow_tree(const Lane& lane) {
+  std::vector<Stretch> level = {lane};
+  std::vector<Stretch> below;
+  for (; !level.empty(); level = std::exchange(below, {})) {
+    const std::size_t first_below = nodes_.size() + level.size();
+    for (const Stretch stretch : level) {
+      const Nanos last_start = timeline_.start(at(stretch.last - 1));
+      const int width = width_of(timeline_.start(at(stretch.first)) ^ last_start);
+      const Position middle = width == 0
+                                  ? stretch.first + stretch.size() / 2
+                                  : first_from(stretch, last_start >> (width - 1) << (width - 1));
+      nodes_.push_back({.middle = middle,
+                        .first_child = static_cast<std::uint32_t>(first_below + below.size()),
+                        .whole_from = width});
+      for (const Stretch half : {Stretch{stretch.first, middle}, Stretch{middle, stretch.last}}) {
+        if (half.size() > lane.largest_leaf) below.push_back(half);
+      }
+    }
+  }
+  sum_up(lane);
+}
+
+inline std::pair<Lanes::Lane, Lanes::Lane> Lanes::halves(const Lane& under) const {
+  const Node& node = nodes_[under.root];
+  const Lane left{{under.first, node.middle}, node.first_child, under.largest_leaf};
+  return {left,
+          {{node.middle, under.last}, left.root + (left.is_leaf() ? 0 : 1), under.largest_leaf}};
+}
+
 // It recurses once for each bit of a time, or of a count where all start together.
-Lanes::Digest Lanes::grow_tree(Stretch stretch) {
-  Digest all = digest_of(stretch.first);
-  if (stretch.size() <= kLargestLeaf) {
-    while (all.last < stretch.last) extend(all, digest_of(all.last));
+Lanes::Digest Lanes::sum_up(const Lane& under) {
+  if (under.is_leaf()) {
+    Digest all = digest_of(under.first);
+    while (all.last < under.last) extend(all, digest_of(all.last));
     return all;
   }
-  const Nanos last_start = timeline_.start(at(stretch.last - 1));
-  const int width = width_of(all.start ^ last_start);
-  const Position middle = width == 0
-                              ? stretch.first + stretch.size() / 2
-                              : first_from(stretch, last_start >> (width - 1) << (width - 1));
-  const auto node = static_cast<std::uint32_t>(nodes_.size());
-  nodes_.push_back({});
-  all = grow_tree({stretch.first, middle});
-  const auto right = static_cast<std::uint32_t>(nodes_.size());
-  extend(all, grow_tree({middle, stretch.last}));
-  nodes_[node] = {all.start,
-                  all.busy,
-                  all.longest_duration,
-                  all.longest,
-                  middle,
-                  right,
-                  std::max(width, width_of(all.longest_duration) - 1)};
+  const auto [left, right] = halves(under);
+  Digest all = sum_up(left);
+  extend(all, sum_up(right));
+  Node& node = nodes_[under.root];
+  node.start = all.start;
+  node.busy = all.busy;
+  node.longest_duration = all.longest_duration;
+  node.longest = all.longest;
+  node.whole_from = std::max(node.whole_from, width_of(all.longest_duration) - 1);
   return all;
 }
 
@@ -207,9 +241,14 @@ Lanes::Position Lanes::first_from(Stretch stretch, Nanos time) const {
 // single events where there is none.
 template <class Take>
 void Lanes::walk(const Lane& under, Stretch part, int shift, Take& take) const {
-  if (under.size() <= kLargestLeaf) {
-    const Position last = std::min(under.last, part.last);
-    for (Position position = std::max(under.first, part.first); position < last; ++position)
+  if (under.is_leaf()) {
+    const Stretch leaf{std::max(under.first, part.first), std::min(under.last, part.last)};
+    // A lane's events lie scattered among their track's, so all are asked for before one is read.
+    for (Position position = leaf.first; position < leaf.last; ++position) {
+      prefetch(timeline_.events.start[at(position)]);
+      prefetch(timeline_.events.duration[at(position)]);
+    }
+    for (Position position = leaf.first; position < leaf.last; ++position)
       take(digest_of(position));
     return;
   }
@@ -217,9 +256,9 @@ void Lanes::walk(const Lane& under, Stretch part, int shift, Take& take) const {
   if (node.whole_from <= shift && part.first <= under.first && under.last <= part.last)
     return take(
         {{under.first, under.last}, node.start, node.busy, node.longest_duration, node.longest});
-  if (part.first < node.middle)
-    walk({{under.first, node.middle}, under.root + 1}, part, shift, take);
-  if (part.last > node.middle) walk({{node.middle, under.last}, node.right}, part, shift, take);
+  const auto [left, right] = halves(under);
+  if (part.first < left.last) walk(left, part, shift, take);
+  if (part.last > right.first) walk(right, part, shift, take);
 }
 
 Lanes::Digest Lanes::digest(const Lane& lane, Stretch part) const {

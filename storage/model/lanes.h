@@ -30,6 +30,9 @@ class Lanes {
   };
   struct Lane : Stretch {
     std::uint32_t root = 0;
+    Position largest_leaf = 0;
+
+    bool is_leaf() const { return size() <= largest_leaf; }
   };
   struct Digest : Stretch {
     Nanos start = 0;  // Of its first event.
@@ -67,19 +70,22 @@ class Lanes {
   std::size_t memory_bytes() const;
 
  private:
-  // The left child, if it is no leaf, is the next node.
+  // A lane's nodes are stored level by level, so that a frame reads a few runs of memory and not a
+  // thousand scattered places. Leaves have no node.
   struct Node {
     Nanos start;
     Nanos busy;
     Nanos longest_duration;
     EventId longest;
     Position middle;
-    std::uint32_t right;
+    std::uint32_t first_child;
     int whole_from;  // The least shift at which all its events are one piece.
   };
 
   void place_track(const Track& track, const std::stop_token& stop);
-  Digest grow_tree(Stretch stretch);
+  void grow_tree(const Lane& lane);
+  Digest sum_up(const Lane& under);
+  std::pair<Lane, Lane> halves(const Lane& under) const;
   Digest digest_of(Position position) const;
   Position first_from(Stretch stretch, Nanos time) const;
   template <class Take>

@@ -64,7 +64,6 @@ class PageFile {
   // The bytes of a page that a b-tree may use.
   std::size_t usable_size() const { return usable_size_; }
   std::size_t page_size() const { return page_size_; }
-  std::uint32_t page_count() const { return page_count_; }
   // 0 if there is no such table.
   std::uint32_t root_of(std::string_view table) const;
 

@@ -37,7 +37,7 @@ Trace with_gap(std::int64_t next = 500) {
 }
 
 GapCause cause_in(const Trace& trace) {
-  return overview(trace).gpus.at(0).gaps.at(0).cause;
+  return overview(trace).gpus.at(0).gaps.largest(1).at(0).cause;
 }
 
 TEST(Overview, CountsEachMomentInOnePart) {
@@ -90,10 +90,11 @@ RC_GTEST_PROP(Overview, GapsAndTheirCausesAddUpToIdleTime, (std::uint32_t seed))
   const Overview result = overview(random_trace(seed, 60));
   for (const GpuOverview& gpu : result.gpus) {
     Nanos in_gaps = 0;
-    for (const Gap& gap : gpu.gaps) {
+    for (std::size_t i = 0; i < gpu.gaps.size(); ++i) {
+      const Gap gap = gpu.gaps[i];
       in_gaps += gap.span.length();
       RC_ASSERT(gap.explained <= gap.span.length());
-      RC_ASSERT(gap_at(gpu.gaps, gap.span.begin) == &gap);
+      RC_ASSERT(gpu.gaps.at_time(gap.span.begin).value_or(Gap()).next == gap.next);
     }
     Nanos by_cause = 0;
     for (const GpuOverview::Idle& idle : gpu.idle_by_cause) by_cause += idle.time;

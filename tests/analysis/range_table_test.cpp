@@ -177,7 +177,6 @@ RC_GTEST_PROP(Busy, IsTheUnionOverStreams, (std::uint32_t seed)) {
   const RunPtr run = trace.run();
   const StreamTracks streams = streams_by_gpu(*run->timeline).begin()->second;
   RC_ASSERT(busy_total(*run->timeline, streams) == std::ranges::count(covered, true) * 1000);
-  RC_ASSERT(busy_time(*run->timeline, streams).total() == busy_total(*run->timeline, streams));
 }
 
 TEST(OpTable, SumsAllocationsAndBytes) {

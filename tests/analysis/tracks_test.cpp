@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "analysis/coverage.h"
 #include "analysis/tracks/autograd_link.h"
-#include "analysis/tracks/busy_index.h"
 #include "analysis/tracks/curves.h"
 #include "analysis/tracks/projection.h"
 #include "tests/support/traces.h"
@@ -12,7 +12,7 @@
 namespace warpsight::test {
 namespace {
 
-RC_GTEST_PROP(BusyIndex, AgreesWithCountingEachMicrosecond, (std::uint32_t seed)) {
+RC_GTEST_PROP(Coverage, AgreesWithCountingEachMicrosecond, (std::uint32_t seed)) {
   std::mt19937 random(seed);
   Trace trace;
   trace.op("first", 1, 1);
@@ -24,13 +24,24 @@ RC_GTEST_PROP(BusyIndex, AgreesWithCountingEachMicrosecond, (std::uint32_t seed)
     std::fill_n(is_busy.begin() + start, duration, true);
   }
   const RunPtr run = trace.run();
-  const BusyIndex busy = index_gpu_work(*run->timeline).begin()->second;
+  const Coverage busy = coverage_by_gpu(*run->timeline).begin()->second;
   Nanos covered = 0;
   for (std::size_t time = 0; time < is_busy.size(); ++time) {
     RC_ASSERT(busy.up_to(static_cast<Nanos>(time) * 1000) == covered);
     covered += is_busy[time] ? 1000 : 0;
   }
   RC_ASSERT(busy.total() == covered);
+}
+
+TEST(Coverage, AgreesWithArithmeticAtThePowersOfTwoThatPicturesAskFor) {
+  Trace trace;
+  for (int i = 0; i < 2000; ++i) trace.slice("kernel", "k", 1 + 10 * i, 3);
+  const RunPtr run = trace.run();
+  const Coverage busy = coverage_by_gpu(*run->timeline).begin()->second;
+  for (Nanos time = -(1 << 21); time < 22'000'000; time += 1 << 16) {
+    const Nanos inside = std::clamp<Nanos>(time, 0, 20'000'000);
+    ASSERT_EQ(busy.up_to(time), inside / 10'000 * 3000 + std::min<Nanos>(inside % 10'000, 3000));
+  }
 }
 
 RC_GTEST_PROP(Series, BoundsAgreeWithAScan, (std::uint32_t seed)) {

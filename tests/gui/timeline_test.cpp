@@ -104,7 +104,7 @@ TEST_P(Explore, HeaderClickSortsByValue) {
 TEST_P(Explore, RowClickHighlightsItsEvents) {
   app.press_tab("Kernels");
   app.click_row("op_table", 1);
-  EXPECT_EQ(state().panes[0].highlighted.size(), 2);
+  EXPECT_EQ(state().panes[0].highlighted.positions.size(), 2);
   EXPECT_EQ(app.label("details_title"), "add_kernel");
   EXPECT_NE(pixel(app.point_of("gemm")), event_colour(Kind::Kernel, "gemm"));
 }

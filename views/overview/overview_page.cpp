@@ -165,7 +165,7 @@ void OverviewPage::add_idle_time() {
   QBoxLayout* pair = add_pair(own_);
   add_table(add_card(pair, tr("WHY %1 IS IDLE").arg(one_line(gpu.name))), "idle_causes",
             idle_cause_grid(gpu));
-  const std::vector<Gap> gaps = largest_gaps(gpu.gaps, kTopRows);
+  const std::vector<Gap> gaps = gpu.gaps.largest(kTopRows);
   add_table(add_card(pair, tr("LARGEST GAPS")), "gaps", gap_grid(*overview().run().timeline, gaps),
             [this, gaps](std::size_t row) { emit gap_chosen(run_, gaps[row]); });
 }

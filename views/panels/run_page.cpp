@@ -154,8 +154,9 @@ void RunPage::explain_idle(std::size_t pane, ProcessId gpu, Nanos time) {
   if (!place) return;
   for (const GpuOverview& each : profile_->runs[*place].gpus) {
     if (each.process != gpu) continue;
-    const Gap* gap = each.lead_in.span.contains(time) ? &each.lead_in : gap_at(each.gaps, time);
-    if (gap != nullptr) show_gap(*gap);
+    const std::optional<Gap> gap =
+        each.lead_in.span.contains(time) ? each.lead_in : each.gaps.at_time(time);
+    if (gap) show_gap(*gap);
   }
 }
 

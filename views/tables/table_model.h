@@ -86,7 +86,6 @@ class TableModel : public QAbstractItemModel {
   RowRef row_at(const QModelIndex& index) const;
   QModelIndex index_of_row(std::size_t row) const;
   // The top-level rows in the order of display.
-  Grid shown_grid() const { return grid_of(data_, *order_); }
   static Grid grid_of(const TableData& data, const RowOrder& order);
 
   QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;

@@ -40,7 +40,9 @@ class LaneLayout {
     // A chosen row of a table goes before a search.
     const bool shows_matches = !state.dims_others && state.matches && state.matches->size() > 0;
     dims_ = state.dims_others || shows_matches;
-    highlights_ = shows_matches ? state.matches->positions(row.pane) : std::span(pane_.highlighted);
+    const Highlights& all = shows_matches ? state.matches->highlights(row.pane) : pane_.highlighted;
+    highlights_ = all.positions;
+    is_highlighted_ = &all.by_event;
   }
 
   void draw(std::size_t depth, double top, double height) {
@@ -51,26 +53,44 @@ class LaneLayout {
     const Nanos to = (state_.time_at(pane_, state_.size.width()) >> shift_) + 1;
     events_.lanes.summarise(lane, events_.lanes.touching(lane, {from << shift_, to << shift_}),
                             shift_, pieces_);
-    for (const Lanes::Digest& piece : pieces_) {
-      // A highlighted event must show even where longer ones share its bucket.
-      const std::optional<EventId> highlighted = dims_ ? highlight_in(piece) : std::nullopt;
-      const EventId event = highlighted.value_or(events_.source_of(piece.longest));
-      if (piece.last - piece.first == 1) {
-        draw_event(event, {piece.start, piece.start + piece.busy}, highlighted || !dims_);
+    choose_looks();
+    for (std::size_t i = 0; i < pieces_.size(); ++i) {
+      const Lanes::Digest& piece = pieces_[i];
+      const Look& look = looks_[i];
+      if (piece.size() == 1) {
+        draw_event(look, {piece.start, piece.start + piece.busy});
       } else {
-        draw_bucket(piece, event, highlighted ? 255 : dims_ ? kDimmedAlpha : alpha_of(piece));
+        draw_bucket(piece, look);
       }
     }
   }
 
  private:
-  std::optional<EventId> highlight_in(const Lanes::Digest& piece) {
-    if (row_.type == Row::Type::Projection) {
-      const EventId range = events_.source_of(piece.longest);
-      return std::ranges::binary_search(highlights_, scene_.lanes().position_of(range))
-                 ? std::optional(range)
-                 : std::nullopt;
+  // The event that stands for a piece.
+  struct Look {
+    EventId event = kNoEvent;
+    SymbolId symbol{};
+    bool is_highlighted = false;
+  };
+
+  // In a large run each of these reads misses the cache. Short loops let many wait at once.
+  void choose_looks() {
+    looks_.resize(pieces_.size());
+    for (std::size_t i = 0; i < pieces_.size(); ++i)
+      looks_[i] = {events_.source_of(pieces_[i].longest)};
+    if (dims_ && !is_highlighted_->empty()) {
+      for (Look& look : looks_) look.is_highlighted = (*is_highlighted_)[index_of(look.event)];
+      // A highlighted event must show even where longer ones share its bucket.
+      for (std::size_t i = 0; i < pieces_.size() && row_.type != Row::Type::Projection; ++i) {
+        if (looks_[i].is_highlighted || pieces_[i].size() == 1) continue;
+        if (const std::optional<EventId> shorter = highlight_in(pieces_[i]))
+          looks_[i] = {.event = *shorter, .is_highlighted = true};
+      }
     }
+    for (Look& look : looks_) look.symbol = scene_.timeline().events.symbol[look.event];
+  }
+
+  std::optional<EventId> highlight_in(const Lanes::Digest& piece) {
     // Pieces come in order, so the next is near: it is found by doubling the step.
     std::size_t step = 1;
     for (; step < highlights_.size() && highlights_[step] < piece.first; step *= 2)
@@ -99,23 +119,25 @@ class LaneLayout {
     return {left, top_, std::max(1.0, snapped(time.end) - left), height_};
   }
 
-  void draw_event(EventId event, Interval time, bool is_bright) {
+  void draw_event(const Look& look, Interval time) {
+    const bool is_bright = look.is_highlighted || !dims_;
     QRectF rect = rect_of(time);
-    const QRgb own = scene_.colour(event);
+    const QRgb own = scene_.colour(look.symbol);
     const QRgb colour = is_bright ? own : with_alpha(own, kDimmedAlpha);
     if (rect.width() < 6 || height_ < 6) return layer_.join({rect, colour});
     rect.setWidth(rect.width() - 1);  // A gap tells it from the next.
     layer_.boxes.push_back({rect, colour, 2});
     rect.setLeft(std::max(rect.left(), TimelineState::kGutter));
     if (rect.width() < kNarrowestLabelled) return;
-    layer_.write(rect.adjusted(4, 0, -2, 0), label_for(scene_.label(event), rect.width() - 6),
+    layer_.write(rect.adjusted(4, 0, -2, 0), label_for(scene_.label(look.symbol), rect.width() - 6),
                  is_bright ? text_colour_on(own) : theme().quiet, TextStyle::Small);
   }
 
-  void draw_bucket(const Lanes::Digest& piece, EventId event, int alpha) {
+  void draw_bucket(const Lanes::Digest& piece, const Look& look) {
+    const int alpha = look.is_highlighted ? 255 : dims_ ? kDimmedAlpha : alpha_of(piece);
     const Nanos bucket = piece.start >> shift_;
     layer_.join({rect_of({bucket << shift_, (bucket + 1) << shift_}),
-                 with_alpha(scene_.colour(event), alpha)});
+                 with_alpha(scene_.colour(look.symbol), alpha)});
   }
 
   const TimelineState& state_;
@@ -128,7 +150,9 @@ class LaneLayout {
   double pixels_per_nano_;
   bool dims_ = false;
   std::span<const Lanes::Position> highlights_;  // Those not yet passed.
+  const std::vector<bool>* is_highlighted_;
   std::vector<Lanes::Digest> pieces_;
+  std::vector<Look> looks_;  // Of each piece.
   double top_ = 0;
   double height_ = 0;
 };

@@ -34,7 +34,7 @@ void lay_out_bars(const TimelineState& state, const Row& row, QRgb colour, Layer
 }
 
 void lay_out_busy(const TimelineState& state, const Row& row, Layer& layer) {
-  const BusyIndex& busy = state.panes[row.pane].scene->busy().at(id_at<ProcessId>(row.subject));
+  const Coverage& busy = state.panes[row.pane].scene->busy().at(id_at<ProcessId>(row.subject));
   std::optional<Nanos> before;  // Buckets come in order, so each needs one search and not two.
   lay_out_bars(state, row, with_alpha(theme().gpu, 165), layer, [&](Interval bucket) {
     const Nanos at_begin = before ? *before : busy.up_to(bucket.begin);

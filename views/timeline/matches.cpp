@@ -38,6 +38,7 @@ Matches::Matches(const std::vector<ScenePtr>& scenes,
     if (std::ranges::find(matching, true) == matching.end()) continue;
     const double spots_per_nano = kSpots / static_cast<double>(timeline.wall + 1);
     InPane& found = panes_[pane];
+    found.by_event.resize(timeline.size());
     for (const TrackId track : tracks[pane]) {
       for (std::size_t depth = 0; depth < lanes.lane_count(track); ++depth) {
         throw_if_stopped(stop);
@@ -47,6 +48,7 @@ Matches::Matches(const std::vector<ScenePtr>& scenes,
           const EventId event = lanes.at(position);
           if (!matching[index_of(timeline.events.symbol[event])]) continue;
           found.positions.push_back(position);
+          found.by_event[index_of(event)] = true;
           found.spots[static_cast<std::size_t>(std::clamp(
               static_cast<double>(timeline.start(event)) * spots_per_nano, 0.0, kSpots - 1.0))] =
               true;

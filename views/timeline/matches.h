@@ -21,9 +21,7 @@ class Matches {
           const NameFilter& filter, const std::stop_token& stop = {});
 
   std::size_t size() const { return size_; }
-  std::span<const Lanes::Position> positions(std::size_t pane) const {
-    return panes_[pane].positions;
-  }
+  const Highlights& highlights(std::size_t pane) const { return panes_[pane]; }
   // In which of the run's equal parts some start.
   const std::bitset<kSpots>& spots(std::size_t pane) const { return panes_[pane].spots; }
 
@@ -35,8 +33,7 @@ class Matches {
 
  private:
   using Order = std::tuple<Nanos, std::size_t, EventId>;  // Time on the ruler, pane, event.
-  struct InPane {
-    std::vector<Lanes::Position> positions;
+  struct InPane : Highlights {
     std::vector<std::size_t> lane_ends;  // In `positions`.
     std::bitset<kSpots> spots;
   };

@@ -24,8 +24,9 @@ Scene::Scene(RunPtr run, const std::stop_token& stop)
       [&] {
         projection_ = project_ranges(timeline(), launches_.emplace(timeline()));
         projected_lanes_.emplace(projection_.spans, stop);
+        projection_.spans.events.parent = {};  // Only the making of lanes reads it.
       },
-      [&] { busy_ = index_gpu_work(timeline()); }, [&] { curves_ = curves_of(timeline()); }};
+      [&] { busy_ = coverage_by_gpu(timeline()); }, [&] { curves_ = curves_of(timeline()); }};
   parallel_for(jobs.size(), [&](std::size_t job) { jobs[job](); });
   throw_if_stopped(stop);
   sum_activity();
@@ -91,7 +92,7 @@ std::vector<Flow> Scene::flows_at(EventId event) const {
 }
 
 std::size_t Scene::index_bytes() const {
-  constexpr std::size_t kBytesOfSpan = 2 * sizeof(Nanos) + 2 * sizeof(EventId) + 1;
+  constexpr std::size_t kBytesOfSpan = 2 * sizeof(Nanos) + sizeof(EventId) + 1;
   std::size_t bytes = lanes_->memory_bytes() + projected_lanes_->memory_bytes() +
                       launches_->all().size_bytes() + projection_.ranges.size() * kBytesOfSpan;
   for (const auto& gpu : busy_) bytes += gpu.second.memory_bytes();

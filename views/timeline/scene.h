@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/analysed_run.h"
-#include "analysis/tracks/busy_index.h"
+#include "analysis/coverage.h"
 #include "analysis/tracks/curves.h"
 #include "analysis/tracks/projection.h"
 #include "storage/model/lanes.h"
@@ -40,7 +40,7 @@ class Scene {
   const Run& run() const { return *run_; }
   const Timeline& timeline() const { return *run_->timeline; }
   const Lanes& lanes() const { return *lanes_; }
-  const std::map<ProcessId, BusyIndex>& busy() const { return busy_; }
+  const std::map<ProcessId, Coverage>& busy() const { return busy_; }
   const std::vector<Curve>& curves() const { return curves_; }
   const Projection& projection() const { return projection_; }
   const Lanes& projected_lanes() const { return *projected_lanes_; }
@@ -51,9 +51,8 @@ class Scene {
 
   std::string_view label(SymbolId symbol) const { return looks_[index_of(symbol)].label; }
   std::string_view label(EventId event) const { return label(timeline().events.symbol[event]); }
-  QRgb colour(EventId event) const {
-    return looks_[index_of(timeline().events.symbol[event])].colour;
-  }
+  QRgb colour(SymbolId symbol) const { return looks_[index_of(symbol)].colour; }
+  QRgb colour(EventId event) const { return colour(timeline().events.symbol[event]); }
   // From 0 to 1, and only as fine as a picture of the whole run needs: how busy the GPUs are, or
   // with no GPU, the largest track.
   double activity(Interval time) const;
@@ -79,7 +78,7 @@ class Scene {
   AnalysedRunPtr analysed_;
   std::optional<Lanes> lanes_;
   std::vector<Look> looks_;  // By symbol.
-  std::map<ProcessId, BusyIndex> busy_;
+  std::map<ProcessId, Coverage> busy_;
   std::optional<Launches> launches_;
   std::vector<Curve> curves_;
   Projection projection_;

@@ -18,12 +18,18 @@ struct Wait {
   EventId kernel = kNoEvent;
 };
 
+// Some events of a scene, in the two forms that drawing asks for.
+struct Highlights {
+  std::vector<Lanes::Position> positions;  // Sorted.
+  std::vector<bool> by_event;              // Empty if there are none.
+};
+
 // One of the runs on a timeline.
 struct Pane {
   ScenePtr scene;
-  Nanos offset = 0;                          // The run's time that stands at the ruler's zero.
-  std::vector<Lanes::Position> highlighted;  // Sorted.
-  std::vector<Wait> waits;                   // In time order.
+  Nanos offset = 0;  // The run's time that stands at the ruler's zero.
+  Highlights highlighted;
+  std::vector<Wait> waits;  // In time order.
   // Steps that the profiler did not mark, and how they were found.
   std::optional<std::vector<Step>> found_steps;
   QString steps_found_how;

@@ -186,9 +186,12 @@ void TimelineView::set_ribbons(std::vector<Ribbon> ribbons, const QString& title
 
 void TimelineView::highlight(std::size_t pane, std::span<const EventId> events) {
   if (pane >= state_.panes.size()) return;
-  state_.panes[pane].highlighted = state_.panes[pane].scene->lanes().positions_of(events);
-  state_.dims_others =
-      std::ranges::any_of(state_.panes, [](const Pane& each) { return !each.highlighted.empty(); });
+  const Scene& scene = *state_.panes[pane].scene;
+  Highlights& highlighted = state_.panes[pane].highlighted = {scene.lanes().positions_of(events)};
+  if (!events.empty()) highlighted.by_event.resize(scene.timeline().size());
+  for (const EventId event : events) highlighted.by_event[index_of(event)] = true;
+  state_.dims_others = std::ranges::any_of(
+      state_.panes, [](const Pane& each) { return !each.highlighted.positions.empty(); });
   canvas_->update();
 }
 

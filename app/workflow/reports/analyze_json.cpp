@@ -40,8 +40,7 @@ Json gpus_of(const Overview& overview, std::size_t top) {
   for (std::size_t i = 0; i < gpus.size(); ++i) {
     const GpuOverview& gpu = overview.gpus[i];
     gpus[i]["idle_causes"] = json_of(idle_cause_grid(gpu));
-    gpus[i]["largest_gaps"] =
-        json_of(gap_grid(*overview.run().timeline, largest_gaps(gpu.gaps, top)));
+    gpus[i]["largest_gaps"] = json_of(gap_grid(*overview.run().timeline, gpu.gaps.largest(top)));
     if (gpus.size() > 1) gpus[i]["steps"] = json_of(step_grid(overview, i));
   }
   return gpus;

@@ -110,8 +110,7 @@ class Writer {
     if (!overview.gpus.empty()) {
       const GpuOverview& gpu = overview.gpus[overview.busiest_gpu];
       add_table("Why " + gpu.name + " is idle", idle_cause_grid(gpu), kGapCauseCount);
-      add_table("Largest gaps", gap_grid(*overview.run().timeline, largest_gaps(gpu.gaps, top)),
-                top);
+      add_table("Largest gaps", gap_grid(*overview.run().timeline, gpu.gaps.largest(top)), top);
     }
     add_table("Kernel classes", class_grid(overview), 20);
     add_table("Top kernels and copies", top_row_grid(table, top_kernels(table, top)), top);

@@ -112,6 +112,25 @@ RC_GTEST_PROP(Lanes, PiecesAgreeWithAScanAtEveryZoom, (std::uint32_t seed)) {
   }
 }
 
+TEST(Lanes, ASparseLaneSumsUpAsADenseOneDoes) {
+  Trace trace;
+  for (int i = 0; i < 6000; ++i) {
+    trace.op("outer", 1 + 10 * i, 9);
+    if (i % 150 == 0) trace.op("inner", 2 + 10 * i, 1 + i / 150 % 7);
+  }
+  const RunPtr run = trace.run();
+  const Lanes lanes(*run->timeline);
+  const Lanes::Lane sparse = lanes.lane(TrackId{0}, 1);
+  ASSERT_LT(sparse.largest_leaf, lanes.lane(TrackId{0}, 0).largest_leaf);
+  for (Lanes::Position first = sparse.first; first < sparse.last; ++first) {
+    Nanos busy = 0;
+    for (Lanes::Position last = first + 1; last <= sparse.last; ++last) {
+      busy += run->timeline->duration(lanes.at(last - 1));
+      ASSERT_EQ(lanes.digest(sparse, {first, last}).busy, busy);
+    }
+  }
+}
+
 TEST(Lanes, GoDeeperThanAByteCounts) {
   Trace nested;
   Trace overlapping;
