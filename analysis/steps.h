@@ -2,13 +2,11 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "analysis/time_window.h"
 #include "storage/model/run.h"
-#include "storage/model/sieve.h"
 
 namespace warpsight {
 
@@ -31,24 +29,5 @@ std::vector<Step> repeated_rounds(const Timeline& timeline);
 
 // The mean of the whole steps.
 MaybeNanos step_time(const std::vector<Step>& steps);
-
-// The part of a run that a report is about. Times count from its first event.
-struct Scope {
-  MaybeNanos from;
-  MaybeNanos to;
-  std::optional<std::int64_t> step;
-  std::string step_range;  // The range whose calls are the steps, if one was chosen.
-
-  bool is_whole_run() const { return !from && !to && !step; }
-};
-
-// Lets a reader leave out most of what restrict_to() would drop.
-PartFinder finder_for(const Scope& scope);
-// Empty for the whole run. Throws Error if the run has no such part.
-std::optional<TimeWindow> window_of(const Run& run, const Scope& scope);
-
-// The events that start in the scope. With a step, GPU work goes by when it was launched.
-// Throws Error if the run has no such part.
-Run restrict_to(const Run& run, const Scope& scope);
 
 }  // namespace warpsight

@@ -17,7 +17,7 @@ struct Caption {
   std::string note;
 };
 
-// "main thread", "autograd", "Stream 7" with the note "NCCL", ...
+// "main thread", "autograd", "Stream 7" with the note "collectives", ...
 Caption track_caption(const Timeline& timeline, const Track& track);
 
 }  // namespace warpsight

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/event_facts.h"
+#include "analysis/histogram.h"
 #include "analysis/kernels/launch_index.h"
 #include "analysis/statistics.h"
 #include "analysis/tables/op_table.h"

@@ -9,7 +9,7 @@
 
 #include "storage/model/run.h"
 
-// How much of a GPU a launch can use. tests/occupancy checks it against CUDA's own calculator.
+// How much of a GPU a launch can use. A test checks it against CUDA's own calculator.
 namespace warpsight {
 
 // What the source says of a GPU, with 0 for what it does not say.

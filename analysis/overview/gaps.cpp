@@ -38,13 +38,15 @@ EventId call_that_drained(const Timeline& timeline, const HostActivity& host, Pr
   const auto found = host.blocking_calls.find(process);
   if (found == host.blocking_calls.end()) return kNoEvent;
   const std::vector<EventId>& calls = found->second;
-  const auto after = std::ranges::partition_point(
-      calls, [&](EventId call) { return timeline.start(call) <= gap.begin; });
-  if (after == calls.begin()) return kNoEvent;
-  return gap.contains(timeline.end(*(after - 1))) ? *(after - 1) : kNoEvent;
+  auto call = std::ranges::partition_point(
+      calls, [&](EventId earlier) { return timeline.end(earlier) < gap.begin; });
+  for (; call != calls.end() && gap.contains(timeline.end(*call)); ++call) {
+    if (timeline.start(*call) <= gap.begin) return *call;
+  }
+  return kNoEvent;
 }
 
-// Gives the gap to the activity that covers most of it, if that is a third or more.
+// Gives the gap to the activity that covers most of it, if that is over a third.
 bool blame_activity(const Timeline& timeline, const HostActivity& host, ThreadId thread, Gap& gap) {
   const auto loader = host.data_loading.find(thread);
   const std::array<std::pair<GapCause, const EventCover*>, 3> suspects = {

@@ -14,11 +14,6 @@ constexpr Nanos kSlowFirstCall = 1'000'000;
 // Libraries create their handles in a later cudaFree or cudaMalloc, which takes longer still.
 constexpr Nanos kSlowAllocation = 100'000'000;
 
-void sort_by_start(const Timeline& timeline, std::vector<EventId>& events) {
-  sort_by_merging_runs(events.begin(), events.end(),
-                       [&](EventId a, EventId b) { return timeline.start(a) < timeline.start(b); });
-}
-
 bool blocks_the_host(std::string_view call, std::string_view copy) {
   return !contains(call, "Async") ? contains(call, "Memcpy") && !contains(copy, "DtoD")
                                   : contains(copy, "-> Pageable");
@@ -41,7 +36,11 @@ class Collector {
     add_ops_that_load();
     for (auto& [thread, events] : data_loading_)
       result_.data_loading[thread] = EventCover(timeline_, std::move(events));
-    for (auto& [process, calls] : result_.blocking_calls) sort_by_start(timeline_, calls);
+    for (auto& [process, calls] : result_.blocking_calls) {
+      sort_by_merging_runs(calls.begin(), calls.end(), [this](EventId a, EventId b) {
+        return timeline_.end(a) < timeline_.end(b);
+      });
+    }
     result_.warm_up = EventCover(timeline_, std::move(warm_up_));
     result_.profiler = EventCover(timeline_, std::move(profiler_));
     return std::move(result_);

@@ -39,7 +39,7 @@ struct HostActivity {
   std::map<ThreadId, EventCover> data_loading;
   EventCover warm_up;
   EventCover profiler;
-  // The calls that wait for the GPU, in order of start.
+  // The calls that wait for the GPU, in order of end.
   std::map<ProcessId, std::vector<EventId>> blocking_calls;
 };
 

@@ -28,7 +28,6 @@ GpuOverview describe_gpu(const Run& run, ProcessId process, const GpuWork& work,
     const Gap gap = gpu.gaps[i];
     GpuOverview::Idle& idle = gpu.idle_by_cause[index_of(gap.cause)];
     idle.time += gap.span.length();
-    idle.explained += gap.explained;
     ++idle.gaps;
   }
   return gpu;

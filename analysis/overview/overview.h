@@ -18,7 +18,6 @@ namespace warpsight {
 struct GpuOverview {
   struct Idle {
     Nanos time = 0;
-    Nanos explained = 0;
     std::int64_t gaps = 0;
   };
 

@@ -24,7 +24,7 @@ struct Sweep {
   std::string headline;
   std::vector<std::string> workloads;  // "B1 S128 H8"
   std::vector<Parameter> parameters;   // Those that vary.
-  std::vector<Series> metrics;         // Measurements, then GPU time and self CPU time.
+  std::vector<Series> metrics;         // Measurements, then GPU, wall and self CPU time.
   HeatMap ops;                         // Self time, with the runs in order of their total.
 };
 

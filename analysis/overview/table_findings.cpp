@@ -127,7 +127,8 @@ void add_dominant(const AnalysedRun& analysed, const RowSum& rows, Nanos total,
     finding.advice =
         "Copy less or less often, use pinned memory, and overlap the copies with compute.";
   if (const auto& timeline = analysed.run->timeline) {
-    finding.out_of *= std::max<Nanos>(1, std::ssize(gpus_of(*timeline)));
+    const Nanos gpus = std::max<Nanos>(1, std::ssize(gpus_of(*timeline)));
+    finding.out_of = std::min(finding.out_of, kMaxTime / gpus) * gpus;
     Cases cases;
     for (const EventId event : events_of_row(*timeline, row.name, row.kind))
       cases.add({timeline->duration(event), event});

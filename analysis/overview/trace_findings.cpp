@@ -137,11 +137,19 @@ class Findings {
   // `claimed` is time that another finding counts.
   Cases unhidden(const EventCover& cover, const Coverage& busy, const Coverage& claimed) const {
     Cases cases;
+    if (cover.events().empty()) return cases;
+    // The two can overlap, so they are subtracted as one.
+    std::optional<Coverage> both;
+    if (!claimed.events().empty()) {
+      std::vector<EventId> events = busy.events();
+      events.insert(events.end(), claimed.events().begin(), claimed.events().end());
+      both.emplace(timeline_, std::move(events));
+    }
+    const Coverage& hidden = both ? *both : busy;
     Nanos counted_until = 0;
     for (const EventId event : cover.events()) {
       const Interval span = {std::max(counted_until, timeline_.start(event)), timeline_.end(event)};
-      cases.add({span.length() - busy.within(span) - claimed.within(span), event,
-                 timeline_.interval(event)});
+      cases.add({span.length() - hidden.within(span), event, timeline_.interval(event)});
       counted_until = span.end;
     }
     return cases;

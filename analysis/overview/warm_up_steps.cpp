@@ -21,4 +21,15 @@ std::vector<bool> warm_up_steps(const std::vector<Step>& steps, const HostActivi
   return is_warm_up;
 }
 
+MaybeNanos steady_step_time(const AnalysedRun& run) {
+  const std::vector<Step>& steps = run.steps;
+  if (steps.empty()) return std::nullopt;
+  const std::vector<bool> is_warm_up = warm_up_steps(steps, host_activity(*run.run->timeline));
+  std::vector<Step> steady;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (!is_warm_up[i]) steady.push_back(steps[i]);
+  }
+  return step_time(steady);
+}
+
 }  // namespace warpsight

@@ -90,7 +90,7 @@ struct RowLaunchHash {
   }
 };
 
-// WorkPart of a row's GPU time, under another name.
+// Part of a row's GPU time, under another name.
 struct WorkPart {
   RowIndex row = 0;
   NameId name{};

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/steps.h"
+#include "analysis/scope.h"
 #include "storage/model/progress.h"
 #include "storage/model/run.h"
 

@@ -26,11 +26,13 @@ void reset_origin(Timeline& timeline) {
 
 Run slice_run(const Run& run, Interval window, const std::function<bool(EventId)>& keep) {
   const Timeline& whole = *run.timeline;
-  Run sliced = run;
-  Timeline& part = *sliced.timeline;
-  part.events = {};
-  part.tracks.clear();
-  part.flows.clear();
+  // All but the events, their tracks and flows, since a copy of those could take gigabytes.
+  Run sliced{run.label,        run.source,  run.format,  run.rank,     std::nullopt,   run.summary,
+             run.measurements, run.metrics, run.devices, run.metadata, run.diagnostics};
+  Timeline& part =
+      sliced.timeline.emplace(Timeline{whole.origin, whole.clock_base, whole.wall, whole.strings,
+                                       whole.args, whole.symbols, whole.processes, whole.threads});
+  part.counters = whole.counters;
 
   Column<EventId, EventId> moved_to(whole.size(), kNoEvent);
   for (const Track& track : whole.tracks) {

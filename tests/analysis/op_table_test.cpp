@@ -2,6 +2,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "analysis/analysed_run.h"
+#include "analysis/scope.h"
 #include "analysis/units.h"
 #include "tests/support/files.h"
 #include "tests/support/traces.h"

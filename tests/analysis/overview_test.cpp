@@ -127,6 +127,12 @@ TEST(Gaps, AreNotBlamedOnBystanders) {
             GapCause::HostWork);
 }
 
+TEST(Gaps, AStallIsFoundBehindAnotherThreadsShortWait) {
+  Trace trace = with_gap().slice("cuda_runtime", "cudaStreamSynchronize", 20, 85);
+  trace.on(100, 101).slice("cuda_runtime", "cudaEventSynchronize", 50, 1);
+  EXPECT_EQ(cause_in(trace), GapCause::Synchronising);
+}
+
 TEST(Gaps, NameTheInnermostHostWork) {
   const Overview result = overview(with_gap(5000).op("outer", 50, 4900).op("tokenize", 200, 4500));
   EXPECT_EQ(describe(*result.run().timeline, result.gpus[0].gaps[0]),
@@ -171,6 +177,23 @@ TEST(Findings, SetUpCostsNothingWhileTheGpuIsBusy) {
   const Trace trace =
       Trace().kernel("long", 0, 10, 1000).slice("overhead", "Lazy Function Loading", 20, 900);
   EXPECT_EQ(at_stake(overview(trace), FindingCode::WarmUp), -1);
+}
+
+TEST(Findings, TimeThatBothTheGpuAndTheProfilerCoverIsTakenFromSetUpOnce) {
+  const Trace trace = Trace()
+                          .kernel("k", 0, 3000, 4000)
+                          .slice("overhead", "Lazy Function Loading", 10, 10'000)
+                          .slice("overhead", "Buffer Flush", 3000, 4000);
+  EXPECT_EQ(at_stake(overview(trace), FindingCode::WarmUp), 6'000'000);
+}
+
+TEST(Findings, ACenturyOnThreeGpusDoesNotOverflow) {
+  Trace trace;
+  trace.on(0, 7).slice("kernel", "long", 1, 1000);
+  for (int gpu = 1; gpu < 3; ++gpu) trace.on(gpu, 7).slice("kernel", "k", 4'000'000'000'000'000, 1);
+  // The overflow made its share negative, and so let it through.
+  for (const Finding& finding : overview(trace).findings) EXPECT_GT(finding.out_of, 0);
+  EXPECT_EQ(overview(trace).gpus.size(), 3);
 }
 
 TEST(Findings, NeedFivePercent) {

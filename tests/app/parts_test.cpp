@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "analysis/scope.h"
 #include "analysis/steps.h"
 #include "app/workflow/open.h"
 #include "app/workflow/save.h"
@@ -78,6 +79,19 @@ TEST(Parts, KeepCountersFlowsAndPairedEvents) {
       EXPECT_EQ(cut(open_one(path, scope), scope), cut(whole, scope)) << path << " from " << from;
     }
   }
+}
+
+TEST(Steps, InfoAndAnalyzeBothLeaveWarmUpOutOfTheStepTime) {
+  Trace trace;
+  trace.slice("user_annotation", "ProfilerStep#0", 1, 100);
+  for (int step = 1; step <= 3; ++step)
+    trace.slice("user_annotation", "ProfilerStep#" + std::to_string(step), 91 + 10 * step, 10);
+  const Command command;
+  const std::string path = command.file("steps.json", trace.json());
+  EXPECT_EQ(Command::json({"info", path})["runs"][0]["step_time_ns"], 10'000);
+  EXPECT_EQ(Command::json({"analyze", path})["runs"][0]["step_time_ns"], 10'000);
+  const Outcome mistyped = Command::run({"table", path, "--step", "1", "--step-range", "typo"});
+  EXPECT_NE(mistyped.err.find("no range called 'typo'"), std::string::npos) << mistyped.err;
 }
 
 TEST(Parts, LeaveMostEventsOnTheDisk) {

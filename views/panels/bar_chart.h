@@ -16,12 +16,11 @@ class BarChart : public QWidget {
   };
   struct Entry {
     QString name;
-    std::vector<Bar> bars;  // One, or a before and an after.
+    std::vector<Bar> bars;
   };
 
   BarChart(QString title, std::vector<Entry> entries);
 
-  const std::vector<Entry>& entries() const { return entries_; }
   QSize sizeHint() const override { return {400, 280}; }
 
  protected:

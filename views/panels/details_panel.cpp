@@ -7,6 +7,7 @@
 
 #include "analysis/event_facts.h"
 #include "analysis/gpu_activity.h"
+#include "analysis/histogram.h"
 #include "analysis/kernels/kernel_grids.h"
 #include "analysis/names/indented_name.h"
 #include "analysis/names/short_name.h"
@@ -34,7 +35,8 @@ std::vector<Attribute> facts_of_run(const AnalysedRun& analysed) {
   const Totals& totals = analysed.totals;
   std::vector<Attribute> facts;
   for (const auto& [name, time] :
-       {std::pair("Wall time", totals.wall), std::pair("Step time", step_time(analysed.steps)),
+       {std::pair("Wall time", totals.wall),
+        std::pair("Mean of all steps", step_time(analysed.steps)),
         std::pair("GPU time", totals.gpu_time), std::pair("GPU busy", totals.gpu_busy),
         std::pair("Self CPU time", totals.cpu_self)}) {
     if (time) facts.push_back({name, format_duration(*time)});

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analysis/event_facts.h"
+#include "analysis/histogram.h"
 
 namespace warpsight {
 

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "analysis/event_facts.h"
+#include "analysis/histogram.h"
 #include "analysis/units.h"
 #include "views/qt_text.h"
 #include "views/theme.h"

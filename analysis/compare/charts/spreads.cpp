@@ -5,6 +5,7 @@
 
 #include "analysis/compare/charts/charts.h"
 #include "analysis/event_facts.h"
+#include "analysis/histogram.h"
 #include "analysis/tables/columns.h"
 #include "analysis/units.h"
 

@@ -4,6 +4,7 @@
 
 #include "analysis/gpu_activity.h"
 #include "analysis/notes.h"
+#include "analysis/overview/warm_up_steps.h"
 #include "analysis/tables/reading_grids.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
@@ -30,7 +31,7 @@ std::vector<ColumnOf<IndexedRun>> run_columns() {
        }},
       {{"wall_ns", "Wall time", Unit::Duration}, total(&Totals::wall)},
       {{"step_time_ns", "Step time", Unit::Duration},
-       [](const IndexedRun& run) { return to_cell(step_time(run.analysed.steps)); }},
+       [](const IndexedRun& run) { return to_cell(steady_step_time(run.analysed)); }},
       {{"gpu_time_ns", "GPU time", Unit::Duration}, total(&Totals::gpu_time)},
       {{"gpu_busy_ns", "GPU busy", Unit::Duration}, total(&Totals::gpu_busy)},
       {{"cpu_self_ns", "Self CPU", Unit::Duration}, total(&Totals::cpu_self)},

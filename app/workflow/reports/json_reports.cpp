@@ -1,5 +1,6 @@
 #include "app/workflow/reports/json_reports.h"
 
+#include "analysis/overview/warm_up_steps.h"
 #include "analysis/tables/op_columns.h"
 #include "analysis/tables/reading_grids.h"
 #include "app/workflow/reports/json_values.h"
@@ -37,7 +38,7 @@ Json info_of(const IndexedRun& indexed) {
   object["has_timeline"] = run.timeline.has_value();
   object["events"] = totals.events;
   object["wall_ns"] = json_of(totals.wall);
-  object["step_time_ns"] = json_of(step_time(indexed.analysed.steps));
+  object["step_time_ns"] = json_of(steady_step_time(indexed.analysed));
   object["gpu_time_ns"] = json_of(totals.gpu_time);
   object["gpu_busy_ns"] = json_of(totals.gpu_busy);
   object["cpu_self_ns"] = json_of(totals.cpu_self);

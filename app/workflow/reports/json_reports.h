@@ -2,7 +2,8 @@
 
 #include "app/workflow/reports/reports.h"
 
-// The JSON of every command. Programs depend on these keys: add to them, and never rename one.
+// The JSON of info, table and sql. Programs depend on these keys: add to them, and never rename
+// one.
 namespace warpsight {
 
 std::string info_json(const std::vector<IndexedRun>& runs);

@@ -2,6 +2,7 @@
 
 #include "analysis/kernels/kernel_metrics.h"
 #include "analysis/kernels/kernel_profile.h"
+#include "analysis/scope.h"
 #include "analysis/tables/name_filter.h"
 #include "app/workflow/reports/reports.h"
 

@@ -8,7 +8,6 @@
 #include "app/workflow/reports/json_reports.h"
 #include "app/workflow/reports/page.h"
 #include "app/workflow/reports/torch_table.h"
-#include "app/workflow/sql.h"
 
 namespace warpsight {
 namespace {
@@ -98,22 +97,6 @@ std::string table_report(std::vector<IndexedRun> runs, const ReportOptions& opti
   if (options.format == OutputFormat::Json) return table_json(runs);
   if (options.format == OutputFormat::Csv) return tables_as_csv(runs, options);
   return options.format == OutputFormat::Torch ? torch : page.text();
-}
-
-db::QueryLimits query_limits(const ReportOptions& options) {
-  return {.rows = options.row_limit(1000)};
-}
-
-std::string query_report(db::QueryResult result, const ReportOptions& options) {
-  const bool has_more_rows = result.has_more_rows;
-  const Grid grid = query_grid(std::move(result));
-  if (options.format == OutputFormat::Json) return query_json(grid);
-  if (options.format == OutputFormat::Csv) return grid_as_csv(grid);
-  Page page(options);
-  page.table(grid, grid.headings.size() == 1 ? SIZE_MAX : 100);
-  if (has_more_rows)
-    page.paragraph(fmt::format("The first {} rows; --limit N shows more.", grid.rows.size()));
-  return page.text();
 }
 
 }  // namespace warpsight
