@@ -64,7 +64,7 @@ class Confinement {
   std::int64_t earlier_limit_;
 };
 
-// The file loses its name as soon as it is open, so that a kill leaves nothing behind.
+// The file loses its name as soon as it is written, so that a later kill leaves nothing behind.
 sqlite::Database private_copy_of(std::span<const RunPtr> runs, Progress& progress) {
   const TemporaryFolder folder;
   const std::filesystem::path path = folder.path() / "copy";
@@ -119,7 +119,8 @@ QueryResult fetch(const sqlite::Database& database, std::string_view sql, const 
     throw QueryError("SQL: only queries that read are allowed", {});
   std::optional<std::size_t> offset;
 #if SQLITE_VERSION_NUMBER >= 3038000
-  if (const int at = sqlite3_error_offset(database.get()); at >= 0)
+  if (const int at = sqlite3_error_offset(database.get());
+      at >= 0 && !cause.starts_with("give one"))
     offset = static_cast<std::size_t>(at);
 #endif
   if (!cause.starts_with("no such table")) throw QueryError("SQL: " + cause, offset);

@@ -32,7 +32,7 @@ class Reader {
     require(database_.integer("SELECT coalesce(max(rowid), -1) FROM event") == total_events_ - 1 &&
                 static_cast<std::uintmax_t>(total_events_) < std::filesystem::file_size(path) / 8,
             "event");
-    read_events(path, runs_, ids_, finder, progress);
+    read_events(database_, runs_, ids_, finder, progress);
     read_flows();
     read_counters();
   }

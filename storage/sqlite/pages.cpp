@@ -1,5 +1,7 @@
 #include "storage/sqlite/pages.h"
 
+#include <mutex>
+
 #include "storage/model/error.h"
 
 namespace warpsight::sqlite {
@@ -42,6 +44,9 @@ std::int64_t PageFile::offset_of(std::uint32_t page) const {
 
 void PageFile::read(std::uint32_t page, std::uint8_t* bytes) const {
   if (page < 2 || page > page_count_) check(SQLITE_CORRUPT);
+  // Threads share one open file, so that a save which replaces it cannot come between them.
+  static std::mutex one_at_a_time;
+  const std::scoped_lock turn(one_at_a_time);
   const int status =
       file_->pMethods->xRead(file_, bytes, static_cast<int>(page_size_), offset_of(page));
   check(status == SQLITE_IOERR_SHORT_READ ? SQLITE_CORRUPT : status);

@@ -133,6 +133,15 @@ TEST_F(Document, ViewsGiveTimesLinksAndArguments) {
   }
 }
 
+TEST_F(Document, AnErrorInASecondStatementPointsAtNothingInTheFirst) {
+  try {
+    db::run_query(runs, "select 1; selec 2", progress);
+    ADD_FAILURE() << "it was accepted";
+  } catch (const db::QueryError& error) {
+    EXPECT_EQ(error.offset, std::nullopt);
+  }
+}
+
 TEST_F(Document, QueriesOnlyRead) {
   const std::string target = (folder.path() / "made").string();
   for (const std::string& sql :
