@@ -131,6 +131,7 @@ Kind kind_of_category(std::string_view category) {
   if (lower == "python_function") return Kind::Python;
   if (lower == "cuda_sync" || lower == "cuda_event") return Kind::Sync;
   if (lower == "overhead") return Kind::Overhead;
+  if (lower == "os_runtime") return Kind::Other;  // System calls, from an exported Nsight run.
   // cuda_runtime and cuda_driver, and those of other accelerators.
   if (category == "Runtime" || lower.ends_with("_runtime") || lower.ends_with("_driver"))
     return Kind::Api;

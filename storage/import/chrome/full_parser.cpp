@@ -1,5 +1,7 @@
 #include "storage/import/chrome/full_parser.h"
 
+#include <algorithm>
+
 #include "storage/import/chrome/dialects.h"
 #include "storage/import/chrome/json_repair.h"
 #include "storage/import/chrome/token_index.h"
@@ -41,7 +43,7 @@ IdKey id_key(const char* key) {
     case 'R':
       return plain_if(begins(key, "Record function id\""));
     case 's':
-      return plain_if(begins(key, "scope_range_id\""));
+      return plain_if(begins(key, "scope_range_id\"") || begins(key, "source correlation"));
     case 'S':
       return plain_if(begins(key, "Sequence number\""));
     case 'T':
@@ -87,10 +89,24 @@ bool look_up(Vocabulary::Table<Decoded>& table, std::string_view raw, std::uint3
   return true;
 }
 
-std::optional<std::string> decode_token(std::string_view token) {
+// The first stage lets any bare word through, such as nan. One that is accepted here would be
+// counted as a repair only when its chunk happens to be mended for another reason.
+bool is_valid_token(std::string_view token) {
+  if (token.empty()) return false;
+  if (token.front() == '"')
+    return token.find('\\') == std::string_view::npos || is_valid_json(token);
+  const auto point =
+      static_cast<std::size_t>(std::ranges::find_if_not(token, is_digit) - token.begin());
+  const bool is_plain_number =
+      point != 0 && (token.front() != '0' || point == 1) &&
+      (point == token.size() || (token[point] == '.' && point + 1 < token.size() &&
+                                 std::ranges::all_of(token.substr(point + 1), is_digit)));
+  return is_plain_number || is_valid_json("[" + std::string(token) + "]");
+}
+
+std::string decode_token(std::string_view token) {
   if (token.empty() || token == "null") return "";
   if (token.front() == '{' || token.front() == '[') return "";
-  if (!is_valid_json("[" + std::string(token) + "]")) return std::nullopt;
   return json_unquote(without_zero_fraction(token));
 }
 
@@ -129,8 +145,8 @@ struct Tokens {
 
 }  // namespace
 
-// The cursor checks only structure, so every token that is kept is validated here: names
-// and argument sets when they are first met, and numbers as they are read.
+// The cursor checks only structure, so tokens are validated here: argument sets when they are
+// first met, and the others as they are read.
 class FullParser::Implementation {
  public:
   bool parse(std::string_view json, Vocabulary& vocabulary, std::vector<ParsedEvent>& events) {
@@ -190,7 +206,7 @@ class FullParser::Implementation {
       if (begins(key, "id2\"")) return read_scoped_id(cursor, event);
     }
     const std::string_view token = without_trailing_blanks(cursor.take_value());
-    if (token.empty()) return false;
+    if (!is_valid_token(token)) return false;
     if (begins(key, "ph\"")) {
       event.phase = token.size() == 3 ? token[1] : '?';
     } else if (begins(key, "ts\"")) {
@@ -222,7 +238,7 @@ class FullParser::Implementation {
       const std::string_view token = cursor.take_value();
       event.local_id = begins(key, "local\"");
       event.id = plain_id(token);
-      return !token.empty();
+      return is_valid_token(without_trailing_blanks(token));
     });
   }
 
@@ -287,10 +303,7 @@ class FullParser::Implementation {
     raw_pair_.append(first, true);
     raw_pair_.append(second);
     return look_up(table, raw_pair_.text(), index, [&]() -> std::optional<Vocabulary::Pair> {
-      auto decoded_first = decode_token(first);
-      auto decoded_second = decode_token(second);
-      if (!decoded_first || !decoded_second) return std::nullopt;
-      return Vocabulary::Pair{std::move(*decoded_first), std::move(*decoded_second)};
+      return Vocabulary::Pair{decode_token(first), decode_token(second)};
     });
   }
 

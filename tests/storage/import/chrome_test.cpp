@@ -186,6 +186,29 @@ TEST(Repair, MendsValues) {
   }
 }
 
+TEST(Repair, ABareWordCountsWhereverItStands) {
+  for (const char* member :
+       {R"("dur": nan)", R"("tts": N/A)", R"("id": 007)", R"("more": [inf])"}) {
+    const std::string event = R"({"ph": "i", "name": "a", "ts": 5, )" + std::string(member) + "}";
+    for (const std::size_t chunk_size : {200, 4096}) {
+      const auto run = read_in_chunks(
+          Trace().event(event).op("b", 7, 1).op("c", 9, 1).op("d", 11, 1).json(), chunk_size);
+      EXPECT_EQ(run.diagnostics.count(Trouble::Repaired), 1) << member;
+    }
+  }
+}
+
+TEST(Chrome, AnExportedNsightRunKeepsItsKindsAndSharesItsArguments) {
+  Trace trace;
+  trace.slice("os_runtime", "poll", 1, 1);
+  for (int i = 1; i < 50; ++i)
+    trace.slice("cuda_runtime", "call", 10 * i, 1,
+                R"({"source correlation": )" + std::to_string(i) + "}");
+  const RunPtr run = trace.run();
+  EXPECT_EQ(run->timeline->kind(event_named(*run->timeline, "poll")), Kind::Other);
+  EXPECT_EQ(run->timeline->args.set_count(), 2);
+}
+
 TEST(Repair, WhatCannotBeMendedCostsOneEventAndIsReported) {
   for (const std::string& args : {std::string("{]["), std::string(100'000, '[')}) {
     const auto run = with_damage("a", args, 4096);
