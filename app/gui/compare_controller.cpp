@@ -10,6 +10,7 @@
 #include "analysis/overview/find_steps.h"
 #include "analysis/units.h"
 #include "app/workflow/reports/diff_report.h"
+#include "app/workflow/save.h"
 #include "views/background_task.h"
 #include "views/panels/compare_page.h"
 #include "views/panels/verdict_header.h"
@@ -129,7 +130,14 @@ void CompareController::offer(std::vector<Side> sides) {
     for (const Side& side : offered_) choice->addItem(one_line(side.label));
   }
   choose(before, after);
-  if (offered_.size() >= 2) return;
+  const auto is_offered = [this](const AnalysedRunPtr& run) {
+    return std::ranges::any_of(offered_, [&](const Side& side) {
+      return std::ranges::count(side.runs, run, &OpenRun::analysed) > 0;
+    });
+  };
+  if (offered_.size() >= 2 && std::ranges::all_of(shown_.before, is_offered) &&
+      std::ranges::all_of(shown_.after, is_offered))
+    return;
   // Lets go of the runs that were closed.
   task_->cancel();
   shown_ = {};
@@ -179,6 +187,10 @@ void CompareController::update() {
       });
 }
 
+bool CompareController::is_comparing() const {
+  return task_->is_running();
+}
+
 void CompareController::offer_steps(const std::vector<std::string>& ranges) {
   steps_->clear();
   steps_->addItem(tr("Steps: automatic"), QString());
@@ -221,8 +233,17 @@ void CompareController::ask_for_report() {
 }
 
 void CompareController::save_report(const QString& path) {
-  files_->start([comparison = comparison_, file = QFile::encodeName(path).toStdString()](
-                    Progress& /*progress*/) -> BackgroundTask::Delivery {
+  std::vector<std::string> inputs;
+  for (const Side& side : offered_) {
+    for (const OpenRun& run : side.runs) inputs.push_back(run.analysed->run->source);
+  }
+  // A task of its own, so that it neither cancels the opening of runs nor is cancelled.
+  auto* task = new BackgroundTask(this);
+  connect(task, &BackgroundTask::failed, this, &CompareController::failed);
+  connect(task, &BackgroundTask::ended, task, &QObject::deleteLater);
+  task->start([comparison = comparison_, inputs, file = QFile::encodeName(path).toStdString()](
+                  Progress& /*progress*/) -> BackgroundTask::Delivery {
+    for (const std::string& input : inputs) refuse_overwriting(input, file);
     save_diff_report(*comparison, file);
     return [] {};
   });

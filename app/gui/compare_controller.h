@@ -40,6 +40,7 @@ class CompareController : public QObject {
 
   // The runs on show, or none.
   const Sides& shown() const { return shown_; }
+  bool is_comparing() const;
 
  signals:
   void updated();

@@ -3,6 +3,7 @@
 #include <QFile>
 #include <chrono>
 
+#include "analysis/steps.h"
 #include "analysis/units.h"
 
 namespace warpsight {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <future>
 
+#include "analysis/scope.h"
 #include "app/workflow/open.h"
 
 namespace warpsight {

@@ -38,7 +38,7 @@ void describe_options(QCommandLineParser& parser) {
       {"renderer", "The timeline's painter: auto, opengl or raster.", "RENDERER", "auto"},
       {"screenshot", "Save a picture of the window once it is loaded, and exit.", "FILE.png"},
       {"size", "The window's size (default: as it was last).", "WIDTHxHEIGHT"},
-      {"theme", "light or dark (default: as the desktop).", "THEME"},
+      {"theme", "light or dark (default: as last chosen, or as the desktop).", "THEME"},
       {"from", "Load only events that start this long after the first, or later.", "TIME"},
       {"to", "Load only events that start before this.", "TIME"},
       {"step", "Load only this step, and the GPU work that it launched.", "N"},

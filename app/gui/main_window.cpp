@@ -149,7 +149,7 @@ void MainWindow::connect_tables() {
   connect(drill_pages_, &DrillPages::run_chosen, this, &MainWindow::choose_run);
   connect(drill_pages_, &DrillPages::page_wanted, this, &MainWindow::show_page);
   connect(drill_pages_, &DrillPages::failed, this, &MainWindow::report_failure);
-  table_export_ = new TableExport(this);
+  table_export_ = new TableExport(this, session_);
   connect(table_export_, &TableExport::failed, this, &MainWindow::report_failure);
   connect(table_export_, &TableExport::done, this,
           [this](const QString& message) { statusBar()->showMessage(message, 5000); });
@@ -239,6 +239,10 @@ void MainWindow::close_run() {
 }
 
 void MainWindow::refresh_runs(std::size_t current) {
+  const auto is_open = [this](const OpenRun& run) {
+    return std::ranges::count(session_.runs(), run.analysed, &OpenRun::analysed) > 0;
+  };
+  if (!std::ranges::all_of(last_recording_.second.runs, is_open)) last_recording_ = {};
   const std::size_t count = session_.runs().size();
   comparer_->offer(session_.sides());
   run_list_->show_data(run_list_of(session_), {});
@@ -298,13 +302,15 @@ void MainWindow::show_compare() {
   compare_page_->setFocus();
   comparer_->update();
   const Sides& shown = comparer_->shown();
-  if (!shown.before.empty()) describe_runs({shown.before[0], shown.after[0]});
+  if (!shown.before.empty() && !comparer_->is_comparing())
+    describe_runs({shown.before[0], shown.after[0]});
 }
 
 // The title, the status line, and a banner for what was repaired or lost.
 void MainWindow::describe_runs(const std::vector<AnalysedRunPtr>& runs) {
   QStringList labels;
   QStringList statuses;
+  const bool has_passed_over = !passed_over_.isEmpty();
   QStringList warnings = std::exchange(passed_over_, {});
   for (const AnalysedRunPtr& analysed : runs) {
     labels.push_back(one_line(analysed->run->label));
@@ -320,6 +326,12 @@ void MainWindow::describe_runs(const std::vector<AnalysedRunPtr>& runs) {
                      : labels.join(" → ").replace("[*]", "[*][*]") + "[*] – Warpsight");
   show_whether_saved();
   status_->setText(statuses.join("    →    "));
+  // What was dismissed stays away, and an error stays, for as long as the same runs are shown.
+  const auto is_same = [](const std::weak_ptr<const AnalysedRun>& was, const AnalysedRunPtr& is) {
+    return was.lock() == is;
+  };
+  if (!has_passed_over && std::ranges::equal(described_, runs, is_same)) return;
+  described_.assign(runs.begin(), runs.end());
   banner_->show_message(tr("Warning"), warnings.join('\n'));
 }
 

@@ -132,7 +132,8 @@ class MainWindow : public QMainWindow {
   QWidget* save_button_ = nullptr;
   RecordPage* record_page_ = nullptr;
   QAbstractButton* record_button_ = nullptr;
-  std::pair<QString, Side> last_recording_;  // Its file, and its runs.
+  std::vector<std::weak_ptr<const AnalysedRun>> described_;  // By the banner.
+  std::pair<QString, Side> last_recording_;                  // Its file, and its runs.
   FindBox* find_box_ = nullptr;
   QString document_;  // The .warpsight file that was last opened or saved.
   double key_strength_ = 1;

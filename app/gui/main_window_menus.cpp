@@ -1,4 +1,4 @@
-// Every action of MainWindow, with its keys.
+// MainWindow's File, View and Help menus, with their keys.
 
 #include <QActionGroup>
 #include <QApplication>
@@ -106,7 +106,11 @@ void MainWindow::make_file_menu() {
   add_action(menu, tr("Save all runs…"), "Ctrl+S", [this] { ask_to_save(); });
   add_action(menu, tr("Copy as Markdown"), "Ctrl+Shift+C", [this] {
     if (is_comparing()) return comparer_->copy_as_markdown();
-    if (shows_overview()) return QApplication::clipboard()->setText(qt(overviewer_->markdown()));
+    if (shows_overview()) {
+      if (const std::string text = overviewer_->markdown(); !text.empty())
+        QApplication::clipboard()->setText(qt(text));
+      return;
+    }
     if (!session_.runs().empty())
       table_export_->copy(drill_pages_->snapshot(run_views_->currentWidget()),
                           TableFormat::Markdown);

@@ -41,11 +41,7 @@ void MainWindow::show_record_page() {
 }
 
 void MainWindow::open_recording(const QString& path, const QString& before) {
-  const auto is_open = [this](const OpenRun& run) {
-    return std::ranges::count(session_.runs(), run.analysed, &OpenRun::analysed) > 0;
-  };
-  const bool reuses_last = !before.isEmpty() && before == last_recording_.first &&
-                           std::ranges::all_of(last_recording_.second.runs, is_open);
+  const bool reuses_last = !before.isEmpty() && before == last_recording_.first;
   const QStringList paths =
       before.isEmpty() || reuses_last ? QStringList{path} : QStringList{before, path};
   start([this, paths, reuses_last](Progress& progress) -> BackgroundTask::Delivery {

@@ -5,8 +5,10 @@
 #include <QFileDialog>
 #include <QSaveFile>
 
+#include "app/gui/session.h"
 #include "app/workflow/reports/grid_text.h"
 #include "app/workflow/reports/torch_table.h"
+#include "app/workflow/save.h"
 #include "views/background_task.h"
 #include "views/qt_text.h"
 
@@ -25,7 +27,8 @@ std::string text_of(const TableSnapshot& table, TableFormat format) {
 
 }  // namespace
 
-TableExport::TableExport(QWidget* window) : QObject(window), window_(window) {
+TableExport::TableExport(QWidget* window, const Session& session)
+    : QObject(window), window_(window), session_(session) {
   for (const TableMenu* menu : window->findChildren<TableMenu*>()) {
     connect(menu, &TableMenu::copy_requested, this, &TableExport::copy);
     connect(menu, &TableMenu::export_requested, this, &TableExport::ask_to_export);
@@ -58,8 +61,13 @@ void TableExport::ask_to_export(const TableSnapshot& table, TableFormat format) 
   dialog.setDefaultSuffix(suffix);
   dialog.selectFile("table." + suffix);
   if (dialog.exec() != QDialog::Accepted) return;
+  std::vector<std::string> inputs;
+  inputs.reserve(session_.runs().size());
+  for (const OpenRun& run : session_.runs()) inputs.push_back(run.analysed->run->source);
   new_task()->start(
-      [this, table, format, path = dialog.selectedFiles().first()](Progress& /*progress*/) {
+      [this, table, format, inputs, path = dialog.selectedFiles().first()](Progress& /*progress*/) {
+        for (const std::string& input : inputs)
+          refuse_overwriting(input, QFile::encodeName(path).toStdString());
         const std::string text = text_of(table, format);
         QSaveFile file(path);
         if (!file.open(QIODevice::WriteOnly) || file.write(text.data(), std::ssize(text)) < 0 ||

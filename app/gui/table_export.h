@@ -7,6 +7,7 @@
 namespace warpsight {
 
 class BackgroundTask;
+class Session;
 
 // Copies and exports tables in the background.
 class TableExport : public QObject {
@@ -14,7 +15,7 @@ class TableExport : public QObject {
 
  public:
   // Serves every TableMenu that `window` holds by now.
-  explicit TableExport(QWidget* window);
+  TableExport(QWidget* window, const Session& session);
 
   void copy(const TableSnapshot& table, TableFormat format);
   void ask_to_export(const TableSnapshot& table, TableFormat format);
@@ -27,6 +28,7 @@ class TableExport : public QObject {
   BackgroundTask* new_task();
 
   QWidget* window_;
+  const Session& session_;
 };
 
 }  // namespace warpsight

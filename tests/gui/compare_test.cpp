@@ -4,6 +4,7 @@
 
 #include "app/gui/compare_controller.h"
 #include "tests/gui/driver.h"
+#include "tests/support/files.h"
 #include "tests/support/programs.h"
 #include "views/panels/drawing_view.h"
 
@@ -62,6 +63,27 @@ TEST_F(Compare, AddedRunsGiveAnInterval) {
   settle();
   EXPECT_THAT(label("banner_message"), HasSubstr("blank.json: it is empty"));
   EXPECT_EQ(label("verdict"), "▼ Faster:");
+}
+
+TEST_F(Compare, AReportNeverReplacesAnInputAndItsErrorOutlastsAChangeOfPage) {
+  const std::string trace = Trace().op("a", 1, 5).json();
+  const QString before = file("before.json", trace);
+  open({before, file("after.json", trace)}, MainWindow::View::Compare);
+  controller().save_report(before);
+  settle();
+  press("Compare");
+  EXPECT_THAT(label("banner_message"), HasSubstr("it is an input"));
+  EXPECT_EQ(read_file(before.toStdString()), trace);
+}
+
+TEST_F(Compare, LetsGoOfARunThatIsClosed) {
+  const std::string trace = Trace().op("a", 1, 5).json();
+  open({file("a.json", trace)});
+  open({file("b.json", trace), file("c.json", trace)}, MainWindow::View::Compare);
+  ASSERT_EQ(controller().shown().before.size(), 1);
+  const std::vector<OpenRun> runs = {window.session().runs()[0], window.session().runs()[2]};
+  controller().offer({{"a", {runs[0]}}, {"c", {runs[1]}}});
+  EXPECT_TRUE(controller().shown().before.empty());
 }
 
 TEST_F(Compare, SavesAPicture) {
