@@ -30,7 +30,7 @@ ALLOWED = {
     "collector/system": ["dlfcn.h"],
     "collector/spool": [],
     "collector/inject": [*IN_TARGET, "cupti_", "link.h", "pthread.h", "semaphore.h"],
-    "collector/probe": [*IN_TARGET, "cuda.h"],
+    "collector/probe": [*IN_TARGET, "cuda.h", "cupti_version.h"],
     "collector/read": [*BELOW_WORKFLOW, "collector/spool/"],
     "collector/record": [
         "storage/",

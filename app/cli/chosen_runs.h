@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/scope.h"
 #include "app/cli/console.h"
 #include "app/cli/options.h"
 

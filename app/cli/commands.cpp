@@ -117,7 +117,7 @@ int run_command(std::vector<std::string> arguments, const Streams& streams) {
     Console console(streams);
     return Commands(options, console).run();
   } catch (const Cancelled&) {
-    streams.err << "warpsight: interrupted; nothing was written\n";
+    streams.err << "warpsight: interrupted; no file was left half written\n";
     return kInterrupted;
   } catch (const std::bad_alloc&) {
     streams.err << "warpsight: there is not enough memory\n";

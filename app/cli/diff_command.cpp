@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/compare/comparison.h"
 #include "analysis/compare/recorded_side.h"
 #include "analysis/compare/samples.h"
 #include "analysis/compare/wording.h"
@@ -107,10 +108,7 @@ void check_report_files(const Options& options) {
 
 int diff_command(const Options& options, Console& console) {
   check_report_files(options);
-  return report_comparison(SideLoader(options, console).load(), options, console);
-}
-
-int report_comparison(const Sides& sides, const Options& options, Console& console) {
+  const Sides sides = SideLoader(options, console).load();
   const Comparison comparison =
       compare(sides, {options.min_change_percent / 100, options.scope.step_range,
                       options.assume_related, console.progress().stop_token()});

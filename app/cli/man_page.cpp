@@ -33,13 +33,13 @@ constexpr std::string_view kClosing = R"(.SH EXIT STATUS
 Done, with or without warnings.
 .TP
 1
-\fB\-\-fail\-if\-slower\fR found a regression.
+\fB\-\-fail\-if\-slower\fR found a regression, or a check of \fBdoctor\fR failed.
 .TP
 2
 Bad usage, or a file that cannot be read or written.
 .TP
 3
-\fB\-\-fail\-if\-slower\fR cannot judge.
+\fB\-\-fail\-if\-slower\fR cannot judge, or \fBdoctor \-\-self\-test\fR found no GPU.
 .TP
 130
 Interrupted.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/compare/change.h"
+#include "analysis/scope.h"
 #include "analysis/steps.h"
 #include "analysis/tables/op_table.h"
 #include "app/cli/recording_options.h"

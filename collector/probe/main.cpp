@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <string_view>
 
+#include <cupti_version.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include "collector/probe/driver.h"
@@ -34,13 +35,13 @@ int try_driver() {
 
 int try_cupti(const char* path) {
   void* library = dlopen(path, RTLD_LAZY);
-  int (*get_version)(std::uint32_t*) = nullptr;
+  decltype(&cuptiGetVersion) get_version = nullptr;
   if (library == nullptr || !find_symbol(library, "cuptiGetVersion", get_version)) {
     puts(dlerror());
     return 1;
   }
   std::uint32_t version = 0;
-  const bool is_known = get_version(&version) == 0 && is_known_cupti(version);
+  const bool is_known = get_version(&version) == CUPTI_SUCCESS && is_known_cupti(version);
   printf("%s, version %u%s\n", path, version, is_known ? "" : ", is not that of CUDA 12 or 13");
   return is_known ? 0 : 1;
 }
