@@ -96,7 +96,9 @@ Gap explain_gap(const Timeline& timeline, const HostActivity& host, Interval spa
     if (stall <= std::max(kLongestLaunchGap, 2 * timeline.duration(sync)))
       return {span, stall, next, sync, GapCause::Synchronising};
   }
-  gap.cause = span.length() > kLongestLaunchGap ? GapCause::HostWork : GapCause::Launching;
+  // Imports and the building of a model leave no record, but they do not come again.
+  const GapCause lengthy = span.end <= host.steady_from ? GapCause::WarmUp : GapCause::HostWork;
+  gap.cause = span.length() > kLongestLaunchGap ? lengthy : GapCause::Launching;
   return gap;
 }
 

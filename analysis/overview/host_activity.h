@@ -41,6 +41,8 @@ struct HostActivity {
   EventCover profiler;
   // The calls that wait for the GPU, in order of end.
   std::map<ProcessId, std::vector<EventId>> blocking_calls;
+  // The end of the warm-up steps that lead the run. It is set by whoever knows the steps.
+  Nanos steady_from = 0;
 };
 
 // Linear in the number of events.

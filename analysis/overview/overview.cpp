@@ -50,7 +50,7 @@ void add_gpu_to_steps(const Timeline& timeline, const GpuWork& work,
   }
 }
 
-void time_steps(Overview& overview, const std::vector<Step>& steps, const HostActivity& host) {
+void time_steps(Overview& overview, const std::vector<Step>& steps, HostActivity& host) {
   const std::vector<bool> is_warm_up = warm_up_steps(steps, host);
   std::vector<Nanos> steady;
   for (std::size_t i = 0; i < steps.size(); ++i) {
@@ -58,6 +58,7 @@ void time_steps(Overview& overview, const std::vector<Step>& steps, const HostAc
     if (!steps[i].partial && !is_warm_up[i]) steady.push_back(steps[i].span.length());
   }
   if (steady.empty()) return;
+  for (std::size_t i = 0; is_warm_up[i]; ++i) host.steady_from = steps[i].span.end;
   std::ranges::sort(steady);
   Nanos sum = 0;
   for (const Nanos duration : steady) sum += duration;
@@ -69,7 +70,7 @@ void analyse_timeline(Overview& overview, std::string_view step_range,
                       const std::stop_token& stop) {
   const Run& run = overview.run();
   const Timeline& timeline = *run.timeline;
-  const auto host = std::make_shared<const HostActivity>(host_activity(timeline));
+  const auto host = std::make_shared<HostActivity>(host_activity(timeline));
   throw_if_stopped(stop);
   const FoundSteps found = find_steps(timeline, step_range);
   overview.step_source = found.source;

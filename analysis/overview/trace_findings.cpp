@@ -20,13 +20,23 @@ class Findings {
   std::vector<Finding> take() && { return std::move(findings_); }
 
   // Host activity costs only the time in which the GPU has nothing to do.
-  void add_host_activity(const HostActivity& host, const Coverage& busy) {
+  void add_host_activity(const HostActivity& host, const Coverage& busy, const Gaps& gaps) {
     const std::string_view meanwhile = busy.total() > 0 ? " with the GPU idle" : "";
-    if (const Cases cases = unhidden(host.warm_up, busy, host.profiler.coverage());
-        cases.count() > 0) {
-      add(FindingCode::WarmUp, cases,
-          fmt::format("Set-up, module loading and compilation take {}{}. {}",
-                      format_duration(cases.total()), meanwhile, largest_of(cases)));
+    Cases warm_up = unhidden(host.warm_up, busy, host.profiler.coverage());
+    add_unrecorded_set_up(host, gaps, warm_up);
+    if (warm_up.count() > 0) {
+      const std::string largest =
+          is_gpu_work(timeline_.kind(warm_up.largest().event))
+              ? fmt::format("The largest part is {} of host work before the first steady step.",
+                            format_duration(warm_up.largest().time))
+              : largest_of(warm_up);
+      Finding& finding = add(FindingCode::WarmUp, warm_up,
+                             fmt::format("Set-up, module loading and compilation take {}{}. {}",
+                                         format_duration(warm_up.total()), meanwhile, largest));
+      if (host.steady_from > 0) {
+        finding.advice += fmt::format(" The steady steps begin at {}: give that to --from.",
+                                      format_duration(host.steady_from));
+      }
     }
     if (const Cases cases = unhidden(host.profiler, busy, Coverage()); cases.count() > 0) {
       add(FindingCode::ProfilerOverhead, cases,
@@ -155,6 +165,18 @@ class Findings {
     return cases;
   }
 
+  // Each case has the work that ended the gap as its event.
+  static void add_unrecorded_set_up(const HostActivity& host, const Gaps& gaps, Cases& cases) {
+    for (std::size_t i = 0; i < gaps.size(); ++i) {
+      const Gap gap = gaps[i];
+      if (gap.span.end > host.steady_from) return;
+      if (gap.cause != GapCause::WarmUp || gap.culprit != kNoEvent) continue;
+      const Nanos recorded =
+          host.warm_up.coverage().within(gap.span) + host.profiler.coverage().within(gap.span);
+      cases.add({gap.span.length() - recorded, gap.next, gap.span});
+    }
+  }
+
   std::string largest_of(const Cases& cases) const {
     return fmt::format("The largest part is {}, in {}.", format_duration(cases.largest().time),
                        with_caller(cases.largest().event));
@@ -212,7 +234,7 @@ class Findings {
 std::vector<Finding> gpu_findings(const Run& run, const HostActivity& host, const GpuOverview& gpu,
                                   const GpuWork& work) {
   Findings findings(*run.timeline);
-  findings.add_host_activity(host, work.layers.busy());
+  findings.add_host_activity(host, work.layers.busy(), gpu.gaps);
   findings.add_gaps(gpu, work);
   findings.add_copies_and_collectives(gpu, work);
   findings.add_low_occupancy(run, gpu, work);
@@ -221,7 +243,7 @@ std::vector<Finding> gpu_findings(const Run& run, const HostActivity& host, cons
 
 std::vector<Finding> host_findings(const Timeline& timeline, const HostActivity& host) {
   Findings findings(timeline);
-  findings.add_host_activity(host, Coverage());
+  findings.add_host_activity(host, Coverage(), Gaps());
   return std::move(findings).take();
 }
 

@@ -196,6 +196,25 @@ TEST(Findings, ACenturyOnThreeGpusDoesNotOverflow) {
   EXPECT_EQ(overview(trace).gpus.size(), 3);
 }
 
+TEST(Findings, HostWorkBeforeTheFirstSteadyStepIsWarmUp) {
+  Trace trace;
+  trace.kernel("weights", 0, 10, 90).kernel("k", 50'090, 50'100, 100);
+  for (std::int64_t step = 1; step <= 3; ++step)
+    trace.kernel("k", 50'090 + 2'000 * step, 50'100 + 2'000 * step, 100);
+  EXPECT_EQ(cause_in(trace), GapCause::HostWork);
+
+  trace.on(1, 1).slice("user_annotation", "ProfilerStep#0", 0, 50'200);
+  for (std::int64_t step = 1; step <= 3; ++step)
+    trace.slice("user_annotation", "ProfilerStep#" + std::to_string(step), 48'200 + 2'000 * step,
+                2'000);
+  const Overview result = overview(trace);
+  EXPECT_EQ(cause_in(trace), GapCause::WarmUp);
+  EXPECT_EQ(at_stake(result, FindingCode::WarmUp), 50'000'000);
+  EXPECT_EQ(at_stake(result, FindingCode::LaunchBound), 3 * 1'900'000);
+  EXPECT_THAT(result.findings[0].evidence, HasSubstr("before the first steady step"));
+  EXPECT_THAT(result.findings[0].advice, HasSubstr("begin at 50.20 ms"));
+}
+
 TEST(Findings, NeedFivePercent) {
   const auto launch_bound = [](std::int64_t gap) {
     return at_stake(overview(Trace().kernel("a", 0, 0, 500).kernel("b", 501, 500 + gap, 500 - gap)),
