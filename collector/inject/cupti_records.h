@@ -16,7 +16,7 @@ inline constexpr std::array<CUpti_CallbackId, 5> kNoisyRuntimeCalls = {
     CUPTI_RUNTIME_TRACE_CBID_cudaGetDeviceCount_v3020,
     CUPTI_RUNTIME_TRACE_CBID_cudaGetLastError_v3020,
     CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020};
-inline constexpr std::array<CUpti_CallbackId, 8> kNoisyDriverCalls = {
+inline constexpr std::array<CUpti_CallbackId, 9> kNoisyDriverCalls = {
     CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent,
     CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice,
     CUPTI_DRIVER_TRACE_CBID_cuDeviceGetAttribute,
@@ -24,7 +24,8 @@ inline constexpr std::array<CUpti_CallbackId, 8> kNoisyDriverCalls = {
     CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress,
     CUPTI_DRIVER_TRACE_CBID_cuGetProcAddress_v2,
     CUPTI_DRIVER_TRACE_CBID_cuKernelGetAttribute,
-    CUPTI_DRIVER_TRACE_CBID_cuPointerGetAttribute};
+    CUPTI_DRIVER_TRACE_CBID_cuPointerGetAttribute,
+    719};  // cuKernelGetName, which the headers of CUDA 12.0 lack.
 
 // Writes one of CUPTI's activity records as one of ours, unless it is of no use.
 void translate(const Cupti& cupti, const CUpti_Activity& activity, Stream& stream);

@@ -300,7 +300,50 @@ void fill_domains(const FunctionTable& table) {
   table.set(NVTX_CBID_CORE2_DomainCreateW, &create_domain<wchar_t>);
 }
 
+// The start of nvtxExtModuleInfo_t, which the headers of CUDA 12.0 lack.
+struct Extension {
+  struct Segment {
+    std::size_t id;
+    std::size_t slot_count;
+    std::intptr_t* slots;
+  };
+  std::uint16_t version, size, module, compatibility;
+  std::size_t segment_count;
+  const Segment* segments;
+};
+
+template <auto Function, class... Arguments>
+auto without_payloads(Arguments... arguments, const void* /*payloads*/, std::size_t /*count*/) {
+  return Function(arguments...);
+}
+
+template <auto Function>
+auto unnamed(nvtxDomainHandle_t domain) {
+  return Function(domain, nullptr);
+}
+
+// Structured payloads are not read, but their functions begin and end the same ranges as the
+// others: NCCL pushes the plain way, and pops with a payload.
+void fill_payloads(const Extension::Segment& segment) {
+  const auto set = [&segment](std::size_t id, auto* function) {
+    if (id < segment.slot_count) segment.slots[id] = reinterpret_cast<std::intptr_t>(function);
+  };
+  set(2, &without_payloads<unnamed<mark>, nvtxDomainHandle_t>);
+  set(3, &without_payloads<unnamed<push>, nvtxDomainHandle_t>);
+  set(4, &without_payloads<pop, nvtxDomainHandle_t>);
+  set(5, &without_payloads<unnamed<start_range>, nvtxDomainHandle_t>);
+  set(6, &without_payloads<end_range, nvtxDomainHandle_t, nvtxRangeId_t>);
+}
+
 }  // namespace
+
+WARPSIGHT_EXPORT int InitializeInjectionNvtxExtension(const Extension* extension) {
+  constexpr std::uint16_t kPayloadModule = 2;
+  if (!join_session()) return 0;
+  if (extension->module == kPayloadModule && extension->segment_count > 0)
+    fill_payloads(extension->segments[0]);
+  return 1;
+}
 
 WARPSIGHT_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table) {
   const auto* callbacks =

@@ -97,7 +97,7 @@ class Library(Case):
         symbols = self.finish(self.start("nm", "-Dj", "--defined-only", library)).stdout.split()
         self.assertEqual(
             {name for name in symbols if not name.startswith("warpsight_")},
-            {"InitializeInjection", "InitializeInjectionNvtx2"},
+            {"InitializeInjection" + end for end in ("", "Nvtx2", "NvtxExtension")},
         )
 
 

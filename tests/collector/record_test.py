@@ -93,6 +93,23 @@ class Nvtx(Case):
         self.assertEqual(self.value("select count(*) from events where is_unclosed"), 0)
         self.assertEqual(self.warnings(), [])
 
+    def test_ranges_that_end_with_a_payload_end(self) -> None:
+        if "no payloads" in self.record("--", TARGET, "payloads").stdout:
+            self.skipTest("these NVTX headers have no payloads")
+        self.assertCountEqual(
+            self.rows(
+                "select e.name, p.name as parent from events e "
+                "left join events p on p.id = e.parent_id"
+            ),
+            [
+                ("begun plainly", None),
+                ("(no name)", "begun plainly"),
+                ("begun plainly", None),
+                ("afterwards", None),
+            ],
+        )
+        self.assertEqual(self.warnings(), [])
+
     def test_what_is_not_asked_for_is_not_captured(self) -> None:
         said = self.record("--capture", "cuda,torch", "--", TARGET, "nvtx").stderr
         self.assertIn("warning: Nothing was captured", said)

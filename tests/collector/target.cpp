@@ -19,6 +19,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExtPayload.h>
+#endif
+
 extern "C" CUresult cuProfilerStart();
 extern "C" CUresult cuProfilerStop();
 
@@ -84,6 +88,21 @@ void all_of_nvtx(const std::string& /*argument*/) {
     nvtxRangeEnd(id);
   });
   const Range hostile("<b>\"%d\x1b[2J\xff");
+}
+
+void with_payloads(const std::string& /*argument*/) {
+#ifdef NVTX_EXT_PAYLOAD_MODULEID
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
+  const nvtxEventAttributes_t plain = event_named("begun plainly");
+  nvtxDomainRangePushEx(domain, &plain);
+  nvtxRangePushPayload(domain, nullptr, 0);
+  nvtxDomainRangePop(domain);
+  nvtxRangePopPayload(domain, nullptr, 0);
+  nvtxRangeEndPayload(domain, nvtxDomainRangeStartEx(domain, &plain), nullptr, 0);
+  const Range range("afterwards");
+#else
+  puts("no payloads");
+#endif
 }
 
 void many_threads(const std::string& each) {
@@ -211,6 +230,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)(const std::string&)> actions = {
       {"nvtx", all_of_nvtx},
       {"range", [](const std::string& name) { const Range range(name.c_str()); }},
+      {"payloads", with_payloads},
       {"threads", many_threads},
       {"names", many_names},
       {"family", family},
