@@ -13,6 +13,10 @@
 #include "collector/inject/session.h"
 #include "collector/inject/text_buffer.h"
 
+// The headers of CUDA 12.0 lack NVTX's extensions.
+struct nvtxExtModuleInfo_t;
+struct nvtxPayloadData_v1;
+
 namespace warpsight::inject {
 namespace {
 
@@ -300,7 +304,7 @@ void fill_domains(const FunctionTable& table) {
   table.set(NVTX_CBID_CORE2_DomainCreateW, &create_domain<wchar_t>);
 }
 
-// The start of nvtxExtModuleInfo_t, which the headers of CUDA 12.0 lack.
+// The start of nvtxExtModuleInfo_t.
 struct Extension {
   struct Segment {
     std::size_t id;
@@ -313,7 +317,8 @@ struct Extension {
 };
 
 template <auto Function, class... Arguments>
-auto without_payloads(Arguments... arguments, const void* /*payloads*/, std::size_t /*count*/) {
+auto without_payloads(Arguments... arguments, const nvtxPayloadData_v1* /*payloads*/,
+                      std::size_t /*count*/) {
   return Function(arguments...);
 }
 
@@ -337,7 +342,8 @@ void fill_payloads(const Extension::Segment& segment) {
 
 }  // namespace
 
-WARPSIGHT_EXPORT int InitializeInjectionNvtxExtension(const Extension* extension) {
+WARPSIGHT_EXPORT int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t* given) {
+  const auto* extension = reinterpret_cast<const Extension*>(given);
   constexpr std::uint16_t kPayloadModule = 2;
   if (!join_session()) return 0;
   if (extension->module == kPayloadModule && extension->segment_count > 0)
