@@ -3,14 +3,12 @@
 #include <algorithm>
 
 namespace warpsight {
-namespace {
 
-constexpr int kMostFrames = 200;
-
-}  // namespace
-
-PythonStacks::PythonStacks(const Timeline& timeline)
-    : timeline_(timeline), python_track_(timeline.threads.size()), by_argument_(timeline) {
+PythonStacks::PythonStacks(const Timeline& timeline, int most_frames)
+    : timeline_(timeline),
+      most_frames_(most_frames),
+      python_track_(timeline.threads.size()),
+      by_argument_(timeline) {
   stacks_.intern("");
   for (const Track& track : timeline.tracks) {
     if (track.role == TrackRole::Python) python_track_[index_of(track.thread)] = &track;
@@ -27,6 +25,10 @@ StringId PythonStacks::of(EventId event) {
     if (op == kNoEvent) return {};
     return by_argument_.of(op, [&](const std::vector<JsonMember>& arguments) {
       std::string text = find_member(arguments, "Call stack").value_or("");
+      std::size_t end = 0;
+      for (int count = 0; count < most_frames_ && end != std::string::npos; ++count)
+        end = text.find(';', end + 1);
+      text.resize(std::min(end, text.size()));
       std::ranges::replace(text, ';', '\n');
       return stacks_.intern(text);
     });
@@ -35,7 +37,7 @@ StringId PythonStacks::of(EventId event) {
   const auto [entry, is_new] = by_frame_.try_emplace(frame);
   if (!is_new) return entry->second;
   std::string text;
-  for (int count = 0; count < kMostFrames && frame != kNoEvent;
+  for (int count = 0; count < most_frames_ && frame != kNoEvent;
        ++count, frame = timeline_.parent(frame))
     text.append(count == 0 ? "" : "\n").append(timeline_.name(frame));
   return entry->second = stacks_.intern(text);

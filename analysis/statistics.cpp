@@ -63,6 +63,10 @@ Spread Durations::spread() && {
   return spread;
 }
 
+std::int64_t median_of(std::vector<std::int64_t> values) {
+  return select_in(values, values.size() / 2, 0);
+}
+
 std::int64_t saturated(double value) {
   return std::llround(std::clamp(value, -9e18, 9e18));
 }

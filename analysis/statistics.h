@@ -37,6 +37,14 @@ class Durations {
   std::vector<Nanos> long_;
 };
 
+// The upper of two middle values, so one that occurs. `values` must not be empty.
+std::int64_t median_of(std::vector<std::int64_t> values);
+
+// 0 when there is no whole.
+inline double share_of(std::int64_t part, std::int64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
 // `value` rounded, and held within what the type can hold.
 std::int64_t saturated(double value);
 

@@ -18,10 +18,6 @@ constexpr std::array<std::string_view, 34> kTuning = {
     "volta",  "turing", "ampere", "maxwell", "hopper", "vectorized", "unrolled", "align", "aligned",
     "stages", "ldg",    "poi",    "per",     "red",    "contig",     "slicedx"};
 
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 std::vector<std::string> split_words(std::string_view name) {
   std::vector<std::string> words(1);
   for (const char c : to_lower(name)) {

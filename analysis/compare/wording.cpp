@@ -12,7 +12,8 @@
 namespace warpsight {
 namespace {
 
-double share_of(Nanos part, Nanos whole) {
+// Unlike share_of, it is large when the whole is 0.
+double ratio_of(Nanos part, Nanos whole) {
   return static_cast<double>(part) / static_cast<double>(std::max<Nanos>(whole, 1));
 }
 
@@ -29,7 +30,7 @@ std::string listed(const std::vector<std::string>& items) {
 std::vector<std::string> main_parts(const std::vector<Comparison::Part>& parts, double least) {
   std::vector<std::string> texts;
   for (const Comparison::Part& part : parts) {
-    if (part.delta == 0 || share_of(std::abs(part.delta), std::abs(parts[0].delta)) < least) break;
+    if (part.delta == 0 || ratio_of(std::abs(part.delta), std::abs(parts[0].delta)) < least) break;
     std::string text = mid_sentence(part.title) + " " + format_change(part.delta);
     std::vector<std::string> causes = main_parts(part.causes, 0.1);
     causes.resize(std::min<std::size_t>(causes.size(), 3));
@@ -81,7 +82,7 @@ bool calls_explain(const RowChange& row) {
   if (row.match != Match::Same || row.by_step || !(row.before->calls > 0) ||
       !(row.after->calls > 0))
     return false;
-  const double of_calls = std::log(share_of(*row.after->calls, *row.before->calls));
+  const double of_calls = std::log(ratio_of(*row.after->calls, *row.before->calls));
   return std::abs(of_calls) > std::abs(std::log(row.time.ratio().value_or(1)) - of_calls);
 }
 
@@ -208,8 +209,8 @@ std::string describe_interval(const MetricChange& change) {
   if (!change.interval) return {};
   const auto [low, high] = *change.interval;
   if (change.before == 0) return format_change(low) + " to " + format_change(high);
-  return signed_share(share_of(low, *change.before)) + " to " +
-         signed_share(share_of(high, *change.before));
+  return signed_share(ratio_of(low, *change.before)) + " to " +
+         signed_share(ratio_of(high, *change.before));
 }
 
 std::vector<Remark> remarks_on(const Comparison& comparison) {
@@ -231,9 +232,9 @@ std::vector<Remark> remarks_on(const Comparison& comparison) {
     if (row.name == kOutsideAnyOp) continue;
     const Nanos delta = row.ranked().delta().value_or(0);
     if (remarks.size() == kMostRemarks ||
-        share_of(std::abs(delta), std::abs(largest)) < kWorthMention)
+        ratio_of(std::abs(delta), std::abs(largest)) < kWorthMention)
       break;
-    const double share = total > 0 ? share_of(*row.ranked().before, total) : 0;
+    const double share = total > 0 ? ratio_of(*row.ranked().before, total) : 0;
     const bool hides =
         remarks.size() == 1 && share >= 0.5 && (delta < 0) != (largest < 0) &&
         !comparison.metric(comparison.headline.value_or(MetricKey::Wall)).is_called();

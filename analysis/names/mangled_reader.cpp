@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "storage/model/text.h"
+
 namespace warpsight {
 namespace {
 
@@ -30,10 +32,6 @@ constexpr std::array<Code, 7> kQualifiers = {{
     {"Dp", ""},
 }};
 // clang-format on
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 std::string joined(const std::vector<std::string>& parts) {
   std::string text;

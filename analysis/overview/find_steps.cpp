@@ -5,9 +5,9 @@
 #include <functional>
 #include <map>
 
-#include "analysis/overview/figures.h"
 #include "analysis/overview/host_activity.h"
 #include "analysis/overview/periodic.h"
+#include "analysis/statistics.h"
 #include "storage/model/merge_runs.h"
 #include "storage/model/text.h"
 

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "analysis/names/short_name.h"
-#include "analysis/overview/figures.h"
 #include "analysis/overview/profiler_cost.h"
+#include "analysis/statistics.h"
 #include "analysis/tables/reading_grids.h"
 #include "analysis/units.h"
 #include "storage/model/text.h"

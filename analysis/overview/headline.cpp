@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "analysis/overview/figures.h"
 #include "analysis/overview/overview.h"
+#include "analysis/statistics.h"
 #include "analysis/units.h"
 
 namespace warpsight {

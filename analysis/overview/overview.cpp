@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/overview/figures.h"
 #include "analysis/overview/table_findings.h"
 #include "analysis/overview/trace_findings.h"
 #include "analysis/overview/warm_up_steps.h"
+#include "analysis/statistics.h"
 #include "analysis/track_names.h"
 #include "storage/model/progress.h"
 
@@ -52,18 +52,18 @@ void add_gpu_to_steps(const Timeline& timeline, const GpuWork& work,
 
 void time_steps(Overview& overview, const std::vector<Step>& steps, HostActivity& host) {
   const std::vector<bool> is_warm_up = warm_up_steps(steps, host);
-  std::vector<Nanos> steady;
+  std::vector<Step> steady;
+  Durations lengths;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     overview.steps[i].warm_up = is_warm_up[i];
-    if (!steps[i].partial && !is_warm_up[i]) steady.push_back(steps[i].span.length());
+    if (steps[i].partial || is_warm_up[i]) continue;
+    steady.push_back(steps[i]);
+    lengths.add(steps[i].span.length());
   }
   if (steady.empty()) return;
   for (std::size_t i = 0; is_warm_up[i]; ++i) host.steady_from = steps[i].span.end;
-  std::ranges::sort(steady);
-  Nanos sum = 0;
-  for (const Nanos duration : steady) sum += duration;
-  overview.step_mean = (sum + std::ssize(steady) / 2) / std::ssize(steady);
-  overview.step_median = (steady[(steady.size() - 1) / 2] + steady[steady.size() / 2] + 1) / 2;
+  overview.step_mean = step_time(steady);
+  overview.step_median = std::move(lengths).spread().median;
 }
 
 void analyse_timeline(Overview& overview, std::string_view step_range,

@@ -4,7 +4,7 @@
 
 #include <re2/re2.h>
 
-#include "analysis/overview/figures.h"
+#include "analysis/statistics.h"
 #include "storage/model/text.h"
 
 namespace warpsight {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "analysis/gpu_activity.h"
-#include "analysis/overview/figures.h"
+#include "analysis/statistics.h"
 #include "analysis/units.h"
 
 namespace warpsight {

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
-#include "analysis/overview/figures.h"
+#include "analysis/statistics.h"
 #include "analysis/units.h"
 #include "storage/model/text.h"
 

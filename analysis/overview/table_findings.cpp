@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 
 #include "analysis/overview/cases.h"
-#include "analysis/overview/figures.h"
 #include "analysis/overview/host_activity.h"
 #include "analysis/overview/name_marks.h"
 #include "analysis/overview/profiler_cost.h"
+#include "analysis/statistics.h"
 #include "analysis/units.h"
 
 namespace warpsight {

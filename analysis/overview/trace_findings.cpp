@@ -7,7 +7,7 @@
 #include "analysis/arguments.h"
 #include "analysis/kernels/occupancy.h"
 #include "analysis/overview/cases.h"
-#include "analysis/overview/figures.h"
+#include "analysis/statistics.h"
 #include "analysis/units.h"
 
 namespace warpsight {

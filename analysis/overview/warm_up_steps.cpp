@@ -1,6 +1,6 @@
 #include "analysis/overview/warm_up_steps.h"
 
-#include "analysis/overview/figures.h"
+#include "analysis/statistics.h"
 
 namespace warpsight {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <string_view>
+#include <utility>
 
+#include "analysis/python_stacks.h"
 #include "analysis/tables/op_table.h"
 
 namespace warpsight {
@@ -20,18 +20,17 @@ class Grouping {
   bool splits() const { return splits_rows(by_); }
   // `op` is the op or range that the event belongs to, which may be itself, or kNoEvent.
   StringId group_of(EventId event, EventId op, const Track& track);
-  std::string_view text(StringId group) const { return groups_[group]; }
+  std::string_view text(StringId group) const {
+    return by_ == GroupBy::Stack ? stacks_.text(group) : groups_[group];
+  }
 
  private:
-  StringId argument(EventId event, std::string_view key);
-  StringId stack_of(EventId op);
-
   const Timeline& timeline_;
   GroupBy by_;
   StringPool groups_;
   std::pair<const Track*, StringId> last_stream_;
-  std::vector<std::optional<StringId>> by_arg_set_;
-  std::vector<const Track*> python_track_;  // By thread.
+  ByArgumentSet<StringId> shapes_;
+  PythonStacks stacks_;
 };
 
 }  // namespace warpsight

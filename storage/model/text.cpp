@@ -10,10 +10,6 @@ constexpr char32_t kReplacement = 0xFFFD;
 constexpr std::string_view kEscapeLetters = "bfnrt";
 constexpr std::string_view kEscapedCharacters = "\b\f\n\r\t";
 
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 std::string_view take_digits(std::string_view& text) {
   std::size_t count = 0;
   while (count < text.size() && is_digit(text[count])) ++count;

@@ -5,7 +5,7 @@
 #include <QToolTip>
 #include <algorithm>
 
-#include "analysis/overview/figures.h"
+#include "analysis/statistics.h"
 #include "analysis/tables/columns.h"
 #include "views/qt_text.h"
 #include "views/theme.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/overview/figures.h"
 #include "analysis/overview/grids.h"
+#include "analysis/statistics.h"
 #include "analysis/units.h"
 #include "views/overview/cards.h"
 #include "views/overview/split_charts.h"

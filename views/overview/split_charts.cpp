@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "analysis/overview/figures.h"
+#include "analysis/statistics.h"
 #include "analysis/units.h"
 #include "views/qt_text.h"
 #include "views/theme.h"

@@ -3,7 +3,8 @@
 #include <QPainter>
 #include <algorithm>
 
-#include "analysis/tables/columns.h"
+#include "analysis/statistics.h"
+#include "analysis/units.h"
 #include "views/qt_text.h"
 #include "views/theme.h"
 #include "views/timeline/display_list.h"
@@ -30,30 +31,26 @@ void BarChart::paintEvent(QPaintEvent* /*event*/) {
   int names_width = 0;
   const QFontMetrics metrics(font_for(TextStyle::Normal));
   for (const Entry& entry : entries_) {
-    for (const Bar& bar : entry.bars) longest = std::max(longest, bar.time.value_or(0));
+    longest = std::max(longest, entry.time);
     names_width = std::min(std::max(names_width, metrics.horizontalAdvance(entry.name) + 14),
                            width() * 45 / 100);
   }
   int top = kTitleHeight;
   for (const Entry& entry : entries_) {
-    const int entry_height = static_cast<int>(entry.bars.size()) * (kBarHeight + 1);
-    if (top + entry_height > height()) break;
+    if (top + kBarHeight >= height()) break;
     painter.setFont(font_for(TextStyle::Normal));
     painter.setPen(QColor(theme().text));
-    painter.drawText(QRect(0, top - 3, names_width, entry_height + 5), Qt::AlignVCenter,
+    painter.drawText(QRect(0, top - 3, names_width, kBarHeight + 6), Qt::AlignVCenter,
                      metrics.elidedText(entry.name, Qt::ElideRight, names_width - 10));
     painter.setFont(font_for(TextStyle::Small));
     painter.setPen(QColor(theme().quiet));
-    for (const Bar& bar : entry.bars) {
-      const double share = static_cast<double>(bar.time.value_or(0)) / static_cast<double>(longest);
-      const int length =
-          share > 0 ? std::max(1, qRound(share * (width() - names_width - kValueWidth))) : 0;
-      painter.fillRect(names_width, top, length, kBarHeight, QColor(bar.colour));
-      painter.drawText(QRect(names_width + length + 6, top - 1, kValueWidth, kBarHeight + 2),
-                       Qt::AlignVCenter, qt(format_cell(to_cell(bar.time), Unit::Duration)));
-      top += kBarHeight + 1;
-    }
-    top += 9;
+    const double share = share_of(entry.time, longest);
+    const int length =
+        share > 0 ? std::max(1, qRound(share * (width() - names_width - kValueWidth))) : 0;
+    painter.fillRect(names_width, top, length, kBarHeight, QColor(entry.colour));
+    painter.drawText(QRect(names_width + length + 6, top - 1, kValueWidth, kBarHeight + 2),
+                     Qt::AlignVCenter, qt(format_duration(entry.time)));
+    top += kBarHeight + 10;
   }
 }
 

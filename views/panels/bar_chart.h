@@ -10,13 +10,10 @@ namespace warpsight {
 // Named times as horizontal bars on one scale. It shows as many of the first entries as fit.
 class BarChart : public QWidget {
  public:
-  struct Bar {
-    MaybeNanos time;
-    QRgb colour = 0;
-  };
   struct Entry {
     QString name;
-    std::vector<Bar> bars;
+    Nanos time = 0;
+    QRgb colour = 0;
   };
 
   BarChart(QString title, std::vector<Entry> entries);

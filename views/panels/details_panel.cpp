@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "analysis/event_facts.h"
+#include "analysis/event_peers.h"
 #include "analysis/gpu_activity.h"
-#include "analysis/histogram.h"
 #include "analysis/kernels/kernel_grids.h"
 #include "analysis/names/indented_name.h"
 #include "analysis/names/short_name.h"
@@ -50,21 +50,6 @@ std::vector<Attribute> facts_of_run(const AnalysedRun& analysed) {
 }
 
 }  // namespace
-
-// An event among all of its name.
-struct DetailsPanel::Peers {
-  RunPtr run;
-  EventId event = kNoEvent;
-  std::vector<EventId> all;
-  Histogram histogram;
-  EventId previous = kNoEvent;
-  EventId next = kNoEvent;
-  EventId longest = kNoEvent;
-  std::vector<EventId> longest_in_bin;
-  // For a kernel.
-  std::optional<KernelVariant> launch;
-  std::vector<KernelVariant> shapes;
-};
 
 DetailsPanel::DetailsPanel() : task_(new BackgroundTask(this)) {
   QWidget* page = surface("panel");
@@ -142,38 +127,18 @@ void DetailsPanel::find_peers(const Scene& scene, EventId event) {
   start_unless_quick(
       task_, scene.timeline().size() <= kFewEvents,
       [this, launches = launches_, event, colour = scene.colour(event)](Progress& progress) {
-        const Timeline& timeline = *launches->run()->timeline;
-        const auto duration = [&](EventId each) { return timeline.duration(each); };
-        Peers peers{launches->run(), event,
-                    events_of_row(timeline, row_name(timeline.name(event)), timeline.kind(event))};
-        peers.histogram = duration_histogram(timeline, peers.all, 32);
-        const auto position = std::ranges::find(peers.all, event);
-        peers.previous = position == peers.all.begin() ? event : *(position - 1);
-        peers.next = peers.all.end() - position < 2 ? event : *(position + 1);
-        peers.longest = *std::ranges::max_element(peers.all, {}, duration);
-        peers.longest_in_bin.assign(peers.histogram.counts.size(), kNoEvent);
-        for (const EventId each : peers.all) {
-          EventId& kept = peers.longest_in_bin[peers.histogram.bin_of(duration(each))];
-          if (kept == kNoEvent || duration(each) > duration(kept)) kept = each;
-        }
-        if (timeline.kind(event) == Kind::Kernel &&
-            timeline.track(timeline.track_of(event)).role == TrackRole::Stream) {
-          const LaunchIndex& index = *launches->get(progress.stop_token());
-          peers.launch = variants_of(index, std::span(&event, 1))[0];
-          peers.shapes =
-              variants_of(index, index.launches_of(timeline.name(event)), progress.stop_token());
-        }
-        return [this, colour, found = share_large(std::move(peers))] {
-          content_ = launch_place_;
-          if (found->launch) add_launch(*found);
-          content_ = spread_place_;
-          if (found->all.size() > 1) add_spread(found, colour);
-          content_ = sections_;
-        };
+        return
+            [this, colour, found = share_large(peers_of(*launches, event, progress.stop_token()))] {
+              content_ = launch_place_;
+              if (found->launch) add_launch(*found);
+              content_ = spread_place_;
+              if (found->all.size() > 1) add_spread(found, colour);
+              content_ = sections_;
+            };
       });
 }
 
-void DetailsPanel::add_launch(const Peers& peers) {
+void DetailsPanel::add_launch(const EventPeers& peers) {
   std::vector<Attribute> facts = use_of_gpu(*peers.launch);
   // Most kernels have no rate, and the drill-down says why.
   if (!peers.launch->flop_rate) facts.pop_back();
@@ -193,7 +158,7 @@ void DetailsPanel::add_launch(const Peers& peers) {
   content_->addLayout(line);
 }
 
-void DetailsPanel::add_spread(const std::shared_ptr<const Peers>& peers, QRgb colour) {
+void DetailsPanel::add_spread(const std::shared_ptr<const EventPeers>& peers, QRgb colour) {
   const QString count = qt(format_count(std::ssize(peers->all)));
   add_section(
       (peers->launch ? tr("All %1 launches") : tr("All %1 events of this name")).arg(count));

@@ -11,6 +11,7 @@ namespace warpsight {
 
 class BackgroundTask;
 class LazyLaunchIndex;
+struct EventPeers;
 struct Gap;
 
 // The side panel: the selected event, gap or printed row, or with none of them, the run.
@@ -37,10 +38,9 @@ class DetailsPanel : public QScrollArea {
   void add_facts(std::span<const Attribute> facts);
   void add_events(const Scene& scene, const QString& title, std::span<const EventId> events,
                   bool as_chain);
-  struct Peers;
   void find_peers(const Scene& scene, EventId event);
-  void add_launch(const Peers& peers);
-  void add_spread(const std::shared_ptr<const Peers>& peers, QRgb colour);
+  void add_launch(const EventPeers& peers);
+  void add_spread(const std::shared_ptr<const EventPeers>& peers, QRgb colour);
 
   QVBoxLayout* sections_;
   QVBoxLayout* content_;  // Where the next part goes: at the end, or in a place that was kept.

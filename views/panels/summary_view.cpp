@@ -25,11 +25,9 @@ std::vector<BarChart::Entry> largest_rows(const OpTable& table, MaybeNanos Summa
   std::vector<BarChart::Entry> entries;
   for (const OpRow& row : table.rows) {
     if (row.*time > 0 && wanted(row.kind))
-      entries.push_back(
-          {one_line(row.short_name), {{row.*time, event_colour(row.kind, row.name)}}});
+      entries.push_back({one_line(row.short_name), *(row.*time), event_colour(row.kind, row.name)});
   }
-  std::ranges::stable_sort(entries, std::greater(),
-                           [](const BarChart::Entry& entry) { return entry.bars[0].time; });
+  std::ranges::stable_sort(entries, std::greater(), &BarChart::Entry::time);
   return entries;
 }
 
@@ -60,7 +58,7 @@ QWidget* make_summary_view(const AnalysedRun& analysed) {
   if (charts->isEmpty()) {
     std::vector<BarChart::Entry> medians;
     for (const Measurement& measurement : analysed.run->measurements)
-      medians.push_back({one_line(measurement.label), {{measurement.median, theme().host}}});
+      medians.push_back({one_line(measurement.label), measurement.median, theme().host});
     add_chart(charts, QObject::tr("Median time"), std::move(medians));
   }
   if (charts->isEmpty()) layout->addStretch(1);

@@ -16,10 +16,6 @@ bool begins(const char* text, const char (&prefix)[Size]) {
   return std::memcmp(text, prefix, Size - 1) == 0;
 }
 
-inline bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 // simdjson's tokens run up to the next one.
 inline std::string_view without_trailing_blanks(std::string_view token) {
   while (!token.empty() && static_cast<unsigned char>(token.back()) <= ' ') token.remove_suffix(1);

@@ -5,13 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/model/text.h"
+
 namespace warpsight::text {
 
 constexpr bool is_blank(char c) {
   return c == ' ' || c == '\t';
-}
-constexpr bool is_digit(char c) {
-  return c >= '0' && c <= '9';
 }
 constexpr bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
