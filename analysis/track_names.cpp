@@ -8,7 +8,7 @@
 namespace warpsight {
 namespace {
 
-// Tracks are described by their first events, so that naming does not scan a whole trace.
+// Tracks are described by a few events, so that naming does not scan a whole trace.
 IdRange<EventId> sample_of(const Track& track) {
   return {track.events.first, std::min(track.events.last, track.events.first + 200)};
 }
@@ -17,7 +17,10 @@ std::string stream_use(const Timeline& timeline, const Track& track) {
   Nanos compute = 0;
   Nanos communication = 0;
   Nanos copies = 0;
-  for (const EventId event : sample_of(track)) {
+  // A program's first work is the copies of its weights, so this looks along the whole stream.
+  const std::size_t stride = track.events.size() / 200 + 1;
+  for (std::size_t i = 0; i < track.events.size(); i += stride) {
+    const auto event = static_cast<EventId>(track.events.first + i);
     const bool is_kernel = timeline.kind(event) == Kind::Kernel;
     (!is_kernel                            ? copies
      : is_collective(timeline.name(event)) ? communication

@@ -20,10 +20,10 @@ class Findings {
   std::vector<Finding> take() && { return std::move(findings_); }
 
   // Host activity costs only the time in which the GPU has nothing to do.
-  void add_host_activity(const HostActivity& host, const Coverage& busy, const Gaps& gaps) {
+  void add_host_activity(const HostActivity& host, const Coverage& busy, const GpuOverview* gpu) {
     const std::string_view meanwhile = busy.total() > 0 ? " with the GPU idle" : "";
     Cases warm_up = unhidden(host.warm_up, busy, host.profiler.coverage());
-    add_unrecorded_set_up(host, gaps, warm_up);
+    if (gpu != nullptr) add_unrecorded_set_up(host, *gpu, warm_up);
     if (warm_up.count() > 0) {
       const std::string largest =
           is_gpu_work(timeline_.kind(warm_up.largest().event))
@@ -166,9 +166,10 @@ class Findings {
   }
 
   // Each case has the work that ended the gap as its event.
-  static void add_unrecorded_set_up(const HostActivity& host, const Gaps& gaps, Cases& cases) {
-    for (std::size_t i = 0; i < gaps.size(); ++i) {
-      const Gap gap = gaps[i];
+  static void add_unrecorded_set_up(const HostActivity& host, const GpuOverview& gpu,
+                                    Cases& cases) {
+    for (std::size_t i = 0; i <= gpu.gaps.size(); ++i) {
+      const Gap gap = i == 0 ? gpu.lead_in : gpu.gaps[i - 1];
       if (gap.span.end > host.steady_from) return;
       if (gap.cause != GapCause::WarmUp || gap.culprit != kNoEvent) continue;
       const Nanos recorded =
@@ -234,7 +235,7 @@ class Findings {
 std::vector<Finding> gpu_findings(const Run& run, const HostActivity& host, const GpuOverview& gpu,
                                   const GpuWork& work) {
   Findings findings(*run.timeline);
-  findings.add_host_activity(host, work.layers.busy(), gpu.gaps);
+  findings.add_host_activity(host, work.layers.busy(), &gpu);
   findings.add_gaps(gpu, work);
   findings.add_copies_and_collectives(gpu, work);
   findings.add_low_occupancy(run, gpu, work);
@@ -243,7 +244,7 @@ std::vector<Finding> gpu_findings(const Run& run, const HostActivity& host, cons
 
 std::vector<Finding> host_findings(const Timeline& timeline, const HostActivity& host) {
   Findings findings(timeline);
-  findings.add_host_activity(host, Coverage(), Gaps());
+  findings.add_host_activity(host, Coverage(), nullptr);
   return std::move(findings).take();
 }
 

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include <semaphore.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collector/inject/cupti_buffers.h"
@@ -181,6 +182,12 @@ void subscribe() {
 
 // What CUPTI still holds dies with the process, and by itself it hands over only full buffers.
 void* flush_regularly(void* /*unused*/) {
+  {
+    // CUPTI records each flush as overhead of this thread.
+    const Locked locked(stream_mutex);
+    stream->write(Type::ThreadName, stream->name("Warpsight"),
+                  spool::Thread{static_cast<std::uint32_t>(syscall(SYS_gettid))});
+  }
   bool asked_for_devices = cupti.enable_and_dump == nullptr;
   for (int poll = 1;; ++poll) {
     const std::uint64_t until = spool::nanos_on(CLOCK_REALTIME) + kGatePollNanos;

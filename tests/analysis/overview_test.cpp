@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "analysis/track_names.h"
 #include "tests/support/files.h"
 #include "tests/support/stories.h"
 
@@ -213,6 +214,25 @@ TEST(Findings, HostWorkBeforeTheFirstSteadyStepIsWarmUp) {
   EXPECT_EQ(at_stake(result, FindingCode::LaunchBound), 3 * 1'900'000);
   EXPECT_THAT(result.findings[0].evidence, HasSubstr("before the first steady step"));
   EXPECT_THAT(result.findings[0].advice, HasSubstr("begin at 50.20 ms"));
+}
+
+TEST(Findings, ImportsBeforeTheFirstKernelDoNotHideBusySteps) {
+  Trace trace;
+  for (std::int64_t step = 0; step < 4; ++step) {
+    const std::int64_t start = 50'000 + 1'000 * step;
+    trace.kernel("k", start, start + 100, 900);
+    trace.on(1, 1).slice("user_annotation", "ProfilerStep#" + std::to_string(step),
+                         step == 0 ? 0 : start, step == 0 ? 51'000 : 1'000);
+  }
+  EXPECT_THAT(overview(trace).headline, HasSubstr("and for 10.0 % of a steady step"));
+}
+
+TEST(TrackNames, AStreamThatBeginsWithCopiesOfWeightsComputes) {
+  Trace trace;
+  for (std::int64_t i = 0; i < 1000; ++i)
+    trace.on(0, 7).slice(i < 300 ? "gpu_memcpy" : "kernel", "work", 1 + 2 * i, 1);
+  const RunPtr run = trace.run();
+  EXPECT_EQ(track_caption(*run->timeline, run->timeline->tracks.at(0)).note, "compute");
 }
 
 TEST(Findings, NeedFivePercent) {
