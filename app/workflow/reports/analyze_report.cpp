@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "analysis/overview/figures.h"
 #include "analysis/overview/grids.h"
+#include "analysis/statistics.h"
 #include "analysis/units.h"
 #include "app/workflow/reports/page.h"
 
