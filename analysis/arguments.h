@@ -33,6 +33,8 @@ class ByArgumentSet {
   std::unordered_map<ArgSetId, T> known_;
 };
 
+// Also as 12.0 or "12", which is how scripts and spreadsheets may have rewritten it.
+std::optional<std::int64_t> whole_number(std::string_view json);
 std::optional<std::int64_t> integer_member(const std::vector<JsonMember>& members,
                                            std::string_view key);
 // The numbers of "[2, 3]". Empty if it is anything but a list of whole numbers.

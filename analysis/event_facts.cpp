@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/arguments.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
 #include "storage/model/text.h"
@@ -18,7 +19,7 @@ std::string as_dimensions(const std::string& json) {
 }
 
 std::string as_bytes(const std::string& json) {
-  const auto bytes = parse_integer(json);
+  const auto bytes = whole_number(json);
   return bytes ? format_bytes(*bytes) : json_unquote(json);
 }
 

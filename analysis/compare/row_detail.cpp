@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/arguments.h"
 #include "analysis/units.h"
 #include "storage/model/text.h"
 
@@ -39,7 +40,7 @@ std::string most_common(const Counts& counts) {
 }
 
 std::string for_people(const Argument& argument, std::string value) {
-  if (const auto bytes = parse_integer(value);
+  if (const auto bytes = whole_number(value);
       bytes && (argument.key == "shared memory" || argument.key == "bytes"))
     return format_bytes(*bytes);
   std::erase(value, '"');

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/arguments.h"
 #include "analysis/names/short_name.h"
 #include "analysis/overview/profiler_cost.h"
 #include "analysis/statistics.h"
@@ -94,9 +95,7 @@ Grid device_grid(const Overview& overview) {
     });
     if (!used && !overview.gpus.empty()) continue;
     const std::vector<JsonMember> properties = json_members(device.properties);
-    const auto number = [&](std::string_view key) {
-      return parse_integer(find_member(properties, key).value_or(""));
-    };
+    const auto number = [&](std::string_view key) { return integer_member(properties, key); };
     const auto major = number("computeMajor");
     grid.rows.push_back(
         {device.index, text_or_unknown(device.name), to_cell(number("numSms")),

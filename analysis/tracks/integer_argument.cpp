@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/model/text.h"
+#include "analysis/arguments.h"
 
 namespace warpsight {
 
@@ -15,7 +15,7 @@ IntegerArgument::Place IntegerArgument::find_in(std::string_view pattern) const 
   std::string_view value = pattern.substr(key + quoted_key_.size());
   value.remove_prefix(std::min(value.size(), value.find_first_not_of(": \t\r\n")));
   if (!value.starts_with("%d"))
-    return {parse_integer(value.substr(0, value.find_first_of(",} \t\r\n")))};
+    return {whole_number(value.substr(0, value.find_first_of(",} \t\r\n")))};
   std::size_t before = 0;
   for (std::size_t at = pattern.find('%'); at < key; at = pattern.find('%', at + 2))
     before += pattern[at + 1] == 'd' ? 1U : 0U;

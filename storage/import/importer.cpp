@@ -128,7 +128,8 @@ std::string label_from_name(std::string_view name) {
                                                          ".log", ".csv",    ".md",       ".ipynb"};
   name = name.substr(name.find_last_of('/') + 1);
   for (const std::string_view ending : kEndings) {
-    if (name.size() > ending.size() && name.ends_with(ending)) name.remove_suffix(ending.size());
+    if (name.size() > ending.size() && to_lower(name).ends_with(ending))
+      name.remove_suffix(ending.size());
   }
   return std::string(name);
 }

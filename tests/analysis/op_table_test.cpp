@@ -17,6 +17,14 @@ OpRow row_of(const OpTable& table, std::string_view name) {
   throw std::runtime_error("no row is called " + std::string(name));
 }
 
+TEST(OpTable, SizesMayBeWrittenWithAPointOrAsText) {
+  for (const std::string size : {"4000", "4000.0", "4000.000", R"("4000")"}) {
+    const RunPtr run =
+        Trace().on(0, 7).slice("gpu_memcpy", "Memcpy", 1, 5, R"({"bytes": )" + size + "}").run();
+    EXPECT_EQ(row_of(op_table(*run), "Memcpy").bytes, 4000) << size;
+  }
+}
+
 TEST(OpTable, WorkBelongsToTheInnermostOpAroundItsLaunch) {
   const OpTable table = op_table(*Trace()
                                       .op("linear", 0, 100)

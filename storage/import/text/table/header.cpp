@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kLongestPrefix = 300;
 constexpr std::size_t kLongestSpacedHeader = 4000;
 constexpr std::size_t kMostWordsInTitle = 5;
+constexpr std::size_t kTitlesOfNoLogLine = 5;
 
 Column column_titled(std::string_view title, const Vocabulary& vocabulary) {
   Column column{.title = std::string(title)};
@@ -173,8 +174,13 @@ std::string_view Header::unit_of(std::string_view key) const {
 
 std::optional<Header> read_header(std::string_view line, const Vocabulary& vocabulary) {
   line = without_closing_pipes(line);
-  // Most log lines that mention titles also end in a figure.
-  if (split_quantity(line.substr(line.find_last_of(" \t,;=") + 1))) return std::nullopt;
+  // Most log lines that mention titles also end in a figure. So may a header, in a remark.
+  if (split_quantity(line.substr(line.find_last_of(" \t,;=") + 1))) {
+    Header header = contains(line, "  ") ? spaced_header(line, vocabulary) : Header();
+    const std::size_t known = header.known_columns();
+    if (known < kTitlesOfNoLogLine || known + 1 < header.columns.size()) return std::nullopt;
+    return header;
+  }
   Header best;
   for (const char separator : {',', ';', '\t', '|'}) {
     Header header = delimited_header(line, separator, vocabulary);

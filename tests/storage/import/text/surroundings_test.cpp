@@ -1,5 +1,6 @@
 // What all text formats share: decoding, unwrapping, labels, numbers and bad input.
 
+#include "storage/import/importer.h"
 #include "storage/import/text/scan/line_splitter.h"
 #include "storage/model/text.h"
 #include "tests/storage/import/text/text_test_support.h"
@@ -102,6 +103,17 @@ TEST(TextLabels, ComeFromTheNearestHeading) {
   EXPECT_THAT(labels_of(runs),
               ElementsAre("Eager", "After the fix", "Fused", "batch 64", "Eager (2)"));
   EXPECT_EQ(import_one("## Eager\n" + kTable).label, "input");
+}
+
+TEST(TextLabels, LoseTheFilesEndingInAnyCase) {
+  EXPECT_EQ(label_from_name("runs/Before.PT.Trace.JSON"), "Before");
+}
+
+TEST(TextHeaders, MayEndInARemarkThatEndsInAFigure) {
+  const warpsight::Run run = import_one(
+      "Name  Self CPU %  Self CPU  CPU total  # of Calls  with batch 32\n"
+      "aten::mm  100.00%  1.500ms  1.500ms  2\n");
+  EXPECT_EQ(run.summary.rows.at(0).calls, 2);
 }
 
 TEST(TextNumbers, AreReadInEveryGrouping) {
