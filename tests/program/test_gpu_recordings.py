@@ -1,0 +1,56 @@
+"""Real recordings from a GPU. The right values follow from the programs, or from Nsight Compute."""
+
+import json
+import re
+import unittest
+from pathlib import Path
+from typing import Any
+
+from program import FIXTURES, WARPSIGHT, ProgramTest, Word
+
+SAXPY = FIXTURES / "gpu-saxpy.warpsight"
+GRAPH = FIXTURES / "gpu-graph.warpsight"
+NCU = FIXTURES / "gpu-saxpy-ncu.txt"
+
+
+class GpuRecordings(ProgramTest):
+    def report(self, *words: Word) -> Any:
+        return json.loads(self.output_of(WARPSIGHT, *words, "--format", "json"))
+
+    def rows(self, file: Path, query: str) -> list[tuple[Any, ...]]:
+        return [tuple(row.values()) for row in self.report("sql", file, query)["rows"]]
+
+    def test_each_step_of_saxpy_has_a_copy_and_a_kernel_on_each_stream(self) -> None:
+        query = (
+            "select w.kind, count(*), count(distinct stream), sum(w.args ->> 'bytes') "
+            "from gpu_work w join ranges r on r.id = w.op_id group by 1 order by 1"
+        )
+        self.assertEqual(
+            self.rows(SAXPY, query), [("kernel", 20, 2, None), ("memcpy", 10, 1, 160 << 20)]
+        )
+
+    def test_each_replay_of_a_graph_owns_its_ten_kernels(self) -> None:
+        query = (
+            "select count(*) from kernels k join ranges r on r.id = k.op_id "
+            "where r.name = 'replay' group by r.id"
+        )
+        self.assertEqual(self.rows(GRAPH, query), [(10,)] * 10)
+
+    def test_no_work_begins_before_its_launch(self) -> None:
+        query = (
+            "select min(w.start_ns > c.start_ns), count(c.id) = count(*) "
+            "from gpu_work w left join events c on c.id = w.launch_id"
+        )
+        for file in (SAXPY, GRAPH):
+            self.assertEqual(self.rows(file, query), [(1, 1)])
+
+    def test_occupancy_is_what_nsight_compute_says(self) -> None:
+        theirs = dict(re.findall(r"(Block Limit Warps|Waves Per SM) .* (\S+)\n", NCU.read_text()))
+        ours = self.output_of(WARPSIGHT, "kernel", SAXPY, "saxpy", "--metrics", NCU)
+        self.assertRegex(ours, rf"Blocks an SM +{theirs['Block Limit Warps']}\n")
+        self.assertRegex(ours, rf"  Waves +{theirs['Waves Per SM']}\n")
+        self.assertRegex(ours, r"Achieved Occupancy +\d")
+
+
+if __name__ == "__main__":
+    unittest.main()
