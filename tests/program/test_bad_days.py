@@ -124,7 +124,8 @@ class Surroundings(ProgramTest):
         self.assertEqual(done.returncode, 0, done.stderr)
         # Permissions do not hold root back, so look at what was asked for.
         self.assertRegex(log, f'open.*"{re.escape(str(saved))}", O_RDONLY')
-        self.assertNotRegex(log, "O_RDWR|O_WRONLY|O_CREAT|mkdir|unlink")
+        ours = re.sub(r".*/tsan\.rodata\..*", "", log)  # ThreadSanitizer's own file.
+        self.assertNotRegex(ours, "O_RDWR|O_WRONLY|O_CREAT|mkdir|unlink")
 
     def test_temporary_files_are_private_and_removed(self) -> None:
         shutil.copy(FIXTURES / "version-1.warpsight", self.folder / "saved")
