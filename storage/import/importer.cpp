@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <exception>
 #include <iterator>
 
 #include "storage/import/formats.h"
+#include "storage/model/parallel.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
@@ -32,6 +35,12 @@ auto naming_errors(const std::string& name, const Read& read) {
   } catch (const std::bad_alloc&) {
     throw Error(named(std::string("there is not enough memory to load it; ") + kHowToOpenAPart));
   }
+}
+
+// A large file should have the progress bar, and the forecast of memory, to itself.
+bool is_small(const fs::path& file) {
+  std::error_code unknown;
+  return fs::file_size(file, unknown) <= std::uintmax_t{256} << 20;
 }
 
 }  // namespace
@@ -97,16 +106,43 @@ std::vector<Run> Importer::read_folder(const fs::path& folder) {
     }
   }
   std::ranges::sort(files, {}, natural_key);
-  std::vector<Run> runs;
-  for (const fs::path& file : files) {
-    try {
-      std::ranges::move(read_path(file), std::back_inserter(runs));
-    } catch (const NotAProfile& error) {
-      pass_over(error.what());
-    }
-  }
+  std::vector<Run> runs = read_files(files);
   if (runs.empty())
     throw NotAProfile(files.empty() ? "the folder is empty" : "no file in the folder is a profile");
+  return runs;
+}
+
+// The start and the end of reading a file use one core, so small files are read two at a time.
+// The result, an error included, is that of reading them in turn.
+std::vector<Run> Importer::read_files(const std::vector<fs::path>& files) {
+  struct Outcome {
+    std::vector<Run> runs;
+    std::vector<std::string> passed_over;
+    std::exception_ptr failure;
+  };
+  std::vector<Outcome> outcomes(files.size());
+  std::atomic<std::size_t> next = 0;
+  parallel_for(std::ranges::all_of(files, is_small) ? 2 : 1, [&](std::size_t /*reader*/) {
+    for (std::size_t i = next++; i < files.size(); i = next++) {
+      Importer own = *this;
+      own.passed_over_.clear();
+      try {
+        outcomes[i].runs = own.read_path(files[i]);
+      } catch (const NotAProfile& error) {
+        own.pass_over(error.what());
+      } catch (...) {
+        outcomes[i].failure = std::current_exception();
+        next = files.size();
+      }
+      outcomes[i].passed_over = std::move(own.passed_over_);
+    }
+  });
+  std::vector<Run> runs;
+  for (Outcome& outcome : outcomes) {
+    if (outcome.failure) std::rethrow_exception(outcome.failure);
+    std::ranges::move(outcome.runs, std::back_inserter(runs));
+    std::ranges::move(outcome.passed_over, std::back_inserter(passed_over_));
+  }
   return runs;
 }
 

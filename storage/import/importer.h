@@ -51,6 +51,7 @@ class Importer {
 
  private:
   std::vector<Run> read_folder(const std::filesystem::path& folder);
+  std::vector<Run> read_files(const std::vector<std::filesystem::path>& files);
   std::vector<Run> read_input(Input& input);
 
   Progress& progress_;

@@ -128,6 +128,16 @@ TEST_F(Cli, AFolderPassesOverWhatIsNoProfile) {
   EXPECT_THAT(run({"info", path("")}).err, HasSubstr("notes.txt"));
 }
 
+TEST_F(Cli, AFolderKeepsItsOrderAndNamesItsFirstDamagedFile) {
+  for (int rank = 0; rank < 20; ++rank) product("rank" + std::to_string(rank) + ".json", 1);
+  const auto runs = json({"info", path("")})["runs"];
+  ASSERT_EQ(runs.size(), 20);
+  for (std::size_t rank = 0; rank < 20; ++rank)
+    EXPECT_EQ(runs[rank]["label"], "rank" + std::to_string(rank));
+  for (const char* name : {"rank7.json", "rank8.json"}) file(name, R"({"traceEvents": [{"ph)");
+  EXPECT_THAT(run({"info", path("")}).err, HasSubstr("rank7.json: it is cut off"));
+}
+
 TEST_F(Cli, BadInputNamesTheFileAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {path("absent.json"), "No such file"},
