@@ -1,0 +1,153 @@
+"""Real programs on a real GPU; without one, all is skipped. WARPSIGHT_PYTHON chooses the Python."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from gpu_programs import LAUNCHES
+from rig import ROOT, WARPSIGHT, Case, Finished, Word
+
+PROGRAMS = Path(__file__).with_name("gpu_programs.py")
+WITH_OP = "gpu_work w join host_events o on o.id = w.op_id"
+
+
+@functools.cache
+def python() -> str:
+    given = os.environ.get("WARPSIGHT_PYTHON")
+    return given or subprocess.check_output([ROOT / "scripts/pytorch"], text=True).strip()
+
+
+@unittest.skipUnless(Path("/dev/nvidiactl").exists(), "there is no NVIDIA GPU")
+class Gpu(Case):
+    def program(self, *words: Word, status: int = 0) -> Finished:
+        return self.record("-q", "--", python(), "-B", PROGRAMS, *words, status=status)
+
+    def work_by_op(self) -> dict[str, int]:
+        return dict(self.rows(f"select o.name, count(*) from {WITH_OP} group by 1"))
+
+    def needs(self, module: str) -> None:
+        probe = f"import importlib.util as u; exit(u.find_spec('{module}') is None)"
+        if subprocess.call([python(), "-c", probe]) != 0:
+            self.skipTest(f"{module} is not installed")
+
+    def test_the_self_test_passes(self) -> None:
+        checks = self.report("doctor", "--self-test")["checks"]
+        self.assertEqual({check["result"] for check in checks}, {"ok"})
+
+    def test_ops_launch_the_kernels_that_torch_profiler_sees(self) -> None:
+        said = self.finish(self.start(python(), ROOT / "examples/against_profiler.py", WARPSIGHT))
+        self.assertIn("They agree.", said.stdout)
+        self.assertNotIn("GPU work: 0 ", said.stdout)
+
+    def test_no_launch_of_many_is_lost_and_each_is_one_call(self) -> None:
+        self.program("add_often", 200_000)
+        self.assertEqual(self.work_by_op(), {"aten::add_": 200_000})
+        frequent = [name for name, count in self.counts("api_calls").items() if count >= 200_000]
+        self.assertEqual(frequent, ["cudaLaunchKernel"])
+        self.assertEqual(self.warnings(), [])
+
+    def test_kernels_lie_between_their_launch_and_the_wait_for_them(self) -> None:
+        self.program("one_at_a_time", 10)
+        launches, early, late = self.rows(
+            "select count(*), sum(k.start_ns < c.start_ns), sum(k.end_ns > r.end_ns) "
+            "from kernels k join events c on c.id = k.launch_id join events o on o.id = k.op_id "
+            "join events r on r.id = o.parent_id"
+        )[0]
+        self.assertEqual((launches, early, late), (self.counts("ranges")["one"], 0, 0))
+
+    def test_gpu_time_is_what_cuda_events_measure(self) -> None:
+        by_events = float(self.program("timed_by_events").stdout) * 1e6
+        span = self.value(
+            f"select max(w.end_ns) - min(w.start_ns) from {WITH_OP} "
+            "join events r on r.id = o.parent_id join events t on t.id = r.parent_id "
+            "where t.name = 'timed'"
+        )
+        self.assertAlmostEqual(span / by_events, 1, delta=0.02)
+
+    def test_each_kernel_of_a_graph_is_under_its_replay(self) -> None:
+        self.program("graph")
+        self.assertEqual(self.work_by_op()["replay"], 100)
+
+    def test_triton_kernels_have_their_launch(self) -> None:
+        self.program("compiled")
+        launched, all_of_them = self.rows(
+            "select count(op_id), count(*) from kernels where name like 'triton%'"
+        )[0]
+        self.assertEqual(launched, all_of_them)
+        self.assertGreater(launched, 10)
+
+    def test_copies_have_their_direction_size_and_stream(self) -> None:
+        self.program("streams")
+        copies = self.rows("select name, sum(bytes), max(stream) from copies group by 1 order by 1")
+        self.assertEqual(
+            [copy[:2] for copy in copies],
+            [
+                ("Memcpy DtoD (Device -> Device)", 40 << 20),
+                ("Memcpy DtoH (Device -> Pageable)", 40 << 20),
+                ("Memcpy HtoD (Pinned -> Device)", 40 << 20),
+            ],
+        )
+        self.assertEqual(len({copy[2] for copy in copies}), 2)
+
+    def test_the_ranges_of_nccl_end(self) -> None:
+        torchrun = ("-m", "torch.distributed.run", "--standalone", "--nproc-per-node", 1)
+        self.record("-q", "--", python(), "-B", *torchrun, PROGRAMS, "distributed", "nccl")
+        self.assertEqual(self.counts("ranges")["ncclAllReduce"], 10)
+        self.assertEqual(self.counts("events where is_unclosed"), {})
+
+    def test_two_ranks_on_one_gpu_are_two_runs(self) -> None:
+        torchrun = ("-m", "torch.distributed.run", "--standalone", "--nproc-per-node", 2)
+        self.record("-q", "--", python(), "-B", *torchrun, PROGRAMS, "distributed", "gloo")
+        query = f"select count(*) from {WITH_OP} where o.name = 'aten::addmm' group by w.run"
+        first, second = self.rows(query)
+        self.assertEqual(first, second)
+
+    def test_a_fork_loses_and_repeats_nothing(self) -> None:
+        self.program("fork")
+        self.assertEqual(self.work_by_op(), {"aten::add_": 2 * LAUNCHES})
+
+    def test_torch_profiler_takes_over_and_sees_its_kernels(self) -> None:
+        for when, ours in (("late", {"aten::add_": LAUNCHES}), ("early", {})):
+            finished = self.program("own_profiler", when)
+            self.assertEqual((int(finished.stdout), self.work_by_op()), (LAUNCHES, ours))
+            self.assertIn("ran torch.profiler", finished.stderr)
+
+    def test_finished_work_outlives_a_bad_end(self) -> None:
+        for name, status in (("killed", 137), ("failed_kernel", 1), ("exits_while_busy", 0)):
+            with self.subTest(name):
+                self.program(name, status=status)
+                self.assertEqual(self.work_by_op()["aten::add_"], LAUNCHES)
+                self.assertNotEqual(self.warnings(), [])
+
+    def test_only_what_is_between_profiler_calls_is_captured(self) -> None:
+        self.record("--between-profiler-calls", "--", python(), "-B", PROGRAMS, "profiler_calls")
+        self.assertEqual(self.work_by_op(), {"aten::add_": 3 * LAUNCHES})
+
+    def test_cupy_may_start_cuda_before_torch_is_imported(self) -> None:
+        self.needs("cupy")
+        self.program("cupy_before_torch")
+        self.assertEqual(self.work_by_op()["aten::add_"], LAUNCHES)
+        self.assertEqual(self.value("select count(*) from kernels where name like 'cupy_%'"), 1)
+
+    def test_jax_kernels_are_in_its_ranges(self) -> None:
+        self.needs("jax")
+        self.environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        self.program("jax_steps")
+        in_ranges = self.value("select count(op_id) from kernels")
+        self.assertGreaterEqual(in_ranges, 10)
+
+    @unittest.skipUnless(shutil.which("nvcc"), "there is no nvcc")
+    def test_a_program_with_the_static_runtime(self) -> None:
+        self.finish(self.start("nvcc", ROOT / "examples/saxpy.cu", "-o", "saxpy"))
+        self.record("--between-profiler-calls", "--", "./saxpy")
+        self.assertEqual(self.work_by_op(), {"step": 8 * 3})
+        grid = self.value("select distinct grid from kernels")
+        self.assertEqual(json.loads(grid), [8192, 1, 1])
+
+
+if __name__ == "__main__":
+    unittest.main()
