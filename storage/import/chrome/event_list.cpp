@@ -33,6 +33,20 @@ std::size_t next_event_start(std::string_view text, std::size_t from) {
   return kNone;
 }
 
+// A string that is never closed runs on through later events. If each of those could do the same,
+// the work would be quadratic, so they may read only as far as the next event.
+JsonRepairer::Outcome copy_event(std::string_view text, JsonRepairer& repairer, std::string& out) {
+  using Outcome = JsonRepairer::Outcome;
+  if (repairer.peek() != '{') return Outcome::Hopeless;
+  const std::size_t at = repairer.position();
+  const std::size_t next = at < repairer.failed_at() ? next_event_start(text, at + 1) : kNone;
+  if (next == kNone) return repairer.copy_value(out);
+  JsonRepairer confined(text.substr(at, next - at));
+  const Outcome outcome = confined.copy_value(out);
+  repairer.seek(at + confined.position());
+  return outcome == Outcome::Incomplete ? Outcome::Hopeless : outcome;
+}
+
 }  // namespace
 
 std::size_t last_event_start(std::string_view text) {
@@ -59,7 +73,7 @@ MendedEvents mend_events(std::string_view text, bool is_last, std::string& out) 
       result.list_ended = true;
       break;
     }
-    const Outcome outcome = repairer.peek() == '{' ? repairer.copy_value(out) : Outcome::Hopeless;
+    const Outcome outcome = copy_event(text, repairer, out);
     if (outcome == Outcome::Clean || outcome == Outcome::Repaired) {
       if (outcome == Outcome::Repaired || (after_event && commas != 1))
         result.repaired.push_back(at);

@@ -82,6 +82,7 @@ JsonRepairer::Outcome JsonRepairer::copy(Place place, std::string& out) {
     return copied_ == from ? Outcome::Clean : Outcome::Repaired;
   }
   const Outcome outcome = at_end() ? Outcome::Incomplete : Outcome::Hopeless;
+  failed_at_ = at_;
   at_ = from;
   out.resize(size);
   return outcome;

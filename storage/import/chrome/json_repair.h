@@ -32,6 +32,8 @@ class JsonRepairer {
   bool at_end() const { return at_ == text_.size(); }
   std::size_t position() const { return at_; }
   void seek(std::size_t position) { at_ = position; }
+  // How far the last copy that failed had read.
+  std::size_t failed_at() const { return failed_at_; }
   // Moves past `c` if it comes next.
   bool take(char c) {
     if (peek() != c) return false;
@@ -59,6 +61,7 @@ class JsonRepairer {
 
   std::string_view text_;
   std::size_t at_ = 0;
+  std::size_t failed_at_ = 0;
   std::string* out_ = nullptr;
   std::size_t copied_ = 0;  // The text before this is in *out_. Only a repair moves it.
 };

@@ -258,5 +258,16 @@ TEST(Chrome, ImpossibleTimesAreRefusedOrSetAside) {
       HasSubstr("146 years"));
 }
 
+// Each string runs to the end of them all. With quadratic work this would take an hour.
+TEST(ChromeRepair, ManyStringsThatNeverCloseLeaveTheNextEventWhole) {
+  std::string text = R"([{"ph": "X", "name": "first", "pid": 1, "tid": 1, "ts": 1, "dur": 1},)";
+  for (int i = 0; i < 200'000; ++i) text += R"({"ph":"a" x})";
+  text += R"(", "k": [}, {"ph": "X", "name": "last", "pid": 1, "tid": 1, "ts": 5, "dur": 1}])";
+  const warpsight::Run run = import_one(text);
+  EXPECT_EQ(run.timeline->name(EventId{0}), "first");
+  EXPECT_EQ(run.timeline->name(EventId{1}), "last");
+  EXPECT_GT(run.diagnostics.count(Trouble::Dropped), 0);
+}
+
 }  // namespace
 }  // namespace warpsight::test
