@@ -22,8 +22,11 @@ class VerdictHeader;
 // Before against after: the verdict, two timelines on one scale or paired bars, the table of
 // changes, and the details beside it.
 class ComparePage : public QWidget {
-  Q_OBJECT  // Its name keeps its dividers' settings apart from the window's.
-      public : explicit ComparePage(Renderer renderer);
+  // The class's name keeps its dividers' settings apart from the window's.
+  Q_OBJECT
+
+ public:
+  explicit ComparePage(Renderer renderer);
 
   // The scenes are of the runs that the comparison's matching keeps. With no matching they are
   // null, and there are bars in place of timelines.
