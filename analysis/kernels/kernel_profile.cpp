@@ -6,7 +6,7 @@
 
 #include "analysis/arguments.h"
 #include "analysis/kernels/ncu_command.h"
-#include "analysis/overview/kernel_classes.h"
+#include "analysis/names/kernel_classes.h"
 #include "analysis/python_stacks.h"
 #include "analysis/track_names.h"
 #include "storage/model/progress.h"

@@ -7,6 +7,9 @@
 // is only for programs.
 namespace warpsight {
 
+// A column of durations, whose key ends in _ns.
+Heading time_column(std::string key, std::string title = {});
+
 Grid finding_grid(const Overview& overview);
 Grid gpu_grid(const Overview& overview);
 Grid device_grid(const Overview& overview);
@@ -22,8 +25,6 @@ std::vector<const OpRow*> top_kernels(const OpTable& table, std::size_t count);
 std::vector<const OpRow*> top_ops(const OpTable& table, std::size_t count);
 Grid top_row_grid(const OpTable& table, const std::vector<const OpRow*>& rows);
 
-Grid collective_grid(const ProfileOverview& profile);
-Grid rank_grid(const ProfileOverview& profile);
 // In the order of the sweep's heat map.
 Grid sweep_grid(const Sweep& sweep);
 Grid heat_map_grid(const HeatMap& map);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/overview/name_marks.h"
+#include "analysis/names/name_marks.h"
 #include "storage/model/merge_runs.h"
 
 namespace warpsight {

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "analysis/analysed_run.h"
+#include "analysis/names/kernel_classes.h"
 #include "analysis/overview/find_steps.h"
 #include "analysis/overview/finding.h"
 #include "analysis/overview/gaps.h"
-#include "analysis/overview/kernel_classes.h"
 #include "analysis/overview/time_split.h"
 
 // Where the time of one run goes. docs/overview.md defines the figures.

@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "analysis/names/name_marks.h"
 #include "analysis/overview/cases.h"
 #include "analysis/overview/host_activity.h"
-#include "analysis/overview/name_marks.h"
 #include "analysis/overview/profiler_cost.h"
 #include "analysis/statistics.h"
 #include "analysis/units.h"

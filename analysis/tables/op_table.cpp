@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "analysis/arguments.h"
-#include "analysis/overview/kernel_classes.h"
+#include "analysis/names/kernel_classes.h"
 #include "analysis/steps.h"
 #include "analysis/tables/aggregator.h"
 #include "analysis/tables/row_order.h"

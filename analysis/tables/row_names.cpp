@@ -3,8 +3,8 @@
 #include <map>
 #include <utility>
 
+#include "analysis/names/kernel_classes.h"
 #include "analysis/names/short_name.h"
-#include "analysis/overview/kernel_classes.h"
 
 namespace warpsight {
 

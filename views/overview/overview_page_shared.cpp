@@ -1,6 +1,7 @@
 // What OverviewPage says of all runs together: of a job's ranks, or of a sweep.
 
 #include "analysis/overview/grids.h"
+#include "analysis/overview/job_grids.h"
 #include "views/overview/cards.h"
 #include "views/overview/heat_map_chart.h"
 #include "views/overview/overview_page.h"

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/overview/grids.h"
+#include "analysis/overview/job_grids.h"
 #include "analysis/statistics.h"
 #include "analysis/units.h"
 #include "app/workflow/reports/page.h"

@@ -1,9 +1,9 @@
-#include "analysis/overview/kernel_classes.h"
+#include "analysis/names/kernel_classes.h"
 
 #include <algorithm>
 
 #include "analysis/gpu_activity.h"
-#include "analysis/overview/name_marks.h"
+#include "analysis/names/name_marks.h"
 
 namespace warpsight {
 
