@@ -109,6 +109,24 @@ void reorder(Column<EventId, T>& column, const Column<EventId, EventId>& order) 
   column = std::move(sorted);
 }
 
+// Ops and API calls are timed by different clocks, so the last call of an op can seem to outlast
+// it. One that lies mostly after the op is the other case: it began just after the op had ended.
+bool just_outlasts(const Timeline& timeline, EventId call, EventId op) {
+  constexpr Nanos kMostSkew = 50'000;
+  const Nanos beyond = timeline.end(call) - timeline.end(op);
+  return beyond <= std::min(kMostSkew, timeline.duration(call) / 2) &&
+         timeline.kind(call) == Kind::Api &&
+         (timeline.kind(op) == Kind::Op || timeline.kind(op) == Kind::Range);
+}
+
+bool is_inside(const Timeline& timeline, EventId event, EventId open) {
+  if (timeline.start(event) >= timeline.end(open)) return false;
+  if (timeline.end(event) > timeline.end(open)) return just_outlasts(timeline, event, open);
+  // What follows an op is not part of a call that outlasts the op.
+  const EventId outer = timeline.parent(open);
+  return outer == kNoEvent || timeline.start(event) < timeline.end(outer);
+}
+
 void nest_track(Timeline& timeline, const Track& track) {
   const bool nests = track.role != TrackRole::Stream && track.role != TrackRole::GpuSync &&
                      track.role != TrackRole::Instants && track.role != TrackRole::Profiler;
@@ -118,10 +136,7 @@ void nest_track(Timeline& timeline, const Track& track) {
       timeline.events.parent[event] = kNoEvent;
       continue;
     }
-    while (open != kNoEvent && (timeline.start(event) >= timeline.end(open) ||
-                                timeline.end(event) > timeline.end(open))) {
-      open = timeline.parent(open);
-    }
+    while (open != kNoEvent && !is_inside(timeline, event, open)) open = timeline.parent(open);
     timeline.events.parent[event] = open;
     open = event;
   }

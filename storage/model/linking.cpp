@@ -1,8 +1,10 @@
 #include "storage/model/linking.h"
 
 #include <algorithm>
+#include <map>
 #include <span>
 
+#include "storage/model/lost_kernels.h"
 #include "storage/model/merge_runs.h"
 #include "storage/model/parallel.h"
 #include "storage/model/text.h"
@@ -16,57 +18,40 @@ auto key_of(const Correlation& correlation) {
   return std::uint64_t{correlation.scope} << 32 | correlation.id;
 }
 
-// Copies and memsets of no bytes, and empty graphs, rightly leave no GPU work. A kernel always
-// does.
-bool launches_a_kernel(std::string_view call) {
-  return contains(call, "LaunchKernel") || contains(call, "LaunchCooperativeKernel");
+// A script that merges ranks puts a label before each pid, or before each process's name:
+// "[TP01] 4711", "rank1_4711".
+std::string_view label_of(const Process& process) {
+  for (const std::string_view text :
+       {std::string_view(process.key), std::string_view(process.name)}) {
+    if (text.starts_with('[') && contains(text, "]")) return text.substr(0, text.find(']') + 1);
+  }
+  return std::string_view(process.key).substr(0, process.key.find_last_not_of("0123456789") + 1);
 }
 
-// Launches made while a stream is captured into a graph do not run then.
-std::vector<Interval> graph_captures(const Timeline& timeline) {
-  enum class Edge { None, Begin, End };
-  std::vector<Edge> edges;
-  for (const Symbol& symbol : timeline.symbols) {
-    const std::string_view name = symbol.kind == Kind::Api ? timeline.strings[symbol.name] : "";
-    edges.push_back(contains(name, "StreamBeginCapture") ? Edge::Begin
-                    : contains(name, "StreamEndCapture") ? Edge::End
-                                                         : Edge::None);
+// Merged ranks count correlation ids apart, so each label that a host process shares with a GPU
+// becomes a scope.
+void scope_by_label(const Timeline& timeline, Correlations& correlations) {
+  struct Label {
+    bool on_host = false;
+    bool on_gpu = false;
+    std::uint32_t scope = 0;
+  };
+  std::map<std::string_view, Label> labels;
+  std::vector<const Label*> label_of_track;
+  for (const Track& track : timeline.tracks) {
+    Label& label = labels[label_of(timeline.process(track))];
+    label.on_host |= track.role == TrackRole::Host;
+    label.on_gpu |= track.role == TrackRole::Stream;
+    label_of_track.push_back(&label);
   }
-  std::vector<Interval> captures;
-  if (std::ranges::count(edges, Edge::Begin) == 0) return captures;
-  for (const EventId event : timeline.all_events()) {
-    const Edge edge = edges[index_of(timeline.events.symbol[event])];
-    if (edge == Edge::Begin) captures.push_back(timeline.interval(event));
-    if (edge == Edge::End && !captures.empty()) captures.back().end = timeline.end(event);
+  std::uint32_t shared = 0;
+  for (auto& [text, label] : labels) {
+    if (label.on_host && label.on_gpu) label.scope = ++shared;
   }
-  std::ranges::sort(captures);
-  return captures;
-}
-
-bool is_inside(const std::vector<Interval>& sorted, Nanos time) {
-  const auto after = std::ranges::upper_bound(sorted, time, {}, &Interval::begin);
-  return after != sorted.begin() && (after - 1)->contains(time);
-}
-
-void report_lost_kernels(const Timeline& timeline, const Correlations& calls,
-                         const std::vector<bool>& has_work, Diagnostics& diagnostics) {
-  std::vector<bool> is_launch;
-  is_launch.reserve(timeline.symbols.size());
-  for (const Symbol& symbol : timeline.symbols) {
-    is_launch.push_back(symbol.kind == Kind::Api &&
-                        launches_a_kernel(timeline.strings[symbol.name]));
-  }
-  const std::vector<Interval> captures = graph_captures(timeline);
-  for (const Correlation& call : calls) {
-    if (has_work[index_of(call.event)] || !is_launch[index_of(timeline.events.symbol[call.event])])
-      continue;
-    // A runtime call and the driver call inside it are one launch.
-    const EventId outer = timeline.parent(call.event);
-    if (outer != kNoEvent && is_launch[index_of(timeline.events.symbol[outer])]) continue;
-    if (is_inside(captures, timeline.start(call.event))) continue;
-    diagnostics.add(Trouble::LaunchWithoutKernel,
-                    "Launches have no kernel in the trace, so GPU time is missing",
-                    timeline.name(call.event));
+  if (shared < 2) return;
+  for (Correlation& correlation : correlations) {
+    if (correlation.scope == 0)
+      correlation.scope = label_of_track[index_of(timeline.track_of(correlation.event))]->scope;
   }
 }
 
@@ -97,6 +82,7 @@ EventId first_from(const Timeline& timeline, const Track& track, Nanos time) {
 }  // namespace
 
 void link_launches(Timeline& timeline, Correlations correlations, Diagnostics& diagnostics) {
+  scope_by_label(timeline, correlations);
   // The calls stay where they are, which saves memory at its peak.
   Correlations calls = std::move(correlations);
   std::size_t call_count = 0;
@@ -126,14 +112,12 @@ void link_launches(Timeline& timeline, Correlations correlations, Diagnostics& d
     const auto key = key_of(*work);
     while (call != calls.end() && key_of(*call) < key) ++call;
     const Correlation* first_call = call;
-    for (; call != calls.end() && key_of(*call) == key; ++call) {
-      has_work[index_of(call->event)] = true;
-      const EventId outer = timeline.parent(call->event);
-      if (outer != kNoEvent) has_work[index_of(outer)] = true;
-    }
+    while (call != calls.end() && key_of(*call) == key) ++call;
     const std::span<const Correlation> candidates(first_call, call);
     const bool ambiguous = candidates.size() > 1 && !in_one_process(timeline, candidates);
+    bool is_work = false;  // A sync marker alone is none.
     for (; work != works.end() && key_of(*work) == key; ++work) {
+      is_work = is_work || is_gpu_work(timeline.kind(work->event));
       if (!candidates.empty()) {
         timeline.events.parent[work->event] = likeliest_call(timeline, candidates, work->event);
       } else if (!calls.empty() && is_gpu_work(timeline.kind(work->event))) {
@@ -147,6 +131,12 @@ void link_launches(Timeline& timeline, Correlations correlations, Diagnostics& d
             "Launches of several processes share an id; GPU work went to the latest before it",
             timeline.name(work->event));
       }
+    }
+    if (!is_work) continue;
+    for (const Correlation& candidate : candidates) {
+      has_work[index_of(candidate.event)] = true;
+      const EventId outer = timeline.parent(candidate.event);
+      if (outer != kNoEvent) has_work[index_of(outer)] = true;
     }
   }
   report_lost_kernels(timeline, calls, has_work, diagnostics);

@@ -164,6 +164,16 @@ TEST(NsysDatabase, NamesOtherWorkAsPyTorchDoes) {
   EXPECT_EQ(run.diagnostics.count(Trouble::Note), 1);
 }
 
+TEST(NsysDatabase, AGraphTracedWholeIsTheWorkOfItsLaunch) {
+  const auto run = test::import_one(database_of({
+      "StringIds(id, value) VALUES (1, 'cudaGraphLaunch_v10000')",
+      "$RUNTIME(start, end, globalTid, correlationId, nameId) VALUES "
+      "(10, 20, {0} + 5, 8, 1), (30, 40, {0} + 5, 9, 1)",
+      "$GRAPH_TRACE(start, end, globalPid, correlationId, graphId) VALUES (25, 90, {0}, 8, 2)",
+  }));
+  EXPECT_EQ(run.diagnostics.count(Trouble::LaunchWithoutKernel), 1);
+}
+
 TEST(NsysDatabase, ReadsEveryKindOfNvtxEvent) {
   const auto run = nsys({
       "NVTX_EVENTS(eventType, start, end, globalTid, text, textId, domainId) VALUES "
