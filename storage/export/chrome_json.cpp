@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 
+#include "storage/model/saved_diagnostics.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
@@ -97,6 +98,8 @@ class Writer {
     if (run_.rank && !find_member(members, "distributedInfo")) {
       members.push_back({"distributedInfo", "{\"rank\":" + std::to_string(*run_.rank) + "}"});
     }
+    if (!run_.diagnostics.all().empty())
+      members.push_back({std::string(kDiagnosticsKey), diagnostics_json(run_.diagnostics)});
     std::string devices;
     for (const Device& device : run_.devices) {
       std::vector<JsonMember> properties = json_members(device.properties);

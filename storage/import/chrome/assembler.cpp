@@ -145,6 +145,7 @@ EventRecord Assembler::record_of(const ParsedEvent& event, std::uint8_t flags) {
   std::optional<ArgSetId>& set = translation_->arg_sets[event.arg_set];
   if (!set) set = builder_.args().intern_set(vocabulary_->arg_sets.decoded[event.arg_set]);
   record.args = builder_.args().add(*set, event.own_values.span());
+  if (symbol.lacks_kinds) record.symbol = symbol_with_kinds(symbol.id, record.args);
   return record;
 }
 
@@ -152,10 +153,24 @@ Assembler::KnownSymbol Assembler::symbol_of(const ParsedEvent& event) {
   std::optional<KnownSymbol>& known = translation_->symbols[event.symbol];
   if (!known) {
     const auto& [name, category] = vocabulary_->symbols.decoded[event.symbol];
-    known = {builder_.symbol_id(name, category, kind_of_category(category)),
-             is_profiler_mark(category, name) ? kProfilerMark : std::uint8_t{0}};
+    const Kind kind = kind_of_category(category);
+    known = {builder_.symbol_id(name, category, kind),
+             is_profiler_mark(category, name) ? kProfilerMark : std::uint8_t{0},
+             lacks_kinds(name, kind)};
   }
   return *known;
+}
+
+SymbolId Assembler::symbol_with_kinds(SymbolId bare, ArgsId args) {
+  const Timeline& timeline = builder_.unfinished();
+  const auto [entry, is_new] =
+      symbols_with_kinds_.try_emplace({bare, timeline.args.set_of(args)}, bare);
+  if (!is_new) return entry->second;
+  const Symbol symbol = timeline.symbols[index_of(bare)];
+  if (const auto name = name_with_kinds(symbol.kind, timeline.args.members(args)))
+    entry->second =
+        builder_.symbol_id(*name, std::string(timeline.strings[symbol.category]), symbol.kind);
+  return entry->second;
 }
 
 ThreadId Assembler::thread_of(const ParsedEvent& event) {

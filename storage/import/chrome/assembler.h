@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -24,6 +25,7 @@ class Assembler {
   struct KnownSymbol {
     SymbolId id{};
     std::uint8_t flags = 0;
+    bool lacks_kinds = false;
   };
   // From one parser's numbering to the run's, filled in as entries are first used.
   struct Translation {
@@ -42,6 +44,7 @@ class Assembler {
 
   EventRecord record_of(const ParsedEvent& event, std::uint8_t flags = 0);
   KnownSymbol symbol_of(const ParsedEvent& event);
+  SymbolId symbol_with_kinds(SymbolId bare, ArgsId args);
   ThreadId thread_of(const ParsedEvent& event);
   const std::string& name_of(const ParsedEvent& event) const;
   std::string id_key(const ParsedEvent& event, bool with_name) const;
@@ -50,6 +53,7 @@ class Assembler {
   SlicePairs slices_;
   FlowChains flows_;
   std::unordered_map<const Vocabulary*, Translation> translations_;
+  std::map<std::pair<SymbolId, ArgSetId>, SymbolId> symbols_with_kinds_;
   const Vocabulary* vocabulary_ = nullptr;
   Translation* translation_ = nullptr;
 };

@@ -5,6 +5,7 @@
 
 #include "storage/import/chrome/dialects.h"
 #include "storage/import/chrome/json_repair.h"
+#include "storage/model/saved_diagnostics.h"
 #include "storage/model/text.h"
 
 namespace warpsight::chrome {
@@ -155,7 +156,9 @@ Run read_trace(Input& input, Progress& progress, std::size_t chunk_size) {
                     : "none of its events can be read. " + diagnostics.all()[0].message);
   }
   apply_dialect(builder, std::move(top_level));
-  return std::move(builder).finish(progress);
+  Run run = std::move(builder).finish(progress);
+  restore_diagnostics(run);
+  return run;
 }
 
 }  // namespace warpsight::chrome

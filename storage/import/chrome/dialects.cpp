@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include "storage/import/nsight/cupti_names.h"
 #include "storage/model/text.h"
 
 namespace warpsight::chrome {
@@ -141,6 +142,20 @@ Kind kind_of_category(std::string_view category) {
 bool is_profiler_mark(std::string_view category, std::string_view name) {
   if (category == "Trace") return contains(name, "rofiler");
   return category.empty() && (name.starts_with("Iteration Start: ") || name == "Record Window End");
+}
+
+std::optional<std::string> name_with_kinds(Kind kind, const std::vector<JsonMember>& arguments) {
+  const auto memory = [&](std::string_view key) {
+    return nsight::memory_kind_named(find_member(arguments, key).value_or(""));
+  };
+  if (kind == Kind::Memset) {
+    if (memory("memory kind") == 0) return std::nullopt;
+    return nsight::memset_name(memory("memory kind"));
+  }
+  const std::int64_t direction =
+      nsight::copy_kind_named(find_member(arguments, "copy kind").value_or(""));
+  if (direction == 0) return std::nullopt;
+  return nsight::memcpy_name(direction, memory("src kind"), memory("dst kind"));
 }
 
 void apply_dialect(RunBuilder& builder, std::vector<JsonMember> top_level) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +14,13 @@ Kind kind_of_category(std::string_view category);
 
 // Kineto's span around the whole recording, and the marks at its ends.
 bool is_profiler_mark(std::string_view category, std::string_view name);
+
+// PyTorch's exporters other than Kineto give the kinds of a copy or memset only in its arguments.
+inline bool lacks_kinds(std::string_view name, Kind kind) {
+  return (kind == Kind::Memcpy && name == "Memcpy") || (kind == Kind::Memset && name == "Memset");
+}
+// Kineto's name for such an event, or nothing if the arguments do not have its kinds either.
+std::optional<std::string> name_with_kinds(Kind kind, const std::vector<JsonMember>& arguments);
 
 // Kineto draws an arrow from each launch to its work. Correlation ids say the same, and more
 // exactly.

@@ -15,10 +15,30 @@ std::string nth(std::int64_t number, std::initializer_list<const char*> names,
   return number >= 1 && number <= std::ssize(names) ? names.begin()[number - 1] : otherwise;
 }
 
+constexpr std::int64_t kLastCopyKind = 10;
+constexpr std::int64_t kLastMemoryKind = 7;
+
+std::string direction_name(std::int64_t kind) {
+  return nth(kind,
+             {"HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD", "HtoH", "PtoP",
+              "HtoD", "DtoH", "DtoD"},
+             "Unknown");
+}
+
 std::string memory_name(std::int64_t kind) {
   return nth(
       kind, {"Pageable", "Pinned", "Device", "Array", "Managed", "Device Static", "Managed Static"},
       "Unknown");
+}
+
+std::int64_t number_named(std::string_view name, std::string (*name_of)(std::int64_t),
+                          std::int64_t last) {
+  std::string wanted = to_lower(name);
+  std::ranges::replace(wanted, '_', ' ');
+  for (std::int64_t number = 1; number <= last; ++number) {
+    if (wanted == to_lower(name_of(number)) || parse_scaled(name, 0) == number) return number;
+  }
+  return 0;
 }
 
 std::string call_name(std::string_view list, std::int64_t cbid, const std::string& prefix,
@@ -34,18 +54,22 @@ std::string call_name(std::string_view list, std::int64_t cbid, const std::strin
 }  // namespace
 
 std::string memcpy_name(std::int64_t copy_kind, std::int64_t source, std::int64_t destination) {
-  const std::string direction = nth(copy_kind,
-                                    {"HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD",
-                                     "HtoH", "PtoP", "HtoD", "DtoH", "DtoD"},
-                                    "Unknown");
   const bool is_unified = copy_kind >= kUnifiedHostToDevice && copy_kind <= kUnifiedDeviceToDevice;
   const std::string memory =
       is_unified ? "Unified Memory" : memory_name(source) + " -> " + memory_name(destination);
-  return "Memcpy " + direction + " (" + memory + ')';
+  return "Memcpy " + direction_name(copy_kind) + " (" + memory + ')';
 }
 
 std::string memset_name(std::int64_t memory_kind) {
   return "Memset (" + memory_name(memory_kind) + ')';
+}
+
+std::int64_t copy_kind_named(std::string_view name) {
+  return number_named(name, direction_name, kLastCopyKind);
+}
+
+std::int64_t memory_kind_named(std::string_view name) {
+  return number_named(name, memory_name, kLastMemoryKind);
 }
 
 std::string sync_name(std::int64_t type) {

@@ -11,6 +11,10 @@ namespace warpsight::nsight {
 // "Memcpy HtoD (Pageable -> Device)". Memory kinds are CUPTI's, which count pageable memory as 1.
 std::string memcpy_name(std::int64_t copy_kind, std::int64_t source, std::int64_t destination);
 std::string memset_name(std::int64_t memory_kind);
+// The numbers for "HtoD" and for "pageable" or "device_static", or for a number as text. 0 if there
+// is none.
+std::int64_t copy_kind_named(std::string_view name);
+std::int64_t memory_kind_named(std::string_view name);
 std::string sync_name(std::int64_t type);
 std::string overhead_name(std::int64_t kind);
 

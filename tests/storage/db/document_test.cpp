@@ -166,6 +166,35 @@ TEST(Export, ImportsAsTheSameRun) {
   EXPECT_EQ(dump(import_one(exported(run))), dump(run));
 }
 
+TEST(Export, KeepsDiagnosticsAndMetadataAndDoublesNeither) {
+  Trace trace;
+  trace.op("impossible", 5, -1)
+      .slice("cuda_runtime", "cudaGraphLaunch", 10, 1, R"({"correlation": 7})");
+  const std::string json = trace.kernel("k", 20, 30, 1).op("cut off", 50, 1).json();
+  auto run = import_one(json.substr(0, json.find("cut off")));
+  run.metadata.push_back({"exit_status", "1"});
+  ASSERT_EQ(run.diagnostics.all().size(), 3);
+  const auto again = import_one(exported(import_one(exported(run))));
+  EXPECT_EQ(again.diagnostics, run.diagnostics);
+  EXPECT_EQ(again.metadata, run.metadata);
+}
+
+TEST(Export, DamageToTheExportAddsToTheSavedDiagnostics) {
+  auto run = import_one(Trace().op("a", 1, 1).op("last", 5, 1).json());
+  run.diagnostics.add(Trouble::Dropped, "Events were lost", "here", 4);
+  const std::string json = exported(run);
+  const Diagnostics found = import_one(json.substr(0, json.find("last"))).diagnostics;
+  EXPECT_EQ(found.count(Trouble::Dropped), 4);
+  EXPECT_EQ(found.count(Trouble::Truncated), 1);
+}
+
+TEST(Export, SavedDiagnosticsOfAnotherFormAreIgnored) {
+  for (const std::string list : {"7", R"("[")", R"([1, {"places": "[", "count": []}])"}) {
+    const RunPtr run = Trace().op("a", 1, 1).with(R"("warpsightDiagnostics": )" + list).run();
+    EXPECT_TRUE(run->diagnostics.all().empty()) << list;
+  }
+}
+
 RC_GTEST_PROP(Export, RandomTracesSurviveExportAndSave, (std::uint32_t seed)) {
   const std::vector<RunPtr> runs = {random_trace(seed, 40).run()};
   RC_ASSERT(dump(import_one(exported(*runs[0]))) == dump(*runs[0]));

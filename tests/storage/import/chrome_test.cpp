@@ -107,6 +107,26 @@ TEST(Chrome, ReportsLostAndDoubtfulGpuWork) {
   EXPECT_EQ(run->diagnostics.count(Trouble::SuspectDuration), 2);
 }
 
+TEST(Chrome, CopiesWithTheirKindsInArgumentsGetTheUsualNames) {
+  Trace trace;
+  trace.on(0, 7)
+      .slice("gpu_memcpy", "Memcpy", 1, 1,
+             R"({"copy kind": "HtoD", "src kind": "pageable", "dst kind": "device"})")
+      .slice("gpu_memcpy", "Memcpy", 2, 1,
+             R"({"copy kind": "DtoH", "src kind": "device_static", "dst kind": "pinned"})")
+      .slice("gpu_memcpy", "Memcpy", 3, 1, R"({"copy kind": 9, "src kind": 2})")
+      .slice("gpu_memcpy", "Memcpy", 4, 1)
+      .slice("gpu_memset", "Memset", 5, 1, R"({"memory kind": 3})");
+  const RunPtr run = trace.run();
+  std::vector<std::string_view> names;
+  for (const EventId event : run->timeline->all_events())
+    names.push_back(run->timeline->name(event));
+  EXPECT_THAT(names,
+              testing::ElementsAre("Memcpy HtoD (Pageable -> Device)",
+                                   "Memcpy DtoH (Device Static -> Pinned)",
+                                   "Memcpy HtoH (Pinned -> Unknown)", "Memcpy", "Memset (Device)"));
+}
+
 TEST(Chrome, AFileAsPeopleSaveItGivesTheSameRun) {
   const std::string clean = random_trace(3, 30).json();
   std::string windows;
