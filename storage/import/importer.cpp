@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "storage/import/formats.h"
+#include "storage/import/nsight/nsys_report.h"
 #include "storage/model/parallel.h"
 #include "storage/model/text.h"
 
@@ -107,6 +108,7 @@ std::vector<Run> Importer::read_folder(const fs::path& folder) {
   }
   std::ranges::sort(files, {}, natural_key);
   std::vector<Run> runs = read_files(files);
+  drop_reports_with_exports(runs);
   if (runs.empty())
     throw NotAProfile(files.empty() ? "the folder is empty" : "no file in the folder is a profile");
   return runs;

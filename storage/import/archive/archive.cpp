@@ -4,6 +4,7 @@
 #include <map>
 
 #include "storage/import/archive/archive_reader.h"
+#include "storage/import/nsight/nsys_report.h"
 
 namespace warpsight {
 namespace {
@@ -69,6 +70,7 @@ class ArchiveImport {
       report_losses(run.diagnostics);
       runs.push_back(std::move(run));
     }
+    drop_reports_with_exports(runs);
     return runs;
   }
 

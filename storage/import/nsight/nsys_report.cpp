@@ -1,6 +1,8 @@
 #include "storage/import/nsight/nsys_report.h"
 
 #include <fstream>
+#include <set>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -96,6 +98,23 @@ std::vector<Run> read(Input& input, Importer& importer) {
 }
 
 }  // namespace
+
+void drop_reports_with_exports(std::vector<Run>& runs) {
+  const auto is_report = [](const Run& run) {
+    return run.source.ends_with(".nsys-rep") || run.source.ends_with(".qdrep");
+  };
+  const auto identity = [](const Run& run) {
+    return std::tuple(run.timeline->origin, run.timeline->wall, run.timeline->size());
+  };
+  std::set<std::tuple<Nanos, Nanos, std::size_t>> exports;
+  for (const Run& run : runs) {
+    if (run.timeline && run.format == "nsys-sqlite" && !is_report(run))
+      exports.insert(identity(run));
+  }
+  std::erase_if(runs, [&](const Run& run) {
+    return run.timeline && is_report(run) && exports.contains(identity(run));
+  });
+}
 
 Format nsys_report_format() {
   return {recognises, read};

@@ -8,4 +8,8 @@ namespace warpsight {
 // where that is installed; elsewhere the error says what to run.
 Format nsys_report_format();
 
+// `nsys profile --stats` leaves a report and its export, which hold the same run. Keeps the
+// export's. An export of an earlier recording under the same name is another run.
+void drop_reports_with_exports(std::vector<Run>& runs);
+
 }  // namespace warpsight

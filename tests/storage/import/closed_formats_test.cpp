@@ -73,6 +73,15 @@ TEST_F(NsysReport, IsConvertedAwayFromItsFolder) {
   EXPECT_FALSE(fs::exists(test::read_file(tools.path() / "output")));
 }
 
+TEST_F(NsysReport, AndItsExportAreOneRun) {
+  test::write_file(tools.path() / "export", test::export_with_kernel("add"));
+  test::write_file(data.path() / "my $run.sqlite", test::export_with_kernel("add"));
+  install_nsys(R"(cp export "$5")");
+  const auto runs = Importer(progress).read_path(data.path());
+  ASSERT_EQ(runs.size(), 1U);
+  EXPECT_THAT(runs[0].source, EndsWith(".sqlite"));
+}
+
 TEST_F(NsysReport, PassesOnWhyNsysFailed) {
   install_nsys(R"(printf '[1%%   ]\r[5%%==  ]\n'; echo 'Version 9 is unknown' >&2; exit 1)");
   EXPECT_THAT(error(), HasSubstr("nsys export failed: Version 9 is unknown."));
