@@ -17,7 +17,9 @@ using Flops = std::optional<double>;
 class Inputs {
  public:
   explicit Inputs(const std::vector<JsonMember>& arguments)
-      : shapes_(list(arguments, "Input Dims")), values_(list(arguments, "Concrete Inputs")) {}
+      : shapes_(list(arguments, "Input Dims")),
+        values_(list(arguments, "Concrete Inputs")),
+        types_(list(arguments, "Input type")) {}
 
   Shape shape(std::size_t at) const {
     const Shape sizes = at < shapes_.size() ? integer_list(shapes_[at].json) : Shape();
@@ -26,6 +28,10 @@ class Inputs {
   }
   std::string value(std::size_t at) const {
     return at < values_.size() ? json_unquote(values_[at].json) : "";
+  }
+  // FP4 packs two values into an element, and a shape counts elements.
+  double values_per_element(std::size_t at) const {
+    return at < types_.size() && contains(types_[at].json, "Float4_e2m1fn_x2") ? 2 : 1;
   }
 
  private:
@@ -37,6 +43,7 @@ class Inputs {
 
   std::vector<JsonMember> shapes_;
   std::vector<JsonMember> values_;
+  std::vector<JsonMember> types_;
 };
 
 double product(const Shape& shape, std::size_t first = 0) {
@@ -52,7 +59,8 @@ Flops matrix_product(const Inputs& inputs, std::size_t first) {
   if (left.size() < 2 || right.empty()) return {};
   const bool is_vector = right.size() == 1;
   if (left.back() != right[right.size() - (is_vector ? 1 : 2)]) return {};
-  return 2 * product(left) * static_cast<double>(is_vector ? 1 : right.back());
+  return 2 * product(left) * inputs.values_per_element(first) *
+         static_cast<double>(is_vector ? 1 : right.back());
 }
 
 // Each element of the smaller side takes one multiply-add for each weight of a filter.
@@ -97,9 +105,14 @@ Flops convolution_input_gradient(const Inputs& inputs, std::size_t first) {
   return filter_products(inputs.shape(first), inputs.shape(first + 1));
 }
 
+// Where the diagonal of a causal mask ends when the query and the key differ in length. With the
+// lower right, which is the flash kernels' choice, the last query sees every key.
+enum class Corner { UpperLeft, LowerRight };
+
 // Query, key and value are [..., length, width]. A causal mask leaves out the scores above the
 // diagonal.
-Flops attention_from(const Inputs& inputs, std::size_t first, std::size_t causal_at) {
+Flops attention_from(const Inputs& inputs, std::size_t first, std::size_t causal_at,
+                     Corner corner) {
   const Shape query = inputs.shape(first);
   const Shape key = inputs.shape(first + 1);
   const Shape value = inputs.shape(first + 2);
@@ -111,18 +124,21 @@ Flops attention_from(const Inputs& inputs, std::size_t first, std::size_t causal
   const auto rows = static_cast<double>(query[heads.size()]);
   const auto columns = static_cast<double>(key[heads.size()]);
   const double side = std::min(rows, columns);
-  const double scores = causal == "True" ? rows * side - side * side / 2 : rows * columns;
+  const double unmasked = (corner == Corner::UpperLeft ? rows : columns) * side - side * side / 2;
+  const double scores = causal == "True" ? unmasked : rows * columns;
   return 2 * product(heads) * scores *
          (static_cast<double>(query.back()) + static_cast<double>(value.back()));
 }
 
+template <Corner corner>
 Flops attention(const Inputs& inputs, std::size_t causal_at) {
-  return attention_from(inputs, 0, causal_at);
+  return attention_from(inputs, 0, causal_at, corner);
 }
 
 // Five products to the forward pass's two, since the scores are computed again.
+template <Corner corner>
 Flops attention_backward(const Inputs& inputs, std::size_t causal_at) {
-  const Flops forward = attention_from(inputs, 1, causal_at);
+  const Flops forward = attention_from(inputs, 1, causal_at, corner);
   return forward ? Flops(*forward * 2.5) : forward;
 }
 
@@ -133,11 +149,12 @@ struct Formula {
 };
 
 constexpr std::size_t kAbsent = SIZE_MAX;
-constexpr std::array<Formula, 23> kFormulas = {{
+constexpr std::array<Formula, 24> kFormulas = {{
     {"mm", matrix_product, 0},
     {"bmm", matrix_product, 0},
     {"mv", matrix_product, 0},
     {"_scaled_mm", matrix_product, 0},
+    {"_scaled_mm_v2", matrix_product, 0},
     {"addmm", matrix_product, 1},
     {"_addmm_activation", matrix_product, 1},
     {"baddbmm", matrix_product, 1},
@@ -150,13 +167,13 @@ constexpr std::array<Formula, 23> kFormulas = {{
     {"_convolution", convolution, 6},
     {"convolution_backward", convolution_backward, 10},
     {"cudnn_convolution_backward_input", convolution_input_gradient, 1},
-    {"scaled_dot_product_attention", attention, 5},
-    {"_scaled_dot_product_flash_attention", attention, 4},
-    {"_scaled_dot_product_efficient_attention", attention, 6},
-    {"_scaled_dot_product_cudnn_attention", attention, 6},
-    {"_scaled_dot_product_flash_attention_backward", attention_backward, 11},
-    {"_scaled_dot_product_efficient_attention_backward", attention_backward, 11},
-    {"_scaled_dot_product_cudnn_attention_backward", attention_backward, 14},
+    {"scaled_dot_product_attention", attention<Corner::UpperLeft>, 5},
+    {"_scaled_dot_product_flash_attention", attention<Corner::LowerRight>, 4},
+    {"_scaled_dot_product_efficient_attention", attention<Corner::UpperLeft>, 6},
+    {"_scaled_dot_product_cudnn_attention", attention<Corner::UpperLeft>, 6},
+    {"_scaled_dot_product_flash_attention_backward", attention_backward<Corner::LowerRight>, 11},
+    {"_scaled_dot_product_efficient_attention_backward", attention_backward<Corner::UpperLeft>, 11},
+    {"_scaled_dot_product_cudnn_attention_backward", attention_backward<Corner::UpperLeft>, 14},
 }};
 
 }  // namespace

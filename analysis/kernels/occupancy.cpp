@@ -64,6 +64,13 @@ const Architecture* architecture_of(const GpuLimits& gpu) {
   return nullptr;
 }
 
+// A block may have 64 Ki registers, but half of that on the first three generations of Tegra.
+std::int64_t registers_of_a_block(const GpuLimits& gpu) {
+  const std::int64_t capability = 10 * gpu.major + gpu.minor;
+  const bool has_half = capability == 32 || capability == 53 || capability == 62;
+  return std::min<std::int64_t>(gpu.registers_per_sm, has_half ? 32'768 : 65'536);
+}
+
 // An SM's registers are split among its warp schedulers, and a warp takes them from one of those in
 // units of 256.
 std::optional<std::int64_t> blocks_by_registers(const GpuLimits& gpu, std::int64_t registers,
@@ -116,6 +123,7 @@ GpuLimits gpu_limits(const Run& run, ProcessId gpu) {
                                   ? number("sharedMemPerBlock")
                                   : limits.shared_per_sm - (limits.major >= 8 ? 1024 : 0);
   }
+  if (limits.registers_per_block == 0) limits.registers_per_block = registers_of_a_block(limits);
   limits.is_amd = limits.warp_size == 64 || is_amd;
   return limits;
 }

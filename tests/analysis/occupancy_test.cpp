@@ -12,6 +12,7 @@
 #include "analysis/arguments.h"
 #include "storage/import/importer.h"
 #include "tests/support/files.h"
+#include "tests/support/traces.h"
 
 #if __has_include(<cuda_occupancy.h>)
 #include <cuda_occupancy.h>
@@ -30,6 +31,20 @@ TEST(Occupancy, NamesWhatLimitsIt) {
   EXPECT_EQ(registers.waves, 2.0);
   EXPECT_EQ(occupancy_of(kA100, {{1}, {128}, 16, 100'000})->limited_by(), "shared memory");
   EXPECT_EQ(occupancy_of(kA100, {{1}, {32}, 16, 0})->limited_by(), "blocks per SM");
+}
+
+TEST(Occupancy, RegistersPerBlockFollowFromTheComputeCapability) {
+  const auto registers = [](const std::string& properties) {
+    Trace trace;
+    trace.with(R"("deviceProperties": [{"id": 0, )" + properties + "}]");
+    return gpu_limits(*trace.on(0, 7).slice("kernel", "k", 1, 1).run(), {}).registers_per_block;
+  };
+  EXPECT_EQ(registers(R"("computeMajor": 9, "regsPerMultiprocessor": 65536)"), 65536);
+  EXPECT_EQ(registers(R"("computeMajor": 3, "computeMinor": 7, "regsPerMultiprocessor": 131072)"),
+            65536);
+  EXPECT_EQ(registers(R"("computeMajor": 6, "computeMinor": 2, "regsPerMultiprocessor": 65536)"),
+            32768);
+  EXPECT_EQ(registers(R"("computeMajor": 9)"), 0);
 }
 
 TEST(Occupancy, IsUnknownWithAReason) {
