@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <span>
 #include <unordered_map>
 
 #include "analysis/arguments.h"
@@ -51,9 +52,9 @@ class Aggregator {
   // Host events, with the GPU work that they launched. No call may reach over either end.
   void add_calls(IdRange<EventId> calls) {
     if (calls.size() == 0) return;
-    next_caused_ =
-        std::ranges::lower_bound(survey_.caused, *calls.begin(), {},
-                                 [this](EventId event) { return timeline_.parent(event); });
+    next_caused_ = first_caused_from(*calls.begin());
+    next_backward_ =
+        std::ranges::lower_bound(survey_.backward, *calls.begin(), {}, &BackwardCall::caller);
     while (calls.size() > 0) {
       const Track& track = timeline_.track(timeline_.track_of(*calls.begin()));
       const IdRange<EventId> part{calls.first, std::min(calls.last, track.events.last)};
@@ -88,6 +89,20 @@ class Aggregator {
   }
   void check_now_and_then(EventId event) const {
     if (index_of(event) % 0x10000 == 0) throw_if_stopped(stop_);
+  }
+
+  const EventId* first_caused_from(EventId call) const {
+    return std::ranges::lower_bound(survey_.caused, call, {},
+                                    [this](EventId event) { return timeline_.parent(event); });
+  }
+
+  Nanos gpu_time_of(IdRange<EventId> calls) const {
+    Nanos time = 0;
+    for (const EventId event :
+         std::span(first_caused_from(*calls.begin()), first_caused_from(*calls.end()))) {
+      if (is_gpu_work(timeline_.kind(event))) time += timeline_.duration(event);
+    }
+    return time;
   }
 
   // The thread's instants from the start of `part` to the start of the next.
@@ -133,6 +148,9 @@ class Aggregator {
       for (; next_caused_ != survey_.caused.end() && timeline_.parent(*next_caused_) == event;
            ++next_caused_)
         add_caused(*next_caused_, open);
+      for (; next_backward_ != survey_.backward.end() && next_backward_->caller == event;
+           ++next_backward_)
+        open.gpu_total += gpu_time_of(next_backward_->events);
       if (is_untimed) close();
     }
     for (const EventId mark : marks) add_allocation(mark);
@@ -269,6 +287,7 @@ class Aggregator {
   IntegerArgument allocated_;
   IntegerArgument device_type_;
   const EventId* next_caused_ = nullptr;
+  std::vector<BackwardCall>::const_iterator next_backward_;
   const Track* last_track_ = nullptr;
   std::vector<Open> stack_ = {Open()};  // The first stands for no event, and is never closed.
   std::size_t depth_ = 0;

@@ -9,7 +9,8 @@ namespace warpsight {
 CallSurvey::CallSurvey(const Timeline& timeline, GroupBy group_by)
     : names(timeline, group_by),
       memory_mark(timeline.strings.find("[memory]")),
-      instants(timeline.threads.size()) {
+      instants(timeline.threads.size()),
+      backward(backward_calls(timeline)) {
   for (const Track& track : timeline.tracks) {
     if (runs_on_cpu(track.role)) host_count = track.events.last;
     if (track.role < TrackRole::Overhead) first_overhead = track.events.last;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/tables/row_names.h"
+#include "analysis/tracks/backward_calls.h"
 
 namespace warpsight {
 
@@ -25,6 +26,7 @@ struct CallSurvey {
   std::vector<IdRange<EventId>> instants;  // By thread, if there are memory marks.
   // The events whose parent is a host event on another track, in the order of their parents.
   Column<std::size_t, EventId> caused;
+  std::vector<BackwardCall> backward;
   // Of each host event, counted up to two. A walk adds those on its own track.
   Column<EventId, std::uint8_t> children;
 };

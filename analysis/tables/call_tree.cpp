@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "analysis/tracks/backward_calls.h"
 #include "storage/model/merge_runs.h"
 #include "storage/model/progress.h"
 
@@ -17,6 +18,41 @@ void add(CallTree::Times& sum, const CallTree::Times& part) {
   sum.cpu += part.cpu;
   sum.gpu += part.gpu;
 }
+
+// `event` starts no earlier than `open`. An API call can outlast its parent a little, and what
+// starts after that parent is outside both.
+bool is_inside(const Timeline& timeline, EventId event, EventId open) {
+  if (timeline.parent(event) == open) return true;
+  const EventId outer = timeline.parent(open);
+  return timeline.start(event) < timeline.end(open) && timeline.end(event) <= timeline.end(open) &&
+         (outer == kNoEvent || timeline.start(event) < timeline.end(outer));
+}
+
+// Finds the range that waited for an event of an autograd thread.
+class Callers {
+ public:
+  explicit Callers(std::vector<BackwardCall> calls) : calls_(std::move(calls)) {
+    std::ranges::sort(calls_, {}, [](const BackwardCall& call) { return call.events.first; });
+  }
+
+  EventId of(EventId event) const {
+    const auto call = first_after(index_of(event));
+    return call != calls_.end() && call->events.contains(event) ? call->caller : kNoEvent;
+  }
+  bool any_on(const Track* track) const {
+    if (track == nullptr) return false;
+    const auto call = first_after(track->events.first);
+    return call != calls_.end() && call->events.first < track->events.last;
+  }
+
+ private:
+  std::vector<BackwardCall>::const_iterator first_after(std::size_t index) const {
+    return std::ranges::upper_bound(calls_, index, {},
+                                    [](const BackwardCall& call) { return call.events.last; });
+  }
+
+  std::vector<BackwardCall> calls_;
+};
 
 }  // namespace
 
@@ -49,7 +85,15 @@ CallTree::CallTree(RunPtr run, const CallTreeSpec& spec, const std::stop_token& 
       threads[index_of(track.thread)].second = &track;
   }
   Paths paths;
-  for (const auto& [host, frames] : threads) add_thread(paths, host, frames, stop);
+  // By CPU time threads stay apart, or a range would hold both its wait and what it waited for.
+  const Callers callers(spec.by_gpu ? backward_calls(timeline_) : std::vector<BackwardCall>());
+  std::ranges::stable_partition(threads,
+                                [&](const auto& thread) { return !callers.any_on(thread.first); });
+  const auto root_of = [&](EventId call) {
+    const EventId caller = callers.of(call);
+    return caller == kNoEvent ? kRoot : path_of_[caller];
+  };
+  for (const auto& [host, frames] : threads) add_thread(paths, host, frames, root_of, stop);
   for (const Track& track : timeline_.tracks) {
     throw_if_stopped(stop);
     if (track.role == TrackRole::Overhead || track.role == TrackRole::Stream)
@@ -82,6 +126,7 @@ void CallTree::count(Paths& paths, EventId event, Index parent) {
 // Ops and Python frames are stored apart, and nest here by time. Where two cross, as a range does
 // with the frame that opens it, the first ends where the second starts.
 void CallTree::add_thread(Paths& paths, const Track* host, const Track* frames,
+                          const std::function<Index(EventId)>& root_of,
                           const std::stop_token& stop) {
   struct Open {
     EventId event;
@@ -106,10 +151,11 @@ void CallTree::add_thread(Paths& paths, const Track* host, const Track* frames,
     const auto event = id_at<EventId>((is_frame ? python : calls).first++);
     if (index_of(event) % 0x10000 == 0) throw_if_stopped(stop);
     if (timeline_.has_flag(event, kUntimed)) continue;
-    while (!stack.empty() && (timeline_.end(stack.back().event) < timeline_.end(event) ||
-                              timeline_.end(stack.back().event) <= timeline_.start(event)))
+    while (!stack.empty() && !is_inside(timeline_, event, stack.back().event))
       close(timeline_.start(event));
-    count(paths, event, stack.empty() ? kRoot : path_of_[stack.back().event]);
+    // An outermost frame goes with the first call that follows.
+    const EventId call = !is_frame ? event : calls.size() > 0 ? *calls.begin() : kNoEvent;
+    count(paths, event, stack.empty() ? root_of(call) : path_of_[stack.back().event]);
     stack.push_back({event});
   }
   while (!stack.empty()) close(INT64_MAX);

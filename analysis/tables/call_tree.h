@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -64,8 +65,9 @@ class CallTree {
   class Paths;
 
   Nanos weight_of(const Node& node) const { return spec_.by_gpu ? node.total.gpu : node.total.cpu; }
+  // `root_of` gives the path under which an outermost call hangs.
   void add_thread(Paths& paths, const Track* host, const Track* frames,
-                  const std::stop_token& stop);
+                  const std::function<Index(EventId)>& root_of, const std::stop_token& stop);
   void add_leaves(Paths& paths, const Track& track);
   void count(Paths& paths, EventId event, Index parent);
   void keep_focus();

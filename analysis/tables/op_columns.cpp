@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/tables/waits.h"
 #include "storage/model/error.h"
 
 namespace warpsight {
@@ -22,7 +23,8 @@ OpColumn share(Heading heading, MaybeNanos OpRow::*member, MaybeNanos whole,
   return {std::move(heading), [member, whole, launched](const OpRow& row) {
             const MaybeNanos total = is_gpu_work(row.kind) ? whole : std::max(whole, launched);
             // These are not part of the total, and a share of it could pass 100 %.
-            const bool outside = row.kind == Kind::GpuRange || row.kind == Kind::Python;
+            const bool outside = row.kind == Kind::GpuRange || row.kind == Kind::Python ||
+                                 (member != &OpRow::gpu_self && is_wait(row.name, row.kind));
             if (outside || !(row.*member) || total.value_or(0) == 0) return Cell();
             return Cell(static_cast<double>(*(row.*member)) / static_cast<double>(*total));
           }};

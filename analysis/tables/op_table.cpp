@@ -10,6 +10,7 @@
 #include "analysis/steps.h"
 #include "analysis/tables/aggregator.h"
 #include "analysis/tables/row_order.h"
+#include "analysis/tables/waits.h"
 #include "storage/model/merge_runs.h"
 #include "storage/model/progress.h"
 
@@ -65,7 +66,8 @@ void sum_totals(OpTable& table, const Run& run, const TableSpec& spec) {
   MaybeNanos gpu_time_of_ops;
   for (const OpRow& row : table.rows) {
     // Python frames cover the same time as the ops inside them.
-    if (row.cpu_self && row.kind != Kind::Python) add(table.cpu_self, *row.cpu_self);
+    if (row.cpu_self && row.kind != Kind::Python)
+      add(table.cpu_self, is_wait(row.name, row.kind) ? 0 : *row.cpu_self);
     if (row.gpu_self && is_gpu_work(row.kind)) add(table.gpu_time, *row.gpu_self);
     if (row.gpu_self && owns_work(row.kind)) add(gpu_time_of_ops, *row.gpu_self);
   }

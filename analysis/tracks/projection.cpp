@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/tracks/backward_calls.h"
 #include "storage/model/merge_runs.h"
 
 namespace warpsight {
@@ -28,8 +29,9 @@ class Projector {
     open_.push_back({range, reaches_.size()});
   }
 
-  void add(EventId work) {
-    close_before(timeline_.start(timeline_.parent(work)) + 1);
+  // `cause` is the launch, or the event that waited while an autograd thread launched the work.
+  void add(EventId work, EventId cause) {
+    close_before(timeline_.start(cause) + 1);
     if (open_.empty()) return;
     if (stream_ == nullptr || !stream_->events.contains(work))
       stream_ = &timeline_.track(timeline_.track_of(work));
@@ -79,6 +81,16 @@ class Projector {
   std::vector<Reach> reaches_;  // Those of each open range follow those of the one around it.
   std::vector<Reach> handed_up_;
 };
+
+std::span<const EventId> launched_by(const Timeline& timeline, const Launches& launches,
+                                     IdRange<EventId> calls) {
+  const std::span<const EventId> all = launches.all();
+  const auto first_from = [&](EventId call) {
+    return std::ranges::lower_bound(all, call, {},
+                                    [&](EventId work) { return timeline.parent(work); });
+  };
+  return {first_from(*calls.begin()), first_from(*calls.end())};
+}
 
 void add_track(Projection& projection, const Timeline& timeline, ProcessId gpu, Spans spans) {
   sort_by_merging_runs(spans.begin(), spans.end(), [&](const Span& a, const Span& b) {
@@ -133,13 +145,19 @@ Projection project_ranges(const Timeline& timeline, const Launches& launches) {
     return projection;
   Projector projector(timeline);
   auto work = launches.all().begin();
+  const std::vector<BackwardCall> backward = backward_calls(timeline);
+  auto call = backward.begin();
   for (const Track& track : timeline.tracks) {
     if (track.role != TrackRole::Host) continue;
     for (const EventId event : track.events) {
       if (timeline.kind(event) == Kind::Range && !timeline.has_flag(event, kUntimed))
         projector.open(event);
       for (; work != launches.all().end() && timeline.parent(*work) <= event; ++work)
-        projector.add(*work);
+        projector.add(*work, timeline.parent(*work));
+      for (; call != backward.end() && call->caller == event; ++call) {
+        for (const EventId each : launched_by(timeline, launches, call->events))
+          projector.add(each, event);
+      }
     }
     projector.close_before(INT64_MAX);
   }

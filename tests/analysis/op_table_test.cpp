@@ -3,6 +3,8 @@
 
 #include "analysis/analysed_run.h"
 #include "analysis/scope.h"
+#include "analysis/tables/call_tree.h"
+#include "analysis/tables/op_columns.h"
 #include "analysis/units.h"
 #include "tests/support/files.h"
 #include "tests/support/traces.h"
@@ -60,6 +62,33 @@ TEST(OpTable, OverheadTakesCpuTimeAndNoGpuTime) {
   EXPECT_EQ(table.gpu_time, 120'000);
   // The step, the backward op and the open slice. Python frames and async slices add nothing.
   EXPECT_EQ(table.cpu_self, 340'000);
+}
+
+TEST(OpTable, ALaunchThatOutlastsItsOpIsStillItsOwn) {
+  const std::string_view id = R"({"correlation": 1})";
+  Trace trace;
+  trace.op("mm", 10, 10).slice("cuda_runtime", "cudaLaunchKernel", 15, 6, id);
+  const RunPtr run = trace.on(0, 7).slice("kernel", "gemm", 30, 80, id).run();
+  EXPECT_EQ(row_of(op_table(*run), "mm").gpu_self, 80'000);
+  const CallTree tree(run, {.by_gpu = true});
+  EXPECT_EQ(tree.names().name(tree[tree[CallTree::kRoot].first_child].name), "mm");
+}
+
+TEST(OpTable, WaitsKeepTheirTimesAndHaveNoShareOfSelfCpuTime) {
+  Trace trace;
+  trace.op("select", 1, 30).slice("os_runtime", "ioctl", 40, 10);
+  trace.on(100, 101).slice("os_runtime", "poll", 1, 5000);
+  trace.on(100, 102).slice("user_annotation", "gloo:all_reduce", 1, 900).op("copy", 5, 10);
+  const OpTable table = op_table(*trace.run());
+  EXPECT_EQ(table.cpu_self, 50'000);
+  EXPECT_EQ(row_of(table, "poll").cpu_self, 5'000'000);
+  EXPECT_EQ(row_of(table, "gloo:all_reduce").cpu_self, 890'000);
+  const auto columns = op_columns(table);
+  const auto& [heading, share] = *std::ranges::find_if(
+      columns, [](const auto& column) { return column.heading.key == "cpu_share"; });
+  EXPECT_EQ(share(row_of(table, "select")), Cell(0.6));
+  EXPECT_EQ(share(row_of(table, "poll")), Cell());
+  EXPECT_EQ(share(row_of(table, "gloo:all_reduce")), Cell());
 }
 
 TEST(OpTable, UntimedEventsCountAsCallsOnly) {
