@@ -1,9 +1,6 @@
 #include "analysis/gpu_activity.h"
 
 #include <algorithm>
-#include <array>
-
-#include "storage/model/text.h"
 
 namespace warpsight {
 namespace {
@@ -33,15 +30,6 @@ void in_time_order(const Timeline& timeline, const StreamTracks& streams, const 
 }
 
 }  // namespace
-
-bool is_collective(std::string_view kernel_name) {
-  constexpr std::array<std::string_view, 7> kMarks = {
-      "ncclKernel",  "ncclDevKernel",       "ncclSymDevKernel", "rccl",
-      "mscclKernel", "cross_device_reduce", "nvshmem"};
-  const std::string_view head = kernel_name.substr(0, 100);
-  return head.starts_with("nccl") ||
-         std::ranges::any_of(kMarks, [&](std::string_view mark) { return contains(head, mark); });
-}
 
 std::vector<bool> collective_symbols(const Timeline& timeline) {
   std::vector<bool> collective;

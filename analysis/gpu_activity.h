@@ -5,13 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/names/communication.h"
 #include "storage/model/timeline.h"
 
 namespace warpsight {
 
-// Whether a kernel is communication: NCCL, RCCL and the like.
-bool is_collective(std::string_view kernel_name);
-// For each symbol, whether it is such a kernel.
+// For each symbol, whether it is a kernel that communicates.
 std::vector<bool> collective_symbols(const Timeline& timeline);
 
 // When GPU work was launched, or when it started if the trace lacks its launch.

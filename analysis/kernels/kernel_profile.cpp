@@ -72,7 +72,7 @@ class InputShapes {
 };
 
 // A kernel that only prepares an op's data, such as a transpose, gets no rate.
-void add_flop_rate(KernelVariant& variant, const LaunchIndex& index, bool does_arithmetic) {
+void add_flop_rate(KernelVariant& variant, const LaunchIndex& index, bool is_product) {
   double flops = 0;
   double time = 0;
   variant.why_no_flop_rate = "no PyTorch op with a FLOP formula launched it";
@@ -80,7 +80,7 @@ void add_flop_rate(KernelVariant& variant, const LaunchIndex& index, bool does_a
     const LaunchIndex::Operation* operation = index.operation_of(event);
     if (operation == nullptr) continue;
     variant.why_no_flop_rate = "another kernel does the arithmetic of its op";
-    if (operation->longest != event && !does_arithmetic) continue;
+    if (operation->longest != event && !is_product) continue;
     variant.why_no_flop_rate =
         "the trace lacks the op's shapes or settings; use record_shapes=True";
     if (!operation->flops) continue;
@@ -135,8 +135,7 @@ std::vector<KernelVariant> variants_of(const LaunchIndex& index, std::span<const
     return std::tuple(index.gpu_of(event), shape_of.of(event, number_shape), inputs.of(event));
   });
   const std::string_view name = timeline.name(launches[0]);
-  const std::string_view of_class =
-      kernel_class(short_name(name, Kind::Kernel), name, Kind::Kernel);
+  const std::string shortened = short_name(name, Kind::Kernel);
   for (KernelVariant& variant : variants) {
     throw_if_stopped(stop);
     const ProcessId gpu = index.gpu_of(variant.typical);
@@ -146,16 +145,15 @@ std::vector<KernelVariant> variants_of(const LaunchIndex& index, std::span<const
     variant.input_shapes = inputs.text(inputs.of(variant.typical));
     variant.occupancy = occupancy_of(variant.limits, variant.shape);
     variant.ncu_command = index.ncu_command_for(variant.typical);
-    add_flop_rate(
-        variant, index,
-        of_class == "Matrix multiply" || of_class == "Convolution" || of_class == "Attention");
+    // By its name alone: under a convolution, a kernel that only prepares data is one too.
+    add_flop_rate(variant, index, does_arithmetic(kernel_class(shortened, name, Kind::Kernel)));
   }
   return variants;
 }
 
 KernelProfile kernel_profile(const OpRow& row, MaybeNanos gpu_time, const LaunchIndex* index,
                              const std::optional<TimeWindow>& window, const std::stop_token& stop) {
-  KernelProfile profile{row, kernel_class(row.short_name, row.name, row.kind)};
+  KernelProfile profile{row, main_class(row)};
   if (row.gpu_self && gpu_time > 0)
     profile.gpu_share = static_cast<double>(*row.gpu_self) / static_cast<double>(*gpu_time);
   profile.ncu_command = ncu_command(function_name(row.name), 0);

@@ -1,56 +1,160 @@
 #include "analysis/names/kernel_classes.h"
 
 #include <algorithm>
+#include <span>
 
-#include "analysis/gpu_activity.h"
+#include "analysis/names/class_rules.h"
+#include "analysis/names/communication.h"
 #include "analysis/names/name_marks.h"
 
 namespace warpsight {
+namespace {
 
-std::string_view kernel_class(std::string_view name, Kind kind) {
-  if (kind != Kind::Kernel) return "Copies and memsets";
-  if (is_collective(name)) return "Communication";
-  const std::string lower = to_lower(name);
-  const auto has = [&](std::initializer_list<std::string_view> marks) {
-    return contains_any(lower, marks);
-  };
-  // The order matters: an attention kernel mentions softmax, and a convolution mentions gemm.
-  if (has({"flash", "fmha", "attention", "attn", "sdpa"})) return "Attention";
-  if (has({"nchwtonhwc", "nhwctonchw", "catarray", "direct_copy"})) return "Layout and indexing";
-  if (has({"convol", "conv1d", "conv2d", "conv3d", "conv_", "fprop", "dgrad", "wgrad", "winograd",
-           "implicit_gemm", "scudnn"}))
-    return "Convolution";
-  if (has({"gemm", "gemv", "matmul", "cijk_", "nvjet", "splitk"})) return "Matrix multiply";
-  if (has({"batch_norm", "batchnorm", "layer_norm", "layernorm", "rms_norm", "rmsnorm",
-           "group_norm", "groupnorm", "bn_fw", "bn_bw", "softmax"}))
-    return "Normalisation";
-  if (has({"multi_tensor_apply", "adam"})) return "Optimizer and foreach";
-  if (has({"index", "gather", "scatter", "embedding", "transpose", "permute"}))
-    return "Layout and indexing";
-  if (has({"elementwise", "pointwise", "triton_poi"})) return "Elementwise";
-  if (has({"reduce", "triton_red", "triton_per", "pool", "scan", "sort", "topk"}))
-    return "Reduction and sorting";
-  return "Other kernels";
+struct Marks {
+  std::string_view of_class;
+  std::string_view words;  // In lower case, with spaces between them.
+};
+
+// The first line with a word in the name wins: an attention kernel mentions softmax, a convolution
+// mentions gemm, and the kernel that fills the KV cache mentions flash.
+constexpr Marks kKernelMarks[] = {
+    {kLayout,
+     "reshape_and_cache concat_and_cache store_kvcache set_kv_buffer set_mla_kv appendpagedkv "
+     "kv_indices nchwtonhwc nhwctonchw catarray direct_copy"},
+    {kAttention,
+     "flash fmha attention attn sdpa pagedkv raggedkv withkvcache mergestate merge_state "
+     "paged_decode mla_ _mla mha_ _fwd_grouped_kernel_stage _fwd_kernel_stage aiter::pa_"},
+    {kConvolution,
+     "convol conv1d conv2d conv3d conv_ miopenconv miopensp3asmconv fprop dgrad wgrad winograd "
+     "implicit_gemm implicitgemm scudnn 16cudnn 88cudnn 84cudnn igemm_fwd igemm_bwd igemm_wrw "
+     "im2col im2d2col col2im fft2d_r2c fft2d_c2r"},
+    {kLayout, "finalize_matmul_scatter"},
+    {kMatrixMultiply,
+     "gemm gemv matmul mul_mat cijk_ nvjet splitk bmm_ scaled_mm marlin machete fused_moe_kernel "
+     "fmoe _tensorop"},
+    {kNormalisation,
+     "batch_norm batchnorm layer_norm layernorm rms_norm rmsnorm group_norm groupnorm "
+     "instance_norm bn_fw bn_bw bnforward bnbackward rowwisemoments gammabetabackward "
+     "computeinternalgradients fusedparamscuda softmax"},
+    {kElementwise, "hadamard rotary _rope rope_"},
+    {kReduction, "gathertopk"},
+    {kOptimizer, "multi_tensor_apply adam triton_for_"},
+    {kLayout,
+     "index indices gather scatter embedding transpose permut concat recat_ splittensor "
+     "stackcuda bucketize upsample slice_fusion"},
+    {kElementwise,
+     "elementwise pointwise triton_poi act_and_mul silu gelu swiglu activation dropout "
+     "vectorizedbroadcast subtensorop scalepackedtensor _quant quantize loop_"},
+    {kReduction,
+     "reduce triton_red triton_per pool scan sort topk radix kthcounts sampling argmax "
+     "deviceselect routing moe_align moe_sum _sum_ nll_loss nllcriterion"},
+};
+
+constexpr Marks kOpMarks[] = {
+    {kAttention, "attention ::mha_ ::flash_attn"},
+    {kConvolution,
+     "convolution ::conv1d ::conv2d ::conv3d ::conv_ _conv2d _conv3d ::_conv_ slow_conv"},
+    {kMatrixMultiply,
+     "::mm ::bmm ::addmm ::_addmm ::baddbmm ::addbmm ::addmv ::matmul ::linear ::_int_mm "
+     "scaled_mm grouped_mm gemm"},
+    {kNormalisation, "batch_norm layer_norm group_norm instance_norm rms_norm rmsnorm softmax"},
+};
+
+bool has_word(std::string_view name, std::string_view words) {
+  while (!words.empty()) {
+    const std::size_t end = std::min(words.find(' '), words.size());
+    if (contains(name, words.substr(0, end))) return true;
+    words.remove_prefix(std::min(end + 1, words.size()));
+  }
+  return false;
 }
 
-std::string_view kernel_class(std::string_view short_name, std::string_view name, Kind kind) {
-  const std::string_view found = kernel_class(short_name, kind);
-  return found == "Other kernels" ? kernel_class(name, kind) : found;
+std::string_view class_by_name(std::string_view name) {
+  // Of Inductor's kernels only a template holds the product. The others work on its operands.
+  const bool is_template = name.starts_with("triton_tem_");
+  const bool is_around_product = !is_template && is_inductor_kernel(name);
+  std::string lower = to_lower(name);
+  // FlashInfer is a library of many kinds of kernel.
+  for (std::size_t at = 0; (at = lower.find("flashinfer", at)) != std::string::npos; ++at)
+    lower[at] = ' ';
+  for (const auto& [of_class, words] : kKernelMarks) {
+    if (does_arithmetic(of_class) ? is_around_product : is_template) continue;
+    if (has_word(lower, words)) return of_class;
+  }
+  return is_template ? kMatrixMultiply : kOtherKernels;
 }
 
-std::vector<ClassTime> time_by_class(const OpTable& table) {
+void add_time(std::vector<ClassTime>& classes, const ClassTime& part) {
+  auto total = std::ranges::find(classes, part.name, &ClassTime::name);
+  if (total == classes.end()) total = classes.insert(total, {part.name, 0, 0});
+  total->time += part.time;
+  total->calls =
+      total->calls && part.calls ? std::optional(*total->calls + *part.calls) : std::nullopt;
+}
+
+std::vector<ClassTime> classes_of(std::span<const OpRow> rows) {
   std::vector<ClassTime> classes;
-  for (const OpRow& row : table.rows) {
+  for (const OpRow& row : rows) {
     if (!is_gpu_work(row.kind) || !row.gpu_self) continue;
-    const std::string_view name = kernel_class(row.short_name, row.name, row.kind);
-    auto total = std::ranges::find(classes, name, &ClassTime::name);
-    if (total == classes.end()) total = classes.insert(total, {name, 0, 0});
-    total->time += *row.gpu_self;
-    total->calls =
-        total->calls && row.calls ? std::optional(*total->calls + *row.calls) : std::nullopt;
+    ClassTime rest{kernel_class(row.short_name, row.name, row.kind), *row.gpu_self, row.calls};
+    for (const OpRow::Work& op : row.launchers) {
+      if (class_of_op(op.name).empty()) continue;
+      add_time(classes,
+               {kernel_class(row.short_name, row.name, row.kind, op.name), op.time, op.calls});
+      rest.time -= op.time;
+      if (rest.calls) *rest.calls -= op.calls;
+    }
+    if (rest.time > 0 || rest.calls != 0) add_time(classes, rest);
   }
   std::ranges::stable_sort(classes, std::greater(), &ClassTime::time);
   return classes;
+}
+
+}  // namespace
+
+bool does_arithmetic(std::string_view of_class) {
+  return of_class == kAttention || of_class == kConvolution || of_class == kMatrixMultiply;
+}
+
+bool is_inductor_kernel(std::string_view name) {
+  return name.starts_with("triton_") &&
+         has_word(name.substr(0, 11), "_poi_ _red_ _per_ _tem_ _for_ _spl_ _mix_");
+}
+
+std::string_view class_of_op(std::string_view op) {
+  // A range around a whole layer, such as "attention", says nothing of one kernel in it.
+  if (!contains(op, "::") || contains(op, " ")) return {};
+  const std::string lower = to_lower(op);
+  for (const auto& [of_class, words] : kOpMarks) {
+    if (has_word(lower, words)) return of_class;
+  }
+  return {};
+}
+
+std::string_view kernel_class(std::string_view short_name, std::string_view name, Kind kind,
+                              std::string_view op) {
+  if (kind != Kind::Kernel) return kCopies;
+  if (const auto ruled = class_by_rule(name)) return *ruled;
+  if (is_collective(name)) return kCommunication;
+  // The short name of an Inductor kernel may have lost some of its ops.
+  std::string_view found = class_by_name(is_inductor_kernel(name) ? name : short_name);
+  const std::string_view of_op = class_of_op(op);
+  if (found == kOtherKernels) found = of_op.empty() ? class_by_name(name) : of_op;
+  // Libraries run many convolutions as a plain matrix product.
+  return found == kMatrixMultiply && of_op == kConvolution ? kConvolution : found;
+}
+
+std::string_view kernel_class(std::string_view name, Kind kind) {
+  return kernel_class(name, name, kind);
+}
+
+std::vector<ClassTime> time_by_class(const OpTable& table) {
+  return classes_of(table.rows);
+}
+
+std::string_view main_class(const OpRow& row) {
+  const std::vector<ClassTime> classes = classes_of({&row, 1});
+  return classes.empty() ? kernel_class(row.short_name, row.name, row.kind) : classes[0].name;
 }
 
 }  // namespace warpsight

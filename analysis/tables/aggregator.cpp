@@ -156,7 +156,7 @@ class Aggregator {
   }
 
   RowIndex add_call(EventId event, EventId op, const Track& track) {
-    const NameId name = names_.of_row(event);
+    const NameId name = names_.of_row(event, op);
     const RowIndex row = grouping_.splits()
                              ? row_of_group(name, grouping_.group_of(event, op, track))
                              : static_cast<RowIndex>(name);

@@ -28,6 +28,7 @@ struct OpRow : SummaryRow {
   std::string group;        // The shape, stack, op or stream that sets the row apart, if grouped.
   std::string launched_by;  // For GPU work: the op that launched most of it.
   std::vector<Work> work;
+  std::vector<Work> launchers;  // For GPU work: its calls and time under each op.
   MaybeNanos p95;
   MaybeNanos deviation;
   std::optional<std::int64_t> bytes;  // Copied or set.

@@ -4,6 +4,7 @@
 
 #include "analysis/arguments.h"
 #include "analysis/tables/grouping.h"
+#include "analysis/tables/row_names.h"
 #include "storage/model/progress.h"
 
 namespace warpsight {
@@ -42,8 +43,11 @@ std::vector<EventId> events_of_row(const Timeline& timeline, const TableSpec& sp
   }
   std::vector<EventId> events = events_of_rows(timeline, wanted);
   Grouping grouping(timeline, spec.group_by);
+  // One kernel can be in several classes, by the op that launched it.
+  const auto names = is_class ? std::optional(RowNames(timeline, spec.group_by)) : std::nullopt;
   const auto belongs = [&](EventId event) {
     if (spec.window && !spec.window->holds(timeline, event)) return false;
+    if (names) return names->name(names->of_row(event, op_around(timeline, event))) == row.name;
     if (!grouping.splits()) return true;
     const Track& track = timeline.track(timeline.track_of(event));
     return grouping.text(grouping.group_of(event, op_around(timeline, event), track)) == row.group;

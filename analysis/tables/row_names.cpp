@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "analysis/arguments.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/short_name.h"
 
@@ -27,20 +28,33 @@ RowNames::RowNames(const Timeline& timeline, GroupBy group_by) : timeline_(timel
     own_.push_back(id);
   }
   short_ = short_names(names_);
-  row_ = own_;
   if (group_by == GroupBy::Class) join_by_class();
 }
 
 void RowNames::join_by_class() {
+  const IdRange<NameId> own_names{0, size()};
+  std::vector<std::string_view> ops = {""};  // One of each class.
+  std::map<std::string_view, std::uint8_t> op_classes = {{"", 0}};
+  for (const NameId id : own_names) {
+    const auto [entry, is_new] = op_classes.try_emplace(
+        owns_work(kind(id)) ? class_of_op(name(id)) : "", static_cast<std::uint8_t>(ops.size()));
+    if (is_new) ops.push_back(name(id));
+    op_class_.push_back(entry->second);
+  }
   std::map<std::string_view, NameId> classes;
-  for (NameId& id : row_) {
-    if (kind(id) != Kind::Kernel) continue;
+  const auto row_of = [&](NameId id, std::string_view op) {
+    if (kind(id) != Kind::Kernel) return id;
     const auto [entry, is_new] = classes.try_emplace(
-        kernel_class(short_name(id), name(id), Kind::Kernel), id_at<NameId>(size()));
-    id = entry->second;
-    if (!is_new) continue;
-    names_.push_back({entry->first, Kind::Kernel});
-    short_.emplace_back(entry->first);
+        kernel_class(short_name(id), name(id), Kind::Kernel, op), id_at<NameId>(size()));
+    if (is_new) {
+      names_.push_back({entry->first, Kind::Kernel});
+      short_.emplace_back(entry->first);
+    }
+    return entry->second;
+  };
+  for (const std::string_view op : ops) {
+    std::vector<NameId>& rows = rows_.emplace_back();
+    for (const NameId id : own_names) rows.push_back(row_of(id, op));
   }
 }
 

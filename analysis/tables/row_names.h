@@ -20,8 +20,11 @@ class RowNames {
   explicit RowNames(const Timeline& timeline, GroupBy group_by = GroupBy::Name);
 
   NameId of(EventId event) const { return own_[index_of(timeline_.events.symbol[event])]; }
-  // The same, but for a kernel's class when rows are by class.
-  NameId of_row(EventId event) const { return row_[index_of(timeline_.events.symbol[event])]; }
+  // The same, but for a kernel's class when rows are by class. `op` is the op around its launch.
+  NameId of_row(EventId event, EventId op) const {
+    if (rows_.empty()) return of(event);
+    return rows_[op == kNoEvent ? 0 : op_class_[index_of(of(op))]][index_of(of(event))];
+  }
 
   std::size_t size() const { return names_.size(); }
   std::string_view name(NameId id) const { return names_[index_of(id)].name; }
@@ -34,7 +37,10 @@ class RowNames {
   const Timeline& timeline_;
   std::vector<NameOfKind> names_;
   std::vector<NameId> own_;
-  std::vector<NameId> row_;
+  // When rows are by class: the row of each name, under each class of op. The first is for no
+  // class.
+  std::vector<std::vector<NameId>> rows_;
+  std::vector<std::uint8_t> op_class_;  // By name, an index of `rows_`.
   std::vector<std::string> short_;
 };
 

@@ -109,8 +109,10 @@ class Finisher {
                           part.time, names_.short_name(part.name)});
     }
     for (const WorkPart& part : summed(std::move(launchers))) {
-      std::string& launcher = rows[all_.sums[part.row].place].launched_by;
-      if (launcher.empty()) launcher = names_.name(part.name);
+      OpRow& row = rows[all_.sums[part.row].place];
+      if (row.launched_by.empty()) row.launched_by = names_.name(part.name);
+      row.launchers.push_back(
+          {std::string(names_.name(part.name)), names_.kind(part.name), part.calls, part.time});
     }
   }
 

@@ -13,6 +13,7 @@
 #include "app/cli/diff_command.h"
 #include "app/cli/options.h"
 #include "app/cli/table_commands.h"
+#include "app/workflow/class_rules_file.h"
 #include "app/workflow/open.h"
 #include "app/workflow/reports/analyze_report.h"
 #include "app/workflow/reports/grid_text.h"
@@ -27,6 +28,7 @@ class Commands {
 
   int run() {
     const std::string& name = options_.command;
+    if (name != "open") load_class_rules(options_.classes);  // The application loads its own.
     if (name == "diff") return diff_command(options_, console_);
     if (name == "record") return record_command(options_, console_);
     if (name == "recover") return recover_command(options_, console_);

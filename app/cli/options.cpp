@@ -87,6 +87,10 @@ CLI::App& add_report(CLI::App& app, Options& options, const std::string& name,
       ->type_name("N")
       ->check(not_negative());
   add_scope(command, options);
+  command
+      .add_option("--classes", options.classes,
+                  "Your own rules for kernel classes, a line each: PATTERN -> CLASS")
+      ->type_name("FILE");
   return command;
 }
 

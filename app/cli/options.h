@@ -30,6 +30,7 @@ struct Options {
   ReportOptions report;
   std::optional<std::string> run;
   Scope scope;
+  std::string classes;  // A file of rules for kernel classes.
 
   // table
   std::vector<Kind> kinds;

@@ -10,6 +10,7 @@
 #include "app/gui/head_start.h"
 #include "app/gui/main_window.h"
 #include "app/gui/remembered_layout.h"
+#include "app/workflow/class_rules_file.h"
 #include "app/workflow/reports/grid_text.h"
 #include "storage/model/text.h"
 #include "views/theme.h"
@@ -42,6 +43,7 @@ void describe_options(QCommandLineParser& parser) {
       {"from", "Load only events that start this long after the first, or later.", "TIME"},
       {"to", "Load only events that start before this.", "TIME"},
       {"step", "Load only this step, and the GPU work that it launched.", "N"},
+      {"classes", "Your own rules for kernel classes, a line each: PATTERN -> CLASS.", "FILE"},
       {"sample", "Open the simulated before and after sample."},
   });
 }
@@ -123,6 +125,7 @@ int show_window(const QCommandLineParser& parser) {
                                      {"compare", View::Compare},
                                      {"sql", View::Sql}},
                                     parser.isSet("compare") ? View::Compare : View::Automatic);
+  load_class_rules(parser.value("classes").toStdString());
   const QStringList paths = parser.positionalArguments();
   Reader reader = reader_of(paths, scope_of(parser));
   // Waiting for standard input could not be cut short if an option turned out wrong.

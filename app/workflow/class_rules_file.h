@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace warpsight {
+
+// Puts the user's rules for kernel classes in force: those of `file`, or if that is empty of the
+// file that WARPSIGHT_CLASSES names, or else of classes.txt in the user's configuration folder, if
+// there is one. Throws Error with the file's name.
+void load_class_rules(const std::string& file);
+
+}  // namespace warpsight
