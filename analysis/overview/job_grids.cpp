@@ -1,7 +1,5 @@
 #include "analysis/overview/job_grids.h"
 
-#include <algorithm>
-
 #include "analysis/names/short_name.h"
 #include "analysis/overview/grids.h"
 
@@ -17,7 +15,8 @@ Grid collective_grid(const ProfileOverview& profile) {
   for (const Collective& collective : profile.alignment.job->collectives) {
     grid.rows.push_back({collective.name, short_name(collective.name, Kind::Kernel),
                          collective.start, profile.rank_of(collective.last),
-                         collective.longest_wait(), collective.shares[collective.last].transfer});
+                         collective.longest_wait(),
+                         collective.share_of(collective.last)->transfer});
   }
   return grid;
 }
@@ -25,21 +24,26 @@ Grid collective_grid(const ProfileOverview& profile) {
 Grid rank_grid(const ProfileOverview& profile) {
   const Job& job = *profile.alignment.job;
   Grid grid{{{"rank", "Rank", Unit::Number},
+             time_column("cost", "Others wait (mean)"),
              {"times_last", "Times last", Unit::Count},
-             time_column("wait", "Waiting"),
-             time_column("transfer", "Transfer"),
-             time_column("step_time", "Step time"),
+             time_column("wait", "Waiting (sum)"),
+             time_column("transfer", "Transfer (sum)"),
+             {"unmatched", "Unmatched", Unit::Count},
+             time_column("step_time", "Step time (mean)"),
              time_column("offset")}};
-  for (std::size_t run = 0; run < profile.runs.size(); ++run) {
-    Collective::Share sum;
-    for (const Collective& collective : job.collectives) {
-      sum.wait += collective.shares[run].wait;
-      sum.transfer += collective.shares[run].transfer;
+  std::vector<Collective::Share> sums(profile.runs.size());
+  std::vector<std::int64_t> times_last(profile.runs.size());
+  for (const Collective& collective : job.collectives) {
+    ++times_last[collective.last];
+    for (const Collective::Share& share : collective.shares) {
+      sums[share.run].wait += share.wait;
+      sums[share.run].transfer += share.transfer;
     }
-    grid.rows.push_back({profile.rank_of(run),
-                         std::int64_t{std::ranges::count(job.collectives, run, &Collective::last)},
-                         sum.wait, sum.transfer, to_cell(profile.runs[run].step_mean),
-                         job.offsets[run]});
+  }
+  for (std::size_t run = 0; run < profile.runs.size(); ++run) {
+    grid.rows.push_back({profile.rank_of(run), profile.blame.costs[run], times_last[run],
+                         sums[run].wait, sums[run].transfer, job.unmatched[run],
+                         to_cell(profile.runs[run].step_mean), job.offsets[run]});
   }
   return grid;
 }

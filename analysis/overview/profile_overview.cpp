@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -11,27 +13,60 @@
 namespace warpsight {
 namespace {
 
+// All that the analysis of ranks needs to know of a run's steps.
+struct RankSteps {
+  std::vector<std::pair<std::int64_t, Interval>> numbered;  // With the host's spans, in order.
+  std::optional<Interval> steady;  // From the first steady step to the end of the last.
+
+  // Empty between steps.
+  std::optional<std::int64_t> number_at(Nanos time) const {
+    const auto step = std::ranges::partition_point(
+        numbered, [time](const auto& before) { return before.second.end <= time; });
+    if (step == numbered.end() || !step->second.contains(time)) return std::nullopt;
+    return step->first;
+  }
+};
+
+RankSteps rank_steps(const Overview& overview) {
+  RankSteps steps;
+  for (const auto& step : overview.steps) {
+    steps.numbered.emplace_back(step.number, step.span);
+    if (step.partial || step.warm_up) continue;
+    steps.steady = Interval{steps.steady.value_or(step.span).begin, step.span.end};
+  }
+  return steps;
+}
+
 void add_late_rank(ProfileOverview& profile) {
-  const Job& job = *profile.alignment.job;
-  const std::int64_t late = profile.rank_of(job.most_often_last);
-  const auto times_last =
-      std::ranges::count(job.collectives, job.most_often_last, &Collective::last);
+  const Blame& blame = profile.blame;
+  if (blame.verdict == Blame::Verdict::Trivial) return;
+  const bool is_one = blame.verdict == Blame::Verdict::OneRank;
+  std::vector<Cases> waits(profile.runs.size());
+  for (const Delay& delay : blame.delays) {
+    if (!is_one || delay.culprit == blame.by_cost[0])
+      waits[delay.run].add({delay.counted, delay.event});
+  }
+  const std::int64_t late = profile.rank_of(blame.by_cost[0]);
   for (std::size_t run = 0; run < profile.runs.size(); ++run) {
-    Cases waits;
-    for (const Collective& collective : job.collectives) {
-      const Collective::Share& share = collective.shares[run];
-      if (collective.last == job.most_often_last) waits.add({share.wait, share.kernel});
-    }
     Overview& overview = profile.runs[run];
     Finding finding = make_finding(
-        FindingCode::LateRank, waits.total(), overview.run().timeline->wall,
-        fmt::format("Rank {} enters {} of {} last, and this rank waits {} for it.", late,
-                    times_last, format_count(std::ssize(job.collectives), "collective"),
-                    format_duration(waits.total())));
-    finding.title = fmt::format("Rank {} keeps the others waiting", late);
-    finding.events = waits.events();
+        FindingCode::LateRank, waits[run].total(), overview.run().timeline->wall,
+        fmt::format("This rank waits {} in all for {}, in {}.", format_duration(waits[run].total()),
+                    is_one ? fmt::format("rank {}", late) : "other ranks",
+                    format_count(waits[run].count(), "collective")));
+    if (is_one) {
+      finding.title = fmt::format("Rank {} keeps the others waiting", late);
+    } else {
+      finding.title = "Several ranks keep the others waiting";
+      finding.advice =
+          "Look at what the costliest ranks do before these collectives. If the late rank changes "
+          "from step to step, look for uneven batches, pauses such as garbage collection, or "
+          "shared cores.";
+    }
+    finding.events = waits[run].events();
     overview.findings.push_back(std::move(finding));
     rank_findings(overview.findings);
+    if (std::ranges::count(overview.findings, FindingCode::LateRank, &Finding::code) == 0) continue;
     for (Finding& other : overview.findings) {
       if (other.code == FindingCode::ExposedCommunication)
         other.advice =
@@ -41,27 +76,21 @@ void add_late_rank(ProfileOverview& profile) {
   }
 }
 
-// The step in which a collective was launched, by number. Empty between steps.
-std::optional<std::int64_t> step_of(const Overview& overview, EventId kernel) {
-  const Nanos launched = launch_time(*overview.run().timeline, kernel);
-  const auto step = std::ranges::partition_point(
-      overview.steps, [launched](const Step& before) { return before.span.end <= launched; });
-  if (step == overview.steps.end() || !step->span.contains(launched)) return std::nullopt;
-  return step->number;
-}
-
 }  // namespace
 
 ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
                                  std::string_view step_range, const std::stop_token& stop) {
   ProfileOverview profile;
   std::vector<RunPtr> plain;
+  std::vector<std::optional<Interval>> steady;
   for (const AnalysedRunPtr& run : runs) {
     profile.runs.push_back(overview_of(run, step_range, stop));
     plain.push_back(run->run);
+    steady.push_back(rank_steps(profile.runs.back()).steady);
   }
   profile.alignment = align_ranks(plain);
   if (profile.alignment.job) {
+    profile.blame = blame_of(plain, *profile.alignment.job, steady);
     add_late_rank(profile);
   } else {
     profile.sweep = sweep_of(runs);
@@ -70,45 +99,104 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
 }
 
 std::string job_headline(const ProfileOverview& profile) {
-  const Job& job = *profile.alignment.job;
-  std::int64_t times_last = 0;
-  Nanos wait = 0;
-  for (const Collective& collective : job.collectives) {
-    if (collective.last != job.most_often_last) continue;
-    ++times_last;
-    wait += collective.mean_wait_of_others();
+  const Blame& blame = profile.blame;
+  const std::size_t count = profile.runs.size();
+  const std::size_t top = blame.by_cost[0];
+  const std::string_view where = blame.is_of_steady_steps ? " in the steady steps" : "";
+  const std::string_view who = count == 2 ? "the other waits" : "the others wait a mean of";
+  if (blame.verdict == Blame::Verdict::Trivial) {
+    return fmt::format(
+        "Of {} ranks, none keeps the others waiting{}: the waits for any one are within the "
+        "clocks' error, or under 1 % of the time.",
+        count, where);
   }
-  return fmt::format(
-      "Of {} ranks, rank {} is most often last: in {} of {}, where the others wait {} for it on "
-      "average.",
-      profile.runs.size(), profile.rank_of(job.most_often_last), times_last,
-      format_count(std::ssize(job.collectives), "collective"), format_duration(wait));
+  if (blame.verdict == Blame::Verdict::TakeTurns) {
+    return fmt::format(
+        "Of {} ranks, no one alone is late: {} {} in all for rank {}{}, and {} for rank {}.", count,
+        who, format_duration(blame.costs[top]), profile.rank_of(top), where,
+        format_duration(blame.costs[blame.by_cost[1]]), profile.rank_of(blame.by_cost[1]));
+  }
+  std::set<std::size_t> delayed;
+  for (const Delay& delay : blame.delays) {
+    if (delay.culprit == top && delay.counted > 0) delayed.insert(delay.collective);
+  }
+  return fmt::format("Of {} ranks, rank {} costs most: {} {} in all for it, in {}{}.", count,
+                     profile.rank_of(top), who, format_duration(blame.costs[top]),
+                     format_count(std::ssize(delayed), "collective"),
+                     blame.is_of_steady_steps ? " of the steady steps" : "");
 }
 
-std::string alignment_sentence(const Job& job) {
-  return fmt::format(
-      "Clocks are aligned on the ends of {}. The ends remain {} apart typically and {} at worst; "
-      "a shorter wait means nothing.",
-      format_count(std::ssize(job.collectives), "matching collective"),
-      format_duration(job.typical_error), format_duration(job.worst_error));
+std::vector<std::string> job_limits(const ProfileOverview& profile) {
+  const Job& job = *profile.alignment.job;
+  const Blame& blame = profile.blame;
+  const Nanos highest = blame.costs[blame.by_cost[0]];
+  std::vector<std::string> limits;
+  const auto most_left_out = std::ranges::max_element(blame.left_out);
+  if (*most_left_out > highest / 10) {
+    limits.push_back(fmt::format(
+        "Left out: a wait of {} for rank {}, outside the steady steps or because its recording "
+        "began later.",
+        format_duration(*most_left_out),
+        profile.rank_of(static_cast<std::size_t>(most_left_out - blame.left_out.begin()))));
+  }
+  if (blame.verdict != Blame::Verdict::Trivial && blame.from_late_start > highest / 2) {
+    limits.push_back(fmt::format(
+        "{} of that is in the first collective, and the rank's recording began that much later, "
+        "so it may be start-up.",
+        format_duration(blame.from_late_start)));
+  }
+  if (blame.verdict != Blame::Verdict::Trivial && blame.in_sends > highest / 2)
+    limits.emplace_back("Most of it is in sends, which include a pipeline's filling and draining.");
+  if (job.world_size > std::ssize(profile.runs)) {
+    limits.push_back(fmt::format(
+        "Only {} of the job's {} ranks are open, and waiting for the rest counts as transfer.",
+        profile.runs.size(), *job.world_size));
+  }
+  if (job.islands > 1) {
+    limits.push_back(fmt::format(
+        "The ranks form {} sets that share no collective, so waits between the sets are unknown.",
+        job.islands));
+  }
+  return limits;
+}
+
+std::string alignment_sentence(const ProfileOverview& profile) {
+  const Job& job = *profile.alignment.job;
+  const std::int64_t unmatched =
+      std::accumulate(job.unmatched.begin(), job.unmatched.end(), std::int64_t{0});
+  std::string text;
+  for (const std::string& limit : job_limits(profile)) text += limit + " ";
+  return text + fmt::format(
+                    "{} matched{}, and {} left unmatched. On one clock, their ends are {} apart "
+                    "typically and {} at worst.",
+                    format_count(std::ssize(job.collectives), "collective"),
+                    job.is_on_host ? " on the host" : "",
+                    unmatched == 0 ? "no call" : format_count(unmatched, "call") + " of all ranks",
+                    format_duration(job.typical_error), format_duration(job.worst_error));
 }
 
 HeatMap straggler_map(const ProfileOverview& profile) {
+  std::vector<RankSteps> steps;
+  steps.reserve(profile.runs.size());
+  for (const Overview& overview : profile.runs) steps.push_back(rank_steps(overview));
   std::map<std::optional<std::int64_t>, std::vector<Nanos>> by_step;
-  for (const Collective& collective : profile.alignment.job->collectives) {
-    std::vector<Nanos>& waits =
-        by_step[step_of(profile.runs[collective.last], collective.shares[collective.last].kernel)];
+  for (const Delay& delay : profile.blame.delays) {
+    const Collective& collective = profile.alignment.job->collectives[delay.collective];
+    const Nanos issued = issue_time(*profile.runs[collective.last].run().timeline,
+                                    collective.share_of(collective.last)->event);
+    std::vector<Nanos>& waits = by_step[steps[collective.last].number_at(issued)];
     waits.resize(profile.runs.size());
-    waits[collective.last] += collective.mean_wait_of_others();
+    waits[delay.culprit] += delay.time;
   }
-  HeatMap map{"How long the others waited for each rank"};
+  HeatMap map{"How long the others waited for each rank, as a mean of them"};
   for (std::size_t run = 0; run < profile.runs.size(); ++run)
     map.rows.push_back({run, fmt::format("Rank {}", profile.rank_of(run))});
   for (const auto& [step, waits] : by_step) {
     map.columns.push_back(step                  ? fmt::format("Step {}", *step)
                           : by_step.size() == 1 ? "Whole run"
                                                 : "No step");
-    for (HeatMap::Row& row : map.rows) row.values.emplace_back(waits[row.run]);
+    for (HeatMap::Row& row : map.rows)
+      row.values.emplace_back(waits[row.run] / (std::ssize(profile.runs) - 1));
   }
   std::ranges::sort(map.rows, {},
                     [&](const HeatMap::Row& row) { return profile.rank_of(row.run); });

@@ -2,8 +2,8 @@
 
 #include "analysis/overview/heat_map.h"
 #include "analysis/overview/overview.h"
-#include "analysis/overview/ranks.h"
 #include "analysis/overview/sweep.h"
+#include "analysis/ranks/blame.h"
 
 namespace warpsight {
 
@@ -11,6 +11,7 @@ namespace warpsight {
 struct ProfileOverview {
   std::vector<Overview> runs;
   Alignment alignment;
+  Blame blame;  // Filled in if there is a job.
   std::optional<Sweep> sweep;
 
   std::int64_t rank_of(std::size_t run) const { return *runs[run].run().rank; }
@@ -20,9 +21,12 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
                                  std::string_view step_range = {},
                                  const std::stop_token& stop = {});
 
-// These three need a job.
+// These need a job.
 std::string job_headline(const ProfileOverview& profile);
-std::string alignment_sentence(const Job& job);
+// What the headline leaves out or cannot know, a sentence each.
+std::vector<std::string> job_limits(const ProfileOverview& profile);
+// Those limits, and how well the ranks were matched.
+std::string alignment_sentence(const ProfileOverview& profile);
 // For each rank and step, how long the other ranks waited for it on average.
 HeatMap straggler_map(const ProfileOverview& profile);
 

@@ -93,7 +93,7 @@ TEST(OverviewPage, AClickInAGapNamesTheHostWork) {
 TEST(OverviewPage, PutsRanksOnOneClock) {
   Driver app;
   open_job(app);
-  EXPECT_THAT(app.all_labels(), HasSubstr("rank 1 is most often last"));
+  EXPECT_THAT(app.all_labels(), HasSubstr("rank 1 costs most"));
   app.click_row("collectives", 0);
   const TimelineState& state = app.timeline()->state();
   ASSERT_EQ(state.panes.size(), 2);

@@ -20,9 +20,8 @@ void OverviewPage::add_heat_map(QBoxLayout* card, HeatMap map, QRgb colour) {
 }
 
 void OverviewPage::add_job() {
-  const Job& job = *profile_->alignment.job;
   shared_->addWidget(paragraph(qt(job_headline(*profile_)), "figure"));
-  shared_->addWidget(paragraph(qt(alignment_sentence(job)), "quiet"));
+  shared_->addWidget(paragraph(qt(alignment_sentence(*profile_)), "quiet"));
   QBoxLayout* pair = add_pair(shared_);
   HeatMap stragglers = straggler_map(*profile_);
   QVBoxLayout* card = add_card(pair, qt(stragglers.title).toUpper());
@@ -31,10 +30,10 @@ void OverviewPage::add_job() {
             [this](std::size_t row) {
               const Job& shown = *profile_->alignment.job;
               const Collective& collective = shown.collectives[row];
-              const EventId kernel = collective.shares[collective.last].kernel;
-              emit event_chosen(collective.last, kernel,
+              const EventId event = collective.share_of(collective.last)->event;
+              emit event_chosen(collective.last, event,
                                 {collective.start - shown.offsets[collective.last],
-                                 profile_->runs[collective.last].run().timeline->end(kernel)});
+                                 profile_->runs[collective.last].run().timeline->end(event)});
             });
 }
 

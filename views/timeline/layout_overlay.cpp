@@ -98,7 +98,7 @@ void draw_ribbons(const TimelineState& state, const Row& row, Layer& layer) {
 void draw_waits(const TimelineState& state, const Row& row, Layer& layer) {
   const Pane& pane = state.panes[row.pane];
   const Track& track = pane.scene->timeline().track(row.track());
-  if (track.role != TrackRole::Stream || pane.waits.empty()) return;
+  if (pane.waits.empty()) return;
   const auto first_from = [&](auto from, double x) {
     return std::partition_point(
         from, pane.waits.end(),

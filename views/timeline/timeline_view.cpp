@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/overview/ranks.h"
+#include "analysis/ranks/job.h"
 #include "views/milestone.h"
 #include "views/timeline/arrangement.h"
 #include "views/timeline/layout.h"
@@ -71,9 +71,10 @@ void TimelineView::show_job(const std::vector<ScenePtr>& ranks, const Job& job) 
   for (std::size_t run = 0; run < ranks.size(); ++run) {
     Pane& pane = panes.emplace_back(Pane{ranks[run], -job.offsets[run]});
     for (const Collective& collective : job.collectives) {
-      const Collective::Share& share = collective.shares[run];
-      const Nanos start = pane.scene->timeline().start(share.kernel);
-      pane.waits.push_back({{start, start + share.wait}, share.kernel});
+      const Collective::Share* share = collective.share_of(run);
+      if (share == nullptr) continue;
+      const Nanos start = pane.scene->timeline().start(share->event);
+      pane.waits.push_back({{start, start + share->wait}, share->event});
     }
     std::ranges::sort(pane.waits, {}, &Wait::span);
   }

@@ -81,7 +81,7 @@ class Writer {
     HeatMap stragglers = straggler_map(profile);
     keep_hottest_columns(stragglers, 10);
     add_table("Ranks", rank_grid(profile), 64,
-              job_headline(profile) + " " + alignment_sentence(*profile.alignment.job));
+              job_headline(profile) + " " + alignment_sentence(profile));
     add_table("Collectives", collective_grid(profile), 20);
     add_table(stragglers.title, heat_map_grid(stragglers), 64);
   }

@@ -14,7 +14,7 @@
 #include <cstdio>
 #include <ctime>
 
-#include "analysis/overview/ranks.h"
+#include "analysis/ranks/job.h"
 #include "analysis/units.h"
 #include "app/workflow/open.h"
 #include "tests/bench/frames/first_picture.h"

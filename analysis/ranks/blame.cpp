@@ -1,0 +1,153 @@
+#include "analysis/ranks/blame.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "analysis/gpu_activity.h"
+
+namespace warpsight {
+namespace {
+
+// A rank that is late because it waited in another group only passes the delay on. `earlier` has
+// the delays of the rank that `waiter` waited for, in time order.
+std::size_t first_cause(const Job& job, const Collective::Share& waiter, Nanos late_entry,
+                        const std::vector<std::pair<Nanos, Delay>>& earlier) {
+  constexpr int kMostEarlier = 256;
+  std::map<std::size_t, Nanos> lost_to;
+  auto delay = earlier.rbegin();
+  for (int i = 0; i < kMostEarlier && delay != earlier.rend(); ++i, ++delay) {
+    if (delay->first >= late_entry) continue;
+    // The two were level when they last met.
+    if (job.collectives[delay->second.collective].share_of(waiter.run) != nullptr) break;
+    lost_to[delay->second.culprit] += delay->second.time;
+  }
+  lost_to.erase(waiter.run);
+  const auto most =
+      std::ranges::max_element(lost_to, {}, [](const auto& entry) { return entry.second; });
+  return most != lost_to.end() && most->second * 2 > waiter.wait ? most->first : waiter.waited_for;
+}
+
+// One for each share, in the order in which their waits ended.
+std::vector<Delay> delays_of(const std::vector<RunPtr>& runs, const Job& job) {
+  const auto entry_of = [&](const Collective::Share& share) {
+    return runs[share.run]->timeline->start(share.event) + job.offsets[share.run];
+  };
+  std::vector<std::pair<Nanos, std::size_t>> order;
+  order.reserve(job.collectives.size());
+  for (const Collective& collective : job.collectives)
+    order.emplace_back(entry_of(*collective.share_of(collective.last)), order.size());
+  std::ranges::sort(order);
+
+  std::vector<Delay> delays;
+  std::vector<std::vector<std::pair<Nanos, Delay>>> of_run(runs.size());
+  // By run: the stretches in which it has waited so far, in order and apart.
+  std::vector<std::vector<Interval>> waited(runs.size());
+  for (const auto& [last_entry, index] : order) {
+    for (const Collective::Share& share : job.collectives[index].shares) {
+      const Interval wait{entry_of(share), entry_of(share) + share.wait};
+      Delay delay{index, share.run, share.event, share.waited_for, share.wait};
+      if (share.wait > 0) {
+        delay.culprit = first_cause(job, share, last_entry, of_run[share.waited_for]);
+        std::vector<Interval>& before = waited[share.run];
+        Interval joined = wait;
+        for (; !before.empty() && before.back().end > wait.begin; before.pop_back()) {
+          delay.time -= overlap(before.back(), wait);
+          joined = {std::min(joined.begin, before.back().begin),
+                    std::max(joined.end, before.back().end)};
+        }
+        before.push_back(joined);
+      }
+      of_run[share.run].emplace_back(last_entry, delay);
+      delays.push_back(delay);
+    }
+  }
+  return delays;
+}
+
+// By collective: whether each rank that has steady steps issued it in them. Empty if none is.
+std::vector<bool> in_steady_steps(const std::vector<RunPtr>& runs, const Job& job,
+                                  const std::vector<std::optional<Interval>>& steady) {
+  std::vector<bool> inside;
+  if (std::ranges::count(steady, std::optional<Interval>()) == std::ssize(steady)) return inside;
+  for (const Collective& collective : job.collectives) {
+    inside.push_back(std::ranges::all_of(collective.shares, [&](const Collective::Share& share) {
+      return !steady[share.run] ||
+             steady[share.run]->contains(issue_time(*runs[share.run]->timeline, share.event));
+    }));
+  }
+  if (std::ranges::count(inside, true) == 0) inside.clear();
+  return inside;
+}
+
+// Fills in the counted part of each delay, and the sums.
+void count_delays(const Job& job, const std::vector<bool>& is_steady, Blame& blame) {
+  const std::size_t count = job.offsets.size();
+  std::vector<std::size_t> first_of_run(count, SIZE_MAX);
+  for (const Delay& delay : blame.delays) {
+    if (first_of_run[delay.run] == SIZE_MAX) first_of_run[delay.run] = delay.collective;
+  }
+  blame.costs = blame.left_out = std::vector<Nanos>(count);
+  std::vector<Nanos> late_starts(count);
+  std::vector<Nanos> in_sends(count);
+  for (Delay& delay : blame.delays) {
+    const Collective& collective = job.collectives[delay.collective];
+    if (delay.time <= std::max(job.typical_error, collective.error)) continue;
+    // Profilers start at different moments, and the first collective makes up the difference.
+    const bool is_first = first_of_run[delay.run] == delay.collective &&
+                          first_of_run[delay.culprit] == delay.collective;
+    const Nanos head_start = job.offsets[delay.culprit] - job.offsets[delay.run];
+    const Nanos late_start = is_first ? std::clamp<Nanos>(head_start, 0, delay.time) : 0;
+    if (is_steady.empty()) {
+      delay.counted = delay.time;
+      late_starts[delay.culprit] += late_start;
+    } else if (is_steady[delay.collective]) {
+      delay.counted = delay.time - late_start;
+    }
+    blame.costs[delay.culprit] += delay.counted;
+    blame.left_out[delay.culprit] += delay.time - delay.counted;
+    if (collective.is_send) in_sends[delay.culprit] += delay.counted;
+  }
+  blame.by_cost.resize(count);
+  std::iota(blame.by_cost.begin(), blame.by_cost.end(), 0);
+  std::ranges::stable_sort(blame.by_cost, std::greater(),
+                           [&](std::size_t run) { return blame.costs[run]; });
+  const Nanos others = std::ssize(job.offsets) - 1;
+  for (Nanos& sum : blame.costs) sum /= others;
+  for (Nanos& sum : blame.left_out) sum /= others;
+  blame.from_late_start = late_starts[blame.by_cost[0]] / others;
+  blame.in_sends = in_sends[blame.by_cost[0]] / others;
+}
+
+// Whether no rank loses a hundredth of its time to the costliest.
+bool is_trivial(const std::vector<RunPtr>& runs, const Blame& blame,
+                const std::vector<std::optional<Interval>>& steady) {
+  std::vector<Nanos> lost(runs.size());
+  for (const Delay& delay : blame.delays) {
+    if (delay.culprit == blame.by_cost[0]) lost[delay.run] += delay.counted;
+  }
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    const Nanos span =
+        blame.is_of_steady_steps && steady[run] ? steady[run]->length() : runs[run]->timeline->wall;
+    if (lost[run] > 0 && lost[run] >= span / 100) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Blame blame_of(const std::vector<RunPtr>& runs, const Job& job,
+               const std::vector<std::optional<Interval>>& steady) {
+  Blame blame{.delays = delays_of(runs, job)};
+  const std::vector<bool> is_steady = in_steady_steps(runs, job, steady);
+  blame.is_of_steady_steps = !is_steady.empty();
+  count_delays(job, is_steady, blame);
+  if (is_trivial(runs, blame, steady)) return blame;
+  const Nanos highest = blame.costs[blame.by_cost[0]];
+  const Nanos next = blame.costs[blame.by_cost[1]];
+  blame.verdict = highest / 2 >= next ? Blame::Verdict::OneRank : Blame::Verdict::TakeTurns;
+  if (highest - next > highest / 20) blame.costliest = blame.by_cost[0];
+  return blame;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,149 @@
+#include "analysis/ranks/job.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/arguments.h"
+#include "analysis/gpu_activity.h"
+#include "analysis/ranks/matching.h"
+#include "analysis/statistics.h"
+
+namespace warpsight {
+namespace {
+
+std::optional<std::int64_t> world_size(const Run& run) {
+  const auto info = std::ranges::find(run.metadata, "distributedInfo", &JsonMember::key);
+  if (info == run.metadata.end() || !info->json.starts_with('{')) return {};
+  return integer_member(json_members(info->json), "world_size");
+}
+
+// What rules out one job, before any times are compared.
+std::string obstacle(const std::vector<RunPtr>& runs) {
+  std::set<std::int64_t> ranks;
+  for (const RunPtr& run : runs) {
+    if (!run->timeline) return run->label + " has no timeline";
+    if (!run->rank) return run->label + " does not say which rank it is";
+    if (!ranks.insert(*run->rank).second)
+      return "rank " + std::to_string(*run->rank) + " comes more than once";
+    if (world_size(*run) != world_size(*runs[0])) return "their world sizes differ";
+  }
+  return {};
+}
+
+Collective split_waits(const std::vector<RunPtr>& runs, const Channel& channel,
+                       const Match& match) {
+  const auto begin_of = [](const MatchedCall& call) { return call.span.begin; };
+  const auto end_of = [](const MatchedCall& call) { return call.span.end; };
+  const MatchedCall& last = *std::ranges::max_element(match, {}, begin_of);
+  Collective collective{std::string(runs[match[0].run]->timeline->name(match[0].event)),
+                        std::ranges::min(match, {}, begin_of).span.begin, last.run};
+  // An all-to-all may be known only as a SendRecv of many ranks.
+  collective.is_send = channel.exchange == Exchange::Unknown && match.size() == 2;
+  if (channel.exchange != Exchange::Rooted && !channel.is_point_to_point) {
+    const auto ends = std::ranges::minmax(match, {}, end_of);
+    collective.error = ends.max.span.end - ends.min.span.end;
+  }
+  for (const MatchedCall& call : match) {
+    const MatchedCall* awaited = &last;
+    // The root of a broadcast, or a buffered send, can leave before the last rank enters.
+    if (channel.exchange != Exchange::AllWait && last.span.begin > call.span.end + kClockJitter) {
+      awaited = &call;
+      for (const MatchedCall& other : match) {
+        if (other.span.begin > awaited->span.begin && other.span.begin <= call.span.end)
+          awaited = &other;
+      }
+    }
+    const Nanos wait = std::min(awaited->span.begin, call.span.end) - call.span.begin;
+    collective.shares.push_back(
+        {call.run, call.event, wait, call.span.length() - wait, awaited->run});
+  }
+  return collective;
+}
+
+// It may have no collectives.
+Job job_of(const std::vector<RunPtr>& runs, const std::vector<Channel>& channels) {
+  const Clocks clocks = align_clocks(runs, channels);
+  Job job{.offsets = clocks.offsets,
+          .islands = std::set(clocks.islands.begin(), clocks.islands.end()).size(),
+          .unmatched = std::vector<std::int64_t>(runs.size()),
+          .world_size = world_size(*runs[0])};
+  std::vector<Nanos> errors;
+  std::vector<std::pair<std::size_t, Nanos>> lateness(runs.size());
+  for (const Channel& channel : channels) {
+    for (const Channel::Member& member : channel.members)
+      job.unmatched[member.run] += std::ssize(member.calls);
+    for (const Match& match : match_calls(channel, clocks)) {
+      for (const MatchedCall& call : match) --job.unmatched[call.run];
+      const Collective& collective =
+          job.collectives.emplace_back(split_waits(runs, channel, match));
+      if (channel.exchange != Exchange::Rooted && !channel.is_point_to_point)
+        errors.push_back(collective.error);
+      ++lateness[collective.last].first;
+      lateness[collective.last].second += collective.longest_wait();
+    }
+  }
+  if (errors.empty()) errors.push_back(clocks.error);
+  job.typical_error = median_of(errors);
+  job.worst_error = std::ranges::max(errors);
+  job.most_often_last =
+      static_cast<std::size_t>(std::ranges::max_element(lateness) - lateness.begin());
+  std::ranges::stable_sort(job.collectives, {}, &Collective::start);
+  return job;
+}
+
+// Why channels gave no collective, or nothing if no two ranks even have calls of one kind.
+std::string why_unmatched(const std::vector<Channel>& channels) {
+  std::string reason;
+  for (const Channel& channel : channels) {
+    std::vector<std::size_t> counts;
+    for (const Channel::Member& member : channel.members) {
+      if (!member.calls.empty()) counts.push_back(member.calls.size());
+    }
+    if (counts.size() < 2) continue;
+    if (std::ranges::min(counts) >= 3)
+      return "their collectives do not happen together, however the clocks are shifted";
+    reason = "too few of their collectives happen together to confirm an offset of the clocks";
+  }
+  return reason;
+}
+
+Alignment refuse(const std::string& reason) {
+  return {std::nullopt, "The runs are not aligned as ranks of one job: " + reason + "."};
+}
+
+}  // namespace
+
+const Collective::Share* Collective::share_of(std::size_t run) const {
+  const auto found = std::ranges::lower_bound(shares, run, {}, &Share::run);
+  return found != shares.end() && found->run == run ? &*found : nullptr;
+}
+
+Nanos Collective::longest_wait() const {
+  return std::ranges::max(shares, {}, &Share::wait).wait;
+}
+
+Alignment align_ranks(const std::vector<RunPtr>& runs) {
+  const auto looks_distributed = [](const RunPtr& run) {
+    return run->timeline &&
+           (run->rank || std::ranges::count(collective_symbols(*run->timeline), true) > 0);
+  };
+  if (runs.size() < 2 || std::ranges::none_of(runs, looks_distributed)) return {};
+  std::string reason = obstacle(runs);
+  if (!reason.empty()) return refuse(reason);
+  // The host's waits overlap the GPU's, so only one side is used.
+  for (const Side side : {Side::Gpu, Side::Host}) {
+    const std::vector<Channel> channels = channels_of(runs, side);
+    Job job = job_of(runs, channels);
+    job.is_on_host = side == Side::Host;
+    if (!job.collectives.empty()) return {std::move(job)};
+    if (reason.empty()) reason = why_unmatched(channels);
+  }
+  return refuse(reason.empty() ? "they have no collectives in common" : reason);
+}
+
+Nanos issue_time(const Timeline& timeline, EventId event) {
+  return timeline.kind(event) == Kind::Kernel ? launch_time(timeline, event)
+                                              : timeline.start(event);
+}
+
+}  // namespace warpsight

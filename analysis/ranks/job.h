@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/model/run.h"
+
+// The traces of one distributed job, on one clock, with who waited for whom. docs/ranks.md defines
+// the figures.
+namespace warpsight {
+
+// Or a send with its receive.
+struct Collective {
+  // What one rank spent in it. The wait and the transfer add up to its event's duration.
+  struct Share {
+    std::size_t run = 0;
+    EventId event = kNoEvent;
+    Nanos wait = 0;
+    Nanos transfer = 0;
+    std::size_t waited_for = 0;  // The run that entered last, of those that did before it left.
+  };
+
+  std::string name;
+  Nanos start = 0;            // When the first rank entered, on the job's clock.
+  std::size_t last = 0;       // The run that entered last.
+  std::vector<Share> shares;  // Of the runs that took part, by run.
+  Nanos error = 0;            // How far apart its ends are, if they should agree.
+  bool is_send = false;
+
+  // Null if the run took no part.
+  const Share* share_of(std::size_t run) const;
+  Nanos longest_wait() const;
+};
+
+struct Job {
+  // By run: what to add to its times to put them on the job's clock, which starts at 0.
+  std::vector<Nanos> offsets;
+  // Sets of runs that share no collective with each other, and so have no common clock.
+  std::size_t islands = 1;
+  // How far apart the ends of a collective still are.
+  Nanos typical_error = 0;
+  Nanos worst_error = 0;
+  bool is_on_host = false;              // The events are those of gloo or MPI, and not kernels.
+  std::vector<Collective> collectives;  // In time order.
+  std::vector<std::int64_t> unmatched;  // By run: its calls that are in no collective.
+  std::optional<std::int64_t> world_size;
+  std::size_t most_often_last = 0;  // A run.
+};
+
+struct Alignment {
+  std::optional<Job> job;
+  // Why runs that have ranks or collectives were not taken for a job. Empty for any others.
+  std::string refusal;
+};
+
+Alignment align_ranks(const std::vector<RunPtr>& runs);
+
+// When the host issued a share's event, on its run's clock.
+Nanos issue_time(const Timeline& timeline, EventId event);
+
+}  // namespace warpsight

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/ranks/clocks.h"
+
+namespace warpsight {
+
+struct MatchedCall {
+  std::size_t run = 0;
+  EventId event = kNoEvent;
+  Interval span;  // On the job's clock.
+  Exchange exchange = Exchange::AllWait;
+};
+
+// The calls that are one collective, or a send and its receive. Two or more, by run.
+using Match = std::vector<MatchedCall>;
+
+// By number where the channel has them, else by order where that fits the times, else by time.
+std::vector<Match> match_calls(const Channel& channel, const Clocks& clocks);
+
+}  // namespace warpsight
