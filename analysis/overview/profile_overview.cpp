@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include <fmt/core.h>
@@ -39,7 +38,7 @@ RankSteps rank_steps(const Overview& overview) {
 
 void add_late_rank(ProfileOverview& profile) {
   const Blame& blame = profile.blame;
-  if (blame.verdict == Blame::Verdict::Trivial) return;
+  if (!blame.finds_late_ranks()) return;
   const bool is_one = blame.verdict == Blame::Verdict::OneRank;
   std::vector<Cases> waits(profile.runs.size());
   for (const Delay& delay : blame.delays) {
@@ -110,6 +109,19 @@ std::string job_headline(const ProfileOverview& profile) {
         "clocks' error, or under 1 % of the time.",
         count, where);
   }
+  if (blame.verdict == Blame::Verdict::Unknown) {
+    return fmt::format(
+        "Of {} ranks, it is unknown whether one is late: too much of the communication has no sure "
+        "match. Open every rank, from traces that name each call's process group or partner.",
+        count);
+  }
+  if (blame.verdict == Blame::Verdict::Pipeline) {
+    return fmt::format(
+        "Of {} ranks, none is clearly slower: they wait mostly in sends and receives, as the "
+        "stages "
+        "of a pipeline do while it fills and drains.",
+        count);
+  }
   if (blame.verdict == Blame::Verdict::TakeTurns) {
     return fmt::format(
         "Of {} ranks, no one alone is late: {} {} in all for rank {}{}, and {} for rank {}.", count,
@@ -139,13 +151,13 @@ std::vector<std::string> job_limits(const ProfileOverview& profile) {
         format_duration(*most_left_out),
         profile.rank_of(static_cast<std::size_t>(most_left_out - blame.left_out.begin()))));
   }
-  if (blame.verdict != Blame::Verdict::Trivial && blame.from_late_start > highest / 2) {
+  if (blame.finds_late_ranks() && blame.from_late_start > highest / 2) {
     limits.push_back(fmt::format(
         "{} of that is in the first collective, and the rank's recording began that much later, "
         "so it may be start-up.",
         format_duration(blame.from_late_start)));
   }
-  if (blame.verdict != Blame::Verdict::Trivial && blame.in_sends > highest / 2)
+  if (blame.finds_late_ranks() && blame.in_sends > highest / 2)
     limits.emplace_back("Most of it is in sends, which include a pipeline's filling and draining.");
   if (job.world_size > std::ssize(profile.runs)) {
     limits.push_back(fmt::format(
@@ -162,17 +174,17 @@ std::vector<std::string> job_limits(const ProfileOverview& profile) {
 
 std::string alignment_sentence(const ProfileOverview& profile) {
   const Job& job = *profile.alignment.job;
-  const std::int64_t unmatched =
-      std::accumulate(job.unmatched.begin(), job.unmatched.end(), std::int64_t{0});
+  const std::int64_t unmatched = job.unmatched();
   std::string text;
   for (const std::string& limit : job_limits(profile)) text += limit + " ";
-  return text + fmt::format(
-                    "{} matched{}, and {} left unmatched. On one clock, their ends are {} apart "
-                    "typically and {} at worst.",
-                    format_count(std::ssize(job.collectives), "collective"),
-                    job.is_on_host ? " on the host" : "",
-                    unmatched == 0 ? "no call" : format_count(unmatched, "call") + " of all ranks",
-                    format_duration(job.typical_error), format_duration(job.worst_error));
+  text += fmt::format("{} matched{}. ", format_count(std::ssize(job.collectives), "collective"),
+                      job.is_on_host ? " on the host" : "");
+  text += unmatched == 0 ? "No call was left unmatched. "
+                         : fmt::format("Left unmatched, summed over the ranks: {}. ",
+                                       format_count(unmatched, "call"));
+  return text +
+         fmt::format("On one clock, a collective's ends are {} apart typically and {} at worst.",
+                     format_duration(job.typical_error), format_duration(job.worst_error));
 }
 
 HeatMap straggler_map(const ProfileOverview& profile) {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "analysis/gpu_activity.h"
+#include "analysis/statistics.h"
 
 namespace warpsight {
 namespace {
@@ -134,6 +135,60 @@ bool is_trivial(const std::vector<RunPtr>& runs, const Blame& blame,
   return true;
 }
 
+// The time in which all ranks are recording their communication, and are in their steady steps.
+Interval shared_window(const Job& job, const Blame& blame,
+                       const std::vector<std::optional<Interval>>& steady) {
+  Interval window{0, INT64_MAX};
+  const auto narrow = [&window](Nanos begin, Nanos end) {
+    window = {std::max(window.begin, begin), std::min(window.end, end)};
+  };
+  for (std::size_t run = 0; run < job.calls.size(); ++run) {
+    if (job.calls[run].empty()) continue;
+    narrow(job.calls[run].front().span.begin, job.calls[run].back().span.end);
+    // Not to the steps' end, since the GPU may run far behind the host.
+    if (blame.is_of_steady_steps && steady[run])
+      narrow(steady[run]->begin + job.offsets[run], INT64_MAX);
+  }
+  return window.begin < window.end ? window : Interval{0, INT64_MAX};
+}
+
+Nanos time_in_calls(const std::vector<Job::Call>& calls, Interval window, bool only_unmatched) {
+  Nanos time = 0;
+  for (const Job::Call& call : calls) {
+    if (only_unmatched && call.is_matched) continue;
+    time += overlap(call.span, window);
+    window.begin = std::max(window.begin, call.span.end);
+  }
+  return time;
+}
+
+// A rank can enter last because it was held up in a call that has no match, or only because of its
+// place in a pipeline. One that is truly slow also spends less time communicating than the rest.
+std::optional<Blame::Verdict> doubt(const std::vector<RunPtr>& runs, const Job& job,
+                                    const Blame& blame, Interval window) {
+  const Nanos highest = blame.costs[blame.by_cost[0]];
+  std::vector<Nanos> communicating;
+  bool is_incomplete = false;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    communicating.push_back(time_in_calls(job.calls[run], window, false));
+    const Nanos span = std::min(window.length(), runs[run]->timeline->wall);
+    is_incomplete |=
+        time_in_calls(job.calls[run], window, true) > std::max(span / 100, highest / 4);
+  }
+  if (blame.verdict == Blame::Verdict::Trivial)
+    return is_incomplete ? std::optional(Blame::Verdict::Unknown) : std::nullopt;
+  const Nanos clearly_less = median_of(communicating) - highest / 4;
+  if (communicating[blame.by_cost[0]] <= clearly_less) return std::nullopt;
+  if (is_incomplete) return Blame::Verdict::Unknown;
+  Nanos sends_less_rest = 0;
+  for (const Delay& delay : blame.delays)
+    sends_less_rest += job.collectives[delay.collective].is_send ? delay.counted : -delay.counted;
+  if (sends_less_rest <= 0) return std::nullopt;
+  // If another rank works clearly longer, the sends were matched wrongly.
+  return std::ranges::min(communicating) <= clearly_less ? Blame::Verdict::Unknown
+                                                         : Blame::Verdict::Pipeline;
+}
+
 }  // namespace
 
 Blame blame_of(const std::vector<RunPtr>& runs, const Job& job,
@@ -142,11 +197,13 @@ Blame blame_of(const std::vector<RunPtr>& runs, const Job& job,
   const std::vector<bool> is_steady = in_steady_steps(runs, job, steady);
   blame.is_of_steady_steps = !is_steady.empty();
   count_delays(job, is_steady, blame);
-  if (is_trivial(runs, blame, steady)) return blame;
   const Nanos highest = blame.costs[blame.by_cost[0]];
   const Nanos next = blame.costs[blame.by_cost[1]];
-  blame.verdict = highest / 2 >= next ? Blame::Verdict::OneRank : Blame::Verdict::TakeTurns;
-  if (highest - next > highest / 20) blame.costliest = blame.by_cost[0];
+  if (!is_trivial(runs, blame, steady))
+    blame.verdict = highest / 2 >= next ? Blame::Verdict::OneRank : Blame::Verdict::TakeTurns;
+  blame.verdict =
+      doubt(runs, job, blame, shared_window(job, blame, steady)).value_or(blame.verdict);
+  if (blame.finds_late_ranks() && highest - next > highest / 20) blame.costliest = blame.by_cost[0];
   return blame;
 }
 

@@ -23,6 +23,8 @@ struct Blame {
     Trivial,    // No rank waits long for another.
     OneRank,    // The costliest stands out.
     TakeTurns,  // Several are late, and none stands out.
+    Pipeline,   // The waits are in sends, and no stage works clearly longer than the rest.
+    Unknown,    // Too much of the communication is unmatched.
   };
 
   Verdict verdict = Verdict::Trivial;
@@ -30,7 +32,7 @@ struct Blame {
   // By run: the counted waits for it, summed over time, and averaged over the other ranks.
   std::vector<Nanos> costs;
   std::vector<std::size_t> by_cost;      // Runs, the costliest first.
-  std::optional<std::size_t> costliest;  // Empty if the waits are trivial, or there is a tie.
+  std::optional<std::size_t> costliest;  // Empty if no rank is late, or there is a tie.
   bool is_of_steady_steps = false;
   // The rest are summed over time and averaged over the other ranks too.
   // By run: the waits for it outside the steady steps, or from its recording's late start.
@@ -38,6 +40,10 @@ struct Blame {
   // Parts of the highest cost: from a late start where no steps set that apart, and in sends.
   Nanos from_late_start = 0;
   Nanos in_sends = 0;
+
+  bool finds_late_ranks() const {
+    return verdict == Verdict::OneRank || verdict == Verdict::TakeTurns;
+  }
 };
 
 // `steady` has, by run, the span of its steady steps on its own clock.

@@ -70,6 +70,7 @@ class OffsetSearch {
       : many_(by_end(many)), few_(by_end(few)), all_wait_(all_wait) {}
 
   std::optional<Fit> best(Nanos by_source) const {
+    if (const auto fit = all_wait_ ? std::nullopt : fit_of_source(by_source)) return fit;
     std::vector<Fit> fits;
     for (const Nanos offset : candidates(by_source)) {
       if (const std::optional<Fit> fit = fit_near(offset)) fits.push_back(*fit);
@@ -123,6 +124,18 @@ class OffsetSearch {
     return offsets;
   }
 
+  // A stage of a pipeline shares only half its sends with each neighbour, and looks much like that
+  // neighbour a moment later. So the source's clocks stand if a third of the ends bear them out.
+  std::optional<Fit> fit_of_source(Nanos by_source) const {
+    std::vector<Nanos> differences;
+    for (const Interval own : few_) {
+      const Nanos difference = ending_nearest(own.end + by_source).end - own.end;
+      if (std::abs(difference - by_source) <= kClockJitter) differences.push_back(difference);
+    }
+    if (differences.size() * 3 < few_.size()) return std::nullopt;
+    return fit_of(std::move(differences));
+  }
+
   std::optional<Fit> fit_near(Nanos offset) const {
     constexpr std::ptrdiff_t kSample = 64;
     // Only the calls that both recordings were running for can agree.
@@ -149,7 +162,7 @@ class OffsetSearch {
     if (together * 3 < sample * 2 || fit.calls < std::min(kEnoughCalls, few_.size()))
       return std::nullopt;
     // A long receive overlaps any send, so only ends that agree closely count for those.
-    if (!all_wait_ && fit.error > kClockJitter + spacing / 16) return std::nullopt;
+    if (!all_wait_ && fit.error > kClockJitter + spacing / 200) return std::nullopt;
     return fit;
   }
 

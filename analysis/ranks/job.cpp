@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include "analysis/arguments.h"
 #include "analysis/gpu_activity.h"
@@ -37,8 +38,9 @@ Collective split_waits(const std::vector<RunPtr>& runs, const Channel& channel,
   const MatchedCall& last = *std::ranges::max_element(match, {}, begin_of);
   Collective collective{std::string(runs[match[0].run]->timeline->name(match[0].event)),
                         std::ranges::min(match, {}, begin_of).span.begin, last.run};
-  // An all-to-all may be known only as a SendRecv of many ranks.
-  collective.is_send = channel.exchange == Exchange::Unknown && match.size() == 2;
+  // A SendRecv that all of many ranks are in is an all-to-all.
+  collective.is_send = channel.exchange == Exchange::Unknown &&
+                       (match.size() == 2 || match.size() < channel.members.size());
   if (channel.exchange != Exchange::Rooted && !channel.is_point_to_point) {
     const auto ends = std::ranges::minmax(match, {}, end_of);
     collective.error = ends.max.span.end - ends.min.span.end;
@@ -65,15 +67,14 @@ Job job_of(const std::vector<RunPtr>& runs, const std::vector<Channel>& channels
   const Clocks clocks = align_clocks(runs, channels);
   Job job{.offsets = clocks.offsets,
           .islands = std::set(clocks.islands.begin(), clocks.islands.end()).size(),
-          .unmatched = std::vector<std::int64_t>(runs.size()),
+          .calls = std::vector<std::vector<Job::Call>>(runs.size()),
           .world_size = world_size(*runs[0])};
+  std::vector<std::unordered_set<EventId>> matched(runs.size());
   std::vector<Nanos> errors;
   std::vector<std::pair<std::size_t, Nanos>> lateness(runs.size());
   for (const Channel& channel : channels) {
-    for (const Channel::Member& member : channel.members)
-      job.unmatched[member.run] += std::ssize(member.calls);
     for (const Match& match : match_calls(channel, clocks)) {
-      for (const MatchedCall& call : match) --job.unmatched[call.run];
+      for (const MatchedCall& call : match) matched[call.run].insert(call.event);
       const Collective& collective =
           job.collectives.emplace_back(split_waits(runs, channel, match));
       if (channel.exchange != Exchange::Rooted && !channel.is_point_to_point)
@@ -81,7 +82,14 @@ Job job_of(const std::vector<RunPtr>& runs, const std::vector<Channel>& channels
       ++lateness[collective.last].first;
       lateness[collective.last].second += collective.longest_wait();
     }
+    for (const auto& [run, calls] : channel.members) {
+      for (const Call& call : calls) {
+        const Interval span{call.span.begin + job.offsets[run], call.span.end + job.offsets[run]};
+        job.calls[run].push_back({span, matched[run].contains(call.event)});
+      }
+    }
   }
+  for (std::vector<Job::Call>& calls : job.calls) std::ranges::sort(calls, {}, &Job::Call::span);
   if (errors.empty()) errors.push_back(clocks.error);
   job.typical_error = median_of(errors);
   job.worst_error = std::ranges::max(errors);
@@ -120,6 +128,16 @@ const Collective::Share* Collective::share_of(std::size_t run) const {
 
 Nanos Collective::longest_wait() const {
   return std::ranges::max(shares, {}, &Share::wait).wait;
+}
+
+std::int64_t Job::unmatched(std::size_t run) const {
+  return std::ranges::count(calls[run], false, &Call::is_matched);
+}
+
+std::int64_t Job::unmatched() const {
+  std::int64_t sum = 0;
+  for (std::size_t run = 0; run < calls.size(); ++run) sum += unmatched(run);
+  return sum;
 }
 
 Alignment align_ranks(const std::vector<RunPtr>& runs) {

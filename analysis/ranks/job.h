@@ -34,6 +34,11 @@ struct Collective {
 };
 
 struct Job {
+  struct Call {
+    Interval span;  // On the job's clock.
+    bool is_matched = false;
+  };
+
   // By run: what to add to its times to put them on the job's clock, which starts at 0.
   std::vector<Nanos> offsets;
   // Sets of runs that share no collective with each other, and so have no common clock.
@@ -41,11 +46,15 @@ struct Job {
   // How far apart the ends of a collective still are.
   Nanos typical_error = 0;
   Nanos worst_error = 0;
-  bool is_on_host = false;              // The events are those of gloo or MPI, and not kernels.
-  std::vector<Collective> collectives;  // In time order.
-  std::vector<std::int64_t> unmatched;  // By run: its calls that are in no collective.
+  bool is_on_host = false;               // The events are those of gloo or MPI, and not kernels.
+  std::vector<Collective> collectives;   // In time order.
+  std::vector<std::vector<Call>> calls;  // By run: all its communication, by start.
   std::optional<std::int64_t> world_size;
   std::size_t most_often_last = 0;  // A run.
+
+  // How many calls are in no collective.
+  std::int64_t unmatched(std::size_t run) const;
+  std::int64_t unmatched() const;
 };
 
 struct Alignment {

@@ -13,7 +13,6 @@ namespace warpsight::test {
 namespace {
 
 using testing::Contains;
-using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -129,7 +128,7 @@ void check_against_truth(const Simulation& job, const ProfileOverview& profile) 
       ++calls;
     }
   }
-  for (const std::int64_t unmatched : profile.alignment.job->unmatched) calls += unmatched;
+  calls += profile.alignment.job->unmatched();
   RC_ASSERT(calls == std::ssize(job.truths));
   RC_ASSERT(profile.alignment.job->collectives.size() == job.recorded_by_all);
 }
@@ -241,6 +240,43 @@ TEST(Blame, CountsWaitsThatOverlapOnce) {
   EXPECT_THAT(job.profile().blame.costs, ElementsAre(0, 4 * 5'899'000));
 }
 
+// Four stages take eight batches forward and then backward.
+Simulation pipeline(Detail detail, std::optional<std::size_t> slow) {
+  Simulation job(4, detail);
+  for (int pass = 0; pass < 8; ++pass) {
+    const auto stage = [pass](std::size_t place) { return pass % 2 == 0 ? place : 3 - place; };
+    for (int batch = 0; batch < 8; ++batch) {
+      for (std::size_t place = 0; place < 4; ++place) {
+        job.work(stage(place), stage(place) == slow ? 5000 : 3000);
+        if (place < 3) job.send(stage(place), stage(place + 1));
+      }
+    }
+  }
+  return job;
+}
+
+TEST(Blame, GoesToASlowStageAndNeverToThePipelinesBubble) {
+  for (const Detail detail : {Detail::Names, Detail::Numbers}) {
+    EXPECT_EQ(pipeline(detail, 2).profile().blame.costliest, 2);
+    EXPECT_FALSE(pipeline(detail, {}).profile().blame.finds_late_ranks());
+  }
+  EXPECT_EQ(pipeline(Detail::Numbers, {}).profile().blame.verdict, Blame::Verdict::Pipeline);
+}
+
+TEST(Blame, IsUnknownWhenTheLateRankWasInACallWithNoMatch) {
+  Simulation job(3);
+  for (int step = 0; step < 5; ++step) {
+    job.work(2, 5000);
+    job.all_reduce({1, 2});
+    job.all_reduce({0, 1});
+  }
+  job.ranks.pop_back();
+  const ProfileOverview profile = job.profile();
+  EXPECT_FALSE(profile.blame.costliest);
+  EXPECT_THAT(job_headline(profile), HasSubstr("too much of the communication has no sure match"));
+  EXPECT_THAT(alignment_sentence(profile), HasSubstr("summed over the ranks: 5 calls"));
+}
+
 TEST(Matching, KeepsGroupsThatShareNothingAndSaysSo) {
   Simulation job(4);
   for (int step = 0; step < 4; ++step) {
@@ -250,7 +286,7 @@ TEST(Matching, KeepsGroupsThatShareNothingAndSaysSo) {
   }
   const ProfileOverview profile = job.profile();
   ASSERT_TRUE(profile.alignment.job);
-  EXPECT_THAT(profile.alignment.job->unmatched, Each(0));
+  EXPECT_EQ(profile.alignment.job->unmatched(), 0);
   EXPECT_EQ(profile.blame.costliest, 2);
   EXPECT_THAT(job_limits(profile), Contains(HasSubstr("2 sets that share no collective")));
 }

@@ -1,7 +1,5 @@
 #include "app/workflow/reports/profile_json.h"
 
-#include <numeric>
-
 #include "analysis/overview/job_grids.h"
 
 namespace warpsight {
@@ -38,16 +36,15 @@ Json collectives_of(const ProfileOverview& profile) {
 Json job_of(const ProfileOverview& profile) {
   const Job& job = *profile.alignment.job;
   const std::optional<std::size_t> costliest = profile.blame.costliest;
-  return {
-      {"headline", job_headline(profile)},
-      {"limits", job_limits(profile)},
-      {"costliest_rank", costliest ? Json(profile.rank_of(*costliest)) : Json()},
-      {"unmatched", std::accumulate(job.unmatched.begin(), job.unmatched.end(), std::int64_t{0})},
-      {"typical_error_ns", job.typical_error},
-      {"worst_error_ns", job.worst_error},
-      {"most_often_last", profile.rank_of(job.most_often_last)},
-      {"ranks", json_of(rank_grid(profile))},
-      {"heat_map", heat_map_of(straggler_map(profile))}};
+  return {{"headline", job_headline(profile)},
+          {"limits", job_limits(profile)},
+          {"costliest_rank", costliest ? Json(profile.rank_of(*costliest)) : Json()},
+          {"unmatched", job.unmatched()},
+          {"typical_error_ns", job.typical_error},
+          {"worst_error_ns", job.worst_error},
+          {"most_often_last", profile.rank_of(job.most_often_last)},
+          {"ranks", json_of(rank_grid(profile))},
+          {"heat_map", heat_map_of(straggler_map(profile))}};
 }
 
 Json sweep_json(const Sweep& sweep) {
