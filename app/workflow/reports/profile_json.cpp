@@ -24,7 +24,7 @@ Json collectives_of(const ProfileOverview& profile) {
   for (std::size_t i = 0; i < collectives.size(); ++i) {
     Json ranks = Json::array();
     for (const Collective::Share& share : profile.alignment.job->collectives[i].shares) {
-      ranks.push_back({{"rank", profile.rank_of(ranks.size())},
+      ranks.push_back({{"rank", profile.rank_of(share.run)},
                        {"wait_ns", share.wait},
                        {"transfer_ns", share.transfer}});
     }
@@ -35,7 +35,11 @@ Json collectives_of(const ProfileOverview& profile) {
 
 Json job_of(const ProfileOverview& profile) {
   const Job& job = *profile.alignment.job;
+  const std::optional<std::size_t> costliest = profile.blame.costliest;
   return {{"headline", job_headline(profile)},
+          {"limits", job_limits(profile)},
+          {"costliest_rank", costliest ? Json(profile.rank_of(*costliest)) : Json()},
+          {"unmatched", job.unmatched()},
           {"typical_error_ns", job.typical_error},
           {"worst_error_ns", job.worst_error},
           {"most_often_last", profile.rank_of(job.most_often_last)},
