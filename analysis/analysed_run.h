@@ -2,9 +2,9 @@
 
 #include <memory>
 #include <stop_token>
-#include <vector>
+#include <string_view>
 
-#include "analysis/steps.h"
+#include "analysis/steps/steps.h"
 #include "analysis/tables/op_table.h"
 #include "analysis/totals.h"
 
@@ -15,11 +15,16 @@ struct AnalysedRun {
   RunPtr run;
   OpTable table;
   Totals totals;
-  std::vector<Step> steps;
+  // Null for a run with no timeline.
+  std::shared_ptr<const HostActivity> host;
+  Steps steps;
 };
 
 using AnalysedRunPtr = std::shared_ptr<const AnalysedRun>;
 
 AnalysedRunPtr analyse(RunPtr run, const std::stop_token& stop = {});
+
+// The run's own steps, or if `range` is not empty, the calls of the range that it names or matches.
+Steps steps_of(const AnalysedRun& analysed, std::string_view range);
 
 }  // namespace warpsight

@@ -1,6 +1,7 @@
 #include "analysis/units.h"
 
 #include <array>
+#include <cctype>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -87,6 +88,12 @@ std::string format_time(Nanos time, Nanos resolution) {
   for (Nanos step = 10; step <= resolution && !fraction.empty(); step *= 10) fraction.pop_back();
   return fmt::format("{}{}{}{} {}", sign_of(time), size / scale, fraction.empty() ? "" : ".",
                      fraction, kTimeUnits[unit]);
+}
+
+std::string mid_sentence(std::string_view title) {
+  std::string text(title);
+  if (!text.starts_with("GPU")) text[0] = static_cast<char>(std::tolower(text[0]));
+  return text;
 }
 
 MaybeNanos parse_duration(std::string_view text) {

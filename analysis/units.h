@@ -26,6 +26,9 @@ std::string format_ratio(double ratio);
 // A moment, with the digits that tell it from its neighbours `resolution` away.
 std::string format_time(Nanos time, Nanos resolution);
 
+// A title for the middle of a sentence. "GPU" stays as it is.
+std::string mid_sentence(std::string_view title);
+
 // "1.5ms", "20 us", "2s" or "0". Any other number without a unit is refused.
 MaybeNanos parse_duration(std::string_view text);
 

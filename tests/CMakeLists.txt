@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 find_package(Python3 REQUIRED)
 
-add_library(warpsight_test_support STATIC support/files.cpp support/traces.cpp)
+add_library(warpsight_test_support STATIC support/files.cpp support/simulator.cpp support/traces.cpp)
 target_link_libraries(warpsight_test_support PUBLIC warpsight_import GTest::gmock rapidcheck)
 # Only this file depends on where the repository is, so the others stay in the compiler cache.
 set_source_files_properties(support/files.cpp PROPERTIES

@@ -63,8 +63,8 @@ def violations(path, text):
 
 def main():
     assert violations("analysis/a.cpp", "#include <QString>")
-    assert violations("storage/model/a.h", '#include "analysis/steps.h"')
-    assert not violations("views/a.cpp", '#include <vector>\n#include "analysis/steps.h"')
+    assert violations("storage/model/a.h", '#include "analysis/units.h"')
+    assert not violations("views/a.cpp", '#include <vector>\n#include "analysis/units.h"')
     sources = [
         path
         for folder in ("analysis", "app", "collector", "storage", "views")

@@ -20,6 +20,11 @@ std::optional<double> MetricChange::ratio() const {
   return static_cast<double>(*after) / static_cast<double>(*before);
 }
 
+MetricChange RowChange::per_call() const {
+  if (!before || !after || !time.delta() || !(before->calls > 0) || !(after->calls > 0)) return {};
+  return {*time.before / *before->calls, *time.after / *after->calls};
+}
+
 std::vector<const RowChange*> first_rows(const RowChanges& rows, std::size_t most) {
   std::vector<const RowChange*> first(std::min(most, rows.size()));
   for (std::size_t i = 0; i < first.size(); ++i) first[i] = &rows[i];

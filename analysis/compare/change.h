@@ -57,6 +57,7 @@ struct MetricChange {
 };
 
 inline constexpr std::string_view kOutsideAnyOp = "(outside any op)";
+inline constexpr std::string_view kSameClass = "same class";
 
 // An op, a kernel, or several that were matched as one.
 struct RowChange {
@@ -89,6 +90,9 @@ struct RowChange {
   // The change that ranks the row, and that has its verdict.
   const MetricChange& ranked() const { return by_step ? per_step : time; }
   MetricChange& ranked() { return by_step ? per_step : time; }
+  // The mean time of one call, if both sides have calls.
+  MetricChange per_call() const;
+  bool calls_differ() const { return per_call().delta() && before->calls != after->calls; }
   const std::optional<OpRow>& on(std::size_t side) const {
     return side == kBefore ? before : after;
   }

@@ -22,6 +22,10 @@ Cell call_counts(Row row) {
   return format_cell(before, Unit::Count) + " → " + format_cell(after, Unit::Count);
 }
 
+Cell times_per_call(Row row) {
+  return row.calls_differ() ? Cell(before_and_after(row.per_call())) : Cell();
+}
+
 Cell ratio_of(const MetricChange& change) {
   return change.after > 0 && !change.data_missing ? to_cell(change.ratio()) : Cell();
 }
@@ -63,6 +67,10 @@ std::vector<ColumnOf<RowChange>> change_columns() {
       {{"calls_before", "Calls before", Unit::Count},
        [](Row row) { return calls_of(row, kBefore); }},
       {{"calls_after", "Calls after", Unit::Count}, [](Row row) { return calls_of(row, kAfter); }},
+      {{"call_before_ns", "Before", Unit::Duration},
+       [](Row row) { return to_cell(row.per_call().before); }},
+      {{"call_after_ns", "After", Unit::Duration},
+       [](Row row) { return to_cell(row.per_call().after); }},
   };
 }
 
@@ -71,11 +79,14 @@ std::vector<ColumnOf<RowChange>> columns_to_show(const RowChanges& rows, const s
   std::vector<ColumnOf<RowChange>> all = change_columns();
   all.push_back({{"why", "Match"}, [](Row row) { return Cell(describe_match(row)); }});
   if (!sortable) all.push_back({{"calls", "Calls", Unit::Count}, call_counts});
+  all.push_back({{"per_call", "Per call", Unit::Count}, times_per_call});
   const std::string per = !rows.empty() && rows[0].by_step ? "step_" : "";
-  std::vector<std::string> keys = {
-      "short_name", per + "before_ns", per + "after_ns", per + "delta_ns",
-      "ratio",      "verdict",         "calls",          "why"};
-  const auto is_plain = [](Row row) { return row.reason == "same name" && row.children.empty(); };
+  std::vector<std::string> keys = {"short_name",     per + "before_ns", per + "after_ns",
+                                   per + "delta_ns", "ratio",           "verdict",
+                                   "calls",          "per_call",        "why"};
+  const auto is_plain = [](Row row) {
+    return row.reason == kSameClass || (row.reason == "same name" && row.children.empty());
+  };
   if (std::ranges::all_of(rows, is_plain)) keys.pop_back();
   if (sortable) keys.insert(keys.end(), {"calls_before", "calls_after"});
   std::vector<ColumnOf<RowChange>> shown = pick(all, keys);
@@ -84,28 +95,26 @@ std::vector<ColumnOf<RowChange>> columns_to_show(const RowChanges& rows, const s
 }
 
 Grid metrics_grid(const Comparison& comparison) {
-  using Key = const MetricKey&;
-  const auto of = [&comparison](MetricKey key) -> const MetricChange& {
-    return comparison.metric(key);
-  };
-  const std::vector<ColumnOf<MetricKey>> columns = {
-      {{"metric", "Metric"}, [](Key key) { return Cell(std::string(metric_title(key))); }},
-      {{"before", "Before", Unit::Duration}, [&](Key key) { return to_cell(of(key).before); }},
-      {{"after", "After", Unit::Duration}, [&](Key key) { return to_cell(of(key).after); }},
-      {{"change", "Change", Unit::Change}, [&](Key key) { return to_cell(of(key).delta()); }},
-      {{"ratio", "Ratio", Unit::Ratio}, [&](Key key) { return ratio_of(of(key)); }},
+  using Figure = const TitledChange&;
+  const std::vector<ColumnOf<TitledChange>> columns = {
+      {{"metric", "Metric"}, [](Figure of) { return Cell(of.title); }},
+      {{"before", "Before", Unit::Duration}, [](Figure of) { return to_cell(of.change->before); }},
+      {{"after", "After", Unit::Duration}, [](Figure of) { return to_cell(of.change->after); }},
+      {{"change", "Change", Unit::Change}, [](Figure of) { return to_cell(of.change->delta()); }},
+      {{"ratio", "Ratio", Unit::Ratio}, [](Figure of) { return ratio_of(*of.change); }},
       {{"interval", "95 % interval", Unit::Share},
-       [&](Key key) { return text_or_unknown(describe_interval(of(key))); }},
+       [](Figure of) { return text_or_unknown(describe_interval(*of.change)); }},
+      {{"tokens", "Tokens a second", Unit::Count},
+       [](Figure of) { return text_or_unknown(of.rates); }},
       {{"verdict", "Verdict"},
-       [&](Key key) {
-         return of(key).delta() ? Cell(std::string(verdict_name(of(key).verdict))) : Cell();
+       [](Figure of) {
+         if (!of.change->delta()) return Cell();
+         return Cell(std::string(of.change->data_missing ? "not comparable"
+                                                         : verdict_name(of.change->verdict)));
        }},
   };
-  std::vector<MetricKey> keys;
-  for (const MetricKey key : kMetricKeys) {
-    if (of(key).before || of(key).after) keys.push_back(key);
-  }
-  return to_grid(without_empty(columns, keys), keys);
+  const std::vector<TitledChange> figures = figures_to_show(comparison);
+  return to_grid(without_empty(columns, figures), figures);
 }
 
 }  // namespace warpsight

@@ -5,13 +5,18 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/compare/class_rows.h"
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/explanation.h"
+#include "analysis/compare/lost_data.h"
 #include "analysis/compare/matched_rows.h"
+#include "analysis/compare/outside_ops.h"
 #include "analysis/compare/recorded_side.h"
 #include "analysis/compare/relatedness.h"
 #include "analysis/compare/rows_by_name.h"
+#include "analysis/compare/verdict.h"
 #include "analysis/compare/warnings.h"
+#include "analysis/tables/waits.h"
 #include "storage/model/progress.h"
 
 namespace warpsight {
@@ -22,16 +27,16 @@ std::string_view name_at(Enum value, std::initializer_list<std::string_view> nam
   return names.begin()[index_of(value)];
 }
 
-bool has_warning(const Comparison& comparison, std::string_view code) {
-  return std::ranges::count(comparison.warnings, code, &Comparison::Warning::code) > 0;
-}
-
 Comparison::Side describe_side(const std::vector<Sample>& samples) {
   Comparison::Side side{.samples = samples.size(), .launches = 0};
   for (const SteppedRun* run : runs_of(samples)) {
     side.labels.push_back(run->run().label);
-    for (const Interval step : run->steady) side.steps.push_back(step.length());
-    side.warm_up_steps = std::max(side.warm_up_steps, run->warm_up_steps);
+    for (std::size_t i = 0; i < run->weights.size(); ++i) {
+      if (run->weights[i] > 0) side.steps.push_back(run->steps.all[i].time());
+    }
+    side.warm_up_steps =
+        std::max(side.warm_up_steps, static_cast<std::size_t>(std::ranges::count(
+                                         run->steps.all, StepState::WarmUp, &Step::state)));
     const std::optional<std::int64_t> kernels = run->analysed->totals.of(Kind::Kernel).count;
     const bool is_known = kernels > 0 && run->run().diagnostics.count(Trouble::RowsCut) == 0;
     side.launches =
@@ -40,30 +45,6 @@ Comparison::Side describe_side(const std::vector<Sample>& samples) {
   std::ranges::sort(side.steps);
   if (side.launches) *side.launches /= std::ssize(samples);
   return side;
-}
-
-void judge_metrics(const Sides& sides, const Samples& samples, Comparison& result) {
-  for (const MetricKey key : kMetricKeys) {
-    MetricChange& change = result.metrics[index_of(key)];
-    change = change_between({values_of(samples[kBefore], key), values_of(samples[kAfter], key)});
-    judge(change, result.min_change);
-    const bool is_total = key != MetricKey::StepTime;
-    change.data_missing = has_warning(result, "missing_gpu_events") ||
-                          lost_data_explains(sides, change) ||
-                          (is_total && has_warning(result, "different_ranks")) ||
-                          (is_total && has_warning(result, "different_steps"));
-    if (change.data_missing || result.is_unrelated) change.verdict = Verdict::Inconclusive;
-    if (!result.headline && change.delta()) result.headline = key;
-  }
-  if (!result.headline) return;
-  const MetricChange& headline = result.metric(*result.headline);
-  const bool has_steps =
-      all_runs(samples, [](const SteppedRun& run) { return run.steady.size() > 1; });
-  result.verdict = headline.verdict;
-  result.evidence = headline.interval ? Evidence::Runs
-                    : has_steps       ? Evidence::Steps
-                                      : Evidence::Single;
-  result.explanation = explain_change(samples, *result.headline, *headline.delta());
 }
 
 RowMeasure measure_for(const Comparison& result, const Samples& samples) {
@@ -154,9 +135,12 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
         samples, on_gpu ? Subject::GpuWork : Subject::HostCalls, options.stop);
     MatchedRows matched = matched_rows(*result.matching, samples, named, labels);
     result.ops = std::move(matched.by_op);
+    result.classes = std::move(matched.by_class);
     (on_gpu ? result.kernels : result.host) = std::move(matched.by_name);
+    if (!on_gpu) add_time_outside_ops(samples, result);
   } else if (on_gpu) {
     result.kernels = rows_where(named, [](const RowChange& row) { return is_gpu_work(row.kind); });
+    result.classes = classes_of_tables(samples);
     // PyTorch credits overhead records with their parent's GPU work a second time.
     result.ops = rows_where(named, [](const RowChange& row) {
       return has_time(row) &&
@@ -170,12 +154,18 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
   }
   throw_if_stopped(options.stop);
 
-  for (RowChanges* rows : {&result.ops, &result.kernels, &result.host})
+  // A thread that sleeps costs nothing, and its time is no part of the total that rows explain.
+  const auto sleeps = [](const RowChange& row) { return is_wait(row.name, row.kind); };
+  std::erase_if(result.host, sleeps);
+  if (!on_gpu) std::erase_if(result.ops, sleeps);
+  for (RowChanges* rows : {&result.ops, &result.kernels, &result.classes, &result.host})
     judge_and_rank(*rows, result, data_missing);
   result.rows = on_gpu ? result.ops : result.host;
   for (RowChange& row : result.rows) row.children.clear();
   std::ranges::copy(result.kernels, std::back_inserter(result.rows));
   for (RowChange& row : rest_of(named, result.rows)) {
+    // The time of a step's mark is in the row of what lies outside any op.
+    if (!on_gpu && result.matching && is_step_mark(row.name)) continue;
     row.by_step = result.by_step;
     result.rows.push_back(std::move(row));
   }
@@ -189,11 +179,13 @@ std::string_view evidence_name(Evidence evidence) {
 }
 
 std::string_view metric_name(MetricKey key) {
-  return name_at(key, {"step_time", "wall", "gpu_time", "cpu_self"});
+  return name_at(key,
+                 {"step_time", "step_period", "time_per_call", "wall", "gpu_time", "cpu_self"});
 }
 
 std::string_view metric_title(MetricKey key) {
-  return name_at(key, {"Step time", "Wall time", "GPU time", "Self CPU time"});
+  return name_at(key, {"Step time", "Time from step to step", "Wall time per call", "Wall time",
+                       "GPU time", "Self CPU time"});
 }
 
 const RowChanges& Comparison::main_rows() const {
@@ -202,43 +194,39 @@ const RowChanges& Comparison::main_rows() const {
 
 MetricChange Comparison::main_total() const {
   if (!by_step && main_measure() == RowMeasure::GpuSelf) return metric(MetricKey::GpuTime);
-  if (!by_step && main_measure() == RowMeasure::CpuSelf) return metric(MetricKey::CpuSelf);
-  if (!by_step) return {};
+  if (!by_step && !matching)
+    return main_measure() == RowMeasure::CpuSelf ? metric(MetricKey::CpuSelf) : MetricChange();
   MetricChange total{0, 0};
   for (const RowChange& row : main_rows()) {
-    *total.before += row.per_step.before.value_or(0);
-    *total.after += row.per_step.after.value_or(0);
+    *total.before += row.ranked().before.value_or(0);
+    *total.after += row.ranked().after.value_or(0);
   }
   return total;
 }
 
 Comparison compare(const Sides& sides, const CompareOptions& options) {
-  const Samples samples = samples_of(sides, options);
+  Samples samples = samples_of(sides, options);
+  const WorkCheck work = check_work(samples);
   // Runs that were recorded as a before and an after are related by the user's word.
   const bool is_related = options.assume_related || !recorded_side(*sides.before[0]->run).empty();
   Comparison result{.min_change = options.min_change,
                     .is_unrelated = !is_related && are_unrelated(samples),
                     .sides = {describe_side(samples[kBefore]), describe_side(samples[kAfter])}};
-  result.warnings = comparability_warnings(samples, result.is_unrelated);
-  judge_metrics(sides, samples, result);
+  result.warnings = comparability_warnings(sides, samples, work, result.is_unrelated);
+  judge_metrics(samples, work, result);
+  if (result.headline)
+    result.explanation =
+        explain_change(samples, *result.headline, *result.metric(*result.headline).delta());
   throw_if_stopped(options.stop);
   result.measure = measure_for(result, samples);
-  result.by_step = result.headline == MetricKey::StepTime;
-  const bool rows_lack_data = (result.headline && result.metric(*result.headline).data_missing) ||
-                              has_warning(result, "different_ranks") ||
-                              lost_data_explains(sides, result.metric(MetricKey::GpuTime));
+  result.by_step =
+      result.headline == MetricKey::StepTime || result.headline == MetricKey::StepPeriod;
+  const bool rows_lack_data =
+      (result.headline && result.metric(*result.headline).data_missing) || !work.ranks_compare ||
+      (!result.by_step && !work.totals_compare) ||
+      lost_data_explains(samples, result.metric(MetricKey::GpuTime), result.by_step);
   compare_rows(samples, options, rows_lack_data, result);
   return result;
-}
-
-Gate judge_gate(const Comparison& comparison, double allowed) {
-  if (!comparison.headline || comparison.is_unrelated) return Gate::CannotJudge;
-  const MetricChange& change = comparison.metric(*comparison.headline);
-  if (change.data_missing) return Gate::CannotJudge;
-  if (static_cast<double>(*change.delta()) <= allowed * static_cast<double>(*change.before))
-    return Gate::Pass;
-  if (comparison.verdict == Verdict::Inconclusive) return Gate::CannotJudge;
-  return comparison.verdict == Verdict::Slower ? Gate::Regression : Gate::Pass;
 }
 
 }  // namespace warpsight

@@ -12,10 +12,17 @@ namespace warpsight {
 class Matching;
 
 enum class Evidence : std::uint8_t { Runs, Steps, Single };
-// In the order in which they are tried as the headline.
-enum class MetricKey : std::uint8_t { StepTime, Wall, GpuTime, CpuSelf };
-inline constexpr std::array kMetricKeys = {MetricKey::StepTime, MetricKey::Wall, MetricKey::GpuTime,
-                                           MetricKey::CpuSelf};
+enum class MetricKey : std::uint8_t {
+  StepTime,
+  StepPeriod,   // A step with the time between it and the next.
+  TimePerCall,  // In windows of fixed length: wall time over the calls of one row.
+  Wall,
+  GpuTime,
+  CpuSelf,
+};
+inline constexpr std::array kMetricKeys = {MetricKey::StepTime,    MetricKey::StepPeriod,
+                                           MetricKey::TimePerCall, MetricKey::Wall,
+                                           MetricKey::GpuTime,     MetricKey::CpuSelf};
 
 std::string_view evidence_name(Evidence evidence);
 std::string_view metric_name(MetricKey key);   // "gpu_time"
@@ -40,6 +47,18 @@ struct Comparison {
     std::size_t warm_up_steps = 0;
     std::optional<std::int64_t> launches;  // Of kernels, in one sample.
   };
+  // The steps of one kind, at the batches that both sides have.
+  struct OfKind {
+    StepKind kind = StepKind::Decode;
+    MetricChange time;
+    std::optional<double> tokens;  // In a step.
+  };
+  // Another figure of equal work that is called slower, and that the headline does not account for.
+  struct Loss {
+    std::string what;  // "wall time outside the steady steps"
+    Nanos growth = 0;
+    double share = 0;  // Of the figure that it is measured against.
+  };
 
   Verdict verdict = Verdict::Inconclusive;
   std::optional<MetricKey> headline;  // Empty if the sides have no figure in common.
@@ -48,6 +67,12 @@ struct Comparison {
   bool is_unrelated = false;
   BothSides<Side> sides;
   std::array<MetricChange, kMetricKeys.size()> metrics;
+  std::vector<OfKind> kinds;
+  std::vector<Loss> other_losses;  // Largest share first.
+  bool steps_are_guessed = false;
+  double call_error = 0;  // The share of the calls in a window that its two ends may have cut.
+  // The after side has not shown all of its work, so a gate cannot pass it.
+  bool is_incomplete = false;
   std::vector<Part> explanation;  // Adds up to the change in the headline.
   std::vector<Warning> warnings;
 
@@ -56,6 +81,7 @@ struct Comparison {
   bool by_step = false;
   std::vector<RowChange> ops;  // By `measure`, each with its kernels or inner calls as children.
   std::vector<RowChange> kernels;  // The same GPU time, whichever op launched it.
+  std::vector<RowChange> classes;  // And again, by class, with its kernels as children.
   std::vector<RowChange> host;     // By host time, whatever `measure` is.
   std::vector<RowChange> rows;     // All of them in one list by `measure`, without children.
   // Which events of the first runs belong together. Null unless all runs have timelines.
@@ -87,9 +113,5 @@ struct CompareOptions {
 
 // Neither side may be empty.
 Comparison compare(const Sides& sides, const CompareOptions& options = {});
-
-enum class Gate : std::uint8_t { Pass, Regression, CannotJudge };
-// Whether the headline grew by more than the share `allowed`.
-Gate judge_gate(const Comparison& comparison, double allowed);
 
 }  // namespace warpsight

@@ -52,6 +52,7 @@ class Welch {
         of_one += std::pow(scaled(value) - mean, 2) / (count - 1);
       centre_ += side == kAfter ? mean : -mean;
       variance_of_one_ += of_one;
+      squared_variances_ += of_one * of_one;
       variance += of_one / count;
       spread_of_variance += std::pow(of_one / count, 2) / (count - 1);
     }
@@ -73,7 +74,11 @@ class Welch {
   }
   bool would_settle(std::size_t runs) const {
     const auto count = static_cast<double>(runs);
-    return margin_of(std::sqrt(variance_of_one_ / count), 2 * count - 2) < std::abs(beyond());
+    // A side that is much noisier than the other leaves only its own degrees of freedom.
+    const double freedom =
+        error_ < kNoNoise ? 1
+                          : (count - 1) * variance_of_one_ * variance_of_one_ / squared_variances_;
+    return margin_of(std::sqrt(variance_of_one_ / count), freedom) < std::abs(beyond());
   }
 
  private:
@@ -95,6 +100,7 @@ class Welch {
   double highest_same_;
   double centre_ = 0;
   double variance_of_one_ = 0;  // Of the difference between one run and another.
+  double squared_variances_ = 0;
   double error_ = 0;
   double freedom_ = 1;
   double margin_ = 0;

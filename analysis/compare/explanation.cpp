@@ -4,49 +4,48 @@
 #include <cmath>
 #include <valarray>
 
-#include "analysis/overview/gaps.h"
-#include "analysis/overview/time_split.h"
+#include "analysis/compare/timed_windows.h"
+#include "analysis/overview/accounts.h"
 #include "storage/model/parallel.h"
 
 namespace warpsight {
 namespace {
 
 using Parts = std::vector<Comparison::Part>;
-
-// What a GPU did in a window: idle time by GapCause, then these.
-enum Column : std::uint8_t { kCompute = kGapCauseCount, kCommunication, kCopies, kColumns };
 using Times = std::valarray<double>;
 
-void add_gap(const Gap& gap, const std::vector<Interval>& windows, Times& times) {
-  auto window = std::ranges::partition_point(
-      windows, [&](Interval each) { return each.end <= gap.span.begin; });
-  for (; window != windows.end() && window->begin < gap.span.end; ++window)
-    times[index_of(gap.cause)] += static_cast<double>(overlap(*window, gap.span));
+void add(Times& times, const std::vector<TimePart>& parts, double weight) {
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    times[i] += weight * static_cast<double>(parts[i].time);
 }
 
-// The mean over a run's GPUs and windows.
-Times times_of(const SteppedRun& run, MetricKey headline) {
-  const Timeline& timeline = run.timeline();
-  const std::vector<Interval> windows =
-      headline == MetricKey::StepTime ? run.steady : std::vector{Interval{0, timeline.wall}};
-  const std::map<ProcessId, StreamTracks> gpus = streams_by_gpu(timeline);
-  Times times(kColumns);
-  for (const auto& [gpu, streams] : gpus) {
-    const std::vector<EventId> work = work_of(timeline, streams);
-    if (work.empty()) continue;
-    const GpuLayers layers(timeline, work);
-    for (const Interval window : windows) {
-      const TimeSplit split = layers.split(window);
-      times[kCompute] += static_cast<double>(split.compute);
-      times[kCommunication] += static_cast<double>(split.exposed_communication);
-      times[kCopies] += static_cast<double>(split.exposed_copies);
+// The mean over a run's GPUs, less those that it hardly uses.
+void add_gpus(const SteppedRun& run, const std::vector<WeightedWindows>& timed, double share,
+              Times& times) {
+  std::vector<GpuWork> gpus = work_by_gpu(*run.analysed, run.steps);
+  const auto busy = [&timed](const GpuWork& gpu) {
+    Nanos time = 0;
+    for (const WeightedWindows& each : timed) {
+      for (const Interval window : each.windows) time += gpu.layers.split(window).busy();
     }
-    add_gap(explain_gap(timeline, *run.host, {0, timeline.start(work[0])}, work[0]), windows,
-            times);
-    const Gaps gaps(timeline, run.host, work);
-    for (std::size_t i = 0; i < gaps.size(); ++i) add_gap(gaps[i], windows, times);
+    return time;
+  };
+  Nanos most = 0;
+  for (const GpuWork& gpu : gpus) most = std::max(most, busy(gpu));
+  std::erase_if(gpus, [&](const GpuWork& gpu) { return busy(gpu) < most / 10; });
+  for (const GpuWork& gpu : gpus) {
+    for (const auto& [weight, windows] : timed)
+      add(times, parts_of(account_for(gpu, windows)),
+          share * weight / static_cast<double>(gpus.size()));
   }
-  return times / static_cast<double>(std::max<std::size_t>(1, gpus.size() * windows.size()));
+}
+
+void add_host(const SteppedRun& run, const std::vector<WeightedWindows>& timed, double share,
+              Times& times) {
+  const std::unique_ptr<const HostLayers> layers = host_layers(*run.analysed, run.steps);
+  if (!layers) return;
+  for (const auto& [weight, windows] : timed)
+    add(times, parts_of(account_for(*layers, windows)), share * weight);
 }
 
 void put_largest_first(Parts& parts) {
@@ -54,40 +53,54 @@ void put_largest_first(Parts& parts) {
                            [](const Comparison::Part& part) { return std::abs(part.delta); });
 }
 
+// The causes of idle time follow the kinds of work, and go under one part.
+void gather_idle_time(Parts& parts) {
+  const std::vector<TimePart> outline = parts_of(TimeSplit());
+  Comparison::Part idle{outline.back().key, outline.back().title};
+  for (std::size_t i = outline.size() - 1; i < parts.size(); ++i) {
+    idle.delta += parts[i].delta;
+    if (parts[i].delta != 0) idle.causes.push_back(parts[i]);
+  }
+  put_largest_first(idle.causes);
+  parts.resize(outline.size());
+  parts.back() = std::move(idle);
+}
+
 }  // namespace
 
 Parts explain_change(const Samples& samples, MetricKey headline, Nanos delta) {
-  const auto has_gpu_timeline = [](const SteppedRun& run) {
-    return run.run().timeline && run.analysed->totals.gpu_busy;
+  const auto has_gpu = [](const SteppedRun& run) {
+    return run.analysed->totals.gpu_busy.has_value();
   };
-  if (headline != MetricKey::StepTime && headline != MetricKey::Wall) return {};
-  if (!all_runs(samples, has_gpu_timeline)) return {};
-  BothSides<Times> means = {Times(kColumns), Times(kColumns)};
+  const bool on_gpu = has_gpu(samples[kBefore][0][0]);
+  if (headline == MetricKey::GpuTime || headline == MetricKey::CpuSelf ||
+      !all_runs(samples, [&](const SteppedRun& run) {
+        return run.run().timeline && has_gpu(run) == on_gpu;
+      }))
+    return {};
+  const std::vector<TimePart> names = on_gpu ? parts_of(GpuAccount()) : parts_of(HostAccount());
+  BothSides<Times> means = {Times(names.size()), Times(names.size())};
   parallel_for(2, [&](std::size_t side) {
     for (const Sample& sample : samples[side]) {
+      const double share = 1 / static_cast<double>(samples[side].size() * sample.size());
       for (const SteppedRun& run : sample)
-        means[side] +=
-            times_of(run, headline) / static_cast<double>(samples[side].size() * sample.size());
+        (on_gpu ? add_gpus : add_host)(run, timed_windows(run, sample, headline), share,
+                                       means[side]);
     }
   });
-  const auto change = [&](std::size_t column) -> Nanos {
-    return std::llround(means[kAfter][column] - means[kBefore][column]);
-  };
-  Parts parts = {{"compute", "Compute", change(kCompute)},
-                 {"exposed_communication", "Exposed communication", change(kCommunication)},
-                 {"exposed_copies", "Exposed copies", change(kCopies)}};
-  Comparison::Part idle{"gpu_idle", "GPU idle", delta};
-  for (const Comparison::Part& part : parts) idle.delta -= part.delta;
-  Nanos rest = idle.delta;
-  for (std::size_t i = 0; i < kGapCauseCount; ++i) {
-    if (change(i) == 0) continue;
-    idle.causes.push_back(
-        {cause_code(id_at<GapCause>(i)), cause_title(id_at<GapCause>(i)), change(i)});
-    rest -= change(i);
+  Parts parts;
+  Nanos rest = delta;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    parts.push_back(
+        {names[i].key, names[i].title, std::llround(means[kAfter][i] - means[kBefore][i])});
+    rest -= parts.back().delta;
   }
-  if (rest != 0) idle.causes.push_back({"after_last_work", "After the last GPU work", rest});
-  put_largest_first(idle.causes);
-  parts.push_back(std::move(idle));
+  // Rounding leaves a few nanoseconds. More is left by a run with nothing timed in it.
+  if (std::abs(rest) > std::ssize(names) + std::abs(delta) / 1'000'000) return {};
+  std::ranges::max_element(parts, {}, [](const Comparison::Part& part) {
+    return std::abs(part.delta);
+  })->delta += rest;
+  if (on_gpu) gather_idle_time(parts);
   put_largest_first(parts);
   return parts;
 }

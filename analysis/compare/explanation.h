@@ -6,8 +6,8 @@
 
 namespace warpsight {
 
-// Splits a change in step time or wall time by what the GPUs were doing, largest part first.
-// Empty unless every run has GPU work on a timeline.
+// Splits a change in step time or wall time by what the GPUs were doing, or with none the host,
+// largest part first. Empty unless every run has a timeline, and all or none have GPU work.
 std::vector<Comparison::Part> explain_change(const Samples& samples, MetricKey headline,
                                              Nanos delta);
 

@@ -50,7 +50,8 @@ std::pair<Match, std::string_view> label(Basis basis, const BothSides<Sites>& si
     return {Match::Same,
             all_share(sites, &Site::name_key) ? "same name" : "one name in two spellings"};
   }
-  const bool is_one_op = all_share(sites, &Site::op_key);
+  const bool has_op = !sites[kBefore][0]->op.empty();
+  const bool is_one_op = has_op && all_share(sites, &Site::op_key);
   const bool is_one_family = all_share(sites, &Site::family_key);
   if (sites[kBefore].size() != sites[kAfter].size()) {
     const std::size_t few = sites[kAfter].size() < sites[kBefore].size() ? kAfter : kBefore;
@@ -61,13 +62,16 @@ std::pair<Match, std::string_view> label(Basis basis, const BothSides<Sites>& si
   }
   if (is_one_family) return {Match::Variant, "same family"};
   if (basis == Basis::Mention) return {Match::Replaced, "the kernel's name has the op's"};
-  const bool has_op = !sites[kBefore][0]->op.empty();
-  if (has_op && is_one_op) return {Match::Replaced, "same op"};
+  if (is_one_op) return {Match::Replaced, "same op"};
   if (has_op && all_share(sites, &Site::outer_key)) return {Match::Replaced, "same outer op"};
   return {Match::Replaced, kByPlace};
 }
 
 }  // namespace
+
+bool is_replacement(Basis basis, const BothSides<Sites>& sites) {
+  return basis != Basis::Mention && label(basis, sites).first == Match::Replaced;
+}
 
 std::uint32_t Groups::group_with_key(Hash key) {
   const auto [known, is_new] = by_key_.try_emplace(key, groups_.size());

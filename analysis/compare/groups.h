@@ -25,6 +25,9 @@ struct Group {
   BothSides<std::vector<Member>> members;
 };
 
+// Whether a link has no better evidence than a shared op or place.
+bool is_replacement(Basis basis, const BothSides<std::vector<const Site*>>& sites);
+
 // Where an item's time is counted.
 struct Slot {
   std::uint32_t group = 0;

@@ -50,7 +50,7 @@ std::vector<Context> contexts_of(const Sequence& sequence, std::span<const Item>
     context.leads_call = item.op != std::exchange(last_call[index_of(context.kind)], item.op);
     EventId around = item.op;
     for (int i = 0; i < kMostScopes && around != kNoEvent; ++i, around = timeline.parent(around)) {
-      if (timeline.kind(around) == Kind::Range && !step_number(timeline.name(around)))
+      if (timeline.kind(around) == Kind::Range && !is_step_mark(timeline.name(around)))
         context.scope = mix(context.scope, hash_of(timeline.name(around)));
     }
     if (item.op == kNoEvent) continue;

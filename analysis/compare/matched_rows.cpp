@@ -142,7 +142,7 @@ class RowMaker {
         if (row.on(side)) whole_rows_[side][{row.on(side)->kind, row.on(side)->name}] = &row;
       }
     }
-    has_steps_ = all_runs(samples, [](const SteppedRun& run) { return !run.steady.empty(); });
+    has_steps_ = all_runs(samples, [](const SteppedRun& run) { return !run.weights.empty(); });
   }
 
   RowChanges by_name(const Pieces& pieces) const {
@@ -168,6 +168,27 @@ class RowMaker {
     return rows;
   }
 
+  RowChanges by_class(const Pieces& pieces) const {
+    std::map<Hash, Pieces> classes;
+    std::map<Hash, std::string_view> names;
+    const auto key_of = [&names](const Site& site) {
+      return names.try_emplace(std::hash<std::string_view>()(site.kernel_class), site.kernel_class)
+          .first->first;
+    };
+    for (const Piece& piece : pieces) {
+      if (on_gpu_) scatter(piece, key_of, classes);
+    }
+    RowChanges rows;
+    for (const auto& [key, alike] : classes) {
+      RowChange& row = rows.emplace_back(sum(alike, false));
+      labels_.label(row);
+      row.name = row.short_name = names[key];
+      if (row.match == Match::Same) row.reason = kSameClass;
+      row.children = by_name(alike);
+    }
+    return rows;
+  }
+
  private:
   RowChange op_row(const Pieces& pieces) const {
     RowChange row = sum(pieces, true);
@@ -187,6 +208,7 @@ class RowMaker {
       row.reason = runs_the_same ? "same op" : "same op, other " + what;
     }
     labels_.label(row);
+    if (row.match == Match::Same && row.name == kOutsideAnyOp) row.reason = "no op on either side";
     // A call with nothing inside it would only repeat itself.
     if (!on_gpu_ && row.children.size() == 1) row.children.clear();
     return row;
@@ -290,7 +312,7 @@ MatchedRows matched_rows(const Matching& matching, const Samples& samples, const
     }
   }
   const RowMaker maker(matching.subject(), samples, named, labels);
-  return {maker.by_op(pieces), maker.by_name(pieces)};
+  return {maker.by_op(pieces), maker.by_name(pieces), maker.by_class(pieces)};
 }
 
 }  // namespace warpsight

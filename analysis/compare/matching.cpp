@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "analysis/compare/repeated_rounds.h"
+#include "analysis/names/kernel_classes.h"
 #include "storage/model/parallel.h"
 #include "storage/model/progress.h"
 
@@ -44,15 +46,24 @@ std::vector<RunPair> pair_runs(const Samples& samples) {
   return pairs;
 }
 
-BothSides<std::vector<Step>> steps_of(const RunPair& pair) {
+BothSides<Steps> steps_to_align(const RunPair& pair) {
   const SteppedRun& before = *pair.runs[kBefore];
   const SteppedRun& after = *pair.runs[kAfter];
-  if (!before.found.steps.empty() && !after.found.steps.empty())
-    return {before.found.steps, after.found.steps};
-  BothSides<std::vector<Step>> rounds = {repeated_rounds(before.timeline()),
-                                         repeated_rounds(after.timeline())};
+  if (!before.steps.all.empty() && !after.steps.all.empty()) return {before.steps, after.steps};
+  BothSides<Steps> rounds = {Steps{.all = repeated_rounds(before.timeline())},
+                             Steps{.all = repeated_rounds(after.timeline())}};
   // Unequal counts may be layers on one side and steps on the other.
-  return rounds[kBefore].size() == rounds[kAfter].size() ? rounds : BothSides<std::vector<Step>>();
+  return rounds[kBefore].all.size() == rounds[kAfter].all.size() ? rounds : BothSides<Steps>();
+}
+
+// A kernel of no known class may stand for any.
+bool has_several_classes(const BothSides<std::vector<const Site*>>& sites) {
+  std::set<std::string_view> classes;
+  for (const std::vector<const Site*>& side : sites) {
+    for (const Site* site : side) classes.insert(site->kernel_class);
+  }
+  classes.erase(kOtherKernels);
+  return classes.size() > 1;
 }
 
 bool lists(const RowChange& row, std::size_t side, const Site& site) {
@@ -148,22 +159,41 @@ class Tally {
       if (sites[side].empty()) return;
     }
     if (link.basis == Basis::Place && !is_novel) return;
-    const BothSides<std::vector<Slot>> linked = groups_.linked_slots(link.basis, sites);
+    if (!has_several_classes(sites) || !is_replacement(link.basis, sites))
+      return join(link.basis, sites, positions, {}, slots);
+    // Unless they were fused, kernels take only the work of their own class.
+    std::set<std::string_view> classes;
+    for (const Site* site : sites[kBefore]) classes.insert(site->kernel_class);
+    for (const std::string_view each : classes) join(link.basis, sites, positions, each, slots);
+  }
+
+  // Only the sites of `only_class`, if one is given.
+  void join(Basis basis, const BothSides<std::vector<const Site*>>& sites,
+            const BothSides<std::vector<std::uint32_t>>& positions, std::string_view only_class,
+            BothSides<Slots>& slots) {
+    const auto is_taken = [only_class](const Site* site) {
+      return only_class.empty() || site->kernel_class == only_class;
+    };
+    BothSides<std::vector<const Site*>> taken;
     for (const std::size_t side : kSides) {
-      for (std::size_t i = 0; i < linked[side].size(); ++i)
-        slots[side][positions[side][i]] = linked[side][i];
+      std::ranges::copy_if(sites[side], std::back_inserter(taken[side]), is_taken);
+      if (taken[side].empty()) return;
+    }
+    const BothSides<std::vector<Slot>> linked = groups_.linked_slots(basis, taken);
+    for (const std::size_t side : kSides) {
+      auto slot = linked[side].begin();
+      for (std::size_t i = 0; i < sites[side].size(); ++i) {
+        if (is_taken(sites[side][i])) slots[side][positions[side][i]] = *slot++;
+      }
     }
   }
 
   void count(std::size_t side, const StepPair& pair, const Slots& slots) {
     if (!pair.counts[side] || !runs_.counts[side]) return;
     const std::span<const Item> all = items(side, pair);
-    const std::vector<Step>& steps = sequences_[side].steps();
-    const std::vector<Interval>& steady = runs_.runs[side]->steady;
+    const std::vector<double>& weights = runs_.runs[side]->weights;
     const std::size_t step = pair.segments[side] - 1;
-    const bool is_steady =
-        step < steps.size() && std::ranges::binary_search(steady, steps[step].span);
-    const double weight = is_steady ? 1 / static_cast<double>(steady.size()) : 0;
+    const double weight = step < weights.size() ? weights[step] : 0;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const Item& item = all[i];
       std::optional<Slot>& own = own_slots_[side][item.site];
@@ -193,7 +223,7 @@ Matching::Matching(const Samples& samples, Subject subject, const std::stop_toke
   Groups groups({samples[kBefore].size(), samples[kAfter].size()});
   const std::vector<RunPair> pairs = pair_runs(samples);
   for (const RunPair& pair : pairs) {
-    BothSides<std::vector<Step>> steps = steps_of(pair);
+    BothSides<Steps> steps = steps_to_align(pair);
     BothSides<Sequence> sequences;
     parallel_for(2, [&](std::size_t side) {
       sequences[side] = Sequence(pair.runs[side]->timeline(), subject, std::move(steps[side]));
@@ -203,7 +233,8 @@ Matching::Matching(const Samples& samples, Subject subject, const std::stop_toke
     tally.add(step_pairs, pairs.size(), stop);
     if (&pair != &pairs.front()) continue;
     runs_ = {pair.runs[kBefore]->analysed, pair.runs[kAfter]->analysed};
-    steps_are_guessed_ = pair.runs[kBefore]->steady.empty() || pair.runs[kAfter]->steady.empty();
+    steps_are_guessed_ =
+        pair.runs[kBefore]->steps.all.empty() || pair.runs[kAfter]->steps.all.empty();
     group_of_item_ = std::move(tally.group_of_item);
     sequences_ = std::move(sequences);
     step_pairs_ = std::move(step_pairs);
@@ -226,19 +257,28 @@ std::vector<Positions> Matching::paired_steps() const {
 Interval Matching::span_of(std::size_t side, std::optional<Positions> steps) const {
   const Sequence& of = sequences_[side];
   if (!steps) return {0, of.timeline().wall};
-  Interval span = of.steps()[(*steps)[side]].span;
+  Interval span = of.steps()[(*steps)[side]].window;
   for (const Item& item : of.items_of((*steps)[side] + 1)) {
-    if (item.is_in_step) span.end = std::max(span.end, of.timeline().end(item.event));
+    if (!item.is_in_step) continue;
+    span = {std::min(span.begin, of.timeline().start(item.event)),
+            std::max(span.end, of.timeline().end(item.event))};
   }
   return span;
 }
 
 std::optional<Positions> Matching::typical_steps() const {
   std::vector<std::pair<Nanos, Positions>> whole;
+  int best = 1;
   for (const Positions at : paired_steps()) {
-    if (steps(kBefore)[at[kBefore]].partial || steps(kAfter)[at[kAfter]].partial) continue;
-    whole.emplace_back(
-        steps(kBefore)[at[kBefore]].span.length() + steps(kAfter)[at[kAfter]].span.length(), at);
+    const Step& before = steps(kBefore)[at[kBefore]];
+    const Step& after = steps(kAfter)[at[kAfter]];
+    const int fitness = before.state == StepState::Partial || after.state == StepState::Partial ? 0
+                        : !before.is_steady() || !after.is_steady()                             ? 1
+                        : before.load != after.load                                             ? 2
+                                                                                                : 3;
+    if (fitness > best) whole.clear();
+    best = std::max(best, fitness);
+    if (fitness == best) whole.emplace_back(before.time() + after.time(), at);
   }
   if (whole.empty()) return std::nullopt;
   std::ranges::sort(whole);
@@ -283,7 +323,7 @@ const RowChange* Matching::row_with(std::size_t side, EventId event, const RowCh
 bool Matching::is_drawn(std::size_t side, const Item& item) const {
   if (subject_ == Subject::GpuWork) return true;
   const Timeline& timeline = sequences_[side].timeline();
-  return item.op == item.event && !step_number(timeline.name(item.event)) &&
+  return item.op == item.event && !is_step_mark(timeline.name(item.event)) &&
          (timeline.kind(item.event) == Kind::Op || 2 * item.time >= timeline.duration(item.event));
 }
 

@@ -37,7 +37,7 @@ class Matching {
   std::vector<Positions> paired_steps() const;
   // A step with the work that it launched, or with none given, the whole run.
   Interval span_of(std::size_t side, std::optional<Positions> steps) const;
-  // A pair of whole steps of middling length.
+  // A pair of middling length: of steady steps of equal load, if there is one.
   std::optional<Positions> typical_steps() const;
 
   // What a row stands for in the first run of a side.

@@ -1,6 +1,7 @@
 #include "analysis/compare/rows_by_name.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -64,22 +65,25 @@ std::vector<OpRow> measurement_rows(const Run& run) {
 std::map<RowKey, Nanos> self_time_per_step(const SteppedRun& run) {
   const Timeline& timeline = run.timeline();
   const std::vector<Nanos> self = self_times(timeline);
-  std::vector<Nanos> by_symbol(timeline.symbols.size());
+  std::vector<double> by_symbol(timeline.symbols.size());
   for (const Track& track : timeline.tracks) {
     if (track.role > TrackRole::Overhead) continue;
-    auto step = run.steady.begin();
+    const std::vector<Step>& steps = run.steps.all;
+    std::size_t step = 0;
     for (const EventId event : track.events) {
-      while (step != run.steady.end() && step->end <= timeline.start(event)) ++step;
-      if (step != run.steady.end() && step->contains(timeline.start(event)))
-        by_symbol[index_of(timeline.events.symbol[event])] += self[index_of(event)];
+      while (step < steps.size() && steps[step].span.end <= timeline.start(event)) ++step;
+      if (step < steps.size() && steps[step].span.contains(timeline.start(event)))
+        by_symbol[index_of(timeline.events.symbol[event])] +=
+            run.weights[step] * static_cast<double>(self[index_of(event)]);
     }
   }
   std::map<RowKey, Nanos> times;
   for (std::size_t i = 0; i < by_symbol.size(); ++i) {
     const Symbol& symbol = timeline.symbols[i];
-    times[{symbol.kind, std::string(row_name(timeline.strings[symbol.name]))}] += by_symbol[i];
+    times[{symbol.kind, std::string(row_name(timeline.strings[symbol.name]))}] +=
+        std::llround(by_symbol[i]);
   }
-  for (auto& [key, time] : times) time = std::max<Nanos>(0, time) / std::ssize(run.steady);
+  for (auto& [key, time] : times) time = std::max<Nanos>(0, time);
   return times;
 }
 

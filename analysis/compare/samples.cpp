@@ -4,7 +4,10 @@
 #include <map>
 #include <numeric>
 
-#include "analysis/overview/warm_up_steps.h"
+#include "analysis/compare/step_weights.h"
+#include "analysis/run_state.h"
+#include "analysis/statistics.h"
+#include "analysis/steps/focus.h"
 #include "storage/model/parallel.h"
 #include "storage/model/progress.h"
 
@@ -16,6 +19,10 @@ std::vector<Sample> executions(const std::vector<AnalysedRunPtr>& runs) {
   std::vector<Sample> singles;
   std::map<std::int64_t, std::size_t> times_seen;
   for (const AnalysedRunPtr& run : runs) {
+    const auto is_copy = [&run](const AnalysedRunPtr& earlier) {
+      return are_one_recording(*earlier->run, *run->run);
+    };
+    if (std::any_of(runs.data(), &run, is_copy)) continue;
     if (!run->run->rank) {
       singles.push_back({{run}});
       continue;
@@ -32,25 +39,10 @@ std::vector<Sample> executions(const std::vector<AnalysedRunPtr>& runs) {
 }
 
 void find_steps_of(SteppedRun& run, const std::string& range) {
-  run.host = std::make_shared<const HostActivity>(host_activity(run.timeline()));
-  const std::vector<Step>& marked = run.analysed->steps;
-  run.found = range.empty() && !marked.empty() ? FoundSteps{StepSource::Markers, {}, marked}
-                                               : find_steps(run.timeline(), range);
-  const std::vector<Step>& steps = run.found.steps;
-  if (!range.empty() && steps.empty())
-    throw Error(run.run().source + ": it has no range called '" + range + "' to take as a step");
-  if (run.found.source == StepSource::Repetition) return;
-  std::vector<bool> is_warm_up = warm_up_steps(steps, *run.host);
-  const auto whole_and_steady = [&] {
-    std::vector<Interval> spans;
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-      if (!steps[i].partial && !is_warm_up[i]) spans.push_back(steps[i].span);
-    }
-    return spans;
-  };
-  if (whole_and_steady().empty()) is_warm_up.assign(steps.size(), false);
-  run.steady = whole_and_steady();
-  run.warm_up_steps = static_cast<std::size_t>(run.whole_steps()) - run.steady.size();
+  run.steps = steps_of(*run.analysed, range);
+  if (!range.empty() && run.steps.all.empty())
+    throw Error(run.run().source + ": it has no range called or matching '" + range +
+                "' to take as a step");
 }
 
 Nanos rounded_mean(const std::vector<Nanos>& values) {
@@ -62,16 +54,50 @@ MaybeNanos value_of(const SteppedRun& run, MetricKey key) {
   if (key == MetricKey::Wall) return totals.wall;
   if (key == MetricKey::GpuTime) return totals.gpu_time;
   if (key == MetricKey::CpuSelf) return totals.cpu_self;
-  std::vector<Nanos> lengths;
-  lengths.reserve(run.steady.size());
-  for (const Interval step : run.steady) lengths.push_back(step.length());
-  return lengths.empty() ? MaybeNanos() : rounded_mean(lengths);
+  if (key == MetricKey::TimePerCall)
+    return run.calls > 0 && totals.wall ? MaybeNanos(*totals.wall / *run.calls) : std::nullopt;
+  const MaybeNanos time = run.step_time();
+  if (key == MetricKey::StepTime || !time) return time;
+  if (run.steps.steady_count < 2 || run.steps.is_chosen) return std::nullopt;
+  const std::vector<Nanos> pauses = working_pauses(run.steps);
+  return *time +
+         std::reduce(pauses.begin(), pauses.end()) / static_cast<Nanos>(run.steps.steady_count - 1);
+}
+
+template <class ValueOf, class Join>
+std::vector<Nanos> by_sample(const std::vector<Sample>& samples, const ValueOf& value_of_run,
+                             const Join& join) {
+  std::vector<Nanos> values;
+  for (const Sample& sample : samples) {
+    std::vector<Nanos> ranks;
+    for (const SteppedRun& run : sample) {
+      const MaybeNanos value = value_of_run(run);
+      if (!value) return {};
+      ranks.push_back(*value);
+    }
+    values.push_back(join(ranks));
+  }
+  return values;
 }
 
 }  // namespace
 
 std::int64_t SteppedRun::whole_steps() const {
-  return std::ranges::count(found.steps, false, &Step::partial);
+  return std::ssize(steps.all) - std::ranges::count(steps.all, StepState::Partial, &Step::state);
+}
+
+MaybeNanos SteppedRun::step_time(std::optional<StepKind> kind) const {
+  double sum = 0;
+  double weight = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    if (kind && steps.all[i].load.kind != kind) continue;
+    sum += weights[i] * static_cast<double>(steps.all[i].time());
+    weight += weights[i];
+  }
+  if (weight == 0) return std::nullopt;
+  // Where only rounding could set them apart, this is the step time that every command gives.
+  return std::abs(saturated(sum / weight) - *steps.mean) <= 1 ? *steps.mean
+                                                              : saturated(sum / weight);
 }
 
 std::size_t sample_count(const std::vector<AnalysedRunPtr>& runs) {
@@ -92,6 +118,7 @@ Samples samples_of(const Sides& sides, const CompareOptions& options) {
     throw_if_stopped(options.stop);
     find_steps_of(*traces[index], options.step_range);
   });
+  weigh_steps(samples);
   return samples;
 }
 
@@ -103,20 +130,19 @@ std::vector<const SteppedRun*> runs_of(const std::vector<Sample>& samples) {
   return runs;
 }
 
+std::vector<Nanos> values_of(const std::vector<Sample>& samples, StepKind kind) {
+  return by_sample(
+      samples, [kind](const SteppedRun& run) { return run.step_time(kind); }, rounded_mean);
+}
+
 std::vector<Nanos> values_of(const std::vector<Sample>& samples, MetricKey key) {
-  std::vector<Nanos> values;
-  for (const Sample& sample : samples) {
-    std::vector<Nanos> ranks;
-    for (const SteppedRun& run : sample) {
-      const MaybeNanos value = value_of(run, key);
-      if (!value) return {};
-      ranks.push_back(*value);
-    }
-    values.push_back(key == MetricKey::StepTime ? rounded_mean(ranks)
-                     : key == MetricKey::Wall   ? std::ranges::max(ranks)
-                                                : std::reduce(ranks.begin(), ranks.end()));
-  }
-  return values;
+  const auto join = [key](const std::vector<Nanos>& ranks) {
+    if (key == MetricKey::GpuTime || key == MetricKey::CpuSelf)
+      return std::reduce(ranks.begin(), ranks.end());
+    return key == MetricKey::Wall ? std::ranges::max(ranks) : rounded_mean(ranks);
+  };
+  return by_sample(
+      samples, [key](const SteppedRun& run) { return value_of(run, key); }, join);
 }
 
 }  // namespace warpsight

@@ -7,6 +7,7 @@
 
 #include "analysis/compare/name_keys.h"
 #include "analysis/gpu_activity.h"
+#include "analysis/names/kernel_classes.h"
 #include "analysis/names/short_name.h"
 #include "analysis/tables/op_table.h"
 #include "storage/model/merge_runs.h"
@@ -29,12 +30,16 @@ struct Entry {
 };
 using Lane = std::vector<Entry>;
 
-std::vector<Lane> gpu_lanes(const Timeline& timeline) {
+std::vector<Lane> gpu_lanes(const Timeline& timeline, Nanos earlier_work_end) {
   std::map<std::pair<std::optional<std::int64_t>, ProcessId>, Lane> by_gpu;
   for (const Track& track : timeline.tracks) {
     if (track.role != TrackRole::Stream) continue;
     Lane& lane = by_gpu[{timeline.process(track).device, timeline.thread(track).process}];
-    for (const EventId event : track.events) lane.push_back({launch_time(timeline, event), event});
+    for (const EventId event : track.events) {
+      const bool is_earlier =
+          timeline.parent(event) == kNoEvent && timeline.start(event) < earlier_work_end;
+      lane.push_back({is_earlier ? -1 : launch_time(timeline, event), event});
+    }
   }
   std::vector<Lane> lanes;
   for (auto& [gpu, lane] : by_gpu) {
@@ -68,7 +73,7 @@ class SiteFinder {
     for (const Symbol& symbol : timeline.symbols) {
       const std::string_view name = timeline.strings[symbol.name];
       symbols_.push_back({mix(hash_of(row_name(name)), index_of(symbol.kind)), symbol.kind,
-                          name.starts_with("aten::"), step_number(name).has_value()});
+                          name.starts_with("aten::"), is_step_mark(name)});
     }
   }
 
@@ -141,6 +146,9 @@ class SiteFinder {
       site.outer_op = named(item.outer_op).name;
       site.outer_key = named(item.outer_op).name_key;
     }
+    if (is_gpu_work(site.kind))
+      site.kernel_class =
+          kernel_class(short_name(site.name, site.kind), site.name, site.kind, site.op);
     site.key = mix(site.name_key, site.op_key);
     for_each_caller(item.event, [&](EventId caller) {
       if (facts(caller).kind == Kind::Op || facts(caller).is_aten)
@@ -183,15 +191,17 @@ bool Site::mentions(const Site& other) const {
   });
 }
 
-Sequence::Sequence(const Timeline& timeline, Subject subject, std::vector<Step> steps)
-    : timeline_(&timeline), steps_(std::move(steps)) {
+Sequence::Sequence(const Timeline& timeline, Subject subject, Steps steps)
+    : timeline_(&timeline), steps_(std::move(steps.all)) {
   const bool on_gpu = subject == Subject::GpuWork;
-  const std::vector<Lane> lanes = on_gpu ? gpu_lanes(timeline) : host_lanes(timeline);
+  const std::vector<Lane> lanes =
+      on_gpu ? gpu_lanes(timeline, steps_.empty() ? 0 : steps.earlier_work_end)
+             : host_lanes(timeline);
   const std::vector<Nanos> self = on_gpu ? std::vector<Nanos>() : self_times(timeline);
   std::vector<Nanos> ends;
   ends.reserve(steps_.size() + 1);
   for (const Step& step : steps_) ends.push_back(step.span.begin);
-  if (!steps_.empty()) ends.push_back(steps_.back().span.end);
+  if (!steps_.empty()) ends.push_back(steps_.back().launches.end);
   ends.push_back(INT64_MAX);
 
   std::size_t count = 0;
@@ -203,7 +213,9 @@ Sequence::Sequence(const Timeline& timeline, Subject subject, std::vector<Step> 
   for (const Nanos end : ends) {
     Segment segment{items_.size()};
     const std::size_t step = segments_.size() - 1;
-    const Nanos step_end = step < steps_.size() ? steps_[step].span.end : INT64_MIN;
+    const Nanos step_end = step >= steps_.size() ? INT64_MIN
+                           : on_gpu              ? steps_[step].launches.end
+                                                 : steps_[step].span.end;
     for (std::size_t i = 0; i < lanes.size(); ++i) {
       for (; next[i] < lanes[i].size() && lanes[i][next[i]].at < end; ++next[i]) {
         Item& item = items_.emplace_back(finder.item_of(lanes[i][next[i]].event));

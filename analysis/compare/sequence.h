@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/compare/change.h"
-#include "analysis/steps.h"
+#include "analysis/steps/steps.h"
 
 // A run as a list that can be aligned with another's.
 namespace warpsight {
@@ -26,7 +26,8 @@ struct Site {
   Kind kind = Kind::Other;
   std::string op;  // Empty if there is none.
   Kind op_kind = Kind::Op;
-  std::string outer_op;  // The op that the program called: aten::linear around aten::mm.
+  std::string_view kernel_class;  // Empty for a host call.
+  std::string outer_op;           // The op that the program called: aten::linear around aten::mm.
 
   Hash name_key = 0;
   Hash spelling_key = 0;
@@ -69,7 +70,7 @@ class Sequence {
   Sequence() = default;
   // The segments are what comes before the first step, each step, and what comes after the last.
   // GPU work goes by when it was launched. Within a segment, GPUs or threads follow each other.
-  Sequence(const Timeline& timeline, Subject subject, std::vector<Step> steps);
+  Sequence(const Timeline& timeline, Subject subject, Steps steps);
 
   const Timeline& timeline() const { return *timeline_; }
   const std::vector<Step>& steps() const { return steps_; }

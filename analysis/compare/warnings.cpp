@@ -7,6 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "analysis/gpu_activity.h"
+#include "analysis/host/host_activity.h"
+#include "analysis/names/activities.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
 #include "storage/model/text.h"
@@ -14,36 +16,10 @@
 namespace warpsight {
 namespace {
 
-using Runs = std::vector<AnalysedRunPtr>;
 using Warnings = std::vector<Comparison::Warning>;
 using Words = std::set<std::string>;
 
 constexpr BothSides<std::string_view> kSideNames = {"Before", "After"};
-
-std::int64_t count_of(const Runs& runs, std::initializer_list<Trouble> troubles) {
-  std::int64_t count = 0;
-  for (const AnalysedRunPtr& run : runs) {
-    for (const Trouble trouble : troubles) count += run->run->diagnostics.count(trouble);
-  }
-  return count;
-}
-
-// The share of a side's events that are known to be lost. All of them, if the amount is unknown.
-double lost_share(const Runs& runs) {
-  if (count_of(runs, {Trouble::Truncated}) > 0) return 1;
-  double kernels = 0;
-  double records = 0;
-  for (const AnalysedRunPtr& run : runs) {
-    kernels += static_cast<double>(run->totals.of(Kind::Kernel).count.value_or(0));
-    records +=
-        static_cast<double>(run->run->timeline ? run->totals.events : std::ssize(run->table.rows));
-  }
-  const auto lost_kernels =
-      static_cast<double>(count_of(runs, {Trouble::LaunchWithoutKernel, Trouble::Untimed}));
-  const auto dropped = static_cast<double>(count_of(runs, {Trouble::Dropped}));
-  return std::max(lost_kernels / std::max(1.0, kernels + lost_kernels),
-                  dropped / std::max(1.0, records + dropped));
-}
 
 // What `describe` says of any run of each side.
 template <class Describe>
@@ -86,22 +62,17 @@ void losses(const SteppedRun& run, Words& reasons) {
   }
 }
 
-// Set-up in the time that is compared, if it is a twentieth of that time or more.
-Nanos warm_up_in(const SteppedRun& run, bool compares_steps) {
+// The set-up in a run, if it is a twentieth of the run's time or more.
+Nanos warm_up_in(const SteppedRun& run) {
   const Totals& totals = run.analysed->totals;
   Nanos warm_up = 0;
   Nanos all = 0;
-  if (compares_steps) {
-    for (const Interval step : run.steady) {
-      warm_up += run.host->warm_up.coverage().within(step);
-      all += step.length();
-    }
-  } else if (run.run().timeline) {
-    warm_up = run.host->warm_up.coverage().total();
+  if (run.run().timeline) {
+    warm_up = run.analysed->host->set_up.total();
     all = run.timeline().wall;
   } else {
     for (const OpRow& row : run.analysed->table.rows) {
-      if (activity_named(row.name, row.kind) == Activity::WarmUp)
+      if (activity_named(row.name, row.kind) == Activity::Compiling)
         warm_up += row.cpu_self.value_or(0);
     }
     all = totals.cpu_self.value_or(0);
@@ -129,7 +100,7 @@ void warn_of_missing_data(const Samples& samples, Warnings& warnings) {
   }
 }
 
-void warn_of_the_runs_given(const Samples& samples, Warnings& warnings) {
+void warn_of_the_runs_given(const Sides& sides, const Samples& samples, Warnings& warnings) {
   // A shell lists after.json ahead of before.json.
   const auto is_only_called = [&](std::size_t side, std::string_view word, std::string_view other) {
     const std::string label = to_lower(samples[side][0][0].run().label);
@@ -147,7 +118,11 @@ void warn_of_the_runs_given(const Samples& samples, Warnings& warnings) {
       const Totals& of = sample[0].analysed->totals;
       totals.insert({of.wall, of.gpu_time, of.cpu_self});
     }
-    if (totals.size() < samples[side].size() && *totals.begin() != std::array<MaybeNanos, 3>{}) {
+    if (runs_of(samples[side]).size() < (side == kBefore ? sides.before : sides.after).size()) {
+      warnings.push_back({"repeated_run", fmt::format("{} holds a run twice", kSideNames[side]),
+                          "It counts once."});
+    } else if (totals.size() < samples[side].size() &&
+               *totals.begin() != std::array<MaybeNanos, 3>{}) {
       warnings.push_back(
           {"repeated_run", fmt::format("{} holds a run twice", kSideNames[side]),
            "Some runs have the very same totals, so the noise looks smaller than it is."});
@@ -170,26 +145,6 @@ void warn_of_the_set_up(const Samples& samples, Warnings& warnings) {
   }
   if (!all_runs(samples, [](const SteppedRun& run) { return run.run().timeline.has_value(); }))
     return;
-  const BothSides<Words> steps = gather(samples, [](const SteppedRun& run, Words& counts) {
-    const bool is_known = !run.found.steps.empty();
-    if (is_known) counts.insert(format_count(run.whole_steps()));
-  });
-  Words all_counts = steps[kBefore];
-  all_counts.insert(steps[kAfter].begin(), steps[kAfter].end());
-  if (all_counts.size() > 1) {
-    const auto list = [](const Words& counts) {
-      return counts.empty() ? "no" : fmt::format("{}", fmt::join(counts, " or "));
-    };
-    warnings.push_back(
-        {"different_steps", "The step counts differ",
-         fmt::format("Before has {} steps and after has {}, so their totals do not compare.",
-                     list(steps[kBefore]), list(steps[kAfter]))});
-  } else if (samples[kBefore][0][0].steady.empty() != samples[kAfter][0][0].steady.empty()) {
-    const std::size_t side = samples[kBefore][0][0].steady.empty() ? kAfter : kBefore;
-    warnings.push_back({"steps_on_one_side",
-                        fmt::format("Only {} has marked steps", to_lower(kSideNames[side])),
-                        "Whole runs are compared. Check that both do the same work."});
-  }
   const BothSides<Words> options = gather(samples, profiler_options);
   std::vector<std::string> differences;
   for (const std::size_t side : kSides) {
@@ -207,12 +162,12 @@ void warn_of_the_set_up(const Samples& samples, Warnings& warnings) {
 }
 
 void warn_of_warm_up(const Samples& samples, Warnings& warnings) {
-  const bool compares_steps =
-      all_runs(samples, [](const SteppedRun& run) { return !run.steady.empty(); });
+  // Steady steps have no warm-up, and what they compile is a cost like any other.
+  if (all_runs(samples, [](const SteppedRun& run) { return run.steps.mean.has_value(); })) return;
   BothSides<Nanos> most{};
   for (const std::size_t side : kSides) {
     for (const SteppedRun* run : runs_of(samples[side]))
-      most[side] = std::max(most[side], warm_up_in(*run, compares_steps));
+      most[side] = std::max(most[side], warm_up_in(*run));
   }
   const auto [before, after] = most;
   if (before == 0 && after == 0) return;
@@ -232,7 +187,8 @@ void warn_of_warm_up(const Samples& samples, Warnings& warnings) {
 
 }  // namespace
 
-Warnings comparability_warnings(const Samples& samples, bool is_unrelated) {
+Warnings comparability_warnings(const Sides& sides, const Samples& samples, const WorkCheck& work,
+                                bool is_unrelated) {
   Warnings warnings;
   if (is_unrelated) {
     warnings.push_back({"unrelated", "The profiles look unrelated",
@@ -240,23 +196,11 @@ Warnings comparability_warnings(const Samples& samples, bool is_unrelated) {
                         "--assume-related."});
   }
   warn_of_missing_data(samples, warnings);
-  warn_of_the_runs_given(samples, warnings);
+  if (!is_unrelated) warnings.insert(warnings.end(), work.warnings.begin(), work.warnings.end());
+  warn_of_the_runs_given(sides, samples, warnings);
   warn_of_the_set_up(samples, warnings);
   warn_of_warm_up(samples, warnings);
   return warnings;
-}
-
-bool lost_data_explains(const Sides& sides, const MetricChange& change) {
-  if (!change.delta()) return false;
-  const bool fell = *change.delta() <= 0;
-  const Runs& smaller = fell ? sides.after : sides.before;
-  const Runs& larger = fell ? sides.before : sides.after;
-  if (*change.delta() != 0 && count_of(larger, {Trouble::SuspectDuration}) > 0) return true;
-  const auto high = static_cast<double>(std::max(*change.before, *change.after));
-  const double gap = std::abs(static_cast<double>(*change.delta())) / std::max(high, 1.0);
-  // What was lost may have been longer than the average, so half the gap is enough.
-  const double lost = lost_share(smaller);
-  return lost > 0.01 && lost >= gap / 2;
 }
 
 }  // namespace warpsight

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/compare/evidence.h"
+#include "analysis/statistics.h"
 #include "analysis/units.h"
 
 namespace warpsight {
@@ -66,13 +67,16 @@ std::string without_runs(const Comparison& comparison, const MetricChange& chang
                         after.samples);
   text += ", so run-to-run noise is unmeasured";
   if (comparison.verdict == Verdict::Inconclusive) {
-    text += fmt::format(" and only a change beyond {:g} % is called",
-                        detectable_change(change, comparison.min_change) * 100);
+    text += fmt::format(
+        " and only a change beyond {:.3g} % is called",
+        (detectable_change(change, comparison.min_change) + comparison.call_error) * 100);
   }
   text += ". Three runs a side give an interval.";
-  if (comparison.evidence != Evidence::Steps) return text;
+  if (comparison.evidence != Evidence::Steps || !comparison.kinds.empty()) return text;
   const auto spread = [](const Comparison::Side& side) {
-    return format_duration(side.steps.front()) + " to " + format_duration(side.steps.back());
+    const std::string shortest = format_duration(side.steps.front());
+    const std::string longest = format_duration(side.steps.back());
+    return shortest == longest ? shortest : shortest + " to " + longest;
   };
   return fmt::format("{} Steps take {} before and {} after.", text, spread(before), spread(after));
 }
@@ -115,12 +119,6 @@ std::string amount_of(const RowChange& row) {
 
 }  // namespace
 
-std::string mid_sentence(std::string_view title) {
-  std::string text(title);
-  if (!text.starts_with("GPU")) text[0] = static_cast<char>(std::tolower(text[0]));
-  return text;
-}
-
 std::string before_and_after(const MetricChange& change) {
   const auto text = [](MaybeNanos time) {
     return time ? format_duration(*time) : std::string(kUnknown);
@@ -152,7 +150,9 @@ std::string headline_sentence(const Comparison& comparison) {
   if (comparison.is_unrelated) return "these look like profiles of different programs";
   if (!comparison.headline) return "the two sides have no total in common";
   const MetricChange& change = comparison.metric(*comparison.headline);
-  const std::string what = mid_sentence(metric_title(*comparison.headline));
+  const std::string what =
+      mid_sentence(metric_title(*comparison.headline)) +
+      (comparison.by_step && !comparison.kinds.empty() ? " at equal batch" : "");
   if (*change.delta() == 0) return fmt::format("{} did not change", what);
   const double size = std::abs(change.ratio().value_or(0) - 1);
   const std::string amount = change.ratio() && size >= 0.0005
@@ -170,13 +170,51 @@ std::string evidence_sentence(const Comparison& comparison) {
   if (comparison.is_unrelated) return "No verdict is given.";
   if (!comparison.headline) return "Only rows can be compared.";
   const MetricChange& change = comparison.metric(*comparison.headline);
-  if (change.data_missing) return "Missing or unequal data could explain the change.";
+  if (change.data_missing) return "Missing data or unequal work could explain the change.";
   std::string text =
       change.interval ? with_runs(comparison, change) : without_runs(comparison, change);
   const std::size_t warm_up =
       comparison.sides[kBefore].warm_up_steps + comparison.sides[kAfter].warm_up_steps;
   if (comparison.by_step && warm_up > 0) text += " Warm-up steps are left out.";
+  if (comparison.by_step && comparison.steps_are_guessed)
+    text += " The steps are guessed from what repeats.";
+  if (comparison.verdict != Verdict::Slower && !comparison.other_losses.empty())
+    text += " But " + describe_loss(comparison.other_losses[0]) + ".";
   return text;
+}
+
+std::string describe_loss(const Comparison::Loss& loss) {
+  return fmt::format("{} rose by {}", loss.what, format_duration(loss.growth));
+}
+
+std::vector<TitledChange> figures_to_show(const Comparison& comparison) {
+  std::vector<TitledChange> figures;
+  const MetricChange& step = comparison.metric(MetricKey::StepTime);
+  for (const MetricKey key : kMetricKeys) {
+    const MetricChange& change = comparison.metric(key);
+    // Steps that follow each other closely would only show their time twice.
+    const bool repeats_step =
+        key == MetricKey::StepPeriod && key != comparison.headline &&
+        (!change.delta() || (*change.before - *step.before <= *step.before / 50 &&
+                             *change.after - *step.after <= *step.after / 50));
+    if ((!change.before && !change.after) || repeats_step) continue;
+    figures.insert(key == comparison.headline ? figures.begin() : figures.end(),
+                   {std::string(metric_title(key)), &change});
+    if (key != MetricKey::StepTime) continue;
+    for (const Comparison::OfKind& of : comparison.kinds) {
+      const auto rate = [&of](Nanos time) {
+        return format_count(
+            saturated(*of.tokens * 1e9 / static_cast<double>(std::max<Nanos>(1, time))));
+      };
+      std::string title = std::string(step_kind_name(of.kind)) + " step time";
+      title[0] = static_cast<char>(std::toupper(title[0]));
+      // With one kind of step, its time is the step time.
+      if (comparison.kinds.size() == 1) figures.pop_back();
+      figures.push_back({std::move(title), &of.time,
+                         of.tokens ? rate(*of.time.before) + " → " + rate(*of.time.after) : ""});
+    }
+  }
+  return figures;
 }
 
 std::string explanation_sentence(const Comparison& comparison) {
@@ -229,7 +267,7 @@ std::vector<Remark> remarks_on(const Comparison& comparison) {
   if (std::abs(largest) < total / 500) return {};
   std::vector<Remark> remarks;
   for (const RowChange& row : rows) {
-    if (row.name == kOutsideAnyOp) continue;
+    if (row.name == kOutsideAnyOp && comparison.measure == RowMeasure::GpuSelf) continue;
     const Nanos delta = row.ranked().delta().value_or(0);
     if (remarks.size() == kMostRemarks ||
         ratio_of(std::abs(delta), std::abs(largest)) < kWorthMention)
@@ -238,10 +276,10 @@ std::vector<Remark> remarks_on(const Comparison& comparison) {
     const bool hides =
         remarks.size() == 1 && share >= 0.5 && (delta < 0) != (largest < 0) &&
         !comparison.metric(comparison.headline.value_or(MetricKey::Wall)).is_called();
-    remarks.push_back(
-        {row.short_name, hides ? fmt::format(", with {:.0f} % of the time, hides it {}.",
-                                             share * 100, amount_of(row))
-                               : fmt::format(" {} {}.", what_happened(row), amount_of(row))});
+    remarks.push_back({row.name == kOutsideAnyOp ? "The work outside any op" : row.short_name,
+                       hides ? fmt::format(", with {:.0f} % of the time, hides it {}.", share * 100,
+                                           amount_of(row))
+                             : fmt::format(" {} {}.", what_happened(row), amount_of(row))});
   }
   return remarks;
 }

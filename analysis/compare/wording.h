@@ -16,6 +16,16 @@ std::string headline_sentence(const Comparison& comparison);
 std::string evidence_sentence(const Comparison& comparison);
 // "The change is made up of compute −114.2 ms and GPU idle +12.2 ms." Empty with no explanation.
 std::string explanation_sentence(const Comparison& comparison);
+// A figure of the comparison, for a table or a card. It points into the comparison.
+struct TitledChange {
+  std::string title;
+  const MetricChange* change = nullptr;
+  std::string rates;  // For a kind of step, its tokens a second: "2,860 → 3,120".
+};
+// Those that a side has, the headline first.
+std::vector<TitledChange> figures_to_show(const Comparison& comparison);
+// "wall time outside the steady steps rose by 1.20 s"
+std::string describe_loss(const Comparison::Loss& loss);
 // "a.json and 2 more"
 std::string side_title(const Comparison::Side& side);
 // "GPU time per step"
@@ -29,8 +39,6 @@ std::string describe_interval(const MetricChange& change);
 std::string before_and_after(const MetricChange& change);
 // "−102.2 ms · 1.51× faster"
 std::string describe_change(const MetricChange& change);
-// A title for the middle of a sentence. "GPU" stays as it is.
-std::string mid_sentence(std::string_view title);
 
 // A sentence that begins with a name from the profile.
 struct Remark {

@@ -27,13 +27,19 @@ class Cases {
     if (largest_.size() > kKept) largest_.pop_back();
   }
 
+  // Time that is no case of its own.
+  void add_time(Nanos time) { total_ += time; }
+
   Nanos total() const { return total_; }
   std::int64_t count() const { return count_; }
   const Case& largest() const { return largest_.front(); }
+  const std::vector<Case>& largest_few() const { return largest_; }
   std::vector<EventId> events() const {
     std::vector<EventId> events;
     events.reserve(largest_.size());
-    for (const Case& one : largest_) events.push_back(one.event);
+    for (const Case& one : largest_) {
+      if (one.event != kNoEvent) events.push_back(one.event);
+    }
     return events;
   }
 

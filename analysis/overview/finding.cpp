@@ -13,7 +13,7 @@ struct Wording {
   std::string_view advice;
 };
 
-constexpr std::array<Wording, 10> kWordings = {{
+constexpr std::array<Wording, 15> kWordings = {{
     {"launch_bound", "The host launches work too slowly",
      "Launch fewer, larger kernels: CUDA graphs, fusion (torch.compile), or a larger batch. "
      "Profiling slows launches, so confirm with a plain timing."},
@@ -43,6 +43,21 @@ constexpr std::array<Wording, 10> kWordings = {{
     {"low_occupancy", "Kernels are too small to fill the GPU",
      "Give each launch more blocks (a larger batch, smaller tiles, split-K), or run independent "
      "kernels on separate streams."},
+    {"host_work", "Host work keeps the GPU waiting",
+     "Shorten that work, do it less often, or overlap it with GPU work. If the trace does not show "
+     "what it is, put a range around the suspects or profile with Python stacks."},
+    {"recompilation", "Code is compiled or loaded again after the warm-up",
+     "Find what changes between steps (TORCH_LOGS=recompiles). Mark those sizes as dynamic, pad "
+     "them to a few lengths, or meet every shape in the warm-up."},
+    {"allocator", "Allocating and freeing memory stalls the GPU",
+     "Reuse buffers or a memory pool. In PyTorch, remove calls of empty_cache(), leave more memory "
+     "free, or set PYTORCH_ALLOC_CONF=expandable_segments:True."},
+    {"queued", "Work waits long after its launch",
+     "A faster host would not help. Look for waits on an event, another stream or another rank, "
+     "for another process on this GPU, and for kernels that the profiler did not record."},
+    {"slow_steps", "Some steps are much slower than the rest",
+     "Compare a slow step with a usual one: --step N shows each. Work that comes now and then, "
+     "such as checkpoints, evaluation or logging, can be made rarer or moved to the background."},
 }};
 
 }  // namespace
@@ -69,6 +84,12 @@ void rank_findings(std::vector<Finding>& findings) {
     if (finding.at_stake <= 0 || finding.at_stake < (finding.out_of + 19) / 20) continue;
     if (!std::exchange(seen[index_of(finding.code)], true)) kept.push_back(std::move(finding));
   }
+  for (auto sign = kept.begin(); sign != kept.end(); ++sign) {
+    const auto cause = std::find_if(sign, kept.end(),
+                                    [&](const Finding& each) { return each.code == sign->cause; });
+    if (cause != kept.end()) std::rotate(sign, sign + 1, cause + 1);
+  }
+  std::ranges::stable_partition(kept, [](const Finding& each) { return !each.precedes_steps; });
   findings = std::move(kept);
 }
 

@@ -21,17 +21,25 @@ enum class FindingCode : std::uint8_t {
   ProfilerOverhead,
   DominantOp,
   LowOccupancy,
+  HostWork,
+  Recompilation,
+  Allocator,
+  Queued,
+  SlowSteps,
 };
 
 struct Finding {
   FindingCode code = FindingCode::LaunchBound;
   Nanos at_stake = 0;
-  Nanos out_of = 0;  // Wall time, or a summary's total.
+  Nanos out_of = 0;  // The steady steps, or with none wall time or a summary's total.
   std::string title;
   std::string evidence;
   std::string advice;
   std::vector<EventId> events;    // The largest cases, largest first. None in a summary.
   std::optional<Interval> where;  // The time to look at, if it is not that of the first event.
+  // The finding that this one is only a sign of, and comes after.
+  std::optional<FindingCode> cause;
+  bool precedes_steps = false;  // It is of the time before the steady steps, and comes last.
 };
 
 std::string_view finding_code(FindingCode code);

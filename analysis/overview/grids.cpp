@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "analysis/arguments.h"
+#include "analysis/host/host_gap.h"
 #include "analysis/names/short_name.h"
 #include "analysis/overview/profiler_cost.h"
 #include "analysis/statistics.h"
@@ -56,11 +57,12 @@ Grid finding_grid(const Overview& overview) {
              {"share", "Share", Unit::Share},
              {"title", "Finding"},
              {"message", "Evidence", Unit::Name},
-             {"advice", "Try"}}};
+             {"advice", "Try"},
+             time_column("step", "In a step")}};
   for (const Finding& finding : overview.findings) {
     grid.rows.push_back({std::string(finding_code(finding.code)), finding.at_stake,
                          share_cell(finding.at_stake, finding.out_of), finding.title,
-                         finding.evidence, finding.advice});
+                         finding.evidence, finding.advice, to_cell(overview.in_a_step(finding))});
   }
   return grid;
 }
@@ -107,18 +109,98 @@ Grid device_grid(const Overview& overview) {
 
 Grid step_grid(const Overview& overview, std::size_t gpu) {
   Grid grid{{{"number", "Step", Unit::Number},
-             {"state", "State"},
+             {"state", ""},
+             {"remark", "State"},
+             {"kind", "Kind"},
+             {"batch", "Batch", Unit::Count},
+             {"tokens", "Tokens", Unit::Count},
              time_column("start"),
-             time_column("duration", "Duration"),
+             time_column("time", "Time"),
+             time_column("duration", overview.gpus.empty() ? "" : "On the host"),
+             time_column("excess"),
+             time_column("pause"),
              time_column("gpu_time", "GPU time")}};
   add_split_columns(grid);
-  for (const StepOverview& step : overview.steps) {
-    const std::string state = step.partial ? "partial" : step.warm_up ? "warm-up" : "steady";
-    grid.rows.push_back(
-        {step.number, state, step.span.begin, step.span.length(), to_cell(step.gpu_time)});
-    if (gpu < step.splits.size()) add_split(grid.rows.back(), step.splits[gpu]);
-    grid.rows.back().resize(grid.headings.size());
+  // Of the host's parts, only those that some step has are worth a column.
+  const std::vector<TimePart> host_parts =
+      overview.host ? overview.parts() : std::vector<TimePart>();
+  for (const TimePart& part : host_parts)
+    grid.headings.push_back(
+        time_column(std::string(part.key), part.time > 0 ? std::string(part.title) : ""));
+  for (const Step& step : overview.steps.all) {
+    const std::size_t index = grid.rows.size();
+    const std::string state(state_name(step.state));
+    std::vector<Cell>& row = grid.rows.emplace_back(std::vector<Cell>{
+        step.number, state, step.is_slow() ? "slow" : state,
+        text_or_unknown(std::string(step_kind_name(step.load.kind))), to_cell(step.load.batch),
+        to_cell(step.load.tokens), step.span.begin, step.time(), step.span.length(), step.excess,
+        step.pause, to_cell(step.gpu_time)});
+    if (!overview.gpus.empty()) add_split(row, overview.gpus[gpu].steps[index]);
+    row.resize(grid.headings.size() - host_parts.size());
+    if (!overview.host) continue;
+    for (const TimePart& part : overview.parts_of_step(index, 0)) row.emplace_back(part.time);
   }
+  return grid;
+}
+
+Grid step_kind_grid(const Overview& overview) {
+  Grid grid{{{"kind", "Kind"},
+             {"steps", "Steps", Unit::Count},
+             time_column("step_time", "Mean"),
+             time_column("step_median", "Median"),
+             {"batch", "Mean batch", Unit::Count},
+             {"tokens_per_second", "Tokens a second", Unit::Count},
+             {"idle_share", "GPU idle", Unit::Share}}};
+  for (const StepKind kind : {StepKind::Prefill, StepKind::Decode, StepKind::Mixed}) {
+    Durations times;
+    Nanos time = 0;
+    Nanos idle = 0;
+    std::int64_t batches = 0;
+    std::optional<std::int64_t> tokens = 0;
+    for (std::size_t i = 0; i < overview.steps.all.size(); ++i) {
+      const Step& step = overview.steps.all[i];
+      if (!step.is_steady() || step.load.kind != kind) continue;
+      times.add(step.time());
+      time += step.time();
+      if (!overview.gpus.empty()) idle += overview.gpus[overview.busiest_gpu].steps[i].idle;
+      batches += step.load.batch.value_or(0);
+      tokens =
+          tokens && step.load.tokens ? std::optional(*tokens + *step.load.tokens) : std::nullopt;
+    }
+    const auto count = static_cast<std::int64_t>(times.size());
+    if (count == 0) continue;
+    grid.rows.push_back(
+        {std::string(step_kind_name(kind)), count, (time + count / 2) / count,
+         to_cell(std::move(times).spread().median), (batches + count / 2) / count,
+         tokens && time > 0 ? Cell(saturated(1e9 * share_of(*tokens, time))) : Cell(),
+         overview.gpus.empty() ? Cell() : share_cell(idle, time)});
+  }
+  return grid;
+}
+
+Grid part_grid(const Overview& overview) {
+  Grid grid{{{"part", ""},
+             {"title", "Part"},
+             {"ns", "Time", Unit::Duration},
+             time_column("step", "In a step"),
+             {"share", "Share", Unit::Share}}};
+  std::vector<TimePart> parts = overview.parts();
+  // The causes of idle time follow the three kinds of work.
+  std::vector<std::string> titles;
+  for (const TimePart& part : parts) {
+    const bool is_idle = !overview.gpus.empty() && titles.size() >= 3;
+    titles.push_back(is_idle ? "Idle: " + mid_sentence(part.title) : std::string(part.title));
+  }
+  const auto steps = static_cast<Nanos>(overview.focus.steps);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].time == 0) continue;
+    grid.rows.push_back({std::string(parts[i].key), titles[i], parts[i].time,
+                         steps > 1 ? Cell(parts[i].time / steps) : Cell(),
+                         share_cell(parts[i].time, overview.focus.total)});
+  }
+  std::ranges::stable_sort(grid.rows, std::greater(), [](const std::vector<Cell>& row) {
+    return std::get<std::int64_t>(row[2]);
+  });
   return grid;
 }
 
@@ -154,7 +236,7 @@ Grid gap_grid(const Timeline& timeline, const std::vector<Gap>& gaps) {
     grid.rows.push_back({std::string(cause_code(gap.cause)), std::string(cause_title(gap.cause)),
                          gap.span.length(), gap.span.begin,
                          behind == kNoEvent ? Cell() : Cell(event_label(timeline, behind)),
-                         event_label(timeline, gap.next)});
+                         gap.next == kNoEvent ? Cell() : Cell(event_label(timeline, gap.next))});
   }
   return grid;
 }
@@ -244,11 +326,34 @@ Grid for_people(Grid grid) {
 }
 
 std::string steps_sentence(const Overview& overview) {
-  const std::string found =
-      format_count(std::ssize(overview.steps), "step") + ", " + overview.steps_found_how + ".";
-  if (!overview.step_mean) return found + " None is steady, so there is no step time.";
-  return fmt::format("{} A steady step takes {} (median {}).", found,
-                     format_duration(*overview.step_mean), format_duration(*overview.step_median));
+  const Steps& steps = overview.steps;
+  std::string text = format_count(std::ssize(steps.all), "step") + ", " + steps.how + ".";
+  if (!steps.mean) return text + " None is steady, so there is no step time.";
+  const auto steady = static_cast<std::int64_t>(steps.steady_count);
+  text +=
+      steady == 1
+          ? fmt::format(" {} takes {}.", steps.all.size() == 1 ? "It" : "The steady one",
+                        format_duration(*steps.mean))
+          : fmt::format(" The {} steady ones take {} on average (median {}).", format_count(steady),
+                        format_duration(*steps.mean), format_duration(*steps.median));
+  if (const auto slow = std::ranges::count_if(steps.all, &Step::is_slow); slow > 0)
+    text += fmt::format(" {} of them {} slow.", format_count(slow), slow == 1 ? "is" : "are");
+  const Nanos between = time_between_steps(steps);
+  if (between > 0 && between / steady >= *steps.mean / 1000)
+    text += fmt::format(" Another {} in all pass between them.", format_duration(between));
+  return text;
+}
+
+std::string stake_of(const Overview& overview, const Finding& finding) {
+  const MaybeNanos in_a_step = overview.in_a_step(finding);
+  return (in_a_step ? format_duration(*in_a_step) + " a step" : format_duration(finding.at_stake)) +
+         " · " + format_share(share_of(finding.at_stake, finding.out_of));
+}
+
+std::string focus_title(const Overview& overview) {
+  return overview.focus.steps == 0   ? "the run"
+         : overview.focus.steps == 1 ? "the step"
+                                     : "the steady steps";
 }
 
 }  // namespace warpsight

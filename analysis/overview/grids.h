@@ -15,6 +15,10 @@ Grid gpu_grid(const Overview& overview);
 Grid device_grid(const Overview& overview);
 // The splits are those of one GPU.
 Grid step_grid(const Overview& overview, std::size_t gpu);
+// Prefill, decode and mixed steps apart. Empty for steps of no such kind.
+Grid step_kind_grid(const Overview& overview);
+// Where the time of the focus goes.
+Grid part_grid(const Overview& overview);
 Grid idle_cause_grid(const GpuOverview& gpu);
 Grid gap_grid(const Timeline& timeline, const std::vector<Gap>& gaps);
 Grid class_grid(const Overview& overview);
@@ -32,7 +36,11 @@ Grid heat_map_grid(const HeatMap& map);
 // Without the columns that have no title or no value.
 Grid for_people(Grid grid);
 
-// "12 steps, marked by the profiler. A steady step takes ..."
+// "12 steps, marked by the profiler. The 11 steady ones take ..."
 std::string steps_sentence(const Overview& overview);
+// "1.20 ms a step · 62.0 %"
+std::string stake_of(const Overview& overview, const Finding& finding);
+// "the steady steps", or "the run".
+std::string focus_title(const Overview& overview);
 
 }  // namespace warpsight

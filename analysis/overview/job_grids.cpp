@@ -43,7 +43,7 @@ Grid rank_grid(const ProfileOverview& profile) {
   for (std::size_t run = 0; run < profile.runs.size(); ++run) {
     grid.rows.push_back({profile.rank_of(run), profile.blame.costs[run], times_last[run],
                          sums[run].wait, sums[run].transfer, job.unmatched(run),
-                         to_cell(profile.runs[run].step_mean), job.offsets[run]});
+                         to_cell(profile.runs[run].steps.mean), job.offsets[run]});
   }
   return grid;
 }

@@ -2,147 +2,162 @@
 
 #include <algorithm>
 
+#include "analysis/overview/gpu_findings.h"
+#include "analysis/overview/headline.h"
+#include "analysis/overview/host_findings.h"
+#include "analysis/overview/limits.h"
+#include "analysis/overview/step_findings.h"
 #include "analysis/overview/table_findings.h"
-#include "analysis/overview/trace_findings.h"
-#include "analysis/overview/warm_up_steps.h"
-#include "analysis/statistics.h"
+#include "analysis/run_state.h"
+#include "analysis/steps/marks.h"
 #include "analysis/track_names.h"
+#include "storage/model/parallel.h"
 #include "storage/model/progress.h"
 
 namespace warpsight {
 namespace {
 
-GpuOverview describe_gpu(const Run& run, ProcessId process, const GpuWork& work,
-                         const std::shared_ptr<const HostActivity>& host) {
-  const Timeline& timeline = *run.timeline;
-  const Process& device = timeline.processes[index_of(process)];
-  GpuOverview gpu{process, gpu_name(device), device_model(run, device)};
-  gpu.span.begin = gpu.span.end = timeline.start(work.events.front());
+GpuOverview describe_gpu(const Overview& overview, const GpuWork& work) {
+  const Timeline& timeline = *overview.run().timeline;
+  const Process& device = timeline.processes[index_of(work.process)];
+  GpuOverview gpu{work.process, gpu_name(device), device_model(overview.run(), device)};
+  gpu.span = {timeline.start(work.events.front()), timeline.start(work.events.front())};
   for (const EventId event : work.events)
     gpu.span.end = std::max(gpu.span.end, timeline.end(event));
   gpu.split = work.layers.split(gpu.span);
   gpu.communication = work.layers.communication();
-  gpu.gaps = Gaps(timeline, host, work.events);
-  gpu.lead_in = explain_gap(timeline, *host, {0, gpu.span.begin}, work.events.front());
-  for (std::size_t i = 0; i < gpu.gaps.size(); ++i) {
-    const Gap gap = gpu.gaps[i];
-    GpuOverview::Idle& idle = gpu.idle_by_cause[index_of(gap.cause)];
-    idle.time += gap.span.length();
-    ++idle.gaps;
-  }
+  gpu.steps.reserve(overview.steps.all.size());
+  for (const Step& step : overview.steps.all) gpu.steps.push_back(work.layers.split(step.window));
   return gpu;
 }
 
-void add_gpu_to_steps(const Timeline& timeline, const GpuWork& work,
-                      std::optional<ProcessId> process, std::vector<StepOverview>& steps) {
-  if (steps.empty()) return;
-  for (StepOverview& step : steps) {
-    step.splits.push_back(work.layers.split(step.span));
-    step.gpu_time = step.gpu_time.value_or(0);
-  }
-  for (const EventId event : work.events) {
-    const Nanos launched = launch_time(timeline, event);
-    const auto after = std::ranges::partition_point(
-        steps, [launched](const Step& step) { return step.span.begin <= launched; });
-    if (after == steps.begin() || !(after - 1)->span.contains(launched)) continue;
-    const std::optional<ProcessId> launcher = launching_process(timeline, event);
-    if (!launcher || launcher == process) *(after - 1)->gpu_time += timeline.duration(event);
+void count_gaps(const Gaps& gaps, GpuOverview& gpu) {
+  for (std::size_t i = 0; i < gaps.size(); ++i) {
+    const Gap gap = gaps[i];
+    gpu.idle_by_cause[index_of(gap.cause)].time += gap.span.length();
+    ++gpu.idle_by_cause[index_of(gap.cause)].gaps;
   }
 }
 
-void time_steps(Overview& overview, const std::vector<Step>& steps, HostActivity& host) {
-  const std::vector<bool> is_warm_up = warm_up_steps(steps, host);
-  std::vector<Step> steady;
-  Durations lengths;
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    overview.steps[i].warm_up = is_warm_up[i];
-    if (steps[i].partial || is_warm_up[i]) continue;
-    steady.push_back(steps[i]);
-    lengths.add(steps[i].span.length());
-  }
-  if (steady.empty()) return;
-  for (std::size_t i = 0; is_warm_up[i]; ++i) host.steady_from = steps[i].span.end;
-  overview.step_mean = step_time(steady);
-  overview.step_median = std::move(lengths).spread().median;
-}
-
-void analyse_timeline(Overview& overview, std::string_view step_range,
-                      const std::stop_token& stop) {
-  const Run& run = overview.run();
-  const Timeline& timeline = *run.timeline;
-  const auto host = std::make_shared<HostActivity>(host_activity(timeline));
-  throw_if_stopped(stop);
-  const FoundSteps found = find_steps(timeline, step_range);
-  overview.step_source = found.source;
-  overview.steps_found_how = found.how;
-  overview.step_range_choices = step_range_choices(timeline);
-  for (const Step& step : found.steps) overview.steps.push_back({step});
-  time_steps(overview, found.steps, *host);
-
-  std::vector<std::vector<Finding>> findings;
-  for (const auto& [process, streams] : streams_by_gpu(timeline)) {
+void account_for_gpus(Overview& overview, std::vector<GpuWork> work, const std::stop_token& stop) {
+  std::vector<std::vector<Finding>> findings(work.size());
+  for (const GpuWork& each : work) overview.gpus.push_back(describe_gpu(overview, each));
+  parallel_for(2 * work.size(), [&](std::size_t job) {
     throw_if_stopped(stop);
-    std::vector<EventId> events = work_of(timeline, streams);
-    if (events.empty()) continue;
-    GpuLayers layers(timeline, events);
-    const GpuWork work{std::move(events), std::move(layers)};
-    const GpuOverview& gpu = overview.gpus.emplace_back(describe_gpu(run, process, work, host));
-    add_gpu_to_steps(timeline, work, found.process, overview.steps);
-    findings.push_back(gpu_findings(run, *host, gpu, work));
-    if (gpu.split.busy() > overview.gpus[overview.busiest_gpu].split.busy())
-      overview.busiest_gpu = overview.gpus.size() - 1;
-  }
-  for (std::size_t i = 0; i < findings.size(); ++i) {
+    GpuOverview& gpu = overview.gpus[job / 2];
+    if (job % 2 == 1) return count_gaps(work[job / 2].gaps, gpu);
+    gpu.focus = account_for(work[job / 2], overview.focus.windows);
+    findings[job / 2] = gpu_findings(overview.run(), overview.focus, work[job / 2], gpu.focus);
+  });
+  const auto busy = [](const GpuOverview& gpu) { return gpu.focus.split.busy(); };
+  const auto busiest = std::ranges::max_element(overview.gpus, {}, busy);
+  overview.busiest_gpu = static_cast<std::size_t>(busiest - overview.gpus.begin());
+  for (std::size_t i = 0; i < work.size(); ++i) {
     // A GPU that the program hardly uses is idle for no reason worth reporting.
-    if (overview.gpus[i].split.busy() < overview.gpus[overview.busiest_gpu].split.busy() / 10)
-      continue;
+    if (busy(overview.gpus[i]) < busy(*busiest) / 10) continue;
     for (Finding& finding : findings[i]) {
-      if (findings.size() > 1) finding.evidence = overview.gpus[i].name + ": " + finding.evidence;
+      if (work.size() > 1) finding.evidence = overview.gpus[i].name + ": " + finding.evidence;
       overview.findings.push_back(std::move(finding));
     }
   }
-  if (overview.gpus.empty()) overview.findings = host_findings(timeline, *host);
+  add_step_findings(overview, [&](const std::vector<Interval>& windows) {
+    return parts_of(account_for(work[overview.busiest_gpu], windows));
+  });
+  for (std::size_t i = 0; i < work.size(); ++i) overview.gpus[i].gaps = std::move(work[i].gaps);
 }
 
-std::vector<std::string> limits_of(const Overview& overview, std::string_view step_range) {
-  const Run& run = overview.run();
-  const Totals& totals = overview.analysed->totals;
-  std::vector<std::string> limits;
-  if (!run.timeline) {
-    if (!run.summary.rows.empty())
-      limits.emplace_back("A table has no timeline, so steps, overlap and idle gaps are unknown.");
-    return limits;
+void account_for_host(Overview& overview) {
+  const std::unique_ptr<const HostLayers> layers = host_layers(*overview.analysed, overview.steps);
+  if (!layers) return;
+  overview.host = account_for(*layers, overview.focus.windows);
+  for (const Step& step : overview.steps.all) {
+    std::array<Nanos, kHostPartCount>& parts = overview.host_steps.emplace_back();
+    layers->visit(step.window, [&parts](HostPart part, Interval span, EventId) {
+      parts[index_of(part)] += span.length();
+    });
   }
-  if (overview.gpus.empty()) {
-    limits.emplace_back("The trace has no GPU work, so nothing can be said of GPU time or gaps.");
-  } else if (totals.of(Kind::Api).count == 0) {
-    limits.emplace_back("The trace has no launch calls, so the causes of gaps are unknown.");
-  } else if (totals.of(Kind::Op).count == 0 && totals.of(Kind::Range).count == 0) {
-    limits.emplace_back("The trace has no host ops or ranges, so gaps cannot be traced to code.");
+  overview.findings = host_findings(overview, layers->thread());
+  add_step_findings(overview, [&](const std::vector<Interval>& windows) {
+    return parts_of(account_for(*layers, windows));
+  });
+}
+
+// Empty if the steady steps hold all of the run's work, so that its own table will do.
+std::optional<OpTable> steady_table(const Overview& overview, const std::stop_token& stop) {
+  const std::vector<Step>& steps = overview.steps.all;
+  const auto first = std::ranges::find_if(steps, &Step::is_steady);
+  if (first == steps.end()) return std::nullopt;
+  TimeWindow window = overview.steps.events_of(*first);
+  Nanos gpu_time = 0;
+  for (const Step& step : steps) {
+    if (!step.is_steady()) continue;
+    window.span.end = step.launches.end;
+    gpu_time += step.gpu_time.value_or(0);
   }
-  if (!overview.gpus.empty() && run.diagnostics.count(Trouble::LaunchWithoutKernel) > 0)
-    limits.emplace_back("Some launches have no kernel in the trace, so idle time is overstated.");
-  if (overview.steps.empty()) {
-    limits.push_back(step_range.empty()
-                         ? "No steps were found: none is marked, and nothing clearly repeats."
-                         : "No steps were found: no range is named " + std::string(step_range) +
-                               ".");
-  }
-  return limits;
+  if (gpu_time > 0 && gpu_time == overview.analysed->table.gpu_time) return std::nullopt;
+  return op_table(overview.run(), TableSpec{.window = window}, stop);
 }
 
 }  // namespace
 
+std::string_view bound_code(Bound bound) {
+  constexpr std::array<std::string_view, 8> kCodes = {"compute",   "communication", "copies",
+                                                      "launching", "host",          "data_loading",
+                                                      "set_up",    "unknown"};
+  return kCodes[index_of(bound)];
+}
+
+MaybeNanos Overview::in_a_step(const Finding& finding) const {
+  if (focus.steps < 2 || finding.precedes_steps) return std::nullopt;
+  return finding.at_stake / static_cast<Nanos>(focus.steps);
+}
+
+std::vector<TimePart> Overview::parts() const {
+  if (!gpus.empty()) return parts_of(gpus[busiest_gpu].focus);
+  return host ? parts_of(*host) : std::vector<TimePart>();
+}
+
+std::vector<TimePart> Overview::parts_of_step(std::size_t step, std::size_t gpu) const {
+  if (!gpus.empty()) return parts_of(gpus[gpu].steps[step]);
+  HostAccount account;
+  for (std::size_t part = 0; host && part < kHostPartCount; ++part)
+    account.parts[part].add({host_steps[step][part]});
+  return parts_of(account);
+}
+
 Overview overview_of(AnalysedRunPtr analysed, std::string_view step_range,
                      const std::stop_token& stop) {
-  Overview overview{std::move(analysed)};
-  if (overview.run().timeline) analyse_timeline(overview, step_range, stop);
-  for (Finding& finding : table_findings(*overview.analysed))
-    overview.findings.push_back(std::move(finding));
+  Overview overview{analysed, steps_of(*analysed, step_range)};
+  std::optional<OpTable> steady;
+  if (const std::optional<Timeline>& timeline = overview.run().timeline) {
+    overview.focus = focus_of(*timeline, overview.steps);
+    std::vector<GpuWork> work;
+    parallel_for(2, [&](std::size_t job) {
+      if (job == 0) {
+        work = work_by_gpu(*analysed, overview.steps);
+      } else {
+        overview.step_range_choices = step_range_choices(*timeline);
+        steady = steady_table(overview, stop);
+      }
+    });
+    work.empty() ? account_for_host(overview) : account_for_gpus(overview, std::move(work), stop);
+  }
+  const OpTable& table = steady ? *steady : analysed->table;
+  // Faster kernels gain nothing while the GPU mostly waits for the host.
+  const TimeSplit split =
+      overview.gpus.empty() ? TimeSplit() : overview.gpus[overview.busiest_gpu].focus.split;
+  const bool mostly_waits =
+      split.idle / 2 > split.busy() && analysed->totals.of(Kind::Api).count > 0;
+  for (Finding& finding : table_findings(*analysed, table, overview.focus)) {
+    if (!mostly_waits || finding.code != FindingCode::DominantOp)
+      overview.findings.push_back(std::move(finding));
+  }
+  if (gpu_work_is_missing(overview)) drop_findings_of_idle_time(overview.findings);
+  if (is_graph_capture(*analysed)) overview.findings.clear();
   rank_findings(overview.findings);
-  overview.classes = time_by_class(overview.analysed->table);
+  overview.classes = time_by_class(analysed->table);
   overview.limits = limits_of(overview, step_range);
-  overview.headline = headline_of(overview);
+  std::tie(overview.bound, overview.headline) = headline_of(overview, table);
   return overview;
 }
 

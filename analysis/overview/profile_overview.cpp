@@ -12,28 +12,13 @@
 namespace warpsight {
 namespace {
 
-// All that the analysis of ranks needs to know of a run's steps.
-struct RankSteps {
-  std::vector<std::pair<std::int64_t, Interval>> numbered;  // With the host's spans, in order.
-  std::optional<Interval> steady;  // From the first steady step to the end of the last.
-
-  // Empty between steps.
-  std::optional<std::int64_t> number_at(Nanos time) const {
-    const auto step = std::ranges::partition_point(
-        numbered, [time](const auto& before) { return before.second.end <= time; });
-    if (step == numbered.end() || !step->second.contains(time)) return std::nullopt;
-    return step->first;
+// When the host issued the work of the steady steps.
+std::optional<Interval> steady_launches(const Steps& steps) {
+  std::optional<Interval> time;
+  for (const Step& step : steps.all) {
+    if (step.is_steady()) time = Interval{time.value_or(step.launches).begin, step.launches.end};
   }
-};
-
-RankSteps rank_steps(const Overview& overview) {
-  RankSteps steps;
-  for (const auto& step : overview.steps) {
-    steps.numbered.emplace_back(step.number, step.span);
-    if (step.partial || step.warm_up) continue;
-    steps.steady = Interval{steps.steady.value_or(step.span).begin, step.span.end};
-  }
-  return steps;
+  return time;
 }
 
 void add_late_rank(ProfileOverview& profile) {
@@ -49,7 +34,7 @@ void add_late_rank(ProfileOverview& profile) {
   for (std::size_t run = 0; run < profile.runs.size(); ++run) {
     Overview& overview = profile.runs[run];
     Finding finding = make_finding(
-        FindingCode::LateRank, waits[run].total(), overview.run().timeline->wall,
+        FindingCode::LateRank, waits[run].total(), overview.focus.total,
         fmt::format("This rank waits {} in all for {}, in {}.", format_duration(waits[run].total()),
                     is_one ? fmt::format("rank {}", late) : "other ranks",
                     format_count(waits[run].count(), "collective")));
@@ -67,11 +52,17 @@ void add_late_rank(ProfileOverview& profile) {
     rank_findings(overview.findings);
     if (std::ranges::count(overview.findings, FindingCode::LateRank, &Finding::code) == 0) continue;
     for (Finding& other : overview.findings) {
-      if (other.code == FindingCode::ExposedCommunication)
-        other.advice =
-            "Deal with late ranks first, since waiting for them counts here. Then start "
-            "collectives earlier, tune their bucket size, or send less.";
+      if (other.code != FindingCode::ExposedCommunication) continue;
+      other.advice =
+          "Deal with late ranks first, since waiting for them counts here. Then start "
+          "collectives earlier, tune their bucket size, or send less.";
+      if (waits[run].total() <= other.at_stake / 2) continue;
+      other.cause = FindingCode::LateRank;
+      if (overview.bound == Bound::Communication)
+        overview.headline += fmt::format(" Most of that is waiting for {}.",
+                                         is_one ? fmt::format("rank {}", late) : "other ranks");
     }
+    rank_findings(overview.findings);
   }
 }
 
@@ -85,7 +76,7 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
   for (const AnalysedRunPtr& run : runs) {
     profile.runs.push_back(overview_of(run, step_range, stop));
     plain.push_back(run->run);
-    steady.push_back(rank_steps(profile.runs.back()).steady);
+    steady.push_back(steady_launches(profile.runs.back().steps));
   }
   profile.alignment = align_ranks(plain);
   if (profile.alignment.job) {
@@ -118,8 +109,7 @@ std::string job_headline(const ProfileOverview& profile) {
   if (blame.verdict == Blame::Verdict::Pipeline) {
     return fmt::format(
         "Of {} ranks, none is clearly slower: they wait mostly in sends and receives, as the "
-        "stages "
-        "of a pipeline do while it fills and drains.",
+        "stages of a pipeline do while it fills and drains.",
         count);
   }
   if (blame.verdict == Blame::Verdict::TakeTurns) {
@@ -188,15 +178,14 @@ std::string alignment_sentence(const ProfileOverview& profile) {
 }
 
 HeatMap straggler_map(const ProfileOverview& profile) {
-  std::vector<RankSteps> steps;
-  steps.reserve(profile.runs.size());
-  for (const Overview& overview : profile.runs) steps.push_back(rank_steps(overview));
   std::map<std::optional<std::int64_t>, std::vector<Nanos>> by_step;
   for (const Delay& delay : profile.blame.delays) {
     const Collective& collective = profile.alignment.job->collectives[delay.collective];
     const Nanos issued = issue_time(*profile.runs[collective.last].run().timeline,
                                     collective.share_of(collective.last)->event);
-    std::vector<Nanos>& waits = by_step[steps[collective.last].number_at(issued)];
+    const Step* step = profile.runs[collective.last].steps.launching_at(issued);
+    std::vector<Nanos>& waits =
+        by_step[step == nullptr ? std::nullopt : std::optional(step->number)];
     waits.resize(profile.runs.size());
     waits[delay.culprit] += delay.time;
   }

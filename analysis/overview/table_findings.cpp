@@ -4,12 +4,15 @@
 
 #include <fmt/core.h>
 
-#include "analysis/names/name_marks.h"
+#include "analysis/gpu_activity.h"
+#include "analysis/names/activities.h"
+#include "analysis/names/step_marks.h"
 #include "analysis/overview/cases.h"
-#include "analysis/overview/host_activity.h"
 #include "analysis/overview/profiler_cost.h"
 #include "analysis/statistics.h"
+#include "analysis/tables/waits.h"
 #include "analysis/units.h"
+#include "storage/model/text.h"
 
 namespace warpsight {
 namespace {
@@ -51,15 +54,13 @@ void add_host_rows(const OpTable& table, std::vector<Finding>& findings) {
                                  format_duration(rows.total), format_duration(*table.cpu_self),
                                  rows.largest->short_name)));
   };
-  add(FindingCode::WarmUp, Activity::WarmUp, "Set-up, module loading and compilation");
+  add(FindingCode::WarmUp, Activity::Compiling, "Set-up, module loading and compilation");
   add(FindingCode::ProfilerOverhead, Activity::Profiler, "The profiler's own records");
 
   const Nanos api_time = sum_rows(table, &SummaryRow::cpu_total, [](const OpRow& row) {
                            return row.kind == Kind::Api;
                          }).total;
-  const RowSum slowest = sum_rows(table, &SummaryRow::max, [](const OpRow& row) {
-    return is_allocation_call(row.name, row.kind);
-  });
+  const RowSum slowest = sum_rows(table, &SummaryRow::max, does(Activity::Allocating));
   // A context takes tens of milliseconds to create, and a cudaFree can also be waiting for kernels.
   constexpr Nanos kQuickestContext = 20'000'000;
   if (slowest.most > api_time / 2 && slowest.most >= kQuickestContext &&
@@ -76,8 +77,16 @@ void add_host_rows(const OpTable& table, std::vector<Finding>& findings) {
 // A table cannot show when the GPU is idle, but it bounds for how long.
 void add_idle_time(const OpTable& table, std::vector<Finding>& findings) {
   const Nanos gpu_time = table.gpu_time.value_or(0);
-  if (gpu_time <= 0) return;
   const RowSum loader = sum_rows(table, &SummaryRow::cpu_total, does(Activity::DataLoading));
+  if (gpu_time <= 0) {
+    if (loader.largest == nullptr || loader.most > table.cpu_self) return;
+    Finding& finding = findings.emplace_back(
+        make_finding(FindingCode::DataLoading, loader.most, *table.cpu_self,
+                     fmt::format("{} takes {} of {} of CPU time.", loader.largest->short_name,
+                                 format_duration(loader.most), format_duration(*table.cpu_self))));
+    finding.title = "The program waits for data";
+    return;
+  }
   if (loader.most > gpu_time) {
     findings.push_back(make_finding(
         FindingCode::DataLoading, loader.most - gpu_time, table.cpu_self.value_or(loader.most),
@@ -87,7 +96,7 @@ void add_idle_time(const OpTable& table, std::vector<Finding>& findings) {
   }
   const RowSum span = sum_rows(table, &SummaryRow::gpu_self,
                                [](const OpRow& row) { return row.kind == Kind::GpuRange; });
-  const Nanos set_up = sum_rows(table, &SummaryRow::cpu_self, does(Activity::WarmUp)).total;
+  const Nanos set_up = sum_rows(table, &SummaryRow::cpu_self, does(Activity::Compiling)).total;
   if (gpu_time < span.most / 2 && set_up < (span.most - gpu_time) / 2) {
     findings.push_back(make_finding(
         FindingCode::LaunchBound, span.most - gpu_time, span.most,
@@ -113,12 +122,12 @@ void add_gpu_rows(const OpTable& table, std::vector<Finding>& findings) {
                   format_duration(collectives), format_duration(total - collectives))));
 }
 
-void add_dominant(const AnalysedRun& analysed, const RowSum& rows, Nanos total,
+void add_dominant(const AnalysedRun& analysed, const Focus& focus, const RowSum& rows, Nanos total,
                   std::string_view unit, std::vector<Finding>& findings) {
   if (rows.most <= total / 2 || rows.most > total || analysed.table.rows.size() < 2) return;
   const OpRow& row = *rows.largest;
   Finding finding =
-      make_finding(FindingCode::DominantOp, rows.most, analysed.totals.wall.value_or(total),
+      make_finding(FindingCode::DominantOp, rows.most, analysed.run->timeline ? focus.total : total,
                    fmt::format("{} takes {}{}, which is {} of {} time.", row.short_name,
                                format_duration(rows.most),
                                row.calls ? " in " + format_count(*row.calls, "call") : "",
@@ -130,15 +139,17 @@ void add_dominant(const AnalysedRun& analysed, const RowSum& rows, Nanos total,
     const Nanos gpus = std::max<Nanos>(1, std::ssize(gpus_of(*timeline)));
     finding.out_of = std::min(finding.out_of, kMaxTime / gpus) * gpus;
     Cases cases;
-    for (const EventId event : events_of_row(*timeline, row.name, row.kind))
-      cases.add({timeline->duration(event), event});
+    for (const EventId event : events_of_row(*timeline, row.name, row.kind)) {
+      if (focus.windows.empty() || timeline->start(event) >= focus.windows.front().begin)
+        cases.add({timeline->duration(event), event});
+    }
     finding.events = cases.events();
   }
   findings.push_back(std::move(finding));
 }
 
-void add_dominant_op(const AnalysedRun& analysed, std::vector<Finding>& findings) {
-  const OpTable& table = analysed.table;
+void add_dominant_op(const AnalysedRun& analysed, const OpTable& table, const Focus& focus,
+                     std::vector<Finding>& findings) {
   const Nanos gpu_time = table.gpu_time.value_or(0);
   if (gpu_time > 0) {
     // Collectives and pageable copies have findings of their own.
@@ -151,17 +162,19 @@ void add_dominant_op(const AnalysedRun& analysed, std::vector<Finding>& findings
     const RowSum rows = sum_rows(table, &SummaryRow::gpu_self, [](const OpRow& row) {
       return is_gpu_work(row.kind) || row.kind == Kind::Op;
     });
-    if (covered.total <= gpu_time / 2) add_dominant(analysed, rows, gpu_time, "GPU", findings);
+    if (covered.total <= gpu_time / 2)
+      add_dominant(analysed, focus, rows, gpu_time, "GPU", findings);
   }
   // Where the GPU is busy, or the timeline shows it, host time may be only waiting.
   if (!table.cpu_self ||
       (gpu_time > 0 && (analysed.run->timeline || gpu_time > *table.cpu_self / 2)))
     return;
   const RowSum rows = sum_rows(table, &SummaryRow::cpu_self, [](const OpRow& row) {
-    return row.kind == Kind::Op && !does(Activity::WarmUp)(row) &&
-           !contains_any(row.name, {"ProfilerStep", "_local_scalar_dense"});
+    return row.kind == Kind::Op && !does(Activity::Compiling)(row) && !is_step_mark(row.name) &&
+           !does(Activity::DataLoading)(row) && !is_wait(row.name, row.kind) &&
+           !only_waits_for_device(row.name);
   });
-  add_dominant(analysed, rows, *table.cpu_self, "CPU", findings);
+  add_dominant(analysed, focus, rows, *table.cpu_self, "CPU", findings);
 }
 
 void add_profiler_cost(const Run& run, std::vector<Finding>& findings) {
@@ -180,7 +193,8 @@ void add_profiler_cost(const Run& run, std::vector<Finding>& findings) {
 
 }  // namespace
 
-std::vector<Finding> table_findings(const AnalysedRun& analysed) {
+std::vector<Finding> table_findings(const AnalysedRun& analysed, const OpTable& table,
+                                    const Focus& focus) {
   std::vector<Finding> findings;
   if (!analysed.run->timeline) {
     add_host_rows(analysed.table, findings);
@@ -189,7 +203,7 @@ std::vector<Finding> table_findings(const AnalysedRun& analysed) {
   }
   // Faster kernels gain nothing while the GPU mostly waits.
   if (std::ranges::count(findings, FindingCode::LaunchBound, &Finding::code) == 0)
-    add_dominant_op(analysed, findings);
+    add_dominant_op(analysed, table, focus, findings);
   add_profiler_cost(*analysed.run, findings);
   return findings;
 }

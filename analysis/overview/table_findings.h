@@ -4,11 +4,13 @@
 
 #include "analysis/analysed_run.h"
 #include "analysis/overview/finding.h"
+#include "analysis/steps/focus.h"
 
 namespace warpsight {
 
 // The findings that follow from rows and measurements, unranked and however small. For a trace
-// they are only those that its timeline does not give better.
-std::vector<Finding> table_findings(const AnalysedRun& analysed);
+// they are only those that its timeline does not give better. `table` is of the focus.
+std::vector<Finding> table_findings(const AnalysedRun& analysed, const OpTable& table,
+                                    const Focus& focus);
 
 }  // namespace warpsight

@@ -30,7 +30,7 @@ class GpuLayers {
 
   TimeSplit split(Interval window) const;
   Nanos communication() const { return communication_.total(); }
-  const Coverage& busy() const { return busy_; }
+  Nanos communication_in(Interval window) const { return communication_.within(window); }
 
  private:
   Coverage compute_;

@@ -7,7 +7,7 @@
 
 #include "analysis/arguments.h"
 #include "analysis/names/kernel_classes.h"
-#include "analysis/steps.h"
+#include "analysis/names/step_marks.h"
 #include "analysis/tables/aggregator.h"
 #include "analysis/tables/row_order.h"
 #include "analysis/tables/waits.h"

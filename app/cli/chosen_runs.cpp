@@ -5,15 +5,16 @@
 #include <fmt/core.h>
 
 #include "analysis/notes.h"
-#include "analysis/overview/find_steps.h"
+#include "analysis/steps/guesses.h"
+#include "analysis/steps/marks.h"
 #include "app/workflow/open.h"
 
 namespace warpsight::cli {
 namespace {
 
 void say_how_steps_were_found(const Run& run, const Scope& scope, Console& console) {
-  const FoundSteps found = find_steps(*run.timeline, scope.step_range);
-  if (found.source == StepSource::Optimizer || found.source == StepSource::Repetition)
+  if (!scope.step_range.empty() || !marked_steps(*run.timeline).all.empty()) return;
+  if (const Steps found = guessed_steps(*run.timeline); !found.all.empty())
     console.say(
         fmt::format("warpsight: {} has no marked steps; they are {}", run.label, found.how));
 }

@@ -68,8 +68,11 @@ class Commands {
     const ChosenRuns chosen = load_chosen();
     std::vector<IndexedRun> runs;
     runs.reserve(chosen.runs.size());
-    for (const RunPtr& run : chosen.runs)
-      runs.push_back({chosen.first_index + runs.size(), *analyse(run)});
+    for (const RunPtr& run : chosen.runs) {
+      AnalysedRun analysed = *analyse(run);
+      analysed.steps = steps_of(analysed, options_.scope.step_range);
+      runs.push_back({chosen.first_index + runs.size(), std::move(analysed)});
+    }
     console_.print(info_report(runs, options_.report));
   }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/compare/comparison.h"
+#include "analysis/compare/gate.h"
 #include "analysis/compare/recorded_side.h"
 #include "analysis/compare/samples.h"
 #include "analysis/compare/wording.h"
@@ -115,13 +116,10 @@ int diff_command(const Options& options, Console& console) {
   console.print(diff_report(comparison, options.report));
   for (const std::string& file : options.report_files) save_diff_report(comparison, file);
   if (!options.fail_if_slower_percent) return kDone;
-  const Gate gate = judge_gate(comparison, *options.fail_if_slower_percent / 100);
-  if (gate == Gate::Regression)
-    console.say(fmt::format("warpsight: regression: {}, and {:g} % is allowed",
-                            headline_sentence(comparison), *options.fail_if_slower_percent));
-  if (gate == Gate::CannotJudge)
-    console.say(fmt::format("warpsight: cannot judge: {}. {}", headline_sentence(comparison),
-                            evidence_sentence(comparison)));
+  const auto [gate, reason] = judge_gate(comparison, *options.fail_if_slower_percent / 100);
+  if (gate != Gate::Pass)
+    console.say(fmt::format("warpsight: {}: {}",
+                            gate == Gate::Regression ? "regression" : "cannot judge", reason));
   return gate == Gate::Pass ? kDone : gate == Gate::Regression ? kRegression : kCannotJudge;
 }
 

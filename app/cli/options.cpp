@@ -65,8 +65,9 @@ void add_scope(CLI::App& command, Options& options) {
                "Only this step, as analyze numbers them, and the GPU work that it launched")
       ->type_name("N");
   command
-      .add_option("--step-range", options.scope.step_range,
-                  "Take each call of this range as a step, for --step, analyze and diff")
+      .add_option(
+          "--step-range", options.scope.step_range,
+          "Take each call of the range with this name, or that matches this pattern, as a step")
       ->type_name("NAME");
 }
 

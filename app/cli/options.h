@@ -8,7 +8,6 @@
 
 #include "analysis/compare/change.h"
 #include "analysis/scope.h"
-#include "analysis/steps.h"
 #include "analysis/tables/op_table.h"
 #include "app/cli/recording_options.h"
 #include "app/workflow/reports/reports.h"

@@ -7,7 +7,7 @@
 #include <QMenu>
 #include <algorithm>
 
-#include "analysis/overview/find_steps.h"
+#include "analysis/steps/marks.h"
 #include "analysis/units.h"
 #include "app/workflow/reports/diff_report.h"
 #include "app/workflow/save.h"

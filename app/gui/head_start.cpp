@@ -3,7 +3,7 @@
 #include <QFile>
 #include <chrono>
 
-#include "analysis/steps.h"
+#include "analysis/steps/marks.h"
 #include "analysis/units.h"
 
 namespace warpsight {
@@ -13,7 +13,8 @@ RunPtr part_of(const Run& whole, const Scope& scope) {
   Run part = restrict_to(whole, scope);
   QStringList limits;
   if (scope.step) {
-    const bool is_marked = whole.timeline && !marked_steps(*whole.timeline).empty();
+    const bool is_marked =
+        whole.timeline && !marked_steps(*whole.timeline, scope.step_range).all.empty();
     limits << QString(is_marked ? "step %1" : "inferred step %1").arg(*scope.step);
   }
   if (scope.from) limits << QString::fromStdString("from " + format_duration(*scope.from));

@@ -58,7 +58,8 @@ std::string status_of(const AnalysedRun& analysed) {
   std::string status = run.label + " · " +
                        (run.timeline ? format_count(analysed.totals.events, "event")
                                      : format_count(std::ssize(analysed.table.rows), "row"));
-  if (!analysed.steps.empty()) status += " · " + format_count(std::ssize(analysed.steps), "step");
+  if (!analysed.steps.all.empty())
+    status += " · " + format_count(std::ssize(analysed.steps.all), "step");
   return status + " · " +
          (run.diagnostics.all().empty()
               ? "nothing repaired or lost"

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/run_state.h"
 #include "storage/db/document.h"
 #include "storage/import/importer.h"
 #include "storage/model/text.h"
@@ -38,6 +39,21 @@ void tell_labels_apart(std::vector<Run>& runs) {
   }
 }
 
+// A trace often lies beside its own export or saved copy, and is still one run.
+void drop_copies(std::vector<Run>& runs, std::vector<std::string>& messages) {
+  std::vector<Run> kept;
+  for (Run& run : runs) {
+    const auto first = std::ranges::find_if(
+        kept, [&run](const Run& each) { return are_one_recording(each, run); });
+    if (first == kept.end()) {
+      kept.push_back(std::move(run));
+    } else {
+      messages.push_back(fmt::format("a second copy of the run '{}'", first->label));
+    }
+  }
+  runs = std::move(kept);
+}
+
 Profile profile_of(std::vector<Run> runs, const Importer& importer) {
   tell_labels_apart(runs);
   Profile profile{.runs_per_input = {runs.size()}, .passed_over = importer.passed_over()};
@@ -53,14 +69,18 @@ Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
   Importer importer = make_importer(progress, scope.is_whole_run() ? nullptr : &finder);
   std::vector<Run> runs;
   std::vector<std::size_t> counts;
+  std::vector<std::string> copies;
   for (const std::string& input : inputs) {
     std::vector<Run> read = input == "-" ? importer.read("standard input", standard_input_source())
                                          : importer.read_path(input);
+    std::error_code unknown;
+    if (std::filesystem::is_directory(input, unknown)) drop_copies(read, copies);
     counts.push_back(read.size());
     std::ranges::move(read, std::back_inserter(runs));
   }
   Profile profile = profile_of(std::move(runs), importer);
   profile.runs_per_input = std::move(counts);
+  std::ranges::move(copies, std::back_inserter(profile.passed_over));
   return profile;
 }
 

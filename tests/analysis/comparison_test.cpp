@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "analysis/compare/gate.h"
 #include "analysis/compare/wording.h"
 #include "tests/support/traces.h"
 
@@ -67,7 +68,7 @@ TEST(Comparison, LostDataNeverReadsAsASpeedUp) {
   for (const Runs& after : {lossy, host_only}) {
     const Comparison comparison = compare({whole, after});
     EXPECT_EQ(comparison.verdict, Verdict::Inconclusive);
-    EXPECT_EQ(judge_gate(comparison, 0.05), Gate::CannotJudge);
+    EXPECT_EQ(judge_gate(comparison, 0.05).gate, Gate::CannotJudge);
     EXPECT_FALSE(comparison.warnings.empty());
     EXPECT_EQ(explanation_sentence(comparison) + remarks_sentence(comparison), "");
   }

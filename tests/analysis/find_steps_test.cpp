@@ -1,9 +1,8 @@
-#include "analysis/overview/find_steps.h"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "analysis/overview/overview.h"
+#include "analysis/steps/marks.h"
 #include "tests/support/stories.h"
 
 namespace warpsight::test {
@@ -27,16 +26,16 @@ Trace decoder(int passes, int embeddings = 1) {
   return trace;
 }
 
-FoundSteps steps_of(const Trace& trace, std::string_view range = {}) {
-  return find_steps(*trace.run()->timeline, range);
+Steps steps_of(const Trace& trace, std::string_view range = {}) {
+  return warpsight::steps_of(*analyse(trace.run()), range);
 }
 
 TEST(FindSteps, TakesPassesAndNeverLayers) {
-  const FoundSteps found = steps_of(decoder(4));
+  const Steps found = steps_of(decoder(4));
   EXPECT_EQ(found.source, StepSource::Repetition);
-  ASSERT_EQ(found.steps.size(), 4);
-  EXPECT_EQ(found.steps[1].span, (Interval{1'000'000, 2'000'000}));
-  EXPECT_EQ(steps_of(decoder(4, 3)).steps.size(), 4);
+  ASSERT_EQ(found.all.size(), 4);
+  EXPECT_EQ(found.all[1].span, (Interval{1'000'000, 2'000'000}));
+  EXPECT_EQ(steps_of(decoder(4, 3)).all.size(), 4);
   EXPECT_EQ(steps_of(decoder(1)).source, StepSource::None);
   EXPECT_EQ(steps_of(decoder(1, 3)).source, StepSource::None);
   EXPECT_EQ(steps_of(decoder(1, 0)).source, StepSource::None);
@@ -50,7 +49,7 @@ TEST(FindSteps, ALaunchSequenceCountsIfEachRoundReadsItsResult) {
     trace.slice("cuda_runtime", "cudaMemcpy", round * 1000 + 700, 50, args);
     trace.on(0, 7).slice("gpu_memcpy", "Memcpy DtoH", round * 1000 + 710, 20, args).on(100, 100);
   }
-  EXPECT_EQ(steps_of(trace).steps.size(), 5);
+  EXPECT_EQ(steps_of(trace).all.size(), 5);
 }
 
 TEST(FindSteps, EndsStepsWithTheOptimizer) {
@@ -59,10 +58,10 @@ TEST(FindSteps, EndsStepsWithTheOptimizer) {
     add_layers(trace, at);
     trace.slice("user_annotation", "Optimizer.step#SGD.step", at + 800, 100);
   }
-  const FoundSteps found = steps_of(trace);
+  const Steps found = steps_of(trace);
   EXPECT_EQ(found.source, StepSource::Optimizer);
-  ASSERT_EQ(found.steps.size(), 3);
-  EXPECT_EQ(found.steps[2].span, (Interval{1'900'000, 2'900'000}));
+  ASSERT_EQ(found.all.size(), 3);
+  EXPECT_EQ(found.all[2].span, (Interval{1'900'000, 2'900'000}));
 }
 
 TEST(FindSteps, UnevenStepsWithoutAGpuAreNotTakenInPairs) {
@@ -73,13 +72,13 @@ TEST(FindSteps, UnevenStepsWithoutAGpuAreNotTakenInPairs) {
     trace.slice("user_annotation", "Optimizer.step#SGD.step", at + length - 50, 50);
     at += length;
   }
-  EXPECT_EQ(steps_of(trace).steps.size(), 8);
+  EXPECT_EQ(steps_of(trace).all.size(), 8);
 }
 
 TEST(FindSteps, AChosenRangeComesFirst) {
   EXPECT_EQ(steps_of(starved_of_data()).source, StepSource::Markers);
-  EXPECT_EQ(steps_of(starved_of_data(), kLoader).steps[0].span.length(), 600'000);
-  EXPECT_EQ(steps_of(decoder(2), "layer").steps.size(), 12);
+  EXPECT_EQ(steps_of(starved_of_data(), kLoader).all[0].span.length(), 600'000);
+  EXPECT_EQ(steps_of(decoder(2), "layer").all.size(), 12);
   EXPECT_EQ(steps_of(decoder(4), "missing").source, StepSource::None);
   EXPECT_THAT(step_range_choices(*decoder(2).run()->timeline), testing::ElementsAre("layer"));
 }
@@ -88,11 +87,11 @@ TEST(FindSteps, WarmUpAndPartialStepsStayOutOfTheStepTime) {
   Trace trace = decoder(4).slice("overhead", "Lazy Function Loading", 750, 200);
   trace.op("aten::embedding", 4200, 10).kernel("gather", 4201, 4205, 5);
   const Overview overview = overview_of(analyse(trace.run()));
-  ASSERT_EQ(overview.steps.size(), 5);
-  EXPECT_TRUE(overview.steps[0].warm_up);
-  EXPECT_TRUE(overview.steps[4].partial);
-  EXPECT_EQ(overview.step_mean, 1'066'667);
-  EXPECT_EQ(overview.step_median, 1'000'000);
+  ASSERT_EQ(overview.steps.all.size(), 5);
+  EXPECT_EQ(overview.steps.all[0].state, StepState::WarmUp);
+  EXPECT_EQ(overview.steps.all[4].state, StepState::Partial);
+  EXPECT_EQ(overview.steps.mean, 1'066'667);
+  EXPECT_EQ(overview.steps.median, 1'000'000);
 }
 
 TEST(FindSteps, WorkBelongsToTheStepAndProcessThatLaunchedIt) {
@@ -100,8 +99,8 @@ TEST(FindSteps, WorkBelongsToTheStepAndProcessThatLaunchedIt) {
   trace.on(100, 101).kernel("backward", 900, 1100, 70);
   trace.on(200, 200).kernel("stranger", 950, 1200, 50);
   const Overview overview = overview_of(analyse(trace.run()));
-  EXPECT_EQ(overview.steps[0].gpu_time, 450'000);
-  EXPECT_EQ(overview.steps[1].gpu_time, 380'000);
+  EXPECT_EQ(overview.steps.all[0].gpu_time, 450'000);
+  EXPECT_EQ(overview.steps.all[1].gpu_time, 380'000);
 }
 
 }  // namespace

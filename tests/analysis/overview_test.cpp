@@ -38,7 +38,8 @@ Trace with_gap(std::int64_t next = 500) {
 }
 
 GapCause cause_in(const Trace& trace) {
-  return overview(trace).gpus.at(0).gaps.largest(1).at(0).cause;
+  const Overview result = overview(trace);
+  return result.gpus.at(0).gaps.largest(1, {result.gpus[0].span}).at(0).cause;
 }
 
 TEST(Overview, CountsEachMomentInOnePart) {
@@ -78,9 +79,10 @@ RC_GTEST_PROP(Overview, PartsAddUpToTheSpanAndMatchACountOfEveryMicrosecond, (st
   RC_ASSERT(gpu.split.exposed_copies == 1000 * std::ranges::count(first_kind, 2));
   Nanos busy = 0;
   Nanos gpu_time = 0;
-  for (const StepOverview& step : result.steps) {
-    RC_ASSERT(step.splits[0].total() == step.span.length());
-    busy += step.splits[0].busy();
+  for (std::size_t i = 0; i < result.steps.all.size(); ++i) {
+    const Step& step = result.steps.all[i];
+    RC_ASSERT(gpu.steps[i].total() == step.time());
+    busy += gpu.steps[i].busy();
     gpu_time += *step.gpu_time;
   }
   RC_ASSERT(busy == gpu.split.busy());
@@ -102,6 +104,9 @@ RC_GTEST_PROP(Overview, GapsAndTheirCausesAddUpToIdleTime, (std::uint32_t seed))
     RC_ASSERT(in_gaps == gpu.split.idle);
     RC_ASSERT(by_cause == gpu.split.idle);
   }
+  Nanos in_parts = 0;
+  for (const TimePart& part : result.parts()) in_parts += part.time;
+  RC_ASSERT(in_parts == result.focus.total);
   RC_ASSERT(std::ranges::is_sorted(result.findings, std::greater(), &Finding::at_stake));
 }
 

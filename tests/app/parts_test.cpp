@@ -7,7 +7,6 @@
 #include <rapidcheck/gtest.h>
 
 #include "analysis/scope.h"
-#include "analysis/steps.h"
 #include "app/workflow/open.h"
 #include "app/workflow/save.h"
 #include "tests/app/command.h"

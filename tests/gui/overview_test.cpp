@@ -7,9 +7,11 @@
 #include <gtest/gtest.h>
 
 #include "tests/gui/driver.h"
+#include "tests/support/loops.h"
 #include "tests/support/stories.h"
 #include "views/overview/heat_map_chart.h"
 #include "views/overview/sweep_chart.h"
+#include "views/theme.h"
 
 namespace warpsight::test {
 namespace {
@@ -49,7 +51,8 @@ TEST(OverviewPage, ComesFirstAndLeadsFromAFindingToItsEvent) {
   open_starved(app);
   EXPECT_THAT(app.label("overview_headline"), HasSubstr("Bound by data loading"));
   EXPECT_THAT(app.column("steps"), ElementsAre("1", "2", "3"));
-  EXPECT_THAT(app.column("idle_causes"), ElementsAre("Data loading"));
+  EXPECT_THAT(app.column("parts"),
+              ElementsAre("Idle: data loading", "Compute", "Idle: launching too slowly"));
   app.key(Qt::Key_C, Qt::ControlModifier | Qt::ShiftModifier);
   EXPECT_THAT(QApplication::clipboard()->text().toStdString(), HasSubstr("The GPU waits for data"));
   app.press("Show in timeline");
@@ -59,7 +62,7 @@ TEST(OverviewPage, ComesFirstAndLeadsFromAFindingToItsEvent) {
 TEST(OverviewPage, LeadsFromGapsStepsAndKernelsToTheTimeline) {
   Driver app;
   open_starved(app);
-  app.click_row("gaps", 1);
+  app.click_row("gaps", 2);
   EXPECT_EQ(app.timeline()->state().marked, (Interval{2'000'000, 2'620'000}));
   EXPECT_EQ(app.label("details_title"), "GPU idle for 620.0 µs");
   app.key(Qt::Key_0, Qt::ControlModifier);
@@ -88,6 +91,36 @@ TEST(OverviewPage, AClickInAGapNamesTheHostWork) {
   EXPECT_FALSE(app.timeline()->state().marked);
   app.click({qRound(app.timeline()->state().x_of(300'000.0)), app.point_of("gemm").y()});
   EXPECT_EQ(app.timeline()->state().marked, (Interval{0, 620'000}));
+}
+
+TEST(OverviewPage, AClickInAGapOfTheHostSaysWhatIsKnown) {
+  Driver app;
+  app.open({app.file("cpu.json", cpu_loop("", 1400).json())});
+  app.click({qRound(app.timeline()->state().x_of(2'700'000.0)), app.point_of("aten::mm").y()});
+  EXPECT_EQ(app.label("details_title"), "No op for 1.40 ms");
+  EXPECT_THAT(app.all_labels(), HasSubstr("70.0 % of the time of step 1"));
+  EXPECT_EQ(app.timeline()->state().marked, (Interval{2'000'000, 3'400'000}));
+}
+
+TEST(OverviewPage, TheOneSlowStepOfThousandsShowsInTheChartAndLeadsToIt) {
+  Driver app;
+  app.open({app.file("long.json", loop({.steps = 5000, .compiles_in = {2503}}).json())},
+           kAutomatic);
+  QWidget* steps = app.visible<QWidget>("step_chart");
+  const QImage picture = steps->grab().toImage();
+  int flag = 0;
+  while (flag < picture.width() && picture.pixel(flag, 6) != theme().slower) ++flag;
+  ASSERT_LT(flag, picture.width());
+  QTest::mouseClick(steps, Qt::LeftButton, {}, {flag + 2, 6});
+  app.settle();
+  EXPECT_EQ(app.timeline()->state().marked, (Interval{2'503'000'000, 2'554'000'000}));
+}
+
+TEST(OverviewPage, TheTimelineOpensOnTheSteadySteps) {
+  Driver app;
+  app.open({app.file("warm.json", loop({.compiles_in = {0}}).json())});
+  EXPECT_NEAR(app.timeline()->state().begin, 51'000'000, 200'000);
+  EXPECT_NEAR(app.timeline()->state().span, 5'000'000, 200'000);
 }
 
 TEST(OverviewPage, PutsRanksOnOneClock) {
@@ -122,7 +155,7 @@ TEST(OverviewPage, ClosingARankEndsTheJob) {
   app.key(Qt::Key_W, Qt::ControlModifier);
   EXPECT_EQ(app.timeline()->state().panes.size(), 1);
   app.press("Overview");
-  EXPECT_THAT(app.all_labels(), testing::Not(HasSubstr("most often last")));
+  EXPECT_THAT(app.all_labels(), testing::Not(HasSubstr("costs most")));
 }
 
 TEST(OverviewPage, PlotsASweepAgainstAnyParameter) {

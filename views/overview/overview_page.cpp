@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "analysis/overview/grids.h"
-#include "analysis/statistics.h"
-#include "analysis/units.h"
 #include "views/overview/cards.h"
-#include "views/overview/split_charts.h"
+#include "views/overview/split_bar.h"
+#include "views/overview/step_chart.h"
 #include "views/qt_text.h"
 #include "views/widgets.h"
 
@@ -52,9 +51,11 @@ void OverviewPage::show_overview(ProfileOverviewPtr profile, std::size_t run,
   add_headline();
   QBoxLayout* first = add_pair(own_);
   add_findings(first);
-  add_gpus(first);
+  add_split(first);
   add_steps(step_range);
-  add_idle_time();
+  QBoxLayout* second = add_pair(own_);
+  add_idle_time(second);
+  add_classes(second);
   add_top_rows();
   if (Grid grid = benchmark_grid(overview().run()); !grid.rows.empty())
     add_table(add_card(own_, tr("MEASUREMENTS")), "measurements", std::move(grid));
@@ -76,47 +77,66 @@ void OverviewPage::add_headline() {
 
 void OverviewPage::add_findings(QBoxLayout* parent) {
   QVBoxLayout* card = add_card(parent, tr("FINDINGS, BY TIME AT STAKE"));
-  for (const Finding& finding : overview().findings) add_finding(card, finding);
-  if (overview().findings.empty())
+  const std::vector<Finding>& findings = overview().findings;
+  if (findings.empty() || findings[0].precedes_steps)
     card->addWidget(paragraph(tr("No known cause has 5 % of the time at stake."), "quiet"));
+  for (const Finding& finding : findings) add_finding(card, finding);
   card->addStretch();
 }
 
 void OverviewPage::add_finding(QBoxLayout* card, const Finding& finding) {
   QHBoxLayout* line = row_layout(nullptr, {0, card->isEmpty() ? 0 : 8, 0, 0}, 10);
-  line->addWidget(paragraph(qt(finding.title), "title"), 1);
-  line->addWidget(new LineLabel(qt(format_duration(finding.at_stake) + " · " +
-                                   format_share(share_of(finding.at_stake, finding.out_of))),
-                                "warning"));
   card->addLayout(line);
-  card->addWidget(paragraph(one_line(finding.evidence)));
-  card->addWidget(paragraph(tr("Try: %1").arg(qt(finding.advice)), "quiet"));
-  if (finding.events.empty()) return;
-  const EventId event = finding.events.front();
-  const Interval around = finding.where.value_or(overview().run().timeline->interval(event));
-  line->addWidget(button(
-      tr("Show in timeline"), [this, event, around] { emit event_chosen(run_, event, around); },
-      "link"));
+  if (finding.precedes_steps) {
+    line->addWidget(paragraph(one_line(finding.evidence), "quiet"), 1);
+  } else {
+    line->addWidget(paragraph(qt(finding.title), "title"), 1);
+    line->addWidget(new LineLabel(qt(stake_of(overview(), finding)), "warning"));
+    card->addWidget(paragraph(one_line(finding.evidence)));
+    card->addWidget(paragraph(tr("Try: %1").arg(qt(finding.advice)), "quiet"));
+  }
+  if (finding.events.empty() && !finding.where) return;
+  const EventId event = finding.events.empty() ? kNoEvent : finding.events.front();
+  const Interval around =
+      finding.where ? *finding.where : overview().run().timeline->interval(event);
+  const auto show = [this, event, around] {
+    event == kNoEvent ? emit step_chosen(run_, around) : emit event_chosen(run_, event, around);
+  };
+  line->addWidget(button(tr("Show in timeline"), show, "link"));
 }
 
-void OverviewPage::add_gpus(QBoxLayout* parent) {
-  if (overview().gpus.empty() && overview().classes.empty()) return;
-  QVBoxLayout* card = add_card(parent, tr("GPU TIME"));
+void OverviewPage::add_split(QBoxLayout* parent) {
+  if (overview().parts().empty()) return;
+  QVBoxLayout* card =
+      add_card(parent, tr("WHERE THE TIME OF %1 GOES").arg(qt(focus_title(overview())).toUpper()));
   const std::size_t shown = std::min<std::size_t>(overview().gpus.size(), 64);
   for (const GpuOverview& gpu : std::span(overview().gpus).first(shown)) {
     card->addWidget(
-        new LineLabel(one_line(gpu.name + (gpu.model.empty() ? "" : " · ") + gpu.model + " · " +
-                               format_duration(gpu.span.length()) + " from first to last work")));
-    card->addWidget(new SplitBar(gpu.split));
+        new LineLabel(one_line(gpu.name + (gpu.model.empty() ? "" : " · ") + gpu.model)));
+    card->addWidget(new SplitBar(parts_of(gpu.focus.split)));
   }
   if (shown < overview().gpus.size())
     card->addWidget(
         new LineLabel(tr("and %1 more GPUs").arg(overview().gpus.size() - shown), "quiet"));
-  if (!overview().classes.empty()) add_table(card, "kernel_classes", class_grid(overview()));
+  if (overview().host) card->addWidget(new SplitBar(overview().parts()));
+  if (overview().gpus.size() > 1)
+    card->addWidget(new LineLabel(
+        tr("On %1").arg(one_line(overview().gpus[overview().busiest_gpu].name)), "quiet"));
+  add_table(card, "parts", part_grid(overview()));
+}
+
+void OverviewPage::add_classes(QBoxLayout* parent) {
+  if (!overview().classes.empty())
+    add_table(add_card(parent, tr("KERNEL CLASSES") + of_whole_run()), "kernel_classes",
+              class_grid(overview()));
+}
+
+QString OverviewPage::of_whole_run() const {
+  return overview().focus.steps > 0 ? tr(", IN THE WHOLE RUN") : QString();
 }
 
 void OverviewPage::add_steps(const std::string& step_range) {
-  if (overview().steps.empty() && overview().step_range_choices.empty() && step_range.empty())
+  if (overview().steps.all.empty() && overview().step_range_choices.empty() && step_range.empty())
     return;
   const std::size_t gpu = overview().busiest_gpu;
   QVBoxLayout* card = add_card(
@@ -124,10 +144,10 @@ void OverviewPage::add_steps(const std::string& step_range) {
                                        : tr("STEPS"));
   QHBoxLayout* line = row_layout(nullptr, {}, 8);
   card->addLayout(line);
-  line->addWidget(
-      paragraph(overview().steps.empty() ? tr("None was found. Choose the range that is one step.")
-                                         : one_line(steps_sentence(overview()))),
-      1);
+  line->addWidget(paragraph(overview().steps.all.empty()
+                                ? tr("None was found. Choose the range that is one step.")
+                                : one_line(steps_sentence(overview()))),
+                  1);
   std::vector<std::string> ranges = overview().step_range_choices;
   if (!step_range.empty() && std::ranges::count(ranges, step_range) == 0)
     ranges.push_back(step_range);
@@ -146,27 +166,25 @@ void OverviewPage::add_steps(const std::string& step_range) {
     });
     line->addWidget(choice);
   }
-  if (overview().steps.empty()) return;
+  if (overview().steps.all.empty()) return;
   const auto choose = [this](std::size_t step) {
-    emit step_chosen(run_, overview().steps[step].span);
+    emit step_chosen(run_, overview().steps.all[step].window);
   };
-  QBoxLayout* pair = add_pair(card);
-  if (!overview().gpus.empty() && overview().steps.size() > 1)
-    pair->addWidget(new StepChart(overview().steps, gpu, choose), 1);
-  QVBoxLayout* wider = column_layout(nullptr);
-  pair->addLayout(wider, 2);
-  add_table(wider, "steps", step_grid(overview(), gpu), choose);
+  if (overview().steps.all.size() > 1 && !overview().parts().empty())
+    card->addWidget(new StepChart({profile_, &overview()}, choose));
+  if (Grid kinds = step_kind_grid(overview()); !kinds.rows.empty())
+    add_table(card, "step_kinds", std::move(kinds));
+  add_table(card, "steps", step_grid(overview(), gpu), choose);
 }
 
-void OverviewPage::add_idle_time() {
+void OverviewPage::add_idle_time(QBoxLayout* parent) {
   if (overview().gpus.empty()) return;
   const GpuOverview& gpu = overview().gpus[overview().busiest_gpu];
-  if (gpu.gaps.empty()) return;
-  QBoxLayout* pair = add_pair(own_);
-  add_table(add_card(pair, tr("WHY %1 IS IDLE").arg(one_line(gpu.name))), "idle_causes",
-            idle_cause_grid(gpu));
-  const std::vector<Gap> gaps = gpu.gaps.largest(kTopRows);
-  add_table(add_card(pair, tr("LARGEST GAPS")), "gaps", gap_grid(*overview().run().timeline, gaps),
+  const std::vector<Gap> gaps = gpu.gaps.largest(kTopRows, overview().focus.windows);
+  if (gaps.empty()) return;
+  add_table(add_card(parent, tr("LARGEST GAPS OF %1 IN %2")
+                                 .arg(one_line(gpu.name), qt(focus_title(overview())).toUpper())),
+            "gaps", gap_grid(*overview().run().timeline, gaps),
             [this, gaps](std::size_t row) { emit gap_chosen(run_, gaps[row]); });
 }
 
@@ -176,7 +194,7 @@ void OverviewPage::add_top_rows() {
   const auto add = [&](const QString& title, const char* name,
                        const std::vector<const OpRow*>& rows) {
     if (rows.empty()) return;
-    add_table(add_card(pair, title), name, top_row_grid(table, rows),
+    add_table(add_card(pair, title + of_whole_run()), name, top_row_grid(table, rows),
               [this, rows](std::size_t row) { emit row_chosen(*rows[row]); });
   };
   add(tr("TOP KERNELS AND COPIES"), "top_kernels", top_kernels(table, kTopRows));

@@ -44,10 +44,13 @@ class OverviewPage : public QScrollArea {
   void add_headline();
   void add_findings(QBoxLayout* parent);
   void add_finding(QBoxLayout* card, const Finding& finding);
-  void add_gpus(QBoxLayout* parent);
+  void add_split(QBoxLayout* parent);
   void add_steps(const std::string& step_range);
-  void add_idle_time();
+  void add_idle_time(QBoxLayout* parent);
+  void add_classes(QBoxLayout* parent);
   void add_top_rows();
+  // For the title of a card, where the cards above it are of the steady steps alone.
+  QString of_whole_run() const;
 
   ProfileOverviewPtr profile_;
   std::size_t run_ = 0;

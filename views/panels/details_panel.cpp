@@ -5,6 +5,7 @@
 #include <QScrollBar>
 #include <algorithm>
 
+#include "analysis/arguments.h"
 #include "analysis/event_facts.h"
 #include "analysis/event_peers.h"
 #include "analysis/gpu_activity.h"
@@ -14,6 +15,7 @@
 #include "analysis/names/short_name.h"
 #include "analysis/notes.h"
 #include "analysis/overview/gaps.h"
+#include "analysis/overview/host_gap_text.h"
 #include "analysis/tables/op_columns.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
@@ -35,8 +37,7 @@ std::vector<Attribute> facts_of_run(const AnalysedRun& analysed) {
   const Totals& totals = analysed.totals;
   std::vector<Attribute> facts;
   for (const auto& [name, time] :
-       {std::pair("Wall time", totals.wall),
-        std::pair("Mean of all steps", step_time(analysed.steps)),
+       {std::pair("Wall time", totals.wall), std::pair("Step time", analysed.steps.mean),
         std::pair("GPU time", totals.gpu_time), std::pair("GPU busy", totals.gpu_busy),
         std::pair("Self CPU time", totals.cpu_self)}) {
     if (time) facts.push_back({name, format_duration(*time)});
@@ -206,8 +207,10 @@ void DetailsPanel::show_event(const Scene& scene, EventId event) {
   const Timeline& timeline = scene.timeline();
   const Kind kind = timeline.kind(event);
   const EventFacts facts = facts_of(timeline, event);
+  const EventId op = op_around(timeline, event);
   begin(scene.label(event),
-        kind == Kind::Kernel ? kernel_class(scene.label(event), timeline.name(event), kind)
+        kind == Kind::Kernel ? kernel_class(scene.label(event), timeline.name(event), kind,
+                                            op == kNoEvent ? "" : timeline.name(op))
                              : kind_name(kind),
         demangle(timeline.name(event)));
   add_section(is_gpu_work(kind) ? tr("This launch") : tr("This event"));
@@ -232,14 +235,25 @@ void DetailsPanel::show_gap(const Scene& scene, const Gap& gap) {
   begin("GPU idle for " + format_duration(gap.span.length()), cause_title(gap.cause));
   content_->addSpacing(6);
   content_->addWidget(paragraph(one_line(describe(timeline, gap))));
-  const auto add_chain = [&](const QString& title, EventId event) {
-    if (event == kNoEvent) return;
-    std::vector<EventId> chain = facts_of(timeline, event).callers;
-    chain.push_back(event);
-    add_events(scene, title, chain, true);
-  };
-  add_chain(tr("Host work behind it"), host_work_behind(timeline, gap));
-  add_chain(tr("Ended by"), gap.next);
+  add_chain(scene, tr("Host work behind it"), host_work_behind(timeline, gap));
+  add_chain(scene, tr("Ended by"), gap.next);
+}
+
+void DetailsPanel::show_host_gap(const Scene& scene, const Overview& overview, const HostGap& gap) {
+  begin("No op for " + format_duration(gap.span.length()), "Gap of the host");
+  content_->addSpacing(6);
+  for (const std::string& fact : describe(overview, gap))
+    content_->addWidget(paragraph(one_line(fact)));
+  add_chain(scene, tr("Inside"), gap.around);
+  add_chain(scene, tr("Follows"), gap.before);
+  add_chain(scene, tr("Ended by"), gap.after);
+}
+
+void DetailsPanel::add_chain(const Scene& scene, const QString& title, EventId event) {
+  if (event == kNoEvent) return;
+  std::vector<EventId> chain = facts_of(scene.timeline(), event).callers;
+  chain.push_back(event);
+  add_events(scene, title, chain, true);
 }
 
 void DetailsPanel::show_row(const OpRow& row) {
@@ -278,16 +292,16 @@ void DetailsPanel::show_run(const AnalysedRun& analysed) {
   }
   if (gpus.size() > 16)
     content_->addWidget(new LineLabel(tr("and %1 more").arg(gpus.size() - 16), "quiet"));
-  if (!analysed.steps.empty()) {
+  if (const std::vector<Step>& all = analysed.steps.all; !all.empty()) {
     std::vector<Attribute> steps;
-    for (const Step& step :
-         std::span(analysed.steps).first(std::min<std::size_t>(analysed.steps.size(), 12))) {
+    for (const Step& step : std::span(all).first(std::min<std::size_t>(all.size(), 12))) {
       steps.push_back({"Step " + std::to_string(step.number),
-                       format_duration(step.span.length()) + (step.partial ? ", partial" : "")});
+                       format_duration(step.time()) +
+                           (step.is_slow()     ? ", slow"
+                            : step.is_steady() ? ""
+                                               : ", " + std::string(state_name(step.state)))});
     }
-    add_section(steps.size() < analysed.steps.size()
-                    ? tr("First of %1 steps").arg(analysed.steps.size())
-                    : tr("Steps"));
+    add_section(steps.size() < all.size() ? tr("First of %1 steps").arg(all.size()) : tr("Steps"));
     add_facts(steps);
   }
   if (!run.diagnostics.all().empty()) add_section(tr("Diagnostics"));
@@ -300,7 +314,7 @@ void DetailsPanel::show_run(const AnalysedRun& analysed) {
   if (!run.timeline) return;
   add_section(tr("Getting around"));
   add_facts(std::vector<Attribute>{{"Click", "Details, launch arrows"},
-                                   {"Click a GPU gap", "Why it is idle"},
+                                   {"Click a gap", "What is known of it"},
                                    {"Drag", "Select a range"},
                                    {"W S, Ctrl+wheel", "Zoom"},
                                    {"A D, Shift+drag", "Pan"},

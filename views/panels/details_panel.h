@@ -9,6 +9,8 @@ class QVBoxLayout;
 
 namespace warpsight {
 
+struct HostGap;
+struct Overview;
 class BackgroundTask;
 class LazyLaunchIndex;
 struct EventPeers;
@@ -24,6 +26,7 @@ class DetailsPanel : public QScrollArea {
   void show_run(const AnalysedRun& analysed);
   void show_event(const Scene& scene, EventId event);
   void show_gap(const Scene& scene, const Gap& gap);
+  void show_host_gap(const Scene& scene, const Overview& overview, const HostGap& gap);
   void show_row(const OpRow& row);
   // Lets go of the last run.
   void clear();
@@ -36,6 +39,8 @@ class DetailsPanel : public QScrollArea {
   void begin(std::string_view title, std::string_view subtitle, std::string_view full_name = {});
   void add_section(const QString& title);
   void add_facts(std::span<const Attribute> facts);
+  // An event below the events around it, if there is one.
+  void add_chain(const Scene& scene, const QString& title, EventId event);
   void add_events(const Scene& scene, const QString& title, std::span<const EventId> events,
                   bool as_chain);
   void find_peers(const Scene& scene, EventId event);

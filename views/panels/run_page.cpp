@@ -4,6 +4,7 @@
 #include <QSplitter>
 #include <algorithm>
 
+#include "analysis/host/host_gap.h"
 #include "views/panels/details_panel.h"
 #include "views/panels/summary_view.h"
 #include "views/tables/op_table_panel.h"
@@ -38,6 +39,7 @@ RunPage::RunPage(Renderer renderer)
   connect(timeline_, &TimelineView::selection_changed, this, &RunPage::follow_timeline);
   connect(timeline_, &TimelineView::range_changed, this, &RunPage::follow_range);
   connect(timeline_, &TimelineView::gpu_clicked, this, &RunPage::explain_idle);
+  connect(timeline_, &TimelineView::host_clicked, this, &RunPage::explain_host_gap);
   connect(table_, &OpTablePanel::range_dismissed, timeline_, &TimelineView::clear_range);
   connect(table_, &OpTablePanel::events_chosen, this, &RunPage::follow_table);
   connect(table_, &OpTablePanel::row_chosen, details_, &DetailsPanel::show_row);
@@ -93,13 +95,8 @@ void RunPage::use_overview(std::shared_ptr<const ProfileOverview> profile,
 
 void RunPage::show_found_steps() {
   for (std::size_t i = 0; profile_ && i < profile_runs_.size(); ++i) {
-    const Overview& overview = profile_->runs[i];
-    if (!profile_runs_[i].scene) continue;
-    std::optional<std::vector<Step>> found;
-    if (overview.step_source != StepSource::Markers && !overview.steps.empty())
-      found.emplace(overview.steps.begin(), overview.steps.end());
-    timeline_->use_steps(*profile_runs_[i].scene, std::move(found),
-                         QString::fromStdString(overview.steps_found_how));
+    if (profile_runs_[i].scene)
+      timeline_->use_steps(*profile_runs_[i].scene, {profile_, &profile_->runs[i].steps});
   }
 }
 
@@ -115,12 +112,10 @@ void RunPage::show_job() {
   share_height();
 }
 
-// The overview finds steps where the run marks none.
+// The overview has the steps of the range that the user chose.
 void RunPage::offer_steps() {
-  if (const std::optional<std::size_t> place = place_in_profile(run_)) {
-    const std::vector<StepOverview>& steps = profile_->runs[*place].steps;
-    table_->offer_steps({steps.begin(), steps.end()});
-  }
+  if (const std::optional<std::size_t> place = place_in_profile(run_))
+    table_->offer_steps(profile_->runs[*place].steps);
 }
 
 // The table and the details are of one rank at a time.
@@ -154,10 +149,17 @@ void RunPage::explain_idle(std::size_t pane, ProcessId gpu, Nanos time) {
   if (!place) return;
   for (const GpuOverview& each : profile_->runs[*place].gpus) {
     if (each.process != gpu) continue;
-    const std::optional<Gap> gap =
-        each.lead_in.span.contains(time) ? each.lead_in : each.gaps.at_time(time);
-    if (gap) show_gap(*gap);
+    if (const std::optional<Gap> gap = each.gaps.at_time(time)) show_gap(*gap);
   }
+}
+
+void RunPage::explain_host_gap(std::size_t pane, ThreadId thread, Nanos time) {
+  follow_pane(pane);
+  const std::optional<std::size_t> place = place_in_profile(run_);
+  const std::optional<HostGap> gap = host_gap_at(run_.scene->timeline(), thread, time);
+  if (!place || !gap) return;
+  timeline_->mark_time(pane_, gap->span);
+  details_->show_host_gap(*run_.scene, profile_->runs[*place], *gap);
 }
 
 void RunPage::show_gap(const Gap& gap) {
@@ -180,7 +182,7 @@ void RunPage::reveal(EventId event) {
 }
 
 void RunPage::go_to_gap(const Gap& gap) {
-  go_to_event(gap.next, gap.span);
+  gap.next == kNoEvent ? go_to_time(gap.span) : go_to_event(gap.next, gap.span);
   show_gap(gap);
   if (const std::optional<Pick> behind = timeline_->state().selected) timeline_->scroll_to(*behind);
 }

@@ -57,6 +57,7 @@ class RunPage : public QWidget {
   std::optional<Interval> range_in_run() const;
   void follow_pane(std::size_t pane);
   void explain_idle(std::size_t pane, ProcessId gpu, Nanos time);
+  void explain_host_gap(std::size_t pane, ThreadId thread, Nanos time);
   void show_gap(const Gap& gap);
   void share_height();
   std::optional<std::size_t> place_in_profile(const OpenRun& run) const;

@@ -21,14 +21,16 @@ QWidget* card_of(std::string_view title, const std::string& figures, const std::
   return card;
 }
 
-QWidget* metric_card(MetricKey key, const MetricChange& change) {
+QWidget* metric_card(const TitledChange& figure) {
+  const MetricChange& change = *figure.change;
   const std::string interval = describe_interval(change);
   // Colour is a claim, so a change that was not called stays grey.
-  return card_of(std::string(metric_title(key)) + (interval.empty() ? "" : " · " + interval),
-                 before_and_after(change), describe_change(change),
-                 change.verdict == Verdict::Faster   ? "faster"
-                 : change.verdict == Verdict::Slower ? "slower"
-                                                     : "quiet");
+  return card_of(
+      figure.title + (interval.empty() ? "" : " · " + interval), before_and_after(change),
+      describe_change(change) + (figure.rates.empty() ? "" : " · " + figure.rates + " tokens/s"),
+      change.verdict == Verdict::Faster   ? "faster"
+      : change.verdict == Verdict::Slower ? "slower"
+                                          : "quiet");
 }
 
 QWidget* launch_card(std::int64_t before, std::int64_t after) {
@@ -124,11 +126,9 @@ void VerdictHeader::show_comparison(const Comparison& comparison) {
   remarks_->setText(one_line(remarks.empty() ? explanation_sentence(comparison) : remarks));
   remarks_->setVisible(!remarks_->text().isEmpty());
   clear_layout(cards_);
-  for (const MetricKey key : kMetricKeys) {
-    const MetricChange& change = comparison.metric(key);
-    const bool is_crowded = cards_->count() == 3 && !comparison.warnings.empty();
-    if ((change.before || change.after) && !is_crowded)
-      cards_->addWidget(metric_card(key, change), 1);
+  for (const TitledChange& figure : figures_to_show(comparison)) {
+    if (cards_->count() < (comparison.warnings.empty() ? 4 : 3))
+      cards_->addWidget(metric_card(figure), 1);
   }
   const auto& [before, after] = comparison.sides;
   if (before.launches && after.launches && cards_->count() < (comparison.warnings.empty() ? 5 : 3))

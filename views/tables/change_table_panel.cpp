@@ -14,7 +14,7 @@
 namespace warpsight {
 namespace {
 
-enum Tab { Ops, Kernels, Host };
+enum Tab { Ops, Kernels, Classes, Host };
 
 using Rows = std::shared_ptr<const RowChanges>;
 
@@ -61,7 +61,7 @@ ChangeTablePanel::ChangeTablePanel()
     : tabs_(new QButtonGroup(this)), filter_(new FilterBox), view_(new TableView) {
   QWidget* bar = surface("panel");
   controls_ = row_layout(bar, {10, 6, 10, 6}, 6);
-  for (const QString& title : {tr("By op"), tr("By kernel"), tr("Host calls")}) {
+  for (const QString& title : {tr("By op"), tr("By kernel"), tr("By class"), tr("Host calls")}) {
     QPushButton* tab = button(title, [this] { refresh(); });
     tab->setCheckable(true);
     tabs_->addButton(tab, controls_->count());
@@ -86,12 +86,13 @@ void ChangeTablePanel::add_control(QWidget* control) {
 }
 
 const RowChanges& ChangeTablePanel::rows_of(int tab) const {
+  if (tab == Classes) return comparison_->classes;
   return tab == Ops ? comparison_->ops : tab == Kernels ? comparison_->kernels : comparison_->host;
 }
 
 void ChangeTablePanel::show_comparison(std::shared_ptr<const Comparison> comparison) {
   comparison_ = std::move(comparison);
-  for (const int tab : {Host, Kernels, Ops}) {
+  for (const int tab : {Host, Classes, Kernels, Ops}) {
     tabs_->button(tab)->setVisible(!rows_of(tab).empty());
     if (&rows_of(tab) == &comparison_->main_rows()) tabs_->button(tab)->setChecked(true);
   }

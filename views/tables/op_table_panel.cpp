@@ -106,7 +106,9 @@ QWidget* OpTablePanel::make_bar() {
   step_->setMinimumContentsLength(7);
   connect(step_, &QComboBox::activated, this, [this] {
     change_window();
-    if (const std::optional<TimeWindow> step = time_window()) emit step_chosen(step->span);
+    if (step_->currentIndex() <= 0) return;
+    const Step& step = steps_.all[static_cast<std::size_t>(step_->currentIndex() - 1)];
+    emit step_chosen({step.span.begin, step.window.end});
   });
   range_chip_->setToolTip(tr(
       "The table holds the events that start in the selected range. Click to see the whole run."));
@@ -199,7 +201,7 @@ void OpTablePanel::show_run(AnalysedRunPtr run) {
   view_->set_empty_text({});
   view_->show_data({}, {});
   group_by_->setCurrentIndex(0);
-  steps_.clear();
+  steps_ = {};
   step_->clear();
   if (!run_) return;
   std::optional<Tab> first;
@@ -214,16 +216,16 @@ void OpTablePanel::show_run(AnalysedRunPtr run) {
   change_window();
 }
 
-void OpTablePanel::offer_steps(std::vector<Step> steps) {
-  steps.resize(std::min(steps.size(), kMostSteps));
-  if (std::ranges::equal(steps, steps_, {}, &Step::span, &Step::span)) return;
+void OpTablePanel::offer_steps(const Steps& steps) {
+  const auto offered = std::span(steps.all).first(std::min(steps.all.size(), kMostSteps));
+  if (std::ranges::equal(offered, steps_.all, {}, &Step::launches, &Step::launches)) return;
   const bool had_step = step_->currentIndex() > 0;
-  steps_ = std::move(steps);
+  steps_ = {.all = {offered.begin(), offered.end()}, .earlier_work_end = steps.earlier_work_end};
   QStringList titles = {tr("Whole run")};
-  for (const Step& step : steps_) titles.push_back(tr("Step %1").arg(step.number));
+  for (const Step& step : steps_.all) titles.push_back(tr("Step %1").arg(step.number));
   step_->clear();
   step_->addItems(titles);
-  step_->setVisible(!range_ && !steps_.empty());
+  step_->setVisible(!range_ && !steps_.all.empty());
   if (had_step) change_window();
   fit_bar();
 }
@@ -245,7 +247,7 @@ void OpTablePanel::show_whole_run() {
 std::optional<TimeWindow> OpTablePanel::time_window() const {
   if (range_) return TimeWindow{*range_};
   if (step_->currentIndex() <= 0) return std::nullopt;
-  return TimeWindow{steps_[static_cast<std::size_t>(step_->currentIndex() - 1)].span, true};
+  return steps_.events_of(steps_.all[static_cast<std::size_t>(step_->currentIndex() - 1)]);
 }
 
 QString OpTablePanel::time_window_title() const {
@@ -255,7 +257,7 @@ QString OpTablePanel::time_window_title() const {
 void OpTablePanel::change_window() {
   range_chip_->setVisible(range_.has_value());
   range_chip_->setText(time_window_title() + "  ×");
-  step_->setVisible(!range_ && !steps_.empty());
+  step_->setVisible(!range_ && !steps_.all.empty());
   refresh();
   emit time_window_changed();
 }

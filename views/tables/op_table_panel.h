@@ -30,7 +30,7 @@ class OpTablePanel : public QWidget, public TableTabs {
   // Null shows nothing.
   void show_run(AnalysedRunPtr run);
   // Those to choose from, where the run marks none and they were worked out.
-  void offer_steps(std::vector<Step> steps);
+  void offer_steps(const Steps& steps);
   // Limits the table to the events that start in `range`, in place of any step.
   void set_range(std::optional<Interval> range);
   void show_whole_run();
@@ -79,7 +79,7 @@ class OpTablePanel : public QWidget, public TableTabs {
   Tab tab() const;
 
   AnalysedRunPtr run_;
-  std::vector<Step> steps_;
+  Steps steps_;
   std::optional<Interval> range_;
   // The last table that was worked out, and what for.
   std::shared_ptr<const OpTable> table_;

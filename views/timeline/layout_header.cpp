@@ -22,25 +22,26 @@ void lay_out_strip_caption(const TimelineState& state, Layer& layer) {
   QStringList facts;
   if (const auto rank = pane.scene->run().rank; rank && state.panes.size() > 1)
     facts << QString("rank %1").arg(*rank);
-  if (!pane.steps().empty())
-    facts << qt(
-        format_count(std::ssize(pane.steps()), pane.found_steps ? "inferred step" : "step"));
+  if (!pane.steps().all.empty())
+    facts << qt(format_count(std::ssize(pane.steps().all),
+                             pane.has_marked_steps() ? "step" : "inferred step"));
   layer.write({10, 18, kGutter - 16, 22}, facts.join(" · "), theme().quiet, TextStyle::Small);
 }
 
 void lay_out_steps(const TimelineState& state, Layer& layer) {
   const Pane& pane = state.panes[state.main_pane];
   const auto x_of = [&](const Step& step) {
-    return std::round(state.strip_x_of(static_cast<double>(step.span.begin - pane.offset)));
+    return std::round(state.strip_x_of(static_cast<double>(step.window.begin - pane.offset)));
   };
-  for (auto step = pane.steps().begin(); step != pane.steps().end();) {
+  for (auto step = pane.steps().all.begin(); step != pane.steps().all.end();) {
     const double x = x_of(*step);
-    layer.boxes.push_back({{x, 0, 1, 17}, with_alpha(theme().quiet, pane.found_steps ? 130 : 255)});
+    layer.boxes.push_back(
+        {{x, 0, 1, 17}, with_alpha(theme().quiet, pane.has_marked_steps() ? 255 : 130)});
     const QString label = QString("step %1").arg(step->number);
     const double end = x + 6 + text_width(label, TextStyle::Small);
     if (end <= state.size.width())
       layer.write({x + 5, 1, end - x, 16}, label, theme().quiet, TextStyle::Small);
-    step = std::partition_point(step + 1, pane.steps().end(),
+    step = std::partition_point(step + 1, pane.steps().all.end(),
                                 [&](const Step& later) { return x_of(later) < end + 12; });
   }
 }

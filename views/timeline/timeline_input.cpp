@@ -173,6 +173,8 @@ void TimelineView::click(QPointF point) {
   if (row.type == Row::Type::Busy) emit gpu_clicked(row.pane, id_at<ProcessId>(row.subject), time);
   if (row.type == Row::Type::Track && timeline.track(row.track()).role == TrackRole::Stream)
     emit gpu_clicked(row.pane, timeline.thread(timeline.track(row.track())).process, time);
+  if (row.type == Row::Type::Track && timeline.track(row.track()).role == TrackRole::Host)
+    emit host_clicked(row.pane, timeline.track(row.track()).thread, time);
 }
 
 void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
@@ -184,7 +186,7 @@ void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
     return edit_mark();
   }
   if (const Step* step = state_.step_at(point)) {
-    select_range(state_.panes[state_.main_pane].on_ruler(step->span));
+    select_range(state_.panes[state_.main_pane].on_ruler(step->window));
     return focus_selection();
   }
   const std::optional<Hit> hit = state_.hit_at(point);

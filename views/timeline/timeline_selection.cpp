@@ -165,12 +165,12 @@ void TimelineView::select_step(int direction) {
   const Pane& pane = state_.panes[state_.main_pane];
   const Nanos from = state_.range ? state_.range->begin + pane.offset
                                   : state_.time_at(pane, TimelineState::kGutter) - 1;
-  auto step = std::ranges::partition_point(pane.steps(), [&](const Step& each) {
-    return direction < 0 ? each.span.begin < from : each.span.begin <= from;
+  auto step = std::ranges::partition_point(pane.steps().all, [&](const Step& each) {
+    return direction < 0 ? each.window.begin < from : each.window.begin <= from;
   });
-  if (step == (direction < 0 ? pane.steps().begin() : pane.steps().end())) return;
+  if (step == (direction < 0 ? pane.steps().all.begin() : pane.steps().all.end())) return;
   if (direction < 0) --step;
-  select_range(pane.on_ruler(step->span));
+  select_range(pane.on_ruler(step->window));
   focus_selection();
 }
 

@@ -180,8 +180,9 @@ const Step* TimelineState::step_at(QPointF point) const {
   const Pane& pane = panes[main_pane];
   const Nanos time = std::llround(strip_time_at(point.x())) + pane.offset;
   const auto next = std::ranges::partition_point(
-      pane.steps(), [time](const Step& step) { return step.span.begin <= time; });
-  return next != pane.steps().begin() && (next - 1)->span.contains(time) ? &*(next - 1) : nullptr;
+      pane.steps().all, [time](const Step& step) { return step.window.begin <= time; });
+  return next != pane.steps().all.begin() && (next - 1)->window.contains(time) ? &*(next - 1)
+                                                                               : nullptr;
 }
 
 std::vector<TimelineState::Flag> TimelineState::flags() const {

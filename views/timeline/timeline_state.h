@@ -29,13 +29,12 @@ struct Pane {
   ScenePtr scene;
   Nanos offset = 0;  // The run's time that stands at the ruler's zero.
   Highlights highlighted;
-  std::vector<Wait> waits;  // In time order.
-  // Steps that the profiler did not mark, and how they were found.
-  std::optional<std::vector<Step>> found_steps;
-  QString steps_found_how;
+  std::vector<Wait> waits;                    // In time order.
+  std::shared_ptr<const Steps> chosen_steps;  // In place of the run's own.
 
-  const std::vector<Step>& steps() const {
-    return found_steps ? *found_steps : scene->analysed().steps;
+  const Steps& steps() const { return chosen_steps ? *chosen_steps : scene->analysed().steps; }
+  bool has_marked_steps() const {
+    return steps().source == StepSource::Markers || steps().source == StepSource::Range;
   }
   Interval on_ruler(Interval time) const { return {time.begin - offset, time.end - offset}; }
 };

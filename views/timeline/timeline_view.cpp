@@ -104,16 +104,32 @@ void TimelineView::reset(std::vector<Pane> panes, std::vector<Row> rows) {
   scroll_bar_->setValue(0);
   read_marks();
   fit_all();
+  if (!state_.panes.empty()) show_steady_steps();
   emit runs_changed();
 }
 
-void TimelineView::use_steps(const Scene& scene, std::optional<std::vector<Step>> steps,
-                             const QString& how) {
+// Set-up can take most of a recording, and is seldom what the user came to see.
+void TimelineView::show_steady_steps() {
+  std::optional<Interval> shown;
+  for (const Pane& pane : state_.panes) {
+    const Steps& steps = pane.steps();
+    std::optional<Interval> steady = steps.steady_extent();
+    if (!steady) return;
+    // The host may have begun the first of them well before the GPU did.
+    const Nanos entered = std::ranges::find_if(steps.all, &Step::is_steady)->span.begin;
+    if (steady->begin - entered < steady->length() / 2) steady->begin = entered;
+    const Interval time = pane.on_ruler(*steady);
+    shown = Interval{std::min(time.begin, shown.value_or(time).begin),
+                     std::max(time.end, shown.value_or(time).end)};
+  }
+  if (shown->length() < state_.extent().length() / 10 * 9) frame(*shown, 0.98);
+}
+
+void TimelineView::use_steps(const Scene& scene, std::shared_ptr<const Steps> steps) {
   const auto pane = std::ranges::find_if(
       state_.panes, [&](const Pane& each) { return each.scene.get() == &scene; });
   if (pane == state_.panes.end()) return;
-  pane->found_steps = std::move(steps);
-  pane->steps_found_how = how;
+  pane->chosen_steps = std::move(steps);
   canvas_->update();
 }
 

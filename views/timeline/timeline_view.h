@@ -34,8 +34,8 @@ class TimelineView : public QWidget {
   // `job` is that of the runs of `ranks`, in their order.
   void show_job(const std::vector<ScenePtr>& ranks, const Job& job);
   void clear();
-  // Shows steps that the profiler did not mark, or with none given, its own again.
-  void use_steps(const Scene& scene, std::optional<std::vector<Step>> steps, const QString& how);
+  // Shows these in place of the run's own.
+  void use_steps(const Scene& scene, std::shared_ptr<const Steps> steps);
   // Chooses the rank that the strip shows, and that gets new marks.
   void set_main_pane(std::size_t pane);
   // Puts the starts of two spans at the ruler's zero, and fits the longer.
@@ -99,6 +99,8 @@ class TimelineView : public QWidget {
   void find_requested(const QString& name);
   // A click on a GPU's row that hit no event. `time` is the run's own.
   void gpu_clicked(std::size_t pane, warpsight::ProcessId gpu, warpsight::Nanos time);
+  // The same for a host thread's row.
+  void host_clicked(std::size_t pane, warpsight::ThreadId thread, warpsight::Nanos time);
 
  protected:
   bool event(QEvent* event) override;
@@ -128,6 +130,7 @@ class TimelineView : public QWidget {
   };
 
   void reset(std::vector<Pane> panes, std::vector<Row> rows);
+  void show_steady_steps();
   void restack();
   // After the user has changed the rows.
   void rearrange();

@@ -60,12 +60,13 @@ QString of_header(const TimelineState& state, QPointF point) {
     return point.x() < TimelineState::kGutter
                ? QString()
                : moment(state, std::llround(state.time_at(point.x())));
-  const QString& how = state.panes[state.main_pane].steps_found_how;
+  const QString how = one_line(state.panes[state.main_pane].steps().how);
   const Step* step = state.step_at(point);
   if (step == nullptr) return how.isEmpty() ? "Drag to zoom" : "Steps: " + how;
   return QString("Step %1 · %2%3\n")
              .arg(step->number)
-             .arg(qt(format_duration(step->span.length())), step->partial ? " · partial" : "") +
+             .arg(qt(format_duration(step->time())),
+                  step->is_steady() ? "" : " · " + qt(state_name(step->state))) +
          (how.isEmpty() ? how : "Steps: " + how + "\n") + "Double-click to select it, drag to zoom";
 }
 

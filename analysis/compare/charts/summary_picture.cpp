@@ -32,12 +32,12 @@ Drawing metric_cards(const Comparison& comparison) {
   constexpr double kText = kCard - 24;
   Drawing cards{kInner};
   double x = 0;
-  for (const MetricKey key : kMetricKeys) {
-    const MetricChange& change = comparison.metric(key);
-    if (!change.before && !change.after) continue;
+  for (const TitledChange& figure : figures_to_show(comparison)) {
+    if (x + kCard > kInner + 1) break;
+    const MetricChange& change = *figure.change;
     cards.height = 74;
     cards.boxes.push_back({x, 0, kCard, cards.height, Ink::Panel});
-    cards.labels.push_back({std::string(metric_title(key)), x + 12, 16, kText, Ink::Quiet});
+    cards.labels.push_back({figure.title, x + 12, 16, kText, Ink::Quiet});
     cards.labels.push_back(
         {before_and_after(change), x + 12, 37, kText, Ink::Text, Align::Left, 16});
     cards.labels.push_back({describe_change(change), x + 12, 58, kText,

@@ -28,7 +28,8 @@ Json gpus_of(const Overview& overview, std::size_t top) {
   for (std::size_t i = 0; i < gpus.size(); ++i) {
     const GpuOverview& gpu = overview.gpus[i];
     gpus[i]["idle_causes"] = json_of(idle_cause_grid(gpu));
-    gpus[i]["largest_gaps"] = json_of(gap_grid(*overview.run().timeline, gpu.gaps.largest(top)));
+    gpus[i]["largest_gaps"] =
+        json_of(gap_grid(*overview.run().timeline, gpu.gaps.largest(top, {gpu.span})));
     if (gpus.size() > 1) gpus[i]["steps"] = json_of(step_grid(overview, i));
   }
   return gpus;
@@ -42,13 +43,18 @@ Json run_of(const Overview& overview, std::size_t index, std::size_t top) {
   run["source"] = overview.run().source;
   run["rank"] = json_of(overview.run().rank);
   run["headline"] = overview.headline;
+  run["bound"] = bound_code(overview.bound);
   run["limits"] = overview.limits;
   run["wall_ns"] = json_of(overview.analysed->totals.wall);
   run["findings"] = findings_of(overview);
   run["gpus"] = gpus_of(overview, top);
-  run["step_source"] = source_code(overview.step_source);
-  run["step_time_ns"] = json_of(overview.step_mean);
-  run["step_median_ns"] = json_of(overview.step_median);
+  run["step_source"] = source_code(overview.steps.source);
+  run["step_time_ns"] = json_of(overview.steps.mean);
+  run["step_median_ns"] = json_of(overview.steps.median);
+  run["between_steps_ns"] = overview.steps.mean ? Json(time_between_steps(overview.steps)) : Json();
+  run["left_out_ns"] = overview.steps.unrecorded_work.end;
+  run["step_kinds"] = json_of(step_kind_grid(overview));
+  run["parts"] = json_of(part_grid(overview));
   run["steps"] = json_of(step_grid(overview, overview.busiest_gpu));
   run["kernel_classes"] = json_of(class_grid(overview));
   run["top_kernels"] = json_of(top_row_grid(table, top_kernels(table, top)));

@@ -7,8 +7,6 @@
 
 #include "analysis/overview/grids.h"
 #include "analysis/overview/job_grids.h"
-#include "analysis/statistics.h"
-#include "analysis/units.h"
 #include "app/workflow/reports/page.h"
 
 namespace warpsight {
@@ -94,28 +92,57 @@ class Writer {
   void add_findings(const Overview& overview) {
     int number = 0;
     for (const Finding& finding : overview.findings) {
-      page_.heading(fmt::format("{}. {}: {} ({})", ++number, finding.title,
-                                format_duration(finding.at_stake),
-                                format_share(share_of(finding.at_stake, finding.out_of))));
+      if (finding.precedes_steps) {
+        page_.paragraph(finding.evidence);
+        continue;
+      }
+      page_.heading(
+          fmt::format("{}. {}: {}", ++number, finding.title, stake_of(overview, finding)));
       page_.paragraph(finding.evidence + " Try: " + finding.advice);
     }
     for (const std::string& limit : overview.limits) page_.paragraph(limit);
   }
 
+  // Where there is no room for all steps, the slow ones come before the others.
+  void add_steps(const Overview& overview) {
+    constexpr std::size_t kUsualRows = 20;
+    const std::vector<Step>& steps = overview.steps.all;
+    Grid grid = step_grid(overview, overview.busiest_gpu);
+    const std::size_t room = options_.row_limit(kUsualRows);
+    const auto slow = static_cast<std::size_t>(std::ranges::count_if(steps, &Step::is_slow));
+    std::size_t others = room - std::min(slow, room * 3 / 4);
+    std::vector<std::vector<Cell>> left_out;
+    std::vector<std::vector<Cell>> shown;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const bool is_shown = steps[i].is_slow() || others > 0;
+      others -= !steps[i].is_slow() && is_shown ? 1U : 0U;
+      (is_shown ? shown : left_out).push_back(std::move(grid.rows[i]));
+    }
+    std::ranges::move(left_out, std::back_inserter(shown));
+    grid.rows = std::move(shown);
+    add_table("Steps", std::move(grid), kUsualRows, steps_sentence(overview));
+  }
+
   void add_details(const Overview& overview) {
     const OpTable& table = overview.analysed->table;
     const std::size_t top = options_.row_limit(5);
-    add_table("GPU time", gpu_grid(overview), 16);
-    if (!overview.steps.empty())
-      add_table("Steps", step_grid(overview, overview.busiest_gpu), 20, steps_sentence(overview));
-    if (!overview.gpus.empty()) {
-      const GpuOverview& gpu = overview.gpus[overview.busiest_gpu];
-      add_table("Why " + gpu.name + " is idle", idle_cause_grid(gpu), kGapCauseCount);
-      add_table("Largest gaps", gap_grid(*overview.run().timeline, gpu.gaps.largest(top)), top);
+    const std::string focus = focus_title(overview);
+    const std::string whole = overview.focus.steps > 0 ? ", in the whole run" : "";
+    const GpuOverview* gpu = overview.gpus.empty() ? nullptr : &overview.gpus[overview.busiest_gpu];
+    add_table("Where the time of " + focus + " goes" +
+                  (overview.gpus.size() > 1 ? ", on " + gpu->name : ""),
+              part_grid(overview), 20);
+    add_table("Steps by kind", step_kind_grid(overview), 3);
+    if (!overview.steps.all.empty()) add_steps(overview);
+    if (gpu != nullptr) {
+      add_table("Largest gaps in " + focus,
+                gap_grid(*overview.run().timeline, gpu->gaps.largest(top, overview.focus.windows)),
+                top);
     }
-    add_table("Kernel classes", class_grid(overview), 20);
-    add_table("Top kernels and copies", top_row_grid(table, top_kernels(table, top)), top);
-    add_table("Top ops", top_row_grid(table, top_ops(table, top)), top);
+    add_table("GPU time, from the first work to the last", gpu_grid(overview), 16);
+    add_table("Kernel classes" + whole, class_grid(overview), 20);
+    add_table("Top kernels and copies" + whole, top_row_grid(table, top_kernels(table, top)), top);
+    add_table("Top ops" + whole, top_row_grid(table, top_ops(table, top)), top);
     add_table("Measurements", benchmark_grid(overview.run()), 50);
     add_table("Devices", device_grid(overview), 16);
   }

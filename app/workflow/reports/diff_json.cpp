@@ -28,6 +28,20 @@ Json metric_json(const MetricChange& change) {
   return object;
 }
 
+Json kinds_json(const std::vector<Comparison::OfKind>& kinds) {
+  Json list = Json::array();
+  for (const Comparison::OfKind& of : kinds) {
+    Json& object = list.emplace_back(Json{{"kind", step_kind_name(of.kind)}});
+    object.update(metric_json(of.time));
+    const auto rate = [&of](Nanos time) {
+      return of.tokens && time > 0 ? Json(*of.tokens * 1e9 / static_cast<double>(time)) : Json();
+    };
+    object["before_tokens_per_second"] = rate(*of.time.before);
+    object["after_tokens_per_second"] = rate(*of.time.after);
+  }
+  return list;
+}
+
 Json parts_json(const std::vector<Comparison::Part>& parts) {
   Json list = Json::array();
   for (const Comparison::Part& part : parts) {
@@ -58,6 +72,7 @@ Json row_json(const RowChange& row) {
   object["reason"] = row.reason;
   object.update(figures_of(row.time));
   object["per_step"] = row.per_step.delta() ? figures_of(row.per_step) : Json();
+  object["per_call"] = row.per_call().delta() ? figures_of(row.per_call()) : Json();
   object["interval_ns"] = interval_of(row.ranked());
   object["verdict"] = verdict_name(row.ranked().verdict);
   object["before_members"] = members_json(row.members[kBefore]);
@@ -93,6 +108,7 @@ std::string diff_json(const Comparison& comparison, std::size_t row_limit) {
   }
   for (const MetricKey key : kMetricKeys)
     report["metrics"][std::string(metric_name(key))] = metric_json(comparison.metric(key));
+  report["step_kinds"] = kinds_json(comparison.kinds);
   report["explanation"] = parts_json(comparison.explanation);
   Json& warnings = report["warnings"] = Json::array();
   for (const Comparison::Warning& warning : comparison.warnings) {
@@ -112,6 +128,7 @@ std::string diff_json(const Comparison& comparison, std::size_t row_limit) {
   }
   report["rows"] = std::move(rows);
   report["ops"] = rows_json(comparison.ops, row_limit);
+  report["classes"] = rows_json(comparison.classes, row_limit);
   report["host"] = rows_json(comparison.host, row_limit);
   return print(report);
 }

@@ -107,6 +107,8 @@ std::vector<ChangeList> change_lists(const Comparison& comparison) {
   const bool on_gpu = comparison.measure == RowMeasure::GpuSelf;
   add(comparison.ops, comparison.measure, on_gpu ? ", by op" : ", by outermost op", "Op");
   add(comparison.kernels, comparison.measure, ", by kernel", "Kernel or copy");
+  if (comparison.classes.size() > 1)
+    add(comparison.classes, comparison.measure, ", by class", "Class");
   add(comparison.host, comparison.host_measure(), "",
       comparison.measure == RowMeasure::Median ? "Benchmark" : "Op or call");
   return lists;

@@ -4,7 +4,7 @@
 
 #include "analysis/gpu_activity.h"
 #include "analysis/notes.h"
-#include "analysis/overview/warm_up_steps.h"
+#include "analysis/run_state.h"
 #include "analysis/tables/reading_grids.h"
 #include "analysis/track_names.h"
 #include "analysis/units.h"
@@ -31,7 +31,7 @@ std::vector<ColumnOf<IndexedRun>> run_columns() {
        }},
       {{"wall_ns", "Wall time", Unit::Duration}, total(&Totals::wall)},
       {{"step_time_ns", "Step time", Unit::Duration},
-       [](const IndexedRun& run) { return to_cell(steady_step_time(run.analysed)); }},
+       [](const IndexedRun& run) { return to_cell(run.analysed.steps.mean); }},
       {{"gpu_time_ns", "GPU time", Unit::Duration}, total(&Totals::gpu_time)},
       {{"gpu_busy_ns", "GPU busy", Unit::Duration}, total(&Totals::gpu_busy)},
       {{"cpu_self_ns", "Self CPU", Unit::Duration}, total(&Totals::cpu_self)},
@@ -42,7 +42,10 @@ std::string origin_of(const AnalysedRun& analysed) {
   const Run& run = *analysed.run;
   std::vector<std::string> facts = {run.source, run.format};
   if (run.rank) facts.push_back(fmt::format("rank {}", *run.rank));
-  if (!analysed.steps.empty()) facts.push_back(format_count(std::ssize(analysed.steps), "step"));
+  if (const Steps& steps = analysed.steps; !steps.all.empty())
+    facts.push_back(
+        format_count(std::ssize(steps.all), steps.is_guessed() ? "guessed step" : "step"));
+  if (const std::string failure = failure_of(run); !failure.empty()) facts.push_back(failure);
   if (!run.timeline) facts.emplace_back("no timeline");
   for (const ProcessId gpu : run.timeline ? gpus_of(*run.timeline) : std::vector<ProcessId>()) {
     const Process& process = run.timeline->processes[index_of(gpu)];

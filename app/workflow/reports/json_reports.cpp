@@ -1,6 +1,5 @@
 #include "app/workflow/reports/json_reports.h"
 
-#include "analysis/overview/warm_up_steps.h"
 #include "analysis/tables/op_columns.h"
 #include "analysis/tables/reading_grids.h"
 #include "app/workflow/reports/json_values.h"
@@ -38,7 +37,8 @@ Json info_of(const IndexedRun& indexed) {
   object["has_timeline"] = run.timeline.has_value();
   object["events"] = totals.events;
   object["wall_ns"] = json_of(totals.wall);
-  object["step_time_ns"] = json_of(steady_step_time(indexed.analysed));
+  object["step_time_ns"] = json_of(indexed.analysed.steps.mean);
+  object["step_source"] = source_code(indexed.analysed.steps.source);
   object["gpu_time_ns"] = json_of(totals.gpu_time);
   object["gpu_busy_ns"] = json_of(totals.gpu_busy);
   object["cpu_self_ns"] = json_of(totals.cpu_self);

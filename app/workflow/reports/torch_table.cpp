@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/tables/waits.h"
 #include "app/workflow/reports/grid_text.h"
 
 namespace warpsight {
@@ -28,10 +29,12 @@ std::string share_text(MaybeNanos part, MaybeNanos whole) {
 
 std::vector<std::string> cells_of(const OpRow& row, const OpTable& table) {
   const double calls = std::max(1.0, real(row.calls));
+  // A wait is no part of the total, so it has no share of it.
+  const MaybeNanos cpu_whole = is_wait(row.name, row.kind) ? std::nullopt : table.cpu_self;
   std::vector<std::string> cells = {elide(printable(row.name), kWidestName, "..."),
-                                    share_text(row.cpu_self, table.cpu_self),
+                                    share_text(row.cpu_self, cpu_whole),
                                     time_text(real(row.cpu_self)),
-                                    share_text(row.cpu_total, table.cpu_self),
+                                    share_text(row.cpu_total, cpu_whole),
                                     time_text(real(row.cpu_total)),
                                     time_text(real(row.cpu_total) / calls)};
   if (table.gpu_time) {

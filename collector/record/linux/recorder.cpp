@@ -9,6 +9,7 @@
 #include "collector/record/linux/injection.h"
 #include "collector/record/linux/installation.h"
 #include "collector/record/linux/spool.h"
+#include "storage/model/run_facts.h"
 #include "storage/model/text.h"
 
 namespace warpsight::collector {
@@ -17,7 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::string_view kStatusFact = "exit_status";
 constexpr auto kDrainPeriod = 5ms;
 constexpr auto kChorePeriod = 250ms;
 // Long enough for the library to fetch what CUPTI still holds.
@@ -93,7 +93,7 @@ class Supervisor {
     Ending ending = child_.reap();
     if (!ending.signal.empty() && stage_ < Stage::Over)
       own_.write(spool::Type::Death, ending.signal, ended);
-    own_.fact(kStatusFact, ending.status);
+    own_.fact(kExitStatusKey, ending.status);
     if (stage_ == Stage::Waiting) own_.warn("The program ended before the delay was over");
     wait_for_stragglers();
     do_chores();
@@ -124,6 +124,7 @@ class Supervisor {
       control_.gate.release();
     } else if (stage_ == Stage::Capturing && has_passed(0s)) {
       stage_ = Stage::Over;
+      own_.fact(kWindowKey, *capture_.duration);
       if (control_.gate.hold())
         own_.write(spool::Type::Pause, {}, spool::Moment{spool::ticks_now(control_)});
       if (!capture_.then_stop)
@@ -131,6 +132,7 @@ class Supervisor {
                command_line({"warpsight", "recover", spool_.folder()}));
     } else if (stage_ == Stage::Over && capture_.then_stop && has_passed(kFlushTime)) {
       stage_ = Stage::Stopping;
+      own_.fact(kStoppedKey, 1);
       child_.send(SIGINT);
     }
   }
@@ -248,7 +250,7 @@ std::vector<Run> read_recording(const fs::path& spool, Progress& progress) {
     std::vector<Run> runs = spool::read_streams(contents.streams, progress);
     for (Run& run : runs) {
       explain_missing_cuda(run);
-      if (find_member(run.metadata, kStatusFact)) continue;
+      if (find_member(run.metadata, kExitStatusKey)) continue;
       run.diagnostics.add(Trouble::Note,
                           is_running ? "The program was still running when this was written"
                                      : "The recorder was killed, so the exit status is not known");

@@ -1,0 +1,56 @@
+#include "analysis/compare/gate.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/compare/wording.h"
+#include "analysis/statistics.h"
+#include "analysis/units.h"
+
+namespace warpsight {
+namespace {
+
+// The most that the change could be: the end of its interval, or with too few runs for one, the
+// slowest run after against the quickest before.
+double worst_case(const MetricChange& change) {
+  if (change.interval) return share_of(change.interval->end, std::max<Nanos>(1, *change.before));
+  const Nanos quickest = std::ranges::min(change.samples[kBefore]);
+  return share_of(std::ranges::max(change.samples[kAfter]) - quickest,
+                  std::max<Nanos>(1, quickest));
+}
+
+}  // namespace
+
+GateResult judge_gate(const Comparison& comparison, double allowed) {
+  const std::string headline = headline_sentence(comparison);
+  const auto cannot_judge = [&headline](const std::string& why) {
+    return GateResult{Gate::CannotJudge, headline + ". " + why};
+  };
+  if (!comparison.headline || comparison.is_unrelated ||
+      comparison.metric(*comparison.headline).data_missing)
+    return cannot_judge(evidence_sentence(comparison));
+  const MetricChange& change = comparison.metric(*comparison.headline);
+  const std::string limit = fmt::format("{:g} % is allowed", allowed * 100);
+  const auto exceeds = [&](Nanos growth) {
+    return share_of(growth, std::max<Nanos>(1, *change.before)) > allowed;
+  };
+  if (exceeds(*change.delta())) {
+    const bool is_shown = comparison.verdict == Verdict::Slower ||
+                          (change.interval && exceeds(change.interval->begin));
+    return is_shown ? GateResult{Gate::Regression, headline + ", and " + limit}
+                    : cannot_judge(evidence_sentence(comparison));
+  }
+  if (worst_case(change) > allowed) {
+    return cannot_judge(
+        fmt::format("These runs leave room for a rise of {}, and {}. More runs would narrow it.",
+                    format_share(worst_case(change)), limit));
+  }
+  if (comparison.is_incomplete)
+    return cannot_judge("That is not of all of the after side's work; see the warnings.");
+  if (!comparison.other_losses.empty() && comparison.other_losses[0].share > allowed)
+    return cannot_judge("But " + describe_loss(comparison.other_losses[0]) + ".");
+  return {};
+}
+
+}  // namespace warpsight

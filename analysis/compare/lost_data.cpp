@@ -1,0 +1,60 @@
+#include "analysis/compare/lost_data.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/run_state.h"
+#include "analysis/statistics.h"
+
+namespace warpsight {
+namespace {
+
+double lost_share_of(const SteppedRun& run, bool in_steps) {
+  const Diagnostics& diagnostics = run.run().diagnostics;
+  const Totals& totals = run.analysed->totals;
+  // The steps that a cut touches are partial, so several steady ones before it are whole.
+  if (diagnostics.count(Trouble::Truncated) > 0 && (!in_steps || run.steps.steady_count < 2))
+    return 1;
+  const auto share = [](std::int64_t lost, std::int64_t kept) {
+    return share_of(lost, lost + kept);
+  };
+  const std::int64_t records =
+      run.run().timeline ? totals.events : std::ssize(run.analysed->table.rows);
+  return std::max(
+      {in_steps && totals.gpu_time ? run.steps.lost_share : lost_kernel_share(*run.analysed),
+       share(diagnostics.count(Trouble::Untimed), totals.of(Kind::Kernel).count.value_or(0)),
+       share(diagnostics.count(Trouble::Dropped), records)});
+}
+
+}  // namespace
+
+std::int64_t count_of(const std::vector<Sample>& side, Trouble trouble) {
+  std::int64_t count = 0;
+  for (const SteppedRun* run : runs_of(side)) count += run->run().diagnostics.count(trouble);
+  return count;
+}
+
+double lost_share(const std::vector<Sample>& side, bool in_steps) {
+  const std::vector<const SteppedRun*> runs = runs_of(side);
+  double sum = 0;
+  for (const SteppedRun* run : runs) {
+    const double share = lost_share_of(*run, in_steps);
+    if (share == 1) return 1;
+    sum += share;
+  }
+  return sum / static_cast<double>(runs.size());
+}
+
+bool lost_data_explains(const Samples& samples, const MetricChange& change, bool in_steps) {
+  if (!change.delta()) return false;
+  const std::size_t smaller = *change.delta() <= 0 ? kAfter : kBefore;
+  if (*change.delta() != 0 && count_of(samples[1 - smaller], Trouble::SuspectDuration) > 0)
+    return true;
+  const auto high = static_cast<double>(std::max(*change.before, *change.after));
+  const double gap = std::abs(static_cast<double>(*change.delta())) / std::max(high, 1.0);
+  // What was lost may have been longer than the average, so half the gap is enough.
+  const double lost = lost_share(samples[smaller], in_steps);
+  return lost > 0.01 && lost >= gap / 2;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,82 @@
+#include "analysis/compare/outside_ops.h"
+
+#include "analysis/compare/evidence.h"
+#include "analysis/compare/timed_windows.h"
+#include "analysis/coverage.h"
+#include "analysis/host/host_split.h"
+#include "analysis/statistics.h"
+#include "analysis/tables/waits.h"
+
+namespace warpsight {
+namespace {
+
+// Of the process that leads the run.
+Coverage recorded_work(const SteppedRun& run) {
+  const Timeline& timeline = run.timeline();
+  const std::optional<ThreadId> thread =
+      run.steps.thread ? run.steps.thread : main_thread(timeline, *run.analysed->host);
+  std::vector<bool> has_row;
+  for (const Symbol& symbol : timeline.symbols) {
+    const std::string_view name = timeline.strings[symbol.name];
+    has_row.push_back(!is_step_mark(name) && !is_wait(name, symbol.kind));
+  }
+  std::vector<EventId> outermost;
+  for (const Track& track : timeline.tracks) {
+    if (track.role != TrackRole::Host ||
+        timeline.thread(track).process != timeline.threads[index_of(*thread)].process)
+      continue;
+    Nanos until = 0;
+    for (const EventId event : track.events) {
+      if (!has_row[index_of(timeline.events.symbol[event])] || timeline.end(event) <= until)
+        continue;
+      outermost.push_back(event);
+      until = timeline.end(event);
+    }
+  }
+  return {timeline, std::move(outermost)};
+}
+
+Nanos time_outside(const Coverage& work, const std::vector<WeightedWindows>& timed) {
+  double time = 0;
+  for (const auto& [weight, windows] : timed) {
+    for (const Interval window : windows)
+      time += weight * static_cast<double>(window.length() - work.within(window));
+  }
+  return saturated(time);
+}
+
+}  // namespace
+
+void add_time_outside_ops(const Samples& samples, Comparison& result) {
+  const bool has_steps =
+      all_runs(samples, [](const SteppedRun& run) { return !run.weights.empty(); });
+  BothSides<std::vector<Nanos>> totals;
+  BothSides<std::vector<Nanos>> per_step;
+  for (const std::size_t side : kSides) {
+    for (const Sample& sample : samples[side]) {
+      totals[side].push_back(0);
+      if (has_steps) per_step[side].push_back(0);
+      for (const SteppedRun& run : sample) {
+        const Coverage work = recorded_work(run);
+        totals[side].back() += run.timeline().wall - work.total();
+        if (has_steps)
+          per_step[side].back() += time_outside(
+              work,
+              timed_windows(run, sample, result.by_step ? *result.headline : MetricKey::StepTime));
+      }
+    }
+  }
+  const std::string name(kOutsideAnyOp);
+  RowChange row{.name = name, .short_name = name, .reason = "no op on either side"};
+  row.time = change_between(std::move(totals));
+  row.per_step = change_between(std::move(per_step));
+  row.before = OpRow{{.name = name, .cpu_total = row.time.before}, name};
+  row.after = OpRow{{.name = name, .cpu_total = row.time.after}, name};
+  for (RowChanges* rows : {&result.ops, &result.host}) {
+    if (rows->empty()) continue;
+    std::erase_if(*rows, [](const RowChange& each) { return is_step_mark(each.name); });
+    if (row.time.before > 0 || row.time.after > 0) rows->push_back(row);
+  }
+}
+
+}  // namespace warpsight

@@ -1,0 +1,100 @@
+#include "analysis/compare/step_weights.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analysis/statistics.h"
+
+namespace warpsight {
+namespace {
+
+using Mix = std::map<StepLoad, double>;
+
+// Prompts seldom add up to the very same number of tokens, so sizes within 2 % are one load.
+StepLoad rounded(StepLoad load) {
+  const auto bucket = [](std::int64_t size) {
+    return std::llround(std::log1p(static_cast<double>(size)) * 50);
+  };
+  if (load.kind == StepKind::Decode) return load;
+  if (load.tokens) load.tokens = bucket(*load.tokens);
+  if (load.batch) load.batch = bucket(*load.batch);
+  return load;
+}
+
+Mix mix_of(const SteppedRun& run, bool by_load) {
+  Mix mix;
+  for (const Step& step : run.steps.all) {
+    if (step.is_steady()) ++mix[by_load ? rounded(step.load) : StepLoad()];
+  }
+  return mix;
+}
+
+}  // namespace
+
+bool have_loads(const Samples& samples) {
+  return all_runs(samples, [](const SteppedRun& run) {
+    return std::ranges::any_of(
+        run.steps.all, [](const Step& step) { return step.is_steady() && step.load.batch; });
+  });
+}
+
+void weigh_steps(Samples& samples) {
+  const bool by_load = have_loads(samples);
+  Mix shared;
+  for (const SteppedRun* run : runs_of(samples[kBefore])) {
+    for (const auto& [load, count] : mix_of(*run, by_load)) shared[load] += count;
+  }
+  for (const std::vector<Sample>& side : samples) {
+    for (const SteppedRun* run : runs_of(side)) {
+      const Mix own = mix_of(*run, by_load);
+      if (by_load)
+        std::erase_if(shared, [&own](const auto& entry) { return !own.contains(entry.first); });
+    }
+  }
+  if (!by_load) shared = {{StepLoad(), 1}};
+  double total = 0;
+  for (const auto& [load, count] : shared) total += count;
+  for (std::vector<Sample>& side : samples) {
+    for (Sample& sample : side) {
+      for (SteppedRun& run : sample) {
+        if (!run.steps.mean || shared.empty()) continue;
+        const Mix own = mix_of(run, by_load);
+        for (const Step& step : run.steps.all) {
+          const auto load = shared.find(by_load ? rounded(step.load) : StepLoad());
+          const bool counts = step.is_steady() && load != shared.end();
+          run.weights.push_back(counts ? load->second / total / own.at(load->first) : 0);
+        }
+      }
+    }
+  }
+}
+
+double compared_share(const Samples& samples) {
+  double least = 1;
+  for (const std::vector<Sample>& side : samples) {
+    for (const SteppedRun* run : runs_of(side)) {
+      Nanos compared = 0;
+      Nanos all = 0;
+      for (std::size_t i = 0; i < run->steps.all.size(); ++i) {
+        const Step& step = run->steps.all[i];
+        all += step.is_steady() ? step.time() : 0;
+        compared += i < run->weights.size() && run->weights[i] > 0 ? step.time() : 0;
+      }
+      least = std::min(least, share_of(compared, all));
+    }
+  }
+  return least;
+}
+
+bool have_one_mix(const Samples& samples) {
+  const auto whole_mix = [](const SteppedRun& run) {
+    Mix mix;
+    for (const Step& step : run.steps.all) ++mix[rounded(step.load)];
+    return mix;
+  };
+  const Mix first = whole_mix(samples[kBefore][0][0]);
+  return all_runs(samples, [&](const SteppedRun& run) { return whole_mix(run) == first; });
+}
+
+}  // namespace warpsight

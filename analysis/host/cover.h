@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "storage/model/ids.h"
+
+namespace warpsight {
+
+// The time that some activity takes, with the event behind each piece of it.
+class Cover {
+ public:
+  struct Piece {
+    Interval span;
+    EventId event = kNoEvent;
+  };
+
+  Cover() = default;
+  // Where pieces overlap, the time goes to the one that began first.
+  explicit Cover(std::vector<Piece> pieces);
+
+  // In time order, and none overlaps another.
+  const std::vector<Piece>& pieces() const { return pieces_; }
+  std::span<const Piece> touching(Interval window) const;
+  Nanos total() const { return covered_before_.back(); }
+  // Logarithmic.
+  Nanos within(Interval window) const;
+  // The event that covers most of `window`, or kNoEvent.
+  EventId largest_in(Interval window) const;
+
+ private:
+  std::vector<Piece> pieces_;
+  std::vector<Nanos> covered_before_ = {0};  // For each piece, and for the end.
+};
+
+// Visits all of a window once, in time order. Each moment goes to the first of the layers that
+// covers it, and what none covers is given the layer `layers.size()`.
+void visit_layers(std::span<const Cover* const> layers, Interval window,
+                  const std::function<void(std::size_t layer, Cover::Piece)>& visitor);
+
+}  // namespace warpsight

@@ -1,0 +1,130 @@
+#include "analysis/host/host_split.h"
+
+#include <algorithm>
+
+#include "analysis/names/communication.h"
+#include "analysis/names/step_marks.h"
+#include "analysis/tables/waits.h"
+
+namespace warpsight {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, kHostPartCount> kParts = {{
+    {"profiler_overhead", "The profiler"},
+    {"data_loading", "Data loading"},
+    {"compilation", "Compiling and loading"},
+    {"communication", "Communication"},
+    {"in_ops", "In ops"},
+    {"outside_ops", "Outside ops"},
+}};
+
+enum class Role : std::uint8_t { None, Op, OpIfInnermost, Collective };
+
+// A program with no ops has only its own ranges, and the innermost of those are its work.
+std::vector<Role> roles_of(const Timeline& timeline) {
+  const bool has_ops = std::ranges::count(timeline.symbols, Kind::Op, &Symbol::kind) > 0;
+  std::vector<Role> roles;
+  for (const Symbol& symbol : timeline.symbols) {
+    const std::string_view name = timeline.strings[symbol.name];
+    roles.push_back(is_host_collective(name, symbol.kind)                 ? Role::Collective
+                    : is_step_mark(name) || is_wait(name, symbol.kind)    ? Role::None
+                    : symbol.kind == Kind::Op || symbol.kind == Kind::Api ? Role::Op
+                    : has_ops                                             ? Role::None
+                                                                          : Role::OpIfInnermost);
+  }
+  return roles;
+}
+
+}  // namespace
+
+std::string_view part_code(HostPart part) {
+  return kParts[index_of(part)].first;
+}
+
+std::string_view part_title(HostPart part) {
+  return kParts[index_of(part)].second;
+}
+
+std::optional<ThreadId> main_thread(const Timeline& timeline, const HostActivity& host) {
+  const Track* best = nullptr;
+  const auto rank = [&](const Track& track) {
+    return std::pair(entry_for(host.data_loading, track.thread).total() > 0, track.events.size());
+  };
+  for (const Track& track : timeline.tracks) {
+    if (track.role == TrackRole::Host && (best == nullptr || rank(track) > rank(*best)))
+      best = &track;
+  }
+  return best == nullptr ? std::nullopt : std::optional(best->thread);
+}
+
+HostLayers::HostLayers(const Timeline& timeline, const HostActivity& host, const Cover& compiling,
+                       ThreadId thread)
+    : timeline_(timeline),
+      thread_(thread),
+      loading_(entry_for(host.data_loading, thread)),
+      compiling_(compiling),
+      profiler_(host.profiler) {
+  const std::vector<Role> roles = roles_of(timeline);
+  std::vector<Cover::Piece> own;
+  std::vector<Cover::Piece> others;
+  std::vector<EventId> ops;
+  for (const Track& track : timeline.tracks) {
+    const bool is_host = track.role == TrackRole::Host;
+    if ((!is_host && track.role != TrackRole::Async) ||
+        timeline.thread(track).process != timeline.threads[index_of(thread)].process)
+      continue;
+    Nanos counted_until = 0;
+    for (const EventId event : track.events) {
+      const Role role = roles[index_of(timeline.events.symbol[event])];
+      if (role == Role::None || timeline.has_flag(event, kUntimed | kInstant)) continue;
+      const auto next = id_at<EventId>(index_of(event) + 1);
+      if (role == Role::Collective) {
+        (is_host && track.thread == thread ? own : others)
+            .push_back({timeline.interval(event), event});
+      } else if (!is_host || timeline.end(event) <= counted_until ||
+                 (role == Role::OpIfInnermost && track.events.contains(next) &&
+                  timeline.parent(next) == event)) {
+        continue;
+      } else {
+        ops.push_back(event);
+      }
+      counted_until = std::max(counted_until, timeline.end(event));
+    }
+  }
+  own_communication_ = Cover(std::move(own));
+  other_communication_ = Cover(std::move(others));
+  ops_ = Coverage(timeline, std::move(ops));
+}
+
+void HostLayers::visit(Interval window, const Visitor& visitor) const {
+  const std::array<const Cover*, 4> covers = {&profiler_, &loading_, &compiling_,
+                                              &own_communication_};
+  visit_layers(covers, window, [&](std::size_t layer, Cover::Piece piece) {
+    layer == covers.size() ? visit_ops(piece.span, visitor)
+                           : visitor(id_at<HostPart>(layer), piece.span, piece.event);
+  });
+}
+
+void HostLayers::visit_ops(Interval window, const Visitor& visitor) const {
+  auto op = std::ranges::partition_point(
+      ops_.events(), [&](EventId before) { return timeline_.end(before) <= window.begin; });
+  for (; op != ops_.events().end() && timeline_.start(*op) < window.end && window.length() > 0;
+       ++op) {
+    const Interval inside{std::max(window.begin, timeline_.start(*op)),
+                          std::min(window.end, timeline_.end(*op))};
+    visit_between_ops({window.begin, inside.begin}, visitor);
+    visitor(HostPart::InOps, inside, *op);
+    window.begin = inside.end;
+  }
+  visit_between_ops(window, visitor);
+}
+
+void HostLayers::visit_between_ops(Interval window, const Visitor& visitor) const {
+  visit_layers(std::array{&other_communication_}, window,
+               [&](std::size_t layer, Cover::Piece piece) {
+                 visitor(layer == 0 ? HostPart::Communication : HostPart::OutsideOps, piece.span,
+                         piece.event);
+               });
+}
+
+}  // namespace warpsight

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "analysis/coverage.h"
+#include "analysis/host/host_activity.h"
+
+// Where the time of a process goes when it has no GPU work.
+namespace warpsight {
+
+// A moment counts in the first of these that applies.
+enum class HostPart : std::uint8_t {
+  Profiler,
+  DataLoading,
+  Compilation,
+  Communication,  // On another thread it counts only while no op runs.
+  InOps,
+  OutsideOps,
+};
+inline constexpr std::size_t kHostPartCount = 6;
+
+std::string_view part_code(HostPart part);   // "outside_ops"
+std::string_view part_title(HostPart part);  // "Outside ops"
+
+// The thread that leads a run with no steps: the one that takes batches, or else the busiest.
+std::optional<ThreadId> main_thread(const Timeline& timeline, const HostActivity& host);
+
+class HostLayers {
+ public:
+  // A stretch of time in one part, with the event that shows it if there is one.
+  using Visitor = std::function<void(HostPart, Interval, EventId)>;
+
+  // `compiling` is what counts as Compilation. All arguments must outlive this.
+  HostLayers(const Timeline& timeline, const HostActivity& host, const Cover& compiling,
+             ThreadId thread);
+
+  ThreadId thread() const { return thread_; }
+  // Visits all of a window once, in time order. Linear in the ops inside it.
+  void visit(Interval window, const Visitor& visitor) const;
+
+ private:
+  void visit_ops(Interval window, const Visitor& visitor) const;
+  void visit_between_ops(Interval window, const Visitor& visitor) const;
+
+  const Timeline& timeline_;
+  ThreadId thread_;
+  const Cover& loading_;
+  const Cover& compiling_;
+  const Cover& profiler_;
+  Cover own_communication_;
+  Cover other_communication_;
+  Coverage ops_;
+};
+
+}  // namespace warpsight

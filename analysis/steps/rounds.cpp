@@ -1,0 +1,92 @@
+#include "analysis/steps/rounds.h"
+
+#include <algorithm>
+
+#include "analysis/gpu_activity.h"
+#include "analysis/statistics.h"
+#include "storage/model/merge_runs.h"
+
+namespace warpsight {
+namespace {
+
+std::vector<std::int64_t> sizes_of(const std::vector<Step>& steps, const WorkLog& work) {
+  std::vector<std::int64_t> sizes;
+  sizes.reserve(steps.size());
+  for (const Step& step : steps)
+    sizes.push_back(work.events().empty() ? step.span.length() : work.size_of(step.launches));
+  return sizes;
+}
+
+}  // namespace
+
+WorkLog::WorkLog(const Timeline& timeline, ThreadId thread) {
+  const ProcessId process = timeline.threads[index_of(thread)].process;
+  for (const Track& track : timeline.tracks) {
+    if (track.role != TrackRole::Stream) continue;
+    for (const EventId event : track.events) {
+      if (launching_process(timeline, event) == process) events_.push_back(event);
+    }
+  }
+  is_on_gpu_ = !events_.empty();
+  // Without a GPU, ops stand in: on a busy machine their number is steady where time is not.
+  for (const Track& track : timeline.tracks) {
+    if (is_on_gpu_ || track.role != TrackRole::Host || timeline.thread(track).process != process)
+      continue;
+    for (const EventId event : track.events) {
+      if (timeline.kind(event) == Kind::Op) events_.push_back(event);
+    }
+  }
+  const auto time_of = [&](EventId event) {
+    return is_on_gpu_ ? launch_time(timeline, event) : timeline.start(event);
+  };
+  sort_by_merging_runs(events_.begin(), events_.end(),
+                       [&](EventId a, EventId b) { return time_of(a) < time_of(b); });
+  times_.reserve(events_.size());
+  for (const EventId event : events_) {
+    times_.push_back(time_of(event));
+    end_ = std::max(end_, timeline.end(event));
+  }
+  if (events_.empty()) end_ = timeline.wall;
+}
+
+IdRange<std::size_t> WorkLog::during(Interval span) const {
+  const auto position = [this](Nanos time) {
+    return static_cast<std::size_t>(std::ranges::lower_bound(times_, time) - times_.begin());
+  };
+  return {position(span.begin), position(std::max(span.begin, span.end))};
+}
+
+std::int64_t WorkLog::size_of(Interval span) const {
+  return static_cast<std::int64_t>(during(span).size());
+}
+
+std::vector<Step> steps_between(const std::vector<Nanos>& bounds) {
+  std::vector<Step> steps;
+  for (std::size_t i = 1; i < bounds.size(); ++i) {
+    const Interval span{bounds[i - 1], bounds[i]};
+    steps.push_back({.number = std::ssize(steps) + 1, .span = span, .launches = span});
+  }
+  return steps;
+}
+
+bool are_regular(const std::vector<Step>& steps, const WorkLog& work) {
+  if (steps.size() < 2) return false;
+  const std::vector<std::int64_t> sizes = sizes_of(steps, work);
+  const std::int64_t usual = median_of(sizes);
+  const std::int64_t slack = work.events().empty() ? usual / 2 : usual / 8;
+  const auto alike = std::ranges::count_if(
+      sizes, [&](std::int64_t size) { return std::abs(size - usual) <= slack; });
+  // The first and the last may be cut off, and are allowed to differ.
+  return usual > 0 && alike >= 2 && alike * 4 >= (std::ssize(sizes) - 2) * 3 &&
+         !has_sliver(steps, work);
+}
+
+bool has_sliver(const std::vector<Step>& steps, const WorkLog& work) {
+  if (steps.size() < 3) return false;
+  std::vector<std::int64_t> sizes = sizes_of(steps, work);
+  sizes = {sizes.begin() + 1, sizes.end() - 1};
+  std::ranges::sort(sizes);
+  return sizes.front() < sizes[sizes.size() * 3 / 4] / 8 || sizes.front() == 0;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/steps/steps.h"
+
+// Cutting a process's work at given moments, and testing whether the pieces are alike.
+namespace warpsight {
+
+// What a process asked for, in order: its GPU work by launch, or with none its ops.
+class WorkLog {
+ public:
+  WorkLog(const Timeline& timeline, ThreadId thread);
+
+  bool is_on_gpu() const { return is_on_gpu_; }
+  const std::vector<EventId>& events() const { return events_; }
+  const std::vector<Nanos>& times() const { return times_; }
+  // When the last of it is done.
+  Nanos end() const { return end_; }
+  // The positions of what was asked for in `span`.
+  IdRange<std::size_t> during(Interval span) const;
+  std::int64_t size_of(Interval span) const;
+
+ private:
+  bool is_on_gpu_ = false;
+  std::vector<EventId> events_;
+  std::vector<Nanos> times_;
+  Nanos end_ = 0;
+};
+
+// A step between each two neighbouring bounds, numbered from 1.
+std::vector<Step> steps_between(const std::vector<Nanos>& bounds);
+// Whether three in four of the steps hold about as much work as is usual, and none is a sliver.
+// With no work at all, they must take about as long.
+bool are_regular(const std::vector<Step>& steps, const WorkLog& work);
+// Whether a step between two others holds next to no work, so that its bounds lie inside a step.
+bool has_sliver(const std::vector<Step>& steps, const WorkLog& work);
+
+}  // namespace warpsight

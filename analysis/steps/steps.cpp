@@ -1,0 +1,66 @@
+#include "analysis/steps/steps.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/statistics.h"
+#include "analysis/steps/guesses.h"
+#include "analysis/steps/marks.h"
+#include "analysis/steps/states.h"
+#include "analysis/steps/timing.h"
+
+namespace warpsight {
+namespace {
+
+void sum_up(Steps& steps) {
+  Durations times;
+  Nanos sum = 0;
+  for (const Step& step : steps.all) {
+    if (!step.is_steady()) continue;
+    times.add(step.time());
+    sum += step.time();
+  }
+  steps.steady_count = times.size();
+  if (steps.steady_count == 0) return;
+  const auto count = static_cast<Nanos>(steps.steady_count);
+  steps.mean = (sum + count / 2) / count;
+  steps.median = std::move(times).spread().median;
+}
+
+}  // namespace
+
+std::string_view state_name(StepState state) {
+  constexpr std::array<std::string_view, 3> kNames = {"steady", "warm-up", "partial"};
+  return kNames[index_of(state)];
+}
+
+std::string_view source_code(StepSource source) {
+  constexpr std::array<std::string_view, 5> kCodes = {"none", "markers", "range", "optimizer",
+                                                      "repetition"};
+  return kCodes[index_of(source)];
+}
+
+const Step* Steps::launching_at(Nanos time) const {
+  const auto step = std::ranges::partition_point(
+      all, [time](const Step& before) { return before.launches.end <= time; });
+  return step != all.end() && step->launches.contains(time) ? &*step : nullptr;
+}
+
+std::optional<Interval> Steps::steady_extent() const {
+  if (steady_count == 0) return std::nullopt;
+  return Interval{
+      std::ranges::find_if(all, &Step::is_steady)->window.begin,
+      std::find_if(all.rbegin(), all.rend(), std::mem_fn(&Step::is_steady))->window.end};
+}
+
+Steps find_steps(const Run& run, const HostActivity& host, std::string_view range) {
+  const Timeline& timeline = *run.timeline;
+  Steps steps = marked_steps(timeline, range);
+  if (steps.all.empty() && range.empty()) steps = guessed_steps(timeline);
+  const std::vector<StepCounts> counts = time_steps(timeline, host, steps);
+  judge_states(run, host, counts, steps);
+  sum_up(steps);
+  return steps;
+}
+
+}  // namespace warpsight

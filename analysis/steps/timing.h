@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/host/host_activity.h"
+#include "analysis/steps/steps.h"
+
+namespace warpsight {
+
+// What shows whether the recording holds all of a step.
+struct StepCounts {
+  std::int64_t size = 0;  // Its kernels and copies, or with no GPU its host events.
+  std::int64_t lost = 0;  // Its launches whose work the trace lacks.
+};
+
+// Gives each step its window, pause and GPU time, and finds the work that belongs to none.
+std::vector<StepCounts> time_steps(const Timeline& timeline, const HostActivity& host,
+                                   Steps& steps);
+
+}  // namespace warpsight

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+// Keys of Run::metadata that the analyses read.
+namespace warpsight {
+
+inline constexpr std::string_view kExitStatusKey = "exit_status";
+// Set if the recorder stopped the program, whose exit status is then no sign of failure.
+inline constexpr std::string_view kStoppedKey = "stopped_by_recorder";
+// Set if the run was cut to a length of time, by --duration, --from or --to. It holds that length.
+inline constexpr std::string_view kWindowKey = "window_ns";
+
+}  // namespace warpsight

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tests/support/traces.h"
+
+// A host thread and a GPU that run a made-up program, so that its true step time is known. Times
+// are microseconds.
+namespace warpsight::test {
+
+struct Action {
+  enum Type { Host, Kernel, Graph, Sync };
+
+  Type type = Host;
+  std::int64_t duration = 0;  // Of the host's work, the kernel, or each of a graph's three kernels.
+  int stream = 0;
+};
+
+struct Program {
+  enum Marks { Profiler, Engine, NamedRange, Optimizer };
+  // What the file has of the GPU work that was launched before the recording began.
+  enum EarlierWork { WithoutLaunches, Missing };
+
+  std::vector<Action> step;
+  Marks marks = Profiler;
+  int warm_up_steps = 0;  // They compile first.
+  int first_recorded_step = 0;
+  int last_step = 12;
+  EarlierWork earlier_work = WithoutLaunches;
+  // The recording ends at this share of the time from the last step's start to the end of all work.
+  double recorded_share_of_end = 1;
+};
+
+// Any mix of syncs, graphs, streams, marks, warm-up and cut ends.
+Program random_program(std::uint32_t seed);
+// With its kernels, and its work on the host, that many times as long.
+Program slowed(Program program, double kernels, double host);
+
+Trace record(const Program& program);
+// What one more step adds to a long run, in nanoseconds. It owes nothing to any trace.
+double true_step_time(const Program& program);
+
+}  // namespace warpsight::test
