@@ -82,7 +82,7 @@ std::optional<CallFactor> common_factor(const Uses& uses) {
   }
   const bool is_common = agreeing.weight >= 0.75 * cast.weight &&
                          (agreeing.rows > cast.rows / 2 || agreeing.calls >= 0.8 * cast.calls);
-  if (!is_common || (centre != 0 && agreeing.calls < 4)) return std::nullopt;
+  if (!is_common || (centre != 0 && std::round(agreeing.calls) < 4)) return std::nullopt;
   const Use& use = **middle;
   return CallFactor{std::exp(centre), use.name, short_name(use.name, use.kind), use.kind,
                     use.calls};

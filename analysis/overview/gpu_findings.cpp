@@ -216,7 +216,7 @@ class GpuFindings {
   // The host stages such a copy first, which can take far longer than the copy runs.
   void add_pageable(const Cases& copies) {
     const Nanos staging = account_.idle_for(GapCause::PageableCopy).total();
-    const bool staging_matters = staging > copies.total();
+    const bool staging_matters = staging / 2 > copies.total();
     add(FindingCode::PageableCopy, copies,
         fmt::format("Copies from or to pageable memory take {} in {}{}. {}",
                     format_duration(copies.total()), format_count(copies.count(), "call"),

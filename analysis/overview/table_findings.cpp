@@ -132,6 +132,7 @@ void add_dominant(const AnalysedRun& analysed, const Focus& focus, const RowSum&
                                format_duration(rows.most),
                                row.calls ? " in " + format_count(*row.calls, "call") : "",
                                format_share(share_of(rows.most, total)), unit));
+  finding.title = fmt::format("One operation takes most of the {} time", unit);
   if (row.kind == Kind::Memcpy)
     finding.advice =
         "Copy less or less often, use pinned memory, and overlap the copies with compute.";

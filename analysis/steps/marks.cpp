@@ -73,32 +73,18 @@ Steps from_engine(const Timeline& timeline, const Steps& of_profiler) {
   return steps;
 }
 
-std::shared_ptr<const RE2> pattern_of(std::string_view range) {
-  return std::make_shared<const RE2>(std::string(range), RE2::Quiet);
-}
-
 // A name comes before a pattern, since names are full of brackets and dots.
 Steps from_chosen_range(const Timeline& timeline, std::string_view range) {
-  const std::shared_ptr<const RE2> pattern = pattern_of(range);
   Calls calls = calls_of(timeline, [&](std::string_view name, Kind) { return name == range; });
-  for (const bool whole : {true, false}) {
-    if (!calls.events.empty() || !pattern->ok()) break;
-    calls = calls_of(timeline, [&](std::string_view name, Kind) {
-      const re2::StringPiece text(name.data(), name.size());
-      return whole ? RE2::FullMatch(text, *pattern) : RE2::PartialMatch(text, *pattern);
-    });
+  if (calls.events.empty()) {
+    calls = calls_of(timeline, [matches = mark_test(std::string(range))](
+                                   std::string_view name, Kind) { return matches(name); });
   }
   if (calls.events.empty()) return {};
   Steps steps =
       steps_of_calls(timeline, calls, StepSource::Range, "one for each " + std::string(range));
   steps.is_chosen = true;
   read_loads(timeline, calls, steps);
-  // A range that the host is mostly outside is a part of the step, and the rest is not its work.
-  Nanos inside = 0;
-  for (const Step& step : steps.all) inside += step.span.length();
-  if (inside < (steps.all.back().launches.end - steps.all.front().span.begin) / 2) {
-    for (Step& step : steps.all) step.launches = step.span;
-  }
   return steps;
 }
 
@@ -150,7 +136,7 @@ Steps marked_steps(const Timeline& timeline, std::string_view range) {
 
 std::function<bool(std::string_view)> mark_test(const std::string& range) {
   if (range.empty()) return is_step_mark;
-  return [range, pattern = pattern_of(range)](std::string_view name) {
+  return [range, pattern = std::make_shared<const RE2>(range, RE2::Quiet)](std::string_view name) {
     return name == range ||
            (pattern->ok() &&
             RE2::PartialMatch(re2::StringPiece(name.data(), name.size()), *pattern));

@@ -58,17 +58,6 @@ Nanos time_of(const Timeline& timeline, const Family& family) {
   return time;
 }
 
-// The share of the work from the first step to the last that lies in the steps' own spans. With no
-// work, the share of the time.
-double share_inside(const std::vector<Step>& steps, const WorkLog& work) {
-  const auto size = [&](Interval span) {
-    return static_cast<double>(work.events().empty() ? span.length() : work.size_of(span));
-  };
-  double inside = 0;
-  for (const Step& step : steps) inside += size(step.span);
-  return inside / std::max(1.0, size({steps.front().span.begin, steps.back().launches.end}));
-}
-
 // A round begins with the first of the ranges that come equally often, and ends with the last.
 Steps cycle_of(const Timeline& timeline, const std::vector<Family>& families, ThreadId thread) {
   const Family& longest = *std::ranges::max_element(

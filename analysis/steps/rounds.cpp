@@ -17,6 +17,12 @@ std::vector<std::int64_t> sizes_of(const std::vector<Step>& steps, const WorkLog
   return sizes;
 }
 
+// A step with next to no work between two others means that some of the bounds lie inside a step.
+bool has_sliver(const std::vector<std::int64_t>& sizes, std::int64_t usual) {
+  return std::any_of(sizes.begin() + 1, sizes.end() - 1,
+                     [usual](std::int64_t size) { return size * 4 < usual; });
+}
+
 }  // namespace
 
 WorkLog::WorkLog(const Timeline& timeline, ThreadId thread) {
@@ -69,6 +75,15 @@ std::vector<Step> steps_between(const std::vector<Nanos>& bounds) {
   return steps;
 }
 
+double share_inside(const std::vector<Step>& steps, const WorkLog& work) {
+  const auto size = [&](Interval span) {
+    return static_cast<double>(work.events().empty() ? span.length() : work.size_of(span));
+  };
+  double inside = 0;
+  for (const Step& step : steps) inside += size(step.span);
+  return inside / std::max(1.0, size({steps.front().span.begin, steps.back().launches.end}));
+}
+
 bool are_regular(const std::vector<Step>& steps, const WorkLog& work) {
   if (steps.size() < 2) return false;
   const std::vector<std::int64_t> sizes = sizes_of(steps, work);
@@ -78,15 +93,7 @@ bool are_regular(const std::vector<Step>& steps, const WorkLog& work) {
       sizes, [&](std::int64_t size) { return std::abs(size - usual) <= slack; });
   // The first and the last may be cut off, and are allowed to differ.
   return usual > 0 && alike >= 2 && alike * 4 >= (std::ssize(sizes) - 2) * 3 &&
-         !has_sliver(steps, work);
-}
-
-bool has_sliver(const std::vector<Step>& steps, const WorkLog& work) {
-  if (steps.size() < 3) return false;
-  std::vector<std::int64_t> sizes = sizes_of(steps, work);
-  sizes = {sizes.begin() + 1, sizes.end() - 1};
-  std::ranges::sort(sizes);
-  return sizes.front() < sizes[sizes.size() * 3 / 4] / 8 || sizes.front() == 0;
+         !has_sliver(sizes, usual);
 }
 
 }  // namespace warpsight

@@ -33,7 +33,8 @@ std::vector<Step> steps_between(const std::vector<Nanos>& bounds);
 // Whether three in four of the steps hold about as much work as is usual, and none is a sliver.
 // With no work at all, they must take about as long.
 bool are_regular(const std::vector<Step>& steps, const WorkLog& work);
-// Whether a step between two others holds next to no work, so that its bounds lie inside a step.
-bool has_sliver(const std::vector<Step>& steps, const WorkLog& work);
+// The share of the work from the first step to the last that lies in the steps' own spans. With no
+// work, the share of the time.
+double share_inside(const std::vector<Step>& steps, const WorkLog& work);
 
 }  // namespace warpsight

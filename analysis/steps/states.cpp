@@ -54,7 +54,7 @@ class UsualTimes {
 class Judge {
  public:
   Judge(const HostActivity& host, const std::vector<StepCounts>& counts, Steps& steps)
-      : host_(host), counts_(counts), steps_(steps), all_(steps.all) {}
+      : host_(host), counts_(counts), all_(steps.all) {}
 
   // When the GPU is behind the host, the end of a recording can cut the work of many steps.
   void mark_cut_end(bool is_truncated) {
@@ -155,8 +155,7 @@ class Judge {
     if (others.size() < 2) return false;
     const auto size_of = [this](std::size_t step) { return counts_[step].size; };
     const std::int64_t least = size_of(std::ranges::min(others, {}, size_of));
-    const bool is_regular =
-        !steps_.is_serving && 2 * std::ranges::count(others, least, size_of) > std::ssize(others);
+    const bool is_regular = 2 * std::ranges::count(others, least, size_of) > std::ssize(others);
     const bool is_quickest = std::ranges::all_of(
         others, [&](std::size_t other) { return all_[other].time() > all_[i].time(); });
     return size_of(i) < (is_regular && is_quickest ? least : least - least / 10);
@@ -182,7 +181,6 @@ class Judge {
 
   const HostActivity& host_;
   const std::vector<StepCounts>& counts_;
-  const Steps& steps_;
   std::vector<Step>& all_;
 };
 

@@ -6,11 +6,17 @@
 #include "analysis/statistics.h"
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
+#include "analysis/steps/rounds.h"
 #include "analysis/steps/states.h"
 #include "analysis/steps/timing.h"
 
 namespace warpsight {
 namespace {
+
+// Such as the forward pass. What is launched outside it is then not its work.
+bool is_part_of_a_step(const Timeline& timeline, const Steps& steps) {
+  return share_inside(steps.all, WorkLog(timeline, *steps.thread)) < 0.5;
+}
 
 void sum_up(Steps& steps) {
   Durations times;
@@ -57,6 +63,9 @@ Steps find_steps(const Run& run, const HostActivity& host, std::string_view rang
   const Timeline& timeline = *run.timeline;
   Steps steps = marked_steps(timeline, range);
   if (steps.all.empty() && range.empty()) steps = guessed_steps(timeline);
+  if (steps.is_chosen && is_part_of_a_step(timeline, steps)) {
+    for (Step& step : steps.all) step.launches = step.span;
+  }
   const std::vector<StepCounts> counts = time_steps(timeline, host, steps);
   judge_states(run, host, counts, steps);
   sum_up(steps);

@@ -39,12 +39,15 @@ void tell_labels_apart(std::vector<Run>& runs) {
   }
 }
 
-// A trace often lies beside its own export or saved copy, and is still one run.
+// A trace often lies beside its own export or saved copy, and is still one run. Files
+// that the user named apart stay apart, unless they are one rank.
 void drop_copies(std::vector<Run>& runs, std::vector<std::string>& messages) {
   std::vector<Run> kept;
   for (Run& run : runs) {
-    const auto first = std::ranges::find_if(
-        kept, [&run](const Run& each) { return are_one_recording(each, run); });
+    const auto first = std::ranges::find_if(kept, [&run](const Run& each) {
+      return (each.rank || each.label == run.label || each.format != run.format) &&
+             are_one_recording(each, run);
+    });
     if (first == kept.end()) {
       kept.push_back(std::move(run));
     } else {

@@ -159,9 +159,11 @@ TEST(Matching, HostCallsMatchWhenThereIsNoGpu) {
                        .run());
   };
   const Comparison result = compare({{run("aten::addmm", 900)}, {run("mkldnn::linear", 400)}});
-  EXPECT_THAT(changes(result.ops), ElementsAre("aten::linear | same op, other calls | -500"));
+  const char* outside = "(outside any op) | no op on either side | 500";
+  EXPECT_THAT(changes(result.ops),
+              ElementsAre("aten::linear | same op, other calls | -500", outside));
   EXPECT_THAT(changes(result.host),
-              ElementsAre("aten::addmm → mkldnn::linear | replaced: same op | -500"));
+              ElementsAre("aten::addmm → mkldnn::linear | replaced: same op | -500", outside));
 }
 
 TEST(Matching, LongListsAreCutAtAnchors) {

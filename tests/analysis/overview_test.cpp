@@ -152,7 +152,7 @@ TEST(Findings, DataLoadingIncludesTheFirstBatchAndLeadsToTheLoader) {
   EXPECT_EQ(result.findings[0].at_stake, 1'800'000);
   EXPECT_EQ(result.run().timeline->name(result.findings[0].events[0]), kLoader);
   EXPECT_EQ(result.headline,
-            "Bound by data loading: the GPU is idle for 62.0 % of the run's 3.00 ms.");
+            "Bound by data loading: the GPU is idle for 62.0 % of a steady step of 1.00 ms.");
   EXPECT_EQ(at_stake(result, FindingCode::LaunchBound), -1);
 }
 
@@ -190,7 +190,7 @@ TEST(Findings, TimeThatBothTheGpuAndTheProfilerCoverIsTakenFromSetUpOnce) {
                           .kernel("k", 0, 3000, 4000)
                           .slice("overhead", "Lazy Function Loading", 10, 10'000)
                           .slice("overhead", "Buffer Flush", 3000, 4000);
-  EXPECT_EQ(at_stake(overview(trace), FindingCode::WarmUp), 6'000'000);
+  EXPECT_EQ(at_stake(overview(trace), FindingCode::WarmUp), 6'010'000);
 }
 
 TEST(Findings, ACenturyOnThreeGpusDoesNotOverflow) {
@@ -215,10 +215,9 @@ TEST(Findings, HostWorkBeforeTheFirstSteadyStepIsWarmUp) {
                 2'000);
   const Overview result = overview(trace);
   EXPECT_EQ(cause_in(trace), GapCause::WarmUp);
-  EXPECT_EQ(at_stake(result, FindingCode::WarmUp), 50'000'000);
-  EXPECT_EQ(at_stake(result, FindingCode::LaunchBound), 3 * 1'900'000);
-  EXPECT_THAT(result.findings[0].evidence, HasSubstr("before the first steady step"));
-  EXPECT_THAT(result.findings[0].advice, HasSubstr("begin at 50.20 ms"));
+  EXPECT_EQ(at_stake(result, FindingCode::WarmUp), 50'200'000);
+  EXPECT_EQ(at_stake(result, FindingCode::HostWork), 3 * 1'900'000);
+  EXPECT_THAT(result.findings.back().evidence, HasSubstr("1 warm-up step take 50.20 ms"));
 }
 
 TEST(Findings, ImportsBeforeTheFirstKernelDoNotHideBusySteps) {
@@ -229,7 +228,7 @@ TEST(Findings, ImportsBeforeTheFirstKernelDoNotHideBusySteps) {
     trace.on(1, 1).slice("user_annotation", "ProfilerStep#" + std::to_string(step),
                          step == 0 ? 0 : start, step == 0 ? 51'000 : 1'000);
   }
-  EXPECT_THAT(overview(trace).headline, HasSubstr("and for 10.0 % of a steady step"));
+  EXPECT_THAT(overview(trace).headline, HasSubstr("computes for 90.0 % of a steady step"));
 }
 
 TEST(TrackNames, AStreamThatBeginsWithCopiesOfWeightsComputes) {

@@ -128,6 +128,14 @@ TEST_F(Cli, AFolderPassesOverWhatIsNoProfile) {
   EXPECT_THAT(run({"info", path("")}).err, HasSubstr("notes.txt"));
 }
 
+TEST_F(Cli, ATraceBesideItsCopiesIsOneRun) {
+  const std::string trace = product("trace.json", 1);
+  run({"import", trace, "-o", path("saved.warpsight")});
+  run({"export", trace, "-o", path("trace.json.gz")});
+  EXPECT_EQ(json({"info", path("")})["runs"].size(), 1);
+  EXPECT_THAT(run({"info", path("")}).err, HasSubstr("a second copy of the run 'trace'"));
+}
+
 TEST_F(Cli, AFolderKeepsItsOrderAndNamesItsFirstDamagedFile) {
   for (int rank = 0; rank < 20; ++rank) product("rank" + std::to_string(rank) + ".json", 1);
   const auto runs = json({"info", path("")})["runs"];

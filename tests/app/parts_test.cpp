@@ -90,7 +90,8 @@ TEST(Steps, InfoAndAnalyzeBothLeaveWarmUpOutOfTheStepTime) {
   EXPECT_EQ(Command::json({"info", path})["runs"][0]["step_time_ns"], 10'000);
   EXPECT_EQ(Command::json({"analyze", path})["runs"][0]["step_time_ns"], 10'000);
   const Outcome mistyped = Command::run({"table", path, "--step", "1", "--step-range", "typo"});
-  EXPECT_NE(mistyped.err.find("no range called 'typo'"), std::string::npos) << mistyped.err;
+  EXPECT_NE(mistyped.err.find("no range called or matching 'typo'"), std::string::npos)
+      << mistyped.err;
 }
 
 TEST(Parts, LeaveMostEventsOnTheDisk) {

@@ -3,6 +3,7 @@
 promises.txt lists the first three. Before a release, `test_promises.py --add` adds what is new.
 """
 
+import gzip
 import json
 import re
 import sys
@@ -17,7 +18,7 @@ ADDING = "--add" in sys.argv
 EVERYTHING = FIXTURES / "everything.json"
 TABLES = FIXTURES / "tables.txt"
 SAVED = FIXTURES / "version-1.warpsight"
-FASTER: list[Word] = ["--before", *[BEFORE] * 3, "--after", *[AFTER] * 3]
+FASTER: list[Word] = ["--before", "before", "--after", "after"]
 
 # Between them, these fill every list and object.
 REPORTS: list[list[Word]] = [
@@ -42,7 +43,7 @@ STATUSES: list[tuple[int, list[Word]]] = [
     (2, ["no-such-command"]),
     (0, ["diff", AFTER, BEFORE]),
     (0, ["diff", *FASTER, "--fail-if-slower", "5"]),
-    (1, ["diff", "--before", *[AFTER] * 3, "--after", *[BEFORE] * 3, "--fail-if-slower", "5"]),
+    (1, ["diff", "--before", "after", "--after", "before", "--fail-if-slower", "5"]),
     (3, ["diff", "900.json", "980.json", "--fail-if-slower", "5"]),
     (0, ["import", AFTER, "-o", "saved.warpsight"]),
     (2, ["import", AFTER, "-o", "absent/saved.warpsight"]),
@@ -83,6 +84,16 @@ def keys_of(value: object, path: str) -> Iterator[str]:
 
 
 class Promises(ProgramTest):
+    def setUp(self) -> None:
+        """Three repeats of each sample, which began at different times."""
+        super().setUp()
+        for side, sample in (("before", BEFORE), ("after", AFTER)):
+            (self.folder / side).mkdir()
+            trace = json.loads(gzip.decompress(sample.read_bytes()))
+            for repeat in range(3):
+                trace["baseTimeNanoseconds"] = repeat * 10**12
+                (self.folder / side / f"{repeat}.json").write_text(json.dumps(trace))
+
     def report(self, *arguments: Word) -> dict[str, list[dict[str, str]]]:
         done = self.execute(WARPSIGHT, arguments[0], "--format", "json", *arguments[1:])
         self.assertIn(done.returncode, (0, 1) if arguments[0] == "doctor" else (0,), done.stderr)
