@@ -23,7 +23,9 @@ Cell call_counts(Row row) {
 }
 
 Cell times_per_call(Row row) {
-  return row.calls_differ() ? Cell(before_and_after(row.per_call())) : Cell();
+  // The calls of a row that joins other ops or kernels are not calls of one thing.
+  const bool is_one_thing = row.match == Match::Same || row.match == Match::Variant;
+  return is_one_thing && row.calls_differ() ? Cell(before_and_after(row.per_call())) : Cell();
 }
 
 Cell ratio_of(const MetricChange& change) {

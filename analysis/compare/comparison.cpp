@@ -28,7 +28,7 @@ std::string_view name_at(Enum value, std::initializer_list<std::string_view> nam
 }
 
 Comparison::Side describe_side(const std::vector<Sample>& samples) {
-  Comparison::Side side{.samples = samples.size(), .launches = 0};
+  Comparison::Side side{.samples = samples.size(), .ranks = samples[0].size(), .launches = 0};
   for (const SteppedRun* run : runs_of(samples)) {
     side.labels.push_back(run->run().label);
     for (std::size_t i = 0; i < run->weights.size(); ++i) {
@@ -214,16 +214,14 @@ Comparison compare(const Sides& sides, const CompareOptions& options) {
                     .sides = {describe_side(samples[kBefore]), describe_side(samples[kAfter])}};
   result.warnings = comparability_warnings(sides, samples, work, result.is_unrelated);
   judge_metrics(samples, work, result);
-  if (result.headline)
-    result.explanation =
-        explain_change(samples, *result.headline, *result.metric(*result.headline).delta());
+  if (result.headline) explain_change(samples, result);
+  const bool seems_to_lack_kernels = doubt_gpu_time_of_unseen_work(samples, result);
   throw_if_stopped(options.stop);
   result.measure = measure_for(result, samples);
-  result.by_step =
-      result.headline == MetricKey::StepTime || result.headline == MetricKey::StepPeriod;
+  result.by_step = result.headline && is_of_steps(*result.headline);
   const bool rows_lack_data =
       (result.headline && result.metric(*result.headline).data_missing) || !work.ranks_compare ||
-      (!result.by_step && !work.totals_compare) ||
+      seems_to_lack_kernels || (!result.by_step && !work.totals_compare) ||
       lost_data_explains(samples, result.metric(MetricKey::GpuTime), result.by_step);
   compare_rows(samples, options, rows_lack_data, result);
   return result;

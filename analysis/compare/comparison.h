@@ -24,6 +24,10 @@ inline constexpr std::array kMetricKeys = {MetricKey::StepTime,    MetricKey::St
                                            MetricKey::TimePerCall, MetricKey::Wall,
                                            MetricKey::GpuTime,     MetricKey::CpuSelf};
 
+constexpr bool is_of_steps(MetricKey key) {
+  return key == MetricKey::StepTime || key == MetricKey::StepPeriod;
+}
+
 std::string_view evidence_name(Evidence evidence);
 std::string_view metric_name(MetricKey key);   // "gpu_time"
 std::string_view metric_title(MetricKey key);  // "GPU time"
@@ -43,6 +47,7 @@ struct Comparison {
   struct Side {
     std::vector<std::string> labels;  // Of its runs.
     std::size_t samples = 0;
+    std::size_t ranks = 1;
     std::vector<Nanos> steps;  // The lengths of all steady steps, shortest first.
     std::size_t warm_up_steps = 0;
     std::optional<std::int64_t> launches;  // Of kernels, in one sample.
@@ -51,7 +56,7 @@ struct Comparison {
   struct OfKind {
     StepKind kind = StepKind::Decode;
     MetricChange time;
-    std::optional<double> tokens;  // In a step.
+    BothSides<std::optional<double>> tokens_per_second;  // Both or neither. Pauses count.
   };
   // Another figure of equal work that is called slower, and that the headline does not account for.
   struct Loss {
@@ -69,11 +74,14 @@ struct Comparison {
   std::array<MetricChange, kMetricKeys.size()> metrics;
   std::vector<OfKind> kinds;
   std::vector<Loss> other_losses;  // Largest share first.
+  double uncompared_share = 0;     // Of steady time, in steps whose load the other side lacks.
   bool steps_are_guessed = false;
   double call_error = 0;  // The share of the calls in a window that its two ends may have cut.
   // The after side has not shown all of its work, so a gate cannot pass it.
   bool is_incomplete = false;
   std::vector<Part> explanation;  // Adds up to the change in the headline.
+  // If the others now wait for one rank: its number, and how much its own time has grown.
+  std::optional<std::pair<std::int64_t, Nanos>> late_rank;
   std::vector<Warning> warnings;
 
   // All lists come largest change first.

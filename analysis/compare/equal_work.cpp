@@ -22,10 +22,10 @@ bool differs(const std::optional<CallFactor>& calls, double by) {
   return calls && std::abs(std::log(calls->factor)) > by;
 }
 
-// "After makes 0.5 times as many calls of nearly everything (gemm: 80 → 40)"
+// "After has 0.5 times as many calls of nearly everything (gemm: 80 → 40)"
 std::string describe(const CallFactor& calls, std::string_view where) {
   const auto count = [](double mean) { return format_count(std::llround(mean)); };
-  return fmt::format("After makes {:.3g} times as many calls of nearly everything{} ({}: {} → {})",
+  return fmt::format("After has {:.3g} times as many calls of nearly everything{} ({}: {} → {})",
                      calls.factor, where, calls.short_name, count(calls.calls[kBefore]),
                      count(calls.calls[kAfter]));
 }
@@ -117,11 +117,55 @@ class WorkChecker {
     return false;
   }
 
+  // Attention costs by the length of the context, which is no part of a step's load.
+  void check_contexts() {
+    BothSides<double> means{};
+    for (const std::size_t side : kSides) {
+      const SteppedRun& run = samples_[side][0][0];
+      for (std::size_t i = 0; i < run.weights.size(); ++i) {
+        const Step& step = run.steps.all[i];
+        means[side] += run.weights[i] * static_cast<double>(step.context.value_or(0));
+        result_.knows_prompts &=
+            run.weights[i] == 0 || step.load.tokens || step.load.kind == StepKind::Decode;
+      }
+    }
+    if (!result_.knows_prompts)
+      warn("The lengths of the prompts are unknown",
+           "The marks do not give them. So a change is called only if decode steps show it.");
+    const auto [least, most] = std::minmax(means[kBefore], means[kAfter]);
+    if (least == 0 || most < 1.25 * least) return;
+    result_.steps_compare = result_.totals_compare = false;
+    warn(
+        "The contexts differ in length",
+        fmt::format(
+            "A step attends to {} tokens before and {} after. Give both sides the same requests.",
+            format_count(std::llround(means[kBefore])), format_count(std::llround(means[kAfter]))));
+  }
+
+  void check_slow_steps() {
+    for (const std::vector<Sample>& side : samples_) {
+      for (const SteppedRun* run : runs_of(side)) {
+        const Nanos excess = std::ranges::max(run->steps.all, {}, &Step::excess).excess;
+        const auto fewest = std::min(samples_[kBefore][0][0].steps.steady_count,
+                                     samples_[kAfter][0][0].steps.steady_count);
+        result_.step_error = std::max(result_.step_error, excess / static_cast<Nanos>(fewest));
+      }
+    }
+    if (result_.step_error > *samples_[kBefore][0][0].steps.mean / 20) {
+      result_.warnings.back().message +=
+          fmt::format(" One slow step more or less moves step time by {}.",
+                      format_duration(result_.step_error));
+    }
+  }
+
   void check_loads() {
     const double share = compared_share(samples_);
     result_.steps_compare = share >= 0.5;
-    result_.is_partly_compared = share < 0.8;
-    if (have_one_mix(samples_)) return;
+    result_.uncompared_share = 1 - share;
+    check_contexts();
+    const bool has_one_mix = have_one_mix(samples_);
+    if (has_one_mix) check_step_counts();
+    if (has_one_mix && share > 0.99) return;
     result_.totals_compare = false;
     warn("The batches differ",
          share == 0 ? "No step has one of the same kind and size on the other side."
@@ -133,7 +177,8 @@ class WorkChecker {
   }
 
   void check_steps() {
-    result_.walls_compare = !is_known_window();
+    result_.is_window = is_known_window();
+    result_.walls_compare = !result_.is_window;
     if (have_loads(samples_)) return check_loads();
     const std::optional<CallFactor> step = factor_of_steps(samples_);
     if (differs(step, 0.15) && total_ && !differs(total_, 0.03)) {
@@ -143,6 +188,7 @@ class WorkChecker {
           describe(*step, " in a step") + ", and as many in all. So whole runs are compared.");
     }
     const bool counts_agree = check_step_counts();
+    if (!counts_agree) check_slow_steps();
     if (differs(step, 0.08)) {
       result_.factor = step->factor;
       result_.totals_compare = false;

@@ -19,7 +19,11 @@ struct WorkCheck {
   bool more_work_is_slower = false;
   double call_error = 0;  // The share of the calls in a window that its two ends may have cut.
   bool has_failed = false;
-  bool is_partly_compared = false;  // Steps of some loads have no counterpart.
+  bool is_window = false;
+  bool knows_prompts = true;    // Whether the marks of prefill steps give their tokens.
+  double uncompared_share = 0;  // Of steady time, in steps whose load the other side lacks.
+  // What one slow step more or less does to step time, if the numbers of steps differ.
+  Nanos step_error = 0;
   std::vector<Comparison::Warning> warnings;
 };
 

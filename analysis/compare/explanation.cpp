@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <valarray>
 
 #include "analysis/compare/timed_windows.h"
@@ -66,9 +67,29 @@ void gather_idle_time(Parts& parts) {
   parts.back() = std::move(idle);
 }
 
+// By rank, the time that is not communication.
+using OwnTimes = std::map<std::int64_t, double>;
+
+// The rank whose own time has grown by most of the change, if no other's comes near.
+std::optional<std::pair<std::int64_t, Nanos>> late_rank(const BothSides<OwnTimes>& own,
+                                                        Nanos delta) {
+  std::vector<std::pair<std::int64_t, Nanos>> growths;
+  for (const auto& [rank, time] : own[kAfter]) {
+    if (own[kBefore].contains(rank))
+      growths.emplace_back(rank, std::llround(time - own[kBefore].at(rank)));
+  }
+  std::ranges::sort(growths, std::greater(), &std::pair<std::int64_t, Nanos>::second);
+  if (growths.size() < 2 || growths[0].second < delta / 2 ||
+      growths[1].second > growths[0].second / 2)
+    return std::nullopt;
+  return growths[0];
+}
+
 }  // namespace
 
-Parts explain_change(const Samples& samples, MetricKey headline, Nanos delta) {
+void explain_change(const Samples& samples, Comparison& result) {
+  const MetricKey headline = *result.headline;
+  const Nanos delta = *result.metric(headline).delta();
   const auto has_gpu = [](const SteppedRun& run) {
     return run.analysed->totals.gpu_busy.has_value();
   };
@@ -77,15 +98,20 @@ Parts explain_change(const Samples& samples, MetricKey headline, Nanos delta) {
       !all_runs(samples, [&](const SteppedRun& run) {
         return run.run().timeline && has_gpu(run) == on_gpu;
       }))
-    return {};
+    return;
   const std::vector<TimePart> names = on_gpu ? parts_of(GpuAccount()) : parts_of(HostAccount());
   BothSides<Times> means = {Times(names.size()), Times(names.size())};
+  BothSides<OwnTimes> own;
   parallel_for(2, [&](std::size_t side) {
+    const auto count = static_cast<double>(samples[side].size());
     for (const Sample& sample : samples[side]) {
-      const double share = 1 / static_cast<double>(samples[side].size() * sample.size());
-      for (const SteppedRun& run : sample)
-        (on_gpu ? add_gpus : add_host)(run, timed_windows(run, sample, headline), share,
-                                       means[side]);
+      for (const SteppedRun& run : sample) {
+        Times times(names.size());
+        (on_gpu ? add_gpus : add_host)(run, timed_windows(run, sample, headline), 1 / count, times);
+        means[side] += times / static_cast<double>(sample.size());
+        for (std::size_t i = 0; sample.size() > 1 && i < names.size(); ++i)
+          own[side][*run.run().rank] += names[i].key.ends_with("communication") ? 0 : times[i];
+      }
     }
   });
   Parts parts;
@@ -96,13 +122,15 @@ Parts explain_change(const Samples& samples, MetricKey headline, Nanos delta) {
     rest -= parts.back().delta;
   }
   // Rounding leaves a few nanoseconds. More is left by a run with nothing timed in it.
-  if (std::abs(rest) > std::ssize(names) + std::abs(delta) / 1'000'000) return {};
+  if (std::abs(rest) > std::ssize(names) + std::abs(delta) / 1'000'000) return;
   std::ranges::max_element(parts, {}, [](const Comparison::Part& part) {
     return std::abs(part.delta);
   })->delta += rest;
   if (on_gpu) gather_idle_time(parts);
   put_largest_first(parts);
-  return parts;
+  if (delta > 0 && parts[0].key.ends_with("communication"))
+    result.late_rank = late_rank(own, delta);
+  result.explanation = std::move(parts);
 }
 
 }  // namespace warpsight

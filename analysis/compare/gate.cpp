@@ -46,6 +46,11 @@ GateResult judge_gate(const Comparison& comparison, double allowed) {
         fmt::format("These runs leave room for a rise of {}, and {}. More runs would narrow it.",
                     format_share(worst_case(change)), limit));
   }
+  if (comparison.uncompared_share > 0 &&
+      std::max(0.0, worst_case(change)) + comparison.uncompared_share > allowed) {
+    return cannot_judge(fmt::format("{} of the time is in steps with no counterpart, and {}.",
+                                    format_share(comparison.uncompared_share), limit));
+  }
   if (comparison.is_incomplete)
     return cannot_judge("That is not of all of the after side's work; see the warnings.");
   if (!comparison.other_losses.empty() && comparison.other_losses[0].share > allowed)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/gpu_activity.h"
+#include "analysis/overview/gaps.h"
 #include "analysis/run_state.h"
 #include "analysis/statistics.h"
 
@@ -43,6 +45,28 @@ double lost_share(const std::vector<Sample>& side, bool in_steps) {
     sum += share;
   }
   return sum / static_cast<double>(runs.size());
+}
+
+bool doubt_gpu_time_of_unseen_work(const Samples& samples, Comparison& result) {
+  MetricChange& gpu = result.metrics[index_of(MetricKey::GpuTime)];
+  if (result.explanation.empty() || !gpu.is_called() ||
+      !all_runs(samples, [](const SteppedRun& run) { return gpus_of(run.timeline()).size() == 1; }))
+    return false;
+  Nanos compute = 0;
+  Nanos unseen = 0;
+  for (const Comparison::Part& part : result.explanation) {
+    if (part.key == "compute") compute = part.delta;
+    for (const Comparison::Part& cause : part.causes)
+      unseen += cause.key == cause_code(GapCause::OtherWork) ? cause.delta : 0;
+  }
+  if (unseen == 0 || std::abs(compute + unseen) > std::abs(compute) / 2) return false;
+  gpu.data_missing = true;
+  result.is_incomplete |= unseen > 0;
+  gpu.verdict = Verdict::Inconclusive;
+  result.warnings.push_back(
+      {"data_lost", unseen > 0 ? "After seems to lack kernels" : "Before seems to lack kernels",
+       "Its host waits for the GPU while the trace shows no work there."});
+  return true;
 }
 
 bool lost_data_explains(const Samples& samples, const MetricChange& change, bool in_steps) {

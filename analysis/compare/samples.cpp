@@ -118,6 +118,7 @@ Samples samples_of(const Sides& sides, const CompareOptions& options) {
     throw_if_stopped(options.stop);
     find_steps_of(*traces[index], options.step_range);
   });
+  share_warm_up(samples);
   weigh_steps(samples);
   return samples;
 }

@@ -88,13 +88,45 @@ double compared_share(const Samples& samples) {
 }
 
 bool have_one_mix(const Samples& samples) {
-  const auto whole_mix = [](const SteppedRun& run) {
-    Mix mix;
-    for (const Step& step : run.steps.all) ++mix[rounded(step.load)];
-    return mix;
-  };
-  const Mix first = whole_mix(samples[kBefore][0][0]);
-  return all_runs(samples, [&](const SteppedRun& run) { return whole_mix(run) == first; });
+  const SteppedRun& first = samples[kBefore][0][0];
+  return all_runs(samples, [&first](const SteppedRun& run) {
+    Mix difference;
+    for (const Step& step : first.steps.all)
+      difference[rounded(step.load)] += 1 / static_cast<double>(first.steps.all.size());
+    for (const Step& step : run.steps.all)
+      difference[rounded(step.load)] -= 1 / static_cast<double>(run.steps.all.size());
+    double apart = 0;
+    for (const auto& [load, share] : difference) apart += std::abs(share);
+    return apart < 0.02;
+  });
+}
+
+void share_warm_up(Samples& samples) {
+  std::size_t most = 0;
+  for (const std::vector<Sample>& side : samples) {
+    for (const SteppedRun* run : runs_of(side))
+      most = std::max(most, static_cast<std::size_t>(std::ranges::count(
+                                run->steps.all, StepState::WarmUp, &Step::state)));
+  }
+  for (std::vector<Sample>& side : samples) {
+    for (Sample& sample : side) {
+      for (SteppedRun& run : sample) {
+        Steps& steps = run.steps;
+        for (std::size_t i = 0; i < std::min(most, steps.all.size()) && steps.steady_count > 2;
+             ++i) {
+          Step& step = steps.all[i];
+          if (!step.is_steady()) continue;
+          const bool stands_out =
+              step.is_slow() ||
+              (!step.load.batch && step.time() > *steps.median + *steps.median / 4);
+          if (!stands_out) break;
+          step.state = StepState::WarmUp;
+          step.excess = 0;
+          steps.sum_up();
+        }
+      }
+    }
+  }
 }
 
 }  // namespace warpsight

@@ -4,6 +4,10 @@
 
 namespace warpsight {
 
+// A leading step that is slow counts as warm-up if it is that in another run, so that the verdict
+// does not turn on which side of a threshold it fell.
+void share_warm_up(Samples& samples);
+
 // Sets the weights of each run's steps. Steady steps count alike, unless all runs say what their
 // steps had to do. Then only loads that every run has count, each by its share of the before side's
 // steps, so that smaller batches are no speed-up.
@@ -13,7 +17,7 @@ void weigh_steps(Samples& samples);
 bool have_loads(const Samples& samples);
 // The least share of any run's steady time that is in steps with a weight.
 double compared_share(const Samples& samples);
-// Whether all runs have the same number of steps of each load.
+// Whether each load has about the same share of the steps in all runs.
 bool have_one_mix(const Samples& samples);
 
 }  // namespace warpsight

@@ -5,15 +5,11 @@
 
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/lost_data.h"
+#include "analysis/compare/other_losses.h"
 #include "analysis/compare/step_weights.h"
-#include "analysis/statistics.h"
 
 namespace warpsight {
 namespace {
-
-bool is_of_steps(MetricKey key) {
-  return key == MetricKey::StepTime || key == MetricKey::StepPeriod;
-}
 
 class Judge {
  public:
@@ -33,7 +29,33 @@ class Judge {
           change_between({values_of(samples_[kBefore], kind), values_of(samples_[kAfter], kind)});
       if (!time.delta()) continue;
       judge_figure(time, MetricKey::StepTime);
-      result_.kinds.push_back({kind, std::move(time), tokens_in_a_step(kind)});
+      const std::optional<double> tokens = tokens_in_a_step(kind);
+      const MetricChange& step = result_.metric(MetricKey::StepTime);
+      const MetricChange& period = result_.metric(MetricKey::StepPeriod);
+      const auto rate = [&](MaybeNanos MetricChange::*side) -> std::optional<double> {
+        const Nanos round = *(time.*side) + (period.*side).value_or(*(step.*side)) - *(step.*side);
+        if (!tokens) return std::nullopt;
+        return *tokens * 1e9 / static_cast<double>(std::max<Nanos>(1, round));
+      };
+      result_.kinds.push_back(
+          {kind, time, {rate(&MetricChange::before), rate(&MetricChange::after)}});
+    }
+  }
+
+  // Shorter prompts would look the same as a faster prefill.
+  void doubt_unknown_prompts() {
+    if (work_.knows_prompts) return;
+    Verdict of_decode = Verdict::Inconclusive;
+    std::vector<MetricChange*> doubted;
+    for (Comparison::OfKind& of : result_.kinds) {
+      if (of.kind == StepKind::Decode) of_decode = of.time.verdict;
+      doubted.push_back(&of.time);
+    }
+    for (MetricChange& change : result_.metrics) doubted.push_back(&change);
+    for (MetricChange* change : doubted) {
+      if (!change->is_called() || change->verdict == of_decode) continue;
+      change->data_missing = true;
+      change->verdict = Verdict::Inconclusive;
     }
   }
 
@@ -44,44 +66,12 @@ class Judge {
       if (!result_.headline && may_lead && result_.metric(key).delta()) result_.headline = key;
     }
     // Work that grows between the marks, or moves there, slows the loop as much as work inside
-    // them. An engine may only be waiting for requests.
+    // them.
     const std::optional<double> step = result_.metric(MetricKey::StepTime).ratio();
     const std::optional<double> period = result_.metric(MetricKey::StepPeriod).ratio();
     if (result_.headline == MetricKey::StepTime && step && period &&
-        std::abs(*period / *step - 1) > 0.05 &&
-        all_runs(samples_, [](const SteppedRun& run) { return !run.steps.is_serving; }))
+        std::abs(*period / *step - 1) > 0.05)
       result_.headline = MetricKey::StepPeriod;
-  }
-
-  void find_other_losses() {
-    const MetricKey key = *result_.headline;
-    const MetricChange& headline = result_.metric(key);
-    const auto slower = [this](MetricKey other) {
-      return result_.metric(other).verdict == Verdict::Slower ? &result_.metric(other) : nullptr;
-    };
-    if (const MetricChange* cpu = slower(MetricKey::CpuSelf);
-        cpu != nullptr && key == MetricKey::GpuTime)
-      add_loss("self CPU time", *cpu->delta(), *cpu->before);
-    // Kernels that hide in idle time under a profiler may not hide without one.
-    if (const MetricChange* gpu = slower(MetricKey::GpuTime);
-        gpu != nullptr && key != MetricKey::GpuTime && headline.verdict != Verdict::Faster)
-      add_loss("GPU time", *gpu->delta(), std::max(*gpu->before, timed_before()));
-    if (!is_of_steps(key)) return;
-    for (const Comparison::OfKind& of : result_.kinds) {
-      if (of.time.verdict == Verdict::Slower && result_.kinds.size() > 1)
-        add_loss("the time of a " + std::string(step_kind_name(of.kind)) + " step",
-                 *of.time.delta(), *of.time.before);
-    }
-    if (const MetricChange* period = slower(MetricKey::StepPeriod);
-        period != nullptr && key == MetricKey::StepTime)
-      add_loss("the time between two steps", *period->delta() - *headline.delta(), *period->before);
-    if (const MetricChange* wall = slower(MetricKey::Wall)) {
-      const double steps = static_cast<double>(samples_[kAfter][0][0].steps.steady_count);
-      add_loss("wall time outside the steady steps",
-               *wall->delta() -
-                   std::max<Nanos>(0, saturated(steps * static_cast<double>(*headline.delta()))),
-               *wall->before);
-    }
   }
 
  private:
@@ -95,7 +85,13 @@ class Judge {
     // Fewer calls in a step are a speed-up only if each has become faster too.
     const bool only_does_less = work_.factor < 1 && !is_slower &&
                                 change.ratio().value_or(1) / work_.factor > 1 - kUnmeasuredNoise;
-    return work_.steps_compare && !only_does_less && (!work_.has_failed || is_slower);
+    const bool may_be_a_slow_step =
+        change.delta() && work_.step_error > *change.before / 20 &&
+        std::abs(*change.delta()) < work_.step_error + *change.before / 10;
+    const bool is_same_in_part =
+        change.verdict == Verdict::Same && work_.uncompared_share > result_.min_change;
+    return work_.steps_compare && !only_does_less && !may_be_a_slow_step && !is_same_in_part &&
+           (!work_.has_failed || is_slower);
   }
 
   void judge_figure(MetricChange& change, MetricKey key) const {
@@ -126,19 +122,6 @@ class Judge {
     return tokens / weight;
   }
 
-  // All the time that the headline is about, on the before side.
-  Nanos timed_before() const {
-    const Steps& steps = samples_[kBefore][0][0].steps;
-    return is_of_steps(*result_.headline) ? *steps.mean * static_cast<Nanos>(steps.steady_count)
-                                          : result_.metric(MetricKey::Wall).before.value_or(0);
-  }
-
-  void add_loss(std::string what, Nanos growth, Nanos whole) {
-    const double share = share_of(growth, whole);
-    if (share > result_.min_change)
-      result_.other_losses.push_back({std::move(what), growth, share});
-  }
-
   const Samples& samples_;
   const WorkCheck& work_;
   Comparison& result_;
@@ -150,10 +133,9 @@ void judge_metrics(const Samples& samples, const WorkCheck& work, Comparison& re
   Judge judge(samples, work, result);
   for (const MetricKey key : kMetricKeys) judge.judge_metric(key);
   judge.judge_kinds();
+  judge.doubt_unknown_prompts();
   judge.choose_headline();
   if (!result.headline) return;
-  judge.find_other_losses();
-  std::ranges::stable_sort(result.other_losses, std::greater(), &Comparison::Loss::share);
   const MetricChange& headline = result.metric(*result.headline);
   const bool by_step = is_of_steps(*result.headline);
   const bool has_steps =
@@ -162,13 +144,14 @@ void judge_metrics(const Samples& samples, const WorkCheck& work, Comparison& re
       });
   result.verdict = headline.verdict;
   result.call_error = work.call_error;
+  result.uncompared_share = work.uncompared_share;
+  result.other_losses = other_losses(samples, work, result);
   result.evidence = headline.interval ? Evidence::Runs
                     : has_steps       ? Evidence::Steps
                                       : Evidence::Single;
   result.steps_are_guessed =
       !all_runs(samples, [](const SteppedRun& run) { return !run.steps.is_guessed(); });
-  result.is_incomplete = work.has_failed || work.is_partly_compared ||
-                         count_of(samples[kAfter], Trouble::Truncated) > 0 ||
+  result.is_incomplete = work.has_failed || count_of(samples[kAfter], Trouble::Truncated) > 0 ||
                          lost_share(samples[kAfter], by_step) > 0.01;
 }
 

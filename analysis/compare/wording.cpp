@@ -106,8 +106,9 @@ std::string what_happened(const RowChange& row) {
   return how + ratio;
 }
 
-std::string amount_of(const RowChange& row) {
+std::string amount_of(const RowChange& row, std::size_t ranks) {
   std::string text = format_change(*row.ranked().delta()) + (row.by_step ? " a step" : "");
+  if (ranks > 1) text += fmt::format(", summed over {} ranks", ranks);
   if (!calls_explain(row) && row.before && row.after && row.before->calls && row.after->calls &&
       !row.by_step && row.match == Match::Same && *row.before->calls != *row.after->calls) {
     text += fmt::format(", {} → {} calls", format_count(*row.before->calls),
@@ -202,16 +203,16 @@ std::vector<TitledChange> figures_to_show(const Comparison& comparison) {
                    {std::string(metric_title(key)), &change});
     if (key != MetricKey::StepTime) continue;
     for (const Comparison::OfKind& of : comparison.kinds) {
-      const auto rate = [&of](Nanos time) {
-        return format_count(
-            saturated(*of.tokens * 1e9 / static_cast<double>(std::max<Nanos>(1, time))));
+      const auto rate = [&of](std::size_t side) {
+        return format_count(saturated(*of.tokens_per_second[side]));
       };
       std::string title = std::string(step_kind_name(of.kind)) + " step time";
       title[0] = static_cast<char>(std::toupper(title[0]));
       // With one kind of step, its time is the step time.
       if (comparison.kinds.size() == 1) figures.pop_back();
-      figures.push_back({std::move(title), &of.time,
-                         of.tokens ? rate(*of.time.before) + " → " + rate(*of.time.after) : ""});
+      figures.push_back(
+          {std::move(title), &of.time,
+           of.tokens_per_second[kBefore] ? rate(kBefore) + " → " + rate(kAfter) : ""});
     }
   }
   return figures;
@@ -221,9 +222,12 @@ std::string explanation_sentence(const Comparison& comparison) {
   if (comparison.explanation.empty() || comparison.metric(*comparison.headline).data_missing)
     return {};
   const std::vector<std::string> parts = main_parts(comparison.explanation, 0.02);
-  return parts.empty() || comparison.is_unrelated
-             ? ""
-             : "The change is made up of " + listed(parts) + ".";
+  if (parts.empty() || comparison.is_unrelated) return {};
+  std::string text = "The change is made up of " + listed(parts) + ".";
+  if (const auto& late = comparison.late_rank)
+    text += fmt::format(" The others wait for rank {}, whose own time rose by {}.", late->first,
+                        format_duration(late->second));
+  return text;
 }
 
 std::string side_title(const Comparison::Side& side) {
@@ -259,6 +263,8 @@ std::vector<Remark> remarks_on(const Comparison& comparison) {
   if (largest == 0 || rows[0].ranked().data_missing || comparison.is_unrelated ||
       comparison.main_measure() != comparison.measure)
     return {};
+  // A collective that takes longer is only a sign of the late rank.
+  if (comparison.late_rank) return {};
   // Rows do not explain a change that lies in the GPU's idle time.
   if (!comparison.explanation.empty() && comparison.explanation[0].key == "gpu_idle" &&
       std::abs(largest) < std::abs(comparison.explanation[0].delta) / 10)
@@ -278,8 +284,9 @@ std::vector<Remark> remarks_on(const Comparison& comparison) {
         !comparison.metric(comparison.headline.value_or(MetricKey::Wall)).is_called();
     remarks.push_back({row.name == kOutsideAnyOp ? "The work outside any op" : row.short_name,
                        hides ? fmt::format(", with {:.0f} % of the time, hides it {}.", share * 100,
-                                           amount_of(row))
-                             : fmt::format(" {} {}.", what_happened(row), amount_of(row))});
+                                           amount_of(row, comparison.sides[kAfter].ranks))
+                             : fmt::format(" {} {}.", what_happened(row),
+                                           amount_of(row, comparison.sides[kAfter].ranks))});
   }
   return remarks;
 }

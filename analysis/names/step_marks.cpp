@@ -42,7 +42,13 @@ std::optional<EngineMark> vllm_mark(const std::string& name) {
   const Count decoded = count_in(details[1], number);
   if (!tokens && prefilled && decoded) tokens = *prefilled + *decoded;
   const std::optional<StepLoad> load = load_of(requests[0], requests[1], tokens);
-  return load ? std::optional(EngineMark{"vLLM", *load}) : std::nullopt;
+  if (!load) return std::nullopt;
+  static const RE2 keys(R"(\dsk(\d+))");
+  const Count context = count_in(details[1], keys);
+  return EngineMark{"vLLM",
+                    *load,
+                    {},
+                    context ? Count(*context + count_in(details[0], keys).value_or(0)) : Count()};
 }
 
 // step[DECODE bs=32], step[prefill bs=15 toks=15360]

@@ -19,6 +19,7 @@ struct StepLoad {
   std::optional<std::int64_t> batch;  // Requests.
   std::optional<std::int64_t> tokens;
 
+  bool decodes() const { return kind == StepKind::Decode || kind == StepKind::Mixed; }
   auto operator<=>(const StepLoad&) const = default;
 };
 
@@ -27,6 +28,7 @@ struct EngineMark {
   std::string_view engine;  // "vLLM"
   StepLoad load;
   std::optional<std::int64_t> number;
+  std::optional<std::int64_t> context;  // The tokens that its requests attend to, summed.
 };
 
 // Empty for any other name, and for a round in which the engine had no request.

@@ -33,7 +33,9 @@ constexpr std::array<CauseText, kGapCauseCount> kCauses = {{
     {"host_work", "Other host work", "while the host did other work"},
     {"queued", "Already launched", "although the next work had been launched"},
     {"earlier_work", "Work that the file lacks",
-     "only in the file: it ran work that was launched before the recording began"},
+     "only in the file: it ran work that was launched earlier"},
+    {"other_work", "Waiting for other work",
+     "while the host waited for another GPU, or for work that the trace lacks"},
     {"unknown", "Unknown", "for an unknown cause: the trace lacks the next launch"},
 }};
 
@@ -47,6 +49,21 @@ EventId call_that_drained(const Timeline& timeline, const HostActivity& host, Pr
     if (timeline.start(*call) <= gap.begin) return *call;
   }
   return kNoEvent;
+}
+
+// A synchronising call that goes on waiting for most of a long gap. Once the GPU is idle, a call
+// that waited only for it would return within microseconds.
+EventId call_that_outlasts(const Timeline& timeline, const HostActivity& host, ProcessId process,
+                           Interval gap) {
+  if (gap.length() < 2 * kLongWait) return kNoEvent;
+  const std::vector<EventId>& calls = entry_for(host.blocking_calls, process);
+  const auto call = std::ranges::partition_point(calls, [&](EventId earlier) {
+    return timeline.end(earlier) <= gap.begin + gap.length() / 2;
+  });
+  const bool outlasts = call != calls.end() &&
+                        overlap(timeline.interval(*call), gap) > gap.length() / 2 &&
+                        only_waits_for_device(timeline.name(*call));
+  return outlasts ? *call : kNoEvent;
 }
 
 }  // namespace
@@ -197,6 +214,11 @@ Gap Gaps::explain(Interval span, EventId next) const {
   }
   const Nanos resumed = next == kNoEvent ? span.end : timeline.start(launch);
   const EventId sync = call_that_drained(timeline, *host_, timeline.thread(track).process, span);
+  if (const EventId wait =
+          call_that_outlasts(timeline, *host_, timeline.thread(track).process, span);
+      wait != kNoEvent && next != first_)
+    return {span,      overlap(timeline.interval(wait), span), next, wait, GapCause::OtherWork,
+            gap.thread};
   if (sync != kNoEvent && timeline.end(sync) <= resumed && next != kNoEvent) {
     const Nanos stall = overlap({timeline.end(sync), resumed}, span);
     // Without the call, the host would have been ahead only by the time that it waited there.

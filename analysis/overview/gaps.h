@@ -25,9 +25,10 @@ enum class GapCause : std::uint8_t {
   HostWork,     // The same, but too long to be the cost of a launch.
   Queued,       // The next work had been launched already.
   EarlierWork,  // The GPU ran work that was launched before the recording began.
+  OtherWork,    // The host was waiting, for another GPU or for work that the trace lacks.
   Unknown,      // The trace lacks the next work's launch.
 };
-inline constexpr std::size_t kGapCauseCount = 12;
+inline constexpr std::size_t kGapCauseCount = 13;
 
 std::string_view cause_code(GapCause cause);   // "data_loading"
 std::string_view cause_title(GapCause cause);  // "Data loading"

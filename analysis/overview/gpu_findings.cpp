@@ -64,6 +64,20 @@ class GpuFindings {
                     with_caller(timeline_, cases.largest().event)));
   }
 
+  void add_waits_elsewhere() {
+    const Cases& cases = account_.idle_for(GapCause::OtherWork);
+    if (cases.count() == 0) return;
+    Finding& finding =
+        add(FindingCode::SyncStall, cases,
+            fmt::format("The GPU is idle for {} while the host is in a synchronising call, so that "
+                        "call waits for another GPU or for work that the trace lacks. {}",
+                        format_duration(cases.total()), largest_of(timeline_, cases)));
+    finding.title = "The host waits for other work while the GPU is idle";
+    finding.advice =
+        "If GPUs take turns, balance them, or split the batch so that they overlap. With one GPU, "
+        "record again: kernels are missing.";
+  }
+
   void add_launching() {
     const Cases& cases = account_.idle_for(GapCause::Launching);
     if (cases.count() == 0) return;
@@ -130,6 +144,7 @@ class GpuFindings {
 
   void add_copies_and_collectives() {
     std::vector<bool> is_pageable;
+    is_pageable.reserve(timeline_.symbols.size());
     for (const Symbol& symbol : timeline_.symbols)
       is_pageable.push_back(is_pageable_copy(timeline_.strings[symbol.name], symbol.kind));
     Cases pageable;
@@ -148,8 +163,9 @@ class GpuFindings {
     Nanos all = 0;
     for (const Interval window : focus_.windows) all += work_.layers.communication_in(window);
     add(FindingCode::ExposedCommunication, exposed,
-        fmt::format("Communication takes {}, and {} of that overlaps no compute. {}",
-                    format_duration(all), format_duration(time), largest_of(timeline_, exposed)))
+        fmt::format("Communication takes {}, and compute hides {} of it. {}", format_duration(all),
+                    all == time ? "none" : format_duration(all - time),
+                    largest_of(timeline_, exposed)))
         .at_stake = time;
   }
 
@@ -257,6 +273,7 @@ std::vector<Finding> gpu_findings(const Run& run, const Focus& focus, const GpuW
   GpuFindings findings(*run.timeline, focus, work, account);
   findings.add_host_activities();
   findings.add_stalls();
+  findings.add_waits_elsewhere();
   findings.add_launching();
   findings.add_host_work();
   findings.add_queued();

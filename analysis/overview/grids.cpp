@@ -154,6 +154,7 @@ Grid step_kind_grid(const Overview& overview) {
   for (const StepKind kind : {StepKind::Prefill, StepKind::Decode, StepKind::Mixed}) {
     Durations times;
     Nanos time = 0;
+    Nanos paused = 0;
     Nanos idle = 0;
     std::int64_t batches = 0;
     std::optional<std::int64_t> tokens = 0;
@@ -162,6 +163,7 @@ Grid step_kind_grid(const Overview& overview) {
       if (!step.is_steady() || step.load.kind != kind) continue;
       times.add(step.time());
       time += step.time();
+      paused += step.pause - step.waiting;
       if (!overview.gpus.empty()) idle += overview.gpus[overview.busiest_gpu].steps[i].idle;
       batches += step.load.batch.value_or(0);
       tokens =
@@ -172,7 +174,7 @@ Grid step_kind_grid(const Overview& overview) {
     grid.rows.push_back(
         {std::string(step_kind_name(kind)), count, (time + count / 2) / count,
          to_cell(std::move(times).spread().median), (batches + count / 2) / count,
-         tokens && time > 0 ? Cell(saturated(1e9 * share_of(*tokens, time))) : Cell(),
+         tokens && time > 0 ? Cell(saturated(1e9 * share_of(*tokens, time + paused))) : Cell(),
          overview.gpus.empty() ? Cell() : share_cell(idle, time)});
   }
   return grid;
@@ -330,12 +332,13 @@ std::string steps_sentence(const Overview& overview) {
   std::string text = format_count(std::ssize(steps.all), "step") + ", " + steps.how + ".";
   if (!steps.mean) return text + " None is steady, so there is no step time.";
   const auto steady = static_cast<std::int64_t>(steps.steady_count);
-  text +=
-      steady == 1
-          ? fmt::format(" {} takes {}.", steps.all.size() == 1 ? "It" : "The steady one",
-                        format_duration(*steps.mean))
-          : fmt::format(" The {} steady ones take {} on average (median {}).", format_count(steady),
-                        format_duration(*steps.mean), format_duration(*steps.median));
+  const bool are_all = steps.all.size() == steps.steady_count;
+  text += steady == 1
+              ? fmt::format(" {} takes {}.", are_all ? "It" : "The steady one",
+                            format_duration(*steps.mean))
+              : fmt::format(" {} take {} on average (median {}).",
+                            are_all ? "They" : "The " + format_count(steady) + " steady ones",
+                            format_duration(*steps.mean), format_duration(*steps.median));
   if (const auto slow = std::ranges::count_if(steps.all, &Step::is_slow); slow > 0)
     text += fmt::format(" {} of them {} slow.", format_count(slow), slow == 1 ? "is" : "are");
   const Nanos between = time_between_steps(steps);

@@ -106,6 +106,8 @@ Culprit largest_idle_cause(const GpuAccount& account) {
        Culprit{Bound::Unknown, "the profiler itself", idle(GapCause::Profiler)},
        Culprit{Bound::Unknown, "waits after launches, whose cause the trace does not show",
                long_waits},
+       Culprit{Bound::Unknown, "another GPU, or work that the trace lacks",
+               idle(GapCause::OtherWork)},
        Culprit{Bound::Unknown, "", idle(GapCause::Unknown)}},
       {}, &Culprit::time);
 }
@@ -149,7 +151,7 @@ Headline headline_of_host(const Overview& overview, const OpTable& table) {
         row.cpu_self <= table.cpu_self.value_or(0) / 10)
       continue;
     return {Bound::Unknown, fmt::format("What bounds this run is unknown: {} waits {} for a "
-                                        "device, and the trace has no GPU work.",
+                                        "device, whose work was not found in the trace.",
                                         row.short_name, format_duration(*row.cpu_self))};
   }
   if (overview.analysed->totals.of(Kind::GpuRange).count > 0)

@@ -25,9 +25,11 @@ void add_limits_of_data(const Overview& overview, std::vector<std::string>& limi
         "The trace has ranges on the GPU and no kernels. Profile with torch.profiler to see "
         "those.");
   } else if (overview.gpus.empty()) {
-    limits.emplace_back("The trace has no GPU work, so this is of the host alone.");
+    limits.emplace_back("This is of the host alone, since no GPU work was found.");
   } else if (totals.of(Kind::Api).count == 0) {
-    limits.emplace_back("The trace has no launch calls, so the causes of gaps are unknown.");
+    limits.push_back(
+        std::string(is_fixed_window(overview.run()) ? "This part of the run" : "The trace") +
+        " has no launch calls, so the causes of gaps are unknown.");
   } else if (totals.of(Kind::Op).count == 0 && totals.of(Kind::Range).count == 0) {
     limits.emplace_back("The trace has no host ops or ranges, so gaps cannot be traced to code.");
   }
@@ -67,14 +69,14 @@ std::vector<std::string> limits_of(const Overview& overview, std::string_view st
   add_limits_of_data(overview, limits);
   if (const Interval wait = overview.steps.unrecorded_work; wait.length() > 0) {
     limits.push_back(fmt::format(
-        "The first {} are left out: the GPU was still running work from before the recording.",
+        "The first {} are left out: the GPU was still running work that was launched earlier.",
         format_duration(wait.end)));
   }
   if (overview.steps.all.empty()) {
-    limits.push_back(step_range.empty()
-                         ? "No steps were found: none is marked, and nothing clearly repeats."
-                         : "No steps were found: no range is named or matches " +
-                               std::string(step_range) + ".");
+    limits.push_back(
+        step_range.empty()
+            ? "No steps were found: none is marked, and nothing that repeats is clearly a step."
+            : "No steps were found: no range is named or matches " + std::string(step_range) + ".");
   } else if (overview.focus.steps == 0) {
     limits.emplace_back("No step is steady, so this is of the whole run. Profile more steps.");
   } else if (const auto cut =

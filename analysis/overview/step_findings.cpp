@@ -96,6 +96,8 @@ void add_slow_steps(Overview& overview, const Accountant& parts_in) {
           format_duration(time / count), format_duration((time - excess) / count),
           cause.words.empty() ? "" : fmt::format(" Most of the difference is {}.", cause.words)));
   finding.cause = cause.finding;
+  if (cause.finding && cause.finding != FindingCode::HostWork)
+    finding.advice = "Deal with that cause. --step N shows one step alone.";
   finding.where = std::ranges::max(slow, {}, &Step::excess)->window;
   overview.findings.push_back(std::move(finding));
 }

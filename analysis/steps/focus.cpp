@@ -2,21 +2,14 @@
 
 #include <numeric>
 
-#include "analysis/statistics.h"
-
 namespace warpsight {
 
 std::vector<Nanos> working_pauses(const Steps& steps) {
   std::vector<Nanos> pauses(steps.all.size());
-  std::vector<Nanos> between;
   for (std::size_t i = 0; i + 1 < steps.all.size(); ++i) {
-    if (!steps.all[i].is_steady() || !steps.all[i + 1].is_steady()) continue;
-    between.push_back(pauses[i] = steps.all[i].pause);
+    if (steps.all[i].is_steady() && steps.all[i + 1].is_steady())
+      pauses[i] = steps.all[i].pause - steps.all[i].waiting;
   }
-  if (!steps.is_serving || between.empty()) return pauses;
-  // Scheduling takes about as long after each step. What takes far longer is a wait for requests.
-  const Nanos usual = median_of(std::move(between));
-  for (Nanos& pause : pauses) pause = pause / 5 > usual ? usual : pause;
   return pauses;
 }
 

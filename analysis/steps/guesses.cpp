@@ -161,6 +161,29 @@ Steps from_launch_sequence(const Timeline& timeline) {
   return has_kernel && meets_host ? std::move(steps) : Steps();
 }
 
+// The same for a program with no GPU: outermost ops that repeat to the end of the run, and that
+// read a result or run a backward pass each time.
+Steps from_op_sequence(const Timeline& timeline) {
+  const Calls ops =
+      calls_of(timeline, [](std::string_view, Kind kind) { return kind == Kind::Op; });
+  std::vector<SymbolId> names;
+  names.reserve(ops.events.size());
+  for (const EventId op : ops.events) names.push_back(timeline.events.symbol[op]);
+  const PeriodicTail tail = periodic_tail(names, kFewestRounds);
+  if (tail.period < 2 || tail.length * 5 < names.size() * 4) return {};
+  const auto round = std::span(ops.events).last(tail.period);
+  const bool ends_a_pass = std::ranges::any_of(round, [&](EventId op) {
+    return timeline.name(op) == "aten::item" || timeline.name(op).starts_with("autograd::engine");
+  });
+  if (!ends_a_pass) return {};
+  std::vector<Nanos> bounds;
+  for (std::size_t i = names.size() - tail.length; i < names.size(); i += tail.period)
+    bounds.push_back(timeline.start(ops.events[i]));
+  bounds.push_back(timeline.end(ops.events.back()));
+  return {StepSource::Repetition, "guessed from a repeating sequence of ops", steps_between(bounds),
+          ops.thread};
+}
+
 }  // namespace
 
 Steps guessed_steps(const Timeline& timeline) {
@@ -178,6 +201,7 @@ Steps guessed_steps(const Timeline& timeline) {
   if (Steps steps = steps_of_repeated_ranges(timeline); !steps.all.empty()) return steps;
   // A model's input was seen and did not repeat, so whatever does repeat is its layers.
   if (!loads.events.empty() || !embeddings.events.empty()) return {};
+  if (gpus_of(timeline).empty()) return from_op_sequence(timeline);
   if (Steps steps = from_graph_launches(timeline); !steps.all.empty()) return steps;
   return from_launch_sequence(timeline);
 }

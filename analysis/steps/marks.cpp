@@ -21,12 +21,12 @@ Nanos usual_gap(const std::vector<Step>& steps) {
 }
 
 void read_loads(const Timeline& timeline, const Calls& calls, Steps& steps) {
-  std::map<SymbolId, StepLoad> known;
+  std::map<SymbolId, EngineMark> known;
   for (std::size_t i = 0; i < calls.events.size(); ++i) {
     const auto [entry, is_new] = known.try_emplace(timeline.events.symbol[calls.events[i]]);
-    if (is_new)
-      entry->second = engine_mark(timeline.name(calls.events[i])).value_or(EngineMark()).load;
-    steps.all[i].load = entry->second;
+    if (is_new) entry->second = engine_mark(timeline.name(calls.events[i])).value_or(EngineMark());
+    steps.all[i].load = entry->second.load;
+    steps.all[i].context = entry->second.context;
   }
 }
 

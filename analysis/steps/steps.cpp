@@ -6,6 +6,7 @@
 #include "analysis/statistics.h"
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
+#include "analysis/steps/pauses.h"
 #include "analysis/steps/rounds.h"
 #include "analysis/steps/states.h"
 #include "analysis/steps/timing.h"
@@ -13,24 +14,20 @@
 namespace warpsight {
 namespace {
 
-// Such as the forward pass. What is launched outside it is then not its work.
+// Such as the backward pass: it holds under half of the launches, or the others are in ranges of
+// their own. What is launched outside it is then not its work.
 bool is_part_of_a_step(const Timeline& timeline, const Steps& steps) {
-  return share_inside(steps.all, WorkLog(timeline, *steps.thread)) < 0.5;
-}
-
-void sum_up(Steps& steps) {
-  Durations times;
-  Nanos sum = 0;
+  const WorkLog work(timeline, *steps.thread);
+  if (share_inside(steps.all, work) < 0.5) return true;
+  if (steps.all[0].load.batch) return false;
   for (const Step& step : steps.all) {
-    if (!step.is_steady()) continue;
-    times.add(step.time());
-    sum += step.time();
+    const IdRange<std::size_t> between = work.during({step.span.end, step.launches.end});
+    if (between.size() == 0) continue;
+    for (EventId up = work.events()[between.last - 1]; up != kNoEvent; up = timeline.parent(up)) {
+      if (timeline.kind(up) == Kind::Range && timeline.start(up) >= step.span.end) return true;
+    }
   }
-  steps.steady_count = times.size();
-  if (steps.steady_count == 0) return;
-  const auto count = static_cast<Nanos>(steps.steady_count);
-  steps.mean = (sum + count / 2) / count;
-  steps.median = std::move(times).spread().median;
+  return false;
 }
 
 }  // namespace
@@ -44,6 +41,21 @@ std::string_view source_code(StepSource source) {
   constexpr std::array<std::string_view, 5> kCodes = {"none", "markers", "range", "optimizer",
                                                       "repetition"};
   return kCodes[index_of(source)];
+}
+
+void Steps::sum_up() {
+  Durations times;
+  Nanos sum = 0;
+  for (const Step& step : all) {
+    if (!step.is_steady()) continue;
+    times.add(step.time());
+    sum += step.time();
+  }
+  steady_count = times.size();
+  if (steady_count == 0) return;
+  const auto count = static_cast<Nanos>(steady_count);
+  mean = (sum + count / 2) / count;
+  median = std::move(times).spread().median;
 }
 
 const Step* Steps::launching_at(Nanos time) const {
@@ -68,7 +80,8 @@ Steps find_steps(const Run& run, const HostActivity& host, std::string_view rang
   }
   const std::vector<StepCounts> counts = time_steps(timeline, host, steps);
   judge_states(run, host, counts, steps);
-  sum_up(steps);
+  mark_waits_for_requests(timeline, steps);
+  steps.sum_up();
   return steps;
 }
 

@@ -33,8 +33,10 @@ struct Step {
   Interval window;
   // From its finish to the window of the next step.
   Nanos pause = 0;
+  Nanos waiting = 0;  // The part of the pause in which an engine waited for requests.
   StepState state = StepState::Steady;
   StepLoad load;
+  std::optional<std::int64_t> context;  // In tokens, if its mark says.
   MaybeNanos gpu_time;
   // How much longer it took than is usual for its load, if it is steady and stands out. Else 0.
   Nanos excess = 0;
@@ -70,6 +72,8 @@ struct Steps {
   MaybeNanos median;
 
   bool is_guessed() const { return source == StepSource::Repetition; }
+  // Sets the three figures above from the states.
+  void sum_up();
   // The step that launched some GPU work at a time, or null.
   const Step* launching_at(Nanos time) const;
   // Picks the events of a step, with the GPU work that it launched.

@@ -70,6 +70,13 @@ TEST(SteadyState, ALongWaitAfterALaunchIsNotTheHosts) {
   EXPECT_EQ(result.bound, Bound::Unknown);
 }
 
+TEST(SteadyState, AHostThatWaitsForAnotherGpuIsNotAtWork) {
+  const Overview result = overview(idle_steps(8990, [](Trace& trace, std::int64_t at) {
+    trace.slice("cuda_runtime", "cudaDeviceSynchronize", at + 10, 8900);
+  }));
+  EXPECT_THAT(result.headline, HasSubstr("another GPU, or work that the trace lacks"));
+}
+
 TEST(SteadyState, WaitsCostNothingIfTheGpuKeepsCatchingUp) {
   Trace trace;
   for (std::int64_t at = 0; at < 4000; at += 1000)

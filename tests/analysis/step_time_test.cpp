@@ -161,6 +161,24 @@ TEST(StepSources, ARangeMayBeChosenByAPattern) {
   EXPECT_EQ(steps_in(trace, "((").source, StepSource::None);
 }
 
+TEST(StepSources, AChosenPartOfAStepHasOnlyItsOwnWork) {
+  Trace trace = served({{"forward", 300}, {"backward", 600}, {"forward", 300}, {"backward", 600}});
+  trace.kernel("more", 400, 410, 10).kernel("more", 1300, 1310, 10);
+  EXPECT_EQ(steps_in(trace, "backward").mean, 600'000);
+  EXPECT_EQ(steps_in(trace, "forward").mean, 300'000);
+}
+
+TEST(StepSources, WithNoGpuOpsThatRepeatAndReadAResultAreSteps) {
+  const auto repeated = [](const char* last) {
+    Trace trace;
+    for (std::int64_t at = 0; at < 500; at += 100)
+      trace.op("aten::linear", at, 80).op(last, at + 80, 20);
+    return steps_in(trace);
+  };
+  EXPECT_EQ(repeated("aten::item").mean, 100'000);
+  EXPECT_EQ(repeated("aten::relu").source, StepSource::None);
+}
+
 TEST(StepSources, ARepeatedRangeIsAStepUnlessItIsALayer) {
   const auto repeated = [](const std::string& name) {
     return steps_in(served({{name + " 9", 500}, {name + " 10", 500}, {name + " 11", 500}}));

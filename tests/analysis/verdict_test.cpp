@@ -128,6 +128,93 @@ TEST(Verdict, TimeThatGrowsBetweenTheMarksIsASlowDown) {
   EXPECT_EQ(comparison.explanation.at(0).delta, 1'500'000);
 }
 
+Trace steps_of_length(const std::vector<std::int64_t>& times) {
+  std::vector<Served> steps;
+  steps.reserve(times.size());
+  for (const std::int64_t time : times)
+    steps.push_back({"ProfilerStep#" + std::to_string(steps.size()), time});
+  return served(steps);
+}
+
+TEST(Verdict, DoesNotTurnOnWhichSideOfTheWarmUpThresholdAStepFell) {
+  const Comparison comparison = diff(steps_of_length({1950, 1000, 1000, 1000}),
+                                     steps_of_length({2500, 1200, 1200, 1200, 1200}));
+  EXPECT_EQ(comparison.metric(MetricKey::StepTime).before, 1'000'000);
+  EXPECT_EQ(comparison.verdict, Verdict::Slower);
+}
+
+TEST(Verdict, StoppingBeforeASlowStepIsNoSpeedUp) {
+  const Comparison comparison = diff(steps_of_length({1000, 1000, 1000, 1000, 5000}),
+                                     steps_of_length({1150, 1150, 1150, 1150}));
+  EXPECT_EQ(comparison.verdict, Verdict::Inconclusive);
+  EXPECT_EQ(gate_of(comparison), Gate::CannotJudge);
+}
+
+TEST(Verdict, AnEngineThatStallsBetweenDecodeStepsIsSlower) {
+  const auto serving = [](std::int64_t stall) {
+    Trace trace;
+    for (std::int64_t step = 0, at = 0; step < 20; ++step, at += 1010) {
+      trace.slice("user_annotation", "step[DECODE bs=32]", at, 1000)
+          .kernel("gemm", at, at + 5, 990);
+      if (step % 5 != 2) continue;
+      trace.op("schedule", at + 1000, stall);
+      at += stall;
+    }
+    return trace;
+  };
+  EXPECT_EQ(gate_of(diff(serving(5), serving(6000))), Gate::Regression);
+}
+
+TEST(Verdict, AShorterContextIsNoSpeedUp) {
+  const auto decoding = [](const std::string& keys, std::int64_t time) {
+    const Served step{
+        "execute_32_context_0(sq0sk0sqsq0sqsk0)_generation_32(sq32sk" + keys + "sqsq32sqsk9)",
+        time};
+    return served({step, step});
+  };
+  EXPECT_EQ(diff(decoding("320000", 2000), decoding("3200", 1000)).verdict, Verdict::Inconclusive);
+  EXPECT_EQ(diff(decoding("320000", 2000), decoding("320000", 1000)).verdict, Verdict::Faster);
+}
+
+TEST(Verdict, PromptsOfUnknownLengthLeaveItToTheDecodeSteps) {
+  const auto serving = [](std::int64_t prefill, std::int64_t decode) {
+    return served({{"[Executor] _forward_step 1: 1 ctx reqs, 0 gen reqs", prefill},
+                   {"[Executor] _forward_step 2: 0 ctx reqs, 1 gen reqs", decode}});
+  };
+  EXPECT_EQ(diff(serving(8000, 1000), serving(2000, 1000)).verdict, Verdict::Inconclusive);
+  EXPECT_EQ(gate_of(diff(serving(2000, 1000), serving(8000, 1000))), Gate::CannotJudge);
+  EXPECT_EQ(diff(serving(2000, 1000), serving(3000, 1500)).verdict, Verdict::Slower);
+}
+
+TEST(Gate, DoesNotPassStepsThatHaveNoCounterpart) {
+  const auto serving = [](const Served& prefill) {
+    std::vector<Served> steps(20, {"step[DECODE bs=4]", 1000});
+    steps.insert(steps.begin() + 5, prefill);
+    return served(steps);
+  };
+  EXPECT_EQ(gate_of(diff(serving({"step[EXTEND bs=1 toks=512]", 1000}),
+                         serving({"step[EXTEND bs=1 toks=480]", 3000}))),
+            Gate::CannotJudge);
+}
+
+TEST(Explanation, NamesTheRankThatTheOthersNowWaitFor) {
+  const auto job = [](std::int64_t delay) {
+    Runs ranks;
+    for (int rank = 0; rank < 4; ++rank) {
+      const std::int64_t work = rank == 2 ? 500 + delay : 500;
+      Trace trace;
+      trace.with(R"("distributedInfo": {"rank": )" + std::to_string(rank) + "}")
+          .slice("user_annotation", "ProfilerStep#1", 0, 600 + delay)
+          .kernel("gemm", 0, 0, work)
+          .kernel("ncclDevKernel_AllReduce", 2, work, 600 + delay - work);
+      ranks.push_back(analyse(trace.run()));
+    }
+    return ranks;
+  };
+  EXPECT_THAT(explanation_sentence(compare({job(0), job(400)})),
+              HasSubstr("wait for rank 2, whose own time rose by 400.0 µs"));
+}
+
 TEST(Verdict, CopiesOfARunAreOneRun) {
   const Comparison comparison = compare({loops_of({980, 980, 980}), loops_of({990, 990, 990})});
   EXPECT_EQ(comparison.sides[kBefore].samples, 1);
@@ -151,6 +238,8 @@ TEST(Gate, DoesNotPassALossThatTheHeadlineLeavesOut) {
   EXPECT_EQ(comparison.metric(MetricKey::StepTime).delta(), 0);
   EXPECT_EQ(gate_of(comparison), Gate::CannotJudge);
   EXPECT_THAT(evidence_sentence(comparison), HasSubstr("outside the steady steps rose by 8.00 ms"));
+
+  EXPECT_EQ(gate_of(diff(loop({}), loop({.steps = 9, .compiles_in = {0}}))), Gate::CannotJudge);
 
   const auto serving = [](std::int64_t prefill, std::int64_t decode) {
     return served({{"step[EXTEND bs=1 toks=512]", prefill},

@@ -33,11 +33,9 @@ Json kinds_json(const std::vector<Comparison::OfKind>& kinds) {
   for (const Comparison::OfKind& of : kinds) {
     Json& object = list.emplace_back(Json{{"kind", step_kind_name(of.kind)}});
     object.update(metric_json(of.time));
-    const auto rate = [&of](Nanos time) {
-      return of.tokens && time > 0 ? Json(*of.tokens * 1e9 / static_cast<double>(time)) : Json();
-    };
-    object["before_tokens_per_second"] = rate(*of.time.before);
-    object["after_tokens_per_second"] = rate(*of.time.after);
+    const auto& [before, after] = of.tokens_per_second;
+    object["before_tokens_per_second"] = before ? Json(*before) : Json();
+    object["after_tokens_per_second"] = after ? Json(*after) : Json();
   }
   return list;
 }

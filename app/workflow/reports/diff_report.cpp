@@ -28,7 +28,9 @@ std::string as_text(const Comparison& comparison, const ReportOptions& options) 
   // Rows of different programs are noise, unless they were asked for.
   if (comparison.is_unrelated && !options.limit) return page.text();
   const std::vector<ChangeList> lists = change_lists(comparison);
-  if (lists.empty()) page.paragraph("No row has changed.");
+  if (lists.empty())
+    page.paragraph(comparison.by_step ? "No row has changed in the steady steps."
+                                      : "No row has changed.");
   std::size_t limit = options.row_limit(10);
   for (const ChangeList& list : lists) {
     page.heading(list.title);
