@@ -1,7 +1,6 @@
-"""Real recordings from a GPU. The right values follow from the programs, or from Nsight Compute."""
+"""Real recordings from a GPU. The right values follow from the programs."""
 
 import json
-import re
 import unittest
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from program import FIXTURES, WARPSIGHT, ProgramTest, Word
 
 SAXPY = FIXTURES / "gpu-saxpy.warpsight"
 GRAPH = FIXTURES / "gpu-graph.warpsight"
-NCU = FIXTURES / "gpu-saxpy-ncu.txt"
+MADE_UP_METRICS = FIXTURES / "made-up-saxpy-ncu.txt"
 
 
 class GpuRecordings(ProgramTest):
@@ -44,12 +43,12 @@ class GpuRecordings(ProgramTest):
         for file in (SAXPY, GRAPH):
             self.assertEqual(self.rows(file, query), [(1, 1)])
 
-    def test_occupancy_is_what_nsight_compute_says(self) -> None:
-        theirs = dict(re.findall(r"(Block Limit Warps|Waves Per SM) .* (\S+)\n", NCU.read_text()))
-        ours = self.output_of(WARPSIGHT, "kernel", SAXPY, "saxpy", "--metrics", NCU)
-        self.assertRegex(ours, rf"Blocks an SM +{theirs['Block Limit Warps']}\n")
-        self.assertRegex(ours, rf"  Waves +{theirs['Waves Per SM']}\n")
-        self.assertRegex(ours, r"Achieved Occupancy +\d")
+    def test_occupancy_follows_from_the_launch_and_the_device(self) -> None:
+        # An SM of the H200 holds 2048 threads, and 8192 blocks of 256 go over its 132 SMs.
+        ours = self.output_of(WARPSIGHT, "kernel", SAXPY, "saxpy", "--metrics", MADE_UP_METRICS)
+        self.assertRegex(ours, rf"Blocks an SM +{2048 // 256}\n")
+        self.assertRegex(ours, rf"  Waves +{8192 / (132 * 8):.2f}\n")
+        self.assertRegex(ours, r"Achieved Occupancy +75")
 
 
 if __name__ == "__main__":
