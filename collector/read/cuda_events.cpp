@@ -28,7 +28,7 @@ class CudaReader {
       const Look& look = look_of(header, Call{.tid = call.tid, .result = call.result}, {},
                                  [&] { return look_of_call(header, call); });
       add(look, call.start, call.end, call.correlation);
-    } else if (header.type >= Type::Kernel) {
+    } else if (header.type >= Type::Kernel && header.type <= Type::Sync) {
       const auto work = record.take<Work>();
       const Work place{.device = work.device, .context = work.context, .stream = work.stream};
       const Look& look =
@@ -95,12 +95,15 @@ class CudaReader {
     args.number("device", gpu).number("context", work.context);
     args.number("stream", static_cast<std::int32_t>(work.stream)).id("correlation", 0);
     const Header& header = record.header;
+    const auto green = process_.sms_of_green_contexts.find(work.context);
+    if (header.type == Type::Kernel && green != process_.sms_of_green_contexts.end())
+      args.number("green context SMs", static_cast<std::uint32_t>(green->second));
     const SymbolId symbol =
         header.type == Type::Kernel ? describe_kernel(header, record.take<Kernel>(), args)
         : header.type == Type::Sync
             ? draft_.builder().symbol_id(nsight::sync_name(header.value), "cuda_sync", Kind::Sync)
             : describe_transfer(header, record.take<Transfer>(), args);
-    return {draft_.gpu_stream(process_, gpu, work.stream), symbol, set_of(args)};
+    return {draft_.gpu_stream(process_, gpu, work.context, work.stream), symbol, set_of(args)};
   }
 
   SymbolId describe_kernel(const Header& header, const Kernel& kernel, ArgsWriter& args) {

@@ -55,4 +55,8 @@ constexpr bool is_edge(Type type) {
   return type >= Type::Op && type <= Type::End;
 }
 
+constexpr bool is_from_cupti(Type type) {
+  return type >= Type::CuptiAnchor && type <= Type::Sync;
+}
+
 }  // namespace warpsight::spool

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <queue>
+#include <set>
 #include <unordered_map>
 
 #include <fmt/core.h>
@@ -41,6 +42,7 @@ class EdgeReader {
   Type type() const { return record_.header.type; }
   const Edge& edge() const { return edge_; }
   const std::optional<Sequence>& sequence() const { return sequence_; }
+  bool may_outlast_parent() const { return record_.has(kMayOutlastParent); }
   std::uint64_t tid() const { return tid_; }
 
   // The event that begins here, without its times.
@@ -76,7 +78,7 @@ class EdgeReader {
 
   // Ops differ in their sequence numbers, and otherwise in few ways.
   ArgsId op_arguments() {
-    if (record_.header.flags == 0) return kNoArgs;
+    if ((record_.header.flags & ~kMayOutlastParent) == 0) return kNoArgs;
     ArgsStore& store = draft_.builder().args();
     key_.assign(1, static_cast<char>(record_.header.flags)).append(record_.body);
     const auto [entry, is_new] = argument_sets_.try_emplace(key_);
@@ -140,7 +142,8 @@ class EdgeReader {
 // can end on another thread, and its key is then used again.
 class Pairing {
  public:
-  explicit Pairing(RunDraft& draft) : draft_(draft), clock_(draft.survey().clock) {}
+  Pairing(const SurveyedProcess& process, RunDraft& draft)
+      : process_(process), draft_(draft), clock_(draft.survey().clock) {}
 
   void take(EdgeReader& reader) {
     const Edge& edge = reader.edge();
@@ -151,6 +154,7 @@ class Pairing {
     if (reader.sequence()) join_backward_to_forward(*reader.sequence(), begun.event);
     const auto [entry, is_new] = open_.try_emplace(edge.key, begun);
     if (!is_new) never_ended_.push_back(std::exchange(entry->second, begun));
+    if (reader.may_outlast_parent()) may_outlast_parent_.insert(edge.key);
   }
 
   std::vector<std::string> finish() {
@@ -163,7 +167,12 @@ class Pairing {
       const std::string_view name =
           timeline.strings[timeline.symbols[index_of(open.event.symbol)].name];
       const auto pause = std::ranges::lower_bound(pauses, open.began);
-      if (pause == pauses.end()) {
+      const std::optional<Ticks>& exit = process_.early_end;
+      if (exit && (pause == pauses.end() || *exit < *pause)) {
+        open.event.duration = std::max<Nanos>(clock_.at(*exit) - open.event.start, 0);
+        draft_.diagnostics().add(Trouble::Unclosed,
+                                 "Events were open when their process ended, and end there", name);
+      } else if (pause == pauses.end()) {
         open.event.flags |= kUnclosed;
         if ((open.event.flags & kAsync) == 0) innermost[open.tid] = name;
       } else {
@@ -193,8 +202,22 @@ class Pairing {
     EventRecord& event = found->second.event;
     event.duration = std::max<Nanos>(clock_.at(edge.time) - event.start, 0);
     if (tid != found->second.tid) event.flags |= kAsync;
+    if (may_outlast_parent_.erase(edge.key) == 0 && (event.flags & kAsync) == 0)
+      detach_children_of(found->second);
     draft_.add(event);
     open_.erase(found);
+  }
+
+  // gloo:recv outlasts c10d::recv_, and is no parent of what its thread does meanwhile.
+  // nccl:all_reduce is called asynchronous too, but it nests, and its kernels belong to it.
+  void detach_children_of(const Open& ended) {
+    if (may_outlast_parent_.empty()) return;
+    std::erase_if(may_outlast_parent_, [&](std::uint64_t key) {
+      Open& open = open_.at(key);
+      if (open.tid != ended.tid || open.began < ended.began) return false;
+      open.event.flags |= kAsync;
+      return true;
+    });
   }
 
   // Of the ops that saw a sequence number, the last is the one that made the node.
@@ -211,8 +234,10 @@ class Pairing {
     }
   }
 
+  const SurveyedProcess& process_;
   RunDraft& draft_;
   const Clock& clock_;
+  std::set<std::uint64_t> may_outlast_parent_;  // Keys of open_.
   std::unordered_map<std::uint64_t, Open> open_;
   std::vector<Open> never_ended_;
   std::unordered_map<std::uint64_t, FlowRecord::End> forward_ops_;
@@ -232,7 +257,7 @@ std::vector<std::string> read_host_events(const SurveyedProcess& process, RunDra
   for (const SurveyedStream& stream : process.streams) {
     if (readers.emplace_back(process, stream, draft).advance()) waiting.push(&readers.back());
   }
-  Pairing pairing(draft);
+  Pairing pairing(process, draft);
   for (std::size_t count = 0; !waiting.empty(); ++count) {
     if (count % 65536 == 0) progress.check();
     EdgeReader* earliest = waiting.top();

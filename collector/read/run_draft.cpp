@@ -1,5 +1,7 @@
 #include "collector/read/run_draft.h"
 
+#include <set>
+
 #include "storage/model/text.h"
 
 namespace warpsight::spool {
@@ -36,11 +38,12 @@ ProcessId RunDraft::gpu_process(std::int64_t gpu) {
 }
 
 ThreadId RunDraft::gpu_stream(const SurveyedProcess& process, std::int64_t gpu,
-                              std::uint32_t stream) {
+                              std::uint32_t context, std::uint32_t stream) {
   const std::uint32_t pid = process.record.pid;
-  const ThreadId thread =
-      builder_.thread_id(gpu_process(gpu), to_string(pid) + ':' + to_string(stream));
-  users_of_gpus_[gpu][pid].push_back({thread, stream});
+  if (stream == kNone) context = 0;
+  const ThreadId thread = builder_.thread_id(
+      gpu_process(gpu), to_string(pid) + ':' + to_string(context) + ':' + to_string(stream));
+  users_of_gpus_[gpu][pid].push_back({thread, context, stream});
   return thread;
 }
 
@@ -79,13 +82,19 @@ void RunDraft::add_devices(const SurveyedProcess& process) {
 Run RunDraft::finish(Progress& progress) && {
   for (const auto& [gpu, users] : users_of_gpus_) {
     for (const auto& [pid, streams] : users) {
-      for (const auto& [id, number] : streams) {
+      std::map<std::uint32_t, std::set<std::uint32_t>> contexts;
+      for (const GpuStream& stream : streams) contexts[stream.number].insert(stream.context);
+      for (const auto& [id, context, number] : streams) {
         warpsight::Thread& thread = builder_.thread(id);
         thread.sort_index = static_cast<std::int32_t>(number);
         thread.name = number == kNone ? "no stream" : "stream " + to_string(number);
-        if (users.size() == 1) {
-          thread.key = to_string(thread.sort_index);
-        } else {
+        thread.key = to_string(thread.sort_index);
+        if (contexts[number].size() > 1) {
+          thread.key.insert(0, to_string(context) + ':');
+          thread.name += " (context " + to_string(context) + ')';
+        }
+        if (users.size() > 1) {
+          thread.key.insert(0, to_string(pid) + ':');
           thread.name += " (pid " + to_string(pid) + ')';
         }
       }

@@ -19,8 +19,9 @@ class RunDraft {
   ThreadId host_thread(const SurveyedProcess& process, std::uint64_t tid);
   // For overhead that belongs to no thread.
   ThreadId no_thread();
-  // `stream` may be kNone.
-  ThreadId gpu_stream(const SurveyedProcess& process, std::int64_t gpu, std::uint32_t stream);
+  // `stream` may be kNone. Its number is unique only within its context.
+  ThreadId gpu_stream(const SurveyedProcess& process, std::int64_t gpu, std::uint32_t context,
+                      std::uint32_t stream);
   void add(const EventRecord& event);
 
   // Adds the devices of `process`, with their samples from while there were events.
@@ -30,6 +31,7 @@ class RunDraft {
  private:
   struct GpuStream {
     ThreadId thread{};
+    std::uint32_t context = 0;
     std::uint32_t number = 0;
   };
   using StreamsByPid = std::map<std::uint32_t, std::vector<GpuStream>>;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "collector/read/family.h"
 #include "storage/model/text.h"
 
 namespace warpsight::spool {
@@ -20,11 +21,15 @@ class Surveyor {
     while (std::optional<Record> record = cursor.next()) {
       if (record->header.type == Type::Name) {
         stream_.names.push_back(record->text());
+      } else if (record->header.type == Type::Process) {
+        read_process(*record);
       } else if (process_ == nullptr) {
-        if (record->header.type == Type::Process) begin_process(*record);
-      } else if (record->header.type >= Type::CuptiAnchor) {
+        continue;
+      } else if (is_from_cupti(record->header.type)) {
         read_cupti(*record);
-      } else if (!is_edge(record->header.type)) {
+      } else if (is_edge(record->header.type)) {
+        process_->last_active = std::max(process_->last_active, record->take<Edge>().time);
+      } else {
         read_about_run(*record);
       }
     }
@@ -39,6 +44,8 @@ class Surveyor {
       process->cupti_clock.add(anchor.nanos,
                                static_cast<std::uint64_t>(survey_.clock.at(anchor.ticks)));
     for (auto& entry : survey_.processes) entry.second.cupti_clock.settle();
+    settle_ranks(survey_);
+    find_early_ends(survey_);
     number_devices();
     return std::move(survey_);
   }
@@ -51,11 +58,16 @@ class Surveyor {
                                      std::to_string(bytes) + " bytes");
   }
 
-  void begin_process(Record record) {
+  void read_process(Record record) {
     const auto found = record.take<Process>();
-    process_ = found.serial == 0 ? &survey_.recorder : &survey_.processes[found.serial];
+    const auto lineage = record.take<Lineage>();
+    if (process_ == nullptr)
+      process_ = found.serial == 0 ? &survey_.recorder : &survey_.processes[found.serial];
     // A process may learn its rank after its first thread has begun to write.
-    if (process_->record.pid == 0 || found.rank >= 0) {
+    const std::uint32_t known = process_->lineage.revision;
+    if (process_->record.pid == 0 || lineage.revision > known ||
+        (lineage.revision == known && found.rank >= 0)) {
+      process_->lineage = lineage;
       process_->record = found;
       process_->name = stream_.name(record.header.value);
     }
@@ -85,6 +97,11 @@ class Surveyor {
       case Type::Death:
         survey_.death = {name, record.take<Moment>().time};
         return;
+      case Type::Exit: {
+        const auto exit = record.take<Exit>();
+        survey_.exits.emplace(exit.pid, exit);
+        return;
+      }
       case Type::Sample:
         if (const auto sample = record.take<Sample>(); std::isfinite(sample.value))
           survey_.samples.push_back({name, stream_.name(sample.unit), stream_.name(sample.gpu),
@@ -98,7 +115,9 @@ class Surveyor {
   void read_cupti(Record record) {
     stream_.has_cupti_records = true;
     if (record.header.type == Type::CuptiAnchor) {
-      cupti_anchors_.emplace_back(process_, record.take<Anchor>());
+      const auto anchor = record.take<Anchor>();
+      cupti_anchors_.emplace_back(process_, anchor);
+      process_->last_active = std::max(process_->last_active, anchor.ticks);
     } else if (record.header.type == Type::CuptiStarted) {
       process_->cupti_may_hold_records = true;
     } else if (record.header.type == Type::CuptiFlushed) {
@@ -110,6 +129,8 @@ class Surveyor {
     } else if (record.header.type == Type::Context) {
       const auto context = record.take<Context>();
       process_->devices_of_contexts[context.id] = context.device;
+      if (const std::uint64_t sms = record.take<GreenContext>().sms)
+        process_->sms_of_green_contexts[context.id] = sms;
     }
   }
 

@@ -30,7 +30,11 @@ struct SurveyedDevice {
 };
 
 struct SurveyedProcess {
-  Process record{.rank = -1};
+  Process record{.rank = -1};  // With the rank that settle_ranks gives it.
+  Lineage lineage{};
+  Ticks last_active = 0;
+  // Set if it ended while its run went on, and so cuts short what it left open.
+  std::optional<Ticks> early_end;
   std::string_view name;
   std::vector<SurveyedStream> streams;
   std::map<std::uint64_t, std::string_view> thread_names;
@@ -41,6 +45,7 @@ struct SurveyedProcess {
   bool cupti_may_hold_records = false;
   std::map<std::uint32_t, SurveyedDevice> devices;
   std::map<std::uint32_t, std::uint32_t> devices_of_contexts;
+  std::map<std::uint32_t, std::uint64_t> sms_of_green_contexts;
 };
 
 struct SurveyedSample {
@@ -64,6 +69,7 @@ struct Survey {
   std::vector<Ticks> pauses;  // In order.
   std::vector<SurveyedSample> samples;
   std::optional<SurveyedDeath> death;
+  std::multimap<std::uint64_t, Exit> exits;  // By pid.
 };
 
 // The result points into `streams`.

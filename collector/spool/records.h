@@ -28,7 +28,7 @@ using Ticks = std::uint64_t;
 enum class Type : std::uint8_t {
   None,        // Not a record: what a hole in a file reads as.
   Name,        // The text's length; the text.
-  Process,     // Its name; Process. The first record after that name.
+  Process,     // Its name; Process, then Lineage. It comes first, and when a rank changes.
   Thread,      // Its name; Thread. What follows happened on this thread.
   ThreadName,  // The name that the program gave; Thread.
   Fact,        // A key of the run's metadata; Fact.
@@ -52,16 +52,19 @@ enum class Type : std::uint8_t {
   CuptiStarted,  // Nothing; nothing.
   CuptiFlushed,  // Nothing; nothing. CUPTI has handed over all that it had.
   Device,        // Its name; Device.
-  Context,       // Nothing; Context.
+  Context,       // Nothing; Context, then GreenContext if it is one.
   Call,          // The function's name; Call.
   Overhead,      // CUPTI's kind of overhead; Call.
   Kernel,        // Its name; Work, then Kernel.
   Copy,          // Nothing; Work, then Transfer.
   Memset,        // Nothing; Work, then Transfer.
   Sync,          // CUPTI's type of synchronisation; Work.
+
+  // Later types come last, so that older spools keep their numbers. Their times are in ticks.
+  Exit,  // Nothing; Exit.
 };
 
-inline constexpr Type kLastType = Type::Sync;
+inline constexpr Type kLastType = Type::Exit;
 
 // Facts that both the recorder and the reader know.
 inline constexpr std::string_view kCommandFact = "command";
@@ -81,8 +84,22 @@ constexpr std::size_t whole_words(std::size_t bytes) {
 struct Process {
   std::uint32_t serial;  // Unlike a pid, it changes on exec and is unique. The recorder's is 0.
   std::uint32_t pid;
-  std::int32_t rank;  // -1 outside a distributed job.
+  std::int32_t rank;  // As the environment has it, or -1.
   std::int32_t world_size;
+};
+
+struct Lineage {
+  std::uint32_t revision;  // Of a process's records, the one with the highest counts.
+  std::int32_t group_rank;
+  std::int32_t group_size;                 // Of PyTorch's default process group, or 0.
+  std::array<std::uint32_t, 7> ancestors;  // Pids, the parent first. The rest are 0.
+};
+
+// A process ended, or called exec, between these two times.
+struct Exit {
+  Ticks alive;
+  Ticks gone;
+  std::uint64_t pid;
 };
 
 struct Thread {
@@ -125,6 +142,8 @@ inline constexpr std::uint8_t kHasSequence = 1;
 inline constexpr std::uint8_t kHasAttributes = 2;
 inline constexpr std::uint8_t kHasStack = 4;
 inline constexpr std::uint8_t kHasInputs = 8;  // Input words, to the end of the record.
+// Has no part. PyTorch calls the range asynchronous, so it may outlast the op that began it.
+inline constexpr std::uint8_t kMayOutlastParent = 16;
 
 // Joins an op to the autograd node that it made.
 struct Sequence {
@@ -179,6 +198,10 @@ struct Device {
 struct Context {
   std::uint32_t id;
   std::uint32_t device;
+};
+
+struct GreenContext {
+  std::uint64_t sms;  // Its share of the GPU.
 };
 
 struct Call {

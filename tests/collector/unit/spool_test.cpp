@@ -21,6 +21,11 @@ class Writer {
     add(Type::Process, name("program"), Process{1, 100, -1, -1});
     add(Type::Thread, 0, Thread{tid});
   }
+  // Of another process.
+  Writer(const Process& process, const Lineage& lineage) {
+    add(Type::Process, name("program"), process, lineage);
+    add(Type::Thread, 0, Thread{process.pid});
+  }
 
   NameId name(std::string text) {
     const auto size = static_cast<std::uint32_t>(text.size());
@@ -104,6 +109,57 @@ TEST(Spool, APauseEndsWhatIsOpenAndAnEndWithoutABeginningIsIgnored) {
   Writer writer(1);
   writer.end(5, 2).begin("cut", 10, 4).add(Type::Pause, 0, Moment{25}).begin("later", 50, 6);
   EXPECT_THAT(events_of(writer.end(60, 6).bytes), ElementsAre("cut 10+15", "later 50+10"));
+}
+
+TEST(Spool, WhatAProcessLeftOpenEndsWithItUnlessItIsStillRunning) {
+  const std::string parent = Writer(1).begin("parent", 0, 2).end(900, 2).bytes;
+  Writer child({2, 200, -1, -1}, {});
+  child.begin("open", 10, 2).begin("last", 20, 4).end(30, 4);
+  const auto with = [&](const Exit& exit) {
+    return events_of(parent + child.bytes + Writer(1).add(Type::Exit, 0, exit).bytes)[1];
+  };
+  EXPECT_EQ(with({50, 950, 200}), "open 10+40");
+  EXPECT_EQ(with({5, 300, 200}), "open 10+20");
+  EXPECT_EQ(with({5, 8, 200}), "open 10+890");  // An earlier owner of the pid.
+  EXPECT_EQ(with({50, 60, 201}), "open 10+890");
+}
+
+TEST(Spool, AnAsynchronousRangeLeavesItsThreadOnlyIfItOutlastsItsParent) {
+  Writer writer(1);
+  const auto begin_async = [&](const char* text, Ticks time) -> Writer& {
+    const NameId name = writer.name(text);
+    writer.flags = kMayOutlastParent;
+    return writer.add(Type::UserRange, name, Edge{time, 4});
+  };
+  writer.begin("c10d::allreduce_", 1, 2);
+  begin_async("nccl:all_reduce", 2).end(3, 4).end(4, 2).begin("c10d::recv_", 5, 2);
+  begin_async("gloo:recv", 6).end(7, 2).begin("aten::mm", 8, 2).end(9, 2).end(10, 4);
+  const Timeline timeline = std::move(*read(writer.bytes)[0].timeline);
+  for (const EventId event : timeline.all_events())
+    EXPECT_EQ(timeline.has_flag(event, kAsync), timeline.name(event) == "gloo:recv");
+}
+
+TEST(Spool, AGroupsRankGoesBeforeTheEnvironmentsAndALauncherHasNone) {
+  const auto working = [](const Process& process, const Lineage& lineage) {
+    return Writer(process, lineage).begin("op", 1, 2).end(2, 2).bytes;
+  };
+  const auto events_by_rank = [](const std::string& bytes) {
+    std::map<std::int64_t, std::size_t> counts;
+    for (const warpsight::Run& run : read(bytes)) counts[*run.rank] = run.timeline->size();
+    return counts;
+  };
+  using testing::Pair;
+  // The launcher is task 1 of 2. Its second worker has a helper.
+  EXPECT_THAT(events_by_rank(working({1, 10, 1, 2}, {}) + working({2, 20, 1, 2}, {0, 2, 4, {10}}) +
+                             working({3, 30, 1, 2}, {1, 3, 4, {10}}) +
+                             working({3, 30, 1, 2}, {0, 0, 0, {10}}) +
+                             working({4, 40, 1, 2}, {0, 0, 0, {35, 30, 10}})),
+              ElementsAre(Pair(2, 2), Pair(3, 3)));
+  // A rank that starts the other ranks is one too, unless it does nothing else.
+  const std::string started = working({2, 20, 1, 2}, {0, 0, 0, {10}});
+  EXPECT_THAT(events_by_rank(working({1, 10, 0, 2}, {}) + started),
+              ElementsAre(Pair(0, 1), Pair(1, 1)));
+  EXPECT_THAT(events_by_rank(Writer({1, 10, 0, 2}, {}).bytes + started), ElementsAre(Pair(1, 1)));
 }
 
 TEST(Spool, ANameThatHoldsTheMagicDoesNotSplitItsStream) {
