@@ -2,8 +2,11 @@
 
 #include <array>
 #include <charconv>
+#include <set>
 
+#include "storage/export/slice_lanes.h"
 #include "storage/model/saved_diagnostics.h"
+#include "storage/model/saved_tables.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
@@ -35,13 +38,25 @@ std::string_view category_of(Kind kind) {
   return kCategories[index_of(kind)];
 }
 
+// Viewers read times as doubles, in which microseconds since 1970 lose their last digits. The base
+// takes the whole days but one, so that the ranks of a job still share it, and a time of 0 still
+// means none.
+Nanos base_time_of(const Timeline& timeline) {
+  constexpr Nanos kDay = Nanos{86'400} * 1'000'000'000;
+  const Nanos first = timeline.origin - timeline.clock_base;
+  if (first + timeline.wall < kExactInDouble || first < 2 * kDay) return timeline.clock_base;
+  return std::min(timeline.clock_base + (first / kDay - 1) * kDay, kMaxTime);
+}
+
 class Writer {
  public:
   Writer(const Run& run, const std::function<void(std::string_view)>& write)
       : run_(run),
         timeline_(*run.timeline),
         write_(write),
-        from_pytorch_(run.format == "pytorch-trace") {
+        from_pytorch_(run.format == "pytorch-trace"),
+        base_time_(base_time_of(timeline_)),
+        lanes_(slice_lanes(timeline_, timeline_.origin - base_time_)) {
     for (const Symbol& symbol : timeline_.symbols) {
       std::string_view category = timeline_.strings[symbol.category];
       if (symbol.kind != Kind::Other && (!from_pytorch_ || category.empty()))
@@ -50,13 +65,14 @@ class Writer {
                          ",\"name\":" + json_quote(timeline_.strings[symbol.name]));
     }
     for (const Thread& thread : timeline_.threads) {
-      threads_.push_back(pid(thread.process) + ",\"tid\":" + number_or_text(thread.key));
+      threads_.push_back({pid(thread.process) + ",\"tid\":" + number_or_text(thread.key)});
     }
   }
 
   void write_all(Progress& progress) {
     write_header();
     write_names();
+    write_lanes();
     for (const Track& track : timeline_.tracks) {
       for (const EventId event : track.events) {
         if (index_of(event) % 65536 == 0)
@@ -78,7 +94,10 @@ class Writer {
     return "\"pid\":" + number_or_text(timeline_.processes[index_of(process)].key);
   }
   std::string ts(Nanos offset) const {
-    return "\"ts\":" + microseconds(timeline_.origin - timeline_.clock_base + offset);
+    return "\"ts\":" + microseconds(timeline_.origin - base_time_ + offset);
+  }
+  const std::string& pid_and_tid(EventId event, const Track& track) const {
+    return threads_[index_of(track.thread)][lanes_[index_of(event)]];
   }
 
   void element(std::string_view phase, std::initializer_list<std::string_view> members) {
@@ -100,6 +119,7 @@ class Writer {
     }
     if (!run_.diagnostics.all().empty())
       members.push_back({std::string(kDiagnosticsKey), diagnostics_json(run_.diagnostics)});
+    for (JsonMember& table : tables_as_members(run_)) members.push_back(std::move(table));
     std::string devices;
     for (const Device& device : run_.devices) {
       std::vector<JsonMember> properties = json_members(device.properties);
@@ -109,30 +129,56 @@ class Writer {
       devices.append(devices.empty() ? "" : ",").append(json_object(properties));
     }
     members.push_back({"deviceProperties", "[" + devices + "]"});
-    members.push_back({"baseTimeNanoseconds", std::to_string(timeline_.clock_base)});
+    members.push_back({"baseTimeNanoseconds", std::to_string(base_time_)});
     members.push_back({"traceEvents", "["});
     out_ = json_object(members);
     out_.pop_back();
   }
 
+  void metadata(const std::string& where, std::string_view name, const char* key,
+                const std::string& json) {
+    element("M", {"\"name\":" + json_quote(name), where, "\"args\":" + json_object({{key, json}})});
+  }
+
   void write_names() {
-    const auto metadata = [this](const std::string& where, const char* name, const char* key,
-                                 const std::string& json) {
-      if (json == "\"\"" || json == "0") return;
-      element("M",
-              {"\"name\":" + json_quote(name), where, "\"args\":" + json_object({{key, json}})});
+    const auto unless_blank = [this](const std::string& where, const char* name, const char* key,
+                                     const std::string& json) {
+      if (json != "\"\"" && json != "0") metadata(where, name, key, json);
     };
     for (std::size_t i = 0; i < timeline_.processes.size(); ++i) {
       const Process& process = timeline_.processes[i];
       const std::string where = pid(id_at<ProcessId>(i));
-      metadata(where, "process_name", "name", json_quote(process.name));
-      metadata(where, "process_labels", "labels", json_quote(process.labels));
-      metadata(where, "process_sort_index", "sort_index", std::to_string(process.sort_index));
+      unless_blank(where, "process_name", "name", json_quote(process.name));
+      unless_blank(where, "process_labels", "labels", json_quote(process.labels));
+      unless_blank(where, "process_sort_index", "sort_index", std::to_string(process.sort_index));
     }
     for (std::size_t i = 0; i < timeline_.threads.size(); ++i) {
-      metadata(threads_[i], "thread_name", "name", json_quote(timeline_.threads[i].name));
-      metadata(threads_[i], "thread_sort_index", "sort_index",
-               std::to_string(timeline_.threads[i].sort_index));
+      unless_blank(threads_[i][0], "thread_name", "name", json_quote(timeline_.threads[i].name));
+      unless_blank(threads_[i][0], "thread_sort_index", "sort_index",
+                   std::to_string(timeline_.threads[i].sort_index));
+    }
+  }
+
+  // Each further lane is a thread of its own, with an id that no real one has.
+  void write_lanes() {
+    std::set<std::string_view> taken;
+    for (const Thread& thread : timeline_.threads) taken.insert(thread.key);
+    std::int64_t tid = 1'000'000'000;
+    for (const Track& track : timeline_.tracks) {
+      const Thread& thread = timeline_.thread(track);
+      std::vector<std::string>& lanes = threads_[index_of(track.thread)];
+      std::size_t last_lane = 0;
+      for (const EventId event : track.events)
+        last_lane = std::max<std::size_t>(last_lane, lanes_[index_of(event)]);
+      while (lanes.size() <= last_lane) {
+        if (taken.contains(std::to_string(++tid))) continue;
+        const std::string& where =
+            lanes.emplace_back(pid(thread.process) + ",\"tid\":" + std::to_string(tid));
+        const std::string& name = thread.name.empty() ? thread.key : thread.name;
+        metadata(where, kLaneEvent, "tid", json_quote(thread.key));
+        metadata(where, "thread_name", "name", json_quote(name + " (overlapping)"));
+        metadata(where, "thread_sort_index", "sort_index", std::to_string(thread.sort_index));
+      }
     }
   }
 
@@ -155,16 +201,17 @@ class Writer {
 
   void write_event(EventId event, const Track& track) {
     const std::string& what = symbols_[index_of(timeline_.events.symbol[event])];
-    const std::string& where = threads_[index_of(track.thread)];
-    const std::string when =
-        timeline_.has_flag(event, kUntimed) ? "\"ts\":0" : ts(timeline_.start(event));
+    const std::string& where = pid_and_tid(event, track);
+    const bool is_timed = !timeline_.has_flag(event, kUntimed);
+    const std::string when = is_timed ? ts(timeline_.start(event)) : "\"ts\":0";
     const std::string args = args_of(event);
     const bool is_instant = timeline_.has_flag(event, kInstant);
     const bool is_closed = !timeline_.has_flag(event, kUnclosed);
     if (timeline_.has_flag(event, kAsync)) {
       const std::string id = "\"id\":" + std::to_string(index_of(event));
       element(is_instant ? "n" : "b", {what, where, when, id, args});
-      if (!is_instant && is_closed) element("e", {what, where, ts(timeline_.end(event)), id});
+      if (!is_instant && is_closed)
+        element("e", {what, where, is_timed ? ts(timeline_.end(event)) : when, id});
     } else if (is_instant) {
       element("i", {what, where, when, R"("s":"t")", args});
     } else if (is_closed) {
@@ -172,8 +219,7 @@ class Writer {
     } else {
       element("B", {what, where, when, args});
     }
-    if (track.role == TrackRole::Stream && timeline_.parent(event) != kNoEvent &&
-        !timeline_.has_flag(event, kUntimed)) {
+    if (track.role == TrackRole::Stream && timeline_.parent(event) != kNoEvent && is_timed) {
       write_arrow(R"("cat":"ac2g","name":"ac2g")", timeline_.parent(event), event);
     }
   }
@@ -181,7 +227,7 @@ class Writer {
   void write_arrow(const std::string& what, EventId from, EventId to) {
     const std::string id = "\"id\":" + std::to_string(++arrows_);
     const auto where = [this](EventId event) {
-      return threads_[index_of(timeline_.track(timeline_.track_of(event)).thread)];
+      return pid_and_tid(event, timeline_.track(timeline_.track_of(event)));
     };
     element("s", {what, id, where(from), ts(timeline_.start(from))});
     element("f", {what, id, where(to), ts(timeline_.start(to)), R"("bp":"e")"});
@@ -202,8 +248,10 @@ class Writer {
   const Timeline& timeline_;
   const std::function<void(std::string_view)>& write_;
   bool from_pytorch_;
-  std::vector<std::string> symbols_;  // Ready-made members, by id.
-  std::vector<std::string> threads_;
+  Nanos base_time_;
+  std::vector<std::uint32_t> lanes_;
+  std::vector<std::string> symbols_;               // Ready-made members, by id.
+  std::vector<std::vector<std::string>> threads_;  // And by lane.
   std::string out_;
   bool is_first_ = true;
   std::size_t arrows_ = 0;
@@ -214,6 +262,16 @@ class Writer {
 void write_chrome_json(const Run& run, const std::function<void(std::string_view)>& write,
                        Progress& progress) {
   Writer(run, write).write_all(progress);
+}
+
+// Profilers lay these two members out otherwise.
+bool is_exported_trace(std::string_view head) {
+  constexpr std::string_view kBase = "],\"baseTimeNanoseconds\":";
+  const std::size_t list = head.find(",\"traceEvents\":[\n");
+  if (!head.starts_with("{\"") || list == std::string_view::npos) return false;
+  const std::size_t base = head.rfind(kBase, list);
+  return base != std::string_view::npos &&
+         parse_integer(head.substr(0, list).substr(base + kBase.size())).has_value();
 }
 
 }  // namespace warpsight

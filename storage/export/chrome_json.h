@@ -13,4 +13,7 @@ namespace warpsight {
 void write_chrome_json(const Run& run, const std::function<void(std::string_view)>& write,
                        Progress& progress);
 
+// Whether `head` is the start of such a trace, as far as its list of events.
+bool is_exported_trace(std::string_view head);
+
 }  // namespace warpsight

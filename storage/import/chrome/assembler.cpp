@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "storage/import/chrome/dialects.h"
+#include "storage/model/saved_tables.h"
 #include "storage/model/text.h"
 
 namespace warpsight::chrome {
@@ -126,6 +127,12 @@ void Assembler::add_metadata(const ParsedEvent& event) {
   if (name == "process_labels") process().labels = text("labels");
   if (name == "process_sort_index")
     process().sort_index = parse_scaled(text("sort_index"), 0).value_or(0);
+  const auto& [pid, tid] = vocabulary_->threads.decoded[event.thread];
+  if (name == kLaneEvent) {
+    lanes_[{pid, tid}] =
+        builder_.thread_id(builder_.process_id(pid), find_member(args, "tid").value_or(tid));
+  }
+  if (lanes_.contains({pid, tid})) return;  // Its name is for other viewers.
   if (name == "thread_name") builder_.thread(thread_of(event)).name = text("name");
   if (name == "thread_sort_index")
     builder_.thread(thread_of(event)).sort_index = parse_scaled(text("sort_index"), 0).value_or(0);
@@ -179,7 +186,8 @@ ThreadId Assembler::thread_of(const ParsedEvent& event) {
     const auto& [pid, tid] = vocabulary_->threads.decoded[event.thread];
     std::string_view key = tid;
     if (key.starts_with("stream ") && parse_integer(key.substr(7))) key.remove_prefix(7);
-    known = builder_.thread_id(builder_.process_id(pid), key);
+    const auto lane = lanes_.find({pid, tid});
+    known = lane != lanes_.end() ? lane->second : builder_.thread_id(builder_.process_id(pid), key);
   }
   return *known;
 }

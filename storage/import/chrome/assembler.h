@@ -54,6 +54,8 @@ class Assembler {
   FlowChains flows_;
   std::unordered_map<const Vocabulary*, Translation> translations_;
   std::map<std::pair<SymbolId, ArgSetId>, SymbolId> symbols_with_kinds_;
+  // The further lanes of an exported trace by their pid and tid, with the thread of each.
+  std::map<std::pair<std::string, std::string>, ThreadId> lanes_;
   const Vocabulary* vocabulary_ = nullptr;
   Translation* translation_ = nullptr;
 };

@@ -6,6 +6,7 @@
 #include "storage/import/chrome/dialects.h"
 #include "storage/import/chrome/json_repair.h"
 #include "storage/model/saved_diagnostics.h"
+#include "storage/model/saved_tables.h"
 #include "storage/model/text.h"
 
 namespace warpsight::chrome {
@@ -158,6 +159,7 @@ Run read_trace(Input& input, Progress& progress, std::size_t chunk_size) {
   apply_dialect(builder, std::move(top_level));
   Run run = std::move(builder).finish(progress);
   restore_diagnostics(run);
+  restore_tables(run);
   return run;
 }
 

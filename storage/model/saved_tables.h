@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "storage/model/run.h"
+
+// What Chrome JSON has no place for, in the form that an export writes and an import reads.
+namespace warpsight {
+
+// A metadata event which says that its thread is a further lane of the thread `args.tid`.
+inline constexpr std::string_view kLaneEvent = "warpsight_lane_of";
+
+// The run's metrics, measurements and summary as top-level members, as far as it has them.
+std::vector<JsonMember> tables_as_members(const Run& run);
+
+// Moves those members from the run's metadata to their places.
+void restore_tables(Run& run);
+
+}  // namespace warpsight
