@@ -1,6 +1,7 @@
 #include "app/workflow/reports/grid_text.h"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
@@ -13,13 +14,57 @@ bool begins_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0) != 0x80;
 }
 
+// The blanks, controls and invisible marks of Unicode.
+bool is_invisible(char32_t c) {
+  constexpr std::array<std::pair<char32_t, char32_t>, 17> kRanges = {{{0, 0x20},
+                                                                      {0x7F, 0xA0},
+                                                                      {0xAD, 0xAD},
+                                                                      {0x34F, 0x34F},
+                                                                      {0x61C, 0x61C},
+                                                                      {0x115F, 0x1160},
+                                                                      {0x1680, 0x1680},
+                                                                      {0x180B, 0x180F},
+                                                                      {0x2000, 0x200F},
+                                                                      {0x2028, 0x202F},
+                                                                      {0x205F, 0x206F},
+                                                                      {0x3000, 0x3000},
+                                                                      {0x3164, 0x3164},
+                                                                      {0xFE00, 0xFE0F},
+                                                                      {0xFEFF, 0xFEFF},
+                                                                      {0xFFF0, 0xFFFD},
+                                                                      {0xE0000, 0xE0FFF}}};
+  return std::ranges::any_of(
+      kRanges, [c](const auto& range) { return c >= range.first && c <= range.second; });
+}
+
+char32_t code_point(std::string_view character) {
+  const char32_t first = static_cast<unsigned char>(character[0]);
+  char32_t value = character.size() == 1 ? first : first & 0x7FU >> character.size();
+  for (const char byte : character.substr(1))
+    value = value << 6 | (static_cast<unsigned char>(byte) & 0x3FU);
+  return value;
+}
+
+// A spreadsheet would run such text. Some trim a cell first, or take the full-width signs too.
+bool begins_like_formula(std::string_view text) {
+  if (text.starts_with('\t') || text.starts_with('\r')) return true;
+  while (!text.empty()) {
+    const std::size_t length = utf8_length(text);
+    if (length > 0) {
+      const char32_t c = code_point(text.substr(0, length));
+      if (!is_invisible(c))
+        return std::u32string_view(U"=+-@＝＋－＠").find(c) != std::u32string_view::npos;
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return false;
+}
+
 std::string csv_field(const Cell& cell) {
   if (std::holds_alternative<std::monostate>(cell)) return {};
   const auto* text = std::get_if<std::string>(&cell);
   if (text == nullptr) return format_cell(cell, Unit::Number);
-  // A spreadsheet would run text that begins like a formula.
-  const bool is_formula = !text->empty() && contains("=+-@\t\r", text->substr(0, 1));
-  std::string field = is_formula ? "'" : "";
+  std::string field = begins_like_formula(*text) ? "'" : "";
   for (const char c : *text) field.append(c == '"' ? 2 : 1, c);
   return field.find_first_of(",;\"\r\n\t") == std::string::npos ? field : '"' + field + '"';
 }
