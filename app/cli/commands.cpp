@@ -94,6 +94,8 @@ class Commands {
 
   void write_file() {
     for (const std::string& input : options_.inputs) refuse_overwriting(input, options_.output);
+    options_.command == "export" ? check_can_export(options_.output)
+                                 : check_can_save(options_.output);
     const std::vector<RunPtr> runs = load_chosen().runs;
     if (options_.command == "export" && runs.size() > 1)
       throw Error("a trace holds one run. Choose it with --run:\n" + list_runs(runs));

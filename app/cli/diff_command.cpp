@@ -102,6 +102,7 @@ void check_report_files(const Options& options) {
           throw Error(file + ": it is an input, and a report would replace it");
       }
     }
+    check_can_save_report(file);
   }
 }
 

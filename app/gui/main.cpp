@@ -11,6 +11,7 @@
 #include "app/gui/main_window.h"
 #include "app/gui/remembered_layout.h"
 #include "app/workflow/class_rules_file.h"
+#include "app/workflow/output_kind.h"
 #include "app/workflow/reports/grid_text.h"
 #include "storage/model/text.h"
 #include "views/theme.h"
@@ -126,6 +127,7 @@ int show_window(const QCommandLineParser& parser) {
                                      {"sql", View::Sql}},
                                     parser.isSet("compare") ? View::Compare : View::Automatic);
   load_class_rules(parser.value("classes").toStdString());
+  refuse_replacing_another_kind(parser.value("screenshot").toStdString(), kPngPicture);
   const QStringList paths = parser.positionalArguments();
   Reader reader = reader_of(paths, scope_of(parser));
   // Waiting for standard input could not be cut short if an option turned out wrong.

@@ -10,6 +10,7 @@
 
 #include "app/gui/add_action.h"
 #include "app/gui/main_window.h"
+#include "app/workflow/output_kind.h"
 #include "views/qt_text.h"
 #include "views/timeline/find_box.h"
 #include "views/timeline/picture.h"
@@ -119,6 +120,9 @@ void MainWindow::ask_to_export(const TimelineView& view) {
   if (dialog.exec() != QDialog::Accepted) return;
   const QString path = dialog.selectedFiles().first();
   try {
+    refuse_replacing_another_kind(
+        QFile::encodeName(path).toStdString(),
+        path.endsWith(".svg", Qt::CaseInsensitive) ? kSvgPicture : kPngPicture);
     save_picture(view.state(), path);
     statusBar()->showMessage(tr("Exported the timeline to %1").arg(path), 8000);
   } catch (const Error& error) {

@@ -3,9 +3,9 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QFileDialog>
-#include <QSaveFile>
 
 #include "app/gui/session.h"
+#include "app/workflow/output_kind.h"
 #include "app/workflow/reports/grid_text.h"
 #include "app/workflow/reports/torch_table.h"
 #include "app/workflow/save.h"
@@ -23,6 +23,11 @@ std::string text_of(const TableSnapshot& table, TableFormat format) {
   const Grid grid = table.grid();
   if (grid.headings.empty()) throw Error("There is no table to copy or export.");
   return format == TableFormat::Csv ? grid_as_csv(grid) : grid_as_markdown(grid);
+}
+
+const OutputKind& kind_of(TableFormat format) {
+  if (format == TableFormat::Torch) return kTorchTable;
+  return format == TableFormat::Csv ? kCsvTable : kMarkdownTable;
 }
 
 }  // namespace
@@ -66,13 +71,9 @@ void TableExport::ask_to_export(const TableSnapshot& table, TableFormat format) 
   for (const OpenRun& run : session_.runs()) inputs.push_back(run.analysed->run->source);
   new_task()->start(
       [this, table, format, inputs, path = dialog.selectedFiles().first()](Progress& /*progress*/) {
-        for (const std::string& input : inputs)
-          refuse_overwriting(input, QFile::encodeName(path).toStdString());
-        const std::string text = text_of(table, format);
-        QSaveFile file(path);
-        if (!file.open(QIODevice::WriteOnly) || file.write(text.data(), std::ssize(text)) < 0 ||
-            !file.commit())
-          throw Error((path + ": cannot write it: " + file.errorString()).toStdString());
+        const std::string file = QFile::encodeName(path).toStdString();
+        for (const std::string& input : inputs) refuse_overwriting(input, file);
+        save_output(file, kind_of(format), text_of(table, format));
         return [this, path] { emit done(tr("Exported the table to %1").arg(path)); };
       });
 }

@@ -56,8 +56,7 @@ class Draft {
 };
 
 void replace(const fs::path& path, const std::function<void(const fs::path&)>& write) {
-  // Through a link, the file that it points to is replaced.
-  const fs::path target = fs::weakly_canonical(fs::absolute(path));
+  const fs::path target = behind_links(path);
   const fs::file_status old = fs::status(target);
   if (fs::exists(old) && !fs::is_regular_file(old)) throw Error("it is not a regular file");
   if (fs::exists(old) && (old.permissions() & fs::perms::owner_write) == fs::perms::none)
@@ -73,6 +72,16 @@ void replace(const fs::path& path, const std::function<void(const fs::path&)>& w
 
 }  // namespace
 
+fs::path behind_links(const fs::path& path) {
+  constexpr int kMostLinks = 40;
+  fs::path target = fs::weakly_canonical(fs::absolute(path));
+  for (int links = 0; fs::is_symlink(target); ++links) {
+    if (links == kMostLinks) throw Error("it is a loop of links");
+    target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target));
+  }
+  return target;
+}
+
 void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
   try {
     replace(path, write);
@@ -80,6 +89,18 @@ void replace_file(const fs::path& path, const std::function<void(const fs::path&
     throw Error(path.string() + ": cannot write it: " + error.what());
   } catch (const fs::filesystem_error& error) {
     throw Error(path.string() + ": cannot write it: " + error.code().message());
+  }
+}
+
+void check_can_replace(const fs::path& path, const std::function<void()>& check) {
+  struct Works {};
+  try {
+    replace_file(path, [&check](const fs::path& /*draft*/) {
+      if (check) check();
+      throw Works();
+    });
+  } catch (const Works&) {
+    return;
   }
 }
 

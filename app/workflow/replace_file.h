@@ -11,4 +11,10 @@ namespace warpsight {
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(const std::filesystem::path&)>& write);
 
+// Throws the Error that replace_file() would before it writes, or that of `check` in the same form.
+void check_can_replace(const std::filesystem::path& path, const std::function<void()>& check = {});
+
+// The file that is written for `path`: that which a link points to, even if it does not exist yet.
+std::filesystem::path behind_links(const std::filesystem::path& path);
+
 }  // namespace warpsight

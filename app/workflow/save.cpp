@@ -6,9 +6,11 @@
 
 #include <isa-l/igzip_lib.h>
 
+#include "app/workflow/output_kind.h"
 #include "app/workflow/replace_file.h"
 #include "storage/db/document.h"
 #include "storage/db/edit_marks.h"
+#include "storage/db/old_document.h"
 #include "storage/export/chrome_json.h"
 
 namespace warpsight {
@@ -45,16 +47,8 @@ class GzipWriter {
   std::vector<char> buffer_ = std::vector<char>(1 << 16);
 };
 
-// "import -o *.json" would otherwise put a database in place of the first trace.
-void refuse_replacing_another_format(const fs::path& path) {
-  std::error_code missing;
-  if (path.extension() == ".warpsight" || !fs::is_regular_file(path, missing) ||
-      fs::is_empty(path, missing))
-    return;
-  std::string head(100, '\0');
-  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
-  if (!db::is_document(head))
-    throw Error(path.string() + ": it exists and is not a .warpsight file; choose another name");
+void refuse_standard_output(const fs::path& path) {
+  if (path == "-") throw Error("-: a database cannot go to standard output; name a file");
 }
 
 }  // namespace
@@ -67,25 +61,33 @@ void refuse_overwriting(const fs::path& input, const fs::path& output) {
 }
 
 void check_can_save(const fs::path& path) {
-  if (path == "-") throw Error("-: a database cannot go to standard output; name a file");
-  refuse_replacing_another_format(path);
-  struct Works {};
-  try {
-    replace_file(path, [](const fs::path& /*draft*/) { throw Works(); });
-  } catch (const Works&) {
-    return;
-  }
+  refuse_standard_output(path);
+  check_can_replace(path, [&] { db::OldDocument(behind_links(path)).check(); });
+}
+
+void check_can_export(const fs::path& path) {
+  refuse_replacing_another_kind(path, kExportedTrace);
+  check_can_replace(path);
+}
+
+void replace_document(const fs::path& path, const Progress& progress,
+                      const std::function<void(const fs::path&)>& write) {
+  refuse_standard_output(path);
+  std::optional<db::OldDocument> old;  // Its lock lasts through the rename.
+  replace_file(path, [&](const fs::path& draft) {
+    write(draft);
+    progress.check();
+    old.emplace(behind_links(path)).hand_over(draft, progress);
+  });
 }
 
 void save_runs(std::span<const RunPtr> runs, const fs::path& path, Progress& progress,
                std::span<const std::vector<Mark>> marks) {
   for (const RunPtr& run : runs) refuse_overwriting(run->source, path);
-  refuse_replacing_another_format(path);
   progress.begin("Saving " + path.filename().string());
-  replace_file(path, [&](const fs::path& draft) {
+  replace_document(path, progress, [&](const fs::path& draft) {
     db::write_document(runs, draft, progress);
     if (!marks.empty()) db::replace_marks(draft, marks);
-    progress.check();
   });
 }
 
@@ -95,6 +97,7 @@ void export_trace(const Run& run, const fs::path& path, Progress& progress) {
                 ": it holds a table and no timeline, so there is no trace to export; use "
                 "'warpsight table --format csv'");
   refuse_overwriting(run.source, path);
+  refuse_replacing_another_kind(path, kExportedTrace);
   progress.begin("Writing " + path.filename().string());
   replace_file(path, [&](const fs::path& draft) {
     std::ofstream file(draft, std::ios::binary);

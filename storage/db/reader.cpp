@@ -5,6 +5,7 @@
 #include "storage/db/schema.h"
 #include "storage/db/timeline_reader.h"
 #include "storage/model/text.h"
+#include "storage/sqlite/side_files.h"
 
 namespace warpsight::db {
 namespace {
@@ -114,6 +115,7 @@ bool is_document(std::string_view head) {
 
 std::vector<Run> read_document(const std::filesystem::path& path, Progress& progress,
                                const PartFinder* finder) {
+  sqlite::refuse_stray_side_files(path);
   sqlite::Database database = sqlite::Database::open_read_only(path);
   database.cancel_on(progress.stop_token());
   const std::int64_t version = as_damage([&] { return database.integer("PRAGMA user_version"); });
@@ -128,7 +130,7 @@ std::vector<Run> read_document(const std::filesystem::path& path, Progress& prog
     read_descriptions(database, runs);
     read_summaries(database, runs);
     read_marks(database, runs);
-    read_timelines(database, path, runs, finder, progress);
+    read_timelines(database, runs, finder, progress);
     return runs;
   });
 }

@@ -25,12 +25,12 @@ class Reader {
   Reader(const sqlite::Database& database, std::vector<Run>& runs)
       : database_(database), runs_(runs), ids_(runs.size()) {}
 
-  void read(const std::filesystem::path& path, const PartFinder* finder, Progress& progress) {
+  void read(const PartFinder* finder, Progress& progress) {
     read_lists();
     read_tracks();
     // A row takes more than 8 bytes, so a wrong count cannot make us set aside much memory.
     require(database_.integer("SELECT coalesce(max(rowid), -1) FROM event") == total_events_ - 1 &&
-                static_cast<std::uintmax_t>(total_events_) < std::filesystem::file_size(path) / 8,
+                static_cast<std::uintmax_t>(total_events_) < database_.stored_size() / 8,
             "event");
     read_events(database_, runs_, ids_, finder, progress);
     read_flows();
@@ -155,9 +155,9 @@ void require(bool holds, std::string_view table) {
   if (!holds) throw Error("the table '" + std::string(table) + "' has an invalid or missing row");
 }
 
-void read_timelines(const sqlite::Database& database, const std::filesystem::path& path,
-                    std::vector<Run>& runs, const PartFinder* finder, Progress& progress) {
-  Reader(database, runs).read(path, finder, progress);
+void read_timelines(const sqlite::Database& database, std::vector<Run>& runs,
+                    const PartFinder* finder, Progress& progress) {
+  Reader(database, runs).read(finder, progress);
 }
 
 }  // namespace warpsight::db

@@ -4,6 +4,7 @@
 
 #include "storage/model/error.h"
 #include "storage/model/text.h"
+#include "storage/sqlite/side_files.h"
 
 namespace warpsight::sqlite {
 namespace {
@@ -90,6 +91,14 @@ Statement& Statement::bind_null() {
   return check(sqlite3_bind_null(get(), ++bound_));
 }
 
+Statement& Statement::bind_column(const Statement& row, int column) {
+  const int type = sqlite3_column_type(row.get(), column);
+  if (type == SQLITE_TEXT || type == SQLITE_BLOB)
+    row.limit_->units_left -= sqlite3_column_bytes(row.get(), column);
+  if (row.limit_->is_used_up()) throw Error(kTooMuchWork);
+  return check(sqlite3_bind_value(get(), ++bound_, sqlite3_column_value(row.get(), column)));
+}
+
 bool Statement::step() {
   const int status = sqlite3_step(get());
   if (status == SQLITE_ROW) return true;
@@ -128,23 +137,26 @@ Database::Database(const std::string& name, int flags) : database_(nullptr, sqli
   sqlite3_progress_handler(opened, WorkLimit::kStepsPerCheck, should_stop, limit_.get());
 }
 
+void Database::distrust() const {
+  sqlite3_db_config(get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+  sqlite3_db_config(get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
+  sqlite3_db_config(get(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
+  sqlite3_db_config(get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+  sqlite3_drop_modules(get(), nullptr);  // Its virtual tables then cannot be opened.
+}
+
 Database Database::open_read_only(const std::filesystem::path& path) {
-  // "immutable" would miss the changes that a writer has left in a write-ahead log.
-  std::error_code missing;
-  const auto log_size = std::filesystem::file_size(path.string() + "-wal", missing);
-  if (!missing && log_size > 0) {
-    throw Error(
-        "its newest data is still in the -wal file beside it; close the program that writes it, or "
-        "run sqlite3 on it with 'PRAGMA wal_checkpoint'");
-  }
-  Database database(file_uri(path) + "?immutable=1", SQLITE_OPEN_READONLY);
-  sqlite3_db_config(database.get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
-  sqlite3_db_config(database.get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
-  sqlite3_db_config(database.get(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
-  sqlite3_db_config(database.get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
-  sqlite3_drop_modules(database.get(), nullptr);  // Its virtual tables then cannot be opened.
-  database.limit_->units_left =
-      WorkLimit::for_file_of(static_cast<std::int64_t>(std::filesystem::file_size(path)));
+  // "immutable" keeps SQLite from writing and locking, but also from looking at the side files.
+  auto copy = needs_recovery(path) ? std::make_unique<TemporaryFolder>() : nullptr;
+  const std::filesystem::path whole = copy ? copy->path() / "copy" : path;
+  const std::uintmax_t size = copy ? copy_recovered(path, whole) : std::filesystem::file_size(path);
+  Database database(file_uri(whole) + "?immutable=1", SQLITE_OPEN_READONLY);
+  // The copy loses its name at once, so that a kill leaves nothing behind.
+  if (std::error_code in_use; copy && !std::filesystem::remove(whole, in_use))
+    database.copy_ = std::move(copy);
+  database.distrust();
+  database.stored_size_ = size;
+  database.limit_->units_left = WorkLimit::for_file_of(static_cast<std::int64_t>(size));
   database.execute("PRAGMA cell_size_check = ON");
   if (const auto column = computed_column(database))
     throw Error("its column " + *column + " is computed by SQL in the file, which is never run");
@@ -158,6 +170,17 @@ Database Database::open_own(const std::filesystem::path& path) {
 Database Database::create(const std::filesystem::path& path) {
   return {path.empty() ? "" : file_uri(path) + "?nolock=1",
           SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE};
+}
+
+Database Database::open_to_recover(const std::filesystem::path& path) {
+  // "nolock" would refuse a write-ahead log.
+#ifdef _WIN32
+  Database database(file_uri(path) + "?vfs=win32-none", SQLITE_OPEN_READWRITE);
+#else
+  Database database(file_uri(path) + "?vfs=unix-none", SQLITE_OPEN_READWRITE);
+#endif
+  database.distrust();
+  return database;
 }
 
 void Database::execute(const std::string& sql) const {

@@ -10,6 +10,7 @@
 
 #include <sqlite3.h>
 
+#include "storage/model/temporary_folder.h"
 #include "storage/sqlite/work_limit.h"
 
 namespace warpsight::sqlite {
@@ -25,6 +26,8 @@ class Statement {
   Statement& bind(double value);
   Statement& bind(std::string_view value);
   Statement& bind_null();
+  // A value of another statement's row, whatever its type.
+  Statement& bind_column(const Statement& row, int column);
   template <class T>
   Statement& bind(const std::optional<T>& value) {
     return value ? bind(*value) : bind_null();
@@ -64,12 +67,15 @@ class Database {
  public:
   // Someone else's file. It is not written, no file appears beside it, and it needs no locks.
   // Nothing that it holds is run, and reading it costs at most a multiple of its size.
+  // If a part of it is in a -wal or -journal file, a recovered copy is read in its place.
   static Database open_read_only(const std::filesystem::path& path);
   // A file that we wrote and that nobody changes. Its views work, and it is never opened again by
   // name.
   static Database open_own(const std::filesystem::path& path);
   // An empty path gives a private database that is gone once closed.
   static Database create(const std::filesystem::path& path);
+  // For SQLite to apply a file's side files to it. The caller keeps other programs out.
+  static Database open_to_recover(const std::filesystem::path& path);
 
   Statement prepare(std::string_view sql) const { return {get(), sql, *limit_}; }
   void execute(const std::string& sql) const;
@@ -78,11 +84,18 @@ class Database {
   // Makes running statements throw Cancelled when a stop is requested.
   void cancel_on(std::stop_token stop);
 
+  // The bytes on disk that open_read_only() has it from.
+  std::uintmax_t stored_size() const { return stored_size_; }
+
   sqlite3* get() const { return database_.get(); }
 
  private:
   Database(const std::string& name, int flags);
 
+  void distrust() const;
+
+  std::uintmax_t stored_size_ = 0;
+  std::unique_ptr<TemporaryFolder> copy_;  // Only where an open file cannot be removed.
   std::unique_ptr<WorkLimit> limit_ = std::make_unique<WorkLimit>();
   std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> database_;
 };

@@ -10,6 +10,10 @@ namespace {
 
 // As in SQLite.
 constexpr std::size_t kDeepest = 20;
+// A row overflows if it is longer than a page less this.
+constexpr std::size_t kLeafOverhead = 35;
+// Of a row with as many columns as SQLite allows by default.
+constexpr std::size_t kLongestHeader = 10'000;
 // After a page, so that a cell can be read first and measured afterwards.
 constexpr std::size_t kSlack = 32 + 9 * IntegerRow::kMostColumns;
 
@@ -106,15 +110,46 @@ std::uint32_t PageReader::child(const Level& level) const {
       level.at == level.cells ? &level.bytes[kLastChildAt] : cell(level, level.at), 4));
 }
 
-void PageReader::decode(const Level& leaf, IntegerRow& row) const {
+// https://www.sqlite.org/fileformat2.html#b_tree_pages
+std::span<const std::uint8_t> PageReader::gather(std::span<const std::uint8_t> rest_of_page,
+                                                 std::uint64_t size) {
+  const std::size_t usable = file_.usable_size();
+  const std::size_t least = (usable - 12) * 32 / 255 - 23;
+  std::size_t local = least + (size - least) % (usable - 4);
+  if (local > usable - kLeafOverhead) local = least;
+  if (local + 4 > rest_of_page.size()) refuse();
+  const std::uint8_t* at = rest_of_page.data();
+  const std::uint64_t header = take_varint(at);
+  if (header > kLongestHeader) refuse();
+  const std::size_t wanted = std::min(size, header + 8 * IntegerRow::kMostColumns);
+  gathered_.assign(rest_of_page.data(), rest_of_page.data() + local);
+  for (std::uint64_t next = read_big_endian(&rest_of_page[local], 4); gathered_.size() < wanted;) {
+    std::vector<std::uint8_t> page(file_.page_size());
+    file_.read(static_cast<std::uint32_t>(next), page.data());
+    next = read_big_endian(page.data(), 4);
+    gathered_.insert(gathered_.end(), page.data() + 4, page.data() + usable);
+  }
+  gathered_.resize(wanted + kSlack);
+  return {gathered_.data(), wanted};
+}
+
+void PageReader::decode(const Level& leaf, IntegerRow& row) {
   const std::uint8_t* at = cell(leaf, leaf.at);
-  const std::uint64_t size = take_varint(at);
+  std::uint64_t size = take_varint(at);
   row.values[0] = static_cast<std::int64_t>(take_varint(at));
+  const std::ptrdiff_t room = leaf.bytes.data() + file_.usable_size() - at;
+  if (room < 0) refuse();
+  // Only a long value in a column that the user added makes a row overflow.
+  if (size > file_.usable_size() - kLeafOverhead) {
+    const std::span<const std::uint8_t> start = gather({at, static_cast<std::size_t>(room)}, size);
+    at = start.data();
+    size = start.size();
+  } else if (size > static_cast<std::uint64_t>(room)) {
+    refuse();
+  }
   const std::uint8_t* record = at;
   const std::uint64_t header = take_varint(at);
-  const std::ptrdiff_t room = leaf.bytes.data() + file_.usable_size() - record;
-  if (room < 0 || size > static_cast<std::uint64_t>(room) || header > size || at >= record + header)
-    refuse();
+  if (header > size || at >= record + header) refuse();
   const std::uint8_t* value = record + header;
   const std::size_t count = std::min(columns_, static_cast<std::size_t>(value - at));
   std::uint32_t nulls = 0;

@@ -34,7 +34,10 @@ class PageReader {
   void descend(std::size_t depth, std::uint32_t page, std::int64_t key);
   const std::uint8_t* cell(const Level& level, std::size_t index) const;
   std::uint32_t child(const Level& level) const;
-  void decode(const Level& leaf, IntegerRow& row) const;
+  void decode(const Level& leaf, IntegerRow& row);
+  // The start of a row that goes on in overflow pages: its header, and at least its integers.
+  std::span<const std::uint8_t> gather(std::span<const std::uint8_t> rest_of_page,
+                                       std::uint64_t size);
   [[noreturn]] void refuse() const;
 
   PageFile file_;
@@ -42,6 +45,7 @@ class PageReader {
   std::size_t columns_;
   std::uint32_t root_;
   std::vector<Level> path_;
+  std::vector<std::uint8_t> gathered_;
   std::size_t leaf_depth_ = 0;
   std::optional<std::int64_t> last_key_;
 };

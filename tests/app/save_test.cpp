@@ -17,13 +17,14 @@ namespace fs = std::filesystem;
 
 class Save : public testing::Test {
  protected:
-  Save() { write_file(path, "the old file"); }
+  Save() { write_file(path, old); }
 
   void expect_only_the_old_file() const {
-    EXPECT_EQ(read_file(path), "the old file");
+    EXPECT_TRUE(read_file(path) == old);
     EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), fs::directory_iterator()), 1);
   }
 
+  std::string old = read_file(source_path("tests/fixtures/version-1.warpsight"));
   TemporaryFolder folder;
   fs::path path = folder.path() / "runs.warpsight";
   std::vector<RunPtr> runs = {random_trace(1, 2000).run()};
@@ -40,7 +41,8 @@ TEST_F(Save, AFullDiskLeavesTheOldFile) {
     setrlimit(RLIMIT_FSIZE, &small);
     for (const bool as_json : {false, true}) {
       try {
-        as_json ? export_trace(*runs[0], path, progress) : save_runs(runs, path, progress);
+        as_json ? export_trace(*runs[0], folder.path() / "new.json", progress)
+                : save_runs(runs, path, progress);
       } catch (const Error&) {
         ++failures;
       }
@@ -63,7 +65,7 @@ TEST_F(Save, AKillLeavesTheOldFile) {
     std::raise(SIGKILL);
   };
   EXPECT_EXIT(replace_file(path, die_while_writing), testing::KilledBySignal(SIGKILL), "");
-  EXPECT_EQ(read_file(path), "the old file");
+  EXPECT_TRUE(read_file(path) == old);
 }
 
 TEST_F(Save, KeepsLinksAndPermissions) {
@@ -73,7 +75,7 @@ TEST_F(Save, KeepsLinksAndPermissions) {
   save_runs(runs, folder.path() / "link.warpsight", progress);
   EXPECT_TRUE(fs::is_symlink(folder.path() / "link.warpsight"));
   EXPECT_EQ(fs::status(path).permissions(), mine);
-  EXPECT_TRUE(read_file(path).starts_with("SQLite"));
+  EXPECT_TRUE(read_file(path) != old);
 }
 
 TEST_F(Save, DoesNotReplaceATrace) {

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from program import AFTER, BEFORE, FIXTURES, HEAT, WARPSIGHT, Outcome, ProgramTest, Word
 
-OLD = b"the old file"
 # Every call that changes a file or a folder. A "?" is for those that only some processors have.
 CHANGES = (
     "write,writev,pwrite64,pwritev,fsync,fdatasync,ftruncate,fallocate,"
@@ -20,13 +19,14 @@ SAVES = [("import", "out.warpsight"), ("export", "out.json"), ("export", "out.js
 
 
 class Saving(ProgramTest):
-    def with_each_call_hit(self, fault: str) -> Iterator[tuple[Path, bytes, Outcome]]:
-        """Saves over an old file once for each call. Gives the file, its due and the outcome."""
+    def with_each_call_hit(self, fault: str) -> Iterator[tuple[Path, bytes, bytes, Outcome]]:
+        """Saves over a file once for each call. Gives it, its old and new bytes and the outcome."""
         for command, name in SAVES:
             output = self.folder / name
             source = FIXTURES / "everything.json" if command == "import" else AFTER
             save: list[Word] = [WARPSIGHT, command, source, "-o", output]
-            output.write_bytes(OLD)
+            self.output_of(WARPSIGHT, command, BEFORE, "-o", output)
+            old = output.read_bytes()
             done, log = self.traced(["-e", f"trace={CHANGES}"], *save)
             self.assertEqual(done.returncode, 0, done.stderr)
             new = output.read_bytes()
@@ -35,17 +35,17 @@ class Saving(ProgramTest):
             self.assertGreaterEqual(calls.total(), 5, log)
             for call, count in calls.items():
                 for nth in range(1, count + 1):
-                    output.write_bytes(OLD)
+                    output.write_bytes(old)
                     inject = f"inject={call}:{fault.format(nth)}"
                     done, _ = self.traced(["-e", f"trace={call}", "-e", inject], *save)
-                    yield output, new, done
+                    yield output, old, new, done
             output.unlink()
 
     def check_errors(self, fault: str) -> None:
         statuses = set()
-        for output, new, done in self.with_each_call_hit(fault):
+        for output, old, new, done in self.with_each_call_hit(fault):
             statuses.add(done.returncode)
-            self.assertTrue(output.read_bytes() == (OLD if done.returncode else new), done.args)
+            self.assertTrue(output.read_bytes() == (old if done.returncode else new), done.args)
             self.assertEqual(os.listdir(self.folder), [output.name], done.args)
             if done.returncode and done.stderr:  # The message is itself a write that can fail.
                 self.assertIn(f"{output}: cannot write it", done.stderr)
@@ -59,9 +59,9 @@ class Saving(ProgramTest):
 
     def test_a_kill_before_any_call(self) -> None:
         left = set()
-        for output, new, done in self.with_each_call_hit("signal=KILL:when={}"):
+        for output, old, new, done in self.with_each_call_hit("signal=KILL:when={}"):
             self.assertEqual(done.returncode, -9, done.args)
-            self.assertTrue(output.read_bytes() in (OLD, new), done.args)
+            self.assertTrue(output.read_bytes() in (old, new), done.args)
             left.add(output.read_bytes() == new)
         self.assertEqual(left, {False, True})
 

@@ -5,6 +5,7 @@
 
 #include "storage/import/archive/archive_reader.h"
 #include "storage/import/nsight/nsys_report.h"
+#include "storage/sqlite/side_files.h"
 
 namespace warpsight {
 namespace {
@@ -59,7 +60,12 @@ class ArchiveImport {
       if (runs_.empty() && member->ends_with("/data.pkl")) {
         throw NotAProfile("it is a model or a checkpoint that PyTorch saved");
       }
-      if (!is_hidden(*member)) read_member(member->substr(member->starts_with("./") ? 2 : 0));
+      if (is_hidden(*member)) continue;
+      if (member->ends_with("-wal") || member->ends_with("-journal")) {
+        refuse_side_file(*member);
+      } else {
+        read_member(member->substr(member->starts_with("./") ? 2 : 0));
+      }
     }
     if (runs_.empty()) refuse();
     for (std::string& message : not_profiles_) importer_.pass_over(std::move(message));
@@ -94,6 +100,15 @@ class ArchiveImport {
       const std::string message = error.what();
       failures_.push_back({member, message.starts_with(name) ? message : name + ": " + message});
     }
+  }
+
+  // Members are read one by one, so its database would give stale or uncommitted data.
+  void refuse_side_file(const std::string& member) {
+    std::string head(8, '\0');
+    head.resize(archive_.read(head));
+    if (sqlite::has_side_file_header(head))
+      throw Error("a part of a database is in its member " + member + "; unpack the archive first");
+    not_profiles_.push_back(name_ + '/' + member + ": it is not a profile");
   }
 
   // A format may stop reading before the end of its file.

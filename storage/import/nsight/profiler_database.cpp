@@ -6,6 +6,7 @@
 
 #include "storage/import/nsight/nsys_database.h"
 #include "storage/import/nsight/nvprof_database.h"
+#include "storage/sqlite/side_files.h"
 
 namespace warpsight {
 namespace {
@@ -65,7 +66,8 @@ Format profiler_database_format() {
 }
 
 Run read_profiler_database(const std::filesystem::path& file, Progress& progress, Sieve* sieve) {
-  refuse_if_cut_off(file);
+  sqlite::refuse_stray_side_files(file);
+  if (!sqlite::needs_recovery(file)) refuse_if_cut_off(file);
   sqlite::Database database = sqlite::Database::open_read_only(file);
   database.cancel_on(progress.stop_token());
   nsight::Tables tables(database, progress);
