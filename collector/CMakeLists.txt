@@ -41,6 +41,14 @@ warpsight_collector_part(warpsight_inject inject)
 target_link_options(warpsight_inject PRIVATE LINKER:-z,nodelete LINKER:-z,now
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/exports.map")
 
+# Every process of a recorded program loads this, also one in a container with an older libc. So it
+# is not linked against ours, which would tie its symbols to our versions.
+add_library(warpsight_preload MODULE)
+warpsight_collector_part(warpsight_preload preload)
+target_compile_options(warpsight_preload PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+target_link_options(warpsight_preload PRIVATE -nostdlib -fno-sanitize=all)
+target_link_libraries(warpsight_preload PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -Wl,--as-needed)
+
 add_executable(warpsight-probe)
 warpsight_collector_part(warpsight-probe probe)
 
@@ -50,7 +58,7 @@ foreach(hook IN LISTS hooks)
   configure_file("${hook}" "${parts}/python/" COPYONLY)
 endforeach()
 
-install(TARGETS warpsight_inject warpsight-probe
+install(TARGETS warpsight_inject warpsight_preload warpsight-probe
   LIBRARY DESTINATION lib/warpsight RUNTIME DESTINATION lib/warpsight)
 install(FILES ${hooks} DESTINATION lib/warpsight/python)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/examples" DESTINATION share/warpsight

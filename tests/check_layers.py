@@ -30,6 +30,7 @@ ALLOWED = {
     "collector/system": ["dlfcn.h"],
     "collector/spool": [],
     "collector/inject": [*IN_TARGET, "cupti_", "link.h", "pthread.h", "semaphore.h"],
+    "collector/preload": ["dlfcn.h"],
     "collector/probe": [*IN_TARGET, "cuda.h", "cupti_version.h"],
     "collector/read": [*BELOW_WORKFLOW, "collector/spool/"],
     "collector/record": [

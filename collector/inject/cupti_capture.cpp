@@ -16,6 +16,8 @@
 #include "collector/inject/cupti_buffers.h"
 #include "collector/inject/cupti_records.h"
 #include "collector/inject/session.h"
+#include "collector/inject/sync_filter.h"
+#include "collector/inject/text_buffer.h"
 
 namespace warpsight::inject {
 namespace {
@@ -42,6 +44,7 @@ sem_t flusher_must_end;
 std::atomic<pid_t> running_in =
     0;  // A forked child has our variables, but no CUPTI and no flusher.
 std::atomic<bool> is_given_up = false;
+std::atomic<char*> taken_by = nullptr;  // The name of the program's own profiler.
 std::atomic<bool> has_asked_for_capture = false;
 std::atomic<int> buffers_with_cupti = 0;
 std::atomic<bool> saw_context = false;
@@ -99,6 +102,7 @@ void on_buffer_filled(CUcontext context, std::uint32_t stream_id, std::uint8_t* 
 
 void say(Type what) {
   const Locked locked(stream_mutex);
+  if (what == Type::CuptiFlushed) release_syncs(true, *stream);
   stream->write(what, 0);
 }
 
@@ -162,13 +166,7 @@ void on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, c
   }
 }
 
-void subscribe() {
-  if (cupti.subscribe(&subscriber, on_call, nullptr) != CUPTI_SUCCESS) {
-    subscriber = nullptr;
-    if (control->follows_profiler_calls)
-      warn("Another tool has subscribed to CUPTI, so cudaProfilerStart cannot be seen");
-    return;
-  }
+void enable_callbacks() {
   cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
                         CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020);
   cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
@@ -198,6 +196,10 @@ void* flush_regularly(void* /*unused*/) {
     if (poll < kPollsPerFlush) continue;
     poll = 0;
     cupti.flush_all(0);
+    {
+      const Locked locked(stream_mutex);
+      release_syncs(false, *stream);
+    }
     note_if_all_is_flushed();
     // In case the driver announced its devices before we were listening.
     if (saw_context && !saw_device && !asked_for_devices) {
@@ -230,13 +232,31 @@ bool finish() {
   return true;
 }
 
+void promise_zeroed_buffers(bool is_promised) {
+  std::uint8_t value = is_promised ? 1 : 0;
+  std::size_t size = sizeof value;
+  cupti.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &value);
+}
+
+// Leaves CUPTI as the next tool expects it. Kineto does not zero its buffers, and takes thread ids
+// for those of pthreads.
+void let_go() {
+  for (const CUpti_ActivityKind kind : kDescribingKinds) cupti.disable(kind);
+  cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  say(Type::CuptiFlushed);
+  promise_zeroed_buffers(false);
+  cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
+  cupti.unsubscribe(subscriber);
+}
+
 CUptiResult configure() {
   // Or calls would carry pthread_self(), which does not say whose ops they belong to.
   CUptiResult result = cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
   if (result != CUPTI_SUCCESS) return result;
-  std::uint8_t yes = 1;
-  std::size_t size = sizeof yes;
-  cupti.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes);
+  promise_zeroed_buffers(true);
+  if (cupti.enable_device_graphs != nullptr) cupti.enable_device_graphs(1);
+  // Or a loop that polls an event makes a record each time round.
+  if (cupti.enable_all_sync_records != nullptr) cupti.enable_all_sync_records(0);
   result = cupti.register_callbacks(on_buffer_wanted, on_buffer_filled);
   for (const CUpti_ActivityKind kind : kDescribingKinds) {
     if (result == CUPTI_SUCCESS) result = cupti.enable(kind);
@@ -245,21 +265,30 @@ CUptiResult configure() {
 }
 
 void start() {
-  if (is_given_up) return;
+  if (const char* tool = taken_by)
+    return warn_of_no_gpu_activity("CUPTI serves one profiler, and the program had started ", tool);
   const std::optional<Cupti> loaded = load_cupti();
   stream = loaded ? Stream::open() : nullptr;
   if (stream == nullptr) return;
   cupti = *loaded;
+  // The one subscriber owns CUPTI. To register buffers without being it would take another tool's.
+  if (const CUptiResult said = cupti.subscribe(&subscriber, on_call, nullptr);
+      said != CUPTI_SUCCESS) {
+    return said == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+               ? warn_of_no_gpu_activity("another profiler or debugger is using CUPTI")
+               : warn_of_no_gpu_activity("CUPTI said ", text_of(said));
+  }
   prepare_activity_buffers();
   stream->write(Type::CuptiAnchor, 0, cupti_anchor());
   running_in = getpid();
   const CUptiResult result = configure();
   if (result != CUPTI_SUCCESS || !start_flusher()) {
     is_given_up = true;
+    let_go();
     return result != CUPTI_SUCCESS ? warn_of_no_gpu_activity("CUPTI said ", text_of(result))
                                    : warn_of_no_gpu_activity("no thread could be started");
   }
-  subscribe();
+  enable_callbacks();
   follow_gate();
   atexit([] { finish(); });
 }
@@ -273,12 +302,19 @@ WARPSIGHT_EXPORT int InitializeInjection() {
 }
 
 // CUPTI serves one profiler in a process. The program's own comes first, and keeps it.
-WARPSIGHT_EXPORT void warpsight_give_up_cupti() {
-  if (!join_session() || !finish()) return;
+WARPSIGHT_EXPORT void warpsight_give_up_cupti(const char* tool) {
+  if (!join_session() || taken_by != nullptr) return;
+  taken_by = strdup(tool);
+  if (!finish()) return;
   follow_gate();
-  for (const CUpti_ActivityKind kind : kDescribingKinds) cupti.disable(kind);
-  cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-  if (subscriber != nullptr) cupti.unsubscribe(subscriber);
+  let_go();
+  TextBuffer<300> message;
+  message.add("The program ran ");
+  message.add(tool);
+  message.add(
+      ", which took over CUPTI, so GPU activity from then on is missing; remove it to record "
+      "everything");
+  warn(message.c_str());
 }
 
 }  // namespace warpsight::inject

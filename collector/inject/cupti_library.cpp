@@ -44,6 +44,8 @@ void* open_cupti() {
 
 bool find_functions(void* library, Cupti& cupti) {
   find_symbol(library, "cuptiActivityEnableAndDump", cupti.enable_and_dump);
+  find_symbol(library, "cuptiActivityEnableDeviceGraph", cupti.enable_device_graphs);
+  find_symbol(library, "cuptiActivityEnableAllSyncRecords", cupti.enable_all_sync_records);
   find_symbol(library, "cuptiActivityEnableRuntimeApi", cupti.enable_runtime_call);
   find_symbol(library, "cuptiActivityEnableDriverApi", cupti.enable_driver_call);
   return find_symbol(library, "cuptiGetVersion", cupti.get_version) &&
@@ -80,15 +82,14 @@ std::optional<Cupti> load_cupti() {
     return std::nullopt;
   }
   Cupti cupti{};
-  std::uint32_t version = 0;
-  if (!find_functions(library, cupti) || cupti.get_version(&version) != CUPTI_SUCCESS ||
-      !is_known_cupti(version)) {
+  if (!find_functions(library, cupti) || cupti.get_version(&cupti.version) != CUPTI_SUCCESS ||
+      !is_known_cupti(cupti.version)) {
     warn_of_no_gpu_activity("the program's libcupti is not that of CUDA 12 or 13");
     return std::nullopt;
   }
   if (Stream* stream = this_threads_stream()) {
     std::array<char, 12> digits;
-    snprintf(digits.data(), digits.size(), "%u", version);
+    snprintf(digits.data(), digits.size(), "%u", cupti.version);
     stream->write(spool::Type::Fact, stream->name("cupti_version"),
                   spool::Fact{stream->name(digits.data()), 1});
   }

@@ -26,8 +26,11 @@ struct Cupti {
   decltype(&cuptiActivityFlushAll) flush_all;
   decltype(&cuptiActivityGetNextRecord) get_next_record;
   decltype(&cuptiActivityGetNumDroppedRecords) get_dropped_records;
+  std::uint32_t version;
   // Older versions lack these, and then they are null.
   CUptiResult (*enable_and_dump)(CUpti_ActivityKind);
+  CUptiResult (*enable_device_graphs)(std::uint8_t);
+  CUptiResult (*enable_all_sync_records)(std::uint8_t);
   CUptiResult (*enable_runtime_call)(CUpti_CallbackId, std::uint8_t);
   CUptiResult (*enable_driver_call)(CUpti_CallbackId, std::uint8_t);
 };

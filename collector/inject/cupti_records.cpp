@@ -6,11 +6,29 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "collector/inject/sync_filter.h"
+
 namespace warpsight::inject {
 namespace {
 
 using spool::kNone;
 using spool::Type;
+
+constexpr std::array<CUpti_CallbackId, 3> kRuntimeQueries = {
+    CUPTI_RUNTIME_TRACE_CBID_cudaEventQuery_v3020, CUPTI_RUNTIME_TRACE_CBID_cudaStreamQuery_v3020,
+    CUPTI_RUNTIME_TRACE_CBID_cudaStreamQuery_ptsz_v7000};
+constexpr std::array<CUpti_CallbackId, 3> kDriverQueries = {
+    CUPTI_DRIVER_TRACE_CBID_cuEventQuery, CUPTI_DRIVER_TRACE_CBID_cuStreamQuery,
+    CUPTI_DRIVER_TRACE_CBID_cuStreamQuery_ptsz};
+
+// CUpti_ActivityContext2, which the headers of CUDA 12.0 lack.
+struct ContextWithGreen {
+  CUpti_ActivityContext plain;
+  std::uint32_t parent;
+  std::uint8_t is_green;
+  std::uint16_t sms;
+};
+constexpr std::uint32_t kFirstWithGreenContexts = 22;  // CUDA 12.4
 
 template <class Record>
 const Record& as(const CUpti_Activity& activity) {
@@ -53,6 +71,8 @@ void write_call(const Cupti& cupti, const CUpti_ActivityAPI& call, Stream& strea
     return std::find(list.begin(), list.end(), id) != list.end();
   };
   if (is_driver ? has_call(kNoisyDriverCalls) : has_call(kNoisyRuntimeCalls)) return;
+  add_call_of_sync(call.correlationId, has_call(is_driver ? kDriverQueries : kRuntimeQueries),
+                   stream);
   const char* name = nullptr;
   std::array<char, 32> number;
   if (cupti.get_callback_name(is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API,
@@ -67,9 +87,11 @@ void write_call(const Cupti& cupti, const CUpti_ActivityAPI& call, Stream& strea
 
 void write_device(const CUpti_ActivityDevice4& device, Stream& stream) {
   if (device.isCudaVisible == 0) return;
+  // The instances of one GPU all have its `uuid`.
+  const CUuuid& id = device.isMigEnabled != 0 ? device.migUuid : device.uuid;
   std::array<char, 33> uuid;
   for (std::size_t i = 0; i < 16; ++i)
-    snprintf(&uuid[2 * i], 3, "%02x", static_cast<unsigned char>(device.uuid.bytes[i]));
+    snprintf(&uuid[2 * i], 3, "%02x", static_cast<unsigned char>(id.bytes[i]));
   const std::uint64_t threads =
       std::uint64_t{device.maxWarpsPerMultiprocessor} * device.numThreadsPerWarp;
   stream.write(
@@ -81,6 +103,14 @@ void write_device(const CUpti_ActivityDevice4& device, Stream& stream) {
            device.numMultiprocessors, device.numThreadsPerWarp, device.maxThreadsPerBlock, threads,
            device.maxRegistersPerBlock, device.maxRegistersPerMultiprocessor,
            device.maxSharedMemoryPerBlock, device.maxSharedMemoryPerMultiprocessor}});
+}
+
+void write_context(const Cupti& cupti, const CUpti_Activity& activity, Stream& stream) {
+  const auto& plain = as<CUpti_ActivityContext>(activity);
+  const spool::Context context{plain.contextId, plain.deviceId};
+  if (cupti.version < kFirstWithGreenContexts || as<ContextWithGreen>(activity).is_green == 0)
+    return stream.write(Type::Context, 0, context);
+  stream.write(Type::Context, 0, context, spool::GreenContext{as<ContextWithGreen>(activity).sms});
 }
 
 }  // namespace
@@ -106,9 +136,9 @@ void translate(const Cupti& cupti, const CUpti_Activity& activity, Stream& strea
       return write_call(cupti, as<CUpti_ActivityAPI>(activity), stream);
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: {
       const auto& sync = as<CUpti_ActivitySynchronization>(activity);
-      return stream.write(Type::Sync, sync.type,
-                          spool::Work{sync.start, sync.end, sync.correlationId, kNone,
-                                      sync.contextId, sync.streamId});
+      return add_sync(
+          sync.type,
+          {sync.start, sync.end, sync.correlationId, kNone, sync.contextId, sync.streamId}, stream);
     }
     case CUPTI_ACTIVITY_KIND_OVERHEAD: {
       const auto& overhead = as<CUpti_ActivityOverhead>(activity);
@@ -119,10 +149,8 @@ void translate(const Cupti& cupti, const CUpti_Activity& activity, Stream& strea
     }
     case CUPTI_ACTIVITY_KIND_DEVICE:
       return write_device(as<CUpti_ActivityDevice4>(activity), stream);
-    case CUPTI_ACTIVITY_KIND_CONTEXT: {
-      const auto& context = as<CUpti_ActivityContext>(activity);
-      return stream.write(Type::Context, 0, spool::Context{context.contextId, context.deviceId});
-    }
+    case CUPTI_ACTIVITY_KIND_CONTEXT:
+      return write_context(cupti, activity, stream);
     default:
       return;
   }

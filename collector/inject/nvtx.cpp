@@ -340,14 +340,29 @@ void fill_payloads(const Extension::Segment& segment) {
   set(6, &without_payloads<end_range, nvtxDomainHandle_t, nvtxRangeId_t>);
 }
 
+// It stands for functions with any arguments, and reads none.
+void skip_counter_sample() {
+  static constinit std::atomic<bool> is_said = false;
+  if (!is_said.exchange(true)) note("The program samples NVTX counters, which are not recorded");
+}
+
+// Slot 0 registers a counter. The next five each give samples.
+void fill_counters(const Extension::Segment& segment) {
+  for (std::size_t id = 1; id <= 5 && id < segment.slot_count; ++id)
+    segment.slots[id] = reinterpret_cast<std::intptr_t>(&skip_counter_sample);
+}
+
 }  // namespace
 
 WARPSIGHT_EXPORT int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t* given) {
   const auto* extension = reinterpret_cast<const Extension*>(given);
   constexpr std::uint16_t kPayloadModule = 2;
+  constexpr std::uint16_t kCounterModule = 4;
   if (!join_session()) return 0;
   if (extension->module == kPayloadModule && extension->segment_count > 0)
     fill_payloads(extension->segments[0]);
+  if (extension->module == kCounterModule && extension->segment_count > 0)
+    fill_counters(extension->segments[0]);
   return 1;
 }
 

@@ -5,7 +5,7 @@
 #include "collector/spool/shared.h"
 
 // This library runs inside other people's programs. So it needs nothing but libc, throws nothing,
-// prints nothing, keeps no file open, and has no destructors that run at exit.
+// prints nothing, keeps no file open, and has no objects to destroy at exit.
 namespace warpsight::inject {
 
 #define WARPSIGHT_EXPORT extern "C" __attribute__((visibility("default")))

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collector/inject/identity.h"
 #include "collector/inject/session.h"
 
 namespace warpsight::inject {
@@ -24,7 +25,6 @@ namespace {
 pthread_key_t thread_end;
 pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 Stream* idle_streams = nullptr;
-std::uint32_t process_serial = 0;
 
 void give_back(void* stream) {
   const Locked locked(mutex);
@@ -38,31 +38,16 @@ void forget_streams_after_fork() {
   pthread_mutex_init(&mutex, nullptr);
   pthread_setspecific(thread_end, nullptr);
   own_stream = idle_streams = nullptr;
-  process_serial = 0;
+  forget_identity_after_fork();
 }
 
-std::int32_t number_in_environment(const char* variable) {
-  const char* text = getenv(variable);
-  if (text == nullptr) return -1;
-  char* end = nullptr;
-  const long number = strtol(text, &end, 10);
-  return end != text && *end == '\0' && number >= 0 && number < 1'000'000
-             ? static_cast<std::int32_t>(number)
-             : -1;
-}
-
-spool::Process this_process() {
-  const Locked locked(mutex);
-  if (process_serial == 0) process_serial = control->processes.fetch_add(1) + 1;
-  spool::Process process{process_serial, static_cast<std::uint32_t>(getpid()), -1, -1};
-  // From torchrun, or from Open MPI. RANK alone could mean anything.
-  for (const auto& [rank, size] : {std::pair("RANK", "WORLD_SIZE"),
-                                   std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")}) {
-    if (process.rank >= 0) break;
-    process.world_size = number_in_environment(size);
-    if (process.world_size > 0) process.rank = number_in_environment(rank);
-  }
-  return process;
+// The recorder sees the end of any process, but only some time later.
+void write_exit() {
+  Stream* stream = is_identified() ? this_threads_stream() : nullptr;
+  if (stream == nullptr) return;
+  const spool::Ticks time = now();
+  stream->write(spool::Type::Exit, 0,
+                spool::Exit{time, time, static_cast<std::uint64_t>(getpid())});
 }
 
 Stream* idle_stream() {
@@ -81,7 +66,13 @@ Stream* Stream::open() {
 Stream::Stream() {
   memcpy(ring_.reserve(spool::kMagic.size()), spool::kMagic.data(), spool::kMagic.size());
   ring_.commit(spool::kMagic.size());
-  write(spool::Type::Process, name(program_invocation_short_name), this_process());
+  write_identity();
+}
+
+void Stream::write_identity() {
+  const Identity identity = identify_process();
+  write(spool::Type::Process, name(program_invocation_short_name), identity.process,
+        identity.lineage);
 }
 
 spool::NameId Stream::name_the_slow_way(const char* text) {
@@ -103,7 +94,8 @@ spool::NameId Stream::add_name(std::string_view key, std::string_view text) {
 
 bool prepare_streams() {
   return pthread_key_create(&thread_end, give_back) == 0 &&
-         pthread_atfork(nullptr, nullptr, forget_streams_after_fork) == 0;
+         pthread_atfork(nullptr, nullptr, forget_streams_after_fork) == 0 &&
+         atexit(write_exit) == 0;
 }
 
 Stream* take_stream() {

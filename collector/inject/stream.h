@@ -71,6 +71,7 @@ class Stream {
   spool::NameId find_name(std::string_view key) const { return names_.find(key); }
   spool::NameId add_name(std::string_view key, std::string_view text);
 
+  void write_identity();
   void warn(const char* message, std::uint64_t count = 1) {
     write(spool::Type::Warning, name(message), spool::Count{count});
   }
@@ -112,6 +113,11 @@ inline Stream* this_threads_stream() {
 
 inline void warn(const char* message) {
   if (Stream* stream = this_threads_stream()) stream->warn(message);
+}
+
+inline void note(const char* message) {
+  if (Stream* stream = this_threads_stream())
+    stream->write(spool::Type::Note, stream->name(message), spool::Count{1});
 }
 
 }  // namespace warpsight::inject

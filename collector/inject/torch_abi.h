@@ -39,6 +39,7 @@ struct Value {
 struct Functions {
   std::uint64_t (*add_global_callback)(Callback);
   const char* (*name)(Address op);
+  bool (*is_async)(Address op);  // May be null.
 };
 
 struct OpLayout {
@@ -61,6 +62,10 @@ struct InputLayout {
 };
 
 inline constexpr std::size_t kMostInlineSizes = 5;
+// In a tensor, from its scalar type: a byte of flags, and the one that says
+// SizesStridesPolicy::CustomSizes.
+inline constexpr std::size_t kSizePolicy = 6;
+inline constexpr std::uint8_t kCustomSizes = 8;
 // In a list: pointers to its first Value and past its last, and the type of its elements.
 inline constexpr std::size_t kListBegin = 16;
 inline constexpr std::size_t kListEnd = 24;

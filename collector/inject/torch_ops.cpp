@@ -30,16 +30,23 @@ bool is_scalar(const Value& value) {
   return std::find(tags.begin(), tags.end(), value.tag) != tags.end();
 }
 
+// A nested or symbolic tensor keeps its sizes elsewhere, and leaves zeros in their usual place.
+bool has_sizes_elsewhere(Address tensor, Address sizes) {
+  return read_at(sizes) == 0 &&
+         (read_at<std::uint8_t>(tensor + abi.input->scalar_type + kSizePolicy) & kCustomSizes) != 0;
+}
+
 void add_tensor(Stream::Record& record, const Value& value) {
   const InputLayout& layout = *abi.input;
   const Address tensor = value.payload;
   const bool is_tensor = value.tag == layout.tensor_tag && tensor != layout.undefined_tensor;
   const std::size_t rank = is_tensor ? read_at(tensor + layout.rank) : 0;
   if (!is_tensor || rank > kMostSizes) return record.add(spool::Input{Is::Other});
-  record.add(spool::Input{Is::Tensor, read_at<std::uint16_t>(tensor + layout.scalar_type),
-                          static_cast<std::uint32_t>(rank)});
   Address sizes = tensor + layout.rank + 8;
   if (rank > kMostInlineSizes) sizes = read_at(sizes);
+  if (rank > 0 && has_sizes_elsewhere(tensor, sizes)) return record.add(spool::Input{Is::Other});
+  record.add(spool::Input{Is::Tensor, read_at<std::uint16_t>(tensor + layout.scalar_type),
+                          static_cast<std::uint32_t>(rank)});
   for (std::size_t i = 0; i < rank; ++i) record.add(read_at<std::int64_t>(sizes + 8 * i));
 }
 
@@ -96,6 +103,9 @@ NoContext on_start(Address op) {
       WithInputs ? kMostForInputs : sizeof(spool::Edge) + sizeof(spool::Sequence) + sizeof stack);
   record.add(spool::Edge{});
   if (abi.op) add_sequence(record, op, scope == kBackwardScope);
+  // Only ranges are ever asynchronous, and asking costs a call.
+  if (scope == kUserScope && abi.functions->is_async != nullptr && abi.functions->is_async(op))
+    record.set_flag(spool::kMayOutlastParent);
   if (stack.frames != 0) record.add(stack, spool::kHasStack);
   if constexpr (WithInputs) add_inputs(record, op);
   record.replace_first({now(), gate.key(op)});

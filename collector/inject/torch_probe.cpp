@@ -42,6 +42,7 @@ struct Probe {
 Probe probe;
 
 bool find_functions(void* library) {
+  find_symbol(library, "_ZNK2at14RecordFunction7isAsyncEv", probe.functions.is_async);
   return find_symbol(library, "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE",
                      probe.functions.add_global_callback) &&
          find_symbol(library, "_ZNK2at14RecordFunction4nameEv", probe.functions.name) &&

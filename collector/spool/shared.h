@@ -19,6 +19,8 @@ namespace warpsight::spool {
 inline constexpr const char* kSessionVariable = "WARPSIGHT_SESSION";
 // The libcupti of the Python that is running, which sitecustomize finds.
 inline constexpr const char* kWheelCuptiVariable = "WARPSIGHT_WHEEL_CUPTI";
+// Names a mapping in each process whose Python has our hook on the import of PyTorch.
+inline constexpr const char* kHookMark = "warpsight-torch-hook";
 inline constexpr const char* kControlFile = "control";
 // Each is followed by the stream's number.
 inline constexpr const char* kRingPrefix = "ring-";

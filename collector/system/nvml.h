@@ -12,6 +12,28 @@ struct Nvml {
     unsigned long long free;
     unsigned long long used;
   };
+  // Here `used` leaves out what the driver reserves.
+  struct Memory2 {
+    unsigned version = sizeof(Memory2) | 2U << 24;
+    unsigned long long total = 0;
+    unsigned long long reserved = 0;
+    unsigned long long free = 0;
+    unsigned long long used = 0;
+  };
+  struct Field {
+    unsigned id;
+    unsigned scope;
+    long long time;
+    long long latency;
+    int type;
+    int result;
+    union {
+      unsigned as_unsigned;
+      unsigned long long widest;
+    } value;
+  };
+  static constexpr unsigned kInstantMilliwatts = 186;
+  static constexpr int kUnsignedType = 1;
   static constexpr int kSmClock = 1;
   static constexpr int kDieSensor = 0;
 
@@ -19,7 +41,12 @@ struct Nvml {
   bool start() {
     void* library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL);
     int (*init)() = nullptr;
-    return library != nullptr && find_symbol(library, "nvmlInit_v2", init) &&
+    if (library == nullptr) return false;
+    find_symbol(library, "nvmlDeviceGetFieldValues", fields);
+    find_symbol(library, "nvmlDeviceGetMemoryInfo_v2", memory2);
+    find_symbol(library, "nvmlDeviceGetMaxMigDeviceCount", most_instances);
+    find_symbol(library, "nvmlDeviceGetMigDeviceHandleByIndex", instance);
+    return find_symbol(library, "nvmlInit_v2", init) &&
            find_symbol(library, "nvmlShutdown", shut_down) &&
            find_symbol(library, "nvmlSystemGetDriverVersion", driver_version) &&
            find_symbol(library, "nvmlDeviceGetCount_v2", count) &&
@@ -40,6 +67,11 @@ struct Nvml {
   int (*milliwatts)(Device, unsigned*);
   int (*temperature)(Device, int, unsigned*);
   int (*memory)(Device, Memory*);
+  // Older drivers lack these, and then they are null.
+  int (*fields)(Device, int, Field*);
+  int (*memory2)(Device, Memory2*);
+  int (*most_instances)(Device, unsigned*);
+  int (*instance)(Device, unsigned, Device*);
 };
 
 }  // namespace warpsight

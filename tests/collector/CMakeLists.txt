@@ -37,14 +37,15 @@ if(CUPTI_VERSION LESS 130200)
 else()
   message(WARNING "The CUDA tests are left out, since they need a libcupti before 13.2. Run "
                   "scripts/cuda-headers --wheels, and set WARPSIGHT_CUDA_ROOT to its nvidia/cu13.")
+  set(without_fake WARPSIGHT_NO_FAKE_CUPTI=1)
 endif()
 # Python cannot load a library that is built with a sanitizer.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
-  list(APPEND suites python torch)
+  list(APPEND suites python hooks torch)
 endif()
 foreach(suite IN LISTS suites)
   add_test(NAME collector_${suite}
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.py")
   set_tests_properties(collector_${suite} PROPERTIES
-    TIMEOUT 1500 ENVIRONMENT "WARPSIGHT_BUILD=${PROJECT_BINARY_DIR}")
+    TIMEOUT 1500 ENVIRONMENT "WARPSIGHT_BUILD=${PROJECT_BINARY_DIR};${without_fake}")
 endforeach()

@@ -84,6 +84,43 @@ class Activity(OnFakeGpu):
             ],
         )
 
+    def test_mig_instances_are_gpus_with_their_own_memory_and_the_boards_power(self) -> None:
+        line = 'for i in 1 2; do CUDA_VISIBLE_DEVICES=MIG-$i "$0" end-cuda-by kill & done; wait'
+        self.record_cuda("--", "sh", "-c", f'"$0" range start; {line}; "$0" range end', TARGET)
+        self.assertEqual(self.rows("select device from kernels order by 1"), [(0,), (1,)])
+        query = "select value from counters where name = '{}' group by pid, value order by 1"
+        self.assertEqual(self.rows(query.format("Memory used")), [(11,), (12,)])
+        self.assertEqual(self.rows(query.format("Power")), [(250.5,), (250.5,)])
+
+    def test_a_query_is_a_call_and_no_wait(self) -> None:
+        for order in ("", "syncs first", "calls first"):
+            with self.subTest(order):
+                self.record_cuda("--", TARGET, "queries", trouble=order)
+                self.assertEqual(
+                    self.counts("events where name like '%Query' or name like '%Sync%'"),
+                    {
+                        "cuStreamQuery": 4,
+                        "cuEventQuery": 1,
+                        "cuStreamSynchronize": 1,
+                        "Stream Sync": 1,
+                    },
+                )
+
+    def test_a_green_context_has_its_own_streams_and_number_of_sms(self) -> None:
+        if self.record_cuda("--", TARGET, "green-context").stdout:
+            self.skipTest("these headers have no green contexts")
+        self.assertEqual(
+            self.rows(
+                "select t.thread, args ->> 'green context SMs' from events e "
+                "join tracks t on t.id = e.track_id where kind = 'kernel' order by 1"
+            ),
+            [("stream 7 (context 1)", None), ("stream 7 (context 2)", 16)],
+        )
+
+    def test_a_graph_that_the_device_launches_has_its_kernels(self) -> None:
+        self.record_cuda("--", TARGET, "device-graph")
+        self.assertEqual(self.counts("kernels"), {KERNEL: 1})
+
     def test_capture_can_follow_the_programs_profiler_calls(self) -> None:
         self.record_cuda("--between-profiler-calls", "--", TARGET, "profiler-calls")
         self.assertEqual(self.kernels_by_range(), {"inside": 2})
@@ -128,12 +165,14 @@ class Endings(OnFakeGpu):
         self.record_cuda("--", TARGET, "end-cuda-by", "torch.profiler")
         self.assertEqual(self.kernels_by_range(), {"first": 1})
         self.assertEqual(self.counts("ranges"), {"first": 1, "second": 1})
+        self.assertIn("ran torch.profiler, which took over CUPTI", self.warnings()[0])
 
 
 class Trouble(OnFakeGpu):
     def test_each_failure_of_cupti_is_named_and_host_activity_is_kept(self) -> None:
         for trouble, message in (
             ("refuse", "not recorded: CUPTI said CUPTI_ERROR_INSUFFICIENT_PRIVILEGES"),
+            ("subscribed", "not recorded: another profiler or debugger is using CUPTI"),
             ("cuda11", "is not that of CUDA 12 or 13"),
             ("drop", "CUPTI dropped records, so GPU time is missing (6"),
             ("untimed", "Events have no time"),
@@ -142,10 +181,6 @@ class Trouble(OnFakeGpu):
                 said = self.record_cuda("--", TARGET, "cuda", 3, trouble=trouble).stderr
                 self.assertIn(message, said)
                 self.assertEqual(self.counts("ranges"), {"launching": 2})
-
-    def test_another_subscriber_does_not_stop_the_capture(self) -> None:
-        self.record_cuda("--", TARGET, "cuda", 3, trouble="subscribed")
-        self.assertEqual(self.kernels_by_range(), {"launching": 6})
 
     def test_without_cupti_host_activity_is_recorded_and_it_says_so(self) -> None:
         said = self.record("--cupti", ROOT / "LICENSE", "--", TARGET, "cuda", 1).stderr

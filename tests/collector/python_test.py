@@ -57,19 +57,6 @@ class Python(Case):
                 self.assertRegex(stacks["thread"][0], r"threading.py\(\d+\): run$")
                 self.assertEqual(stacks["deep"], ["job.py(8): deep"] * 63)
 
-    def test_options_that_keep_it_out_are_named(self) -> None:
-        script = self.folder / "script"
-        script.write_text(f"#!{sys.executable} -I\n")
-        script.chmod(0o700)
-        for words, option in (
-            ([sys.executable, "-I", "-c", ""], "-I"),
-            ([sys.executable, "-X", "utf8", "-uE", "-c", ""], "-E"),
-            (["./script"], "-I"),
-        ):
-            self.assertIn(f"started with {option}", self.record("--", *words).stderr)
-        for words in (["-c", "", "-I"], ["-Werror::ImportWarning", "-c", ""], ["script", "-E"]):
-            self.assertNotIn("started with", self.record("--", sys.executable, *words).stderr)
-
     def test_an_unknown_pytorch_gives_a_warning_and_the_program_runs(self) -> None:
         module = (
             "from unittest.mock import MagicMock\n"
@@ -99,6 +86,11 @@ class Library(Case):
             {name for name in symbols if not name.startswith("warpsight_")},
             {"InitializeInjection" + end for end in ("", "Nvtx2", "NvtxExtension")},
         )
+
+    def test_the_preloaded_one_ties_a_program_to_no_version_of_libc(self) -> None:
+        said = self.finish(self.start("readelf", "-dV", PARTS / "libwarpsight_preload.so")).stdout
+        self.assertEqual(re.findall(r"NEEDED.*\[(\w+)", said), ["libdl"])
+        self.assertNotIn("GLIBC_", said)
 
 
 if __name__ == "__main__":

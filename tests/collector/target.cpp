@@ -23,6 +23,12 @@
 #include <nvtx3/nvToolsExtPayload.h>
 #endif
 
+#if __has_include(<nvtx3/nvToolsExtCounters.h>)
+#include <nvtx3/nvToolsExtCounters.h>
+#endif
+
+extern "C" CUstream fake_green_stream(std::uint16_t sms);
+extern "C" void fake_launch_from_device(CUfunction function);
 extern "C" CUresult cuProfilerStart();
 extern "C" CUresult cuProfilerStop();
 
@@ -105,6 +111,15 @@ void with_payloads(const std::string& /*argument*/) {
 #endif
 }
 
+void with_counters(const std::string& /*argument*/) {
+#ifdef NVTX_EXT_COUNTERS_MODULEID
+  const Range range("counting");
+  for (int i = 0; i < 3; ++i) nvtxCounterSampleInt64(nullptr, 1, i);
+#else
+  puts("no counters");
+#endif
+}
+
 void many_threads(const std::string& each) {
   // ThreadSanitizer objects to how NVTX's header does this on two threads.
   nvtxInitialize(nullptr);
@@ -131,6 +146,20 @@ void family(const std::string& /*argument*/) {
   }
   while (wait(nullptr) > 0) {
   }
+}
+
+void child_leaves_range_open(const std::string& how) {
+  nvtxInitialize(nullptr);
+  if (fork() == 0) {
+    nvtxRangePushA("left open");
+    nvtxMarkA("child's last");
+    if (how == "exit") exit(0);
+    if (how == "exec") execl("/proc/self/exe", "target", "range", "after exec", nullptr);
+    raise(SIGKILL);
+  }
+  wait(nullptr);
+  const Range range("afterwards");
+  usleep(1000);
 }
 
 // Keeps the number of finished ranges in a file, where it outlives a kill. It ends when the file's
@@ -187,6 +216,20 @@ void cuda(const std::string& each) {
   cuStreamSynchronize(nullptr);
 }
 
+void queries(const std::string& /*argument*/) {
+  start_cuda();
+  for (int i = 0; i < 4; ++i) cuStreamQuery(nullptr);
+  cuStreamSynchronize(nullptr);
+  cuEventQuery(nullptr);
+}
+
+void green_context(const std::string& /*argument*/) {
+  CUfunction kernel = start_cuda();
+  launch(kernel, "whole GPU");
+  cuLaunchKernel(kernel, 4, 1, 1, 64, 1, 1, 0, fake_green_stream(16), nullptr, nullptr);
+  if (CUDA_VERSION < 13000) puts("no green contexts");
+}
+
 void profiler_calls(const std::string& /*argument*/) {
   CUfunction kernel = start_cuda();
   for (int i = 0; i < 2; ++i) {
@@ -209,7 +252,10 @@ void end_cuda_by(const std::string& how) {
   if (how == "fork" && fork() == 0) exit(0);
   if (how == "torch.profiler") {
     void* collector = dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_LAZY);
-    reinterpret_cast<void (*)()>(dlsym(collector, "warpsight_give_up_cupti"))();
+    reinterpret_cast<void (*)(const char*)>(dlsym(collector, "warpsight_give_up_cupti"))(
+        how.c_str());
+    void* cupti = dlopen("libcupti-fake.so", RTLD_LAZY);
+    reinterpret_cast<void (*)()>(dlsym(cupti, "fake_start_other_profiler"))();
   }
   if (how == "stop and kill") {
     cuProfilerStart();
@@ -231,6 +277,11 @@ int main(int argc, char** argv) {
       {"nvtx", all_of_nvtx},
       {"range", [](const std::string& name) { const Range range(name.c_str()); }},
       {"payloads", with_payloads},
+      {"counters", with_counters},
+      {"child-ends-by", child_leaves_range_open},
+      {"queries", queries},
+      {"green-context", green_context},
+      {"device-graph", [](const std::string&) { fake_launch_from_device(start_cuda()); }},
       {"threads", many_threads},
       {"names", many_names},
       {"family", family},

@@ -42,6 +42,45 @@ class Torch(Case):
             [(0, 5), (1, 6)],
         )
 
+    def test_a_launch_script_that_spawns_ranks_under_slurm(self) -> None:
+        self.environment |= {"SLURM_PROCID": "5", "SLURM_NTASKS": "8", "GLOO_SOCKET_IFNAME": "lo"}
+        line = 'export PYTHONPATH=$PWD LD_PRELOAD=; "$@"'
+        self.record("--shapes", "--", "sh", "-c", line, "sh", PYTHON, HERE / "spawn_program.py")
+        with self.subTest("each rank is a run, and the launcher is none"):
+            self.assertEqual(self.rows("select rank from runs order by 1"), [(0,), (1,)])
+            self.assertEqual(
+                self.rows(
+                    "select rank, args ->> '$.\"Input Dims\"[0][0]' from ops join runs using (run) "
+                    "where name = 'aten::cumprod' order by 1"
+                ),
+                [(0, 5), (1, 6)],
+            )
+            self.assertEqual(self.warnings(), [])
+        with self.subTest("a pending receive is no parent"):
+            self.assertEqual(
+                self.rows(
+                    "select e.name, role, e.parent_id from events e "
+                    "join tracks t on t.id = e.track_id and t.run = e.run "
+                    "where e.name in ('gloo:recv', 'aten::tanh') order by 1"
+                ),
+                [("aten::tanh", "host", None), ("gloo:recv", "async", None)],
+            )
+        with self.subTest("a nested tensor has no shape, and an empty one has"):
+            self.assertEqual(
+                self.rows(
+                    "select args ->> 'Input Dims' from ops "
+                    "where name = 'aten::neg' and parent_id is null order by 1"
+                ),
+                [("[[0]]",), ("[[]]",), ("[[]]",)],
+            )
+        if os.environ.get("WARPSIGHT_TORCH") != "older":
+            self.assertEqual(
+                self.value(
+                    "select args ->> '$.\"Input type\"[0]' from ops where name = 'aten::ravel'"
+                ),
+                "c10::Float4_e2m1fn_x2",
+            )
+
     # Importing PyTorch takes seconds, so one recording serves many checks.
     def test_a_program_with_workers_threads_kernels_a_profiler_and_a_crash(self) -> None:
         self.environment |= FAKE_GPU

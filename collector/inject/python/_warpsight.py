@@ -31,7 +31,7 @@ def warn(message: str) -> None:
         print(f"warpsight: warning: {message}", file=sys.stderr)
 
 
-def attempt(what: str, action: Callable[[], None]) -> None:
+def attempt(what: str, action: Callable[[], object]) -> None:
     try:
         action()
     except Exception as error:
@@ -87,24 +87,71 @@ def record_ops(torch: Any) -> None:
         library().warpsight_attach_to_torch()
 
 
-def make_way_for_torch_profiler(torch: Any) -> None:
-    module = torch.autograd.profiler
-    prepare = getattr(module, "_prepare_profiler", None)
-    if prepare is None:
+def call_before(owner: Any, name: str, action: Callable[..., object]) -> None:
+    """Has `action` see the arguments of each call of a function, if this version has it."""
+    function = getattr(owner, name, None)
+    if function is None:
         return
 
-    def prepare_profiler(*arguments: Any, **keywords: Any) -> Any:
-        if "cuda" in WANTED and "ProfilerActivity.CUDA" in repr((arguments, keywords)):
-            library().warpsight_give_up_cupti()
-            warn(
-                "The program ran torch.profiler, which took over CUPTI, so GPU activity from then "
-                "on is missing; remove it to record everything"
-            )
-        else:
-            library().warpsight_note(b"The program ran torch.profiler, whose cost is in the times")
-        return prepare(*arguments, **keywords)
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        attempt(f"Calls of {name}", lambda: action(*arguments, **keywords))
+        return function(*arguments, **keywords)
 
-    module._prepare_profiler = prepare_profiler
+    setattr(owner, name, wrapper)
+
+
+def give_up_cupti(tool: str) -> None:
+    if "cuda" in WANTED:
+        library().warpsight_give_up_cupti(tool.encode())
+
+
+def make_way_for_torch_profiler(torch: Any) -> None:
+    def prepare(*arguments: Any, **keywords: Any) -> None:
+        library().warpsight_note(b"The program ran torch.profiler, whose cost is in the times")
+        # An older Kineto replaces CUPTI's buffers and clock even when it profiles only the CPU.
+        version = tuple(int(part) for part in str(torch.__version__).split(".")[:2])
+        if version < (2, 16) or "ProfilerActivity.CUDA" in repr((arguments, keywords)):
+            give_up_cupti("torch.profiler")
+
+    call_before(torch.autograd.profiler, "_prepare_profiler", prepare)
+
+
+def make_way_for_proton(module: Any) -> None:
+    def start(*arguments: Any, **keywords: Any) -> None:
+        # Its other backends leave CUPTI alone.
+        if "cupti" in (*arguments, *keywords.values()):
+            give_up_cupti("Proton")
+
+    call_before(getattr(module, "libproton", None), "start", start)
+
+
+def make_way_for_cuspy(module: Any) -> None:
+    for owner in list(vars(module).values()):
+        if isinstance(owner, type) and owner.__module__ == module.__name__:
+            call_before(owner, "subscribe", lambda *_, **__: give_up_cupti("Cuspy"))
+
+
+def follow_rank(torch: Any) -> None:
+    def set_default_group(pg: Any) -> None:
+        if hasattr(pg, "rank"):
+            library().warpsight_joined_group(pg.rank(), pg.size())
+
+    # init_process_group calls this, under whichever name the program has imported that.
+    distributed = getattr(torch, "distributed", None)
+    call_before(
+        getattr(distributed, "distributed_c10d", None), "_update_default_pg", set_default_group
+    )
+
+
+def follow_environment() -> None:
+    putenv = os.putenv  # os.environ calls it.
+
+    def put_and_tell(name: Any, value: Any) -> None:
+        putenv(name, value)
+        if os.fsdecode(name) in ("RANK", "WORLD_SIZE"):
+            library().warpsight_environment_changed()
+
+    os.putenv = put_and_tell
 
 
 def attach(torch: Any) -> None:
@@ -120,50 +167,103 @@ def attach(torch: Any) -> None:
     if "torch" in WANTED:
         record_ops(torch)
     make_way_for_torch_profiler(torch)
+    follow_rank(torch)
+    follow_environment()
 
 
-class TorchWatcher:
-    """An import hook that lets the usual finders find PyTorch, and attaches once it has loaded."""
+# For each module, what is missing if it cannot be hooked, and what to do once it has loaded.
+HOOKS: dict[str, tuple[str, Callable[[Any], None]]] = {
+    "torch": ("PyTorch's ops", attach),
+    "triton.profiler.profile": ("Proton's sessions", make_way_for_proton),
+    "torch.profiler._cuspy.cupti_python": ("Cuspy's sessions", make_way_for_cuspy),
+}
+
+
+def mark_as_hooked() -> None:
+    """The recorder warns of a process that has PyTorch and lacks this mark."""
+    attempt("PyTorch's ops", lambda: library().warpsight_mark_as_hooked())
+
+
+class Watcher:
+    """An import hook that lets the usual finders find a module, and hooks it once it has loaded."""
 
     def __init__(self) -> None:
-        self.is_searching = False
+        self.awaited = set(HOOKS)
+        self.searching: set[str] = set()
+        self.is_installed = False
+        self.has_started = False
+
+    def install(self) -> None:
+        if not self.is_installed:
+            self.is_installed = True
+            sys.meta_path.insert(0, self)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != "torch" or self.is_searching:
+        # `site` asks for this once sys.path is whole, whether or not there is one.
+        if name == "sitecustomize":
+            start()
+        if name not in self.awaited or name in self.searching:
             return None
         from importlib.util import find_spec
 
-        self.is_searching = True
+        self.searching.add(name)
         try:
             spec = find_spec(name)
         finally:
-            self.is_searching = False
+            self.searching.remove(name)
         if spec is not None and spec.loader is not None:
-            attempt("PyTorch's ops", lambda: self.watch(spec.loader))
+            attempt(HOOKS[name][0], lambda: self.watch(name, spec.loader))
         return spec
 
-    def watch(self, loader: Any) -> None:
+    def watch(self, name: str, loader: Any) -> None:
         load = loader.exec_module
 
-        def load_and_attach(module: ModuleType) -> None:
+        def load_and_hook(module: ModuleType) -> None:
+            if module.__name__ == name == "torch":
+                mark_as_hooked()
             load(module)
-            if module.__name__ == "torch" and self in sys.meta_path:
-                sys.meta_path.remove(self)
-                attempt("PyTorch's ops", lambda: attach(module))
+            if module.__name__ == name:
+                self.hook(module)
 
-        loader.exec_module = load_and_attach
+        loader.exec_module = load_and_hook
+
+    def hook(self, module: ModuleType) -> None:
+        if module.__name__ in self.awaited:
+            self.awaited.remove(module.__name__)
+            what, action = HOOKS[module.__name__]
+            attempt(what, lambda: action(module))
+
+
+WATCHER = Watcher()
+
+
+def is_recording() -> bool:
+    return os.path.isdir(os.environ.get("WARPSIGHT_SESSION", ""))
 
 
 def start() -> None:
-    if not os.path.isdir(os.environ.get("WARPSIGHT_SESSION", "")):
+    if WATCHER.has_started or not is_recording():
         return
+    WATCHER.has_started = True
+    WATCHER.install()
+    # A sitecustomize of the program's may hide ours, which would have done this.
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
     if "cuda" in WANTED:
         offer_cupti_of_wheels()
     if "stacks" in WANTED:
         attempt("Python stacks", start_stacks)
-    if "torch" in sys.modules:  # A .pth file has imported it.
-        attempt("PyTorch's ops", lambda: attach(sys.modules["torch"]))
-    else:
-        sys.meta_path.insert(0, TorchWatcher())
+    torch = sys.modules.get("torch")  # A .pth file may have imported it.
+    if torch is not None and not getattr(torch.__spec__, "_initializing", False):
+        mark_as_hooked()
+        WATCHER.hook(torch)
+
+
+def start_before_site() -> None:
+    """collector/preload calls this. A program that embeds Python may get there only later."""
+    if sys.flags.no_site or "site" in sys.modules:
+        start()
+    elif is_recording():
+        WATCHER.install()

@@ -1,53 +1,36 @@
 #include "collector/record/linux/injection.h"
 
-#include <fstream>
-#include <iterator>
-#include <sstream>
-
 #include "collector/record/linux/installation.h"
 #include "collector/spool/shared.h"
-#include "storage/import/nsight/run_program.h"
 #include "storage/model/text.h"
 
 namespace warpsight::collector {
 namespace {
 
-// The words of a script's "#!" line, or none.
-std::vector<std::string> interpreter_of(const Program& program) {
-  const std::string& name = program.words[0];
-  const fs::path file =
-      contains(name, "/") ? program.folder / name : find_program(name).value_or(fs::path());
-  std::error_code unknown;
-  if (!fs::is_regular_file(file, unknown)) return {};
-  std::string head(256, '\0');
-  std::ifstream(file).read(head.data(), std::ssize(head));
-  if (!head.starts_with("#!")) return {};
-  std::istringstream line(head.substr(2, head.find('\n') - 2));
-  return {std::istream_iterator<std::string>(line), {}};
+bool fits_ld_preload(const fs::path& path) {
+  return path.string().find_first_of(" :$") == std::string::npos;
 }
 
-// The option with which the command tells Python to skip PYTHONPATH or sitecustomize, or 0.
-char isolating_option(const std::vector<std::string>& words) {
-  auto word = std::ranges::find_if(words, [](const std::string& each) {
-    return fs::path(each).filename().string().starts_with("python");
-  });
-  if (word == words.end()) return 0;
-  for (++word; word != words.end() && word->starts_with('-'); ++word) {
-    if (word->starts_with("--")) continue;
-    const std::size_t at = word->find_first_of("IEScmWX");
-    const char option = at == std::string::npos ? '\0' : (*word)[at];
-    if (option == 'I' || option == 'E' || option == 'S') return option;
-    if (option == 'c' || option == 'm') break;
-    const bool value_follows = at == word->size() - 1;
-    if (value_follows && ++word == words.end()) break;
-  }
-  return 0;
+// A name for the library that LD_PRELOAD does not split, or an empty path.
+fs::path preload_name(const fs::path& session) {
+  fs::path library = preloaded_library();
+  if (fits_ld_preload(library)) return library;
+  // Only a session in shared memory is removed with all that it holds.
+  if (session.parent_path() != "/dev/shm") return {};
+  const fs::path link = session / library.filename();
+  std::error_code failure;
+  fs::create_symlink(library, link, failure);
+  return failure ? fs::path() : link;
+}
+
+void put_before(std::string& list, const std::string& item) {
+  list = list.empty() ? item : item + ':' + list;
 }
 
 }  // namespace
 
-std::vector<std::string> add_injection(Environment& environment, const Program& program,
-                                       const Capture& capture, const fs::path& session) {
+std::vector<std::string> add_injection(Environment& environment, const Capture& capture,
+                                       const fs::path& session) {
   std::vector<std::string> warnings;
   const std::string library = injected_library().string();
   const auto inject_through = [&](const std::string& variable) {
@@ -65,19 +48,16 @@ std::vector<std::string> add_injection(Environment& environment, const Program& 
                                     (capture.torch ? "torch," : "") +
                                     (capture.stacks ? "stacks," : "");
   const std::string hooks = python_hooks_folder().string();
-  if (contains(hooks, ":")) {
-    warnings.emplace_back(
-        "Warpsight's folder has a colon in its name, so it cannot go on PYTHONPATH, and PyTorch's "
-        "ops are not recorded");
-    return warnings;
-  }
-  std::string& path = environment["PYTHONPATH"];
-  path = path.empty() ? hooks : hooks + ':' + path;
-  char option = isolating_option(program.words);
-  if (option == 0) option = isolating_option(interpreter_of(program));
-  if (option != 0 && (capture.torch || capture.stacks)) {
-    warnings.push_back(std::string("Python was started with -") + option +
-                       ", which keeps Warpsight out, so PyTorch's ops are not recorded");
+  // For a Python that is loaded into a program which is already running.
+  if (!contains(hooks, ":")) put_before(environment["PYTHONPATH"], hooks);
+
+  // collector/preload reads these.
+  if (const std::string preload = preload_name(session).string(); !preload.empty()) {
+    environment["WARPSIGHT_PYTHON_HOOKS"] = hooks;
+    environment["WARPSIGHT_PRELOAD"] = preload;
+    std::string& preloaded = environment["LD_PRELOAD"];
+    if (!contains(preloaded, preload)) preloaded += (preloaded.empty() ? "" : ":") + preload;
+    put_before(environment["ASAN_OPTIONS"], "verify_asan_link_order=0");
   }
   return warnings;
 }

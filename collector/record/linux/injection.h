@@ -6,7 +6,7 @@
 namespace warpsight::collector {
 
 // Returns warnings about what stands in the way.
-std::vector<std::string> add_injection(Environment& environment, const Program& program,
-                                       const Capture& capture, const fs::path& session);
+std::vector<std::string> add_injection(Environment& environment, const Capture& capture,
+                                       const fs::path& session);
 
 }  // namespace warpsight::collector

@@ -40,6 +40,10 @@ fs::path injected_library() {
   return installed("libwarpsight_inject.so");
 }
 
+fs::path preloaded_library() {
+  return installed("libwarpsight_preload.so");
+}
+
 fs::path python_hooks_folder() {
   return installed("python/sitecustomize.py").parent_path();
 }

@@ -8,6 +8,7 @@ namespace warpsight::collector {
 // These lie in lib/warpsight, beside the folder of the running program. They throw Error if the
 // part is missing.
 fs::path injected_library();
+fs::path preloaded_library();
 fs::path python_hooks_folder();
 fs::path probe_program();
 

@@ -8,6 +8,7 @@
 #include "collector/record/linux/injection.h"
 #include "collector/record/linux/installation.h"
 #include "collector/record/linux/spool.h"
+#include "collector/record/linux/torch_watch.h"
 #include "storage/model/run_facts.h"
 #include "storage/model/text.h"
 
@@ -136,9 +137,22 @@ class Supervisor {
     }
   }
 
+  void note_exits(const std::set<std::int64_t>& pids) {
+    if (pids.empty()) return;
+    const spool::Ticks now = spool::ticks_now(control_);
+    // One that has called exec may be writing again.
+    const std::set<std::int64_t> writers = spool_.writers();
+    for (const std::int64_t pid : pids) {
+      if (!writers.contains(pid))
+        own_.write(spool::Type::Exit, {},
+                   spool::Exit{last_chores_, now, static_cast<std::uint64_t>(pid)});
+    }
+  }
+
   void do_chores() {
     const spool::Anchor anchor = own_.anchor(control_);
-    spool_.release_finished_rings();
+    note_exits(spool_.release_finished_rings());
+    last_chores_ = anchor.ticks;
     if (!watcher_.on_counts) return;
     spool_.count_new_records(tally_);
     const double nanos_per_tick = static_cast<double>(anchor.nanos - first_anchor_.nanos) /
@@ -167,6 +181,7 @@ class Supervisor {
   const Watcher& watcher_;
   Clock::time_point started_ = Clock::now();
   spool::Anchor first_anchor_;
+  spool::Ticks last_chores_ = 0;
   Stage stage_;
   bool has_failed_to_save_ = false;
   spool::Tally tally_;
@@ -185,7 +200,7 @@ Recording record(const Program& program, const Capture& capture, const std::stri
   try {
     configure(*spool.control(), capture);
     Environment environment = environment_with(program.environment);
-    warnings = add_injection(environment, program, capture, spool.memory());
+    warnings = add_injection(environment, capture, spool.memory());
     child.emplace(program, environment, watcher);
   } catch (...) {
     spool.remove();
@@ -207,6 +222,11 @@ Recording record(const Program& program, const Capture& capture, const std::stri
     if (capture.cuda && capture.samples)
       sampler = std::jthread(
           [&](const std::stop_token& stop) { sample_gpus(stop, *spool.control(), own); });
+    std::jthread torch_watch;
+    if (capture.torch)
+      torch_watch = std::jthread([&own, pid = child->pid()](const std::stop_token& stop) {
+        watch_for_unhooked_torch(stop, pid, own);
+      });
     recording.ending = Supervisor(spool, own, *child, capture, watcher).supervise();
   }
   // On a full disk the rings stay, and are read where they are.

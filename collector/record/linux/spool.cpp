@@ -131,12 +131,16 @@ bool Spool::drain() {
   return is_all_saved;
 }
 
-void Spool::release_finished_rings() {
-  std::erase_if(rings_, [this](const auto& entry) {
+std::set<std::int64_t> Spool::release_finished_rings() {
+  std::set<std::int64_t> pids;
+  std::erase_if(rings_, [&](const auto& entry) {
     const RingReader& ring = entry.second;
-    return !ring.has_writer() && ring.save(stream_file(entry.first), buffer_) &&
-           unlink(ring.path().c_str()) == 0;
+    const bool is_released = !ring.has_writer() && ring.save(stream_file(entry.first), buffer_) &&
+                             unlink(ring.path().c_str()) == 0;
+    if (is_released) pids.insert(ring.writers_pid());
+    return is_released;
   });
+  return pids;
 }
 
 std::set<std::int64_t> Spool::writers() {

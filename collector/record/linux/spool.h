@@ -28,8 +28,8 @@ class Spool {
 
   // Moves the contents of the rings to their files. Says whether all of it could be written.
   bool drain();
-  // Drains and removes the rings of processes that have ended.
-  void release_finished_rings();
+  // Drains and removes the rings of processes that have ended, and gives their pids.
+  std::set<std::int64_t> release_finished_rings();
   // The processes that still have rings.
   std::set<std::int64_t> writers();
   bool is_in_use();

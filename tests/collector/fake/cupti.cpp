@@ -2,7 +2,9 @@
 // the real library that FAKE_CUPTI_DECODER names. It aborts when a client breaks one of CUPTI's
 // rules.
 //
-// FAKE_CUPTI chooses trouble: "refuse", "drop", "untimed", "late", "subscribed" or "cuda11".
+// FAKE_CUPTI chooses trouble: "refuse", "drop", "untimed", "late", "subscribed" or "cuda11". With
+// "syncs first" or "calls first", a sync record and its call come in that order, and in different
+// buffers.
 
 #include <algorithm>
 #include <chrono>
@@ -12,6 +14,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
@@ -83,6 +86,10 @@ class Cupti final : public Listener {
                           .processId = static_cast<std::uint32_t>(getpid()),
                           .threadId = static_cast<std::uint32_t>(syscall(SYS_gettid)),
                           .correlationId = correlation});
+    const std::scoped_lock lock(mutex);
+    if (!late_sync_) return;
+    flush(true);
+    add(*std::exchange(late_sync_, std::nullopt));
   }
 
   void on_work(const Work& work, std::uint32_t correlation, std::uint64_t start) override {
@@ -91,12 +98,14 @@ class Cupti final : public Listener {
       record.kind = work.kind;
       record.start = has_trouble("untimed") ? 0 : start;
       record.end = has_trouble("untimed") ? 0 : end;
-      record.contextId = kContext;
+      record.contextId = work.context;
       record.streamId = work.stream;
       record.correlationId = correlation;
       return record;
     };
     const std::scoped_lock lock(mutex);
+    if (work.is_unfinished_query && !has_all_sync_records) return;
+    if (work.is_launched_by_device && !has_device_graphs) return;
     if (work.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
       add_kernel(timed(KernelRecord{}), work);
     } else if (work.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
@@ -118,7 +127,10 @@ class Cupti final : public Listener {
       add(timed(CUpti_ActivityMemset4{.bytes = work.bytes,
                                       .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE}));
     } else {
-      add(timed(SyncRecord{.type = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE}));
+      late_sync_ =
+          timed(SyncRecord{.type = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE});
+      if (!has_trouble("calls first")) add(*std::exchange(late_sync_, std::nullopt));
+      if (has_trouble("syncs first")) flush(true);
     }
   }
 
@@ -126,6 +138,8 @@ class Cupti final : public Listener {
     DeviceRecord device{.kind = CUPTI_ACTIVITY_KIND_DEVICE};
     device.name = "Fake GPU";
     device.uuid.bytes[15] = static_cast<char>(0xA0 + visible_gpu());
+    device.isMigEnabled = visible_instance() > 0 ? 1 : 0;
+    device.migUuid.bytes[15] = static_cast<char>(0xB0 + visible_instance());
     device.isCudaVisible = 1;
     device.numMultiprocessors = 108;
     device.computeCapabilityMajor = 8;
@@ -135,6 +149,17 @@ class Cupti final : public Listener {
                        .overheadKind = CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE,
                        .start = now() - 1000,
                        .end = now()});
+  }
+
+  void on_green_context([[maybe_unused]] std::uint32_t id,
+                        [[maybe_unused]] std::uint16_t sms) override {
+#if CUPTI_API_VERSION >= 130000
+    add(ContextRecord{.kind = CUPTI_ACTIVITY_KIND_CONTEXT,
+                      .contextId = id,
+                      .parentContextId = kContext,
+                      .isGreenContext = 1,
+                      .numMultiprocessors = sms});
+#endif
   }
 
   void flush(bool is_forced) {
@@ -157,6 +182,8 @@ class Cupti final : public Listener {
   CUpti_BuffersCallbackCompleteFunc completed = nullptr;
   bool has_system_thread_ids = false;
   bool buffers_are_zeroed = false;
+  bool has_all_sync_records = true;
+  bool has_device_graphs = false;
   std::size_t dropped = 0;
 
  private:
@@ -204,6 +231,7 @@ class Cupti final : public Listener {
 
   std::map<CUpti_ActivityKind, std::size_t> sizes_;
   std::deque<std::string> names_;
+  std::optional<SyncRecord> late_sync_;
   std::uint8_t* buffer_ = nullptr;
   std::size_t size_ = 0;
   std::size_t used_ = 0;
@@ -265,6 +293,7 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, std::si
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requested,
                                            CUpti_BuffersCallbackCompleteFunc completed) {
   return change([&](Cupti& cupti) {
+    require(cupti.subscriber != nullptr, "only the subscriber may register its buffers");
     require(cupti.requested == nullptr, "a client starts once");
     cupti.requested = requested;
     cupti.completed = completed;
@@ -278,6 +307,15 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     require(cupti.requested != nullptr && cupti.has_system_thread_ids,
             "callbacks and system thread ids come before anything is enabled");
     cupti.enabled.insert(kind);
+  });
+}
+extern "C" CUptiResult cuptiActivityEnableAllSyncRecords(std::uint8_t enable) {
+  return change([&](Cupti& cupti) { cupti.has_all_sync_records = enable != 0; });
+}
+extern "C" CUptiResult cuptiActivityEnableDeviceGraph(std::uint8_t enable) {
+  return change([&](Cupti& cupti) {
+    require(cupti.enabled.empty(), "device graphs are chosen before anything is enabled");
+    cupti.has_device_graphs = enable != 0;
   });
 }
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
@@ -294,12 +332,16 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, std::uint32
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback,
                            void* /*user*/) {
-  if (has_trouble("subscribed")) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  if (has_trouble("subscribed") || state().subscriber != nullptr)
+    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   *handle = reinterpret_cast<CUpti_SubscriberHandle>(&state());
   return change([&](Cupti& cupti) { cupti.subscriber = callback; });
 }
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
-  return change([](Cupti& cupti) { cupti.callbacks.clear(); });
+  return change([](Cupti& cupti) {
+    cupti.callbacks.clear();
+    cupti.subscriber = nullptr;
+  });
 }
 CUptiResult cuptiEnableCallback(std::uint32_t /*enable*/, CUpti_SubscriberHandle /*handle*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId call) {
@@ -309,3 +351,14 @@ CUptiResult cuptiEnableCallback(std::uint32_t /*enable*/, CUpti_SubscriberHandle
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+// Takes CUPTI as Kineto, Proton and Cuspy do, and needs it as they do.
+extern "C" void fake_start_other_profiler() {
+  change([](Cupti& cupti) {
+    require(cupti.subscriber == nullptr, "the other profiler cannot subscribe");
+    require(!cupti.buffers_are_zeroed, "the other profiler does not zero its buffers");
+    require(!cupti.has_system_thread_ids, "the other profiler expects the ids of pthreads");
+    require(cupti.enabled.empty(), "the other profiler gets records that it did not ask for");
+    cupti.subscriber = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
+  });
+}

@@ -26,6 +26,7 @@ struct CUgraph_st {
 struct CUstream_st {
   std::uint32_t id;
   CUgraph capture = nullptr;
+  std::uint32_t context = 1;
 };
 
 namespace {
@@ -102,6 +103,28 @@ void warpsight::fake::listen(Listener* listener) {
 int warpsight::fake::visible_gpu() {
   const char* visible = getenv("CUDA_VISIBLE_DEVICES");
   return visible != nullptr && *visible == '1' ? 1 : 0;
+}
+
+int warpsight::fake::visible_instance() {
+  const char* visible = getenv("CUDA_VISIBLE_DEVICES");
+  return visible != nullptr && strncmp(visible, "MIG-", 4) == 0 ? visible[4] - '0' : 0;
+}
+
+// A stream of a new green context. It has the number of the first context's default stream.
+extern "C" CUstream fake_green_stream(std::uint16_t sms) {
+  if (listener != nullptr) listener->on_green_context(2, sms);
+  return keep(new CUstream_st{.id = kDefaultStream, .context = 2});
+}
+
+// As if a kernel had launched a graph of this one.
+extern "C" void fake_launch_from_device(CUfunction function) {
+  Call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch)
+      .run_kernel({.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                   .stream = kDefaultStream,
+                   .graph = 3,
+                   .kernel = function->name,
+                   .is_launched_by_device = true},
+                  nullptr);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -197,6 +220,21 @@ CUresult cuStreamSynchronize(CUstream stream) {
   return Call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize)
       .run({.kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, .stream = id_of(stream)}, [] {});
 }
+// Every other query finds the work unfinished.
+CUresult cuStreamQuery(CUstream stream) {
+  static bool is_finished = true;
+  is_finished = !is_finished;
+  Call(CUPTI_DRIVER_TRACE_CBID_cuStreamQuery)
+      .run({.kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
+            .stream = id_of(stream),
+            .is_unfinished_query = !is_finished},
+           [] {});
+  return is_finished ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+CUresult cuEventQuery(CUevent /*event*/) {
+  return Call(CUPTI_DRIVER_TRACE_CBID_cuEventQuery)
+      .run({.kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION}, [] {});
+}
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned /*y*/, unsigned /*z*/,
                         unsigned block, unsigned /*y*/, unsigned /*z*/, unsigned /*shared*/,
@@ -204,6 +242,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned /*y*/, unsi
   const Call call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
   const Work work{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                   .stream = id_of(stream),
+                  .context = stream == nullptr ? 1 : stream->context,
                   .kernel = function->name,
                   .grid = static_cast<int>(grid),
                   .block = static_cast<int>(block)};

@@ -11,12 +11,15 @@ namespace warpsight::fake {
 struct Work {
   CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_INVALID;
   std::uint32_t stream = 0;
+  std::uint32_t context = 1;
   std::uint32_t graph = 0;
   std::string kernel;
   int grid = 0;
   int block = 0;
   std::uint64_t bytes = 0;
   bool is_to_host = false;
+  bool is_unfinished_query = false;
+  bool is_launched_by_device = false;
 };
 
 class Listener {
@@ -26,6 +29,7 @@ class Listener {
   virtual void on_call(CUpti_CallbackId call, std::uint32_t correlation, std::uint64_t start) = 0;
   virtual void on_work(const Work& work, std::uint32_t correlation, std::uint64_t start) = 0;
   virtual void on_context() = 0;
+  virtual void on_green_context(std::uint32_t id, std::uint16_t sms) = 0;
 
  protected:
   ~Listener() = default;
@@ -35,5 +39,7 @@ void listen(Listener* listener);
 
 // Which of the machine's two GPUs this process sees as its device 0.
 int visible_gpu();
+// Which MIG instance of that GPU it sees, counted from 1, or 0 for the whole.
+int visible_instance();
 
 }  // namespace warpsight::fake
