@@ -4,11 +4,11 @@
 
 #include <fmt/ranges.h>
 
-#include "collector/read/read_spool.h"
 #include "collector/record/linux/gpu_sampler.h"
 #include "collector/record/linux/injection.h"
 #include "collector/record/linux/installation.h"
 #include "collector/record/linux/spool.h"
+#include "collector/record/linux/torch_watch.h"
 #include "storage/model/run_facts.h"
 #include "storage/model/text.h"
 
@@ -137,9 +137,22 @@ class Supervisor {
     }
   }
 
+  void note_exits(const std::set<std::int64_t>& pids) {
+    if (pids.empty()) return;
+    const spool::Ticks now = spool::ticks_now(control_);
+    // One that has called exec may be writing again.
+    const std::set<std::int64_t> writers = spool_.writers();
+    for (const std::int64_t pid : pids) {
+      if (!writers.contains(pid))
+        own_.write(spool::Type::Exit, {},
+                   spool::Exit{last_chores_, now, static_cast<std::uint64_t>(pid)});
+    }
+  }
+
   void do_chores() {
     const spool::Anchor anchor = own_.anchor(control_);
-    spool_.release_finished_rings();
+    note_exits(spool_.release_finished_rings());
+    last_chores_ = anchor.ticks;
     if (!watcher_.on_counts) return;
     spool_.count_new_records(tally_);
     const double nanos_per_tick = static_cast<double>(anchor.nanos - first_anchor_.nanos) /
@@ -168,29 +181,11 @@ class Supervisor {
   const Watcher& watcher_;
   Clock::time_point started_ = Clock::now();
   spool::Anchor first_anchor_;
+  spool::Ticks last_chores_ = 0;
   Stage stage_;
   bool has_failed_to_save_ = false;
   spool::Tally tally_;
 };
-
-bool has_driver() {
-  std::error_code unknown;
-  // The second is how Windows lends its GPU to Linux.
-  return fs::exists("/proc/driver/nvidia/version", unknown) || fs::exists("/dev/dxg", unknown);
-}
-
-// Says why a run has no GPU work, unless the library has.
-void explain_missing_cuda(Run& run) {
-  const auto fact = [&run](std::string_view key) { return find_member(run.metadata, key); };
-  const bool is_explained = std::ranges::any_of(run.diagnostics.all(), [](const Diagnostic& each) {
-    return each.message.starts_with("GPU activity is not recorded");
-  });
-  if (is_explained || fact("cupti_version") || !contains(fact("capture").value_or(""), "cuda"))
-    return;
-  run.diagnostics.add(Trouble::Note,
-                      has_driver() ? "The program did not use CUDA, so there is only host activity"
-                                   : "There is no NVIDIA driver, so there is only host activity");
-}
 
 }  // namespace
 
@@ -205,7 +200,7 @@ Recording record(const Program& program, const Capture& capture, const std::stri
   try {
     configure(*spool.control(), capture);
     Environment environment = environment_with(program.environment);
-    warnings = add_injection(environment, program, capture, spool.memory());
+    warnings = add_injection(environment, capture, spool.memory());
     child.emplace(program, environment, watcher);
   } catch (...) {
     spool.remove();
@@ -227,6 +222,11 @@ Recording record(const Program& program, const Capture& capture, const std::stri
     if (capture.cuda && capture.samples)
       sampler = std::jthread(
           [&](const std::stop_token& stop) { sample_gpus(stop, *spool.control(), own); });
+    std::jthread torch_watch;
+    if (capture.torch)
+      torch_watch = std::jthread([&own, pid = child->pid()](const std::stop_token& stop) {
+        watch_for_unhooked_torch(stop, pid, own);
+      });
     recording.ending = Supervisor(spool, own, *child, capture, watcher).supervise();
   }
   // On a full disk the rings stay, and are read where they are.
@@ -235,39 +235,6 @@ Recording record(const Program& program, const Capture& capture, const std::stri
     spool.remove_shared_memory();
   }
   return recording;
-}
-
-std::vector<Run> read_recording(const fs::path& spool, Progress& progress) {
-  try {
-    Spool opened(spool);
-    const bool is_running = opened.is_in_use();
-    Spool::Contents contents = opened.contents();
-    OwnStream last_words;
-    if (opened.control() != nullptr) {
-      opened.write_last_words(last_words);
-      contents.streams.push_back(last_words.unsaved());
-    }
-    std::vector<Run> runs = spool::read_streams(contents.streams, progress);
-    for (Run& run : runs) {
-      explain_missing_cuda(run);
-      if (find_member(run.metadata, kExitStatusKey)) continue;
-      run.diagnostics.add(Trouble::Note,
-                          is_running ? "The program was still running when this was written"
-                                     : "The recorder was killed, so the exit status is not known");
-    }
-    return runs;
-  } catch (const Error& error) {
-    throw Error(spool.string() + ": " + error.what());
-  } catch (const fs::filesystem_error& error) {
-    throw Error(spool.string() + ": cannot read it: " + error.code().message());
-  }
-}
-
-std::int64_t count_events(const fs::path& spool) {
-  const Spool::Contents contents = Spool(spool).contents();
-  std::int64_t count = 0;
-  for (const std::string_view stream : contents.streams) count += spool::count_events(stream);
-  return count;
 }
 
 bool is_in_use(const fs::path& spool) {

@@ -131,12 +131,16 @@ bool Spool::drain() {
   return is_all_saved;
 }
 
-void Spool::release_finished_rings() {
-  std::erase_if(rings_, [this](const auto& entry) {
+std::set<std::int64_t> Spool::release_finished_rings() {
+  std::set<std::int64_t> pids;
+  std::erase_if(rings_, [&](const auto& entry) {
     const RingReader& ring = entry.second;
-    return !ring.has_writer() && ring.save(stream_file(entry.first), buffer_) &&
-           unlink(ring.path().c_str()) == 0;
+    const bool is_released = !ring.has_writer() && ring.save(stream_file(entry.first), buffer_) &&
+                             unlink(ring.path().c_str()) == 0;
+    if (is_released) pids.insert(ring.writers_pid());
+    return is_released;
   });
+  return pids;
 }
 
 std::set<std::int64_t> Spool::writers() {
@@ -197,38 +201,6 @@ void Spool::remove() {
       fs::remove(entry.path(), ignored);
   }
   fs::remove(folder_, ignored);
-}
-
-Spool::Contents Spool::contents() {
-  find_new_rings();
-  struct Unsaved {
-    std::uint64_t from = UINT64_MAX;
-    std::string bytes;
-  };
-  std::map<fs::path, Unsaved> files;
-  for (const auto& [number, ring] : rings_) {
-    Unsaved& unsaved = files[stream_file(number)];
-    unsaved.from = ring.copy_unsaved(unsaved.bytes);
-  }
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-    if (entry.path().filename().string().starts_with(spool::kStreamPrefix)) files[entry.path()];
-  }
-
-  Contents contents;
-  for (const auto& [path, unsaved] : files) {
-    const Descriptor file = Descriptor::open(path, O_RDONLY);
-    const std::size_t size = std::min(file.size(), unsaved.from);
-    const std::shared_ptr<char> mapped = map_file(file, size, false);
-    if (!mapped && (size > 0 || (!file && errno != ENOENT && unsaved.from > 0)))
-      throw Error("cannot read " + path.filename().string() + ": " + last_error());
-    contents.owners.push_back(mapped);
-    contents.streams.emplace_back(mapped.get(), size);
-    if (unsaved.bytes.empty() || size != unsaved.from) continue;
-    const auto whole = std::make_shared<std::string>(contents.streams.back());
-    contents.owners.back() = whole;
-    contents.streams.back() = whole->append(unsaved.bytes);
-  }
-  return contents;
 }
 
 void free_abandoned_memory() {
