@@ -131,7 +131,8 @@ GpuLimits gpu_limits(const Run& run, ProcessId gpu) {
 LaunchShape launch_shape(const std::vector<JsonMember>& arguments) {
   return {dimensions(arguments, "grid"), dimensions(arguments, "block"),
           plausible(integer_member(arguments, "registers per thread")),
-          plausible(integer_member(arguments, "shared memory"))};
+          plausible(integer_member(arguments, "shared memory")),
+          plausible(integer_member(arguments, "green context SMs"))};
 }
 
 std::string_view resource_name(Resource resource) {
@@ -183,7 +184,7 @@ std::optional<Occupancy> occupancy_of(const GpuLimits& gpu, const LaunchShape& l
 
 std::optional<double> grid_per_sm(const GpuLimits& gpu, const LaunchShape& launch) {
   if (launch.grid.empty() || gpu.sms <= 0) return std::nullopt;
-  return volume(launch.grid) / static_cast<double>(gpu.sms);
+  return volume(launch.grid) / static_cast<double>(launch.sms > 0 ? *launch.sms : gpu.sms);
 }
 
 }  // namespace warpsight

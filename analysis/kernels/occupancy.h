@@ -35,6 +35,7 @@ struct LaunchShape {
   std::vector<std::int64_t> block;
   std::optional<std::int64_t> registers;      // Of a thread.
   std::optional<std::int64_t> shared_memory;  // Of a block, static and dynamic together.
+  std::optional<std::int64_t> sms;            // If its context has only some of the GPU's.
 
   auto operator<=>(const LaunchShape&) const = default;
 };

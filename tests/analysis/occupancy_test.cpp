@@ -47,6 +47,12 @@ TEST(Occupancy, RegistersPerBlockFollowFromTheComputeCapability) {
   EXPECT_EQ(registers(R"("computeMajor": 9)"), 0);
 }
 
+TEST(Occupancy, AGreenContextHasOnlyItsOwnSms) {
+  const LaunchShape launch =
+      launch_shape(json_members(R"({"grid": [32, 1, 1], "green context SMs": 16})"));
+  EXPECT_EQ(grid_per_sm({.sms = 128}, launch), 2);
+}
+
 TEST(Occupancy, IsUnknownWithAReason) {
   EXPECT_EQ(why_no_occupancy({}, {{1}, {32}, 16, 0}),
             "the source does not record the GPU's limits");
