@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <utility>
+#include <vector>
 
 #include "app/workflow/replace_file.h"
 #include "storage/export/chrome_json.h"
@@ -27,25 +29,31 @@ bool is_svg(std::string_view text) {
   return text.starts_with("<svg");
 }
 
-// Our headings are keys, or a query's expressions. Those of profilers begin with a capital.
+// The number of fields in each line of CSV.
+std::vector<std::size_t> field_counts(std::string_view text) {
+  std::vector<std::size_t> counts;
+  std::size_t fields = 1;
+  bool is_quoted = false;
+  for (const char c : text) {
+    is_quoted = is_quoted != (c == '"');
+    if (!is_quoted && c == ',') ++fields;
+    if (!is_quoted && c == '\n') counts.push_back(std::exchange(fields, 1));
+  }
+  return counts;
+}
+
+// Our first heading is a key or a query's expression, and those of profilers have capitals. Any
+// text is a table of one column, so such a one must hold nothing but names or numbers.
 bool is_csv_table(std::string_view text) {
-  const std::string_view headings = first_line(text);
-  const auto fields = [](std::string_view line) {
-    bool is_quoted = false;
-    return std::ranges::count_if(line, [&](char c) {
-      is_quoted = is_quoted != (c == '"');
-      return c == ',' && !is_quoted;
-    });
-  };
-  const std::size_t start = headings.find_first_not_of('"');
-  if (start == std::string_view::npos || headings[start] < 'a' || headings[start] > 'z' ||
-      headings.size() == text.size())
+  constexpr std::string_view kKeyLetters = "abcdefghijklmnopqrstuvwxyz_0123456789";
+  const std::vector<std::size_t> counts = field_counts(text);
+  const std::size_t key_end = text.find_first_not_of(kKeyLetters);
+  if (counts.empty() || key_end == 0 || !contains(",(\n", text.substr(key_end, 1)) ||
+      std::ranges::count(counts, counts[0]) != std::ssize(counts))
     return false;
-  const std::string_view row = first_line(text.substr(headings.size() + 1));
-  if (fields(headings) == 0) return !contains(headings, " ") && fields(row) == 0;
-  const bool goes_on = std::ranges::count(row, '"') % 2 == 1;
-  return !contains(headings.substr(0, headings.find_first_of(",(")), " ") &&
-         (text.size() == headings.size() + 1 || goes_on || fields(row) == fields(headings));
+  return counts[0] > 1 || first_line(text) == "name" ||
+         (counts.size() > 1 &&
+          text.find_first_not_of("0123456789.e+-\n", text.find('\n')) == std::string_view::npos);
 }
 
 bool is_markdown_table(std::string_view text) {

@@ -9,7 +9,7 @@ namespace warpsight {
 
 struct OutputKind {
   std::string_view name;  // "a PNG picture"
-  // Given the start of a file, unpacked. That is all of any report or table.
+  // Given up to 64 MiB of a file, unpacked.
   bool (*recognises)(std::string_view text);
 };
 

@@ -37,8 +37,10 @@ std::vector<std::string> table_parts(std::string_view create_table) {
   for (std::string_view rest = create_table; !rest.empty();) {
     const std::string_view piece = first_piece(rest);
     rest.remove_prefix(piece.size());
-    if (piece == ")" && --depth <= 0) break;
-    if ((piece == "(" && ++depth == 1) || (piece == "," && depth == 1)) {
+    if (piece == "(") ++depth;
+    if (piece == ")") --depth;
+    if (piece == ")" && depth <= 0) break;
+    if ((piece == "(" || piece == ",") && depth == 1) {
       parts.emplace_back();
     } else if (depth > 0) {
       parts.back() += is_comment(piece) ? " " : piece;

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
+#include "app/workflow/output_kind.h"
 #include "app/workflow/replace_file.h"
 #include "storage/model/temporary_folder.h"
 #include "tests/support/files.h"
@@ -82,6 +83,34 @@ TEST_F(Save, DoesNotReplaceATrace) {
   write_file(folder.path() / "trace.json", "[]");
   EXPECT_THROW(save_runs(runs, folder.path() / "trace.json", progress), Error);
   EXPECT_EQ(read_file(folder.path() / "trace.json"), "[]");
+}
+
+TEST_F(Save, ATableOrAPictureReplacesOnlyItsOwnKind) {
+  const std::vector<std::pair<const OutputKind*, std::string>> files = {
+      {&kCsvTable, "name,calls\n\"a,b\",1\n"},
+      {&kCsvTable, "count(*)\n7\n"},
+      {&kMarkdownTable, "| Name |\n| --- |\n| `a` |\n"},
+      {&kTorchTable, "------  \n  Name  \n------  \n"},
+      {&kPngPicture, read_file(source_path("resources/warpsight.png"))},
+      {&kSvgPicture, "<?xml version=\"1.0\"?>\n<svg/>\n"},
+      {nullptr, old},
+      {nullptr, "import os, sys\nprint(1, 2)\n"},
+      {nullptr, "print(1)\nprint(2)\n"},
+      {nullptr, "Time (%),Total Time (ns),Name\n100,5,gemm\n"},
+      {nullptr, "| Name |\n| --- |\n\nMy notes.\n"},
+      {nullptr, "---\ntitle: notes\n"}};
+  for (const OutputKind* kind :
+       {&kCsvTable, &kMarkdownTable, &kTorchTable, &kPngPicture, &kSvgPicture}) {
+    for (const auto& [its_kind, bytes] : files) {
+      write_file(path, bytes);
+      if (its_kind == kind) {
+        save_output(path, *kind, "new");
+      } else {
+        EXPECT_THROW(save_output(path, *kind, "new"), Error) << bytes.substr(0, 20);
+      }
+      EXPECT_TRUE(read_file(path) == (its_kind == kind ? "new" : bytes)) << kind->name;
+    }
+  }
 }
 
 TEST_F(Save, RefusesWhatIsNotAFile) {
