@@ -18,8 +18,10 @@ sqlite::Database open_checked(const fs::path& path) {
   try {
     database.emplace(sqlite::Database::open_read_only(path));
   } catch (const Error& error) {
-    throw Error(std::string("tables that were added to it could not be kept, since ") +
-                error.what() + ". Choose another name, or remove the old file");
+    throw Error(
+        std::string(
+            "it cannot be checked for tables of your own, so remove it or choose another name\n") +
+        error.what());
   }
   if (database->integer("PRAGMA user_version") > kFormatVersion)
     throw Error("a newer Warpsight saved it; choose another name");
