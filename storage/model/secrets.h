@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/model/run.h"
+
+// Keeps passwords, tokens and keys out of files and messages. docs/recording.md has the rules.
+namespace warpsight {
+
+inline constexpr std::string_view kMask = "***";
+
+// The words of a command, with kMask in place of each secret. All three share one search.
+std::vector<std::string> mask_secrets_in_words(const std::vector<std::string>& words);
+// A command for a shell, or any text that may hold one. All but the secrets stays as it is.
+std::string mask_secrets(std::string_view text);
+// Wherever a run can have a command: its label, metadata and names of processes and threads.
+void mask_secrets(Run& run);
+
+}  // namespace warpsight
