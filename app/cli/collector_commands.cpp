@@ -6,11 +6,14 @@
 
 #include <fmt/core.h>
 
+#include "analysis/compare/comparison.h"
+#include "analysis/compare/recorded_side.h"
 #include "analysis/units.h"
 #include "app/cli/diff_command.h"
 #include "app/workflow/record.h"
 #include "app/workflow/record_sides.h"
 #include "app/workflow/reports/collector_reports.h"
+#include "app/workflow/reports/diff_report.h"
 #include "app/workflow/save.h"
 
 namespace warpsight::cli {
@@ -73,6 +76,35 @@ void save_spool(const fs::path& spool, const fs::path& output, const Options& op
   }
 }
 
+// For runs that could not be saved anywhere.
+void print_verdict(const std::vector<RunPtr>& runs, const Options& options, Console& console) {
+  const auto side = [&runs](std::string_view name) {
+    std::vector<AnalysedRunPtr> analysed;
+    for (const RunPtr& run : runs_recorded_as(runs, name)) analysed.push_back(analyse(run));
+    return analysed;
+  };
+  console.print(diff_report(
+      compare({side(kBeforeSide), side(kAfterSide)},
+              {options.min_change_percent / 100, options.scope.step_range, options.assume_related}),
+      options.report));
+}
+
+// Says why `ab` ended early, and gives its exit status.
+int explain(const std::exception_ptr& interruption, Console& console) {
+  try {
+    std::rethrow_exception(interruption);
+  } catch (const Cancelled&) {
+    console.say("warpsight: interrupted");
+    return kInterrupted;
+  } catch (const std::bad_alloc&) {
+    console.say("warpsight: there is not enough memory for another run");
+  } catch (const std::exception& error) {
+    std::istringstream lines(std::string("warpsight: ") + error.what());
+    for (std::string line; std::getline(lines, line);) console.say(line);
+  }
+  return kBadInput;
+}
+
 std::uint64_t seed_of(const Options& options) {
   return options.recording.seed ? *options.recording.seed : std::random_device()();
 }
@@ -85,10 +117,12 @@ int record_command(const Options& options, Console& console) {
       {words},
       options.recording.capture,
       options.output.empty() ? new_output_name(words) : fs::path(options.output)};
-  const collector::Recording recording = record_program(
+  const Recorded recording = record_program(
       request,
       {.on_notice = [&console](const std::string& text) { console.say("warpsight: " + text); }});
-  save_spool(recording.spool, request.output, options, console);
+  save_spool(recording.spool, recording.output.path, options, console);
+  // A script must not take the older file for this recording.
+  if (recording.output.spares_better_file && recording.ending.status == 0) return kBadInput;
   return recording.ending.status;
 }
 
@@ -98,6 +132,9 @@ int recover_command(const Options& options, Console& console) {
       options.output.empty() ? *collector::output_for(spool) : fs::path(options.output);
   if (std::error_code unknown; options.output.empty() && fs::exists(output, unknown))
     throw Error(output.string() + ": it exists, and may be a later recording; name a file with -o");
+  if (is_worth_more(output, {.count_events = [&] { return collector::count_events(spool); }}))
+    throw Error(output.string() + ": it is not replaced, since " + spool.string() +
+                " holds no event; name another file");
   save_spool(spool, output, options, console);
   return kDone;
 }
@@ -111,12 +148,27 @@ int ab_command(const Options& options, Console& console) {
       .seed = seed_of(options),
       .capture = options.recording.capture,
       .output = options.output.empty() ? new_output_name({"ab"}) : fs::path(options.output)};
-  console.cancel_on_interrupt();
-  say_what_was_written(record_sides(request, console.progress()), request.output, console);
+  const OutputName name(request.output);
+  console.cancel_gently_on_interrupt();
+  const RecordedSides sides = record_sides(request, name, console.progress());
+  console.finish_undisturbed();
+  const int status = sides.interruption ? explain(sides.interruption, console) : kDone;
+  const std::optional<fs::path> file = save_sides(
+      sides, name, [&console](const std::string& text) { console.say("warpsight: " + text); },
+      console.progress());
+  if (file) say_what_was_written(sides.runs, *file, console);
+  if (!sides.has_both_sides()) return status;
+  if (sides.interruption) console.say("warpsight: this verdict is of the runs that finished");
+  if (!file) {
+    print_verdict(sides.runs, options, console);
+    return kBadInput;
+  }
   // Through the file, so that `diff` on it gives the same answer later.
   Options as_diff = options;
-  as_diff.inputs = {fs::absolute(request.output).string()};
-  return diff_command(as_diff, console);
+  as_diff.inputs = {fs::absolute(*file).string()};
+  if (sides.interruption) as_diff.fail_if_slower_percent.reset();
+  const int verdict = diff_command(as_diff, console);
+  return sides.interruption ? status : verdict;
 }
 
 int overhead_command(const Options& options, Console& console) {

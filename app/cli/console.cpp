@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -17,6 +18,12 @@ std::atomic<int> caught_signal = 0;
 void on_signal(int signal) {
   caught_signal = signal;
   std::signal(signal, SIG_DFL);
+}
+
+// It stays in place, since `timeout` and schedulers send their signal more than once.
+void note_signal(int signal) {
+  caught_signal = signal;
+  std::signal(signal, note_signal);
 }
 
 std::string bar_text(const Progress& progress) {
@@ -45,7 +52,7 @@ Console::~Console() {
 void Console::print(std::string_view result) {
   const std::scoped_lock lock(mutex_);
   clear_bar();
-  progress_.check();
+  progress_->check();
   has_printed_ = true;
   if (!(streams_.out << result << std::flush)) throw Error("cannot write to standard output");
 }
@@ -56,7 +63,26 @@ void Console::say(std::string_view line) {
   streams_.err << printable(line) << '\n';
 }
 
+void Console::cancel_gently_on_interrupt() {
+  const std::scoped_lock lock(mutex_);
+  catches_signals_ = true;
+  on_signal_ = OnSignal::Cancel;
+  std::signal(SIGINT, note_signal);
+  std::signal(SIGTERM, note_signal);
+#ifdef SIGHUP
+  if (std::signal(SIGHUP, note_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
+#endif
+}
+
+void Console::finish_undisturbed() {
+  const std::scoped_lock lock(mutex_);
+  on_signal_ = OnSignal::Nothing;
+  progress_ = std::make_unique<Progress>();
+}
+
 void Console::cancel_on_interrupt() {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(on_signal_, OnSignal::CancelThenEnd) == OnSignal::Nothing) caught_signal = 0;
   catches_signals_ = true;
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
@@ -68,12 +94,13 @@ void Console::watch(const std::stop_token& stop) {
   for (int tick = 0; !woken_.wait_for(lock, stop, std::chrono::milliseconds(50),
                                       [&] { return stop.stop_requested(); });
        ++tick) {
-    if (caught_signal != 0) progress_.cancel();
+    if (caught_signal != 0 && on_signal_ != OnSignal::Nothing) progress_->cancel();
     // Work that has files to remove stops at once. Other work may never look, so it is ended.
-    if (caught_signal != 0 && ++ticks_since_signal == 20) std::raise(caught_signal);
-    if (!streams_.shows_progress || has_printed_ || tick == 0 || progress_.stage().empty())
+    if (caught_signal != 0 && on_signal_ == OnSignal::CancelThenEnd && ++ticks_since_signal == 20)
+      std::raise(caught_signal);
+    if (!streams_.shows_progress || has_printed_ || tick == 0 || progress_->stage().empty())
       continue;
-    streams_.err << '\r' << bar_text(progress_) << "\x1b[K" << std::flush;
+    streams_.err << '\r' << bar_text(*progress_) << "\x1b[K" << std::flush;
     bar_is_shown_ = true;
   }
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstdint>
+#include <memory>
 #include <mutex>
 #include <ostream>
 #include <string_view>
@@ -26,24 +28,30 @@ class Console {
   Console& operator=(const Console&) = delete;
   ~Console();
 
-  Progress& progress() { return progress_; }
+  Progress& progress() { return *progress_; }
   void print(std::string_view result);
   void say(std::string_view line);
 
   // From now on Ctrl+C and SIGTERM cancel the work, so that it can remove its temporary files.
   void cancel_on_interrupt();
+  // The same, and a hang-up too, for work that has results to save: it gets all the time it needs.
+  void cancel_gently_on_interrupt();
+  // Starts afresh with a new progress(), which no signal cancels until cancel_on_interrupt().
+  void finish_undisturbed();
 
  private:
   void watch(const std::stop_token& stop);
   void clear_bar();
 
   Streams streams_;
-  Progress progress_;
+  std::unique_ptr<Progress> progress_ = std::make_unique<Progress>();
   std::mutex mutex_;
   std::condition_variable_any woken_;
   bool bar_is_shown_ = false;
   bool has_printed_ = false;
   bool catches_signals_ = false;
+  enum class OnSignal : std::uint8_t { CancelThenEnd, Cancel, Nothing };
+  OnSignal on_signal_ = OnSignal::CancelThenEnd;
   std::jthread watcher_;
 };
 

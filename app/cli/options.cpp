@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 
 #include <CLI/CLI.hpp>
 
 #include "analysis/units.h"
 #include "app/cli/reference.h"
 #include "app/workflow/reports/diff_report.h"
+#include "storage/model/secrets.h"
 
 namespace warpsight::cli {
 namespace {
@@ -332,7 +334,11 @@ std::variant<Options, int> parse_options(std::vector<std::string> arguments, std
     std::ranges::reverse(arguments);
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error, out, err) == 0 ? kDone : kBadInput;
+    // The message may repeat the arguments.
+    std::ostringstream message;
+    const int status = app.exit(error, out, message);
+    err << mask_secrets(message.str());
+    return status == 0 ? kDone : kBadInput;
   }
   if (!reference.empty()) return out << reference_as(reference, app) ? kDone : kBadInput;
   if (app.get_subcommands().empty()) {

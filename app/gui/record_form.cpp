@@ -9,6 +9,8 @@
 #include <QSettings>
 
 #include "analysis/units.h"
+#include "storage/model/secrets.h"
+#include "views/qt_text.h"
 #include "views/widgets.h"
 
 namespace warpsight {
@@ -16,6 +18,26 @@ namespace {
 
 QString setting(const QString& key) {
   return "record/" + key;
+}
+
+// Each line of the environment is one word, whatever blanks it has.
+QString masked(const QString& key, const QString& text) {
+  if (key != "environment") return qt(mask_secrets(text.toStdString()));
+  QStringList lines = text.split('\n');
+  for (QString& line : lines) line = qt(mask_secrets_in_words({line.trimmed().toStdString()})[0]);
+  return lines.join('\n');
+}
+
+void remember_text(const QString& key, const QString& text) {
+  const bool is_folder = key == "folder" || key == "output";
+  QSettings().setValue(setting(key), is_folder ? text : masked(key, text));
+}
+
+// An older version kept secrets, which this takes out of the settings too.
+QString remembered_text(const QString& key) {
+  if (QSettings().contains(setting(key)))
+    remember_text(key, QSettings().value(setting(key)).toString());
+  return QSettings().value(setting(key)).toString();
 }
 
 std::string with_home(const std::string& path) {
@@ -28,7 +50,7 @@ std::string with_home(const std::string& path) {
 RecordForm::RecordForm() : environment_(new QPlainTextEdit) {
   environment_->setObjectName("record_environment");
   environment_->setPlaceholderText(tr("NAME=value, one a line"));
-  environment_->setPlainText(QSettings().value(setting("environment")).toString());
+  environment_->setPlainText(remembered_text("environment"));
   set_look(environment_, "field");
   environment_->setTabChangesFocus(true);
   environment_->setFixedHeight(fontMetrics().lineSpacing() * 3 + 16);
@@ -62,7 +84,7 @@ RecordForm::RecordForm() : environment_(new QPlainTextEdit) {
 }
 
 QLineEdit* RecordForm::line(const QString& key, const QString& example) {
-  auto* edit = lines_[key] = new QLineEdit(QSettings().value(setting(key)).toString());
+  auto* edit = lines_[key] = new QLineEdit(remembered_text(key));
   edit->setObjectName("record_" + key);
   edit->setPlaceholderText(example);
   connect(edit, &QLineEdit::returnPressed, this, &RecordForm::submitted);
@@ -92,9 +114,9 @@ QCheckBox* RecordForm::box(const QString& key, const QString& title, bool is_on)
 
 void RecordForm::remember() const {
   QSettings settings;
-  for (const auto& [key, edit] : lines_) settings.setValue(setting(key), edit->text());
+  for (const auto& [key, edit] : lines_) remember_text(key, edit->text());
   for (const auto& [key, check] : boxes_) settings.setValue(setting(key), check->isChecked());
-  settings.setValue(setting("environment"), environment_->toPlainText());
+  remember_text("environment", environment_->toPlainText());
 }
 
 void RecordForm::focus_program() {
@@ -141,6 +163,17 @@ RecordRequest RecordForm::request() const {
   RecordRequest request{.capture = capture()};
   collector::Program& program = request.program;
   if (text_of("program").empty()) throw Error("Name the program to run");
+  for (const auto& [key, title, text] :
+       {std::tuple("program", "Program", lines_.at("program")->text()),
+        std::tuple("arguments", "Arguments", lines_.at("arguments")->text()),
+        std::tuple("environment", "Environment", environment_->toPlainText())}) {
+    // Stars are a mask only where a secret would be.
+    const QString filled = QString(text).replace(qt(kMask), "\x01");
+    if (masked(key, filled).count('\x01') < filled.count('\x01'))
+      throw Error(std::string(title) +
+                  ": secrets are not remembered, so type it again in place of " +
+                  std::string(kMask));
+  }
   program.folder = folder_of("folder");
   // A whole command, pasted into the first field, means what it seems to.
   const std::string first = with_home(text_of("program"));
@@ -156,7 +189,7 @@ RecordRequest RecordForm::request() const {
     const std::string text = entry.trimmed().toStdString();
     if (text.empty()) continue;
     if (text.find('=') == 0 || text.find('=') >= text.find(' '))
-      throw Error("Environment: '" + text + "' is not NAME=value");
+      throw Error("Environment: '" + mask_secrets(text) + "' is not NAME=value");
     program.environment.push_back(text);
   }
   const std::filesystem::path output = folder_of("output");

@@ -11,6 +11,7 @@
 #include "analysis/units.h"
 #include "app/gui/output_view.h"
 #include "app/gui/record_form.h"
+#include "storage/model/secrets.h"
 #include "views/background_task.h"
 #include "views/qt_text.h"
 #include "views/tables/table_view.h"
@@ -33,13 +34,13 @@ struct RecordPage::Live {
   static constexpr std::size_t kMostUnshown = 1 << 18;
 
   Outcome record(const RecordRequest& request, const Progress& page) {
-    const collector::Recording recording = record_program(request, watcher(page));
+    const Recorded recording = record_program(request, watcher(page));
     is_saving = true;
     // Not the page's: a window that closes still saves what was captured.
     Progress saving;
     const std::vector<RunPtr> runs = read_recorded_runs(recording.spool, saving);
-    save_recording(runs, recording.spool, request.output, saving);
-    Outcome outcome{recording.ending, qt(request.output.string())};
+    save_recording(runs, recording.spool, recording.output.path, saving);
+    Outcome outcome{recording.ending, qt(recording.output.path.string())};
     for (const RunPtr& run : runs) {
       outcome.events += static_cast<std::int64_t>(run->timeline->size());
       for (const Diagnostic& diagnostic : run->diagnostics.all())
@@ -136,7 +137,7 @@ QWidget* RecordPage::make_controls() {
                          tr("Start recording"), [this] { record(); }, "primary"));
   buttons->addWidget(again_ =
                          button(tr("Record again and compare"), [this] { record_and_compare(); }));
-  buttons->addWidget(open_ = button(tr("Open it"), [this] { emit open_wanted(last_file_, {}); }));
+  buttons->addWidget(open_ = button(tr("Open it"), [this] { emit open_wanted(failed_file_, {}); }));
   buttons->addWidget(stop_ = button(
                          {}, [this] { stop(); }, "primary"));
   buttons->addStretch();
@@ -173,7 +174,8 @@ void RecordPage::start(const QString& before) {
   live_->started.start();
   output_->restart();
   show_counts({});
-  show_state(tr("Recording"), one_line(collector::command_line(request.program.words)));
+  show_state(tr("Recording"),
+             one_line(collector::command_line(mask_secrets_in_words(request.program.words))));
   stop_->setFocus();
   task_->start([this, request, before,
                 live = live_](Progress& progress) -> BackgroundTask::Delivery {
@@ -227,7 +229,7 @@ void RecordPage::finish(const Outcome& outcome, const QString& before) {
   const bool was_stopped = std::exchange(live_, nullptr)->stop != Stop::No;
   const collector::Ending& ending = outcome.ending;
   const bool has_failed = ending.status != 0 && !was_stopped;
-  if (outcome.events > 0) last_file_ = outcome.path;
+  if (outcome.events > 0) (has_failed ? failed_file_ : last_file_) = outcome.path;
   const QString headline =
       !has_failed             ? (outcome.events > 0 ? tr("Recorded") : tr("Nothing was captured"))
       : ending.signal.empty() ? tr("The program exited with %1").arg(ending.status)

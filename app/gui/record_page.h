@@ -59,7 +59,9 @@ class RecordPage : public QWidget {
   QPushButton* open_ = nullptr;
   QTimer poll_;
   std::shared_ptr<Live> live_;
-  QString last_file_;  // The last that has events.
+  // The last that have events. One that failed is nothing to compare the next with.
+  QString last_file_;
+  QString failed_file_;
 };
 
 }  // namespace warpsight

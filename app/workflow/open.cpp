@@ -6,17 +6,31 @@
 #include <fmt/core.h>
 
 #include "analysis/run_state.h"
+#include "app/workflow/job_files.h"
 #include "storage/db/document.h"
 #include "storage/import/importer.h"
+#include "storage/model/secrets.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
 namespace {
 
+namespace fs = std::filesystem;
+
+// Recorders with no rank all label their run "job", so "job.part2.warpsight" gives its name.
+void label_as_part(std::vector<Run>& runs, const fs::path& file) {
+  const std::string stem = valid_utf8(file.stem().string());
+  if (runs.size() == 1 && !runs[0].rank && stem.starts_with(runs[0].label + ".part"))
+    runs[0].label = stem;
+}
+
 Importer make_importer(Progress& progress, const PartFinder* finder = nullptr) {
   const Format document = {db::is_document, [](Input& input, Importer& importer) {
-                             return db::read_document(input.as_file(), importer.progress(),
-                                                      importer.finder());
+                             const fs::path file = input.as_file();
+                             std::vector<Run> runs =
+                                 db::read_document(file, importer.progress(), importer.finder());
+                             label_as_part(runs, file);
+                             return runs;
                            }};
   return Importer(progress, {document}, finder);
 }
@@ -51,13 +65,36 @@ void drop_copies(std::vector<Run>& runs, std::vector<std::string>& messages) {
     if (first == kept.end()) {
       kept.push_back(std::move(run));
     } else {
-      messages.push_back(fmt::format("a second copy of the run '{}'", first->label));
+      messages.push_back(fmt::format("a second copy of the run '{}'", mask_secrets(first->label)));
     }
   }
   runs = std::move(kept);
 }
 
+// A .warpsight file comes with the other files of its job, unless the user has picked among them.
+std::vector<Run> read_job(const std::string& input, const std::vector<std::string>& inputs,
+                          Importer& importer, std::vector<std::string>& copies) {
+  const JobFiles job = job_named(input);
+  const auto is_picked = [&](const fs::path& file) {
+    return file.filename() != fs::path(input).filename() &&
+           std::ranges::any_of(inputs, [&](const fs::path& each) {
+             return each.lexically_normal() == file.lexically_normal();
+           });
+  };
+  if (std::ranges::any_of(job.members, is_picked)) return importer.read_path(input);
+  for (const auto& [file, cause] : job.strangers) {
+    if (!is_picked(file)) importer.pass_over(file.string() + ": " + cause);
+  }
+  std::vector<Run> runs;
+  for (const fs::path& file : job.members)
+    std::ranges::move(importer.read_path(file), std::back_inserter(runs));
+  // The whole job may have been saved under its name since.
+  if (job.members.size() > 1) drop_copies(runs, copies);
+  return runs;
+}
+
 Profile profile_of(std::vector<Run> runs, const Importer& importer) {
+  for (Run& run : runs) mask_secrets(run);
   tell_labels_apart(runs);
   Profile profile{.runs_per_input = {runs.size()}, .passed_over = importer.passed_over()};
   for (Run& run : runs) profile.runs.push_back(std::make_shared<const Run>(std::move(run)));
@@ -74,10 +111,16 @@ Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
   std::vector<std::size_t> counts;
   std::vector<std::string> copies;
   for (const std::string& input : inputs) {
-    std::vector<Run> read = input == "-" ? importer.read("standard input", standard_input_source())
-                                         : importer.read_path(input);
-    std::error_code unknown;
-    if (std::filesystem::is_directory(input, unknown)) drop_copies(read, copies);
+    std::vector<Run> read;
+    if (std::error_code unknown; input == "-") {
+      read = importer.read("standard input", standard_input_source());
+    } else if (fs::is_directory(input, unknown)) {
+      importer.leave_out(strangers_in(input));
+      read = importer.read_path(input);
+      drop_copies(read, copies);
+    } else {
+      read = read_job(input, inputs, importer, copies);
+    }
     counts.push_back(read.size());
     std::ranges::move(read, std::back_inserter(runs));
   }

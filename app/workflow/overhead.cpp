@@ -9,6 +9,7 @@
 
 #include "analysis/units.h"
 #include "app/workflow/repeated_runs.h"
+#include "storage/model/secrets.h"
 #include "storage/model/temporary_folder.h"
 #include "storage/model/text.h"
 
@@ -57,7 +58,7 @@ void run_once(const OverheadRequest& request, const Level& level, OverheadLevel&
   } else {
     ending = collector::run_unrecorded(request.program, quiet.watcher);
   }
-  const std::string command = collector::command_line(request.program.words);
+  const std::string command = collector::command_line(mask_secrets_in_words(request.program.words));
   quiet.check(ending, command);
   results.times.push_back(request.timed_after.empty()
                               ? ending.wall

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <ctime>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "analysis/notes.h"
 #include "app/workflow/save.h"
 #include "storage/import/shell_word.h"
+#include "storage/model/secrets.h"
 
 namespace warpsight {
 namespace {
@@ -21,7 +23,14 @@ std::string name_of_program(const std::vector<std::string>& words) {
       std::ranges::find_if(words, [](const std::string& word) { return word.ends_with(".py"); });
   const fs::path file = script != words.end() ? *script : words.empty() ? "" : words[0];
   const std::string name = (script != words.end() ? file.stem() : file.filename()).string();
-  return name.empty() ? "recording" : name.substr(0, 100);
+  return name.empty() || name.find(kMask) != std::string::npos ? "recording" : name.substr(0, 100);
+}
+
+Worth::Ending ending_of(const collector::Recording& recording) {
+  const int status = recording.ending.status;
+  if (status == 0 || recording.was_stopped) return Worth::Ending::Finished;
+  return status == 128 + SIGINT || status == 128 + SIGTERM ? Worth::Ending::Interrupted
+                                                           : Worth::Ending::Failed;
 }
 
 }  // namespace
@@ -48,7 +57,7 @@ std::vector<std::string> split_words(std::string_view line) {
       words.back() += c;
     }
   }
-  if (quote != 0) throw Error("There is a quote that is not closed in: " + std::string(line));
+  if (quote != 0) throw Error("There is a quote that is not closed in: " + mask_secrets(line));
   return words;
 }
 
@@ -57,29 +66,43 @@ fs::path new_output_name(const std::vector<std::string>& words, const fs::path& 
   std::array<char, 32> time{};
   std::strftime(time.data(), time.size(), "%Y%m%d-%H%M%S", std::localtime(&now));
   for (int count = 1;; ++count) {
-    fs::path name = folder / fmt::format("{}-{}{}.warpsight", name_of_program(words), time.data(),
-                                         count == 1 ? "" : fmt::format("-{}", count));
+    fs::path name =
+        folder / fmt::format("{}-{}{}{}.warpsight", name_of_program(mask_secrets_in_words(words)),
+                             time.data(), tag_of_launch(),
+                             count == 1 ? "" : fmt::format("-{}", count));
+    // The other ranks of a job should come to the same name.
+    const fs::path ours = rank_of_recorder() > 0 ? tagged_name(name, {rank_of_recorder()}) : name;
     std::error_code unknown;
-    if (!fs::exists(name, unknown) && collector::spools_for(name).empty()) return name;
+    if (!fs::exists(ours, unknown) && collector::spools_for(ours).empty()) return name;
   }
 }
 
-collector::Recording record_program(const RecordRequest& request,
-                                    const collector::Watcher& watcher) {
+Recorded record_program(const RecordRequest& request, const collector::Watcher& watcher) {
   check_can_save(request.output);
-  for (const fs::path& spool : collector::spools_for(request.output)) {
+  const OutputName name(request.output);
+  if (name.expected() != request.output) check_can_save(name.expected());
+  for (const fs::path& spool : collector::spools_for(name.expected())) {
     if (watcher.on_notice && !collector::is_in_use(spool))
       watcher.on_notice("an earlier recording was never saved. " + how_to_recover(spool));
   }
-  return collector::record(request.program, request.capture, request.output.stem().string(),
-                           request.output, watcher);
+  const collector::Recording recording =
+      collector::record(request.program, request.capture, request.output.stem().string(),
+                        name.expected(), watcher, name.stamp().facts());
+  const ClaimedName output =
+      name.claim({ending_of(recording), [&] { return collector::count_events(recording.spool); }},
+                 recording.spool);
+  if (watcher.on_notice && !output.remark.empty()) watcher.on_notice(output.remark);
+  return {recording, output};
 }
 
 std::vector<RunPtr> read_recorded_runs(const fs::path& spool, Progress& progress) {
   std::vector<Run> read = collector::read_recording(spool, progress);
   std::vector<RunPtr> runs;
   runs.reserve(read.size());
-  for (Run& run : read) runs.push_back(std::make_shared<const Run>(std::move(run)));
+  for (Run& run : read) {
+    mask_secrets(run);  // An older version may have written the spool.
+    runs.push_back(std::make_shared<const Run>(std::move(run)));
+  }
   return runs;
 }
 

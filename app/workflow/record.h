@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "app/workflow/output_name.h"
 #include "collector/record/recorder.h"
 
 // From a program to a .warpsight file. At every moment, what was captured is in the file or in its
@@ -23,9 +24,12 @@ std::vector<std::string> split_words(std::string_view line);
 std::filesystem::path new_output_name(const std::vector<std::string>& words,
                                       const std::filesystem::path& folder = {});
 
+struct Recorded : collector::Recording {
+  ClaimedName output;  // Where to save it. Not always the name that was asked for.
+};
+
 // Refuses an output that could not be saved before it runs the program.
-collector::Recording record_program(const RecordRequest& request,
-                                    const collector::Watcher& watcher);
+Recorded record_program(const RecordRequest& request, const collector::Watcher& watcher);
 
 std::vector<RunPtr> read_recorded_runs(const std::filesystem::path& spool, Progress& progress);
 // Discards the spool once the file is whole.

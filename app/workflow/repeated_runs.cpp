@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "storage/model/secrets.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
@@ -33,11 +34,11 @@ void QuietRun::check(const collector::Ending& ending, const std::string& command
   progress_.check();
   if (ending.status == 0) return;
   const std::string_view said = trim(output_);
-  throw Error(
-      fmt::format("{}: it {}{}", command,
-                  ending.signal.empty() ? fmt::format("exited with {}", ending.status)
-                                        : "died of " + ending.signal,
-                  said.empty() ? "" : ", having printed:\n" + valid_utf8(last_lines(said))));
+  throw Error(fmt::format(
+      "{}: it {}{}", mask_secrets(command),
+      ending.signal.empty() ? fmt::format("exited with {}", ending.status)
+                            : "died of " + ending.signal,
+      said.empty() ? "" : ", having printed:\n" + valid_utf8(mask_secrets(last_lines(said)))));
 }
 
 }  // namespace warpsight

@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -86,7 +87,13 @@ void Ring::make_room(std::size_t size) {
   limit_ = saved + kRingSize;
   if (written_ + size <= limit_) return;
   const int callers_errno = errno;
-  if (save(saved)) {
+  bool is_saved = save(saved);
+  // If the program has removed the spool, the recorder moves it within moments.
+  for (int tries = 0; !is_saved && errno == ENOENT && tries < 1000; ++tries) {
+    usleep(5000);
+    is_saved = save(saved);
+  }
+  if (is_saved) {
     state_->mark_saved(written_);
     limit_ = written_ + kRingSize;
   } else {
@@ -96,11 +103,12 @@ void Ring::make_room(std::size_t size) {
 }
 
 bool Ring::save(std::uint64_t from) {
+  errno = 0;
   spool::Path path;
   if (!make_path(path, control->spool_folder.data(), spool::kStreamPrefix, number_) ||
       !may_write_up_to(written_))
     return false;
-  const int file = open(path.data(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+  const int file = open(path.data(), O_WRONLY | (from == 0 ? O_CREAT : 0) | O_CLOEXEC, 0600);
   if (file < 0) return false;
   while (from < written_) {
     const ssize_t count =
@@ -109,7 +117,11 @@ bool Ring::save(std::uint64_t from) {
     if (count <= 0) break;
     from += static_cast<std::uint64_t>(count);
   }
-  return close(file) == 0 && from == written_;
+  struct stat status {};
+  const bool is_removed = fstat(file, &status) == 0 && status.st_nlink == 0;
+  const bool is_closed = close(file) == 0;
+  if (is_removed) errno = ENOENT;
+  return is_closed && !is_removed && from == written_;
 }
 
 void Ring::give_up() {

@@ -25,6 +25,11 @@ void* map_control() {
       std::ssize(path))
     return MAP_FAILED;
   const int file = open(path.data(), O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+  // The recorder looks out for these too, but may miss one that is soon over.
+  if (file < 0 && errno == EACCES) {
+    dprintf(STDERR_FILENO, "warpsight: warning: '%s' runs as another user, and is not recorded\n",
+            program_invocation_short_name);
+  }
   if (file < 0) return MAP_FAILED;
   struct stat status {};
   void* memory = MAP_FAILED;

@@ -1,6 +1,7 @@
 // The parts of recorder.h that need no collector.
 
 #include <algorithm>
+#include <fstream>
 
 #include "collector/record/recorder.h"
 #include "collector/record/spool_name.h"
@@ -30,6 +31,13 @@ std::vector<fs::path> spools_for(const fs::path& output) {
   std::ranges::sort(spools, {},
                     [&](const fs::path& spool) { return fs::last_write_time(spool, unreadable); });
   return spools;
+}
+
+std::string job_of(const fs::path& spool) {
+  std::string job;
+  std::error_code missing;
+  if (fs::is_regular_file(spool / kJobFile, missing)) std::ifstream(spool / kJobFile) >> job;
+  return job;
 }
 
 std::string command_line(const std::vector<std::string>& words) {

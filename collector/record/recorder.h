@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "collector/read/tally.h"
@@ -57,13 +58,24 @@ struct Ending {
 
 struct Recording {
   Ending ending;
-  // A folder beside the output. It stays until it is discarded, whatever is killed.
+  // A folder beside the output, or in the temporary folder if the program removed that one. It
+  // stays until it is discarded, whatever is killed.
   std::filesystem::path spool;
+  bool was_stopped = false;      // By us, after Capture::duration.
+  bool ran_out_of_room = false;  // So events are missing.
 };
+
+// For the metadata of a recording's runs.
+using Facts = std::vector<std::pair<std::string, std::variant<std::string, std::int64_t>>>;
+// Of these, this one is also in the spool by itself, for other recorders to read.
+inline constexpr std::string_view kJobFact = "job";
+// When the program ended, in nanoseconds since 1970.
+inline constexpr std::string_view kEndFact = "recorder_end_ns";
 
 // These two return when the program has ended, and throw Error if it cannot be started.
 Recording record(const Program& program, const Capture& capture, const std::string& label,
-                 const std::filesystem::path& output, const Watcher& watcher);
+                 const std::filesystem::path& output, const Watcher& watcher,
+                 const Facts& facts = {});
 Ending run_unrecorded(const Program& program, const Watcher& watcher);
 
 // All that a spool holds at this moment, as one run, or as one for each rank.
@@ -75,6 +87,8 @@ void discard_recording(const std::filesystem::path& spool);
 
 // The spools beside `output` that were made for it, oldest first.
 std::vector<std::filesystem::path> spools_for(const std::filesystem::path& output);
+// Its kJobFact, or empty.
+std::string job_of(const std::filesystem::path& spool);
 // The file that a spool was made for, or nothing if `spool` is not named as one.
 std::optional<std::filesystem::path> output_for(const std::filesystem::path& spool);
 

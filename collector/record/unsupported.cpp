@@ -16,7 +16,7 @@ namespace {
 
 Recording record(const Program& /*program*/, const Capture& /*capture*/,
                  const std::string& /*label*/, const std::filesystem::path& /*output*/,
-                 const Watcher& /*watcher*/) {
+                 const Watcher& /*watcher*/, const Facts& /*facts*/) {
   refuse();
 }
 Ending run_unrecorded(const Program& /*program*/, const Watcher& /*watcher*/) {

@@ -102,6 +102,8 @@ std::vector<Run> Importer::read_folder(const fs::path& folder) {
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
     if (entry->path().filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
+    } else if (const auto left = left_out_.find(entry->path()); left != left_out_.end()) {
+      pass_over(valid_utf8(left->first.string() + ": " + left->second));
     } else if (std::error_code unknown; entry->is_regular_file(unknown)) {
       files.push_back(entry->path());
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -45,6 +46,11 @@ class Importer {
   Progress& progress() { return progress_; }
   const PartFinder* finder() const { return finder_; }
 
+  // Files to pass over unread when their folder is read, each with the cause.
+  void leave_out(std::map<std::filesystem::path, std::string> files) {
+    left_out_ = std::move(files);
+  }
+
   // Records a file of a folder or an archive that gave no run, as "NAME: CAUSE", to tell the user.
   void pass_over(std::string message) { passed_over_.push_back(std::move(message)); }
   const std::vector<std::string>& passed_over() const { return passed_over_; }
@@ -58,6 +64,7 @@ class Importer {
   std::vector<Format> formats_;
   const PartFinder* finder_;
   std::vector<std::string> passed_over_;
+  std::map<std::filesystem::path, std::string> left_out_;
 };
 
 // A key that orders names as people do, so that rank2 comes before rank10.

@@ -25,6 +25,7 @@ class Counting(Case):
     """The program counts its finished ranges in a file, so the truth outlives any kill."""
 
     def start_counting(self) -> tuple["subprocess.Popen[str]", int]:
+        self.output.unlink(missing_ok=True)
         path = self.folder / "numbers"
         path.write_bytes(bytes(16))
         with path.open("r+b") as file:
@@ -145,7 +146,8 @@ class NoRoom(Case):
         def limit() -> None:
             resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
 
-        script = '"$0" threads 60000 && echo survived'
+        # Threads that take turns share a ring, but processes never do.
+        script = 'for i in 1 2 3 4; do "$0" threads 60000 || exit; done; echo survived'
         finished = self.record("--", "sh", "-c", script, TARGET, status=2, preexec_fn=limit)
         self.assertEqual(finished.stdout, "survived\n")
         self.assertIn("The recording is kept", finished.stderr)
@@ -162,7 +164,7 @@ class NoRoom(Case):
     def test_on_a_full_disk_the_program_finishes_and_the_rest_is_recovered_elsewhere(self) -> None:
         finished = self.in_own_mounts(
             'mkdir disk && mount -t tmpfs -o size=1m none disk && "$0" record -o disk/full -- '
-            """sh -c '"$0" threads 60000 && echo survived' "$1"; echo $?; """
+            """sh -c '"$0" threads 60000 && "$0" threads 60000 && echo survived' "$1"; echo $?; """
             '"$0" recover disk/full -o out.warpsight && ls -A disk'
         )
         self.assertEqual(finished.stdout, "survived\n2\n")

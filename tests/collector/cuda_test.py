@@ -128,6 +128,7 @@ class Activity(OnFakeGpu):
         self.assertEqual(self.warnings(), [])
         self.record_cuda("--", TARGET, "profiler-calls")
         self.assertEqual(self.kernels_by_range(), {"inside": 2, "outside": 3})
+        self.output.unlink()
         said = self.record_cuda("--between-profiler-calls", "--", TARGET, "cuda", 1).stderr
         self.assertIn("never called cudaProfilerStart", said)
 

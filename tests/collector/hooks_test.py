@@ -165,6 +165,7 @@ class Ranks(WithTorch):
 @unittest.skipIf(os.environ.get("WARPSIGHT_NO_FAKE_CUPTI"), "it needs a libcupti before 13.2")
 class OtherProfilers(WithTorch):
     def record_with(self, statement: str, is_before_cuda: bool = False) -> None:
+        self.output.unlink(missing_ok=True)  # A recording of nothing would not replace it.
         self.environment |= FAKE_GPU
         steps = ["driver.cuInit(0); launch(b'first')", statement]
         self.write(

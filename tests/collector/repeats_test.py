@@ -4,6 +4,7 @@ import json
 import shlex
 import signal
 import statistics
+import subprocess
 import unittest
 
 from rig import TARGET, WARPSIGHT, Case, Word, wait_until
@@ -67,6 +68,56 @@ class Ab(Case):
         process.send_signal(signal.SIGINT)
         self.finish(process, 130)
         self.assertEqual(list(self.folder.iterdir()), [])
+
+    def fifth_run(self, does: str) -> tuple[Word, ...]:
+        command = f'echo >>log; [ "$(wc -l <log)" -lt 5 ] || {{ {does}; }}; {PROGRAM} tick 1'
+        return ("ab", "--format", "json", "--warm-up", 0, "--before", command, "--after", command)
+
+    def test_a_signal_keeps_the_finished_runs_and_gives_their_verdict(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            for name in ("log", "waiting", self.output.name):
+                (self.folder / name).unlink(missing_ok=True)
+            process = self.start(
+                *(
+                    "env",
+                    "--default-signal",
+                    WARPSIGHT,
+                    *self.fifth_run("touch waiting; sleep 600"),
+                ),
+                *("-o", self.output),
+            )
+            wait_until((self.folder / "waiting").exists)
+            process.send_signal(number)
+            process.send_signal(number)
+            report = json.loads(self.finish(process, 130).stdout)
+            self.assertEqual(self.value("select count(*) from runs"), 4)
+            self.assertEqual(report["metrics"], self.report("diff", self.output)["metrics"])
+
+    def test_on_a_full_disk_the_finished_runs_are_saved_elsewhere(self) -> None:
+        unshare = ("unshare", "--map-root-user", "--mount")
+        if subprocess.run([*unshare, "true"], capture_output=True, check=False).returncode != 0:
+            self.skipTest("this system does not let a user mount a small disk")
+        script = 'mkdir disk && mount -t tmpfs -o size=1m none disk && "$0" "$@" -o disk/out'
+        # The link keeps the room that the spool has set aside.
+        words = self.fifth_run("ln disk/*/stream-recorder disk; cat /dev/zero >disk/filler; exit 1")
+        finished = self.finish(self.start(*unshare, "sh", "-c", script, WARPSIGHT, *words), 2)
+        (self.output,) = self.folder.glob("ab-*.warpsight")
+        self.assertIn(f"of 4 runs to {self.output}", finished.stderr)
+        self.assertIn("verdict", json.loads(finished.stdout))
+
+    def test_with_no_room_anywhere_it_still_gives_the_verdict(self) -> None:
+        words = self.fifth_run('prlimit --pid "$PPID" --fsize=100')
+        finished = self.warpsight(*words, "-o", self.output, status=2)
+        self.assertIn("verdict", json.loads(finished.stdout))
+        self.assertFalse(self.output.exists())
+
+    def test_a_failed_start_does_not_replace_a_comparison(self) -> None:
+        self.order("--runs", 1)
+        good = self.output.read_bytes()
+        words = self.fifth_run("false")[:-1]
+        for seed in range(4):
+            self.warpsight(*words, "./mistyped", "-o", self.output, "--seed", seed, status=2)
+        self.assertEqual(self.output.read_bytes(), good)
 
 
 class Overhead(Case):

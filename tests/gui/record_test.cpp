@@ -92,6 +92,35 @@ TEST_F(Record, AfterAFailureTheOutputStaysAndTheRecordingCanBeOpened) {
   EXPECT_EQ(opened(0).totals.events, 4);
 }
 
+TEST_F(Record, AFailedStartIsNotWhatTheNextIsComparedWith) {
+  fill("arguments", "range good");
+  driver.press("Start recording");
+  driver.key(Qt::Key_R, Qt::ControlModifier);
+  fill("arguments", "crash");
+  driver.press("Record again and compare");
+  fill("arguments", "range mended");
+  driver.press("Record again and compare");
+  ASSERT_EQ(driver.window.session().runs().size(), 2U);
+  EXPECT_THAT(driver.window.windowTitle().toStdString(),
+              HasSubstr(opened(0).run->label + " → " + opened(1).run->label));
+}
+
+TEST_F(Record, SecretsAreNotRememberedAndTheirMaskIsNotRun) {
+  fill("arguments", "range '***' --token s3cr3t");
+  driver.visible<QPlainTextEdit>("record_environment")->setPlainText("HF_TOKEN=s3cr3t too\nA=b");
+  driver.press("Start recording");
+  EXPECT_EQ(opened(0).table.rows.at(0).name, "***");
+  EXPECT_EQ(QSettings().value("record/arguments").toString(), "range '***' --token ***");
+  EXPECT_EQ(QSettings().value("record/environment").toString(), "HF_TOKEN=***\nA=b");
+
+  QSettings().setValue("record/arguments", "range x --password=older");
+  Driver next;
+  next.press("Record");
+  EXPECT_EQ(QSettings().value("record/arguments").toString(), "range x --password=***");
+  next.press("Start recording");
+  EXPECT_THAT(next.label("record_details"), HasSubstr("Arguments: secrets are not remembered"));
+}
+
 TEST_F(Record, SaysWhatIsWrongWithTheForm) {
   for (const auto& [key, wrong, message] :
        {std::tuple("delay", "5", "Delay: '5' is not a time"),

@@ -8,6 +8,7 @@
 #include "analysis/units.h"
 #include "app/workflow/reports/json_values.h"
 #include "app/workflow/reports/page.h"
+#include "storage/model/secrets.h"
 
 namespace warpsight {
 namespace {
@@ -65,7 +66,8 @@ std::string overhead_report(const OverheadRequest& request,
     return print(report);
   }
   Page page(options);
-  page.heading("Overhead of recording " + collector::command_line(request.program.words));
+  page.heading("Overhead of recording " +
+               collector::command_line(mask_secrets_in_words(request.program.words)));
   page.table(grid);
   page.paragraph(fmt::format(
       "{} at each level, interleaved. {}", format_count(std::ssize(none.times), "run"),

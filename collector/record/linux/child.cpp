@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "storage/model/secrets.h"
+
 namespace warpsight::collector {
 namespace {
 
@@ -134,7 +136,8 @@ Child::Child(const Program& program, const Environment& environment, const Watch
   if (cause != 0) {
     restore_signals();
     if (pid_ > 0) waitpid(pid_, nullptr, 0);
-    throw Error(words[0] + ": cannot run it: " + std::generic_category().message(cause));
+    throw Error(mask_secrets_in_words(words)[0] +
+                ": cannot run it: " + std::generic_category().message(cause));
   }
   if (output) {
     output_ = std::move(output->reader);

@@ -42,6 +42,13 @@ spool::Anchor OwnStream::anchor(const spool::Control& control) {
   return anchor;
 }
 
+bool OwnStream::move_to(Descriptor file) {
+  const std::scoped_lock lock(mutex_);
+  if (!file.copy_from(file_)) return false;
+  file_ = std::move(file);
+  return true;
+}
+
 void OwnStream::append(Type type, std::uint32_t value, std::string_view body) {
   const std::size_t padded = spool::whole_words(body.size());
   const spool::Header header{type, 0, static_cast<std::uint16_t>(1 + padded / spool::kWord), value};

@@ -31,6 +31,9 @@ class OwnStream {
   void note(std::string_view message, std::uint64_t count = 1);
   spool::Anchor anchor(const spool::Control& control);
 
+  // Goes on in a copy of its file. Says whether it could make that.
+  bool move_to(Descriptor file);
+
   // What has not reached a file.
   const std::string& unsaved() const { return unsaved_; }
 

@@ -7,9 +7,11 @@
 #include "collector/record/linux/gpu_sampler.h"
 #include "collector/record/linux/injection.h"
 #include "collector/record/linux/installation.h"
+#include "collector/record/linux/other_users.h"
 #include "collector/record/linux/spool.h"
 #include "collector/record/linux/torch_watch.h"
 #include "storage/model/run_facts.h"
+#include "storage/model/secrets.h"
 #include "storage/model/text.h"
 
 namespace warpsight::collector {
@@ -76,6 +78,7 @@ class Supervisor {
         child_(child),
         capture_(capture),
         watcher_(watcher),
+        other_users_(child.pid()),
         first_anchor_(own.anchor(control_)),
         stage_(capture.delay > 0 ? Stage::Waiting : Stage::Capturing) {}
 
@@ -88,17 +91,22 @@ class Supervisor {
       if (Clock::now() < next_chores) continue;
       next_chores = Clock::now() + kChorePeriod;
       do_chores();
+      look_for_other_users();
     }
     const spool::Moment ended{spool::ticks_now(control_)};
+    look_for_other_users();
     Ending ending = child_.reap();
     if (!ending.signal.empty() && stage_ < Stage::Over)
       own_.write(spool::Type::Death, ending.signal, ended);
     own_.fact(kExitStatusKey, ending.status);
+    own_.fact(kEndFact, static_cast<std::int64_t>(spool::nanos_on(CLOCK_REALTIME)));
     if (stage_ == Stage::Waiting) own_.warn("The program ended before the delay was over");
     wait_for_stragglers();
     do_chores();
     return ending;
   }
+
+  bool has_stopped_program() const { return stage_ == Stage::Stopping; }
 
  private:
   enum class Stage : std::uint8_t { Waiting, Capturing, Over, Stopping };
@@ -108,7 +116,13 @@ class Supervisor {
   }
 
   void drain() {
-    if (spool_.drain() || std::exchange(has_failed_to_save_, true)) return;
+    const bool is_saved = spool_.drain();
+    if (spool_.is_gone() && spool_.move_away(own_)) {
+      notice("the program removed the recording's folder, so it goes on in " +
+             spool_.folder().string());
+      return;
+    }
+    if (is_saved || std::exchange(has_failed_to_save_, true)) return;
     notice("warning: " + spool_.folder().string() +
            ": cannot write there; the program runs on, but events may be lost");
   }
@@ -160,6 +174,17 @@ class Supervisor {
     watcher_.on_counts(tally_.counts(nanos_per_tick, kLiveRows));
   }
 
+  void look_for_other_users() {
+    for (const OtherUsers::Process& process : other_users_.find_new()) {
+      // One that joined before it changed its user is still recorded.
+      if (spool_.writers().contains(process.pid)) continue;
+      own_.warn(fmt::format(
+          "'{}' ran as another user (uid {}), and so is not recorded; start 'warpsight record' as "
+          "that user",
+          mask_secrets(process.name), process.user));
+    }
+  }
+
   // Workers often end a moment after their parent. A daemon never does.
   void wait_for_stragglers() {
     const Clock::time_point deadline = Clock::now() + kWaitForStragglers;
@@ -179,6 +204,7 @@ class Supervisor {
   Child& child_;
   const Capture& capture_;
   const Watcher& watcher_;
+  OtherUsers other_users_;
   Clock::time_point started_ = Clock::now();
   spool::Anchor first_anchor_;
   spool::Ticks last_chores_ = 0;
@@ -190,7 +216,7 @@ class Supervisor {
 }  // namespace
 
 Recording record(const Program& program, const Capture& capture, const std::string& label,
-                 const fs::path& output, const Watcher& watcher) {
+                 const fs::path& output, const Watcher& watcher, const Facts& facts) {
   if (program.words.empty()) throw Error("give a program to run");
   check_makes_sense(capture);
   free_abandoned_memory();
@@ -198,6 +224,9 @@ Recording record(const Program& program, const Capture& capture, const std::stri
   std::optional<Child> child;
   std::vector<std::string> warnings;
   try {
+    for (const auto& [key, value] : facts) {
+      if (key == kJobFact) spool.name_job(std::get<std::string>(value));
+    }
     configure(*spool.control(), capture);
     Environment environment = environment_with(program.environment);
     warnings = add_injection(environment, capture, spool.memory());
@@ -207,16 +236,19 @@ Recording record(const Program& program, const Capture& capture, const std::stri
     throw;
   }
 
-  OwnStream own(spool.take_own_file(), fs::path(program.words[0]).filename().string(),
+  const std::vector<std::string> words = mask_secrets_in_words(program.words);
+  OwnStream own(spool.take_own_file(), fs::path(words[0]).filename().string(),
                 static_cast<std::uint32_t>(child->pid()));
   own.fact(spool::kLabelFact, label);
-  own.fact(spool::kCommandFact, command_line(program.words));
+  own.fact(spool::kCommandFact, command_line(words));
+  for (const auto& fact : facts)
+    std::visit([&](const auto& value) { own.fact(fact.first, value); }, fact.second);
   own.fact("recorded_at", time_of_day());
   own.fact("warpsight_version", WARPSIGHT_VERSION);
   own.fact("capture", words_for(capture));
   for (const std::string& warning : warnings) own.warn(warning);
 
-  Recording recording{.spool = spool.folder()};
+  Recording recording;
   {
     std::jthread sampler;
     if (capture.cuda && capture.samples)
@@ -227,8 +259,12 @@ Recording record(const Program& program, const Capture& capture, const std::stri
       torch_watch = std::jthread([&own, pid = child->pid()](const std::stop_token& stop) {
         watch_for_unhooked_torch(stop, pid, own);
       });
-    recording.ending = Supervisor(spool, own, *child, capture, watcher).supervise();
+    Supervisor supervisor(spool, own, *child, capture, watcher);
+    recording.ending = supervisor.supervise();
+    recording.was_stopped = supervisor.has_stopped_program();
   }
+  recording.spool = spool.folder();
+  recording.ran_out_of_room = spool.control()->broken_streams.load() > 0;
   // On a full disk the rings stay, and are read where they are.
   if (spool.drain()) {
     spool.write_last_words(own);

@@ -1,6 +1,8 @@
 #include "collector/record/linux/ring_reader.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 
 #include <fcntl.h>
 
@@ -32,12 +34,22 @@ std::uint64_t RingReader::copy_unsaved(std::string& bytes) const {
   return intact_from;
 }
 
-bool RingReader::save(const fs::path& stream_file, std::string& buffer) const {
+bool RingReader::save(const Descriptor& stream_file, std::string& buffer) const {
   const std::uint64_t from = copy_unsaved(buffer);
   if (buffer.empty()) return true;
-  if (!Descriptor::open(stream_file, O_WRONLY | O_CREAT).write_at(from, buffer)) return false;
+  if (!stream_file.write_at(from, buffer)) return false;
   state().mark_saved(from + buffer.size());
   return true;
+}
+
+bool RingReader::writers_pid_exists() const {
+  const auto pid = static_cast<pid_t>(writers_pid());
+  return pid > 0 && (kill(pid, 0) == 0 || errno == EPERM);
+}
+
+bool RingReader::has_writer() const {
+  const Lock lock = lock_on(path_);
+  return lock == Lock::Held || (lock == Lock::Unknown && writers_pid_exists());
 }
 
 }  // namespace warpsight::collector

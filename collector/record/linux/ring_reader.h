@@ -16,11 +16,14 @@ class RingReader {
   // Copies what the stream's file lacks, and returns its position in the stream.
   std::uint64_t copy_unsaved(std::string& bytes) const;
   // Says whether the ring is empty of all that it held before.
-  bool save(const fs::path& stream_file, std::string& buffer) const;
+  bool save(const Descriptor& stream_file, std::string& buffer) const;
 
   std::uint64_t saved() const { return state().saved.load(); }
   std::int64_t writers_pid() const { return state().pid; }
-  bool has_writer() const { return is_locked(path_); }
+  bool is_empty() const { return state().written.load() <= saved(); }
+  // By its lock, or by its pid where there are no locks.
+  bool has_writer() const;
+  bool writers_pid_exists() const;
   const fs::path& path() const { return path_; }
 
  private:

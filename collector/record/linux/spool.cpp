@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +55,11 @@ fs::path spool_folder_in(const Control& control) {
                      strnlen(control.spool_folder.data(), control.spool_folder.size()));
 }
 
+std::size_t most_open_streams() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / 2 : 0;
+}
+
 }  // namespace
 
 Spool Spool::create(const fs::path& output) {
@@ -75,8 +81,7 @@ Spool Spool::create(const fs::path& output) {
   // A file on disk can be shared too. It is only slower.
   if (!made.control_) made.control_ = make_control(made.memory_ = folder);
 
-  made.own_file_ = Descriptor::open(made.folder_ / (spool::kStreamPrefix + std::string("recorder")),
-                                    O_WRONLY | O_CREAT);
+  made.own_file_ = Descriptor::open(made.own_stream_file(), O_RDWR | O_CREAT);
   if (!made.control_ || !made.own_file_ ||
       (fallocate(made.own_file_.number(), FALLOC_FL_KEEP_SIZE, 0, 1 << 18) != 0 &&
        (errno == ENOSPC || errno == EDQUOT))) {
@@ -88,10 +93,12 @@ Spool Spool::create(const fs::path& output) {
 
   made.lock_ = Descriptor::open(made.memory_, O_RDONLY);
   made.lock_.lock_alone();
+  // Other nodes see only this lock.
+  made.own_file_.lock_alone();
   Control& control = *new (made.control_.get()) Control{.magic = 0};
   control.ticks_are_tsc = ticks_can_be_tsc();
   control.epoch_offset = spool::nanos_on(CLOCK_REALTIME) - spool::nanos_on(CLOCK_MONOTONIC);
-  folder.copy(control.spool_folder.data(), control.spool_folder.size() - 1);
+  made.publish_folder();
   std::atomic_ref(control.magic).store(spool::kSharedMagic);
   return made;
 }
@@ -111,6 +118,58 @@ fs::path Spool::stream_file(std::uint32_t number) const {
   return folder_ / (spool::kStreamPrefix + std::to_string(number));
 }
 
+fs::path Spool::own_stream_file() const {
+  return folder_ / (spool::kStreamPrefix + std::string("recorder"));
+}
+
+void Spool::name_job(std::string_view job) const {
+  Descriptor::open(folder_ / kJobFile, O_WRONLY | O_CREAT).write_at(0, job);
+}
+
+void Spool::publish_folder() {
+  spool::Path path{};
+  folder_.string().copy(path.data(), path.size() - 1);
+  control()->spool_folder = path;
+}
+
+bool Spool::save(std::uint32_t number, const RingReader& ring) {
+  if (const auto open = open_streams_.find(number); open != open_streams_.end())
+    return ring.save(open->second, buffer_);
+  const bool may_stay_open = open_streams_.size() < most_open_streams();
+  if (!may_stay_open && ring.is_empty()) return true;
+  Descriptor file = Descriptor::open(stream_file(number), O_RDWR | O_CREAT);
+  const bool is_saved = file && ring.save(file, buffer_);
+  if (file && may_stay_open) open_streams_[number] = std::move(file);
+  return is_saved;
+}
+
+bool Spool::is_gone() const {
+  return access(own_stream_file().c_str(), F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
+bool Spool::move_away(OwnStream& own) {
+  std::error_code unusable;
+  const fs::path temporary = fs::temp_directory_path(unusable);
+  std::string folder =
+      ((unusable ? "/tmp" : fs::absolute(temporary, unusable)) / folder_.stem()).string();
+  if (mkdtemp(folder.append(kSpoolEnding).data()) == nullptr) return false;
+  const fs::path old = std::exchange(folder_, folder);
+  left_folders_.push_back(old);
+  Descriptor own_file = Descriptor::open(own_stream_file(), O_RDWR | O_CREAT);
+  own_file.lock_alone();
+  bool is_whole = own.move_to(std::move(own_file)) && memory_ != old;
+  if (memory_ != old) fs::create_symlink(memory_, folder_ / kLinkToMemory, unusable);
+  for (auto& [number, file] : open_streams_) {
+    Descriptor copy = Descriptor::open(stream_file(number), O_RDWR | O_CREAT);
+    is_whole &= copy.copy_from(file);
+    file = std::move(copy);
+  }
+  publish_folder();
+  if (!is_whole || open_streams_.size() >= most_open_streams())
+    own.warn("The program removed the recording's folder, and events may be missing");
+  return true;
+}
+
 void Spool::find_new_rings() {
   if (!control_) return;
   while (announced_ < std::min(control()->streams.load(), kMostStreams))
@@ -127,7 +186,7 @@ void Spool::find_new_rings() {
 bool Spool::drain() {
   find_new_rings();
   bool is_all_saved = true;
-  for (const auto& [number, ring] : rings_) is_all_saved &= ring.save(stream_file(number), buffer_);
+  for (const auto& [number, ring] : rings_) is_all_saved &= save(number, ring);
   return is_all_saved;
 }
 
@@ -135,8 +194,12 @@ std::set<std::int64_t> Spool::release_finished_rings() {
   std::set<std::int64_t> pids;
   std::erase_if(rings_, [&](const auto& entry) {
     const RingReader& ring = entry.second;
-    const bool is_released = !ring.has_writer() && ring.save(stream_file(entry.first), buffer_) &&
-                             unlink(ring.path().c_str()) == 0;
+    // The locks of a network file system can fail the writer and still answer us.
+    const bool has_ended =
+        !ring.has_writer() &&
+        (ring.path().parent_path().parent_path() == kSharedMemory || !ring.writers_pid_exists());
+    const bool is_released = has_ended && save(entry.first, ring) &&
+                             (unlink(ring.path().c_str()) == 0 || errno == ENOENT);
     if (is_released) pids.insert(ring.writers_pid());
     return is_released;
   });
@@ -153,7 +216,8 @@ std::set<std::int64_t> Spool::writers() {
 }
 
 bool Spool::is_in_use() {
-  return is_locked(memory_) || !writers().empty();
+  return lock_on(memory_) == Lock::Held || lock_on(own_stream_file()) == Lock::Held ||
+         !writers().empty();
 }
 
 void Spool::count_new_records(spool::Tally& tally) const {
@@ -185,19 +249,27 @@ void Spool::remove_shared_memory() {
   for (const auto& entry : rings_) fs::remove(entry.second.path(), ignored);
   fs::remove(folder_ / kLinkToMemory, ignored);
   fs::remove(folder_ / spool::kControlFile, ignored);
+  for (const fs::path& left : left_folders_) {
+    fs::remove(left / kLinkToMemory, ignored);
+    fs::remove(left, ignored);
+  }
   rings_.clear();
   control_.reset();
   memory_.clear();
 }
 
 void Spool::remove() {
+  // NFS keeps a file that is open, under another name.
+  open_streams_.clear();
+  own_file_ = Descriptor();
   find_new_rings();
   remove_shared_memory();
   // Not remove_all: whatever else somebody has put there stays.
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
     const std::string name = entry.path().filename().string();
-    if (name.starts_with(spool::kStreamPrefix) || name.starts_with(spool::kRingPrefix))
+    if (name.starts_with(spool::kStreamPrefix) || name.starts_with(spool::kRingPrefix) ||
+        name == kJobFile)
       fs::remove(entry.path(), ignored);
   }
   fs::remove(folder_, ignored);
@@ -208,7 +280,7 @@ void free_abandoned_memory() {
   for (const fs::directory_entry& entry : fs::directory_iterator(kSharedMemory, ignored)) {
     if (!entry.path().filename().string().starts_with(kMemoryPrefix)) continue;
     const std::shared_ptr<char> control = open_control(entry.path());
-    if (!control || is_locked(entry.path())) continue;
+    if (!control || lock_on(entry.path()) != Lock::Free) continue;
     const fs::path folder = spool_folder_in(*reinterpret_cast<Control*>(control.get()));
     Spool spool(folder);
     if (spool.memory() == entry.path()) {

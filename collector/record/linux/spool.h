@@ -26,10 +26,17 @@ class Spool {
   // For the recorder's own stream, with room set aside in case the disk fills up.
   Descriptor take_own_file() { return std::move(own_file_); }
 
+  void name_job(std::string_view job) const;
+
   // Moves the contents of the rings to their files. Says whether all of it could be written.
   bool drain();
   // Drains and removes the rings of processes that have ended, and gives their pids.
   std::set<std::int64_t> release_finished_rings();
+  // Whether the folder has been removed or emptied, as by a program that clears its output folder.
+  bool is_gone() const;
+  // Goes on in the temporary folder, with all that the removed files held. Making the old folder
+  // again could fail the program's own rmdir or mkdir. Says whether it could.
+  bool move_away(OwnStream& own);
   // The processes that still have rings.
   std::set<std::int64_t> writers();
   bool is_in_use();
@@ -52,11 +59,17 @@ class Spool {
   Spool() = default;
   void find_new_rings();
   fs::path stream_file(std::uint32_t number) const;
+  fs::path own_stream_file() const;
+  bool save(std::uint32_t number, const RingReader& ring);
+  void publish_folder();
 
   fs::path folder_;
+  std::vector<fs::path> left_folders_;  // The program may have emptied them and no more.
   fs::path memory_;
   Descriptor lock_;
   Descriptor own_file_;
+  // Streams stay open, so that they outlive their names. There is a limit to how many.
+  std::map<std::uint32_t, Descriptor> open_streams_;
   std::shared_ptr<char> control_;
   std::map<std::uint32_t, RingReader> rings_;
   std::uint32_t announced_ = 0;

@@ -53,6 +53,18 @@ bool Descriptor::lock_alone() const {
   return flock(number_, LOCK_EX | LOCK_NB) == 0;
 }
 
+bool Descriptor::copy_from(const Descriptor& source) const {
+  std::string bytes(std::size_t{1} << 20, '\0');
+  for (std::uint64_t position = 0;;) {
+    const ssize_t count =
+        pread(source.number_, bytes.data(), bytes.size(), static_cast<off_t>(position));
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) return count == 0;
+    if (!write_at(position, {bytes.data(), static_cast<std::size_t>(count)})) return false;
+    position += static_cast<std::uint64_t>(count);
+  }
+}
+
 std::shared_ptr<char> map_file(const Descriptor& file, std::size_t size, bool is_writable) {
   if (file.size() < size) return nullptr;
   void* memory =
@@ -61,9 +73,13 @@ std::shared_ptr<char> map_file(const Descriptor& file, std::size_t size, bool is
   return {static_cast<char*>(memory), [size](char* bytes) { munmap(bytes, size); }};
 }
 
-bool is_locked(const fs::path& path) {
-  const Descriptor file = Descriptor::open(path, O_RDONLY);
-  return file && !file.lock_alone() && errno == EWOULDBLOCK;
+Lock lock_on(const fs::path& path) {
+  // NFS gives an exclusive lock only on a file that is open for writing.
+  Descriptor file = Descriptor::open(path, O_RDWR);
+  if (!file && errno == EISDIR) file = Descriptor::open(path, O_RDONLY);
+  if (!file) return Lock::Unknown;
+  if (file.lock_alone()) return Lock::Free;
+  return errno == EWOULDBLOCK ? Lock::Held : Lock::Unknown;
 }
 
 }  // namespace warpsight::collector

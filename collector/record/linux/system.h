@@ -36,6 +36,8 @@ class Descriptor {
   // These say whether they could.
   bool write_at(std::uint64_t position, std::string_view bytes) const;
   bool lock_alone() const;
+  // The bytes of `source` from its start, at the same positions.
+  bool copy_from(const Descriptor& source) const;
 
  private:
   int number_;
@@ -44,7 +46,8 @@ class Descriptor {
 // The first `size` bytes of a file, shared with all who map it. Null if that fails.
 std::shared_ptr<char> map_file(const Descriptor& file, std::size_t size, bool is_writable);
 
-// Whether some process holds a lock on the file or folder.
-bool is_locked(const fs::path& path);
+// Whether some process holds a lock on the file or folder. Some file systems have no locks.
+enum class Lock : std::uint8_t { Free, Held, Unknown };
+Lock lock_on(const fs::path& path);
 
 }  // namespace warpsight::collector
