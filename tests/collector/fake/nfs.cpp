@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): those of libc are reserved.
 extern "C" int flock(int file, int operation) noexcept {
   struct stat status {};
   if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {

@@ -10,6 +10,7 @@ namespace {
 
 TEST(Secrets, AreMaskedAndTheRestStays) {
   const std::string letters(34, 'a');
+  const std::string with_known_tokens = "a hf_" + letters + " --k=sk-" + letters;
   for (const auto& [text, masked] : std::vector<std::pair<std::string, std::string>>{
            {"a --token=x --lr 3", "a --token=*** --lr 3"},
            {"a --password 'x y' b", "a --password '***' b"},
@@ -35,7 +36,7 @@ TEST(Secrets, AreMaskedAndTheRestStays) {
             R"sh(python -c 'login(token="***", n=1); key = "***"')sh"},
            {"wandb login x; docker login -u me -p x h",
             "wandb login ***; docker login -u me -p *** h"},
-           {"a hf_" + letters + " --k=sk-" + letters, "a *** --k=***"}}) {
+           {with_known_tokens, "a *** --k=***"}}) {
     EXPECT_EQ(mask_secrets(text), masked);
     EXPECT_EQ(mask_secrets(masked), masked);
   }
