@@ -8,6 +8,10 @@
 #include "storage/model/run.h"
 #include "storage/sqlite/pages.h"
 
+namespace warpsight {
+struct SpilledRun;
+}
+
 namespace warpsight::db {
 
 inline constexpr std::string_view kEventColumns =
@@ -27,9 +31,12 @@ inline constexpr std::size_t kFirstValue = 8;
 }  // namespace event_column
 
 std::size_t event_count(std::span<const RunPtr> runs);
+std::size_t event_count(std::span<const SpilledRun> runs);
 
 // Calls `take` with each row of the table `event`, in order.
 void each_event_row(std::span<const RunPtr> runs, Progress& progress,
+                    const std::function<void(const sqlite::IntegerRow&)>& take);
+void each_event_row(std::span<const SpilledRun> runs, Progress& progress,
                     const std::function<void(const sqlite::IntegerRow&)>& take);
 
 }  // namespace warpsight::db

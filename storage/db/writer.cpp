@@ -1,9 +1,9 @@
-
-
+#include "storage/db/any_run.h"
 #include "storage/db/document.h"
 #include "storage/db/event_rows.h"
 #include "storage/db/mark_table.h"
 #include "storage/db/schema.h"
+#include "storage/db/spilled_document.h"
 #include "storage/model/text.h"
 #include "storage/sqlite/page_writer.h"
 
@@ -30,16 +30,18 @@ class Writer {
  public:
   explicit Writer(const sqlite::Database& database) : database_(database) {}
 
-  void write(const Run& run) {
-    const auto of_timeline = [&](Nanos Timeline::*member) {
-      return run.timeline ? MaybeNanos((*run.timeline).*member) : std::nullopt;
+  template <class AnyTimeline>
+  void write(const Run& run, const AnyTimeline* timeline) {
+    const auto of_timeline = [&](Nanos AnyTimeline::*member) {
+      return timeline ? MaybeNanos(timeline->*member) : std::nullopt;
     };
     insert("run", 10).run(run_, run.label, run.source, run.format, run.rank,
-                          of_timeline(&Timeline::origin), of_timeline(&Timeline::clock_base),
-                          of_timeline(&Timeline::wall), run.summary.cpu_self, run.summary.gpu_time);
+                          of_timeline(&AnyTimeline::origin), of_timeline(&AnyTimeline::clock_base),
+                          of_timeline(&AnyTimeline::wall), run.summary.cpu_self,
+                          run.summary.gpu_time);
     write_description(run);
     write_summary(run);
-    if (run.timeline) write_timeline(*run.timeline);
+    if (timeline) write_timeline(*timeline);
     ++run_;
   }
 
@@ -91,7 +93,8 @@ class Writer {
     }
   }
 
-  void write_timeline(const Timeline& timeline) {
+  template <class AnyTimeline>
+  void write_timeline(const AnyTimeline& timeline) {
     const FirstIds first = next_;
     Statement processes = insert("process", 7);
     for (const Process& process : timeline.processes) {
@@ -124,7 +127,7 @@ class Writer {
     }
     Statement counters = insert("counter", 5);
     Statement samples = insert("counter_sample", 3);
-    for (const Counter& counter : timeline.counters) {
+    for (const auto& counter : timeline.counters) {
       for (const Counter::Sample& sample : counter.samples)
         samples.run(next_.counter, sample.time, sample.value);
       counters.run(next_.counter++, run_, file_id(first.process, counter.process), counter.name,
@@ -147,8 +150,9 @@ class Writer {
   FirstIds next_;
 };
 
-void write_all_but_events(const sqlite::Database& database, std::span<const RunPtr> runs,
-                          const Progress& progress) {
+template <class AnyRun>
+void write_all_but_events(const sqlite::Database& database, std::span<const AnyRun> runs,
+                          std::span<const RunPtr> marked, const Progress& progress) {
   // Large pages are quicker, but each table takes at least one.
   database.execute(event_count(runs) > 100'000 ? "PRAGMA page_size = 32768"
                                                : "PRAGMA page_size = 4096");
@@ -159,23 +163,34 @@ void write_all_but_events(const sqlite::Database& database, std::span<const RunP
   database.execute(kTables);
   database.execute(kViews);
   Writer writer(database);
-  for (const RunPtr& run : runs) {
+  for (const AnyRun& run : runs) {
     progress.check();
-    writer.write(*run);
+    writer.write(description_of(run), timeline_of(run));
   }
-  write_marks(database, runs);
+  write_marks(database, marked);
   database.execute("COMMIT");
+}
+
+template <class AnyRun>
+void write_file(std::span<const AnyRun> runs, std::span<const RunPtr> marked,
+                const std::filesystem::path& path, Progress& progress) {
+  const sqlite::Database database = sqlite::Database::create(path);
+  write_all_but_events(database, runs, marked, progress);
+  sqlite::PageWriter events(database, "event");
+  each_event_row(runs, progress, [&](const sqlite::IntegerRow& row) { events.add(row); });
+  events.finish();
 }
 
 }  // namespace
 
 void write_document(std::span<const RunPtr> runs, const std::filesystem::path& path,
                     Progress& progress) {
-  const sqlite::Database database = sqlite::Database::create(path);
-  write_all_but_events(database, runs, progress);
-  sqlite::PageWriter events(database, "event");
-  each_event_row(runs, progress, [&](const sqlite::IntegerRow& row) { events.add(row); });
-  events.finish();
+  write_file(runs, runs, path, progress);
+}
+
+void write_document(std::span<const SpilledRun> runs, const std::filesystem::path& path,
+                    Progress& progress) {
+  write_file(runs, {}, path, progress);
 }
 
 }  // namespace warpsight::db

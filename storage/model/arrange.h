@@ -1,7 +1,8 @@
 #pragma once
 
+#include "storage/model/linking.h"
 #include "storage/model/progress.h"
-#include "storage/model/timeline.h"
+#include "storage/model/spilled_timeline.h"
 
 namespace warpsight {
 
@@ -9,9 +10,14 @@ namespace warpsight {
 // Linear for events that come in a few sorted runs, as profilers write them; n log n at worst.
 Column<EventId, EventId> arrange_in_tracks(Timeline& timeline, Column<EventId, ThreadId> thread_of,
                                            Progress& progress);
+// The same order, by an external sort. `correlations` must be in the order of their events, and are
+// given the new ids.
+void arrange_in_tracks(SpilledTimeline& timeline, SpilledColumn<EventId, ThreadId> thread_of,
+                       SpilledList<Correlation>& correlations, Progress& progress);
 
 // Gives each host event, and each GPU-side range, the innermost event around it as its parent.
 // Of two events that cross, neither is the parent of the other.
-void nest_events(Timeline& timeline);
+template <class AnyTimeline>
+void nest_events(AnyTimeline& timeline);
 
 }  // namespace warpsight

@@ -1,11 +1,14 @@
 #include "storage/model/checks.h"
 
+#include "storage/model/spilled_timeline.h"
+
 namespace warpsight {
 
 // Work on one stream runs in order. Neighbours can overlap a little, and the branches of a graph
 // more, so an event is suspect only when it outlasts many later ones and dwarfs them all together.
 // A merely slow kernel, such as a collective that waits, holds its stream back and is not reported.
-void check_durations(const Timeline& timeline, Diagnostics& diagnostics) {
+template <class AnyTimeline>
+void check_durations(const AnyTimeline& timeline, Diagnostics& diagnostics) {
   constexpr std::size_t kOutlasted = 20;
   constexpr Nanos kDwarfs = 100;
   for (const Track& track : timeline.tracks) {
@@ -25,5 +28,8 @@ void check_durations(const Timeline& timeline, Diagnostics& diagnostics) {
     }
   }
 }
+
+template void check_durations(const Timeline&, Diagnostics&);
+template void check_durations(const SpilledTimeline&, Diagnostics&);
 
 }  // namespace warpsight

@@ -6,6 +6,7 @@
 namespace warpsight {
 
 // Reports GPU work whose duration cannot be right. The duration is kept as the source gave it.
-void check_durations(const Timeline& timeline, Diagnostics& diagnostics);
+template <class AnyTimeline>
+void check_durations(const AnyTimeline& timeline, Diagnostics& diagnostics);
 
 }  // namespace warpsight

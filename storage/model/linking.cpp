@@ -2,17 +2,15 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 
+#include "storage/model/any_timeline.h"
 #include "storage/model/lost_kernels.h"
-#include "storage/model/merge_runs.h"
-#include "storage/model/parallel.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
 namespace {
 
-using Correlations = Column<std::size_t, Correlation>;
+using Places = IdRange<std::size_t>;  // In a list of correlations.
 
 auto key_of(const Correlation& correlation) {
   return std::uint64_t{correlation.scope} << 32 | correlation.id;
@@ -30,7 +28,8 @@ std::string_view label_of(const Process& process) {
 
 // Merged ranks count correlation ids apart, so each label that a host process shares with a GPU
 // becomes a scope.
-void scope_by_label(const Timeline& timeline, Correlations& correlations) {
+template <class AnyTimeline, class Correlations>
+void scope_by_label(const AnyTimeline& timeline, Correlations& correlations) {
   struct Label {
     bool on_host = false;
     bool on_gpu = false;
@@ -49,44 +48,86 @@ void scope_by_label(const Timeline& timeline, Correlations& correlations) {
     if (label.on_host && label.on_gpu) label.scope = ++shared;
   }
   if (shared < 2) return;
-  for (Correlation& correlation : correlations) {
-    if (correlation.scope == 0)
-      correlation.scope = label_of_track[index_of(timeline.track_of(correlation.event))]->scope;
+  for (std::size_t i = 0; i < correlations.size(); ++i) {
+    Correlation correlation = correlations[i];
+    if (correlation.scope != 0) continue;
+    correlation.scope = label_of_track[index_of(timeline.track_of(correlation.event))]->scope;
+    correlations[i] = correlation;
   }
 }
 
 // Of the calls that share an id, the last to start before the work does.
-EventId likeliest_call(const Timeline& timeline, std::span<const Correlation> calls, EventId work) {
-  const auto after = std::ranges::partition_point(calls, [&](const Correlation& call) {
-    return timeline.start(call.event) <= timeline.start(work);
+template <class AnyTimeline, class Correlations>
+EventId likeliest_call(const AnyTimeline& timeline, const Correlations& calls, Places candidates,
+                       EventId work) {
+  if (candidates.size() == 1) return calls[candidates.first].event;
+  const std::size_t after = partition_point(candidates, [&](std::size_t call) {
+    return timeline.start(calls[call].event) <= timeline.start(work);
   });
-  return (after == calls.begin() ? after : after - 1)->event;
+  return calls[after == candidates.first ? after : after - 1].event;
 }
 
-bool in_one_process(const Timeline& timeline, std::span<const Correlation> calls) {
-  const auto process_of = [&](const Correlation& call) {
-    return timeline.thread(timeline.track(timeline.track_of(call.event))).process;
+template <class AnyTimeline, class Correlations>
+bool in_one_process(const AnyTimeline& timeline, const Correlations& calls, Places candidates) {
+  const auto process_of = [&](std::size_t call) {
+    return timeline.thread(timeline.track(timeline.track_of(calls[call].event))).process;
   };
-  return std::ranges::all_of(
-      calls, [&](const Correlation& call) { return process_of(call) == process_of(calls[0]); });
+  for (const std::size_t call : candidates) {
+    if (process_of(call) != process_of(candidates.first)) return false;
+  }
+  return true;
 }
 
-EventId first_from(const Timeline& timeline, const Track& track, Nanos time) {
-  const Nanos* starts = timeline.events.start.begin();
-  const Nanos* found =
-      std::lower_bound(starts + track.events.first, starts + track.events.last, time);
-  const auto event = id_at<EventId>(static_cast<std::size_t>(found - starts));
-  return track.events.contains(event) ? event : kNoEvent;
+// Both lists are sorted by key. Returns which host events have work.
+template <class AnyTimeline, class Correlations>
+auto join_by_key(AnyTimeline& timeline, const Correlations& calls, const Correlations& works,
+                 std::size_t host_end, Diagnostics& diagnostics) {
+  auto has_work = new_bits(timeline, host_end);
+  std::size_t call = 0;
+  for (std::size_t work = 0; work != works.size();) {
+    const auto key = key_of(works[work]);
+    while (call != calls.size() && key_of(calls[call]) < key) ++call;
+    const std::size_t first_call = call;
+    while (call != calls.size() && key_of(calls[call]) == key) ++call;
+    const Places candidates{first_call, call};
+    const bool ambiguous = candidates.size() > 1 && !in_one_process(timeline, calls, candidates);
+    bool is_work = false;  // A sync marker alone is none.
+    for (; work != works.size() && key_of(works[work]) == key; ++work) {
+      const EventId event = works[work].event;
+      is_work = is_work || is_gpu_work(timeline.kind(event));
+      if (candidates.size() > 0) {
+        timeline.events.parent[event] = likeliest_call(timeline, calls, candidates, event);
+      } else if (!calls.empty() && is_gpu_work(timeline.kind(event))) {
+        diagnostics.add(Trouble::KernelWithoutLaunch,
+                        "GPU work has no launch in the trace, so it belongs to no op",
+                        timeline.name(event));
+      }
+      if (ambiguous) {
+        diagnostics.add(
+            Trouble::AmbiguousLaunch,
+            "Launches of several processes share an id; GPU work went to the latest before it",
+            timeline.name(event));
+      }
+    }
+    if (!is_work) continue;
+    for (const std::size_t candidate : candidates) {
+      has_work[index_of(calls[candidate].event)] = true;
+      const EventId outer = timeline.parent(calls[candidate].event);
+      if (outer != kNoEvent) has_work[index_of(outer)] = true;
+    }
+  }
+  return has_work;
 }
 
 }  // namespace
 
-void link_launches(Timeline& timeline, Correlations correlations, Diagnostics& diagnostics) {
+template <class AnyTimeline, class Correlations>
+void link_launches(AnyTimeline& timeline, Correlations correlations, Diagnostics& diagnostics) {
   scope_by_label(timeline, correlations);
   // The calls stay where they are, which saves memory at its peak.
   Correlations calls = std::move(correlations);
   std::size_t call_count = 0;
-  Correlations works;
+  Correlations works = new_column<std::size_t, Correlation>(timeline);
   std::size_t host_end = 0;
   for (const Track& track : timeline.tracks) {
     if (track.role == TrackRole::Host) host_end = track.events.last;
@@ -98,51 +139,20 @@ void link_launches(Timeline& timeline, Correlations correlations, Diagnostics& d
     if ((is_gpu_work(kind) || kind == Kind::Sync) && !on_host) works.push_back(correlation);
   }
   calls.shorten_to(call_count);
-  parallel_for(2, [&](std::size_t which) {
+  share_work(timeline, 2, [&](std::size_t which) {
     Correlations& list = which == 0 ? calls : works;
-    sort_by_merging_runs(list.begin(), list.end(), [&](const Correlation& a, const Correlation& b) {
+    sort_list(list, [&](const Correlation& a, const Correlation& b) {
       return key_of(a) != key_of(b) ? key_of(a) < key_of(b)
                                     : timeline.start(a.event) < timeline.start(b.event);
     });
   });
 
-  std::vector<bool> has_work(host_end);
-  const Correlation* call = calls.begin();
-  for (const Correlation* work = works.begin(); work != works.end();) {
-    const auto key = key_of(*work);
-    while (call != calls.end() && key_of(*call) < key) ++call;
-    const Correlation* first_call = call;
-    while (call != calls.end() && key_of(*call) == key) ++call;
-    const std::span<const Correlation> candidates(first_call, call);
-    const bool ambiguous = candidates.size() > 1 && !in_one_process(timeline, candidates);
-    bool is_work = false;  // A sync marker alone is none.
-    for (; work != works.end() && key_of(*work) == key; ++work) {
-      is_work = is_work || is_gpu_work(timeline.kind(work->event));
-      if (!candidates.empty()) {
-        timeline.events.parent[work->event] = likeliest_call(timeline, candidates, work->event);
-      } else if (!calls.empty() && is_gpu_work(timeline.kind(work->event))) {
-        diagnostics.add(Trouble::KernelWithoutLaunch,
-                        "GPU work has no launch in the trace, so it belongs to no op",
-                        timeline.name(work->event));
-      }
-      if (ambiguous) {
-        diagnostics.add(
-            Trouble::AmbiguousLaunch,
-            "Launches of several processes share an id; GPU work went to the latest before it",
-            timeline.name(work->event));
-      }
-    }
-    if (!is_work) continue;
-    for (const Correlation& candidate : candidates) {
-      has_work[index_of(candidate.event)] = true;
-      const EventId outer = timeline.parent(candidate.event);
-      if (outer != kNoEvent) has_work[index_of(outer)] = true;
-    }
-  }
+  const auto has_work = join_by_key(timeline, calls, works, host_end, diagnostics);
   report_lost_kernels(timeline, calls, has_work, diagnostics);
 }
 
-void link_flows(Timeline& timeline, const std::vector<FlowRecord>& flows) {
+template <class AnyTimeline, class Flows>
+void link_flows(AnyTimeline& timeline, const Flows& flows) {
   if (flows.empty()) return;
   std::vector<std::vector<const Track*>> tracks_of(timeline.threads.size());
   for (const Track& track : timeline.tracks) tracks_of[index_of(track.thread)].push_back(&track);
@@ -150,10 +160,10 @@ void link_flows(Timeline& timeline, const std::vector<FlowRecord>& flows) {
     if (end.time < -kMaxTime || end.time > kMaxTime) return kNoEvent;
     const Nanos time = end.time - (timeline.origin - timeline.clock_base);
     for (const Track* track : tracks_of[index_of(end.thread)]) {
-      const EventId following = first_from(timeline, *track, time);
+      const EventId following = find_first_from(timeline, *track, time);
       // Writers aim at an event by giving its start, which its first child may share.
       if (following != kNoEvent && (next || timeline.start(following) == time)) return following;
-      const EventId around = timeline.innermost_around(*track, {time, time});
+      const EventId around = find_innermost_around(timeline, *track, {time, time});
       if (around != kNoEvent) return around;
     }
     return kNoEvent;
@@ -166,5 +176,10 @@ void link_flows(Timeline& timeline, const std::vector<FlowRecord>& flows) {
     }
   }
 }
+
+template void link_launches(Timeline&, Column<std::size_t, Correlation>, Diagnostics&);
+template void link_launches(SpilledTimeline&, SpilledList<Correlation>, Diagnostics&);
+template void link_flows(Timeline&, const std::vector<FlowRecord>&);
+template void link_flows(SpilledTimeline&, const SpilledList<FlowRecord>&);
 
 }  // namespace warpsight

@@ -29,10 +29,11 @@ struct FlowRecord {
 
 // Makes each piece of GPU work a child of the API call with its correlation id, and reports those
 // of both that have no partner.
-void link_launches(Timeline& timeline, Column<std::size_t, Correlation> correlations,
-                   Diagnostics& diagnostics);
+template <class AnyTimeline, class Correlations>
+void link_launches(AnyTimeline& timeline, Correlations correlations, Diagnostics& diagnostics);
 
 // Finds the events at the ends of each arrow. An arrow with nothing at one end is left out.
-void link_flows(Timeline& timeline, const std::vector<FlowRecord>& flows);
+template <class AnyTimeline, class Flows>
+void link_flows(AnyTimeline& timeline, const Flows& flows);
 
 }  // namespace warpsight

@@ -1,8 +1,8 @@
 #include "storage/model/lost_kernels.h"
 
 #include <algorithm>
-#include <unordered_map>
 
+#include "storage/model/any_timeline.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
@@ -11,7 +11,8 @@ namespace {
 // Copies and memsets of no bytes rightly leave no GPU work, so they are not among these.
 enum class Launch : std::uint8_t { None, Kernel, Graph };
 
-std::vector<Launch> launches_by_symbol(const Timeline& timeline) {
+template <class AnyTimeline>
+std::vector<Launch> launches_by_symbol(const AnyTimeline& timeline) {
   std::vector<Launch> launches;
   launches.reserve(timeline.symbols.size());
   for (const Symbol& symbol : timeline.symbols) {
@@ -26,7 +27,8 @@ std::vector<Launch> launches_by_symbol(const Timeline& timeline) {
 }
 
 // Launches made while a stream is captured into a graph do not run then.
-std::vector<Interval> graph_captures(const Timeline& timeline) {
+template <class AnyTimeline>
+std::vector<Interval> graph_captures(const AnyTimeline& timeline) {
   enum class Edge { None, Begin, End };
   std::vector<Edge> edges;
   for (const Symbol& symbol : timeline.symbols) {
@@ -52,30 +54,36 @@ bool is_inside(const std::vector<Interval>& sorted, Nanos time) {
 }
 
 // The median over the graph launches that have kernels, or 1 if none has.
-std::int64_t usual_kernels_of_a_graph(const Timeline& timeline,
+template <class AnyTimeline>
+std::int64_t usual_kernels_of_a_graph(const AnyTimeline& timeline,
                                       const std::vector<Launch>& launches) {
-  std::unordered_map<EventId, std::int64_t> kernels;
+  auto calls = new_column<std::size_t, EventId>(timeline);  // One for each kernel.
   for (const Track& track : timeline.tracks) {
     if (track.role != TrackRole::Stream) continue;
     for (const EventId work : track.events) {
       const EventId call = timeline.parent(work);
       if (call != kNoEvent && timeline.kind(work) == Kind::Kernel &&
           launches[index_of(timeline.events.symbol[call])] == Launch::Graph)
-        ++kernels[call];
+        calls.push_back(call);
     }
   }
-  if (kernels.empty()) return 1;
-  std::vector<std::int64_t> counts;
-  counts.reserve(kernels.size());
-  for (const auto& [call, count] : kernels) counts.push_back(count);
-  std::ranges::sort(counts);
+  if (calls.empty()) return 1;
+  sort_list(calls, std::less<>());
+  auto counts = new_column<std::size_t, std::int64_t>(timeline);
+  EventId previous = kNoEvent;
+  for (const EventId call : calls) {
+    if (std::exchange(previous, call) != call) counts.push_back(0);
+    counts[counts.size() - 1] = counts[counts.size() - 1] + 1;
+  }
+  sort_list(counts, std::less<>());
   return counts[counts.size() / 2];
 }
 
 }  // namespace
 
-void report_lost_kernels(const Timeline& timeline, const Column<std::size_t, Correlation>& calls,
-                         const std::vector<bool>& has_work, Diagnostics& diagnostics) {
+template <class AnyTimeline, class Correlations, class Bits>
+void report_lost_kernels(const AnyTimeline& timeline, const Correlations& calls,
+                         const Bits& has_work, Diagnostics& diagnostics) {
   const std::vector<Launch> launches = launches_by_symbol(timeline);
   const auto launch_of = [&](EventId call) {
     return call == kNoEvent ? Launch::None : launches[index_of(timeline.events.symbol[call])];
@@ -100,5 +108,10 @@ void report_lost_kernels(const Timeline& timeline, const Column<std::size_t, Cor
                     timeline.name(call.event), graph_kernels);
   }
 }
+
+template void report_lost_kernels(const Timeline&, const Column<std::size_t, Correlation>&,
+                                  const std::vector<bool>&, Diagnostics&);
+template void report_lost_kernels(const SpilledTimeline&, const SpilledList<Correlation>&,
+                                  const SpilledList<bool>&, Diagnostics&);
 
 }  // namespace warpsight

@@ -6,6 +6,7 @@
 
 #include "storage/model/arrange.h"
 #include "storage/model/checks.h"
+#include "storage/model/event_times.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
@@ -18,65 +19,6 @@ template <class... Ids>
 std::string key_of(Ids... ids) {
   const std::array numbers = {static_cast<std::uint32_t>(ids)...};
   return {reinterpret_cast<const char*>(numbers.data()), sizeof numbers};
-}
-
-// CUPTI leaves both times at zero when it could not measure a record.
-bool looks_untimed(const Timeline& timeline, EventId event) {
-  return timeline.start(event) == 0 && timeline.duration(event) == 0 &&
-         !timeline.has_flag(event, kInstant | kUnclosed | kUntimed);
-}
-
-// Finds the origin, counts all times from it, and ends the events that were left open.
-// `extent` is that of the events that were left out.
-void settle_times(Timeline& timeline, Extent extent, Diagnostics& diagnostics) {
-  Events& events = timeline.events;
-  std::vector<EventId> at_zero;
-  double total_duration = 0;
-  for (const EventId event : timeline.all_events()) {
-    total_duration += static_cast<double>(timeline.duration(event));
-    if (timeline.has_flag(event, kProfilerMark | kUntimed)) continue;
-    if (looks_untimed(timeline, event)) {
-      at_zero.push_back(event);
-    } else {
-      extent.add(timeline.start(event), timeline.end(event));
-    }
-  }
-  if (!extent.empty() && extent.first > 0) {
-    for (const EventId event : at_zero) {
-      events.flags[event] |= kUntimed;
-      diagnostics.add(Trouble::Untimed, "Events have no time; they count as calls only",
-                      timeline.name(event));
-    }
-  } else if (!at_zero.empty()) {
-    extent.add(0, 0);
-  }
-  if (extent.empty()) {
-    for (const Counter& counter : timeline.counters) {
-      for (const Counter::Sample& sample : counter.samples) extent.add(sample.time, sample.time);
-    }
-  }
-  if (extent.empty()) extent.add(0, 0);
-
-  timeline.wall = extent.last - extent.first;
-  timeline.origin = timeline.clock_base + extent.first;
-  for (const EventId event : timeline.all_events()) {
-    events.start[event] =
-        timeline.has_flag(event, kUntimed) ? 0 : timeline.start(event) - extent.first;
-    if (timeline.has_flag(event, kUnclosed)) {
-      events.duration[event] =
-          std::clamp<Nanos>(timeline.wall - timeline.start(event), 0, kMaxDuration);
-      total_duration += static_cast<double>(timeline.duration(event));
-      diagnostics.add(Trouble::Unclosed, "Events never end; they run to the end of the trace",
-                      timeline.name(event));
-    }
-  }
-  if (total_duration > static_cast<double>(kMaxTime) || timeline.wall > kMaxTime) {
-    throw Error("its times add up to more than 146 years, so they cannot be in the expected unit");
-  }
-  for (Counter& counter : timeline.counters) {
-    for (Counter::Sample& sample : counter.samples) sample.time -= extent.first;
-    std::ranges::stable_sort(counter.samples, {}, &Counter::Sample::time);
-  }
 }
 
 // A process with a stream is a GPU. Its number is in its events' arguments, or else it is its pid.
@@ -131,20 +73,11 @@ void RunBuilder::add(const EventRecord& event) {
     throw Error(std::string("it has more than four billion events; ") + kHowToOpenAPart);
   if ((index_of(id) + 1) % kEventsPerMemoryCheck == 0) require_memory_to_finish(index_of(id), -1);
   Events& events = timeline_.events;
-  events.start.push_back(event.start);
-  events.duration.push_back((event.flags & kUnclosed) != 0 ? 0 : event.duration);
+  append_times(events, event, timeline_, run_.diagnostics);
   events.symbol.push_back(event.symbol);
   events.args.push_back(event.args);
-  events.flags.push_back(event.flags);
   thread_of_.push_back(event.thread);
   if (event.correlation != 0) correlate(event, id);
-  if (!has_possible_time(event)) {
-    events.start[id] = events.duration[id] = 0;
-    events.flags[id] = static_cast<std::uint8_t>((event.flags & ~kUnclosed) | kUntimed);
-    run_.diagnostics.add(Trouble::SuspectDuration,
-                         "Events have a negative or impossible time; they count as calls only",
-                         timeline_.name(id));
-  }
 }
 
 // Nearly all ids have 32 bits. The upper half of one that has more makes a scope of its own.
@@ -157,10 +90,7 @@ void RunBuilder::correlate(const EventRecord& event, EventId id) {
 
 void RunBuilder::add_sample(ProcessId process, std::string_view counter, std::string_view series,
                             Counter::Sample sample) {
-  if (sample.time < -kMaxTime || sample.time > kMaxTime) {
-    run_.diagnostics.add(Trouble::Dropped, "Counter samples have an impossible time", counter);
-    return;
-  }
+  if (!has_possible_time(sample, counter, run_.diagnostics)) return;
   const std::string key = key_of(process, counter.size()).append(counter).append(series);
   const std::size_t index = index_of(counter_keys_.intern(key));
   if (index == timeline_.counters.size()) {

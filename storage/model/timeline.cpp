@@ -1,7 +1,8 @@
 #include "storage/model/timeline.h"
 
-#include <algorithm>
 #include <array>
+
+#include "storage/model/track_search.h"
 
 namespace warpsight {
 namespace {
@@ -24,20 +25,11 @@ std::optional<TrackRole> role_named(std::string_view name) {
 }
 
 TrackId Timeline::track_of(EventId event) const {
-  const auto found = std::ranges::partition_point(
-      tracks, [event](const Track& before) { return before.events.last <= index_of(event); });
-  return id_at<TrackId>(static_cast<std::size_t>(found - tracks.begin()));
+  return find_track(tracks, event);
 }
 
 EventId Timeline::innermost_around(const Track& on, Interval span) const {
-  const Nanos* starts = events.start.begin();
-  const Nanos* after =
-      std::upper_bound(starts + on.events.first, starts + on.events.last, span.begin);
-  if (after == starts + on.events.first) return kNoEvent;
-  // Whatever covers the span is the last event to start by then, or one of its ancestors.
-  auto event = id_at<EventId>(static_cast<std::size_t>(after - starts) - 1);
-  while (on.events.contains(event) && end(event) < span.end) event = parent(event);
-  return on.events.contains(event) ? event : kNoEvent;
+  return find_innermost_around(*this, on, span);
 }
 
 }  // namespace warpsight
