@@ -10,34 +10,33 @@
 #include "analysis/compare/recorded_side.h"
 #include "analysis/units.h"
 #include "app/cli/diff_command.h"
+#include "app/workflow/closing_table.h"
 #include "app/workflow/record.h"
 #include "app/workflow/record_sides.h"
 #include "app/workflow/reports/collector_reports.h"
 #include "app/workflow/reports/diff_report.h"
 #include "app/workflow/save.h"
+#include "app/workflow/save_spool.h"
 
 namespace warpsight::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kRowsAfterRecording = 10;
-
 // Standard output belongs to the program, so this goes with the warnings.
-void say_short_table(const RunPtr& run, Console& console) {
-  if (run->timeline->size() == 0) return;
-  std::istringstream lines(
-      table_report({{0, {run, op_table(*run)}}}, {.limit = kRowsAfterRecording}));
+void say_short_table(const SpilledRun& run, Console& console) {
+  if (run.timeline.size() == 0) return;
+  std::istringstream lines(closing_table(run));
   console.say("");
   for (std::string line; std::getline(lines, line);)
     console.say(line.substr(0, line.find("; --limit")));
 }
 
 // What all ranks have in common is said once.
-void say_diagnostics(const std::vector<RunPtr>& runs, Console& console) {
+void say_diagnostics(const std::vector<SpilledRun>& runs, Console& console) {
   std::vector<std::string> said;
-  for (const RunPtr& run : runs) {
-    for (const Diagnostic& diagnostic : run->diagnostics.all()) {
+  for (const SpilledRun& spilled : runs) {
+    for (const Diagnostic& diagnostic : spilled.run.diagnostics.all()) {
       const std::string line =
           fmt::format("warpsight: {}: {}",
                       severity_of(diagnostic.trouble) == Severity::Info ? "note" : "warning",
@@ -47,29 +46,34 @@ void say_diagnostics(const std::vector<RunPtr>& runs, Console& console) {
   }
 }
 
+void say_what_was_written(std::int64_t events, std::int64_t runs, const fs::path& output,
+                          Console& console) {
+  console.say(fmt::format("Wrote {}{} to {}", format_count(events, "event"),
+                          runs > 1 ? " of " + format_count(runs, "run") : "", output.string()));
+}
+
 void say_what_was_written(const std::vector<RunPtr>& runs, const fs::path& output,
                           Console& console) {
   std::int64_t events = 0;
   for (const RunPtr& run : runs) events += static_cast<std::int64_t>(run->timeline->size());
-  console.say(fmt::format("Wrote {}{} to {}", format_count(events, "event"),
-                          runs.size() > 1 ? " of " + format_count(std::ssize(runs), "run") : "",
-                          output.string()));
+  say_what_was_written(events, std::ssize(runs), output, console);
 }
 
 void save_spool(const fs::path& spool, const fs::path& output, const Options& options,
                 Console& console) {
-  const bool is_running = collector::is_in_use(spool);
+  const spool::Part part{options.scope.from, options.scope.to};
   console.cancel_on_interrupt();
   try {
-    const std::vector<RunPtr> runs = read_recorded_runs(spool, console.progress());
-    if (!options.recording.is_quiet) say_short_table(runs[0], console);
-    say_diagnostics(runs, console);
-    if (is_running) {
-      save_runs(runs, output, console.progress());
-    } else {
-      save_recording(runs, spool, output, console.progress());
+    const SavedSpool saved = warpsight::save_spool(spool, output, part, console.progress());
+    try {
+      if (!options.recording.is_quiet) say_short_table(saved.runs[0], console);
+    } catch (const std::bad_alloc&) {
+      console.say("warpsight: there is not enough memory for the table");
     }
-    say_what_was_written(runs, output, console);
+    say_diagnostics(saved.runs, console);
+    say_what_was_written(saved.event_count(), std::ssize(saved.runs), output, console);
+    if (!part.is_whole())
+      console.say("warpsight: the whole recording is kept. " + how_to_recover(spool));
   } catch (const Cancelled&) {
     console.say("warpsight: the recording is kept. " + how_to_recover(spool));
     throw;

@@ -58,11 +58,15 @@ CLI::Validator not_negative() {
           ""};
 }
 
-void add_scope(CLI::App& command, Options& options) {
-  add_optional(command, "--run", options.run, "Only this run")->type_name("INDEX|LABEL");
+void add_time_range(CLI::App& command, Options& options) {
   add_time(command, "--from", options.scope.from,
            "Only events that start this long after the first, or later");
   add_time(command, "--to", options.scope.to, "Only events that start before this");
+}
+
+void add_scope(CLI::App& command, Options& options) {
+  add_optional(command, "--run", options.run, "Only this run")->type_name("INDEX|LABEL");
+  add_time_range(command, options);
   add_optional(command, "--step", options.scope.step,
                "Only this step, as analyze numbers them, and the GPU work that it launched")
       ->type_name("N");
@@ -241,13 +245,14 @@ void add_collector_commands(CLI::App& app, Options& options) {
       ->needs("--duration");
   add_program(record, recording);
 
-  CLI::App& recover =
-      add_with_output(app, options, "recover", "Save a recording whose recorder was killed");
+  CLI::App& recover = add_with_output(app, options, "recover",
+                                      "Save a recording that was not saved, or a part of it");
   recover
       .add_option_function<std::string>(
           "PATH", [&options](const std::string& path) { options.inputs = {path}; },
           "The file that record was to write, or the spool beside it")
       ->required();
+  add_time_range(recover, options);
   for (CLI::App* command : {&record, &recover})
     command->add_flag("-q,--quiet", recording.is_quiet, "Leave out the table");
 

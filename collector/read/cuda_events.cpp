@@ -51,24 +51,23 @@ class CudaReader {
     key_.assign(reinterpret_cast<const char*>(&header), sizeof header)
         .append(reinterpret_cast<const char*>(&place), sizeof place)
         .append(details);
+    forget_if_full(looks_);
     const auto [entry, is_new] = looks_.try_emplace(key_);
     if (is_new) entry->second = make();
     return entry->second;
   }
 
-  ArgSetId set_of(ArgsWriter& args) {
-    ArgsStore& store = draft_.builder().args();
-    return store.set_of(args.store(store));
-  }
+  ArgSetId set_of(ArgsWriter& args) { return draft_.builder().arguments(args).set; }
 
   Look look_of_call(const Header& header, const Call& call) {
-    RunBuilder& builder = draft_.builder();
+    SpillingBuilder& builder = draft_.builder();
     const ThreadId thread =
         call.tid == 0 ? draft_.no_thread() : draft_.host_thread(process_, call.tid);
     if (header.type == Type::Overhead)
       return {thread,
               builder.symbol_id(nsight::overhead_name(header.value), "overhead", Kind::Overhead)};
-    const std::string_view name = nsight::plain_call_name(stream_.name(header.value));
+    const std::string text = stream_.name(header.value);
+    const std::string_view name = nsight::plain_call_name(text);
     ArgsWriter args;
     args.id("correlation", 0);
     if (call.result != 0) args.number("return value", static_cast<std::uint32_t>(call.result));
@@ -113,7 +112,7 @@ class CudaReader {
     args.number("shared memory", std::int64_t{kernel.static_shared} + kernel.dynamic_shared);
     if (kernel.local_memory > 0) args.number("local memory per thread", kernel.local_memory);
     if (kernel.graph > 0) args.number("graph id", kernel.graph);
-    const std::string_view name = stream_.name(header.value);
+    const std::string name = stream_.name(header.value);
     return draft_.builder().symbol_id(name.empty() ? "(no name)" : demangle(name), "kernel",
                                       Kind::Kernel);
   }
@@ -134,22 +133,19 @@ class CudaReader {
   }
 
   void add(const Look& look, std::uint64_t start, std::uint64_t end, std::uint32_t correlation) {
-    EventRecord event{
-        .thread = look.thread,
-        .symbol = look.symbol,
-        .args = draft_.builder().args().add(look.arguments, std::array{std::int64_t{correlation}}),
-        .correlation = correlation,
-        .scope = process_.record.serial};
+    EventRecord event{.thread = look.thread,
+                      .symbol = look.symbol,
+                      .correlation = correlation,
+                      .scope = process_.record.serial};
     if (start == 0 || end < start || end - start > kMaxDuration) {
       event.flags = kUntimed;
-      const Timeline& timeline = draft_.builder().unfinished();
       draft_.diagnostics().add(Trouble::Untimed, "Events have no time; they count as calls only",
-                               timeline.strings[timeline.symbols[index_of(look.symbol)].name]);
+                               draft_.builder().name(look.symbol));
     } else {
       event.start = process_.cupti_clock.at(start);
       event.duration = static_cast<Nanos>(end - start);
     }
-    draft_.add(event);
+    draft_.add(event, {look.arguments, {{correlation}, 1}});
   }
 
   const SurveyedProcess& process_;
@@ -165,7 +161,7 @@ void read_cuda_events(const SurveyedProcess& process, RunDraft& draft, const Pro
   for (const SurveyedStream& stream : process.streams) {
     if (!stream.has_cupti_records) continue;
     CudaReader reader(process, stream, draft);
-    Cursor cursor(stream.records);
+    StreamCursor cursor(*stream.bytes);
     for (std::size_t count = 0; const std::optional<Record> record = cursor.next(); ++count) {
       if (count % 65536 == 0) progress.check();
       reader.read(*record);

@@ -2,12 +2,14 @@
 
 #include <bit>
 #include <cmath>
+#include <deque>
 #include <queue>
 #include <set>
 #include <unordered_map>
 
 #include <fmt/core.h>
 
+#include "collector/read/autograd_arrows.h"
 #include "collector/read/torch_inputs.h"
 #include "storage/import/nvtx_name.h"
 #include "storage/model/text.h"
@@ -19,7 +21,7 @@ namespace {
 class EdgeReader {
  public:
   EdgeReader(const SurveyedProcess& process, const SurveyedStream& stream, RunDraft& draft)
-      : process_(process), stream_(stream), draft_(draft), cursor_(stream.records) {}
+      : process_(process), stream_(stream), draft_(draft), cursor_(*stream.bytes) {}
 
   // Says whether there is another.
   bool advance() {
@@ -45,25 +47,30 @@ class EdgeReader {
   bool may_outlast_parent() const { return record_.has(kMayOutlastParent); }
   std::uint64_t tid() const { return tid_; }
 
-  // The event that begins here, without its times.
-  EventRecord event() {
+  // The event that begins here, without its times, and its arguments.
+  std::pair<EventRecord, Arguments> event() {
     if (!thread_) thread_ = draft_.host_thread(process_, tid_);
-    const bool is_nvtx = type() >= Type::NvtxPush;
-    const std::string_view text = stream_.name(record_.header.value);
-    const NvtxName name = is_nvtx ? split_nvtx_name(text) : NvtxName{text};
-    return {.thread = *thread_,
-            .symbol = symbol(name.name),
-            .args = is_nvtx ? nvtx_arguments(name) : op_arguments(),
-            .flags = type() == Type::NvtxMark    ? kInstant
-                     : type() == Type::NvtxStart ? kAsync
-                                                 : std::uint8_t{0}};
+    EventRecord event{.thread = *thread_};
+    if (type() < Type::NvtxPush) {
+      event.symbol = symbol([this] { return stream_.name(record_.header.value); });
+      return {event, op_arguments()};
+    }
+    const std::string text = stream_.name(record_.header.value);
+    const NvtxName name = split_nvtx_name(text);
+    event.symbol = symbol([&name] { return name.name; });
+    if (type() == Type::NvtxMark) event.flags = kInstant;
+    if (type() == Type::NvtxStart) event.flags = kAsync;
+    return {event, nvtx_arguments(name)};
   }
 
  private:
-  SymbolId symbol(std::string_view name) {
+  template <class GetName>
+  SymbolId symbol(const GetName& get_name) {
+    forget_if_full(symbols_);
     const std::uint64_t key = std::uint64_t{record_.header.value} << 8 | index_of(type());
     const auto [entry, is_new] = symbols_.try_emplace(key);
     if (!is_new) return entry->second;
+    const auto name = get_name();
     const std::string_view category = type() == Type::Op          ? "cpu_op"
                                       : type() == Type::UserRange ? "user_annotation"
                                                                   : "nvtx";
@@ -77,9 +84,9 @@ class EdgeReader {
   }
 
   // Ops differ in their sequence numbers, and otherwise in few ways.
-  ArgsId op_arguments() {
-    if ((record_.header.flags & ~kMayOutlastParent) == 0) return kNoArgs;
-    ArgsStore& store = draft_.builder().args();
+  Arguments op_arguments() {
+    if ((record_.header.flags & ~kMayOutlastParent) == 0) return {};
+    forget_if_full(argument_sets_);
     key_.assign(1, static_cast<char>(record_.header.flags)).append(record_.body);
     const auto [entry, is_new] = argument_sets_.try_emplace(key_);
     if (is_new) {
@@ -88,14 +95,14 @@ class EdgeReader {
       if (sequence_) args.id("Sequence number", 0);
       write_stack(rest, args);
       if (rest.has(kHasInputs)) write_inputs(rest, args);
-      entry->second = store.set_of(args.store(store));
+      entry->second = draft_.builder().arguments(args).set;
     }
-    OwnValues own;
-    if (sequence_) own.push_back(sequence_->number);
-    return store.add(entry->second, own.span());
+    Arguments arguments{entry->second};
+    if (sequence_) arguments.own.push_back(sequence_->number);
+    return arguments;
   }
 
-  ArgsId nvtx_arguments(const NvtxName& name) {
+  Arguments nvtx_arguments(const NvtxName& name) {
     ArgsWriter args;
     // Only a name that is valid UTF-8 can lend its suffixes to JSON.
     if (valid_utf8(name.sizes) == name.sizes && valid_utf8(name.input_op_ids) == name.input_op_ids)
@@ -103,7 +110,7 @@ class EdgeReader {
     Record rest = record_;
     if (rest.has(kHasAttributes)) write_attributes(rest.take<Attributes>(), args);
     write_stack(rest, args);
-    return args.store(draft_.builder().args());
+    return draft_.builder().arguments(args);
   }
 
   void write_attributes(const Attributes& given, ArgsWriter& args) const {
@@ -125,7 +132,7 @@ class EdgeReader {
   const SurveyedProcess& process_;
   const SurveyedStream& stream_;
   RunDraft& draft_;
-  Cursor cursor_;
+  StreamCursor cursor_;
 
   Record record_{};
   Edge edge_{};
@@ -143,29 +150,29 @@ class EdgeReader {
 class Pairing {
  public:
   Pairing(const SurveyedProcess& process, RunDraft& draft)
-      : process_(process), draft_(draft), clock_(draft.survey().clock) {}
+      : process_(process), draft_(draft), clock_(draft.survey().clock), arrows_(draft.builder()) {}
 
   void take(EdgeReader& reader) {
     const Edge& edge = reader.edge();
     if (reader.type() == Type::End) return end(edge, reader.tid());
-    Open begun{reader.event(), edge.time, reader.tid()};
+    const auto [event, arguments] = reader.event();
+    Open begun{event, arguments, edge.time, reader.tid()};
     begun.event.start = clock_.at(edge.time);
-    if (reader.type() == Type::NvtxMark) return draft_.add(begun.event);
-    if (reader.sequence()) join_backward_to_forward(*reader.sequence(), begun.event);
+    if (reader.type() == Type::NvtxMark) return draft_.add(begun.event, arguments);
+    if (reader.sequence()) arrows_.add(*reader.sequence(), begun.event);
     const auto [entry, is_new] = open_.try_emplace(edge.key, begun);
     if (!is_new) never_ended_.push_back(std::exchange(entry->second, begun));
     if (reader.may_outlast_parent()) may_outlast_parent_.insert(edge.key);
   }
 
   std::vector<std::string> finish() {
+    arrows_.finish();
     for (const auto& entry : open_) never_ended_.push_back(entry.second);
     std::ranges::sort(never_ended_, {}, &Open::began);
-    const Timeline& timeline = draft_.builder().unfinished();
     const std::vector<Ticks>& pauses = draft_.survey().pauses;
     std::map<std::uint64_t, std::string> innermost;
     for (Open& open : never_ended_) {
-      const std::string_view name =
-          timeline.strings[timeline.symbols[index_of(open.event.symbol)].name];
+      const std::string_view name = draft_.builder().name(open.event.symbol);
       const auto pause = std::ranges::lower_bound(pauses, open.began);
       const std::optional<Ticks>& exit = process_.early_end;
       if (exit && (pause == pauses.end() || *exit < *pause)) {
@@ -180,7 +187,7 @@ class Pairing {
         draft_.diagnostics().add(Trouble::Note,
                                  "Events were running when capture stopped, and end there", name);
       }
-      draft_.add(open.event);
+      draft_.add(open.event, open.arguments);
     }
     std::vector<std::string> names;
     names.reserve(innermost.size());
@@ -191,6 +198,7 @@ class Pairing {
  private:
   struct Open {
     EventRecord event;
+    Arguments arguments;
     Ticks began = 0;
     std::uint64_t tid = 0;
   };
@@ -204,7 +212,7 @@ class Pairing {
     if (tid != found->second.tid) event.flags |= kAsync;
     if (may_outlast_parent_.erase(edge.key) == 0 && (event.flags & kAsync) == 0)
       detach_children_of(found->second);
-    draft_.add(event);
+    draft_.add(event, found->second.arguments);
     open_.erase(found);
   }
 
@@ -220,36 +228,20 @@ class Pairing {
     });
   }
 
-  // Of the ops that saw a sequence number, the last is the one that made the node.
-  void join_backward_to_forward(const Sequence& sequence, const EventRecord& event) {
-    if (sequence.forward_thread == 0) return;
-    const std::uint64_t key =
-        std::uint64_t{sequence.forward_thread} << 44 ^ static_cast<std::uint64_t>(sequence.number);
-    const FlowRecord::End here{event.thread, event.start};
-    if (sequence.is_backward == 0) {
-      forward_ops_[key] = here;
-    } else if (const auto forward = forward_ops_.extract(key)) {
-      if (!arrow_) arrow_ = draft_.builder().symbol_id("fwdbwd", "fwdbwd", Kind::Other);
-      draft_.builder().add_flow({.from = forward.mapped(), .to = here, .symbol = *arrow_});
-    }
-  }
-
   const SurveyedProcess& process_;
   RunDraft& draft_;
   const Clock& clock_;
   std::set<std::uint64_t> may_outlast_parent_;  // Keys of open_.
   std::unordered_map<std::uint64_t, Open> open_;
   std::vector<Open> never_ended_;
-  std::unordered_map<std::uint64_t, FlowRecord::End> forward_ops_;
-  std::optional<SymbolId> arrow_;
+  AutogradArrows arrows_;
 };
 
 }  // namespace
 
 std::vector<std::string> read_host_events(const SurveyedProcess& process, RunDraft& draft,
                                           const Progress& progress) {
-  std::vector<EdgeReader> readers;
-  readers.reserve(process.streams.size());
+  std::deque<EdgeReader> readers;
   const auto is_later = [](const EdgeReader* a, const EdgeReader* b) {
     return a->edge().time > b->edge().time;
   };

@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "analysis/scope.h"
+#include "analysis/units.h"
 #include "collector/read/cuda_events.h"
 #include "collector/read/host_events.h"
+#include "storage/model/run_facts.h"
+#include "storage/model/slice.h"
 #include "storage/model/text.h"
 
 namespace warpsight::spool {
@@ -40,17 +44,17 @@ void add_death(const SurveyedDeath& death, const std::vector<std::string>& open_
   draft.diagnostics().add({Trouble::Truncated, message, 1, open_events});
   // After a pause, the mark would stretch the trace over time in which nothing was captured.
   const Survey& survey = draft.survey();
-  if (!survey.pauses.empty() || draft.builder().unfinished().size() == 0) return;
+  if (!survey.pauses.empty() || !draft.builder().has_events()) return;
   draft.add({.thread = draft.host_thread(survey.recorder, survey.recorder.record.pid),
              .symbol = draft.builder().symbol_id("Died of " + signal, "signal", Kind::Other),
              .start = survey.clock.at(death.time),
              .flags = kInstant});
 }
 
-Run read_rank(const Survey& survey, std::int32_t rank, const Processes& processes,
-              Progress& progress) {
+SpilledRun read_rank(const Survey& survey, std::int32_t rank, const Processes& processes,
+                     Scratch& scratch, Sieve* sieve, Progress& progress) {
   progress.begin("Reading the recording");
-  RunDraft draft(survey);
+  RunDraft draft(survey, scratch, sieve);
   Run& run = draft.builder().run();
   add_what_was_said(survey.recorder, run);
   std::vector<std::string> open_events;
@@ -61,7 +65,7 @@ Run read_rank(const Survey& survey, std::int32_t rank, const Processes& processe
   }
   if (survey.death) add_death(*survey.death, open_events, draft);
   for (const SurveyedProcess* process : processes) draft.add_devices(*process);
-  if (draft.builder().unfinished().size() == 0) {
+  if (!draft.builder().has_events()) {
     run.diagnostics.add(Trouble::Dropped,
                         "Nothing was captured: no CUDA call, NVTX range or PyTorch op was seen; "
                         "'warpsight doctor' says what can be captured here");
@@ -82,30 +86,65 @@ Run read_rank(const Survey& survey, std::int32_t rank, const Processes& processe
   return std::move(draft).finish(progress);
 }
 
+// The first reading finds the rank's origin, and the second spills little more than the part.
+SpilledRun read_part(const std::function<SpilledRun(Sieve*)>& read, const Part& part,
+                     Nanos& longest) {
+  const PartFinder finder = finder_for({.from = part.from, .to = part.to});
+  Sieve sieve(finder);
+  const Run outline = load_run(read(&sieve));
+  sieve.aim(outline);
+  const Interval window = *finder.window_in(outline);
+  const Nanos wall = outline.timeline->wall;
+  longest = std::max(longest, wall);
+
+  SpilledRun spilled = read(&sieve);
+  slice_timeline(spilled.timeline, window);
+  std::vector<JsonMember>& metadata = spilled.run.metadata;
+  if (window.begin > 0 || window.end < wall) {
+    std::erase_if(metadata, [](const JsonMember& member) { return member.key == kWindowKey; });
+    metadata.push_back(
+        {std::string(kWindowKey), std::to_string(std::max<Nanos>(window.length(), 0))});
+  }
+  return spilled;
+}
+
 }  // namespace
 
-std::vector<Run> read_streams(std::span<const std::string_view> streams, Progress& progress) {
-  const Survey survey = survey_streams(streams, progress);
+std::vector<SpilledRun> read_streams(std::span<const StreamBytes> streams, const Part& part,
+                                     Scratch& scratch, Progress& progress) {
+  progress.begin("Reading the recording");
+  const Survey survey = survey_streams(streams, scratch, progress);
   if (survey.recorder.streams.empty() && survey.processes.empty())
-    throw Error("it holds no recording");
-  std::vector<Run> runs;
-  for (const auto& [rank, processes] : by_rank(survey))
-    runs.push_back(read_rank(survey, rank, processes, progress));
+    throw NothingRecorded("it holds no recording");
+  std::vector<SpilledRun> runs;
+  Nanos longest = 0;
+  for (const auto& rank : by_rank(survey)) {
+    const auto read = [&](Sieve* sieve) {
+      return read_rank(survey, rank.first, rank.second, scratch, sieve, progress);
+    };
+    runs.push_back(part.is_whole() ? read(nullptr) : read_part(read, part, longest));
+  }
+  const auto is_empty = [](const SpilledRun& run) { return run.timeline.size() == 0; };
+  if (!part.is_whole() && std::ranges::all_of(runs, is_empty)) {
+    throw NothingRecorded("it lasts " + format_duration(longest) +
+                          ", and no event starts in the chosen range");
+  }
   return runs;
 }
 
 std::vector<Run> read_spool(std::string_view bytes, Progress& progress) {
-  std::vector<std::string_view> streams;
+  std::vector<StreamBytes> streams;
   while (!bytes.empty()) {
     // Text inside a record may hold kMagic, so the search begins after the last whole record.
     Cursor cursor(bytes.substr(bytes.starts_with(kMagic) ? kMagic.size() : 1));
     while (cursor.next()) {
     }
     const std::size_t end = bytes.find(kMagic, bytes.size() - cursor.rest().size());
-    streams.push_back(bytes.substr(0, end));
-    bytes.remove_prefix(streams.back().size());
+    streams.push_back(stream_in_memory(bytes.substr(0, end)));
+    bytes.remove_prefix(streams.back().size);
   }
-  return read_streams(streams, progress);
+  Scratch scratch(std::filesystem::temp_directory_path());
+  return load_runs(read_streams(streams, {}, scratch, progress));
 }
 
 }  // namespace warpsight::spool

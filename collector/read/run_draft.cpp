@@ -1,7 +1,5 @@
 #include "collector/read/run_draft.h"
 
-#include <set>
-
 #include "storage/model/text.h"
 
 namespace warpsight::spool {
@@ -43,12 +41,12 @@ ThreadId RunDraft::gpu_stream(const SurveyedProcess& process, std::int64_t gpu,
   if (stream == kNone) context = 0;
   const ThreadId thread = builder_.thread_id(
       gpu_process(gpu), to_string(pid) + ':' + to_string(context) + ':' + to_string(stream));
-  users_of_gpus_[gpu][pid].push_back({thread, context, stream});
+  users_of_gpus_[gpu][pid].insert({thread, context, stream});
   return thread;
 }
 
-void RunDraft::add(const EventRecord& event) {
-  builder_.add(event);
+void RunDraft::add(const EventRecord& event, const Arguments& arguments) {
+  builder_.add(event, arguments);
   if ((event.flags & kUntimed) != 0) return;
   extent_.begin = std::min(extent_.begin, event.start);
   extent_.end = std::max(extent_.end, event.start + event.duration);
@@ -71,15 +69,17 @@ void RunDraft::add_devices(const SurveyedProcess& process) {
     listed.push_back({device.index, name, json_object(properties)});
     if (is_idle) continue;
     const ProcessId gpu = gpu_process(device.index);
-    for (const SurveyedSample& sample : survey_.samples) {
+    const StringPool& names = survey_.sample_names;
+    for (const SurveyedSample sample : survey_.samples) {
+      if (names[sample.gpu] != device.uuid) continue;
       const Nanos time = survey_.clock.at(sample.time);
-      if (sample.gpu == device.uuid && extent_.contains(time))
-        builder_.add_sample(gpu, sample.counter, sample.unit, {time, sample.value});
+      if (extent_.contains(time))
+        builder_.add_sample(gpu, names[sample.counter], names[sample.unit], {time, sample.value});
     }
   }
 }
 
-Run RunDraft::finish(Progress& progress) && {
+SpilledRun RunDraft::finish(Progress& progress) && {
   for (const auto& [gpu, users] : users_of_gpus_) {
     for (const auto& [pid, streams] : users) {
       std::map<std::uint32_t, std::set<std::uint32_t>> contexts;

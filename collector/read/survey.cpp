@@ -13,14 +13,18 @@ constexpr std::size_t kMostMessages = 100;
 
 class Surveyor {
  public:
-  void read(std::string_view bytes) {
-    if (!bytes.starts_with(kMagic)) return report_damage(bytes.size());
-    stream_ = {.records = bytes.substr(kMagic.size())};
+  explicit Surveyor(Scratch& scratch) : survey_(scratch) {}
+
+  void read(const StreamBytes& bytes, const Progress& progress) {
+    NameList& names = *survey_.names;
+    stream_ = {.bytes = &bytes, .all_names = &names, .names = {names.size(), names.size()}};
     process_ = nullptr;
-    Cursor cursor(stream_.records);
-    while (std::optional<Record> record = cursor.next()) {
+    StreamCursor cursor(bytes);
+    for (std::size_t count = 0; std::optional<Record> record = cursor.next(); ++count) {
+      if (count % 65536 == 0) progress.check();
       if (record->header.type == Type::Name) {
-        stream_.names.push_back(record->text());
+        names.push_back(record->text());
+        ++stream_.names.last;
       } else if (record->header.type == Type::Process) {
         read_process(*record);
       } else if (process_ == nullptr) {
@@ -33,8 +37,8 @@ class Surveyor {
         read_about_run(*record);
       }
     }
-    report_damage(cursor.rest().size());
-    if (process_ != nullptr) process_->streams.push_back(std::move(stream_));
+    report_damage(cursor.bytes_left());
+    if (process_ != nullptr) process_->streams.push_back(stream_);
   }
 
   Survey finish() && {
@@ -51,7 +55,7 @@ class Surveyor {
   }
 
  private:
-  void report_damage(std::size_t bytes) {
+  void report_damage(std::uint64_t bytes) {
     if (bytes == 0) return;
     survey_.recorder.diagnostics.add(Trouble::Truncated,
                                      "Threads' records end in bytes that cannot be read",
@@ -74,7 +78,7 @@ class Surveyor {
   }
 
   void read_about_run(Record record) {
-    const std::string_view name = stream_.name(record.header.value);
+    const std::string name = stream_.name(record.header.value);
     switch (record.header.type) {
       case Type::Thread:
         process_->thread_names.try_emplace(record.take<Thread>().tid, name);
@@ -103,10 +107,7 @@ class Surveyor {
         return;
       }
       case Type::Sample:
-        if (const auto sample = record.take<Sample>(); std::isfinite(sample.value))
-          survey_.samples.push_back({name, stream_.name(sample.unit), stream_.name(sample.gpu),
-                                     sample.time, sample.value});
-        return;
+        return add_sample(name, record.take<Sample>());
       default:
         return;
     }
@@ -134,9 +135,16 @@ class Surveyor {
     }
   }
 
+  void add_sample(std::string_view counter, const Sample& sample) {
+    if (!std::isfinite(sample.value)) return;
+    StringPool& names = survey_.sample_names;
+    survey_.samples.push_back({names.intern(counter), names.intern(stream_.name(sample.unit)),
+                               names.intern(stream_.name(sample.gpu)), sample.time, sample.value});
+  }
+
   void add_fact(std::string_view key, Fact fact) {
     if (process_->facts.size() == kMostMessages) return;
-    const std::string_view text = stream_.name(fact.text);
+    const std::string text = stream_.name(fact.text);
     const auto number = fact.is_number != 0 ? parse_integer(text) : std::nullopt;
     process_->facts.push_back(
         {valid_utf8(key), number ? std::to_string(*number) : json_quote(valid_utf8(text))});
@@ -176,12 +184,10 @@ class Surveyor {
 
 }  // namespace
 
-Survey survey_streams(std::span<const std::string_view> streams, const Progress& progress) {
-  Surveyor surveyor;
-  for (const std::string_view stream : streams) {
-    progress.check();
-    surveyor.read(stream);
-  }
+Survey survey_streams(std::span<const StreamBytes> streams, Scratch& scratch,
+                      const Progress& progress) {
+  Surveyor surveyor(scratch);
+  for (const StreamBytes& stream : streams) surveyor.read(stream, progress);
   return std::move(surveyor).finish();
 }
 

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "collector/read/clock.h"
-#include "collector/read/cursor.h"
+#include "collector/read/name_list.h"
+#include "collector/read/stream_cursor.h"
 #include "storage/model/progress.h"
 #include "storage/model/run.h"
 
@@ -15,16 +17,19 @@
 namespace warpsight::spool {
 
 struct SurveyedStream {
-  std::string_view records;
-  std::vector<std::string_view> names = {""};
+  const StreamBytes* bytes = nullptr;
+  const NameList* all_names = nullptr;
+  IdRange<std::size_t> names;  // Its own among them.
   bool has_cupti_records = false;
 
-  std::string_view name(NameId id) const { return id < names.size() ? names[id] : ""; }
+  std::string name(NameId id) const {
+    return id > 0 && id <= names.size() ? (*all_names)[names.first + id - 1] : "";
+  }
 };
 
 struct SurveyedDevice {
-  std::string_view name;
-  std::string_view uuid;
+  std::string name;
+  std::string uuid;
   Device record{};
   std::int64_t index = 0;  // The same for one GPU in all processes.
 };
@@ -35,9 +40,9 @@ struct SurveyedProcess {
   Ticks last_active = 0;
   // Set if it ended while its run went on, and so cuts short what it left open.
   std::optional<Ticks> early_end;
-  std::string_view name;
+  std::string name;
   std::vector<SurveyedStream> streams;
-  std::map<std::uint64_t, std::string_view> thread_names;
+  std::map<std::uint64_t, std::string> thread_names;
   std::vector<JsonMember> facts;
   Diagnostics diagnostics;
 
@@ -49,30 +54,36 @@ struct SurveyedProcess {
 };
 
 struct SurveyedSample {
-  std::string_view counter;
-  std::string_view unit;
-  std::string_view gpu;
+  StringId counter{};  // All three are in Survey::sample_names.
+  StringId unit{};
+  StringId gpu{};
   Ticks time = 0;
   double value = 0;
 };
 
 struct SurveyedDeath {
-  std::string_view signal;
+  std::string signal;
   Ticks time = 0;
 };
 
 struct Survey {
+  explicit Survey(Scratch& scratch)
+      : names(std::make_unique<NameList>(scratch)), samples(scratch) {}
+
+  std::unique_ptr<NameList> names;
   // What the recorder wrote. It bears the pid of the program that it started.
   SurveyedProcess recorder;
   std::map<std::uint32_t, SurveyedProcess> processes;  // By serial.
   Clock clock{Clock::Rate::Unknown};
   std::vector<Ticks> pauses;  // In order.
-  std::vector<SurveyedSample> samples;
+  SpilledList<SurveyedSample> samples;
+  StringPool sample_names;
   std::optional<SurveyedDeath> death;
   std::multimap<std::uint64_t, Exit> exits;  // By pid.
 };
 
 // The result points into `streams`.
-Survey survey_streams(std::span<const std::string_view> streams, const Progress& progress);
+Survey survey_streams(std::span<const StreamBytes> streams, Scratch& scratch,
+                      const Progress& progress);
 
 }  // namespace warpsight::spool

@@ -36,9 +36,9 @@ std::int64_t LiveCounts::all_events() const {
   return sum;
 }
 
-std::int64_t count_events(std::string_view whole_stream) {
+std::int64_t count_events(const StreamBytes& stream) {
   std::int64_t count = 0;
-  Cursor cursor(whole_stream.substr(std::min(kMagic.size(), whole_stream.size())));
+  StreamCursor cursor(stream);
   while (const std::optional<Record> record = cursor.next())
     count += kind_of(record->header.type) ? 1 : 0;
   return count;

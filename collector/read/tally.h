@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "collector/read/cursor.h"
+#include "collector/read/stream_cursor.h"
 #include "storage/model/ids.h"
 #include "storage/model/kind.h"
 
@@ -28,7 +28,7 @@ struct LiveCounts {
   std::int64_t all_events() const;
 };
 
-std::int64_t count_events(std::string_view whole_stream);
+std::int64_t count_events(const StreamBytes& stream);
 
 // Counts the records of streams that are still growing.
 class Tally {

@@ -1,6 +1,7 @@
 // Stands in for the folder linux/ where that cannot be built.
 
 #include "collector/record/doctor.h"
+#include "collector/record/read_recording.h"
 #include "collector/record/recorder.h"
 
 namespace warpsight::collector {
@@ -23,6 +24,11 @@ Ending run_unrecorded(const Program& /*program*/, const Watcher& /*watcher*/) {
   refuse();
 }
 std::vector<Run> read_recording(const std::filesystem::path& /*spool*/, Progress& /*progress*/) {
+  refuse();
+}
+std::vector<SpilledRun> read_recording(const std::filesystem::path& /*spool*/,
+                                       const spool::Part& /*part*/, Scratch& /*scratch*/,
+                                       Progress& /*progress*/) {
   refuse();
 }
 std::int64_t count_events(const std::filesystem::path& /*spool*/) {

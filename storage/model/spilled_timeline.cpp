@@ -35,4 +35,14 @@ Run load_run(const SpilledRun& spilled) {
   return run;
 }
 
+std::vector<Run> load_runs(std::vector<SpilledRun> spilled) {
+  std::vector<Run> runs;
+  runs.reserve(spilled.size());
+  for (SpilledRun& each : spilled) {
+    const SpilledRun freed_next = std::move(each);
+    runs.push_back(load_run(freed_next));
+  }
+  return runs;
+}
+
 }  // namespace warpsight

@@ -82,5 +82,6 @@ struct SpilledRun {
 };
 
 Run load_run(const SpilledRun& spilled);
+std::vector<Run> load_runs(std::vector<SpilledRun> spilled);
 
 }  // namespace warpsight

@@ -43,6 +43,9 @@ endif()
 # Python cannot load a library that is built with a sanitizer.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
   list(APPEND suites python hooks torch)
+  if(cuda IN_LIST suites)
+    list(APPEND suites size)
+  endif()
 endif()
 foreach(suite IN LISTS suites)
   add_test(NAME collector_${suite}

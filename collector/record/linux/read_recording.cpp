@@ -1,6 +1,7 @@
+#include "collector/record/read_recording.h"
+
 #include <algorithm>
 
-#include "collector/read/read_spool.h"
 #include "collector/record/linux/spool.h"
 #include "collector/record/recorder.h"
 #include "storage/model/run_facts.h"
@@ -30,18 +31,20 @@ void explain_missing_cuda(Run& run) {
 
 }  // namespace
 
-std::vector<Run> read_recording(const fs::path& spool, Progress& progress) {
+std::vector<SpilledRun> read_recording(const fs::path& spool, const spool::Part& part,
+                                       Scratch& scratch, Progress& progress) {
   try {
     Spool opened(spool);
     const bool is_running = opened.is_in_use();
-    Spool::Contents contents = opened.contents();
+    std::vector<spool::StreamBytes> streams = opened.contents();
     OwnStream last_words;
     if (opened.control() != nullptr) {
       opened.write_last_words(last_words);
-      contents.streams.push_back(last_words.unsaved());
+      streams.push_back(spool::stream_in_memory(last_words.unsaved()));
     }
-    std::vector<Run> runs = spool::read_streams(contents.streams, progress);
-    for (Run& run : runs) {
+    std::vector<SpilledRun> runs = spool::read_streams(streams, part, scratch, progress);
+    for (SpilledRun& spilled : runs) {
+      Run& run = spilled.run;
       explain_missing_cuda(run);
       if (find_member(run.metadata, kExitStatusKey)) continue;
       run.diagnostics.add(Trouble::Note,
@@ -49,6 +52,8 @@ std::vector<Run> read_recording(const fs::path& spool, Progress& progress) {
                                      : "The recorder was killed, so the exit status is not known");
     }
     return runs;
+  } catch (const spool::NothingRecorded& error) {
+    throw spool::NothingRecorded(spool.string() + ": " + error.what());
   } catch (const Error& error) {
     throw Error(spool.string() + ": " + error.what());
   } catch (const fs::filesystem_error& error) {
@@ -56,10 +61,15 @@ std::vector<Run> read_recording(const fs::path& spool, Progress& progress) {
   }
 }
 
+std::vector<Run> read_recording(const fs::path& spool, Progress& progress) {
+  Scratch scratch(spool);
+  return load_runs(read_recording(spool, {}, scratch, progress));
+}
+
 std::int64_t count_events(const fs::path& spool) {
-  const Spool::Contents contents = Spool(spool).contents();
   std::int64_t count = 0;
-  for (const std::string_view stream : contents.streams) count += spool::count_events(stream);
+  for (const spool::StreamBytes& stream : Spool(spool).contents())
+    count += spool::count_events(stream);
   return count;
 }
 

@@ -47,13 +47,9 @@ class Spool {
   void remove_shared_memory();
   void remove();
 
-  struct Contents {
-    std::vector<std::string_view> streams;
-    std::vector<std::shared_ptr<const void>> owners;
-  };
   // With what is still in the rings. It changes nothing, so it works on a full disk, and while the
   // program runs.
-  Contents contents();
+  std::vector<spool::StreamBytes> contents();
 
  private:
   Spool() = default;

@@ -1,11 +1,46 @@
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "collector/record/linux/spool.h"
 #include "storage/model/error.h"
 
 namespace warpsight::collector {
 
-Spool::Contents Spool::contents() {
+namespace {
+
+Error cannot_read(const fs::path& path, const std::string& cause) {
+  return Error("cannot read " + path.filename().string() + ": " + cause);
+}
+
+// It opens the file each time, since there can be more streams than we may have files open.
+void read_file(const fs::path& path, std::uint64_t position, std::span<char> bytes) {
+  const Descriptor file = Descriptor::open(path, O_RDONLY);
+  if (!file) throw cannot_read(path, last_error());
+  while (!bytes.empty()) {
+    const ssize_t count =
+        pread(file.number(), bytes.data(), bytes.size(), static_cast<off_t>(position));
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) throw cannot_read(path, count == 0 ? "it has become shorter" : last_error());
+    position += static_cast<std::uint64_t>(count);
+    bytes = bytes.subspan(static_cast<std::size_t>(count));
+  }
+}
+
+// The first `saved` bytes of a file, and then `tail`.
+spool::StreamBytes stream_of(const fs::path& path, std::uint64_t saved, std::string tail) {
+  const std::uint64_t size = saved + tail.size();
+  return {size,
+          [path, saved, tail = std::move(tail)](std::uint64_t position, std::span<char> bytes) {
+            const std::size_t in_file = std::min(bytes.size(), saved - std::min(saved, position));
+            if (in_file > 0) read_file(path, position, bytes.first(in_file));
+            if (in_file < bytes.size())
+              tail.copy(&bytes[in_file], bytes.size() - in_file, position + in_file - saved);
+          }};
+}
+
+}  // namespace
+
+std::vector<spool::StreamBytes> Spool::contents() {
   find_new_rings();
   struct Unsaved {
     std::uint64_t from = UINT64_MAX;
@@ -20,21 +55,15 @@ Spool::Contents Spool::contents() {
     if (entry.path().filename().string().starts_with(spool::kStreamPrefix)) files[entry.path()];
   }
 
-  Contents contents;
-  for (const auto& [path, unsaved] : files) {
+  std::vector<spool::StreamBytes> streams;
+  for (auto& [path, unsaved] : files) {
     const Descriptor file = Descriptor::open(path, O_RDONLY);
-    const std::size_t size = std::min(file.size(), unsaved.from);
-    const std::shared_ptr<char> mapped = map_file(file, size, false);
-    if (!mapped && (size > 0 || (!file && errno != ENOENT && unsaved.from > 0)))
-      throw Error("cannot read " + path.filename().string() + ": " + last_error());
-    contents.owners.push_back(mapped);
-    contents.streams.emplace_back(mapped.get(), size);
-    if (unsaved.bytes.empty() || size != unsaved.from) continue;
-    const auto whole = std::make_shared<std::string>(contents.streams.back());
-    contents.owners.back() = whole;
-    contents.streams.back() = whole->append(unsaved.bytes);
+    if (!file && errno != ENOENT && unsaved.from > 0) throw cannot_read(path, last_error());
+    const std::uint64_t saved = std::min(file.size(), unsaved.from);
+    streams.push_back(
+        stream_of(path, saved, saved == unsaved.from ? std::move(unsaved.bytes) : ""));
   }
-  return contents;
+  return streams;
 }
 
 }  // namespace warpsight::collector
