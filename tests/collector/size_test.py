@@ -28,9 +28,11 @@ for _ in range(int(sys.argv[1])):
     y.sum().backward()
 """
 # The program itself has no limit. Each "threads" has twelve threads, and each "cuda" two.
+# PyTorch must not find the fake driver, which its CUDA runtime cannot use.
 JOB = """
 ulimit -v unlimited
-"$0" threads $2 & "$0" cuda $3 & "$0" cuda $3 & "$1" -c "$5" $4
+"$0" threads $2 & "$0" cuda $3 & "$0" cuda $3 &
+LD_LIBRARY_PATH= "$1" -c "$5" $4
 wait
 """
 KILL_RECORDER = "\nkill -KILL $PPID"
