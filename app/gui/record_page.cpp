@@ -11,6 +11,7 @@
 #include "analysis/units.h"
 #include "app/gui/output_view.h"
 #include "app/gui/record_form.h"
+#include "app/workflow/save_spool.h"
 #include "storage/model/secrets.h"
 #include "views/background_task.h"
 #include "views/qt_text.h"
@@ -38,12 +39,11 @@ struct RecordPage::Live {
     is_saving = true;
     // Not the page's: a window that closes still saves what was captured.
     Progress saving;
-    const std::vector<RunPtr> runs = read_recorded_runs(recording.spool, saving);
-    save_recording(runs, recording.spool, recording.output.path, saving);
+    const SavedSpool saved = save_spool(recording.spool, recording.output.path, {}, saving);
     Outcome outcome{recording.ending, qt(recording.output.path.string())};
-    for (const RunPtr& run : runs) {
-      outcome.events += static_cast<std::int64_t>(run->timeline->size());
-      for (const Diagnostic& diagnostic : run->diagnostics.all())
+    for (const SpilledRun& spilled : saved.runs) {
+      outcome.events += std::ssize(spilled.timeline);
+      for (const Diagnostic& diagnostic : spilled.run.diagnostics.all())
         outcome.remarks.push_back(one_line(describe_briefly(diagnostic)) + u'.');
     }
     outcome.remarks.removeDuplicates();

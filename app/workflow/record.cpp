@@ -95,27 +95,6 @@ Recorded record_program(const RecordRequest& request, const collector::Watcher& 
   return {recording, output};
 }
 
-std::vector<RunPtr> read_recorded_runs(const fs::path& spool, Progress& progress) {
-  std::vector<Run> read = collector::read_recording(spool, progress);
-  std::vector<RunPtr> runs;
-  runs.reserve(read.size());
-  for (Run& run : read) {
-    mask_secrets(run);  // An older version may have written the spool.
-    runs.push_back(std::make_shared<const Run>(std::move(run)));
-  }
-  return runs;
-}
-
-void save_recording(const std::vector<RunPtr>& runs, const fs::path& spool, const fs::path& output,
-                    Progress& progress) {
-  try {
-    save_runs(runs, output, progress);
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}\nThe recording is kept. {}", error.what(), how_to_recover(spool)));
-  }
-  collector::discard_recording(spool);
-}
-
 std::string describe_briefly(const Diagnostic& diagnostic) {
   if (diagnostic.count != 1) return describe(diagnostic);
   if (diagnostic.places.empty()) return diagnostic.message;

@@ -31,11 +31,6 @@ struct Recorded : collector::Recording {
 // Refuses an output that could not be saved before it runs the program.
 Recorded record_program(const RecordRequest& request, const collector::Watcher& watcher);
 
-std::vector<RunPtr> read_recorded_runs(const std::filesystem::path& spool, Progress& progress);
-// Discards the spool once the file is whole.
-void save_recording(const std::vector<RunPtr>& runs, const std::filesystem::path& spool,
-                    const std::filesystem::path& output, Progress& progress);
-
 // Most of what a recording has to say happens once, and needs no count.
 std::string describe_briefly(const Diagnostic& diagnostic);
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "app/workflow/record.h"
-#include "app/workflow/replace_file.h"
 #include "app/workflow/save.h"
 #include "storage/db/spilled_document.h"
+#include "storage/model/secrets.h"
 
 namespace warpsight {
 namespace {
@@ -19,9 +19,11 @@ SavedSpool read_and_save(const fs::path& spool, const fs::path& output, const sp
   SavedSpool saved{
       std::make_unique<Scratch>(fs::weakly_canonical(fs::absolute(output)).parent_path())};
   saved.runs = collector::read_recording(spool, part, *saved.scratch, progress);
+  // An older version may have written the spool.
+  for (SpilledRun& spilled : saved.runs) mask_secrets(spilled.run);
   progress.begin("Saving " + output.filename().string());
-  replace_file(output,
-               [&](const fs::path& draft) { db::write_document(saved.runs, draft, progress); });
+  replace_document(output, progress,
+                   [&](const fs::path& draft) { db::write_document(saved.runs, draft, progress); });
   return saved;
 }
 
