@@ -64,7 +64,8 @@ class Large(Case):
         self.assertGreaterEqual(events, EVENTS)
         self.assertIn(f"Wrote {events:,} events", said)
         self.assertRegex(said, rf"scale\S* +kernel +{4 * self.launches:,} ")
-        self.assertEqual(self.warnings(), [])
+        # A fake kernel lasts as long as its thread is off the CPU, which can look suspect.
+        self.assertEqual([text for text in self.warnings() if "far outlasts" not in text], [])
         self.assertEqual(
             self.rows(
                 "select count(*), sum(args ->> 'payload') from events where name = 'numbered'"
