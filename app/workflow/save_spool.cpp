@@ -20,7 +20,7 @@ SavedSpool read_and_save(const fs::path& spool, const fs::path& output, const sp
       std::make_unique<Scratch>(fs::weakly_canonical(fs::absolute(output)).parent_path())};
   saved.runs = collector::read_recording(spool, part, *saved.scratch, progress);
   // An older version may have written the spool.
-  for (SpilledRun& spilled : saved.runs) mask_secrets(spilled.run);
+  for (SpilledRun& spilled : saved.runs) mask_secrets(spilled);
   progress.begin("Saving " + output.filename().string());
   replace_document(output, progress,
                    [&](const fs::path& draft) { db::write_document(saved.runs, draft, progress); });

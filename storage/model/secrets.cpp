@@ -6,6 +6,7 @@
 
 #include "storage/model/marks.h"
 #include "storage/model/secret_names.h"
+#include "storage/model/spilled_timeline.h"
 #include "storage/model/text.h"
 
 // Secrets are marked byte by byte, through any levels of quotes, and replaced in the end. So the
@@ -287,6 +288,15 @@ std::string masked_json(const JsonMember& member, int depth) {
   return list + ']';
 }
 
+template <class AnyTimeline>
+void mask_names(AnyTimeline& timeline) {
+  for (Process& process : timeline.processes) {
+    process.name = mask_secrets(process.name);
+    process.labels = mask_secrets(process.labels);
+  }
+  for (Thread& thread : timeline.threads) thread.name = mask_secrets(thread.name);
+}
+
 }  // namespace
 
 std::vector<std::string> mask_secrets_in_words(const std::vector<std::string>& words) {
@@ -319,12 +329,12 @@ void mask_secrets(Run& run) {
   for (JsonMember& member : run.metadata) {
     if (member.key != kMarksKey) member.json = masked_json(member, 0);
   }
-  if (!run.timeline) return;
-  for (Process& process : run.timeline->processes) {
-    process.name = mask_secrets(process.name);
-    process.labels = mask_secrets(process.labels);
-  }
-  for (Thread& thread : run.timeline->threads) thread.name = mask_secrets(thread.name);
+  if (run.timeline) mask_names(*run.timeline);
+}
+
+void mask_secrets(SpilledRun& spilled) {
+  mask_secrets(spilled.run);
+  mask_names(spilled.timeline);
 }
 
 }  // namespace warpsight

@@ -9,6 +9,8 @@
 // Keeps passwords, tokens and keys out of files and messages. docs/recording.md has the rules.
 namespace warpsight {
 
+struct SpilledRun;
+
 inline constexpr std::string_view kMask = "***";
 
 // The words of a command, with kMask in place of each secret. All three share one search.
@@ -17,5 +19,6 @@ std::vector<std::string> mask_secrets_in_words(const std::vector<std::string>& w
 std::string mask_secrets(std::string_view text);
 // Wherever a run can have a command: its label, metadata and names of processes and threads.
 void mask_secrets(Run& run);
+void mask_secrets(SpilledRun& spilled);
 
 }  // namespace warpsight
