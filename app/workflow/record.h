@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "app/workflow/output_name.h"
 #include "collector/record/recorder.h"
 
 // From a program to a .warpsight file. At every moment, what was captured is in the file or in its
@@ -23,14 +24,12 @@ std::vector<std::string> split_words(std::string_view line);
 std::filesystem::path new_output_name(const std::vector<std::string>& words,
                                       const std::filesystem::path& folder = {});
 
-// Refuses an output that could not be saved before it runs the program.
-collector::Recording record_program(const RecordRequest& request,
-                                    const collector::Watcher& watcher);
+struct Recorded : collector::Recording {
+  ClaimedName output;  // Where to save it. Not always the name that was asked for.
+};
 
-std::vector<RunPtr> read_recorded_runs(const std::filesystem::path& spool, Progress& progress);
-// Discards the spool once the file is whole.
-void save_recording(const std::vector<RunPtr>& runs, const std::filesystem::path& spool,
-                    const std::filesystem::path& output, Progress& progress);
+// Refuses an output that could not be saved before it runs the program.
+Recorded record_program(const RecordRequest& request, const collector::Watcher& watcher);
 
 // Most of what a recording has to say happens once, and needs no count.
 std::string describe_briefly(const Diagnostic& diagnostic);
