@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "app/workflow/reports/grid_text.h"
 
@@ -89,6 +90,10 @@ void Console::cancel_on_interrupt() {
 }
 
 void Console::watch(const std::stop_token& stop) {
+  // The main thread holds signals back while it starts a program, and they must wait for it.
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
   std::unique_lock lock(mutex_);
   int ticks_since_signal = 0;
   for (int tick = 0; !woken_.wait_for(lock, stop, std::chrono::milliseconds(50),
@@ -97,7 +102,7 @@ void Console::watch(const std::stop_token& stop) {
     if (caught_signal != 0 && on_signal_ != OnSignal::Nothing) progress_->cancel();
     // Work that has files to remove stops at once. Other work may never look, so it is ended.
     if (caught_signal != 0 && on_signal_ == OnSignal::CancelThenEnd && ++ticks_since_signal == 20)
-      std::raise(caught_signal);
+      kill(getpid(), caught_signal);
     if (!streams_.shows_progress || has_printed_ || tick == 0 || progress_->stage().empty())
       continue;
     streams_.err << '\r' << bar_text(*progress_) << "\x1b[K" << std::flush;

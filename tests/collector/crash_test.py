@@ -141,6 +141,10 @@ class Recovery(Counting):
         spool.rename(self.folder / "examined")
 
 
+# However late the recorder drains, one full ring is kept: 1 MiB, at 36 bytes a range.
+RANGES_IN_A_RING = 29_000
+
+
 class NoRoom(Case):
     def test_a_limit_on_file_size_does_not_kill_the_program(self) -> None:
         def limit() -> None:
@@ -153,7 +157,7 @@ class NoRoom(Case):
         self.assertIn("The recording is kept", finished.stderr)
         self.warpsight("recover", self.output)
         self.assertIn("no room on the disk", " ".join(self.warnings()))
-        self.assertGreater(self.counts("ranges")["numbered"], 30_000)
+        self.assertGreater(self.counts("ranges")["numbered"], RANGES_IN_A_RING)
 
     def in_own_mounts(self, script: str) -> subprocess.CompletedProcess[str]:
         unshare = ("unshare", "--map-root-user", "--mount")
@@ -170,7 +174,7 @@ class NoRoom(Case):
         self.assertEqual(finished.stdout, "survived\n2\n")
         self.assertIn("events may be lost", finished.stderr)
         self.assertIn("no room on the disk", " ".join(self.warnings()))
-        self.assertGreater(self.counts("ranges")["numbered"], 30_000)
+        self.assertGreater(self.counts("ranges")["numbered"], RANGES_IN_A_RING)
 
     def test_without_room_in_shared_memory_the_rings_go_to_the_disk(self) -> None:
         for options in ("size=2m", "ro"):
