@@ -125,8 +125,9 @@ int record_command(const Options& options, Console& console) {
       request,
       {.on_notice = [&console](const std::string& text) { console.say("warpsight: " + text); }});
   save_spool(recording.spool, recording.output.path, options, console);
-  // A script must not take the older file for this recording.
-  if (recording.output.spares_better_file && recording.ending.status == 0) return kBadInput;
+  // A script must not take the older file for this recording. But a launcher would end the job.
+  if (recording.output.spares_better_file && recording.ending.status == 0 && !rank_of_recorder())
+    return kBadInput;
   return recording.ending.status;
 }
 
@@ -140,6 +141,8 @@ int recover_command(const Options& options, Console& console) {
     throw Error(output.string() + ": it is not replaced, since " + spool.string() +
                 " holds no event; name another file");
   save_spool(spool, output, options, console);
+  for (const fs::path& other : spools_of_other_ranks(spool))
+    console.say("Another recorder had the same name. " + how_to_recover(other));
   return kDone;
 }
 

@@ -14,6 +14,7 @@
 #include "app/cli/options.h"
 #include "app/cli/table_commands.h"
 #include "app/workflow/class_rules_file.h"
+#include "app/workflow/job_files.h"
 #include "app/workflow/open.h"
 #include "app/workflow/reports/analyze_report.h"
 #include "app/workflow/reports/grid_text.h"
@@ -93,7 +94,11 @@ class Commands {
   }
 
   void write_file() {
-    for (const std::string& input : options_.inputs) refuse_overwriting(input, options_.output);
+    for (const std::string& input : options_.inputs) {
+      refuse_overwriting(input, options_.output);
+      for (const std::filesystem::path& file : documents_read_for(input))
+        refuse_overwriting(file, options_.output);
+    }
     options_.command == "export" ? check_can_export(options_.output)
                                  : check_can_save(options_.output);
     const std::vector<RunPtr> runs = load_chosen().runs;

@@ -104,6 +104,21 @@ std::vector<fs::path> files_named(const fs::path& given) {
   return files;
 }
 
+std::vector<fs::path> spools_of_other_ranks(const fs::path& spool) {
+  const fs::path own = collector::output_for(spool).value_or(spool);
+  std::vector<fs::path> spools;
+  std::error_code unreadable;
+  for (fs::directory_iterator entry(own.has_parent_path() ? own.parent_path() : ".", unreadable);
+       entry != fs::directory_iterator(); entry.increment(unreadable)) {
+    const fs::path other = own.parent_path() / entry->path().filename();
+    const std::optional<fs::path> output = collector::output_for(other);
+    if (output && *output != own && parse_name(*output).given == parse_name(own).given)
+      spools.push_back(other);
+  }
+  std::ranges::sort(spools);
+  return spools;
+}
+
 collector::Facts JobStamp::facts() const {
   collector::Facts facts = {{std::string(collector::kJobFact), id}, {kStartFact, start}};
   if (task) facts.emplace_back(kTaskFact, *task);
@@ -148,6 +163,17 @@ JobFiles job_named(const fs::path& name) {
     return parse_name(entry.first).tags.has_failed != parsed.tags.has_failed;
   });
   return job;
+}
+
+std::vector<fs::path> documents_read_for(const fs::path& input) {
+  std::error_code unreadable;
+  if (!fs::is_directory(input, unreadable)) return job_named(input).members;
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator entry(input, unreadable);
+       entry != fs::recursive_directory_iterator(); entry.increment(unreadable)) {
+    if (entry->path().extension() == kEnding) files.push_back(entry->path());
+  }
+  return files;
 }
 
 std::map<fs::path, std::string> strangers_in(const fs::path& folder) {

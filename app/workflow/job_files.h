@@ -23,6 +23,8 @@ struct NameTags {
 std::filesystem::path tagged_name(const std::filesystem::path& given, const NameTags& tags);
 // The files that exist under `given`, with any tags or none, by rank.
 std::vector<std::filesystem::path> files_named(const std::filesystem::path& given);
+// The spools of the recorders that were given the same name as that of `spool`, and took another.
+std::vector<std::filesystem::path> spools_of_other_ranks(const std::filesystem::path& spool);
 
 // Which job a recording is of. It is kept in the run's metadata.
 struct JobStamp {
@@ -48,6 +50,8 @@ struct JobFiles {
 
 // The job of the file `name`, or the latest under that name if there is no such file.
 JobFiles job_named(const std::filesystem::path& name);
+// The files of the job `input`, or all .warpsight files in and below it if it is a folder.
+std::vector<std::filesystem::path> documents_read_for(const std::filesystem::path& input);
 // The files in and below `folder` that the latest job under their name has left over.
 std::map<std::filesystem::path, std::string> strangers_in(const std::filesystem::path& folder);
 

@@ -112,10 +112,8 @@ void drop_abandoned_claim(const fs::path& name) {
 std::string job_in_progress(const fs::path& name) {
   for (const fs::path& spool : collector::spools_for(name)) {
     std::string job = collector::job_of(spool);
-    std::error_code gone;
-    const fs::file_time_type changed = fs::last_write_time(spool, gone);
-    const bool is_recent = changed > fs::file_time_type::clock::now() - std::chrono::seconds(10);
-    if (!job.empty() && (is_recent || collector::is_in_use(spool))) return job;
+    if (!job.empty() && (collector::is_in_use(spool) || collector::has_just_ended(spool)))
+      return job;
   }
   return {};
 }
@@ -130,9 +128,10 @@ bool is_worth_more(const fs::path& file, const Worth& worth) {
   if (old.rows == 0) return false;
   const std::int64_t events = worth.count_events();
   if (worth.ending == Worth::Ending::Finished) return events == 0;
+  // Not even an interrupted one: SIGTERM is how a launcher ends the other ranks of a failed job.
+  if (failure_of({.metadata = old.metadata}).empty()) return true;
   // Ctrl+C is how the recording of a server ends, and also how a wrong start does.
-  if (worth.ending == Worth::Ending::Interrupted) return events * 10 < old.rows;
-  return failure_of({.metadata = old.metadata}).empty() || events < old.rows;
+  return (worth.ending == Worth::Ending::Interrupted ? events * 10 : events) < old.rows;
 }
 
 std::optional<std::int64_t> rank_of_recorder() {

@@ -110,13 +110,19 @@ fs::path find_spool(const fs::path& path) {
   if (fs::is_directory(path, unknown) && collector::output_for(path)) return path;
   const std::vector<fs::path> spools = collector::spools_for(path);
   if (spools.size() == 1) return spools[0];
-  if (spools.empty()) {
+  // A spool moves there when its program clears the output folder. It may be of another folder.
+  const std::vector<fs::path> moved =
+      collector::spools_for(fs::temp_directory_path(unknown) / path.filename());
+  if (spools.empty() && moved.empty()) {
     throw Error(path.string() +
                 ": there is nothing to recover. Give the file that 'record' was to write, or the "
                 "folder beside it that ends in .spool-XXXXXX");
   }
   std::string list;
-  for (const fs::path& spool : spools) list += "\n  " + spool.string();
+  for (const fs::path& spool : spools.empty() ? moved : spools) list += "\n  " + spool.string();
+  if (spools.empty())
+    throw Error(path.string() +
+                ": no spool is beside it. Name the right one of these, if any is:" + list);
   throw Error(path.string() +
               ": several recordings were made for it. Name one; the last is newest:" + list);
 }

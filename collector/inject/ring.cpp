@@ -23,6 +23,14 @@ bool make_path(spool::Path& path, const char* folder, const char* prefix, std::u
   return snprintf(path.data(), path.size(), "%s/%s%u", folder, prefix, number) < std::ssize(path);
 }
 
+// What is written to such a folder may come too late to move with the rest.
+bool is_emptied(const char* folder) {
+  spool::Path path;
+  return snprintf(path.data(), path.size(), "%s/%s", folder, spool::kOwnStream) <
+             std::ssize(path) &&
+         access(path.data(), F_OK) != 0 && errno == ENOENT;
+}
+
 // Going past this limit would kill the target with SIGXFSZ.
 bool may_write_up_to(std::uint64_t size) {
   rlimit limit{};
@@ -104,9 +112,9 @@ void Ring::make_room(std::size_t size) {
 
 bool Ring::save(std::uint64_t from) {
   errno = 0;
+  const spool::Path folder = control->spool_folder;
   spool::Path path;
-  if (!make_path(path, control->spool_folder.data(), spool::kStreamPrefix, number_) ||
-      !may_write_up_to(written_))
+  if (!make_path(path, folder.data(), spool::kStreamPrefix, number_) || !may_write_up_to(written_))
     return false;
   const int file = open(path.data(), O_WRONLY | (from == 0 ? O_CREAT : 0) | O_CLOEXEC, 0600);
   if (file < 0) return false;
@@ -118,7 +126,8 @@ bool Ring::save(std::uint64_t from) {
     from += static_cast<std::uint64_t>(count);
   }
   struct stat status {};
-  const bool is_removed = fstat(file, &status) == 0 && status.st_nlink == 0;
+  const bool is_removed =
+      (fstat(file, &status) == 0 && status.st_nlink == 0) || is_emptied(folder.data());
   const bool is_closed = close(file) == 0;
   if (is_removed) errno = ENOENT;
   return is_closed && !is_removed && from == written_;

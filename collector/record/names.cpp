@@ -1,6 +1,7 @@
 // The parts of recorder.h that need no collector.
 
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 
 #include "collector/record/recorder.h"
@@ -38,6 +39,12 @@ std::string job_of(const fs::path& spool) {
   std::error_code missing;
   if (fs::is_regular_file(spool / kJobFile, missing)) std::ifstream(spool / kJobFile) >> job;
   return job;
+}
+
+bool has_just_ended(const fs::path& spool) {
+  std::error_code missing;
+  const fs::file_time_type ended = fs::last_write_time(spool / kEndFile, missing);
+  return !missing && ended > fs::file_time_type::clock::now() - std::chrono::seconds(10);
 }
 
 std::string command_line(const std::vector<std::string>& words) {

@@ -89,6 +89,8 @@ void discard_recording(const std::filesystem::path& spool);
 std::vector<std::filesystem::path> spools_for(const std::filesystem::path& output);
 // Its kJobFact, or empty.
 std::string job_of(const std::filesystem::path& spool);
+// Whether its recorder, and not only its program, came to its end in the last few seconds.
+bool has_just_ended(const std::filesystem::path& spool);
 // The file that a spool was made for, or nothing if `spool` is not named as one.
 std::optional<std::filesystem::path> output_for(const std::filesystem::path& spool);
 

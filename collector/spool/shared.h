@@ -25,6 +25,8 @@ inline constexpr const char* kControlFile = "control";
 // Each is followed by the stream's number.
 inline constexpr const char* kRingPrefix = "ring-";
 inline constexpr const char* kStreamPrefix = "stream-";
+// The recorder's own stream. A folder without it has been emptied, and is about to be left.
+inline constexpr const char* kOwnStream = "stream-recorder";
 
 // Change it with the layout of anything in this folder.
 inline constexpr std::uint64_t kSharedMagic = 0x5753'6861'7265'0001;

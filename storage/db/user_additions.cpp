@@ -7,6 +7,7 @@
 #include "storage/db/mark_table.h"
 #include "storage/db/schema.h"
 #include "storage/model/error.h"
+#include "storage/model/secrets.h"
 #include "storage/model/text.h"
 #include "storage/sqlite/sql_text.h"
 
@@ -86,6 +87,22 @@ Statement& bind_columns(Statement& statement, const Statement& row, std::size_t 
   for (std::size_t i = first; i < first + count; ++i)
     statement.bind_column(row, static_cast<int>(i));
   return statement;
+}
+
+// Our own columns of an old row, which may be from before secrets were masked.
+void bind_masked(Statement& statement, const Statement& row, std::size_t first,
+                 const std::string& table, const Names& columns) {
+  const bool may_have_command = has_name({"run", "run_metadata", "process", "thread"}, table);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const int column = static_cast<int>(first + i);
+    if (!may_have_command || sqlite3_column_type(row.get(), column) != SQLITE_TEXT) {
+      statement.bind_column(row, column);
+    } else if (i > 0 && columns[i - 1] == "key" && columns[i] == "json") {
+      statement.bind(mask_secrets_in_json({row.text(column - 1), row.text(column)}));
+    } else {
+      statement.bind(mask_secrets(row.text(column)));
+    }
+  }
 }
 
 Error cannot_keep(const Object& object, const std::string& cause) {
@@ -240,7 +257,8 @@ class Copier {
         draft_.execute("CREATE TABLE " + quoted_name(name) + " (" + listed(shared + added) + ")");
         keep.emplace(insert_into(draft_, name, shared + added));
       }
-      bind_columns(*keep, row, key.size() - shared.size(), shared.size() + added.size()).step();
+      bind_masked(*keep, row, key.size() - shared.size(), table, shared);
+      bind_columns(*keep, row, key.size(), added.size()).step();
     }
   }
 

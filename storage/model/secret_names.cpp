@@ -17,7 +17,8 @@ constexpr std::string_view kServices =
     " redis secret service session signing ssh storage subscription user wandb ";
 // What comes before "token" when that is a piece of a model's text.
 constexpr std::string_view kBeforeModelToken =
-    " audio begin blank bos class cls end eod eos eot first image instance last mask max min multi"
+    " audio begin blank bos class cls end eod eos eot first image initializer instance last mask "
+    "max min multi"
     " new next num of pad padding per placeholder sep single special start stop think to unk"
     " video ";
 constexpr std::string_view kBeforeOtherKey =
@@ -73,6 +74,8 @@ bool names_a_secret(std::string_view name) {
     if (is_in(" token key ", parts[i]) && is_in(kServices, parts[i - 1])) return true;
   }
   const std::string& last = parts.back();
+  if (last == "keys")
+    return parts.size() > 1 && is_in(" access api secret ", parts[parts.size() - 2]);
   if (is_in(" auth authorization bearer cookie credential credentials jwt ", last)) return true;
   if (parts.size() == 1) return is_in(" token key pass pwd ", last) && name != "PWD";
   const std::string& before = parts[parts.size() - 2];

@@ -109,6 +109,11 @@ std::string_view name_before(std::string_view text, std::size_t end) {
   return text.substr(begin, end - begin);
 }
 
+// The name that is given a value at `end`, as NAME or as environ["NAME"].
+std::string_view name_assigned(std::string_view text, std::size_t end) {
+  return name_before(text, end > 0 && text[end - 1] == ']' ? end - 1 : end);
+}
+
 // A header or a key of JSON. In "first token: 5 ms" the colon is only prose.
 bool colon_follows_secret_name(const Word& word, std::size_t colon) {
   const std::string_view name = name_before(word.text, colon);
@@ -127,7 +132,7 @@ bool hide_named_values(Word& word) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (word.bytes[at] != Byte::Public || (at > inner && word.is_quoted[at])) continue;
     if (text[at] == '=') {
-      const std::string_view name = name_before(text, at);
+      const std::string_view name = name_assigned(text, at);
       const bool is_in_query = at > name.size() && is_one_of("?&", text[at - name.size() - 1]) &&
                                !text.substr(0, at - name.size()).ends_with("&&");
       const std::string lower = to_lower(name);
@@ -189,20 +194,28 @@ class Context {
     if (has_curl_ && (previous_ == "-u" || previous_ == "--user") && contains(text, ":"))
       hide_value(word, text.find(':') + 1);
     if (previous_ == "login" && has_wandb_ && !is_option) hide_value(word, 0);
+    if (has_mysql_ && text.starts_with("-p")) hide_value(word, 2);
     const bool is_script = previous_.size() <= 4 && previous_.starts_with('-') &&
                            !previous_.starts_with("--") && previous_.ends_with('c');
 
+    const bool ends_command = text.ends_with(';') || text == "&&" || text == "||" || text == "|";
+    // vLLM takes any number of keys, and Detectron's --opts takes names and values in turn.
+    has_more_keys_ = (has_vllm_ && text.starts_with("--api-key")) ||
+                     (has_more_keys_ && !is_option && !ends_command);
+    is_in_pairs_ = text == "--opts" || (is_in_pairs_ && !is_option && !ends_command);
     const bool is_bare_option =
-        text.starts_with('-') && std::ranges::all_of(text, is_name_character);
-    wants_value = (is_bare_option && names_a_secret(text)) || (text == "-p" && takes_password_) ||
-                  (text == "=" && names_a_secret(name_before(previous_, previous_.size()))) ||
+        (text.starts_with('-') || is_in_pairs_) && std::ranges::all_of(text, is_name_character);
+    wants_value = has_more_keys_ || (is_bare_option && names_a_secret(text)) ||
+                  (text == "-p" && takes_password_) ||
+                  (text == "=" && names_a_secret(name_assigned(previous_, previous_.size()))) ||
                   text == "Bearer";
     const std::string_view program = name_before(text, text.size());
     has_curl_ |= program == "curl";
+    has_vllm_ |= program.starts_with("vllm");
+    has_mysql_ = program.starts_with("mysql") || (has_mysql_ && !ends_command);
     has_wandb_ = program == "wandb" || (has_wandb_ && text == "login");
-    takes_password_ =
-        program == "sshpass" || text == "login" ||
-        (takes_password_ && previous_ != "-p" && !text.ends_with(';') && text != "&&");
+    takes_password_ = program == "sshpass" || text == "login" ||
+                      (takes_password_ && previous_ != "-p" && !ends_command);
     previous_ = text;
     return is_script;
   }
@@ -212,13 +225,29 @@ class Context {
  private:
   std::string previous_;
   bool has_curl_ = false;
+  bool has_mysql_ = false;
+  bool has_vllm_ = false;
   bool has_wandb_ = false;
+  bool has_more_keys_ = false;
+  bool is_in_pairs_ = false;
   bool takes_password_ = false;
 };
+
+// echo PASSWORD | docker login --password-stdin
+void hide_piped_passwords(std::vector<Word>& words) {
+  Word* echoed = nullptr;
+  for (std::size_t i = 2; i < words.size(); ++i) {
+    const std::string& text = words[i].text;
+    if (text == "|") echoed = words[i - 2].text == "cat" ? nullptr : &words[i - 1];
+    if (echoed && (text.starts_with("--password-stdin") || text.starts_with("--with-token")))
+      hide_value(*echoed, 0);
+  }
+}
 
 Bytes find_in_line(std::string_view line, int depth);
 
 void find_in_words(std::vector<Word>& words, int depth) {
+  hide_piped_passwords(words);
   Context context;
   for (Word& word : words) {
     const bool is_script = context.read(word);
@@ -322,13 +351,15 @@ std::string mask_secrets(std::string_view text) {
   return masked;
 }
 
+std::string mask_secrets_in_json(const JsonMember& member) {
+  return member.key == kMarksKey ? member.json : masked_json(member, 0);
+}
+
 void mask_secrets(Run& run) {
   run.label = mask_secrets(run.label);
   // Any other source is the name of a file, which a save must still recognise.
   if (run.format == "warpsight-recording") run.source = mask_secrets(run.source);
-  for (JsonMember& member : run.metadata) {
-    if (member.key != kMarksKey) member.json = masked_json(member, 0);
-  }
+  for (JsonMember& member : run.metadata) member.json = mask_secrets_in_json(member);
   if (run.timeline) mask_names(*run.timeline);
 }
 

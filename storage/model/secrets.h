@@ -17,6 +17,8 @@ inline constexpr std::string_view kMask = "***";
 std::vector<std::string> mask_secrets_in_words(const std::vector<std::string>& words);
 // A command for a shell, or any text that may hold one. All but the secrets stays as it is.
 std::string mask_secrets(std::string_view text);
+// The value of one entry of metadata.
+std::string mask_secrets_in_json(const JsonMember& member);
 // Wherever a run can have a command: its label, metadata and names of processes and threads.
 void mask_secrets(Run& run);
 void mask_secrets(SpilledRun& spilled);

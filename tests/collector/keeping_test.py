@@ -125,6 +125,44 @@ class Jobs(Files):
         self.warpsight("import", self.output, "-o", "whole.warpsight")
         self.assertEqual(self.ranges_in("whole.warpsight"), ["1", "2"])
 
+    def test_a_job_that_its_launcher_ends_replaces_no_rank_of_a_good_one(self) -> None:
+        for rank in (0, 1):
+            self.record_as(rank, 2, self.output, TARGET, "range", rank)
+        self.environment |= {"WORLD_SIZE": "2", "SLURM_JOB_ID": "8"}
+        for rank, end, status in ((0, "exit 1", 1), (1, "kill $$", 128 + signal.SIGTERM)):
+            self.environment["RANK"] = str(rank)
+            self.record("--", "sh", "-c", f'"$0" threads 9; {end}', TARGET, status=status)
+        # Any status but the program's own would make the launcher end the other ranks.
+        self.record("--", "true")
+        self.assertEqual(self.ranges_in(self.output), ["0", "1"])
+
+    def test_import_replaces_no_file_of_the_job_that_it_reads(self) -> None:
+        for rank in (0, 1):
+            self.record_as(rank, 2, self.output, TARGET, "range", rank)
+        for source in (self.output, self.folder):
+            words = ("import", source, "--run", 0, "-o", "out.rank1.warpsight")
+            self.assertIn("it is an input", self.warpsight(*words, status=2).stderr)
+        self.assertEqual(self.ranges_in(self.output), ["0", "1"])
+
+    def kill_recorder(self, *environment: str) -> None:
+        script = '"$0" range killed; kill -9 $PPID'
+        words = (WARPSIGHT, "record", "-o", self.output, "--", "sh", "-c", script, TARGET)
+        self.start("env", *environment, *words).communicate()
+
+    def test_a_killed_recorder_is_joined_by_no_later_one(self) -> None:
+        self.kill_recorder()
+        self.warpsight("recover", self.output, "--to", "100s", "-o", self.output)
+        for name in ("first", "second"):
+            self.record("--", TARGET, "range", name)
+            self.assertEqual(self.ranges_in(self.output), [name])
+        self.warpsight("recover", self.output, "-o", "killed.warpsight")
+
+    def test_recover_names_the_spools_of_the_other_ranks(self) -> None:
+        for rank in (0, 1):
+            self.kill_recorder(f"RANK={rank}", "WORLD_SIZE=2")
+        self.assertIn("out.rank1.warpsight.spool-", self.warpsight("recover", self.output).stderr)
+        self.assertNotIn(".spool-", self.warpsight("recover", "out.rank1.warpsight").stderr)
+
     def test_a_name_is_claimed_only_while_the_spool_of_its_claim_exists(self) -> None:
         (self.folder / "elsewhere").mkdir()
         (self.folder / ".out.warpsight.claim").write_text(str(self.folder / "elsewhere"))
@@ -231,6 +269,20 @@ class Secrets(Files):
             self.assertNotIn("s3cr3t", said)
         self.expect_none(self.folder)
         self.assertEqual(self.rows("select source from runs"), [(self.MASKED.format(TARGET),)] * 2)
+
+    def test_none_is_handed_on_with_a_column_that_the_user_added(self) -> None:
+        self.record("--", TARGET, "range", "old")
+        with contextlib.closing(sqlite3.connect(self.output)) as file, file:
+            for table in ("run", "run_metadata"):
+                file.execute(f"alter table {table} add column note")
+            file.execute("update run set source = ?, note = 'mine'", (self.LINE,))
+            argv = json.dumps(["train", "--token", "s3cr3t"])
+            file.execute("insert into run_metadata values (0, 'argv', ?, 'mine')", (argv,))
+        self.record("--", TARGET, "range", "new")
+        self.expect_none(self.folder)
+        with contextlib.closing(sqlite3.connect(self.output)) as file:
+            kept = file.execute("select source, note from run_kept").fetchall()
+        self.assertEqual(kept, [(self.MASKED, "mine")])
 
     def test_those_of_older_files_and_other_tools_are_masked_when_read(self) -> None:
         line = self.LINE.format("train")

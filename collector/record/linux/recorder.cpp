@@ -270,6 +270,7 @@ Recording record(const Program& program, const Capture& capture, const std::stri
     spool.write_last_words(own);
     spool.remove_shared_memory();
   }
+  spool.mark_ended();
   return recording;
 }
 

@@ -60,6 +60,18 @@ std::size_t most_open_streams() {
   return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / 2 : 0;
 }
 
+// Not remove_all: whatever else somebody has put there stays.
+void remove_spool_folder(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (name.starts_with(spool::kStreamPrefix) || name.starts_with(spool::kRingPrefix) ||
+        name == kJobFile || name == kEndFile || name == kLinkToMemory)
+      fs::remove(entry.path(), ignored);
+  }
+  fs::remove(folder, ignored);
+}
+
 }  // namespace
 
 Spool Spool::create(const fs::path& output) {
@@ -119,11 +131,15 @@ fs::path Spool::stream_file(std::uint32_t number) const {
 }
 
 fs::path Spool::own_stream_file() const {
-  return folder_ / (spool::kStreamPrefix + std::string("recorder"));
+  return folder_ / spool::kOwnStream;
 }
 
 void Spool::name_job(std::string_view job) const {
   Descriptor::open(folder_ / kJobFile, O_WRONLY | O_CREAT).write_at(0, job);
+}
+
+void Spool::mark_ended() const {
+  Descriptor::open(folder_ / kEndFile, O_WRONLY | O_CREAT);
 }
 
 void Spool::publish_folder() {
@@ -153,6 +169,7 @@ bool Spool::move_away(OwnStream& own) {
   std::string folder =
       ((unusable ? "/tmp" : fs::absolute(temporary, unusable)) / folder_.stem()).string();
   if (mkdtemp(folder.append(kSpoolEnding).data()) == nullptr) return false;
+  drain();  // Opens the streams of threads that began just before the folder was emptied.
   const fs::path old = std::exchange(folder_, folder);
   left_folders_.push_back(old);
   Descriptor own_file = Descriptor::open(own_stream_file(), O_RDWR | O_CREAT);
@@ -249,10 +266,7 @@ void Spool::remove_shared_memory() {
   for (const auto& entry : rings_) fs::remove(entry.second.path(), ignored);
   fs::remove(folder_ / kLinkToMemory, ignored);
   fs::remove(folder_ / spool::kControlFile, ignored);
-  for (const fs::path& left : left_folders_) {
-    fs::remove(left / kLinkToMemory, ignored);
-    fs::remove(left, ignored);
-  }
+  for (const fs::path& left : left_folders_) remove_spool_folder(left);
   rings_.clear();
   control_.reset();
   memory_.clear();
@@ -264,15 +278,7 @@ void Spool::remove() {
   own_file_ = Descriptor();
   find_new_rings();
   remove_shared_memory();
-  // Not remove_all: whatever else somebody has put there stays.
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
-    const std::string name = entry.path().filename().string();
-    if (name.starts_with(spool::kStreamPrefix) || name.starts_with(spool::kRingPrefix) ||
-        name == kJobFile)
-      fs::remove(entry.path(), ignored);
-  }
-  fs::remove(folder_, ignored);
+  remove_spool_folder(folder_);
 }
 
 void free_abandoned_memory() {

@@ -27,6 +27,7 @@ class Spool {
   Descriptor take_own_file() { return std::move(own_file_); }
 
   void name_job(std::string_view job) const;
+  void mark_ended() const;
 
   // Moves the contents of the rings to their files. Says whether all of it could be written.
   bool drain();

@@ -36,6 +36,13 @@ TEST(Secrets, AreMaskedAndTheRestStays) {
             R"sh(python -c 'login(token="***", n=1); key = "***"')sh"},
            {"wandb login x; docker login -u me -p x h",
             "wandb login ***; docker login -u me -p *** h"},
+           {"vllm serve m --api-key x y --port 1", "vllm serve m --api-key *** *** --port 1"},
+           {"a --api-keys x --opts LR 1 MODEL.TOKEN x N 2",
+            "a --api-keys *** --opts LR 1 MODEL.TOKEN *** N 2"},
+           {R"(python -c 'e["HF_TOKEN"]="x"; e["HF_TOKEN"] = "x"')",
+            R"(python -c 'e["HF_TOKEN"]="***"; e["HF_TOKEN"] = "***"')"},
+           {"echo x | docker login --password-stdin; mysql -px db; a -port",
+            "echo *** | docker login --password-stdin; mysql -p*** db; a -port"},
            {with_known_tokens, "a *** --k=***"}}) {
     EXPECT_EQ(mask_secrets(text), masked);
     EXPECT_EQ(mask_secrets(masked), masked);
@@ -49,6 +56,7 @@ TEST(Secrets, AreNotSeenWhereThereAreNone) {
         "TOKENIZERS_PARALLELISM=1 PWD=/a a --password-file p --token-path=t --no-auth b.py",
         "a --token $HF_TOKEN --password \"${PASS}\" --use_auth_token True --token --lr 3",
         "a -m hf_BertForMaskedLM sk-learn http://host:80/a@b ssh://git@host -p 80",
+        "a --initializer_token toy; cat p | docker login --password-stdin",
         "it's \"time to first token: 5 ms, at::key::x\\"})
     EXPECT_EQ(mask_secrets(text), text);
 }
