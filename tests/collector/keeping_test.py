@@ -146,7 +146,7 @@ class Jobs(Files):
 
     def kill_recorder(self, *environment: str) -> None:
         script = '"$0" range killed; kill -9 $PPID'
-        words = (WARPSIGHT, "record", "-o", self.output, "--", "sh", "-c", script, TARGET)
+        words = (WARPSIGHT, "record", "-o", self.output.name, "--", "sh", "-c", script, TARGET)
         self.start("env", *environment, *words).communicate()
 
     def test_a_killed_recorder_is_joined_by_no_later_one(self) -> None:
