@@ -129,7 +129,8 @@ class Parts(Case):
         self.assertIn("no event starts in the chosen range", said)
         self.warpsight("recover", spool, "--to", "9000s")
         starts = self.rows("select offset_ns from ranges where name = 'numbered' order by 1")
-        (first,), (last,) = starts[5], starts[8]
+        # Between two starts: each recover of a killed recorder's spool measures the clock anew.
+        first, last = ((starts[at - 1][0] + starts[at][0]) // 2 for at in (5, 8))
         self.warpsight(
             "recover", spool, "--from", f"{first}ns", "--to", f"{last}ns", "-o", self.output
         )

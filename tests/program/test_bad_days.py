@@ -1,5 +1,6 @@
 """Saving and opening while the machine fails: at each system call in turn, not at a chosen few."""
 
+import gzip
 import os
 import re
 import shutil
@@ -18,24 +19,29 @@ CHANGES = (
 SAVES = [("import", "out.warpsight"), ("export", "out.json"), ("export", "out.json.gz")]
 
 
+def contents(file: Path) -> bytes:
+    """A save promises the text, not the way that it is compressed. A cut gzip file raises."""
+    return gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+
+
 class Saving(ProgramTest):
     def with_each_call_hit(self, fault: str) -> Iterator[tuple[Path, bytes, bytes, Outcome]]:
-        """Saves over a file once for each call. Gives it, its old and new bytes and the outcome."""
+        """Saves over a file once for each call. Gives it, its old and new text and the outcome."""
         for command, name in SAVES:
             output = self.folder / name
             source = FIXTURES / "everything.json" if command == "import" else AFTER
             save: list[Word] = [WARPSIGHT, command, source, "-o", output]
             self.output_of(WARPSIGHT, command, BEFORE, "-o", output)
-            old = output.read_bytes()
+            old_file, old = output.read_bytes(), contents(output)
             done, log = self.traced(["-e", f"trace={CHANGES}"], *save)
             self.assertEqual(done.returncode, 0, done.stderr)
-            new = output.read_bytes()
+            new = contents(output)
             self.output_of(WARPSIGHT, "info", output)
             calls = Counter(re.findall(r"^\d+ +(\w+)\(", log, re.MULTILINE))
             self.assertGreaterEqual(calls.total(), 5, log)
             for call, count in calls.items():
                 for nth in range(1, count + 1):
-                    output.write_bytes(old)
+                    output.write_bytes(old_file)
                     inject = f"inject={call}:{fault.format(nth)}"
                     done, _ = self.traced(["-e", f"trace={call}", "-e", inject], *save)
                     yield output, old, new, done
@@ -45,7 +51,7 @@ class Saving(ProgramTest):
         statuses = set()
         for output, old, new, done in self.with_each_call_hit(fault):
             statuses.add(done.returncode)
-            self.assertTrue(output.read_bytes() == (old if done.returncode else new), done.args)
+            self.assertTrue(contents(output) == (old if done.returncode else new), done)
             self.assertEqual(os.listdir(self.folder), [output.name], done.args)
             if done.returncode and done.stderr:  # The message is itself a write that can fail.
                 self.assertIn(f"{output}: cannot write it", done.stderr)
@@ -61,8 +67,8 @@ class Saving(ProgramTest):
         left = set()
         for output, old, new, done in self.with_each_call_hit("signal=KILL:when={}"):
             self.assertEqual(done.returncode, -9, done.args)
-            self.assertTrue(output.read_bytes() in (old, new), done.args)
-            left.add(output.read_bytes() == new)
+            self.assertTrue(contents(output) in (old, new), done.args)
+            left.add(contents(output) == new)
         self.assertEqual(left, {False, True})
 
     def test_the_data_is_on_the_disk_before_it_gets_the_name(self) -> None:
