@@ -93,7 +93,9 @@ class Supervisor {
       do_chores();
       look_for_other_users();
     }
-    const spool::Moment ended{spool::ticks_now(control_)};
+    // A dying process lets go of its rings before it can be waited for.
+    const bool was_seen_dying = program_gone_ && Clock::now() - program_gone_->when < 1s;
+    const spool::Moment ended{was_seen_dying ? program_gone_->ticks : spool::ticks_now(control_)};
     look_for_other_users();
     Ending ending = child_.reap();
     if (!ending.signal.empty() && stage_ < Stage::Over)
@@ -110,6 +112,10 @@ class Supervisor {
 
  private:
   enum class Stage : std::uint8_t { Waiting, Capturing, Over, Stopping };
+  struct Gone {
+    Clock::time_point when;
+    spool::Ticks ticks = 0;
+  };
 
   void notice(const std::string& message) const {
     if (watcher_.on_notice) watcher_.on_notice(message);
@@ -157,9 +163,10 @@ class Supervisor {
     // One that has called exec may be writing again.
     const std::set<std::int64_t> writers = spool_.writers();
     for (const std::int64_t pid : pids) {
-      if (!writers.contains(pid))
-        own_.write(spool::Type::Exit, {},
-                   spool::Exit{last_chores_, now, static_cast<std::uint64_t>(pid)});
+      if (writers.contains(pid)) continue;
+      own_.write(spool::Type::Exit, {},
+                 spool::Exit{last_chores_, now, static_cast<std::uint64_t>(pid)});
+      if (pid == child_.pid()) program_gone_ = {Clock::now(), now};
     }
   }
 
@@ -208,6 +215,7 @@ class Supervisor {
   Clock::time_point started_ = Clock::now();
   spool::Anchor first_anchor_;
   spool::Ticks last_chores_ = 0;
+  std::optional<Gone> program_gone_;
   Stage stage_;
   bool has_failed_to_save_ = false;
   spool::Tally tally_;
