@@ -42,6 +42,16 @@ ParsedName parse_name(const fs::path& file) {
   return {file.parent_path() / (stem + ending), tags};
 }
 
+// All that is in the folder of `path`, with the folder spelt as it is there.
+std::vector<fs::path> entries_beside(const fs::path& path) {
+  std::vector<fs::path> entries;
+  std::error_code unreadable;
+  for (fs::directory_iterator entry(path.has_parent_path() ? path.parent_path() : ".", unreadable);
+       entry != fs::directory_iterator(); entry.increment(unreadable))
+    entries.push_back(path.parent_path() / entry->path().filename());
+  return entries;
+}
+
 struct Stamped {
   fs::path file;
   JobStamp stamp;
@@ -89,13 +99,10 @@ fs::path tagged_name(const fs::path& given, const NameTags& tags) {
 
 std::vector<fs::path> files_named(const fs::path& given) {
   std::vector<fs::path> files;
-  std::error_code unreadable;
-  for (fs::directory_iterator entry(given.has_parent_path() ? given.parent_path() : ".",
-                                    unreadable);
-       entry != fs::directory_iterator(); entry.increment(unreadable)) {
-    const fs::path name = entry->path().filename();
+  for (const fs::path& entry : entries_beside(given)) {
+    const fs::path name = entry.filename();
     if (name == given.filename() || parse_name(name).given == given.filename())
-      files.push_back(given.parent_path() / name);
+      files.push_back(entry);
   }
   std::ranges::sort(files, {}, [](const fs::path& file) {
     const NameTags tags = parse_name(file).tags;
@@ -107,10 +114,7 @@ std::vector<fs::path> files_named(const fs::path& given) {
 std::vector<fs::path> spools_of_other_ranks(const fs::path& spool) {
   const fs::path own = collector::output_for(spool).value_or(spool);
   std::vector<fs::path> spools;
-  std::error_code unreadable;
-  for (fs::directory_iterator entry(own.has_parent_path() ? own.parent_path() : ".", unreadable);
-       entry != fs::directory_iterator(); entry.increment(unreadable)) {
-    const fs::path other = own.parent_path() / entry->path().filename();
+  for (const fs::path& other : entries_beside(own)) {
     const std::optional<fs::path> output = collector::output_for(other);
     if (output && *output != own && parse_name(*output).given == parse_name(own).given)
       spools.push_back(other);

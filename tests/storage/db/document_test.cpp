@@ -8,6 +8,7 @@
 #include "storage/model/temporary_folder.h"
 #include "storage/sqlite/database.h"
 #include "tests/support/files.h"
+#include "tests/support/tables.h"
 #include "tests/support/traces.h"
 
 namespace warpsight::test {
@@ -17,30 +18,7 @@ using testing::HasSubstr;
 
 RunPtr full_summary() {
   Run run{"summary", "paste", "pytorch-table"};
-  run.summary = {{{"row",
-                   Kind::Op,
-                   1,
-                   2,
-                   3,
-                   4,
-                   5,
-                   6,
-                   7,
-                   8,
-                   -9,
-                   10,
-                   11,
-                   12,
-                   13,
-                   "[[1]]",
-                   "a\nb",
-                   {{"Node \"ID\"", "0"}}},
-                  {"bare"}},
-                 20,
-                 30};
-  run.measurements = {{"matmul", 40, 5, {{"threads", "1"}}}, {"no spread", 41}};
-  run.metrics = {{"gemm", 2, "GPU", "Memory", "Throughput", "1.5 GB/s", 1.5e9, "byte/s"},
-                 {.name = "advice", .text = "words"}};
+  fill_tables(run);
   run.diagnostics.add(Trouble::RowsCut, "Rows are missing", "line 3");
   return std::make_shared<const Run>(std::move(run));
 }

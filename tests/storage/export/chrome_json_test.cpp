@@ -12,6 +12,7 @@
 
 #include "storage/model/run_builder.h"
 #include "tests/support/files.h"
+#include "tests/support/tables.h"
 #include "tests/support/traces.h"
 
 namespace warpsight::test {
@@ -98,30 +99,8 @@ TEST(ExportedSlices, KernelsKeepTheirStreamWhenASyncRecordCrossesThem) {
 
 TEST(ExportedTables, ReadBackTheSame) {
   auto run = import_one(trace_with_everything());
-  run.summary = {{{"row",
-                   Kind::Op,
-                   1,
-                   2,
-                   3,
-                   4,
-                   5,
-                   6,
-                   7,
-                   8,
-                   -9,
-                   10,
-                   11,
-                   12,
-                   13,
-                   "[[1]]",
-                   "a\nb",
-                   {{"Node \"ID\"", "0"}}},
-                  {"bare"}},
-                 20,
-                 30};
-  run.measurements = {{"matmul", 40, 5, {{"threads", "1"}}}, {"no spread", 41}};
-  run.metrics = {{"gemm", 2, "GPU", "Memory", "Throughput", "1.5 GB/s", 1.5e9 / 7, "byte/s"},
-                 {.name = "advice", .text = "words"}};
+  fill_tables(run);
+  run.metrics[0].value = 1.5e9 / 7;  // It takes every digit to come back.
   const auto again = import_one(exported(import_one(exported(run))));
   EXPECT_EQ(again.summary, run.summary);
   EXPECT_EQ(again.measurements, run.measurements);
