@@ -1,22 +1,17 @@
 #include "app/workflow/class_rules_file.h"
 
 #include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
 
 #include "analysis/names/class_rules.h"
+#include "app/workflow/environment.h"
 #include "storage/model/error.h"
 #include "storage/model/text.h"
 
 namespace warpsight {
 namespace {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 // Empty if the user has none.
 std::string default_file() {

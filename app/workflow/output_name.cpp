@@ -5,12 +5,12 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <fstream>
 
 #include <fmt/core.h>
 
 #include "analysis/run_state.h"
+#include "app/workflow/environment.h"
 #include "storage/db/file_facts.h"
 #include "storage/model/text.h"
 
@@ -18,11 +18,6 @@ namespace warpsight {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 struct Task {
   std::int64_t rank = 0;
@@ -39,8 +34,9 @@ std::optional<Task> task_of_recorder() {
        {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
        {"SLURM_PROCID", "SLURM_NTASKS"}}};
   for (const auto& [rank_name, size_name] : kLaunchers) {
-    const std::int64_t rank = parse_integer(variable(rank_name)).value_or(-1);
-    if (rank >= 0 && parse_integer(variable(size_name)) > 1) return Task{rank, variable(size_name)};
+    const std::int64_t rank = parse_integer(environment(rank_name)).value_or(-1);
+    if (rank >= 0 && parse_integer(environment(size_name)) > 1)
+      return Task{rank, environment(size_name)};
   }
   return std::nullopt;
 }
@@ -50,7 +46,7 @@ std::string launch_of(const Task& task) {
   std::string launch = task.size;
   for (const char* name : {"SLURM_JOB_ID", "SLURM_STEP_ID", "PMIX_NAMESPACE", "PBS_JOBID",
                            "LSB_JOBID", "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT"})
-    launch += ' ' + variable(name);
+    launch += ' ' + environment(name);
   return launch;
 }
 
