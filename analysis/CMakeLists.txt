@@ -1,3 +1,3 @@
 warpsight_library(warpsight_analysis .
-  PUBLIC warpsight_model fmt::fmt
+  PUBLIC warpsight_build
   PRIVATE Boost::headers PkgConfig::RE2)

@@ -1,19 +1,18 @@
-warpsight_library(warpsight_workflow workflow
-  PUBLIC warpsight_analysis warpsight_db warpsight_import warpsight_record
-  PRIVATE warpsight_export nlohmann_json::nlohmann_json PkgConfig::ISAL)
-target_include_directories(warpsight_workflow SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
+warpsight_library(warpsight_engine engine
+  PUBLIC warpsight_document warpsight_import warpsight_record warpsight_report
+  PRIVATE warpsight_export PkgConfig::ISAL)
 
-warpsight_library(warpsight_cli cli PUBLIC warpsight_workflow PRIVATE CLI11::CLI11)
+warpsight_library(warpsight_cli cli PUBLIC warpsight_engine PRIVATE CLI11::CLI11)
 set_source_files_properties(cli/options.cpp cli/reference.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}"
   # CLI11 takes most of a minute to optimise, for code that runs once.
-  COMPILE_OPTIONS $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+  COMPILE_OPTIONS -O0)
 add_executable(warpsight cli/main.cpp)
 target_link_libraries(warpsight PRIVATE warpsight_cli)
 warpsight_strict_warnings(warpsight)
 
 if(WARPSIGHT_GUI)
-  warpsight_library(warpsight_gui gui PUBLIC warpsight_views warpsight_workflow)
+  warpsight_library(warpsight_gui gui PUBLIC warpsight_views warpsight_engine)
   set_target_properties(warpsight_gui PROPERTIES AUTOMOC ON)
   qt_add_resources(warpsight_gui resources PREFIX / BASE ../resources
     FILES ../resources/samples/simulated-before.json.gz ../resources/samples/simulated-after.json.gz

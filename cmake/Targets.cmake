@@ -8,10 +8,6 @@ if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 function(warpsight_strict_warnings target)
-  if(MSVC)
-    target_compile_options(${target} PRIVATE /W4 /utf-8 $<$<BOOL:${WARPSIGHT_WERROR}>:/WX>)
-    return()
-  endif()
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast
     -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough

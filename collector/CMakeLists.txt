@@ -1,9 +1,9 @@
 warpsight_library(warpsight_spool read
-  PUBLIC warpsight_model
-  PRIVATE warpsight_analysis warpsight_import fmt::fmt)
+  PUBLIC warpsight_build
+  PRIVATE warpsight_analysis warpsight_import)
 
 add_library(warpsight_record STATIC record/names.cpp)
-target_link_libraries(warpsight_record PUBLIC warpsight_spool PRIVATE warpsight_import fmt::fmt)
+target_link_libraries(warpsight_record PUBLIC warpsight_spool PRIVATE warpsight_import)
 warpsight_strict_warnings(warpsight_record)
 
 if(NOT WARPSIGHT_CAN_RECORD)

@@ -9,14 +9,15 @@ target_link_libraries(warpsight_test_support PUBLIC warpsight_import GTest::gmoc
 set_source_files_properties(support/files.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPSIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Tests are quick to run and slow to compile, so they are not optimised.
-target_compile_options(warpsight_test_support PUBLIC $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+target_compile_options(warpsight_test_support PUBLIC -O0)
 
 add_library(warpsight_test_main STATIC support/main.cpp)
 target_link_libraries(warpsight_test_main PUBLIC warpsight_test_support)
 
-# One program of all the sources under FOLDER, which is started through `launcher` if that is set.
-function(warpsight_test target folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+# One program of all the sources under FOLDERS, which is started through `launcher` if that is set.
+function(warpsight_test target folders)
+  list(TRANSFORM folders APPEND "/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folders})
   add_executable(${target} ${sources})
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   target_link_libraries(${target} PRIVATE warpsight_test_support ${ARGN})
@@ -24,10 +25,10 @@ function(warpsight_test target folder)
   set_tests_properties(${target} PROPERTIES TIMEOUT 900)
 endfunction()
 
-warpsight_test(storage_tests storage warpsight_test_main warpsight_db warpsight_export
+warpsight_test(storage_tests "base;storage" warpsight_test_main warpsight_document warpsight_export
   warpsight_sqlite fmt::fmt LibArchive::LibArchive PkgConfig::ISAL PkgConfig::ZSTD)
-warpsight_test(analysis_tests analysis warpsight_test_main warpsight_analysis)
-warpsight_test(app_tests app warpsight_test_main warpsight_cli
+warpsight_test(analysis_tests analysis warpsight_test_main warpsight_report)
+warpsight_test(app_tests "report;app/engine;app/cli" warpsight_test_main warpsight_cli
   warpsight_sqlite nlohmann_json::nlohmann_json)
 
 add_subdirectory(collector)
@@ -54,7 +55,10 @@ if(WARPSIGHT_GUI)
     set(launcher "${XVFB_RUN}" --auto-servernum "--server-args=-screen 0 1920x1080x24 -noreset"
         "${CMAKE_COMMAND}" -E env QT_QPA_PLATFORM=xcb QT_SCALE_FACTOR=1)
   endif()
-  warpsight_test(gui_tests gui warpsight_gui Qt6::Test)
+  add_library(warpsight_gui_drivers STATIC support/gui/driver.cpp support/gui/table_driver.cpp)
+  target_link_libraries(warpsight_gui_drivers PUBLIC warpsight_test_support warpsight_gui Qt6::Test)
+  warpsight_test(gui_tests "views;app/gui" warpsight_gui_drivers)
+  target_sources(gui_tests PRIVATE support/gui/main.cpp)
   add_dependencies(gui_tests warpsight warpsight-gui)
   if(TARGET collector_rig)
     add_dependencies(gui_tests collector_rig)
@@ -62,9 +66,9 @@ if(WARPSIGHT_GUI)
 
   add_executable(frame_bench
     bench/frames/main.cpp bench/frames/first_picture.cpp bench/frames/shapes.cpp)
-  target_link_libraries(frame_bench PRIVATE warpsight_views warpsight_workflow)
+  target_link_libraries(frame_bench PRIVATE warpsight_views warpsight_engine)
   add_dependencies(frame_bench warpsight warpsight-gui)
   warpsight_strict_warnings(frame_bench)
-  add_executable(table_bench bench/tables.cpp gui/driver.cpp gui/table_driver.cpp)
-  target_link_libraries(table_bench PRIVATE warpsight_test_support warpsight_gui Qt6::Test)
+  add_executable(table_bench bench/tables.cpp)
+  target_link_libraries(table_bench PRIVATE warpsight_gui_drivers)
 endif()

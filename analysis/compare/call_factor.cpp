@@ -5,9 +5,9 @@
 #include <map>
 
 #include "analysis/compare/name_keys.h"
-#include "analysis/gpu_activity.h"
+#include "analysis/index/gpu_activity.h"
 #include "analysis/names/short_name.h"
-#include "analysis/tables/waits.h"
+#include "analysis/names/waits.h"
 
 namespace warpsight {
 namespace {

@@ -3,13 +3,13 @@
 #include <map>
 
 #include "analysis/compare/evidence.h"
-#include "analysis/names/kernel_classes.h"
+#include "analysis/tables/class_times.h"
 
 namespace warpsight {
 
 RowChanges classes_of_tables(const Samples& samples) {
   const bool are_whole = all_runs(samples, [](const SteppedRun& run) {
-    return run.run().diagnostics.count(Trouble::RowsCut) == 0 &&
+    return run.run().diagnostics.count(DiagnosticCode::RowsCut) == 0 &&
            run.analysed->totals.of(Kind::Kernel).time > 0;
   });
   if (!are_whole) return {};

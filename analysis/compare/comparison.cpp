@@ -16,8 +16,8 @@
 #include "analysis/compare/rows_by_name.h"
 #include "analysis/compare/verdict.h"
 #include "analysis/compare/warnings.h"
-#include "analysis/tables/waits.h"
-#include "storage/model/progress.h"
+#include "analysis/names/waits.h"
+#include "base/progress.h"
 
 namespace warpsight {
 namespace {
@@ -38,7 +38,7 @@ Comparison::Side describe_side(const std::vector<Sample>& samples) {
         std::max(side.warm_up_steps, static_cast<std::size_t>(std::ranges::count(
                                          run->steps.all, StepState::WarmUp, &Step::state)));
     const std::optional<std::int64_t> kernels = run->analysed->totals.of(Kind::Kernel).count;
-    const bool is_known = kernels > 0 && run->run().diagnostics.count(Trouble::RowsCut) == 0;
+    const bool is_known = kernels > 0 && run->run().diagnostics.count(DiagnosticCode::RowsCut) == 0;
     side.launches =
         is_known && side.launches ? std::optional(*side.launches + *kernels) : std::nullopt;
   }

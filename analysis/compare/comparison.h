@@ -3,8 +3,8 @@
 #include <memory>
 #include <stop_token>
 
-#include "analysis/analysed_run.h"
 #include "analysis/compare/change.h"
+#include "analysis/run/analysed_run.h"
 
 // Before against after. docs/comparing.md explains the rules.
 namespace warpsight {

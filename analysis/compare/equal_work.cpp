@@ -10,8 +10,8 @@
 #include "analysis/compare/name_keys.h"
 #include "analysis/compare/recorded_side.h"
 #include "analysis/compare/step_weights.h"
-#include "analysis/run_state.h"
-#include "analysis/units.h"
+#include "analysis/run/run_state.h"
+#include "base/units.h"
 
 namespace warpsight {
 namespace {

@@ -6,8 +6,8 @@
 #include <valarray>
 
 #include "analysis/compare/timed_windows.h"
-#include "analysis/overview/accounts.h"
-#include "storage/model/parallel.h"
+#include "analysis/gpu/accounts.h"
+#include "base/parallel.h"
 
 namespace warpsight {
 namespace {

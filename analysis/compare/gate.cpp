@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "analysis/compare/wording.h"
-#include "analysis/statistics.h"
-#include "analysis/units.h"
+#include "base/statistics.h"
+#include "base/units.h"
 
 namespace warpsight {
 namespace {

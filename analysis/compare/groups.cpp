@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/gpu_activity.h"
-#include "analysis/overview/gaps.h"
-#include "analysis/run_state.h"
-#include "analysis/statistics.h"
+#include "analysis/gpu/gaps.h"
+#include "analysis/index/gpu_activity.h"
+#include "analysis/run/run_state.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {
@@ -15,7 +15,7 @@ double lost_share_of(const SteppedRun& run, bool in_steps) {
   const Diagnostics& diagnostics = run.run().diagnostics;
   const Totals& totals = run.analysed->totals;
   // The steps that a cut touches are partial, so several steady ones before it are whole.
-  if (diagnostics.count(Trouble::Truncated) > 0 && (!in_steps || run.steps.steady_count < 2))
+  if (diagnostics.count(DiagnosticCode::Truncated) > 0 && (!in_steps || run.steps.steady_count < 2))
     return 1;
   const auto share = [](std::int64_t lost, std::int64_t kept) {
     return share_of(lost, lost + kept);
@@ -24,15 +24,15 @@ double lost_share_of(const SteppedRun& run, bool in_steps) {
       run.run().timeline ? totals.events : std::ssize(run.analysed->table.rows);
   return std::max(
       {in_steps && totals.gpu_time ? run.steps.lost_share : lost_kernel_share(*run.analysed),
-       share(diagnostics.count(Trouble::Untimed), totals.of(Kind::Kernel).count.value_or(0)),
-       share(diagnostics.count(Trouble::Dropped), records)});
+       share(diagnostics.count(DiagnosticCode::Untimed), totals.of(Kind::Kernel).count.value_or(0)),
+       share(diagnostics.count(DiagnosticCode::Dropped), records)});
 }
 
 }  // namespace
 
-std::int64_t count_of(const std::vector<Sample>& side, Trouble trouble) {
+std::int64_t count_of(const std::vector<Sample>& side, DiagnosticCode code) {
   std::int64_t count = 0;
-  for (const SteppedRun* run : runs_of(side)) count += run->run().diagnostics.count(trouble);
+  for (const SteppedRun* run : runs_of(side)) count += run->run().diagnostics.count(code);
   return count;
 }
 
@@ -72,7 +72,7 @@ bool doubt_gpu_time_of_unseen_work(const Samples& samples, Comparison& result) {
 bool lost_data_explains(const Samples& samples, const MetricChange& change, bool in_steps) {
   if (!change.delta()) return false;
   const std::size_t smaller = *change.delta() <= 0 ? kAfter : kBefore;
-  if (*change.delta() != 0 && count_of(samples[1 - smaller], Trouble::SuspectDuration) > 0)
+  if (*change.delta() != 0 && count_of(samples[1 - smaller], DiagnosticCode::SuspectDuration) > 0)
     return true;
   const auto high = static_cast<double>(std::max(*change.before, *change.after));
   const double gap = std::abs(static_cast<double>(*change.delta())) / std::max(high, 1.0);

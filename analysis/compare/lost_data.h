@@ -15,6 +15,6 @@ bool lost_data_explains(const Samples& samples, const MetricChange& change, bool
 // If the explanation shows that, it takes back the verdict on GPU time, warns, and gives true.
 bool doubt_gpu_time_of_unseen_work(const Samples& samples, Comparison& result);
 
-std::int64_t count_of(const std::vector<Sample>& side, Trouble trouble);
+std::int64_t count_of(const std::vector<Sample>& side, DiagnosticCode code);
 
 }  // namespace warpsight

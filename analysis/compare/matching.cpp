@@ -7,8 +7,8 @@
 
 #include "analysis/compare/repeated_rounds.h"
 #include "analysis/names/kernel_classes.h"
-#include "storage/model/parallel.h"
-#include "storage/model/progress.h"
+#include "base/parallel.h"
+#include "base/progress.h"
 
 namespace warpsight {
 namespace {

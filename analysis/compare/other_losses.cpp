@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/compare/evidence.h"
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

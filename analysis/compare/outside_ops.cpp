@@ -2,10 +2,10 @@
 
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/timed_windows.h"
-#include "analysis/coverage.h"
 #include "analysis/host/host_split.h"
-#include "analysis/statistics.h"
-#include "analysis/tables/waits.h"
+#include "analysis/index/coverage.h"
+#include "analysis/names/waits.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

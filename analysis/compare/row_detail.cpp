@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "analysis/arguments.h"
-#include "analysis/units.h"
-#include "storage/model/text.h"
+#include "analysis/index/arguments.h"
+#include "base/text.h"
+#include "base/units.h"
 
 namespace warpsight {
 namespace {

@@ -7,7 +7,7 @@
 #include "analysis/compare/name_keys.h"
 #include "analysis/names/short_name.h"
 #include "analysis/names/tell_apart.h"
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

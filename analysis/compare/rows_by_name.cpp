@@ -8,7 +8,7 @@
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/name_keys.h"
 #include "analysis/compare/sequence.h"
-#include "storage/model/parallel.h"
+#include "base/parallel.h"
 
 namespace warpsight {
 namespace {
@@ -98,7 +98,8 @@ class SideReader {
     std::vector<bool> is_cut(samples.size());
     for (std::size_t i = 0; i < samples.size(); ++i) {
       for (const SteppedRun& run : samples[i]) {
-        if (run.run().diagnostics.count(Trouble::RowsCut) > 0) is_cut[i] = side_.is_cut = true;
+        if (run.run().diagnostics.count(DiagnosticCode::RowsCut) > 0)
+          is_cut[i] = side_.is_cut = true;
         add_run(run, i);
       }
     }

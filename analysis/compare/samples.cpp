@@ -5,11 +5,11 @@
 #include <numeric>
 
 #include "analysis/compare/step_weights.h"
-#include "analysis/run_state.h"
-#include "analysis/statistics.h"
+#include "analysis/run/run_state.h"
 #include "analysis/steps/focus.h"
-#include "storage/model/parallel.h"
-#include "storage/model/progress.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

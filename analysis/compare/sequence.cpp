@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "analysis/compare/name_keys.h"
-#include "analysis/gpu_activity.h"
+#include "analysis/index/gpu_activity.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/short_name.h"
 #include "analysis/tables/op_table.h"
-#include "storage/model/merge_runs.h"
-#include "storage/model/text.h"
+#include "base/merge_runs.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

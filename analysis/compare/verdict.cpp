@@ -151,7 +151,8 @@ void judge_metrics(const Samples& samples, const WorkCheck& work, Comparison& re
                                       : Evidence::Single;
   result.steps_are_guessed =
       !all_runs(samples, [](const SteppedRun& run) { return !run.steps.is_guessed(); });
-  result.is_incomplete = work.has_failed || count_of(samples[kAfter], Trouble::Truncated) > 0 ||
+  result.is_incomplete = work.has_failed ||
+                         count_of(samples[kAfter], DiagnosticCode::Truncated) > 0 ||
                          lost_share(samples[kAfter], by_step) > 0.01;
 }
 

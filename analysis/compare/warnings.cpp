@@ -6,12 +6,12 @@
 
 #include <fmt/ranges.h>
 
-#include "analysis/gpu_activity.h"
 #include "analysis/host/host_activity.h"
+#include "analysis/index/gpu_activity.h"
+#include "analysis/index/track_names.h"
 #include "analysis/names/activities.h"
-#include "analysis/track_names.h"
-#include "analysis/units.h"
-#include "storage/model/text.h"
+#include "base/text.h"
+#include "base/units.h"
 
 namespace warpsight {
 namespace {
@@ -56,8 +56,8 @@ void profiler_options(const SteppedRun& run, Words& options) {
 
 void losses(const SteppedRun& run, Words& reasons) {
   for (const Diagnostic& diagnostic : run.run().diagnostics.all()) {
-    if (severity_of(diagnostic.trouble) != Severity::Info &&
-        diagnostic.trouble != Trouble::Repaired)
+    if (severity_of(diagnostic.code) != Severity::Info &&
+        diagnostic.code != DiagnosticCode::Repaired)
       reasons.insert(fmt::format("{} ({}).", diagnostic.message, format_count(diagnostic.count)));
   }
 }

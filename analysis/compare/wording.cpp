@@ -7,8 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "analysis/compare/evidence.h"
-#include "analysis/statistics.h"
-#include "analysis/units.h"
+#include "base/statistics.h"
+#include "base/units.h"
 
 namespace warpsight {
 namespace {

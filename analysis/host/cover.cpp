@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/gpu_activity.h"
-#include "storage/model/merge_runs.h"
+#include "analysis/index/gpu_activity.h"
+#include "base/merge_runs.h"
 
 namespace warpsight {
 namespace {

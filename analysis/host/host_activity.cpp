@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/names/activities.h"
-#include "storage/model/merge_runs.h"
-#include "storage/model/text.h"
+#include "base/merge_runs.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "analysis/names/communication.h"
 #include "analysis/names/step_marks.h"
-#include "analysis/tables/waits.h"
+#include "analysis/names/waits.h"
 
 namespace warpsight {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string_view>
 
-#include "analysis/coverage.h"
 #include "analysis/host/host_activity.h"
+#include "analysis/index/coverage.h"
 
 // Where the time of a process goes when it has no GPU work.
 namespace warpsight {

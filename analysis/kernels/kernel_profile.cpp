@@ -4,12 +4,12 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/arguments.h"
+#include "analysis/index/arguments.h"
+#include "analysis/index/python_stacks.h"
+#include "analysis/index/track_names.h"
 #include "analysis/kernels/ncu_command.h"
-#include "analysis/names/kernel_classes.h"
-#include "analysis/python_stacks.h"
-#include "analysis/track_names.h"
-#include "storage/model/progress.h"
+#include "analysis/tables/class_times.h"
+#include "base/progress.h"
 
 namespace warpsight {
 namespace {

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "analysis/event_facts.h"
-#include "analysis/histogram.h"
+#include "analysis/index/histogram.h"
+#include "analysis/kernels/event_facts.h"
 #include "analysis/kernels/launch_index.h"
-#include "analysis/statistics.h"
 #include "analysis/tables/op_table.h"
+#include "base/statistics.h"
 
 // All that a run says about one kernel. docs/kernels.md defines the figures.
 namespace warpsight {

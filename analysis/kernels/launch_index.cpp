@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "analysis/gpu_activity.h"
-#include "analysis/kernels/flops.h"
+#include "analysis/index/flops.h"
+#include "analysis/index/gpu_activity.h"
 #include "analysis/kernels/ncu_command.h"
-#include "storage/model/merge_runs.h"
-#include "storage/model/progress.h"
+#include "base/merge_runs.h"
+#include "base/progress.h"
 
 namespace warpsight {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/arguments.h"
-#include "analysis/track_names.h"
+#include "analysis/index/arguments.h"
+#include "analysis/index/track_names.h"
 
 namespace warpsight {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/short_name.h"
-#include "analysis/tables/name_filter.h"
-#include "storage/model/error.h"
-#include "storage/model/text.h"
+#include "base/error.h"
+#include "base/name_filter.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

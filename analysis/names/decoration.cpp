@@ -1,6 +1,6 @@
 #include "analysis/names/decoration.h"
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

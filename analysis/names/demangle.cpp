@@ -9,7 +9,7 @@
 #include "analysis/names/decoration.h"
 #include "analysis/names/mangled_reader.h"
 #include "analysis/names/short_name.h"
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

@@ -84,32 +84,6 @@ std::string_view class_by_name(std::string_view name) {
   return is_template ? kMatrixMultiply : kOtherKernels;
 }
 
-void add_time(std::vector<ClassTime>& classes, const ClassTime& part) {
-  auto total = std::ranges::find(classes, part.name, &ClassTime::name);
-  if (total == classes.end()) total = classes.insert(total, {part.name, 0, 0});
-  total->time += part.time;
-  total->calls =
-      total->calls && part.calls ? std::optional(*total->calls + *part.calls) : std::nullopt;
-}
-
-std::vector<ClassTime> classes_of(std::span<const OpRow> rows) {
-  std::vector<ClassTime> classes;
-  for (const OpRow& row : rows) {
-    if (!is_gpu_work(row.kind) || !row.gpu_self) continue;
-    ClassTime rest{kernel_class(row.short_name, row.name, row.kind), *row.gpu_self, row.calls};
-    for (const OpRow::Work& op : row.launchers) {
-      if (class_of_op(op.name).empty()) continue;
-      add_time(classes,
-               {kernel_class(row.short_name, row.name, row.kind, op.name), op.time, op.calls});
-      rest.time -= op.time;
-      if (rest.calls) *rest.calls -= op.calls;
-    }
-    if (rest.time > 0 || rest.calls != 0) add_time(classes, rest);
-  }
-  std::ranges::stable_sort(classes, std::greater(), &ClassTime::time);
-  return classes;
-}
-
 }  // namespace
 
 bool does_arithmetic(std::string_view of_class) {
@@ -146,15 +120,6 @@ std::string_view kernel_class(std::string_view short_name, std::string_view name
 
 std::string_view kernel_class(std::string_view name, Kind kind) {
   return kernel_class(name, name, kind);
-}
-
-std::vector<ClassTime> time_by_class(const OpTable& table) {
-  return classes_of(table.rows);
-}
-
-std::string_view main_class(const OpRow& row) {
-  const std::vector<ClassTime> classes = classes_of({&row, 1});
-  return classes.empty() ? kernel_class(row.short_name, row.name, row.kind) : classes[0].name;
 }
 
 }  // namespace warpsight

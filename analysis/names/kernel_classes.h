@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/tables/op_table.h"
+#include "storage/model/kind.h"
 
 // What GPU work is for. docs/classes.md gives the rules.
 namespace warpsight {
@@ -42,16 +42,5 @@ bool does_arithmetic(std::string_view of_class);
 
 // Whether torch.compile generated a kernel, and named it after all the ops that feed it.
 bool is_inductor_kernel(std::string_view name);
-
-struct ClassTime {
-  std::string_view name;
-  Nanos time = 0;
-  std::optional<std::int64_t> calls;
-};
-
-// Largest first. Each launch counts in the class that it has under its own op.
-std::vector<ClassTime> time_by_class(const OpTable& table);
-// The class that has most of the time of a row of GPU work.
-std::string_view main_class(const OpRow& row);
 
 }  // namespace warpsight

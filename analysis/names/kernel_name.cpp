@@ -6,7 +6,7 @@
 
 #include "analysis/names/cpp_name.h"
 #include "analysis/names/data_type.h"
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

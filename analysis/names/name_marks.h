@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 

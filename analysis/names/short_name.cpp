@@ -5,11 +5,12 @@
 #include <set>
 #include <tuple>
 
-#include "analysis/in_batches.h"
 #include "analysis/names/decoration.h"
 #include "analysis/names/kernel_name.h"
 #include "analysis/names/tell_apart.h"
-#include "storage/model/text.h"
+#include "base/ids.h"
+#include "base/in_batches.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

@@ -4,7 +4,8 @@
 
 #include <re2/re2.h>
 
-#include "storage/model/text.h"
+#include "base/ids.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 #include <numeric>
 
-#include "analysis/gpu_activity.h"
-#include "analysis/statistics.h"
+#include "analysis/index/gpu_activity.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
-#include "analysis/arguments.h"
-#include "analysis/gpu_activity.h"
-#include "storage/model/text.h"
+#include "analysis/index/arguments.h"
+#include "analysis/index/gpu_activity.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

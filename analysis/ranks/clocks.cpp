@@ -6,7 +6,7 @@
 #include <set>
 #include <tuple>
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

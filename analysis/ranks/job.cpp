@@ -4,10 +4,10 @@
 #include <set>
 #include <unordered_set>
 
-#include "analysis/arguments.h"
-#include "analysis/gpu_activity.h"
+#include "analysis/index/arguments.h"
+#include "analysis/index/gpu_activity.h"
 #include "analysis/ranks/matching.h"
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

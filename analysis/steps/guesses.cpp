@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "analysis/arguments.h"
-#include "analysis/gpu_activity.h"
+#include "analysis/index/arguments.h"
+#include "analysis/index/gpu_activity.h"
 #include "analysis/names/activities.h"
-#include "analysis/statistics.h"
 #include "analysis/steps/marks.h"
 #include "analysis/steps/optimizer_steps.h"
 #include "analysis/steps/periodic.h"
 #include "analysis/steps/range_steps.h"
 #include "analysis/steps/rounds.h"
-#include "storage/model/text.h"
+#include "base/statistics.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <re2/re2.h>
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/statistics.h"
 #include "analysis/steps/marks.h"
 #include "analysis/steps/rounds.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

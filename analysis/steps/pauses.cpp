@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/host/host_gap.h"
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 

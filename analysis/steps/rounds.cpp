@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/gpu_activity.h"
-#include "analysis/statistics.h"
-#include "storage/model/merge_runs.h"
+#include "analysis/index/gpu_activity.h"
+#include "base/merge_runs.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

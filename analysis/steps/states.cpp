@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {
@@ -206,7 +206,7 @@ void judge_states(const Run& run, const HostActivity& host, const std::vector<St
                   Steps& steps) {
   if (steps.all.empty()) return;
   Judge judge(host, counts, steps);
-  judge.mark_cut_end(run.diagnostics.count(Trouble::Truncated) > 0);
+  judge.mark_cut_end(run.diagnostics.count(DiagnosticCode::Truncated) > 0);
   judge.mark_cut_start();
   if (steps.source == StepSource::Optimizer) judge.check_open_end(0, StepState::WarmUp);
   judge.mark_warm_up();

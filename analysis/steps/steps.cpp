@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/statistics.h"
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
 #include "analysis/steps/pauses.h"
 #include "analysis/steps/rounds.h"
 #include "analysis/steps/states.h"
 #include "analysis/steps/timing.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

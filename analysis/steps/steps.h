@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/index/time_window.h"
 #include "analysis/names/step_marks.h"
-#include "analysis/time_window.h"
 #include "storage/model/run.h"
 
 // The steps of a run and their times, for every command and page. docs/steps.md has the rules.

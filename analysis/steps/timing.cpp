@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/gpu_activity.h"
-#include "analysis/statistics.h"
+#include "analysis/index/gpu_activity.h"
 #include "analysis/steps/unrecorded_work.h"
+#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

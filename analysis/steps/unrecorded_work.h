@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/gpu_activity.h"
 #include "analysis/host/host_activity.h"
+#include "analysis/index/gpu_activity.h"
 
 namespace warpsight {
 

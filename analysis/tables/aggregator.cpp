@@ -6,12 +6,12 @@
 #include <span>
 #include <unordered_map>
 
-#include "analysis/arguments.h"
-#include "analysis/kernels/flops.h"
+#include "analysis/index/arguments.h"
+#include "analysis/index/flops.h"
+#include "analysis/index/integer_argument.h"
 #include "analysis/tables/row_sums.h"
-#include "analysis/tracks/integer_argument.h"
-#include "storage/model/parallel.h"
-#include "storage/model/progress.h"
+#include "base/parallel.h"
+#include "base/progress.h"
 
 namespace warpsight {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/model/merge_runs.h"
+#include "base/merge_runs.h"
 
 namespace warpsight {
 

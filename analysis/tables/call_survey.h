@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/index/backward_calls.h"
 #include "analysis/tables/row_names.h"
-#include "analysis/tracks/backward_calls.h"
 
 namespace warpsight {
 

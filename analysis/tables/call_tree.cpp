@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "analysis/tracks/backward_calls.h"
-#include "storage/model/merge_runs.h"
-#include "storage/model/progress.h"
+#include "analysis/index/backward_calls.h"
+#include "base/merge_runs.h"
+#include "base/progress.h"
 
 namespace warpsight {
 namespace {
@@ -247,46 +247,6 @@ std::vector<EventId> CallTree::events_of(Index node) const {
     return timeline_.start(a) < timeline_.start(b);
   });
   return events;
-}
-
-std::vector<ColumnOf<CallTree::Index>> CallTree::columns() const {
-  const auto time = [this](Times Node::*which, Nanos Times::*side) {
-    return [this, which, side](Index node) { return Cell(nodes_[node].*which.*side); };
-  };
-  const auto share = [this](Index node) {
-    return Cell(static_cast<double>(weight(node)) / static_cast<double>(weight(kRoot)));
-  };
-  const std::vector<ColumnOf<Index>> all = {
-      {{"short_name", "Name", Unit::Name},
-       [this](Index node) { return Cell(names_.short_name(nodes_[node].name)); }},
-      {{"gpu_total_ns", spec_.bottom_up ? "Self GPU" : "GPU total", Unit::Duration},
-       time(&Node::total, &Times::gpu)},
-      {{"cpu_total_ns", spec_.bottom_up ? "Self CPU" : "CPU total", Unit::Duration},
-       time(&Node::total, &Times::cpu)},
-      {{"cpu_self_ns", "Self CPU", Unit::Duration}, time(&Node::self, &Times::cpu)},
-      {{"share", "Share", Unit::Share}, share},
-      {{"calls", "Calls", Unit::Count}, [this](Index node) { return Cell(nodes_[node].calls); }}};
-  const std::string main = spec_.by_gpu ? "gpu_total_ns" : "cpu_total_ns";
-  if (spec_.bottom_up || spec_.by_gpu) return pick(all, {"short_name", main, "share", "calls"});
-  return pick(all, {"short_name", main, "share", "cpu_self_ns", "calls"});
-}
-
-Grid CallTree::grid() const {
-  std::vector<Index> order;
-  std::vector<std::int64_t> depth(size());
-  for (std::vector<Index> waiting = {kRoot}; !waiting.empty();) {
-    const Index node = waiting.back();
-    waiting.pop_back();
-    if (node != kRoot) order.push_back(node);
-    for (Index child = nodes_[node].child_count; child-- > 0;) {
-      waiting.push_back(nodes_[node].first_child + child);
-      depth[waiting.back()] = node == kRoot ? 0 : depth[node] + 1;
-    }
-  }
-  std::vector<ColumnOf<Index>> shown = columns();
-  shown.insert(shown.begin(),
-               {{"depth", "Depth", Unit::Number}, [&](Index node) { return Cell(depth[node]); }});
-  return to_grid(shown, order);
 }
 
 }  // namespace warpsight

@@ -7,9 +7,8 @@
 #include <stop_token>
 #include <vector>
 
-#include "analysis/tables/columns.h"
-#include "analysis/tables/name_filter.h"
 #include "analysis/tables/row_names.h"
+#include "base/name_filter.h"
 
 namespace warpsight {
 
@@ -56,10 +55,6 @@ class CallTree {
 
   // The events whose time a node holds, in time order: bottom-up, those of its root.
   std::vector<EventId> events_of(Index node) const;
-
-  // Every node with its depth, parents first, for export.
-  Grid grid() const;
-  std::vector<ColumnOf<Index>> columns() const;
 
  private:
   class Paths;

@@ -1,6 +1,6 @@
 #include "analysis/tables/grouping.h"
 
-#include "analysis/track_names.h"
+#include "analysis/index/track_names.h"
 
 namespace warpsight {
 namespace {

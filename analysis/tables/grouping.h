@@ -3,7 +3,7 @@
 #include <string_view>
 #include <utility>
 
-#include "analysis/python_stacks.h"
+#include "analysis/index/python_stacks.h"
 #include "analysis/tables/op_table.h"
 
 namespace warpsight {

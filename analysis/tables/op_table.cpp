@@ -5,14 +5,14 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "analysis/arguments.h"
+#include "analysis/index/arguments.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/step_marks.h"
+#include "analysis/names/waits.h"
 #include "analysis/tables/aggregator.h"
 #include "analysis/tables/row_order.h"
-#include "analysis/tables/waits.h"
-#include "storage/model/merge_runs.h"
-#include "storage/model/progress.h"
+#include "base/merge_runs.h"
+#include "base/progress.h"
 
 namespace warpsight {
 namespace {

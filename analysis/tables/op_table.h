@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/index/time_window.h"
 #include "analysis/names/short_name.h"
-#include "analysis/time_window.h"
 #include "storage/model/run.h"
 
 namespace warpsight {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/arguments.h"
+#include "analysis/index/arguments.h"
 #include "analysis/tables/grouping.h"
 #include "analysis/tables/row_names.h"
-#include "storage/model/progress.h"
+#include "base/progress.h"
 
 namespace warpsight {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "analysis/arguments.h"
+#include "analysis/index/arguments.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/short_name.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "storage/model/parallel.h"
+#include "base/parallel.h"
 
 namespace warpsight {
 

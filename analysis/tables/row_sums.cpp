@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/arguments.h"
-#include "analysis/in_batches.h"
+#include "analysis/index/arguments.h"
 #include "analysis/tables/row_order.h"
-#include "storage/model/progress.h"
+#include "base/in_batches.h"
+#include "base/progress.h"
 
 namespace warpsight {
 namespace {

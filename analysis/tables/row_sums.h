@@ -5,10 +5,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/statistics.h"
 #include "analysis/tables/call_survey.h"
 #include "analysis/tables/grouping.h"
 #include "analysis/tables/op_table.h"
+#include "base/statistics.h"
 
 // The rows of an op table while a walk adds to them, and the step from there to the table.
 namespace warpsight {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "storage/model/error.h"
+#include "base/error.h"
 
 #ifdef _WIN32
 #include <process.h>

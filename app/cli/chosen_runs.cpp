@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "analysis/notes.h"
+#include "analysis/run/notes.h"
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
-#include "app/workflow/open.h"
+#include "app/engine/open.h"
 
 namespace warpsight::cli {
 namespace {
@@ -48,7 +48,7 @@ ChosenRuns choose_runs(std::vector<RunPtr> runs, const std::optional<std::string
     if (needs_slice && !options.scope.is_whole_run())
       run = std::make_shared<const Run>(restrict_to(*run, options.scope));
     for (const Diagnostic& diagnostic : run->diagnostics.all()) {
-      if (report_has_them || severity_of(diagnostic.trouble) == Severity::Info) continue;
+      if (report_has_them || severity_of(diagnostic.code) == Severity::Info) continue;
       console.say(fmt::format("warpsight: warning: {}: {}", run->source, describe(diagnostic)));
     }
   }

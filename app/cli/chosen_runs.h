@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/scope.h"
+#include "analysis/steps/scope.h"
 #include "app/cli/console.h"
 #include "app/cli/options.h"
 

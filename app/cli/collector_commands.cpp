@@ -8,15 +8,15 @@
 
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/recorded_side.h"
-#include "analysis/units.h"
+#include "app/cli/collector_reports.h"
 #include "app/cli/diff_command.h"
-#include "app/workflow/closing_table.h"
-#include "app/workflow/record.h"
-#include "app/workflow/record_sides.h"
-#include "app/workflow/reports/collector_reports.h"
-#include "app/workflow/reports/diff_report.h"
-#include "app/workflow/save.h"
-#include "app/workflow/save_spool.h"
+#include "app/engine/closing_table.h"
+#include "app/engine/record.h"
+#include "app/engine/record_sides.h"
+#include "app/engine/save.h"
+#include "app/engine/save_spool.h"
+#include "base/units.h"
+#include "report/pages/diff_report.h"
 
 namespace warpsight::cli {
 namespace {
@@ -37,10 +37,9 @@ void say_diagnostics(const std::vector<SpilledRun>& runs, Console& console) {
   std::vector<std::string> said;
   for (const SpilledRun& spilled : runs) {
     for (const Diagnostic& diagnostic : spilled.run.diagnostics.all()) {
-      const std::string line =
-          fmt::format("warpsight: {}: {}",
-                      severity_of(diagnostic.trouble) == Severity::Info ? "note" : "warning",
-                      describe_briefly(diagnostic));
+      const std::string line = fmt::format(
+          "warpsight: {}: {}", severity_of(diagnostic.code) == Severity::Info ? "note" : "warning",
+          describe_briefly(diagnostic));
       if (std::ranges::count(said, line) == 0) console.say(said.emplace_back(line));
     }
   }

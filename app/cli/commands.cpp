@@ -6,19 +6,20 @@
 
 #include <fmt/core.h>
 
-#include "analysis/units.h"
 #include "app/cli/application.h"
 #include "app/cli/chosen_runs.h"
 #include "app/cli/collector_commands.h"
 #include "app/cli/diff_command.h"
 #include "app/cli/options.h"
+#include "app/cli/query_report.h"
 #include "app/cli/table_commands.h"
-#include "app/workflow/class_rules_file.h"
-#include "app/workflow/job_files.h"
-#include "app/workflow/open.h"
-#include "app/workflow/reports/analyze_report.h"
-#include "app/workflow/reports/grid_text.h"
-#include "app/workflow/save.h"
+#include "app/engine/class_rules_file.h"
+#include "app/engine/job_files.h"
+#include "app/engine/open.h"
+#include "app/engine/save.h"
+#include "base/units.h"
+#include "report/pages/analyze_report.h"
+#include "report/tables/grid_text.h"
 
 namespace warpsight::cli {
 namespace {

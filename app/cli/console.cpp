@@ -9,7 +9,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "app/workflow/reports/grid_text.h"
+#include "report/tables/grid_text.h"
 
 namespace warpsight::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <thread>
 
-#include "storage/model/progress.h"
+#include "base/progress.h"
 
 namespace warpsight::cli {
 

@@ -11,8 +11,9 @@
 #include "analysis/compare/samples.h"
 #include "analysis/compare/wording.h"
 #include "app/cli/chosen_runs.h"
-#include "app/workflow/open.h"
-#include "app/workflow/reports/diff_report.h"
+#include "app/engine/diff_files.h"
+#include "app/engine/open.h"
+#include "report/pages/diff_report.h"
 
 namespace warpsight::cli {
 namespace {

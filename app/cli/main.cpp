@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "app/cli/commands.h"
-#include "app/workflow/environment.h"
+#include "base/environment.h"
 
 #ifdef _WIN32
 #include <io.h>

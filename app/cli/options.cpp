@@ -6,9 +6,10 @@
 
 #include <CLI/CLI.hpp>
 
-#include "analysis/units.h"
 #include "app/cli/reference.h"
-#include "app/workflow/reports/diff_report.h"
+#include "app/engine/diff_files.h"
+#include "base/units.h"
+#include "report/pages/diff_report.h"
 #include "storage/model/secrets.h"
 
 namespace warpsight::cli {

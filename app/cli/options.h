@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "analysis/compare/change.h"
-#include "analysis/scope.h"
+#include "analysis/steps/scope.h"
 #include "analysis/tables/op_table.h"
 #include "app/cli/recording_options.h"
-#include "app/workflow/reports/reports.h"
+#include "report/pages/reports.h"
 
 namespace warpsight::cli {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "app/workflow/record.h"
+#include "app/engine/record.h"
 
 namespace warpsight::cli {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/tables/op_columns.h"
 #include "app/cli/chosen_runs.h"
-#include "app/workflow/reports/kernel_report.h"
+#include "report/pages/kernel_report.h"
+#include "report/tables/op_columns.h"
 
 namespace warpsight::cli {
 

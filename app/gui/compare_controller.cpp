@@ -8,15 +8,16 @@
 #include <algorithm>
 
 #include "analysis/steps/marks.h"
-#include "analysis/units.h"
-#include "app/workflow/reports/diff_report.h"
-#include "app/workflow/save.h"
-#include "views/background_task.h"
-#include "views/panels/compare_page.h"
-#include "views/panels/verdict_header.h"
-#include "views/qt_text.h"
-#include "views/tables/change_table_panel.h"
-#include "views/widgets.h"
+#include "app/engine/diff_files.h"
+#include "app/engine/save.h"
+#include "base/units.h"
+#include "report/pages/diff_report.h"
+#include "views/common/background_task.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
+#include "views/pages/compare/change_table_panel.h"
+#include "views/pages/compare/compare_page.h"
+#include "views/pages/compare/verdict_header.h"
 
 namespace warpsight {
 namespace {

@@ -4,11 +4,11 @@
 #include <algorithm>
 
 #include "app/gui/sql_controller.h"
-#include "views/background_task.h"
-#include "views/panels/kernel_page.h"
-#include "views/panels/run_page.h"
-#include "views/panels/sql_page.h"
-#include "views/qt_text.h"
+#include "views/common/background_task.h"
+#include "views/common/qt_text.h"
+#include "views/pages/kernels/kernel_page.h"
+#include "views/pages/run/run_page.h"
+#include "views/pages/sql/sql_page.h"
 #include "views/tables/filter_box.h"
 #include "views/tables/op_table_panel.h"
 

@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "analysis/steps/marks.h"
-#include "analysis/units.h"
+#include "base/units.h"
 
 namespace warpsight {
 namespace {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <future>
 
-#include "analysis/scope.h"
-#include "app/workflow/open.h"
+#include "analysis/steps/scope.h"
+#include "app/engine/open.h"
 
 namespace warpsight {
 

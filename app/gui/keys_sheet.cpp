@@ -5,7 +5,7 @@
 #include <QMainWindow>
 #include <QMenuBar>
 
-#include "views/widgets.h"
+#include "views/common/widgets.h"
 
 namespace warpsight {
 namespace {

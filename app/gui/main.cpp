@@ -6,15 +6,15 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "analysis/units.h"
+#include "app/engine/class_rules_file.h"
+#include "app/engine/output_kind.h"
 #include "app/gui/head_start.h"
 #include "app/gui/main_window.h"
 #include "app/gui/remembered_layout.h"
-#include "app/workflow/class_rules_file.h"
-#include "app/workflow/output_kind.h"
-#include "app/workflow/reports/grid_text.h"
-#include "storage/model/text.h"
-#include "views/theme.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "report/tables/grid_text.h"
+#include "views/common/theme.h"
 
 namespace warpsight {
 namespace {

@@ -7,8 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/notes.h"
-#include "analysis/units.h"
+#include "analysis/run/notes.h"
 #include "app/gui/compare_controller.h"
 #include "app/gui/drill_pages.h"
 #include "app/gui/notice_bar.h"
@@ -16,14 +15,15 @@
 #include "app/gui/remembered_layout.h"
 #include "app/gui/start_page.h"
 #include "app/gui/table_export.h"
-#include "views/background_task.h"
-#include "views/panels/compare_page.h"
-#include "views/panels/run_page.h"
-#include "views/qt_text.h"
+#include "base/units.h"
+#include "views/common/background_task.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
+#include "views/pages/compare/compare_page.h"
+#include "views/pages/run/run_page.h"
 #include "views/tables/table_view.h"
 #include "views/timeline/find_box.h"
 #include "views/timeline/timeline_view.h"
-#include "views/widgets.h"
 
 namespace warpsight {
 namespace {
@@ -317,7 +317,7 @@ void MainWindow::describe_runs(const std::vector<AnalysedRunPtr>& runs) {
     labels.push_back(one_line(analysed->run->label));
     statuses.push_back(one_line(status_of(*analysed)));
     for (const Diagnostic& diagnostic : analysed->run->diagnostics.all()) {
-      if (severity_of(diagnostic.trouble) == Severity::Warning)
+      if (severity_of(diagnostic.code) == Severity::Warning)
         warnings.push_back(labels.back() + ": " + one_line(describe(diagnostic)) + ".");
     }
   }

@@ -11,14 +11,14 @@
 #include <QTimer>
 #include <algorithm>
 
-#include "analysis/units.h"
+#include "app/engine/save.h"
 #include "app/gui/main_window.h"
 #include "app/gui/notice_bar.h"
 #include "app/gui/remembered_layout.h"
 #include "app/gui/start_page.h"
-#include "app/workflow/save.h"
-#include "views/background_task.h"
-#include "views/qt_text.h"
+#include "base/units.h"
+#include "views/common/background_task.h"
+#include "views/common/qt_text.h"
 
 namespace warpsight {
 namespace {

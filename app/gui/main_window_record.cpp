@@ -12,7 +12,7 @@
 #include "app/gui/main_window.h"
 #include "app/gui/record_page.h"
 #include "app/gui/start_page.h"
-#include "views/background_task.h"
+#include "views/common/background_task.h"
 
 namespace warpsight {
 

@@ -8,10 +8,10 @@
 #include <QStatusBar>
 #include <cmath>
 
+#include "app/engine/output_kind.h"
 #include "app/gui/add_action.h"
 #include "app/gui/main_window.h"
-#include "app/workflow/output_kind.h"
-#include "views/qt_text.h"
+#include "views/common/qt_text.h"
 #include "views/timeline/find_box.h"
 #include "views/timeline/picture.h"
 #include "views/timeline/timeline_view.h"

@@ -2,10 +2,10 @@
 
 #include <QProgressBar>
 
-#include "views/background_task.h"
-#include "views/milestone.h"
-#include "views/qt_text.h"
-#include "views/widgets.h"
+#include "views/common/background_task.h"
+#include "views/common/milestone.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
 
 namespace warpsight {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "app/workflow/reports/analyze_report.h"
-#include "views/background_task.h"
-#include "views/panels/run_page.h"
+#include "report/pages/analyze_report.h"
+#include "views/common/background_task.h"
+#include "views/pages/run/run_page.h"
 
 namespace warpsight {
 

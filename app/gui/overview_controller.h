@@ -2,7 +2,7 @@
 
 #include <QObject>
 
-#include "views/overview/overview_page.h"
+#include "views/pages/overview/overview_page.h"
 #include "views/timeline/scene.h"
 
 namespace warpsight {

@@ -8,10 +8,10 @@
 #include <QPlainTextEdit>
 #include <QSettings>
 
-#include "analysis/units.h"
+#include "base/units.h"
 #include "storage/model/secrets.h"
-#include "views/qt_text.h"
-#include "views/widgets.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
 
 namespace warpsight {
 namespace {

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <map>
 
-#include "app/workflow/record.h"
+#include "app/engine/record.h"
 
 class QCheckBox;
 class QLineEdit;

@@ -7,17 +7,17 @@
 #include <atomic>
 #include <mutex>
 
-#include "analysis/notes.h"
-#include "analysis/units.h"
+#include "analysis/run/notes.h"
+#include "app/engine/save_spool.h"
 #include "app/gui/output_view.h"
 #include "app/gui/record_form.h"
-#include "app/workflow/save_spool.h"
+#include "base/units.h"
 #include "storage/model/secrets.h"
-#include "views/background_task.h"
-#include "views/qt_text.h"
+#include "views/common/background_task.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
+#include "views/common/widgets.h"
 #include "views/tables/table_view.h"
-#include "views/theme.h"
-#include "views/widgets.h"
 
 namespace warpsight {
 

@@ -4,7 +4,7 @@
 #include <QWidget>
 #include <memory>
 
-#include "app/workflow/record.h"
+#include "app/engine/record.h"
 
 class QLabel;
 class QPushButton;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/compare/recorded_side.h"
-#include "analysis/units.h"
-#include "views/qt_text.h"
+#include "base/units.h"
+#include "views/common/qt_text.h"
 
 namespace warpsight {
 

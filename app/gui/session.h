@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "app/workflow/open.h"
+#include "app/engine/open.h"
 #include "views/timeline/scene.h"
 
 namespace warpsight {

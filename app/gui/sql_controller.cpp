@@ -4,10 +4,10 @@
 #include <QEvent>
 #include <algorithm>
 
-#include "analysis/units.h"
-#include "views/large_work.h"
-#include "views/panels/sql_page.h"
-#include "views/qt_text.h"
+#include "base/units.h"
+#include "views/common/large_work.h"
+#include "views/common/qt_text.h"
+#include "views/pages/sql/sql_page.h"
 
 namespace warpsight {
 namespace {

@@ -4,7 +4,7 @@
 #include <QTimer>
 #include <memory>
 
-#include "app/workflow/sql.h"
+#include "app/engine/sql.h"
 
 namespace warpsight {
 

@@ -3,7 +3,7 @@
 #include <QFileInfo>
 #include <QSettings>
 
-#include "views/widgets.h"
+#include "views/common/widgets.h"
 
 namespace warpsight {
 

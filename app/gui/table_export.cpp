@@ -4,13 +4,13 @@
 #include <QClipboard>
 #include <QFileDialog>
 
+#include "app/engine/output_kind.h"
+#include "app/engine/save.h"
 #include "app/gui/session.h"
-#include "app/workflow/output_kind.h"
-#include "app/workflow/reports/grid_text.h"
-#include "app/workflow/reports/torch_table.h"
-#include "app/workflow/save.h"
-#include "views/background_task.h"
-#include "views/qt_text.h"
+#include "report/tables/grid_text.h"
+#include "report/tables/torch_table.h"
+#include "views/common/background_task.h"
+#include "views/common/qt_text.h"
 
 namespace warpsight {
 namespace {

@@ -1,6 +1,6 @@
 #include "collector/read/autograd_arrows.h"
 
-#include "storage/model/spilled_sort.h"
+#include "storage/build/spilled_sort.h"
 
 namespace warpsight::spool {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collector/spool/records.h"
-#include "storage/model/spilling_builder.h"
+#include "storage/build/spilling_builder.h"
 
 namespace warpsight::spool {
 

@@ -139,7 +139,8 @@ class CudaReader {
                       .scope = process_.record.serial};
     if (start == 0 || end < start || end - start > kMaxDuration) {
       event.flags = kUntimed;
-      draft_.diagnostics().add(Trouble::Untimed, "Events have no time; they count as calls only",
+      draft_.diagnostics().add(DiagnosticCode::Untimed,
+                               "Events have no time; they count as calls only",
                                draft_.builder().name(look.symbol));
     } else {
       event.start = process_.cupti_clock.at(start);
@@ -168,7 +169,7 @@ void read_cuda_events(const SurveyedProcess& process, RunDraft& draft, const Pro
     }
   }
   if (process.cupti_may_hold_records) {
-    draft.diagnostics().add(Trouble::Truncated,
+    draft.diagnostics().add(DiagnosticCode::Truncated,
                             "Processes ended before CUPTI had handed everything over, so their "
                             "last CUDA calls and GPU work may be missing",
                             "pid " + std::to_string(process.record.pid));

@@ -9,10 +9,10 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "collector/read/autograd_arrows.h"
 #include "collector/read/torch_inputs.h"
-#include "storage/import/nvtx_name.h"
-#include "storage/model/text.h"
+#include "storage/import/core/nvtx_name.h"
 
 namespace warpsight::spool {
 namespace {
@@ -177,14 +177,14 @@ class Pairing {
       const std::optional<Ticks>& exit = process_.early_end;
       if (exit && (pause == pauses.end() || *exit < *pause)) {
         open.event.duration = std::max<Nanos>(clock_.at(*exit) - open.event.start, 0);
-        draft_.diagnostics().add(Trouble::Unclosed,
+        draft_.diagnostics().add(DiagnosticCode::Unclosed,
                                  "Events were open when their process ended, and end there", name);
       } else if (pause == pauses.end()) {
         open.event.flags |= kUnclosed;
         if ((open.event.flags & kAsync) == 0) innermost[open.tid] = name;
       } else {
         open.event.duration = std::max<Nanos>(clock_.at(*pause) - open.event.start, 0);
-        draft_.diagnostics().add(Trouble::Note,
+        draft_.diagnostics().add(DiagnosticCode::Note,
                                  "Events were running when capture stopped, and end there", name);
       }
       draft_.add(open.event, open.arguments);

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "analysis/scope.h"
-#include "analysis/units.h"
+#include "analysis/steps/scope.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "collector/read/cuda_events.h"
 #include "collector/read/host_events.h"
+#include "storage/build/slice.h"
 #include "storage/model/run_facts.h"
-#include "storage/model/slice.h"
-#include "storage/model/text.h"
 
 namespace warpsight::spool {
 namespace {
@@ -41,7 +41,7 @@ void add_death(const SurveyedDeath& death, const std::vector<std::string>& open_
   const std::string signal = valid_utf8(death.signal);
   const std::string message =
       "The program died of " + signal + (open_events.empty() ? "" : " while these were running");
-  draft.diagnostics().add({Trouble::Truncated, message, 1, open_events});
+  draft.diagnostics().add({DiagnosticCode::Truncated, message, 1, open_events});
   // After a pause, the mark would stretch the trace over time in which nothing was captured.
   const Survey& survey = draft.survey();
   if (!survey.pauses.empty() || !draft.builder().has_events()) return;
@@ -52,9 +52,9 @@ void add_death(const SurveyedDeath& death, const std::vector<std::string>& open_
 }
 
 SpilledRun read_rank(const Survey& survey, std::int32_t rank, const Processes& processes,
-                     Scratch& scratch, Sieve* sieve, Progress& progress) {
+                     Scratch& scratch, WindowFilter* filter, Progress& progress) {
   progress.begin("Reading the recording");
-  RunDraft draft(survey, scratch, sieve);
+  RunDraft draft(survey, scratch, filter);
   Run& run = draft.builder().run();
   add_what_was_said(survey.recorder, run);
   std::vector<std::string> open_events;
@@ -66,7 +66,7 @@ SpilledRun read_rank(const Survey& survey, std::int32_t rank, const Processes& p
   if (survey.death) add_death(*survey.death, open_events, draft);
   for (const SurveyedProcess* process : processes) draft.add_devices(*process);
   if (!draft.builder().has_events()) {
-    run.diagnostics.add(Trouble::Dropped,
+    run.diagnostics.add(DiagnosticCode::Dropped,
                         "Nothing was captured: no CUDA call, NVTX range or PyTorch op was seen; "
                         "'warpsight doctor' says what can be captured here");
   }
@@ -87,17 +87,17 @@ SpilledRun read_rank(const Survey& survey, std::int32_t rank, const Processes& p
 }
 
 // The first reading finds the rank's origin, and the second spills little more than the part.
-SpilledRun read_part(const std::function<SpilledRun(Sieve*)>& read, const Part& part,
+SpilledRun read_part(const std::function<SpilledRun(WindowFilter*)>& read, const Part& part,
                      Nanos& longest) {
-  const PartFinder finder = finder_for({.from = part.from, .to = part.to});
-  Sieve sieve(finder);
-  const Run outline = load_run(read(&sieve));
-  sieve.aim(outline);
+  const WindowFinder finder = finder_for({.from = part.from, .to = part.to});
+  WindowFilter filter(finder);
+  const Run outline = load_run(read(&filter));
+  filter.aim(outline);
   const Interval window = *finder.window_in(outline);
   const Nanos wall = outline.timeline->wall;
   longest = std::max(longest, wall);
 
-  SpilledRun spilled = read(&sieve);
+  SpilledRun spilled = read(&filter);
   slice_timeline(spilled.timeline, window);
   std::vector<JsonMember>& metadata = spilled.run.metadata;
   if (window.begin > 0 || window.end < wall) {
@@ -119,8 +119,8 @@ std::vector<SpilledRun> read_streams(std::span<const StreamBytes> streams, const
   std::vector<SpilledRun> runs;
   Nanos longest = 0;
   for (const auto& rank : by_rank(survey)) {
-    const auto read = [&](Sieve* sieve) {
-      return read_rank(survey, rank.first, rank.second, scratch, sieve, progress);
+    const auto read = [&](WindowFilter* filter) {
+      return read_rank(survey, rank.first, rank.second, scratch, filter, progress);
     };
     runs.push_back(part.is_whole() ? read(nullptr) : read_part(read, part, longest));
   }

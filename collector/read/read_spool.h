@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/progress.h"
 #include "collector/read/stream_cursor.h"
-#include "storage/model/progress.h"
 #include "storage/model/spilled_timeline.h"
 
 // Turns what a recording left behind into runs: one, or one for each rank of a distributed job.

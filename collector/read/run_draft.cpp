@@ -1,6 +1,6 @@
 #include "collector/read/run_draft.h"
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::spool {
 

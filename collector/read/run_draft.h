@@ -4,7 +4,7 @@
 #include <set>
 
 #include "collector/read/survey.h"
-#include "storage/model/spilling_builder.h"
+#include "storage/build/spilling_builder.h"
 
 namespace warpsight::spool {
 
@@ -19,8 +19,8 @@ void forget_if_full(Cache& cache) {
 // A builder that speaks of surveyed processes, and names their threads and streams.
 class RunDraft {
  public:
-  RunDraft(const Survey& survey, Scratch& scratch, Sieve* sieve)
-      : survey_(survey), builder_(scratch, sieve) {}
+  RunDraft(const Survey& survey, Scratch& scratch, WindowFilter* filter)
+      : survey_(survey), builder_(scratch, filter) {}
 
   const Survey& survey() const { return survey_; }
   SpillingBuilder& builder() { return builder_; }

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include "base/text.h"
 #include "collector/read/family.h"
-#include "storage/model/text.h"
 
 namespace warpsight::spool {
 namespace {
@@ -57,7 +57,7 @@ class Surveyor {
  private:
   void report_damage(std::uint64_t bytes) {
     if (bytes == 0) return;
-    survey_.recorder.diagnostics.add(Trouble::Truncated,
+    survey_.recorder.diagnostics.add(DiagnosticCode::Truncated,
                                      "Threads' records end in bytes that cannot be read",
                                      std::to_string(bytes) + " bytes");
   }
@@ -89,9 +89,9 @@ class Surveyor {
       case Type::Fact:
         return add_fact(name, record.take<Fact>());
       case Type::Warning:
-        return add_message(Trouble::Dropped, name, record.take<Count>());
+        return add_message(DiagnosticCode::Dropped, name, record.take<Count>());
       case Type::Note:
-        return add_message(Trouble::Note, name, record.take<Count>());
+        return add_message(DiagnosticCode::Note, name, record.take<Count>());
       case Type::Anchor: {
         const auto anchor = record.take<Anchor>();
         return survey_.clock.add(anchor.ticks, anchor.nanos);
@@ -150,10 +150,10 @@ class Surveyor {
         {valid_utf8(key), number ? std::to_string(*number) : json_quote(valid_utf8(text))});
   }
 
-  void add_message(Trouble trouble, std::string_view message, Count count) {
+  void add_message(DiagnosticCode code, std::string_view message, Count count) {
     if (process_->diagnostics.all().size() == kMostMessages) return;
     process_->diagnostics.add(
-        trouble, valid_utf8(message), {},
+        code, valid_utf8(message), {},
         static_cast<std::int64_t>(std::clamp<std::uint64_t>(count.count, 1, 1U << 31)));
   }
 

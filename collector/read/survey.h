@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "base/progress.h"
 #include "collector/read/clock.h"
 #include "collector/read/name_list.h"
 #include "collector/read/stream_cursor.h"
-#include "storage/model/progress.h"
 #include "storage/model/run.h"
 
 // The first pass over a spool: all that its events refer to, wherever in it that is said.

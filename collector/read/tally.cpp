@@ -1,8 +1,8 @@
 #include "collector/read/tally.h"
 
 #include "analysis/names/short_name.h"
-#include "storage/import/nvtx_name.h"
-#include "storage/model/text.h"
+#include "base/text.h"
+#include "storage/import/core/nvtx_name.h"
 
 namespace warpsight::spool {
 namespace {

@@ -1,6 +1,6 @@
 #include "collector/read/torch_inputs.h"
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::spool {
 namespace {

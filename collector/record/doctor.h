@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/model/progress.h"
+#include "base/progress.h"
 
 // Finds out what can be captured here, by trying it. Drivers and libraries are loaded in other
 // processes, since a broken one may crash.

@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/progress.h"
 #include "collector/read/tally.h"
-#include "storage/model/progress.h"
 #include "storage/model/run.h"
 
 // Runs a program with the collector inside it. Where the collector is not built, all of these throw

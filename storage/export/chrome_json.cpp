@@ -4,10 +4,10 @@
 #include <charconv>
 #include <set>
 
+#include "base/text.h"
 #include "storage/export/slice_lanes.h"
 #include "storage/model/saved_diagnostics.h"
 #include "storage/model/saved_tables.h"
-#include "storage/model/text.h"
 
 namespace warpsight {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "storage/model/progress.h"
+#include "base/progress.h"
 #include "storage/model/run.h"
 
 namespace warpsight {

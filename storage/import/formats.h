@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "storage/import/importer.h"
+#include "storage/import/core/importer.h"
 
 namespace warpsight {
 

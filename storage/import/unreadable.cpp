@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
-#include "storage/import/shell_word.h"
-#include "storage/model/text.h"
+#include "base/shell_word.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/import/importer.h"
+#include "storage/import/core/importer.h"
 
 namespace warpsight {
 

@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "storage/model/error.h"
-#include "storage/model/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

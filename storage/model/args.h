@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json_members.h"
 #include "storage/model/column.h"
 #include "storage/model/ids.h"
-#include "storage/model/json_members.h"
 #include "storage/model/string_pool.h"
 
 namespace warpsight {

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "storage/model/memory.h"
+#include "base/memory.h"
 
 namespace warpsight {
 

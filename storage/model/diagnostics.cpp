@@ -3,62 +3,62 @@
 #include <algorithm>
 #include <array>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {
 
 struct Declaration {
-  Trouble trouble;
-  std::string_view code;
+  DiagnosticCode code;
+  std::string_view name;
   Severity severity;
 };
 
 constexpr std::array<Declaration, 11> kDeclarations = {{
-    {Trouble::Repaired, "repaired", Severity::Warning},
-    {Trouble::Truncated, "truncated", Severity::Warning},
-    {Trouble::Untimed, "untimed", Severity::Warning},
-    {Trouble::Unclosed, "unclosed", Severity::Warning},
-    {Trouble::SuspectDuration, "suspect_duration", Severity::Warning},
-    {Trouble::LaunchWithoutKernel, "launch_without_kernel", Severity::Warning},
-    {Trouble::KernelWithoutLaunch, "kernel_without_launch", Severity::Info},
-    {Trouble::AmbiguousLaunch, "ambiguous_launch", Severity::Warning},
-    {Trouble::Dropped, "dropped", Severity::Warning},
-    {Trouble::RowsCut, "rows_cut", Severity::Info},
-    {Trouble::Note, "note", Severity::Info},
+    {DiagnosticCode::Repaired, "repaired", Severity::Warning},
+    {DiagnosticCode::Truncated, "truncated", Severity::Warning},
+    {DiagnosticCode::Untimed, "untimed", Severity::Warning},
+    {DiagnosticCode::Unclosed, "unclosed", Severity::Warning},
+    {DiagnosticCode::SuspectDuration, "suspect_duration", Severity::Warning},
+    {DiagnosticCode::LaunchWithoutKernel, "launch_without_kernel", Severity::Warning},
+    {DiagnosticCode::KernelWithoutLaunch, "kernel_without_launch", Severity::Info},
+    {DiagnosticCode::AmbiguousLaunch, "ambiguous_launch", Severity::Warning},
+    {DiagnosticCode::Dropped, "dropped", Severity::Warning},
+    {DiagnosticCode::RowsCut, "rows_cut", Severity::Info},
+    {DiagnosticCode::Note, "note", Severity::Info},
 }};
 
-const Declaration& declaration_of(Trouble trouble) {
-  return *std::ranges::find(kDeclarations, trouble, &Declaration::trouble);
+const Declaration& declaration_of(DiagnosticCode code) {
+  return *std::ranges::find(kDeclarations, code, &Declaration::code);
 }
 
 }  // namespace
 
-std::string_view trouble_code(Trouble trouble) {
-  return declaration_of(trouble).code;
+std::string_view code_name(DiagnosticCode code) {
+  return declaration_of(code).name;
 }
 
-std::optional<Trouble> trouble_with_code(std::string_view code) {
+std::optional<DiagnosticCode> diagnostic_code_named(std::string_view name) {
   for (const Declaration& declaration : kDeclarations) {
-    if (declaration.code == code) return declaration.trouble;
+    if (declaration.name == name) return declaration.code;
   }
   return std::nullopt;
 }
 
-Severity severity_of(Trouble trouble) {
-  return declaration_of(trouble).severity;
+Severity severity_of(DiagnosticCode code) {
+  return declaration_of(code).severity;
 }
 
 std::string_view severity_name(Severity severity) {
   return severity == Severity::Info ? "info" : "warning";
 }
 
-void Diagnostics::add(Trouble trouble, std::string_view message, std::string_view place,
+void Diagnostics::add(DiagnosticCode code, std::string_view message, std::string_view place,
                       std::int64_t count) {
   auto entry = std::ranges::find_if(all_, [&](const Diagnostic& known) {
-    return known.trouble == trouble && known.message == message;
+    return known.code == code && known.message == message;
   });
-  if (entry == all_.end()) entry = all_.insert(entry, {trouble, std::string(message)});
+  if (entry == all_.end()) entry = all_.insert(entry, {code, std::string(message)});
   entry->count += count;
   if (place.empty() || entry->places.size() == kMaxPlaces) return;
   constexpr std::size_t kLongest = 120;
@@ -70,16 +70,16 @@ void Diagnostics::add(Trouble trouble, std::string_view message, std::string_vie
 }
 
 void Diagnostics::add(const Diagnostic& diagnostic) {
-  add(diagnostic.trouble, diagnostic.message, {}, diagnostic.count);
+  add(diagnostic.code, diagnostic.message, {}, diagnostic.count);
   for (const std::string& place : diagnostic.places) {
-    add(diagnostic.trouble, diagnostic.message, place, 0);
+    add(diagnostic.code, diagnostic.message, place, 0);
   }
 }
 
-std::int64_t Diagnostics::count(Trouble trouble) const {
+std::int64_t Diagnostics::count(DiagnosticCode code) const {
   std::int64_t total = 0;
   for (const Diagnostic& diagnostic : all_) {
-    if (diagnostic.trouble == trouble) total += diagnostic.count;
+    if (diagnostic.code == code) total += diagnostic.count;
   }
   return total;
 }

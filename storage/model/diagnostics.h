@@ -8,8 +8,8 @@
 
 namespace warpsight {
 
-// Each kind of trouble in an input. docs/inputs.md says what they mean to the user.
-enum class Trouble : std::uint8_t {
+// What can be wrong with an input. docs/inputs.md says what they mean to the user.
+enum class DiagnosticCode : std::uint8_t {
   Repaired,
   Truncated,
   Untimed,
@@ -28,13 +28,13 @@ enum class Severity : std::uint8_t {
   Warning,  // Figures may be off.
 };
 
-std::string_view trouble_code(Trouble trouble);
-std::optional<Trouble> trouble_with_code(std::string_view code);
-Severity severity_of(Trouble trouble);
+std::string_view code_name(DiagnosticCode code);
+std::optional<DiagnosticCode> diagnostic_code_named(std::string_view name);
+Severity severity_of(DiagnosticCode code);
 std::string_view severity_name(Severity severity);
 
 struct Diagnostic {
-  Trouble trouble = Trouble::Repaired;
+  DiagnosticCode code = DiagnosticCode::Repaired;
   // One sentence with no count in it and no full stop: "Events have no time".
   std::string message;
   std::int64_t count = 0;
@@ -49,11 +49,11 @@ class Diagnostics {
  public:
   static constexpr std::size_t kMaxPlaces = 5;
 
-  void add(Trouble trouble, std::string_view message, std::string_view place = {},
+  void add(DiagnosticCode code, std::string_view message, std::string_view place = {},
            std::int64_t count = 1);
   void add(const Diagnostic& diagnostic);
 
-  std::int64_t count(Trouble trouble) const;
+  std::int64_t count(DiagnosticCode code) const;
   const std::vector<Diagnostic>& all() const { return all_; }
   bool operator==(const Diagnostics&) const = default;
 

@@ -41,6 +41,10 @@ constexpr std::optional<Kind> kind_named(std::string_view name) {
   return std::nullopt;
 }
 
+// Whether GPU work that is launched inside such an event is charged to it.
+constexpr bool owns_work(Kind kind) {
+  return kind == Kind::Op || kind == Kind::Range;
+}
 constexpr bool is_gpu_work(Kind kind) {
   return kind == Kind::Kernel || kind == Kind::Memcpy || kind == Kind::Memset;
 }

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/json_members.h"
 #include "storage/model/diagnostics.h"
-#include "storage/model/json_members.h"
 #include "storage/model/summary.h"
 #include "storage/model/timeline.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {
@@ -27,7 +27,8 @@ Diagnostics read_diagnostics(std::string_view json) {
     const auto text = [&](std::string_view key) { return find_member(members, key).value_or(""); };
     // A code of a later version may well mean that data is missing.
     Diagnostic diagnostic{
-        trouble_with_code(text("code")).value_or(Trouble::Dropped), valid_utf8(text("message")),
+        diagnostic_code_named(text("code")).value_or(DiagnosticCode::Dropped),
+        valid_utf8(text("message")),
         std::clamp<std::int64_t>(parse_scaled(text("count"), 0).value_or(1), 0, kLargestCount)};
     for (const JsonMember& place : elements(text("places")))
       diagnostic.places.push_back(json_unquote(place.json));
@@ -37,14 +38,15 @@ Diagnostics read_diagnostics(std::string_view json) {
 }
 
 // How much of each trouble an intact export shows again. Any other is damage to the export itself.
-std::map<Trouble, std::int64_t> shown_again(const Diagnostics& saved) {
-  std::map<Trouble, std::int64_t> counts;
-  for (const Trouble trouble :
-       {Trouble::Untimed, Trouble::Unclosed, Trouble::SuspectDuration, Trouble::LaunchWithoutKernel,
-        Trouble::KernelWithoutLaunch, Trouble::AmbiguousLaunch})
-    counts[trouble] = saved.count(trouble);
+std::map<DiagnosticCode, std::int64_t> shown_again(const Diagnostics& saved) {
+  std::map<DiagnosticCode, std::int64_t> counts;
+  for (const DiagnosticCode code :
+       {DiagnosticCode::Untimed, DiagnosticCode::Unclosed, DiagnosticCode::SuspectDuration,
+        DiagnosticCode::LaunchWithoutKernel, DiagnosticCode::KernelWithoutLaunch,
+        DiagnosticCode::AmbiguousLaunch})
+    counts[code] = saved.count(code);
   // An event with an impossible time is exported with none.
-  counts[Trouble::Untimed] += saved.count(Trouble::SuspectDuration);
+  counts[DiagnosticCode::Untimed] += saved.count(DiagnosticCode::SuspectDuration);
   return counts;
 }
 
@@ -57,7 +59,7 @@ std::string diagnostics_json(const Diagnostics& diagnostics) {
     for (const std::string& place : diagnostic.places)
       places.append(places.empty() ? "" : ",").append(json_quote(place));
     list.append(list.empty() ? "" : ",")
-        .append(json_object({{"code", json_quote(trouble_code(diagnostic.trouble))},
+        .append(json_object({{"code", json_quote(code_name(diagnostic.code))},
                              {"message", json_quote(diagnostic.message)},
                              {"count", std::to_string(diagnostic.count)},
                              {"places", "[" + places + "]"}}));
@@ -70,10 +72,10 @@ void restore_diagnostics(Run& run) {
   if (member == run.metadata.end()) return;
   Diagnostics all = read_diagnostics(member->json);
   std::erase_if(run.metadata, [](const JsonMember& each) { return each.key == kDiagnosticsKey; });
-  std::map<Trouble, std::int64_t> known = shown_again(all);
+  std::map<DiagnosticCode, std::int64_t> known = shown_again(all);
   for (Diagnostic found : run.diagnostics.all()) {
-    const std::int64_t repeated = std::min(found.count, known[found.trouble]);
-    known[found.trouble] -= repeated;
+    const std::int64_t repeated = std::min(found.count, known[found.code]);
+    known[found.code] -= repeated;
     found.count -= repeated;
     if (found.count > 0) all.add(found);
   }

@@ -13,8 +13,8 @@ inline constexpr std::string_view kDiagnosticsKey = "warpsightDiagnostics";
 
 std::string diagnostics_json(const Diagnostics& diagnostics);
 
-// Moves that member from the run's metadata to its diagnostics. Trouble that the import found
-// again counts once.
+// Moves that member from the run's metadata to its diagnostics. DiagnosticCode that the import
+// found again counts once.
 void restore_diagnostics(Run& run);
 
 }  // namespace warpsight

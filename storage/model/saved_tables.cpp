@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {
@@ -172,7 +172,8 @@ void restore_tables(Run& run) {
     if (member == run.metadata.end()) return;
     if (!read(member->json, table)) {
       table = {};
-      run.diagnostics.add(Trouble::Dropped, "Tables of an exported run could not be read", key);
+      run.diagnostics.add(DiagnosticCode::Dropped, "Tables of an exported run could not be read",
+                          key);
     }
     std::erase_if(run.metadata, [key](const JsonMember& each) { return each.key == key; });
   });

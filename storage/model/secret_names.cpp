@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

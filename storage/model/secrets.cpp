@@ -4,10 +4,10 @@
 #include <cctype>
 #include <cstdint>
 
+#include "base/text.h"
 #include "storage/model/marks.h"
 #include "storage/model/secret_names.h"
 #include "storage/model/spilled_timeline.h"
-#include "storage/model/text.h"
 
 // Secrets are marked byte by byte, through any levels of quotes, and replaced in the end. So the
 // quotes stay balanced, and text with no secret is never rewritten.

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "storage/model/scratch.h"
+#include "base/scratch.h"
 
 namespace warpsight {
 

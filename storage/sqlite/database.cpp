@@ -2,8 +2,8 @@
 
 #include <new>
 
-#include "storage/model/error.h"
-#include "storage/model/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "storage/sqlite/side_files.h"
 
 namespace warpsight::sqlite {

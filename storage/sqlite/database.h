@@ -10,7 +10,7 @@
 
 #include <sqlite3.h>
 
-#include "storage/model/temporary_folder.h"
+#include "base/temporary_folder.h"
 #include "storage/sqlite/work_limit.h"
 
 namespace warpsight::sqlite {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "storage/model/error.h"
+#include "base/error.h"
 
 namespace warpsight::sqlite {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "storage/model/error.h"
+#include "base/error.h"
 
 namespace warpsight::sqlite {
 namespace {

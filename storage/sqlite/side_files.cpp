@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/model/error.h"
+#include "base/error.h"
 #include "storage/sqlite/database.h"
 #include "storage/sqlite/pages.h"
 

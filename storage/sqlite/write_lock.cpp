@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-#include "storage/model/error.h"
+#include "base/error.h"
 #include "storage/sqlite/side_files.h"
 
 #ifndef _WIN32

@@ -10,12 +10,12 @@
 
 #include <fmt/core.h>
 
-#include "app/workflow/open.h"
-#include "tests/gui/table_driver.h"
-#include "views/panels/histogram_chart.h"
-#include "views/qt_text.h"
+#include "app/engine/open.h"
+#include "tests/support/gui/table_driver.h"
+#include "views/charts/histogram_chart.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
 #include "views/tables/op_table_panel.h"
-#include "views/theme.h"
 
 #ifdef __GLIBC__
 #include <malloc.h>

@@ -1,4 +1,4 @@
-warpsight_test(spool_tests unit warpsight_test_main warpsight_workflow)
+warpsight_test(spool_tests unit warpsight_test_main warpsight_engine)
 
 if(NOT WARPSIGHT_CAN_RECORD OR NOT CUPTI_LIBRARY)
   return()

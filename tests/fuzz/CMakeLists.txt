@@ -1,6 +1,6 @@
 # The targets are an ordinary library, so that every build of the tests keeps them compiling.
 add_library(warpsight_fuzz_targets STATIC targets.cpp)
-target_link_libraries(warpsight_fuzz_targets PUBLIC warpsight_workflow)
+target_link_libraries(warpsight_fuzz_targets PUBLIC warpsight_engine)
 
 if(WARPSIGHT_FUZZER)
   add_executable(warpsight-fuzzer main.cpp mutate_database.cpp)

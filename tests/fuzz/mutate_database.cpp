@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/model/error.h"
+#include "base/error.h"
 #include "storage/model/timeline.h"
 #include "storage/sqlite/database.h"
 

@@ -4,14 +4,14 @@
 #include <stdexcept>
 
 #include "analysis/names/short_name.h"
-#include "app/workflow/open.h"
-#include "app/workflow/reports/analyze_report.h"
-#include "app/workflow/reports/diff_report.h"
-#include "app/workflow/reports/kernel_report.h"
+#include "app/engine/open.h"
+#include "base/text.h"
 #include "collector/read/read_spool.h"
 #include "collector/read/tally.h"
+#include "report/pages/analyze_report.h"
+#include "report/pages/diff_report.h"
+#include "report/pages/kernel_report.h"
 #include "storage/import/chrome/chrome_trace.h"
-#include "storage/model/text.h"
 
 namespace warpsight::fuzz {
 namespace {

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "storage/import/importer.h"
+#include "storage/import/formats.h"
 
 namespace warpsight::test {
 
@@ -25,7 +25,7 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
 
 std::vector<Run> import_all(std::string bytes) {
   Progress progress;
-  return Importer(progress).read("input", memory_source(std::move(bytes)));
+  return Importer(progress, built_in_formats()).read("input", memory_source(std::move(bytes)));
 }
 
 Run import_one(std::string bytes) {

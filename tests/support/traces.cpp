@@ -5,7 +5,7 @@
 #include <random>
 #include <sstream>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 #include "tests/support/files.h"
 
 namespace warpsight::test {
@@ -147,7 +147,7 @@ std::string dump(const Run& run) {
   for (const Device& device : run.devices)
     text += line(device.index, device.name, device.properties);
   for (const Diagnostic& diagnostic : run.diagnostics.all()) {
-    text += line(trouble_code(diagnostic.trouble), diagnostic.message, diagnostic.count);
+    text += line(code_name(diagnostic.code), diagnostic.message, diagnostic.count);
     for (const std::string& place : diagnostic.places) text += line(place);
   }
   for (const SummaryRow& row : run.summary.rows) {

@@ -1,8 +1,8 @@
 #include "views/tables/call_tree_model.h"
 
-#include "views/qt_text.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
 #include "views/tables/table_model.h"
-#include "views/theme.h"
 
 namespace warpsight {
 
@@ -14,7 +14,7 @@ QRgb node_colour(const CallTree& tree, CallTree::Index node) {
 void CallTreeModel::set_tree(CallTreePtr tree) {
   beginResetModel();
   tree_ = std::move(tree);
-  columns_ = tree_ ? tree_->columns() : decltype(columns_)();
+  columns_ = tree_ ? call_tree_columns(*tree_) : decltype(columns_)();
   endResetModel();
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "analysis/tables/call_tree.h"
+#include "report/tables/call_tree_columns.h"
 
 namespace warpsight {
 

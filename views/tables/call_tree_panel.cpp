@@ -4,10 +4,10 @@
 #include <QSplitter>
 #include <QTreeView>
 
-#include "views/large_work.h"
+#include "views/common/large_work.h"
+#include "views/common/widgets.h"
 #include "views/tables/cell_painter.h"
 #include "views/tables/flame_graph.h"
-#include "views/widgets.h"
 
 namespace warpsight {
 namespace {
@@ -174,7 +174,7 @@ void CallTreePanel::follow_graph(CallTree::Index node) {
 }
 
 TableSnapshot CallTreePanel::snapshot() const {
-  return {[tree = tree_] { return tree ? tree->grid() : Grid(); }};
+  return {[tree = tree_] { return tree ? call_tree_grid(*tree) : Grid(); }};
 }
 
 }  // namespace warpsight

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "analysis/analysed_run.h"
+#include "analysis/run/analysed_run.h"
 #include "views/tables/call_tree_model.h"
 #include "views/tables/table_menu.h"
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "views/common/theme.h"
 #include "views/tables/table_model.h"
-#include "views/theme.h"
 
 namespace warpsight {
 namespace {

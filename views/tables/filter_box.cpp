@@ -2,9 +2,9 @@
 
 #include <QLineEdit>
 
-#include "storage/model/error.h"
-#include "views/qt_text.h"
-#include "views/widgets.h"
+#include "base/error.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
 
 namespace warpsight {
 

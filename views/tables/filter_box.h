@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "analysis/tables/name_filter.h"
+#include "base/name_filter.h"
 
 class QLineEdit;
 

@@ -6,9 +6,10 @@
 #include <QToolTip>
 #include <algorithm>
 
-#include "analysis/units.h"
-#include "views/qt_text.h"
-#include "views/theme.h"
+#include "base/units.h"
+#include "report/tables/call_tree_columns.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
 
 namespace warpsight {
 namespace {
@@ -165,7 +166,7 @@ bool FlameGraph::viewportEvent(QEvent* event) {
   QString text;
   if (const std::optional<CallTree::Index> node = node_at(help->pos()); node > CallTree::kRoot) {
     text = label_of(*node);
-    for (const auto& [heading, value] : tree_->columns()) {
+    for (const auto& [heading, value] : call_tree_columns(*tree_)) {
       if (!heading.is_text())
         text += qt("\n" + heading.title + ": " + format_cell(value(*node), heading.unit));
     }

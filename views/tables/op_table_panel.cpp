@@ -5,15 +5,15 @@
 #include <QSettings>
 #include <algorithm>
 
-#include "analysis/tables/op_columns.h"
 #include "analysis/tables/row_events.h"
-#include "analysis/units.h"
-#include "views/large_work.h"
-#include "views/qt_text.h"
+#include "base/units.h"
+#include "report/tables/op_columns.h"
+#include "views/common/large_work.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
 #include "views/tables/call_tree_panel.h"
 #include "views/tables/filter_box.h"
 #include "views/tables/table_view.h"
-#include "views/widgets.h"
 
 namespace warpsight {
 namespace {

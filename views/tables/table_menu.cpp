@@ -1,7 +1,7 @@
 #include "views/tables/table_menu.h"
 
+#include "views/common/widgets.h"
 #include "views/tables/table_view.h"
-#include "views/widgets.h"
 
 namespace warpsight {
 

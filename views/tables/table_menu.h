@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <functional>
 
-#include "analysis/tables/columns.h"
 #include "analysis/tables/op_table.h"
+#include "report/tables/columns.h"
 
 namespace warpsight {
 

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/units.h"
-#include "storage/model/progress.h"
-#include "views/qt_text.h"
-#include "views/theme.h"
+#include "base/progress.h"
+#include "base/units.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
 
 namespace warpsight {
 namespace {

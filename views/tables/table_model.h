@@ -9,7 +9,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "analysis/tables/columns.h"
+#include "report/tables/columns.h"
 
 namespace warpsight {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/tables/op_columns.h"
-#include "analysis/tables/reading_grids.h"
-#include "storage/model/progress.h"
-#include "views/theme.h"
+#include "base/progress.h"
+#include "report/tables/op_columns.h"
+#include "report/tables/reading_grids.h"
+#include "views/common/theme.h"
 
 namespace warpsight {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/analysed_run.h"
-#include "analysis/tables/name_filter.h"
+#include "analysis/run/analysed_run.h"
+#include "base/name_filter.h"
 #include "views/tables/table_model.h"
 
 // Which rows and columns each tab of a run's table has. All of it may run on any thread.

@@ -5,10 +5,10 @@
 #include <QScopedValueRollback>
 #include <algorithm>
 
-#include "views/large_work.h"
-#include "views/qt_text.h"
+#include "views/common/large_work.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
 #include "views/tables/cell_painter.h"
-#include "views/theme.h"
 
 namespace warpsight {
 

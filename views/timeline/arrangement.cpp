@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "storage/model/progress.h"
+#include "base/progress.h"
 
 namespace warpsight {
 

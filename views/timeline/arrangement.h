@@ -3,7 +3,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "analysis/tables/name_filter.h"
+#include "base/name_filter.h"
 #include "views/timeline/row.h"
 
 // What the user can do to the rows of a timeline. The rows must be stacked before, and again after.

@@ -3,12 +3,12 @@
 #include <QKeyEvent>
 #include <QLineEdit>
 
-#include "analysis/units.h"
-#include "views/background_task.h"
-#include "views/qt_text.h"
+#include "base/units.h"
+#include "views/common/background_task.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
 #include "views/timeline/matches.h"
 #include "views/timeline/timeline_view.h"
-#include "views/widgets.h"
 
 namespace warpsight {
 namespace {

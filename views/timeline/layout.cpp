@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 namespace warpsight {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "views/qt_text.h"
-#include "views/theme.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
 #include "views/timeline/layout.h"
 #include "views/timeline/matches.h"
 

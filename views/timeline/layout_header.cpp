@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/units.h"
-#include "views/qt_text.h"
-#include "views/theme.h"
+#include "base/units.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
 #include "views/timeline/layout.h"
 #include "views/timeline/matches.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "views/theme.h"
+#include "views/common/theme.h"
 #include "views/timeline/layout.h"
 #include "views/timeline/tooltip.h"
 

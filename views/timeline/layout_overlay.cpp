@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "views/theme.h"
+#include "views/common/theme.h"
 #include "views/timeline/layout.h"
 
 namespace warpsight {

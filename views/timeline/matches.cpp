@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/model/progress.h"
+#include "base/progress.h"
 
 namespace warpsight {
 namespace {

@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <tuple>
 
-#include "analysis/tables/name_filter.h"
+#include "base/name_filter.h"
 #include "views/timeline/timeline_state.h"
 
 namespace warpsight {

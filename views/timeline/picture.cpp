@@ -5,7 +5,7 @@
 #include <QXmlStreamWriter>
 #include <algorithm>
 
-#include "storage/model/error.h"
+#include "base/error.h"
 #include "views/timeline/canvas.h"
 #include "views/timeline/layout.h"
 

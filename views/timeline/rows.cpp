@@ -5,10 +5,10 @@
 #include <set>
 #include <tuple>
 
-#include "analysis/gpu_activity.h"
-#include "analysis/track_names.h"
-#include "analysis/units.h"
-#include "views/qt_text.h"
+#include "analysis/index/gpu_activity.h"
+#include "analysis/index/track_names.h"
+#include "base/units.h"
+#include "views/common/qt_text.h"
 #include "views/timeline/timeline_state.h"
 
 namespace warpsight {

@@ -4,10 +4,10 @@
 #include <array>
 #include <unordered_map>
 
-#include "analysis/tracks/autograd_link.h"
-#include "storage/model/parallel.h"
-#include "storage/model/progress.h"
-#include "views/theme.h"
+#include "analysis/index/autograd_link.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "views/common/theme.h"
 #include "views/timeline/rows.h"
 
 namespace warpsight {

@@ -6,11 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "analysis/analysed_run.h"
-#include "analysis/coverage.h"
-#include "analysis/tracks/curves.h"
-#include "analysis/tracks/projection.h"
-#include "storage/model/lanes.h"
+#include "analysis/index/coverage.h"
+#include "analysis/index/curves.h"
+#include "analysis/index/lanes.h"
+#include "analysis/index/projection.h"
+#include "analysis/run/analysed_run.h"
 #include "views/timeline/mark_book.h"
 #include "views/timeline/row.h"
 

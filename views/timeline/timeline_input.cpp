@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "views/qt_text.h"
+#include "views/common/qt_text.h"
 #include "views/timeline/arrangement.h"
 #include "views/timeline/timeline_view.h"
 #include "views/timeline/tooltip.h"

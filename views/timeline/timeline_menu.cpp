@@ -6,7 +6,7 @@
 #include <QMenu>
 
 #include "analysis/names/short_name.h"
-#include "views/qt_text.h"
+#include "views/common/qt_text.h"
 #include "views/timeline/timeline_view.h"
 
 namespace warpsight {

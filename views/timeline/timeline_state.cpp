@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "views/qt_text.h"
+#include "views/common/qt_text.h"
 #include "views/timeline/display_list.h"
 
 namespace warpsight {

@@ -7,11 +7,11 @@
 #include <cmath>
 
 #include "analysis/ranks/job.h"
-#include "views/milestone.h"
+#include "views/common/milestone.h"
+#include "views/common/widgets.h"
 #include "views/timeline/arrangement.h"
 #include "views/timeline/layout.h"
 #include "views/timeline/track_filter.h"
-#include "views/widgets.h"
 
 namespace warpsight {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "analysis/units.h"
-#include "views/qt_text.h"
+#include "base/units.h"
+#include "views/common/qt_text.h"
 
 namespace warpsight {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <QLineEdit>
 
-#include "views/background_task.h"
-#include "views/qt_text.h"
+#include "views/common/background_task.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
 #include "views/timeline/arrangement.h"
 #include "views/timeline/timeline_state.h"
-#include "views/widgets.h"
 
 namespace warpsight {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "collector/record/linux/installation.h"
 #include "collector/record/linux/trial.h"
-#include "storage/model/text.h"
 
 namespace warpsight::collector {
 namespace {

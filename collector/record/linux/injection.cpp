@@ -1,8 +1,8 @@
 #include "collector/record/linux/injection.h"
 
+#include "base/text.h"
 #include "collector/record/linux/installation.h"
 #include "collector/spool/shared.h"
-#include "storage/model/text.h"
 
 namespace warpsight::collector {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "storage/import/nsight/run_program.h"
-#include "storage/model/error.h"
+#include "base/error.h"
+#include "base/run_program.h"
 
 namespace warpsight::collector {
 namespace {

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "collector/record/linux/system.h"
-#include "storage/model/text.h"
 
 namespace warpsight::collector {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "collector/record/linux/spool.h"
 #include "collector/record/recorder.h"
 #include "storage/model/run_facts.h"
-#include "storage/model/text.h"
 
 namespace warpsight::collector {
 namespace {
@@ -24,7 +24,7 @@ void explain_missing_cuda(Run& run) {
   });
   if (is_explained || fact("cupti_version") || !contains(fact("capture").value_or(""), "cuda"))
     return;
-  run.diagnostics.add(Trouble::Note,
+  run.diagnostics.add(DiagnosticCode::Note,
                       has_driver() ? "The program did not use CUDA, so there is only host activity"
                                    : "There is no NVIDIA driver, so there is only host activity");
 }
@@ -47,7 +47,7 @@ std::vector<SpilledRun> read_recording(const fs::path& spool, const spool::Part&
       Run& run = spilled.run;
       explain_missing_cuda(run);
       if (find_member(run.metadata, kExitStatusKey)) continue;
-      run.diagnostics.add(Trouble::Note,
+      run.diagnostics.add(DiagnosticCode::Note,
                           is_running ? "The program was still running when this was written"
                                      : "The recorder was killed, so the exit status is not known");
     }

@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "base/text.h"
 #include "collector/record/linux/gpu_sampler.h"
 #include "collector/record/linux/injection.h"
 #include "collector/record/linux/installation.h"
@@ -12,7 +13,6 @@
 #include "collector/record/linux/torch_watch.h"
 #include "storage/model/run_facts.h"
 #include "storage/model/secrets.h"
-#include "storage/model/text.h"
 
 namespace warpsight::collector {
 namespace {

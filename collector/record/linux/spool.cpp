@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "collector/record/spool_name.h"
-#include "storage/model/error.h"
 
 namespace warpsight::collector {
 namespace {

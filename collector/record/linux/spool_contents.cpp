@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "collector/record/linux/spool.h"
-#include "storage/model/error.h"
 
 namespace warpsight::collector {
 

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::collector {
 namespace {

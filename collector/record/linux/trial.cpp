@@ -1,8 +1,8 @@
 #include "collector/record/linux/trial.h"
 
+#include "base/temporary_folder.h"
+#include "base/text.h"
 #include "collector/record/linux/installation.h"
-#include "storage/model/temporary_folder.h"
-#include "storage/model/text.h"
 
 namespace warpsight::collector {
 namespace {
@@ -41,7 +41,7 @@ Trial attempt(const Progress& progress, const Start& start) {
 std::string Trial::first_warning() const {
   if (!run) return {};
   for (const Diagnostic& diagnostic : run->diagnostics.all()) {
-    if (severity_of(diagnostic.trouble) == Severity::Warning) return diagnostic.message;
+    if (severity_of(diagnostic.code) == Severity::Warning) return diagnostic.message;
   }
   return {};
 }

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "storage/import/archive/archive_reader.h"
-#include "storage/import/nsight/nsys_report.h"
 #include "storage/sqlite/side_files.h"
 
 namespace warpsight {
@@ -76,7 +75,7 @@ class ArchiveImport {
       report_losses(run.diagnostics);
       runs.push_back(std::move(run));
     }
-    drop_reports_with_exports(runs);
+    importer_.drop_repeats(runs);
     return runs;
   }
 
@@ -127,14 +126,15 @@ class ArchiveImport {
 
   void report_losses(Diagnostics& diagnostics) const {
     if (archive_.cut_off()) {
-      diagnostics.add(Trouble::Truncated, "The archive is cut off, so files may be missing", name_);
+      diagnostics.add(DiagnosticCode::Truncated, "The archive is cut off, so files may be missing",
+                      name_);
     }
     if (!archive_.damage().empty()) {
-      diagnostics.add(Trouble::Truncated, "The archive is damaged, so files may be missing",
+      diagnostics.add(DiagnosticCode::Truncated, "The archive is damaged, so files may be missing",
                       archive_.damage());
     }
     for (const Failure& failure : failures_) {
-      diagnostics.add(Trouble::Dropped, "Other profiles in the archive could not be read",
+      diagnostics.add(DiagnosticCode::Dropped, "Other profiles in the archive could not be read",
                       failure.member);
     }
   }

@@ -7,7 +7,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

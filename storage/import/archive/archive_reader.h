@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/import/input.h"
+#include "storage/import/core/input.h"
 
 struct archive;
 

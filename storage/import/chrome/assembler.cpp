@@ -3,9 +3,9 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/text.h"
 #include "storage/import/chrome/dialects.h"
 #include "storage/model/saved_tables.h"
-#include "storage/model/text.h"
 
 namespace warpsight::chrome {
 namespace {
@@ -42,7 +42,8 @@ void Assembler::add_event(const ParsedEvent& event) {
   // Object lifetimes, memory dumps, contexts and clock markers have no place on a timeline.
   if (event.phase != 'X' && contains("NODvV()c=", {&event.phase, 1})) return;
   if (!event.start)
-    return diagnostics.add(Trouble::Dropped, "Events have no readable time (ts)", name_of(event));
+    return diagnostics.add(DiagnosticCode::Dropped, "Events have no readable time (ts)",
+                           name_of(event));
   switch (event.phase) {
     case 'X':
     case 'B':
@@ -71,7 +72,7 @@ void Assembler::add_event(const ParsedEvent& event) {
     case 'C':
       return add_counter(event);
     default:
-      diagnostics.add(Trouble::Dropped, "Events have no known phase (ph)", name_of(event));
+      diagnostics.add(DiagnosticCode::Dropped, "Events have no known phase (ph)", name_of(event));
   }
 }
 
@@ -109,7 +110,8 @@ void Assembler::add_counter(const ParsedEvent& event) {
     if (const auto value = parse_real(json_unquote(series.json))) {
       builder_.add_sample(process, name, series.key, {*event.start, *value});
     } else {
-      builder_.run().diagnostics.add(Trouble::Dropped, "Counter samples are not numbers", name);
+      builder_.run().diagnostics.add(DiagnosticCode::Dropped, "Counter samples are not numbers",
+                                     name);
     }
   }
 }

@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "storage/build/run_builder.h"
 #include "storage/import/chrome/event_parser.h"
 #include "storage/import/chrome/pairing.h"
-#include "storage/model/run_builder.h"
 
 namespace warpsight::chrome {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/text.h"
 #include "storage/import/chrome/dialects.h"
 #include "storage/import/chrome/json_repair.h"
 #include "storage/model/saved_diagnostics.h"
 #include "storage/model/saved_tables.h"
-#include "storage/model/text.h"
 
 namespace warpsight::chrome {
 namespace {
@@ -123,7 +123,7 @@ bool is_trace(std::string_view head) {
 }
 
 Run read_trace(Input& input, Progress& progress, std::size_t chunk_size) {
-  RunBuilder builder(input.sieve());
+  RunBuilder builder(input.filter());
   Diagnostics& diagnostics = builder.run().diagnostics;
   Header header = read_header(input);
   const ListEnd end = read_event_list(input, header.text.substr(header.list_start),
@@ -133,26 +133,26 @@ Run read_trace(Input& input, Progress& progress, std::size_t chunk_size) {
   Members footer = header.is_object ? read_members(rest) : Members{.stop = Members::Stop::AtClose};
   // A bare list may stay open: writers rely on that to append to it.
   if (input.cut_off() || end.mid_event || footer.stop == Members::Stop::OutOfText) {
-    diagnostics.add(Trouble::Truncated,
+    diagnostics.add(DiagnosticCode::Truncated,
                     "The file is cut off; all whole events before the cut were read");
   } else if (end.rest.find_first_not_of(std::string_view(" \t\r\n`\0", 6), rest.position()) !=
              std::string::npos) {
-    diagnostics.add(Trouble::Dropped, "Text after the list of events could not be read",
+    diagnostics.add(DiagnosticCode::Dropped, "Text after the list of events could not be read",
                     trim(end.rest.substr(rest.position(), 40)));
   }
   if (header.members.stop == Members::Stop::AtDamage) {
-    diagnostics.add(Trouble::Dropped, "Text before the list of events could not be read");
+    diagnostics.add(DiagnosticCode::Dropped, "Text before the list of events could not be read");
   }
   std::vector<JsonMember> top_level;
   for (Members* members : {&header.members, &footer}) {
     std::ranges::move(members->list, std::back_inserter(top_level));
     for (const std::string& key : members->repaired) {
-      diagnostics.add(Trouble::Repaired,
+      diagnostics.add(DiagnosticCode::Repaired,
                       "Top-level values were invalid JSON and have been repaired", key);
     }
   }
   if (builder.is_empty() && !diagnostics.all().empty()) {
-    throw Error(diagnostics.count(Trouble::Truncated) > 0
+    throw Error(diagnostics.count(DiagnosticCode::Truncated) > 0
                     ? "it is cut off before its first event"
                     : "none of its events can be read. " + diagnostics.all()[0].message);
   }

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "storage/import/chrome/pipeline.h"
-#include "storage/import/importer.h"
+#include "storage/import/core/importer.h"
 
 // Chrome's JSON trace format, as PyTorch, JAX, rocprof and Chrome write it.
 namespace warpsight::chrome {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cctype>
 
+#include "base/text.h"
 #include "storage/import/nsight/cupti_names.h"
-#include "storage/model/text.h"
 
 namespace warpsight::chrome {
 namespace {
@@ -99,7 +99,8 @@ void read_top_level(RunBuilder& builder, std::vector<JsonMember> top_level) {
     if (member.key == "baseTimeNanoseconds") {
       const auto base = parse_scaled(json_unquote(member.json), 0);
       if (!base)
-        run.diagnostics.add(Trouble::Repaired, "The base time is not a number, so it is not added");
+        run.diagnostics.add(DiagnosticCode::Repaired,
+                            "The base time is not a number, so it is not added");
       builder.set_clock_base(base.value_or(0));
     } else if (member.key == "distributedInfo") {
       run.rank = parse_scaled(find_member(json_members(member.json), "rank").value_or(""), 0);

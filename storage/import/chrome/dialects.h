@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/model/run_builder.h"
+#include "storage/build/run_builder.h"
 
 // What the writers of Chrome JSON mean by it: PyTorch of every generation, JAX and rocprof.
 namespace warpsight::chrome {

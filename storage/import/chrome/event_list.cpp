@@ -1,8 +1,8 @@
 #include "storage/import/chrome/event_list.h"
 
+#include "base/json_members.h"
+#include "base/text.h"
 #include "storage/import/chrome/json_repair.h"
-#include "storage/model/json_members.h"
-#include "storage/model/text.h"
 
 namespace warpsight::chrome {
 namespace {

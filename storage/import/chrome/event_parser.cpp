@@ -1,7 +1,7 @@
 #include "storage/import/chrome/event_parser.h"
 
+#include "base/json_members.h"
 #include "storage/import/chrome/json_repair.h"
-#include "storage/model/json_members.h"
 
 namespace warpsight::chrome {
 namespace {

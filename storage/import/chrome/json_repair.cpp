@@ -5,7 +5,7 @@
 #include <cctype>
 #include <cstring>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::chrome {
 namespace {

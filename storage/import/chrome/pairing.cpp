@@ -4,7 +4,7 @@
 #include <span>
 #include <utility>
 
-#include "storage/model/merge_runs.h"
+#include "base/merge_runs.h"
 
 namespace warpsight::chrome {
 namespace {
@@ -51,7 +51,7 @@ void SlicePairs::finish(RunBuilder& builder) {
       if (match == limit) match = stack.rend();
     }
     if (match == stack.rend()) {
-      builder.run().diagnostics.add(Trouble::Dropped, "Events end that never began",
+      builder.run().diagnostics.add(DiagnosticCode::Dropped, "Events end that never began",
                                     name_of(part.event));
       continue;
     }

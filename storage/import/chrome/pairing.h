@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/model/run_builder.h"
+#include "storage/build/run_builder.h"
 
 // Events that come in parts. A file need not be in time order, so the parts are joined at its end.
 namespace warpsight::chrome {

@@ -5,10 +5,10 @@
 #include <map>
 #include <mutex>
 
+#include "base/parallel.h"
 #include "storage/import/chrome/assembler.h"
 #include "storage/import/chrome/event_list.h"
 #include "storage/import/chrome/event_parser.h"
-#include "storage/model/parallel.h"
 
 namespace warpsight::chrome {
 namespace {
@@ -150,9 +150,9 @@ class Committer {
       next_forecast_ *= 2;
       require_memory_to_finish(timeline_.size(), chunk.fraction_read);
     }
-    report(Trouble::Repaired, "Events were invalid JSON and have been repaired",
+    report(DiagnosticCode::Repaired, "Events were invalid JSON and have been repaired",
            chunk.outcome.repaired, offset);
-    report(Trouble::Dropped, "Stretches of invalid JSON could not be repaired",
+    report(DiagnosticCode::Dropped, "Stretches of invalid JSON could not be repaired",
            chunk.outcome.unreadable, offset);
     end_.closed = chunk.outcome.list_ended;
     end_.rest = text.substr(chunk.outcome.consumed);
@@ -160,10 +160,10 @@ class Committer {
     scanned_ = end_.rest.size();
   }
 
-  void report(Trouble trouble, std::string message, const std::vector<std::size_t>& positions,
+  void report(DiagnosticCode code, std::string message, const std::vector<std::size_t>& positions,
               std::size_t offset) {
     if (positions.empty()) return;
-    Diagnostic diagnostic{trouble, std::move(message), std::ssize(positions)};
+    Diagnostic diagnostic{code, std::move(message), std::ssize(positions)};
     for (std::size_t i = 0; i < std::min(positions.size(), Diagnostics::kMaxPlaces); ++i) {
       diagnostic.places.push_back("byte " + std::to_string(offset + positions[i]));
     }

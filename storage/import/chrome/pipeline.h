@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <string>
 
-#include "storage/import/input.h"
-#include "storage/model/run_builder.h"
+#include "storage/build/run_builder.h"
+#include "storage/import/core/input.h"
 
 namespace warpsight::chrome {
 

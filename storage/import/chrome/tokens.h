@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.h"
 #include "storage/model/ids.h"
-#include "storage/model/text.h"
 
 // Reading raw JSON tokens in place. The text is padded, so a fixed length can always be compared.
 namespace warpsight::chrome {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "base/text.h"
 #include "storage/import/nsight/call_names.h"
-#include "storage/model/text.h"
 
 namespace warpsight::nsight {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::nsight {
 namespace {

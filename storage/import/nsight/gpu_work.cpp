@@ -87,7 +87,7 @@ class GpuWorkReader {
       add<kOwn + 1>(rows, symbol_id(name, "cuda_graph", Kind::Kernel),
                     [&](ArgsWriter& args) { write(args, "graph id", rows.number(kOwn)); });
       recording_.run().diagnostics.add(
-          Trouble::Note,
+          DiagnosticCode::Note,
           "CUDA graphs were traced whole, so each counts as one kernel, gaps included; nsys "
           "profile --cuda-graph-trace=node shows their kernels",
           name);

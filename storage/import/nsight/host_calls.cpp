@@ -1,7 +1,7 @@
 #include "storage/import/nsight/host_calls.h"
 
+#include "storage/import/core/nvtx_name.h"
 #include "storage/import/nsight/cupti_names.h"
-#include "storage/import/nvtx_name.h"
 
 namespace warpsight::nsight {
 

@@ -3,10 +3,10 @@
 #include <map>
 #include <set>
 
+#include "base/text.h"
 #include "storage/import/nsight/devices.h"
 #include "storage/import/nsight/gpu_work.h"
 #include "storage/import/nsight/host_calls.h"
-#include "storage/model/text.h"
 
 namespace warpsight::nsight {
 namespace {
@@ -163,7 +163,7 @@ void read_warnings(Recording& recording) {
     const std::string text = rows.text(0);
     if (contains(text, "Not all CUDA events") || contains(text, "were dropped") ||
         contains(text, "were lost")) {
-      recording.run().diagnostics.add(Trouble::Dropped,
+      recording.run().diagnostics.add(DiagnosticCode::Dropped,
                                       "Nsight Systems warned that it may have lost events", text);
     }
   }
@@ -176,9 +176,9 @@ bool is_nsys_database(const Tables& tables) {
          tables.has_column("CUPTI_ACTIVITY_KIND_KERNEL", "demangledName");
 }
 
-Run read_nsys_database(Tables& tables, Sieve* sieve, Progress& progress) {
+Run read_nsys_database(Tables& tables, WindowFilter* filter, Progress& progress) {
   tables.load_strings("StringIds");
-  Recording recording(tables, sieve);
+  Recording recording(tables, filter);
   recording.run().format = "nsys-sqlite";
   read_session(recording);
   read_warnings(recording);

@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "base/run_program.h"
+#include "base/shell_word.h"
+#include "base/text.h"
 #include "storage/import/nsight/profiler_database.h"
-#include "storage/import/nsight/run_program.h"
-#include "storage/import/shell_word.h"
-#include "storage/model/text.h"
 
 namespace warpsight {
 namespace {
@@ -97,8 +97,8 @@ std::vector<Run> read(Input& input, Importer& importer) {
   return runs;
 }
 
-}  // namespace
-
+// `nsys profile --stats` leaves a report and its export, which hold the same run. Keeps the
+// export's. An export of an earlier recording under the same name is another run.
 void drop_reports_with_exports(std::vector<Run>& runs) {
   const auto is_report = [](const Run& run) {
     return run.source.ends_with(".nsys-rep") || run.source.ends_with(".qdrep");
@@ -116,8 +116,10 @@ void drop_reports_with_exports(std::vector<Run>& runs) {
   });
 }
 
+}  // namespace
+
 Format nsys_report_format() {
-  return {recognises, read};
+  return {recognises, read, drop_reports_with_exports};
 }
 
 }  // namespace warpsight

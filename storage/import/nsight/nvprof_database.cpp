@@ -6,11 +6,11 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "storage/import/nsight/cupti_names.h"
 #include "storage/import/nsight/devices.h"
 #include "storage/import/nsight/gpu_work.h"
 #include "storage/import/nsight/host_calls.h"
-#include "storage/model/text.h"
 
 namespace warpsight::nsight {
 namespace {
@@ -104,8 +104,8 @@ void read_markers(Recording& recording) {
     recording.add(event, rows.number(kTime), end_time);
   }
   if (ends.empty()) return;
-  recording.run().diagnostics.add(Trouble::Dropped, "NVTX ranges have an end but no start", {},
-                                  std::ssize(ends));
+  recording.run().diagnostics.add(DiagnosticCode::Dropped, "NVTX ranges have an end but no start",
+                                  {}, std::ssize(ends));
 }
 
 void read_overhead(Recording& recording) {
@@ -209,9 +209,9 @@ bool is_nvprof_database(const Tables& tables) {
          (tables.has("StringTable") && tables.has("CUPTI_ACTIVITY_KIND_DEVICE"));
 }
 
-Run read_nvprof_database(Tables& tables, Sieve* sieve, Progress& progress) {
+Run read_nvprof_database(Tables& tables, WindowFilter* filter, Progress& progress) {
   tables.load_strings("StringTable");
-  Recording recording(tables, sieve);
+  Recording recording(tables, filter);
   recording.run().format = "nvprof-sqlite";
   if (Rows version = tables.select("Version", {"version"}); version.next() && version.number(0)) {
     recording.run().metadata.push_back({"schema", std::to_string(*version.number(0))});

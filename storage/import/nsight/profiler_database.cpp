@@ -55,7 +55,7 @@ void refuse_if_too_large(const sqlite::Database& database, const nsight::Tables&
 
 std::vector<Run> read(Input& input, Importer& importer) {
   std::vector<Run> runs;
-  runs.push_back(read_profiler_database(input.as_file(), importer.progress(), input.sieve()));
+  runs.push_back(read_profiler_database(input.as_file(), importer.progress(), input.filter()));
   return runs;
 }
 
@@ -65,18 +65,19 @@ Format profiler_database_format() {
   return {sqlite::has_sqlite_header, read};
 }
 
-Run read_profiler_database(const std::filesystem::path& file, Progress& progress, Sieve* sieve) {
+Run read_profiler_database(const std::filesystem::path& file, Progress& progress,
+                           WindowFilter* filter) {
   sqlite::refuse_stray_side_files(file);
   if (!sqlite::needs_recovery(file)) refuse_if_cut_off(file);
   sqlite::Database database = sqlite::Database::open_read_only(file);
   database.cancel_on(progress.stop_token());
   nsight::Tables tables(database, progress);
   try {
-    if (sieve == nullptr) refuse_if_too_large(database, tables);
+    if (filter == nullptr) refuse_if_too_large(database, tables);
     if (nsight::is_nsys_database(tables))
-      return nsight::read_nsys_database(tables, sieve, progress);
+      return nsight::read_nsys_database(tables, filter, progress);
     if (nsight::is_nvprof_database(tables))
-      return nsight::read_nvprof_database(tables, sieve, progress);
+      return nsight::read_nvprof_database(tables, filter, progress);
   } catch (const Error& error) {
     throw Error(fmt::format("the database is damaged ({}); copy or export it again", error.what()));
   }

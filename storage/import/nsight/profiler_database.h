@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "storage/import/importer.h"
+#include "storage/import/core/importer.h"
 
 namespace warpsight {
 
@@ -10,6 +10,6 @@ namespace warpsight {
 Format profiler_database_format();
 
 Run read_profiler_database(const std::filesystem::path& file, Progress& progress,
-                           Sieve* sieve = nullptr);
+                           WindowFilter* filter = nullptr);
 
 }  // namespace warpsight

@@ -2,13 +2,14 @@
 
 #include <set>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::nsight {
 
 using std::to_string;
 
-Recording::Recording(const Tables& tables, Sieve* sieve) : tables_(tables), builder_(sieve) {
+Recording::Recording(const Tables& tables, WindowFilter* filter)
+    : tables_(tables), builder_(filter) {
   for (const char* table : {"CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL",
                             "CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMSET"}) {
     if (tables.has(table) && !tables.has_column(table, "globalPid")) {
@@ -43,7 +44,7 @@ ThreadId Recording::stream(std::int64_t pid, std::int64_t device, std::int64_t s
 std::string Recording::name(std::optional<std::int64_t> string_id) {
   if (const auto text = tables_.string(string_id)) return valid_utf8(*text);
   std::string name = string_id ? "(no name " + to_string(*string_id) + ')' : "(no name)";
-  run().diagnostics.add(Trouble::Repaired, "Names are missing from the database", name);
+  run().diagnostics.add(DiagnosticCode::Repaired, "Names are missing from the database", name);
   return name;
 }
 
@@ -63,7 +64,7 @@ void Recording::add(EventRecord event, MaybeNanos start, MaybeNanos end, ArgSetI
   } else {
     event.flags = kUntimed;
     const Timeline& timeline = builder_.unfinished();
-    run().diagnostics.add(Trouble::Untimed, "Events have no time; they count as calls only",
+    run().diagnostics.add(DiagnosticCode::Untimed, "Events have no time; they count as calls only",
                           timeline.strings[timeline.symbols[index_of(event.symbol)].name]);
   }
   if (!builder_.wants(event)) return;
@@ -114,7 +115,7 @@ Run Recording::finish(Progress& progress) && {
   name_host_threads();
   name_streams();
   if (builder_.is_empty()) {
-    run().diagnostics.add(Trouble::Dropped,
+    run().diagnostics.add(DiagnosticCode::Dropped,
                           "The database holds no CUDA, NVTX or system calls; check that the "
                           "program used the GPU and that the profiler traced CUDA");
   }

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "storage/build/run_builder.h"
 #include "storage/import/nsight/memo.h"
 #include "storage/import/nsight/tables.h"
-#include "storage/model/run_builder.h"
 
 namespace warpsight::nsight {
 
@@ -28,7 +28,7 @@ constexpr std::int64_t tid_in(std::optional<std::int64_t> global_id) {
 // A RunBuilder that speaks in CUPTI's terms: numbered processes, threads, devices and streams.
 class Recording {
  public:
-  Recording(const Tables& tables, Sieve* sieve);
+  Recording(const Tables& tables, WindowFilter* filter);
 
   const Tables& tables() const { return tables_; }
   RunBuilder& builder() { return builder_; }

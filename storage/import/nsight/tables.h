@@ -7,7 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "storage/model/progress.h"
+#include "base/progress.h"
 #include "storage/model/string_pool.h"
 #include "storage/sqlite/database.h"
 

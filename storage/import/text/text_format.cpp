@@ -60,7 +60,7 @@ std::vector<Run> read_text(Input& input, Importer& importer) {
   std::vector<Run> runs = context.drafts.finish(importer.progress());
   if (runs.empty()) throw NotAProfile(why_nothing(input.head(), context.drafts.unread(), is_whole));
   if (!is_whole) {
-    runs.back().diagnostics.add(Trouble::Truncated,
+    runs.back().diagnostics.add(DiagnosticCode::Truncated,
                                 "The file breaks off, so rows or runs may be missing");
   }
   return runs;

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <vector>
 
-#include "storage/model/error.h"
+#include "base/error.h"
 
 namespace warpsight::bench {
 namespace {

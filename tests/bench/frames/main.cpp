@@ -15,12 +15,12 @@
 #include <ctime>
 
 #include "analysis/ranks/job.h"
-#include "analysis/units.h"
-#include "app/workflow/open.h"
+#include "app/engine/open.h"
+#include "base/units.h"
 #include "tests/bench/frames/first_picture.h"
 #include "tests/bench/frames/shapes.h"
-#include "views/background_task.h"
-#include "views/theme.h"
+#include "views/common/background_task.h"
+#include "views/common/theme.h"
 #include "views/timeline/find_box.h"
 #include "views/timeline/timeline_view.h"
 

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "storage/model/run_builder.h"
-#include "storage/model/text.h"
+#include "base/text.h"
+#include "storage/build/run_builder.h"
 
 namespace warpsight::bench {
 namespace {

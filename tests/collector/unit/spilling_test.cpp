@@ -5,14 +5,14 @@
 #include <rapidcheck.h>
 #include <rapidcheck/gtest.h>
 
-#include "analysis/scope.h"
-#include "app/workflow/closing_table.h"
+#include "analysis/steps/scope.h"
+#include "app/engine/closing_table.h"
+#include "base/temporary_folder.h"
 #include "collector/read/read_spool.h"
-#include "storage/db/document.h"
-#include "storage/db/spilled_document.h"
-#include "storage/model/spilled_sort.h"
-#include "storage/model/spilling_builder.h"
-#include "storage/model/temporary_folder.h"
+#include "storage/build/spilled_sort.h"
+#include "storage/build/spilling_builder.h"
+#include "storage/document/document.h"
+#include "storage/document/spilled_document.h"
 #include "tests/collector/unit/stream_writer.h"
 
 namespace warpsight::spool {

@@ -2,12 +2,12 @@
 #include <rapidcheck.h>
 #include <rapidcheck/gtest.h>
 
-#include "app/workflow/record.h"
+#include "app/engine/record.h"
 #include "collector/read/clock.h"
 #include "collector/read/read_spool.h"
 #include "collector/read/tally.h"
 #include "collector/record/recorder.h"
-#include "storage/db/document.h"
+#include "storage/document/document.h"
 #include "tests/collector/unit/stream_writer.h"
 
 namespace warpsight::spool {
@@ -38,7 +38,7 @@ std::string one_of_everything() {
   all.add(Type::Anchor, 0, Anchor{0, 1000}).add(Type::Anchor, 0, Anchor{4'000'000, 2'001'000});
   all.add(Type::CuptiAnchor, 0, Anchor{10, 5000}).add(Type::CuptiStarted, 0);
   all.add(Type::Fact, all.name("key"), Fact{all.name("12"), 1});
-  all.add(Type::Warning, all.name("Trouble"), Count{2});
+  all.add(Type::Warning, all.name("DiagnosticCode"), Count{2});
   all.add(Type::Device, all.name("GPU"), Device{0, all.name("uuid")});
   all.add(Type::Context, 0, Context{1, 0});
   const NameId name = all.name("aten::mm, seq = 3, sizes = [[1]]");
@@ -130,7 +130,7 @@ TEST(Spool, AStreamThatIsCutAnywhereKeepsItsWholeRecordsAndSaysSo) {
   const std::string next = Writer(1).begin("a", 1, 2).end(3, 2).add(Type::End, 0, Edge{}).bytes;
   for (std::size_t size = whole.size() + 1; size < next.size(); ++size) {
     EXPECT_THAT(events_of(next.substr(0, size)), ElementsAre("a 1+2"));
-    EXPECT_EQ(read(next.substr(0, size))[0].diagnostics.count(Trouble::Truncated), 1);
+    EXPECT_EQ(read(next.substr(0, size))[0].diagnostics.count(DiagnosticCode::Truncated), 1);
   }
   EXPECT_THROW(read("no spool"), Error);
 }

@@ -10,7 +10,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "storage/model/run_builder.h"
+#include "storage/build/run_builder.h"
 #include "tests/support/files.h"
 #include "tests/support/tables.h"
 #include "tests/support/traces.h"
@@ -112,7 +112,7 @@ TEST(ExportedTables, OneOfAnotherFormIsReported) {
   for (const std::string list : {"7", "[1]", R"([{"value": "many"}])"}) {
     const RunPtr run = Trace().op("a", 1, 1).with(R"("warpsightMetrics": )" + list).run();
     EXPECT_TRUE(run->metrics.empty()) << list;
-    EXPECT_EQ(run->diagnostics.count(Trouble::Dropped), 1) << list;
+    EXPECT_EQ(run->diagnostics.count(DiagnosticCode::Dropped), 1) << list;
   }
 }
 

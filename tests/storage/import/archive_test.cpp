@@ -6,7 +6,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "storage/import/importer.h"
+#include "storage/import/formats.h"
 #include "tests/storage/import/databases.h"
 
 namespace warpsight {
@@ -93,7 +93,7 @@ TEST(Archive, PassesOverWhatIsNotAProfile) {
                                   {"logs/notes", "hello"},
                                   {"logs/a", profile}});
   Progress progress;
-  Importer importer(progress);
+  Importer importer(progress, built_in_formats());
   EXPECT_THAT(contents(importer.read("x.zip", memory_source(zip))), ElementsAre("x.zip/logs/a k"));
   EXPECT_THAT(importer.passed_over(), ElementsAre(StartsWith("x.zip/logs/notes: ")));
 }
@@ -120,7 +120,7 @@ TEST(Archive, LeavesOutAMemberWithAWrongChecksumAndSaysSo) {
   zip[zip.find("PK\7\10") + 4] ^= 1;  // The checksum that follows the first member.
   const auto runs = test::import_all(zip);
   EXPECT_THAT(contents(runs), ElementsAre("input/b other"));
-  EXPECT_EQ(runs.at(0).diagnostics.count(Trouble::Dropped), 1);
+  EXPECT_EQ(runs.at(0).diagnostics.count(DiagnosticCode::Dropped), 1);
 }
 
 TEST(Archive, DoesNotMissAReportThatCameWithItsExport) {
@@ -128,7 +128,7 @@ TEST(Archive, DoesNotMissAReportThatCameWithItsExport) {
   const std::string report = export_with_kernel("k").substr(0, 200);
   const auto dropped_beside = [&report](const std::string& name) {
     return test::import_one(packed({{"a.nsys-rep", report}, {name, export_with_kernel("k")}}))
-        .diagnostics.count(Trouble::Dropped);
+        .diagnostics.count(DiagnosticCode::Dropped);
   };
   EXPECT_EQ(dropped_beside("a.sqlite"), 0);
   EXPECT_EQ(dropped_beside("b.sqlite"), 1);
@@ -153,7 +153,7 @@ TEST(Archive, CanBeCancelled) {
   Progress progress;
   auto tar =
       std::make_unique<Cancelling>(packed({{"a", std::string(1 << 20, 'x')}}, "pax"), progress);
-  EXPECT_THROW(Importer(progress).read("x", std::move(tar)), Cancelled);
+  EXPECT_THROW(Importer(progress, built_in_formats()).read("x", std::move(tar)), Cancelled);
 }
 
 TEST(Archive, NeverLosesAMemberSilentlyWhenCutOff) {
@@ -165,7 +165,7 @@ TEST(Archive, NeverLosesAMemberSilentlyWhenCutOff) {
   const std::vector<std::string> all = contents(test::import_all(archives[0]));
   const auto on_a_boundary =
       test::import_all(archives[1].substr(0, 512 + members[0].second.size()));
-  EXPECT_EQ(on_a_boundary.at(0).diagnostics.count(Trouble::Truncated), 1);
+  EXPECT_EQ(on_a_boundary.at(0).diagnostics.count(DiagnosticCode::Truncated), 1);
 
   EXPECT_TRUE(rc::check([&] {
     const std::string whole = *rc::gen::elementOf(archives);
@@ -175,7 +175,7 @@ TEST(Archive, NeverLosesAMemberSilentlyWhenCutOff) {
     const auto runs = test::import_all(whole.substr(0, size));
     const std::vector<std::string> kept = contents(runs);
     RC_ASSERT(std::equal(kept.begin(), kept.end(), all.begin()));
-    RC_ASSERT(kept == all || runs[0].diagnostics.count(Trouble::Truncated) == 1);
+    RC_ASSERT(kept == all || runs[0].diagnostics.count(DiagnosticCode::Truncated) == 1);
   }));
 }
 

@@ -42,8 +42,8 @@ TEST(Chrome, ReadsEveryPhase) {
   EXPECT_EQ(timeline.counters.at(0).samples.at(1), (Counter::Sample{105'000, 2.25}));
   EXPECT_EQ(timeline.args.json(timeline.events.args[event_named(timeline, "aten::mm")]),
             R"({"External id":5,"Input Dims":[[2,3],[3,4]],"share":"100%d"})");
-  EXPECT_EQ(run.diagnostics.count(Trouble::Untimed), 1);
-  EXPECT_EQ(run.diagnostics.count(Trouble::Unclosed), 1);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Untimed), 1);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Unclosed), 1);
 }
 
 TEST(Chrome, ReadsTheOldestKinetoWithItsTextIds) {
@@ -90,7 +90,7 @@ TEST(Chrome, PairsBeginsAndEndsInTimeOrderAndJoinsTheirArguments) {
     {"ph": "B", "name": "outer", "ts": 1, "args": {"a": 1, "b": 2}}, {"ph": "E", "ts": 12}])");
   EXPECT_EQ(parent_of(*run.timeline, "inner"), "outer");
   EXPECT_EQ(run.timeline->args.json(run.timeline->events.args[EventId{0}]), R"({"a":1,"b":3})");
-  EXPECT_EQ(run.diagnostics.count(Trouble::Dropped), 1);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Dropped), 1);
 }
 
 TEST(Chrome, ReportsLostAndDoubtfulGpuWork) {
@@ -102,9 +102,9 @@ TEST(Chrome, ReportsLostAndDoubtfulGpuWork) {
       .slice("kernel", "orphan", 1, 1, R"({"correlation": 901})")
       .slice("kernel", "backwards", 1, -5);
   const auto run = trace.run();
-  EXPECT_EQ(run->diagnostics.count(Trouble::LaunchWithoutKernel), 1);
-  EXPECT_EQ(run->diagnostics.count(Trouble::KernelWithoutLaunch), 1);
-  EXPECT_EQ(run->diagnostics.count(Trouble::SuspectDuration), 2);
+  EXPECT_EQ(run->diagnostics.count(DiagnosticCode::LaunchWithoutKernel), 1);
+  EXPECT_EQ(run->diagnostics.count(DiagnosticCode::KernelWithoutLaunch), 1);
+  EXPECT_EQ(run->diagnostics.count(DiagnosticCode::SuspectDuration), 2);
 }
 
 TEST(Chrome, CopiesWithTheirKindsInArgumentsGetTheUsualNames) {
@@ -162,7 +162,7 @@ TEST(Chrome, FindsEventsBehindALongHeader) {
 
 TEST(Chrome, ASecondTraceInTheFileIsNotIgnoredSilently) {
   const std::string one = Trace().op("a", 1, 1).json();
-  EXPECT_EQ(import_one(one + one).diagnostics.count(Trouble::Dropped), 1);
+  EXPECT_EQ(import_one(one + one).diagnostics.count(DiagnosticCode::Dropped), 1);
 }
 
 // The middle event is written with `name` and `args` as they are.
@@ -186,7 +186,7 @@ TEST(Repair, MendsNames) {
       const auto run = with_damage(written, "{}", chunk_size);
       ASSERT_EQ(run.timeline->size(), 3) << written;
       EXPECT_EQ(run.timeline->name(EventId{1}), meant);
-      EXPECT_EQ(run.diagnostics.count(Trouble::Repaired), 1) << written;
+      EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Repaired), 1) << written;
     }
   }
 }
@@ -201,7 +201,7 @@ TEST(Repair, MendsValues) {
     for (const std::size_t chunk_size : {40, 300, 4096}) {
       const auto run = with_damage("a", written, chunk_size);
       EXPECT_EQ(run.timeline->args.json(run.timeline->events.args[EventId{1}]), meant);
-      EXPECT_EQ(run.diagnostics.count(Trouble::Repaired), 1) << written;
+      EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Repaired), 1) << written;
     }
   }
 }
@@ -213,7 +213,7 @@ TEST(Repair, ABareWordCountsWhereverItStands) {
     for (const std::size_t chunk_size : {200, 4096}) {
       const auto run = read_in_chunks(
           Trace().event(event).op("b", 7, 1).op("c", 9, 1).op("d", 11, 1).json(), chunk_size);
-      EXPECT_EQ(run.diagnostics.count(Trouble::Repaired), 1) << member;
+      EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Repaired), 1) << member;
     }
   }
 }
@@ -233,7 +233,7 @@ TEST(Repair, WhatCannotBeMendedCostsOneEventAndIsReported) {
   for (const std::string& args : {std::string("{]["), std::string(100'000, '[')}) {
     const auto run = with_damage("a", args, 4096);
     EXPECT_EQ(run.timeline->size(), 2);
-    EXPECT_EQ(run.diagnostics.count(Trouble::Dropped), 1);
+    EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Dropped), 1);
   }
 }
 
@@ -256,7 +256,7 @@ RC_GTEST_PROP(Repair, ACutKeepsEveryWholeEvent, (std::uint32_t seed)) {
     whole += json.find(event) + event.size() <= cut ? 1 : 0;
   const auto run = read_in_chunks(json.substr(0, cut), 500);
   RC_ASSERT(run.timeline->size() == whole);
-  RC_ASSERT(run.diagnostics.count(Trouble::Truncated) == 1);
+  RC_ASSERT(run.diagnostics.count(DiagnosticCode::Truncated) == 1);
 }
 
 RC_GTEST_PROP(Repair, FlippedBytesGiveARunOrAnErrorThatNamesTheInput, (std::uint32_t seed)) {
@@ -286,7 +286,7 @@ TEST(ChromeRepair, ManyStringsThatNeverCloseLeaveTheNextEventWhole) {
   const warpsight::Run run = import_one(text);
   EXPECT_EQ(run.timeline->name(EventId{0}), "first");
   EXPECT_EQ(run.timeline->name(EventId{1}), "last");
-  EXPECT_GT(run.diagnostics.count(Trouble::Dropped), 0);
+  EXPECT_GT(run.diagnostics.count(DiagnosticCode::Dropped), 0);
 }
 
 }  // namespace

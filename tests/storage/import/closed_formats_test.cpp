@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "storage/import/importer.h"
-#include "storage/import/shell_word.h"
+#include "base/shell_word.h"
+#include "storage/import/formats.h"
 #include "tests/storage/import/databases.h"
 
 namespace warpsight {
@@ -36,7 +36,7 @@ class NsysReport : public testing::Test {
   }
   std::string error() {
     try {
-      Importer(progress).read_path(report);
+      Importer(progress, built_in_formats()).read_path(report);
     } catch (const Error& refusal) {
       return refusal.what();
     }
@@ -58,14 +58,14 @@ TEST_F(NsysReport, SaysWhatToRunWithoutNsys) {
 
 TEST_F(NsysReport, DoesNotStopAFolderThatHoldsItsExport) {
   test::write_file(data.path() / "my $run.sqlite", test::export_with_kernel("add"));
-  EXPECT_EQ(Importer(progress).read_path(data.path()).size(), 1U);
+  EXPECT_EQ(Importer(progress, built_in_formats()).read_path(data.path()).size(), 1U);
 }
 
 TEST_F(NsysReport, IsConvertedAwayFromItsFolder) {
   test::write_file(tools.path() / "export", test::export_with_kernel("add"));
   install_nsys(R"(test "$1 $2 $3 $4" = "export --type sqlite --output" && grep -q Tegra "$6" &&
                   echo upgraded > "$6" && touch "$6.lock" && printf %s "$5" > output && cp export "$5")");
-  const auto runs = Importer(progress).read_path(report);
+  const auto runs = Importer(progress, built_in_formats()).read_path(report);
   EXPECT_EQ(runs.at(0).timeline->name(EventId{0}), "add");
   EXPECT_EQ(runs.at(0).label, "my $run");
   EXPECT_THAT(test::read_file(report), HasSubstr("Tegra"));
@@ -77,7 +77,7 @@ TEST_F(NsysReport, AndItsExportAreOneRun) {
   test::write_file(tools.path() / "export", test::export_with_kernel("add"));
   test::write_file(data.path() / "my $run.sqlite", test::export_with_kernel("add"));
   install_nsys(R"(cp export "$5")");
-  const auto runs = Importer(progress).read_path(data.path());
+  const auto runs = Importer(progress, built_in_formats()).read_path(data.path());
   ASSERT_EQ(runs.size(), 1U);
   EXPECT_THAT(runs[0].source, EndsWith(".sqlite"));
 }
@@ -128,7 +128,7 @@ TEST(Unreadable, DoesNotPassOverANsightComputeReport) {
   test::write_file(folder.path() / "a.ncu-rep", "NVR\0\2\0\0\0\x08\x07"s);
   test::write_file(folder.path() / "b.sqlite", test::export_with_kernel("add"));
   Progress progress;
-  EXPECT_THAT([&] { Importer(progress).read_path(folder.path()); },
+  EXPECT_THAT([&] { Importer(progress, built_in_formats()).read_path(folder.path()); },
               testing::ThrowsMessage<Error>(HasSubstr("ncu --import")));
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/model/temporary_folder.h"
+#include "base/temporary_folder.h"
 #include "storage/sqlite/database.h"
 #include "tests/support/files.h"
 

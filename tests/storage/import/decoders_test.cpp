@@ -3,7 +3,7 @@
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
-#include "storage/import/input.h"
+#include "storage/import/core/input.h"
 #include "tests/support/files.h"
 #include "tests/support/traces.h"
 
@@ -50,7 +50,7 @@ TEST(Decoders, ACutStreamKeepsItsEventsAndSaysSo) {
   for (const std::string& bytes : {gzipped(long_trace()), zstd_compressed(long_trace())}) {
     const auto run = import_one(bytes.substr(0, bytes.size() * 3 / 4));
     EXPECT_GT(run.timeline->size(), 3000);
-    EXPECT_EQ(run.diagnostics.count(Trouble::Truncated), 1);
+    EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Truncated), 1);
   }
 }
 

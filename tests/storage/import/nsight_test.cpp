@@ -5,9 +5,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "storage/import/importer.h"
+#include "storage/import/core/importer.h"
+#include "storage/import/core/nvtx_name.h"
 #include "storage/import/nsight/cupti_names.h"
-#include "storage/import/nvtx_name.h"
 #include "tests/storage/import/databases.h"
 
 namespace warpsight {
@@ -161,7 +161,7 @@ TEST(NsysDatabase, NamesOtherWorkAsPyTorchDoes) {
                   "Memcpy HtoD (Unified Memory)", "Memset (Device)", "CUDA graph 2"));
   EXPECT_THAT(args_of(run, "Memset (Device)"), HasSubstr(R"("bytes":16)"));
   EXPECT_EQ(run.timeline->kind(named(*run.timeline, "poll")), Kind::Other);
-  EXPECT_EQ(run.diagnostics.count(Trouble::Note), 1);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Note), 1);
 }
 
 TEST(NsysDatabase, AGraphTracedWholeIsTheWorkOfItsLaunch) {
@@ -171,7 +171,7 @@ TEST(NsysDatabase, AGraphTracedWholeIsTheWorkOfItsLaunch) {
       "(10, 20, {0} + 5, 8, 1), (30, 40, {0} + 5, 9, 1)",
       "$GRAPH_TRACE(start, end, globalPid, correlationId, graphId) VALUES (25, 90, {0}, 8, 2)",
   }));
-  EXPECT_EQ(run.diagnostics.count(Trouble::LaunchWithoutKernel), 1);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::LaunchWithoutKernel), 1);
 }
 
 TEST(NsysDatabase, ReadsEveryKindOfNvtxEvent) {
@@ -202,10 +202,10 @@ TEST(NsysDatabase, ReportsWhatIsWrongWithRows) {
   });
   EXPECT_EQ(run.timeline->size(), 4U);
   EXPECT_EQ(run.timeline->wall, 4);
-  EXPECT_EQ(run.diagnostics.count(Trouble::Repaired), 1);
-  EXPECT_EQ(run.diagnostics.count(Trouble::Untimed), 2);
-  EXPECT_EQ(run.diagnostics.count(Trouble::SuspectDuration), 1);
-  EXPECT_EQ(run.diagnostics.count(Trouble::Dropped), 1);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Repaired), 1);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Untimed), 2);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::SuspectDuration), 1);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Dropped), 1);
 }
 
 TEST(NsysDatabase, SaysSoWhenItHoldsNoEvents) {
@@ -300,7 +300,7 @@ TEST(NvprofDatabase, PairsTheRowsOfARange) {
   EXPECT_EQ(args_of(run, "step"), R"({"Sequence number":4})");
   EXPECT_TRUE(timeline.has_flag(named(timeline, "Tesla"), kAsync));
   EXPECT_TRUE(timeline.has_flag(named(timeline, "./train"), kUnclosed));
-  EXPECT_EQ(run.diagnostics.count(Trouble::Dropped), 1);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Dropped), 1);
 }
 
 TEST(NvprofDatabase, AttachesMetricsToTheirKernel) {

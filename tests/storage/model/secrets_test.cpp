@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::test {
 namespace {

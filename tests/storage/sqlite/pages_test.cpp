@@ -6,8 +6,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "storage/model/error.h"
-#include "storage/model/temporary_folder.h"
+#include "base/error.h"
+#include "base/temporary_folder.h"
 #include "storage/sqlite/page_reader.h"
 #include "storage/sqlite/page_writer.h"
 #include "tests/support/files.h"

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::text {
 namespace {

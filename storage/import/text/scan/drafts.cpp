@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "storage/model/error.h"
-#include "storage/model/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace warpsight::text {
 namespace {
@@ -17,7 +17,7 @@ bool has_content(const Draft& draft) {
 
 [[noreturn]] void refuse(const Diagnostics& diagnostics) {
   const Diagnostic& first =
-      *std::ranges::find(diagnostics.all(), Trouble::Dropped, &Diagnostic::trouble);
+      *std::ranges::find(diagnostics.all(), DiagnosticCode::Dropped, &Diagnostic::code);
   throw Error("no row of its tables can be read. " + first.message + " (" + first.places.at(0) +
               ")");
 }
@@ -90,7 +90,7 @@ void Drafts::note_unread(Place place, std::string_view what) {
 std::vector<Run> Drafts::finish(Progress& progress) {
   // A table of which no row could be read stays as an empty run, which carries the reasons.
   std::erase_if(drafts_, [](const Draft& draft) {
-    return !has_content(draft) && draft.run.diagnostics.count(Trouble::Dropped) == 0;
+    return !has_content(draft) && draft.run.diagnostics.count(DiagnosticCode::Dropped) == 0;
   });
   if (!drafts_.empty() && std::ranges::none_of(drafts_, has_content)) {
     refuse(drafts_.front().run.diagnostics);

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/progress.h"
+#include "storage/build/run_builder.h"
 #include "storage/import/text/scan/heading.h"
 #include "storage/import/text/scan/line.h"
 #include "storage/import/text/scan/wrapper.h"
-#include "storage/model/progress.h"
-#include "storage/model/run_builder.h"
 
 namespace warpsight::text {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "storage/import/text/values/numbers.h"
 #include "storage/import/text/values/pattern.h"
 #include "storage/import/text/values/words.h"
-#include "storage/model/text.h"
 
 namespace warpsight::text {
 namespace {

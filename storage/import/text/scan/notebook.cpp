@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "storage/import/text/values/words.h"
-#include "storage/model/text.h"
 
 namespace warpsight::text {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "base/text.h"
 #include "storage/import/text/values/words.h"
-#include "storage/model/text.h"
 
 namespace warpsight::text {
 namespace {
@@ -85,7 +85,7 @@ void Scanner::note_unowned(const Line& line) {
   constexpr std::size_t kNumbersInARow = 4;
   Open& newest = open_.back();
   if (newest.lines_missed < kNear && longest_run_of_numbers(line.text) >= kNumbersInARow) {
-    newest.block->report(Trouble::Dropped, "Rows do not begin as their table's header does",
+    newest.block->report(DiagnosticCode::Dropped, "Rows do not begin as their table's header does",
                          line.place);
     newest.lines_missed = 0;
   } else if (++newest.lines_missed > kMostLinesMissed) {
@@ -124,7 +124,7 @@ bool Scanner::read_escaped_lines(const Line& line) {
 
 void Scanner::close(const Open& open) {
   Diagnostics& of_run = open.block->finish();
-  for (const Diagnostic& diagnostic : open.block->trouble().all()) of_run.add(diagnostic);
+  for (const Diagnostic& diagnostic : open.block->code().all()) of_run.add(diagnostic);
   if (open.block->is_bare_header()) context_.drafts.note_unread(open.start, "a table with no rows");
   open_.erase(open_.begin() + (&open - open_.data()));
 }

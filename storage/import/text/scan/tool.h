@@ -3,18 +3,18 @@
 #include <memory>
 #include <string_view>
 
+#include "base/text.h"
 #include "storage/import/text/scan/drafts.h"
 #include "storage/import/text/scan/line.h"
 #include "storage/import/text/scan/recent_lines.h"
 #include "storage/import/text/scan/wrapper.h"
 #include "storage/import/text/values/numbers.h"
 #include "storage/model/diagnostics.h"
-#include "storage/model/text.h"
 
 namespace warpsight::text {
 
 inline void report_bad_value(Diagnostics& diagnostics, const BadValue& bad, Place place) {
-  diagnostics.add(Trouble::Dropped, bad.what(),
+  diagnostics.add(DiagnosticCode::Dropped, bad.what(),
                   place.describe() + ": " + valid_utf8(bad.value().substr(0, 40)));
 }
 
@@ -39,9 +39,9 @@ class Block {
   virtual bool is_bare_header() const { return false; }
 
   const Wrapper& wrapper() const { return wrapper_; }
-  const Diagnostics& trouble() const { return trouble_; }
-  void report(Trouble trouble, std::string_view message, Place place) {
-    trouble_.add(trouble, message, place.describe());
+  const Diagnostics& code() const { return trouble_; }
+  void report(DiagnosticCode code, std::string_view message, Place place) {
+    trouble_.add(code, message, place.describe());
   }
   void report(const BadValue& bad, Place place) { report_bad_value(trouble_, bad, place); }
 

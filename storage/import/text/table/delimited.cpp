@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "storage/import/text/values/words.h"
-#include "storage/model/text.h"
 
 namespace warpsight::text {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "storage/import/text/scan/wrapper.h"
 #include "storage/import/text/table/delimited.h"
 #include "storage/import/text/values/numbers.h"
 #include "storage/import/text/values/words.h"
-#include "storage/model/text.h"
 
 namespace warpsight::text {
 namespace {

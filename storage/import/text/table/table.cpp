@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <span>
 
+#include "base/text.h"
 #include "storage/import/text/table/delimited.h"
 #include "storage/import/text/table/spaced.h"
 #include "storage/import/text/values/words.h"
-#include "storage/model/text.h"
 
 namespace warpsight::text {
 namespace {
@@ -47,7 +47,7 @@ Verdict Table::read(const Line& line) {
     return ++other_lines_ > kMostLinesAfterRule ? Verdict::Ended : Verdict::Passed;
   }
   if (is_ellipsis(line.text) && other_lines_ == 0 && !saw_rule_) {
-    report(Trouble::RowsCut, "Rows were left out of the table", line.place);
+    report(DiagnosticCode::RowsCut, "Rows were left out of the table", line.place);
     return Verdict::Taken;
   }
   if (header_.separator != Header::kBlanks) return read_delimited(line);
@@ -56,7 +56,8 @@ Verdict Table::read(const Line& line) {
 }
 
 Diagnostics& Table::finish() {
-  if (open_quote_) report(Trouble::Dropped, "Rows end inside a quoted cell", open_quote_->place);
+  if (open_quote_)
+    report(DiagnosticCode::Dropped, "Rows end inside a quoted cell", open_quote_->place);
   if (!has_rows_) report_doubtful();
   flush_rows();
   return complete().run.diagnostics;
@@ -85,7 +86,7 @@ Verdict Table::read_delimited(const Line& line) {
     joined = open_quote_->cells[0] + " " + std::string(line.text);
     whole = {joined, open_quote_->place};
   } else if (open_quote_) {
-    report(Trouble::Dropped, "Rows end inside a quoted cell", open_quote_->place);
+    report(DiagnosticCode::Dropped, "Rows end inside a quoted cell", open_quote_->place);
   }
   open_quote_.reset();
   auto [cells, quote_is_open] = split_delimited(whole.text, header_.separator);
@@ -175,7 +176,7 @@ Verdict Table::reject(const Line& line) {
   const bool is_like_row =
       longest_run_of_numbers(line.text) >= std::clamp<std::size_t>(numeric_columns_, 1, 2);
   if (is_like_row && other_lines_ == 0 && !saw_blank_ && !saw_rule_) {
-    report(Trouble::Dropped, kMisfit, line.place);
+    report(DiagnosticCode::Dropped, kMisfit, line.place);
     // Not taken, since it could start another block.
     return Verdict::Passed;
   }
@@ -185,7 +186,7 @@ Verdict Table::reject(const Line& line) {
 }
 
 void Table::report_doubtful() {
-  for (const Place place : doubtful_) report(Trouble::Dropped, kMisfit, place);
+  for (const Place place : doubtful_) report(DiagnosticCode::Dropped, kMisfit, place);
   doubtful_.clear();
 }
 

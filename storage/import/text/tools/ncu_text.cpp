@@ -96,12 +96,12 @@ class KernelSections final : public Block {
       return true;
     }
     if (is_ellipsis(text)) {
-      report(Trouble::RowsCut, "Rows were left out of the table", place);
+      report(DiagnosticCode::RowsCut, "Rows were left out of the table", place);
     } else if (!read_row(text, place)) {
       if (may_be_prose_) {
         state_ = State::Outside;
       } else {
-        report(Trouble::Dropped, "Rows are not a metric's name, unit and value", place);
+        report(DiagnosticCode::Dropped, "Rows are not a metric's name, unit and value", place);
       }
       return false;
     }

@@ -1,6 +1,6 @@
 #include "storage/import/text/tools/shares.h"
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::text {
 namespace {
@@ -32,7 +32,8 @@ void Shares::add(const Row& row) {
 void Shares::check(Diagnostics& diagnostics) {
   // Some versions of nsys round down, so each row may lack a whole last digit.
   if (is_complete_ && rows_ > 0 && sum_ + rows_ * last_digit_ < kWhole) {
-    diagnostics.add(Trouble::RowsCut, "The rows add up to less than 100 %, so the list was cut");
+    diagnostics.add(DiagnosticCode::RowsCut,
+                    "The rows add up to less than 100 %, so the list was cut");
   }
   *this = {};
 }

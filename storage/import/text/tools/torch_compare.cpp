@@ -78,7 +78,8 @@ class CompareTable final : public Block {
 
   void read_row(const std::vector<std::string_view>& cells, Place place) {
     if (cells.size() > columns_.size()) {
-      return report(Trouble::Dropped, "Rows have more cells than their table has columns", place);
+      return report(DiagnosticCode::Dropped, "Rows have more cells than their table has columns",
+                    place);
     }
     const std::string label = label_of(trim(cells[0]));
     for (std::size_t column = 1; column < cells.size(); ++column) {

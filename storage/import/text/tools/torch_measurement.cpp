@@ -61,7 +61,8 @@ class MeasurementBlock final : public Block {
     // A "Median:" with nothing around it could be any program's.
     const bool is_whole = has_time_ && !is_bad_ && (has_first_line_ || has_counts_);
     if (!is_whole && !has_first_line_) return ignored_;
-    if (!has_time_ && !is_bad_) report(Trouble::Dropped, "Measurements have no time", start_);
+    if (!has_time_ && !is_bad_)
+      report(DiagnosticCode::Dropped, "Measurements have no time", start_);
     // The same benchmark again under a new heading is the other side of a comparison.
     if (!series_.draft || (heading_.is_marked && series_.titles.contains(measurement_.label))) {
       series_ = {&drafts_.add("torch-benchmark", wrapper(), heading_)};

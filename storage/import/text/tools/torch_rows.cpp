@@ -5,9 +5,9 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "base/text.h"
 #include "storage/import/text/tools/kinds.h"
 #include "storage/import/text/values/words.h"
-#include "storage/model/text.h"
 
 namespace warpsight::text {
 namespace {
@@ -169,7 +169,7 @@ void check_torch_totals(const Summary& summary, Diagnostics& diagnostics) {
   const bool gpu_is_short = summary.gpu_time && gpu.is_known && gpu.beyond(*summary.gpu_time) < 0 &&
                             work_and_ranges.beyond(*summary.gpu_time) != 0;
   if (cpu_is_short || gpu_is_short) {
-    diagnostics.add(Trouble::RowsCut,
+    diagnostics.add(DiagnosticCode::RowsCut,
                     "The rows add up to less than the table's total, so the list was cut; print it "
                     "with row_limit=-1 to see all");
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/model/error.h"
+#include "base/error.h"
 
 namespace warpsight::text {
 

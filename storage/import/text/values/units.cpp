@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/text.h"
 #include "storage/import/text/values/words.h"
-#include "storage/model/text.h"
 #include "storage/model/timeline.h"
 
 namespace warpsight::text {

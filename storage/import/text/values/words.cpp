@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::text {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/model/text.h"
+#include "base/text.h"
 
 namespace warpsight::text {
 

@@ -60,7 +60,7 @@ TEST(Nvprof, TakesAUnitForEachCsvColumn) {
                                                        .gpu_total = 2'500'000,
                                                        .min = 500'000,
                                                        .max = 2'000'000}));
-  EXPECT_EQ(run.diagnostics.count(Trouble::RowsCut), 1);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::RowsCut), 1);
   EXPECT_THAT(import_error(header + row), HasSubstr("no known unit"));
 }
 

@@ -182,7 +182,7 @@ TEST(TextRoundTrip, ReadsBackWhatWasPrinted) {
     RC_LOG() << input;
     const auto run = import_one(input);
     RC_ASSERT(run.summary.rows == expected);
-    RC_ASSERT(run.diagnostics.count(Trouble::Dropped) == 0);
+    RC_ASSERT(run.diagnostics.count(DiagnosticCode::Dropped) == 0);
   });
 }
 

@@ -1,8 +1,8 @@
 // What all text formats share: decoding, unwrapping, labels, numbers and bad input.
 
-#include "storage/import/importer.h"
+#include "base/text.h"
+#include "storage/import/core/importer.h"
 #include "storage/import/text/scan/line_splitter.h"
-#include "storage/model/text.h"
 #include "tests/storage/import/text/text_test_support.h"
 
 namespace warpsight::test {
@@ -91,8 +91,8 @@ TEST(TextWrapping, ReadsNotebooksEvenWhenCutOff) {
   const auto runs = import_all(start + "]}");
   ASSERT_THAT(labels_of(runs), ElementsAre("Eager", "input #1"));
   EXPECT_THAT(dropped_places(runs[0]), ElementsAre("cell 2, line 3"));
-  EXPECT_EQ(runs[1].diagnostics.count(Trouble::Truncated), 0);
-  EXPECT_EQ(import_all(start + ", {").at(1).diagnostics.count(Trouble::Truncated), 1);
+  EXPECT_EQ(runs[1].diagnostics.count(DiagnosticCode::Truncated), 0);
+  EXPECT_EQ(import_all(start + ", {").at(1).diagnostics.count(DiagnosticCode::Truncated), 1);
 }
 
 TEST(TextLabels, ComeFromTheNearestHeading) {

@@ -45,7 +45,7 @@ inline EventId event_named(const Timeline& timeline, const std::string& name) {
 inline std::vector<std::string> dropped_places(const Run& run) {
   std::vector<std::string> places;
   for (const Diagnostic& diagnostic : run.diagnostics.all()) {
-    if (diagnostic.trouble == Trouble::Dropped)
+    if (diagnostic.code == DiagnosticCode::Dropped)
       places.insert(places.end(), diagnostic.places.begin(), diagnostic.places.end());
   }
   return places;

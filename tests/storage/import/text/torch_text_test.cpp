@@ -39,8 +39,8 @@ Self CUDA time total: 300.000us
 TEST(TorchTable, TellsACutListFromRounding) {
   const std::string rows =
       "Name  Self CPU  # of Calls\na  1.001s  1\nb  1.001s  1\nSelf CPU time total: ";
-  EXPECT_EQ(import_one(rows + "2.003s").diagnostics.count(Trouble::RowsCut), 0);
-  EXPECT_EQ(import_one(rows + "2.004s").diagnostics.count(Trouble::RowsCut), 1);
+  EXPECT_EQ(import_one(rows + "2.003s").diagnostics.count(DiagnosticCode::RowsCut), 0);
+  EXPECT_EQ(import_one(rows + "2.004s").diagnostics.count(DiagnosticCode::RowsCut), 1);
 }
 
 TEST(TorchTable, FindsARangeWhoseHostRowWasCut) {

@@ -1,0 +1,96 @@
+#include "analysis/findings/finding.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace warpsight {
+namespace {
+
+struct Wording {
+  std::string_view code;
+  std::string_view title;
+  std::string_view advice;
+};
+
+constexpr std::array<Wording, 15> kWordings = {{
+    {"launch_bound", "The host launches work too slowly",
+     "Launch fewer, larger kernels: CUDA graphs, fusion (torch.compile), or a larger batch. "
+     "Profiling slows launches, so confirm with a plain timing."},
+    {"data_loading", "The GPU waits for data",
+     "Raise the DataLoader's num_workers, set pin_memory and persistent_workers, or move decoding "
+     "and augmentation out of the loop."},
+    {"sync_stall", "Synchronising calls drain the GPU",
+     "Read results less often (.item(), .cpu(), print, synchronize), and copy with "
+     "non_blocking=True, so that the host can run ahead."},
+    {"pageable_copy", "Copies use pageable memory",
+     "Pin the host memory (pin_memory=True, cudaMallocHost) and copy asynchronously, or keep the "
+     "data on the GPU."},
+    {"exposed_communication", "Communication is not hidden behind compute",
+     "Start collectives earlier or tune their bucket size, or send less. The time includes waiting "
+     "for other ranks: open all ranks together to tell the two apart."},
+    {"late_rank", "One rank keeps the others waiting",
+     "Look at what that rank does before these collectives: more data, a slower loader, logging, "
+     "or a slower GPU."},
+    {"warm_up", "One-time set-up is in the profile",
+     "Run a few iterations before profiling, or leave the first steps out. If start-up is what "
+     "matters, cache compiled code and load fewer modules."},
+    {"profiler_overhead", "The profiler itself takes time",
+     "Take timings with the profiler off. Give it a warm-up step, profile more iterations, and "
+     "record no stacks or shapes unless you need them."},
+    {"dominant_op", "One operation takes most of the time",
+     "Check its shapes, data type and number of calls, and whether a faster or fused form exists."},
+    {"low_occupancy", "Kernels are too small to fill the GPU",
+     "Give each launch more blocks (a larger batch, smaller tiles, split-K), or run independent "
+     "kernels on separate streams."},
+    {"host_work", "Host work keeps the GPU waiting",
+     "Shorten that work, do it less often, or overlap it with GPU work. If the trace does not show "
+     "what it is, put a range around the suspects or profile with Python stacks."},
+    {"recompilation", "Code is compiled or loaded again after the warm-up",
+     "Find what changes between steps (TORCH_LOGS=recompiles). Mark those sizes as dynamic, pad "
+     "them to a few lengths, or meet every shape in the warm-up."},
+    {"allocator", "Allocating and freeing memory stalls the GPU",
+     "Reuse buffers or a memory pool. In PyTorch, remove calls of empty_cache(), leave more memory "
+     "free, or set PYTORCH_ALLOC_CONF=expandable_segments:True."},
+    {"queued", "Work waits long after its launch",
+     "A faster host would not help. Look for waits on an event, another stream or another rank, "
+     "for another process on this GPU, and for kernels that the profiler did not record."},
+    {"slow_steps", "Some steps are much slower than the rest",
+     "Compare a slow step with a usual one: --step N shows each. Work that comes now and then, "
+     "such as checkpoints, evaluation or logging, can be made rarer or moved to the background."},
+}};
+
+}  // namespace
+
+std::string_view finding_code(FindingCode code) {
+  return kWordings[index_of(code)].code;
+}
+
+Finding make_finding(FindingCode code, Nanos at_stake, Nanos out_of, std::string evidence) {
+  const Wording& wording = kWordings[index_of(code)];
+  return {code,
+          at_stake,
+          out_of,
+          std::string(wording.title),
+          std::move(evidence),
+          std::string(wording.advice)};
+}
+
+void rank_findings(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, std::greater(), &Finding::at_stake);
+  std::array<bool, kWordings.size()> seen{};
+  std::vector<Finding> kept;
+  for (Finding& finding : findings) {
+    if (finding.at_stake <= 0 || finding.at_stake < (finding.out_of + 19) / 20) continue;
+    if (!std::exchange(seen[index_of(finding.code)], true)) kept.push_back(std::move(finding));
+  }
+  for (auto sign = kept.begin(); sign != kept.end(); ++sign) {
+    const auto cause = std::find_if(sign, kept.end(),
+                                    [&](const Finding& each) { return each.code == sign->cause; });
+    if (cause != kept.end()) std::rotate(sign, sign + 1, cause + 1);
+  }
+  std::ranges::stable_partition(kept, [](const Finding& each) { return !each.precedes_steps; });
+  findings = std::move(kept);
+}
+
+}  // namespace warpsight

@@ -1,0 +1,164 @@
+#include "analysis/findings/overview.h"
+
+#include <algorithm>
+
+#include "analysis/findings/gpu_findings.h"
+#include "analysis/findings/headline.h"
+#include "analysis/findings/host_findings.h"
+#include "analysis/findings/limits.h"
+#include "analysis/findings/step_findings.h"
+#include "analysis/findings/table_findings.h"
+#include "analysis/index/track_names.h"
+#include "analysis/run/run_state.h"
+#include "analysis/steps/marks.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+
+namespace warpsight {
+namespace {
+
+GpuOverview describe_gpu(const Overview& overview, const GpuWork& work) {
+  const Timeline& timeline = *overview.run().timeline;
+  const Process& device = timeline.processes[index_of(work.process)];
+  GpuOverview gpu{work.process, gpu_name(device), device_model(overview.run(), device)};
+  gpu.span = {timeline.start(work.events.front()), timeline.start(work.events.front())};
+  for (const EventId event : work.events)
+    gpu.span.end = std::max(gpu.span.end, timeline.end(event));
+  gpu.split = work.layers.split(gpu.span);
+  gpu.communication = work.layers.communication();
+  gpu.steps.reserve(overview.steps.all.size());
+  for (const Step& step : overview.steps.all) gpu.steps.push_back(work.layers.split(step.window));
+  return gpu;
+}
+
+void count_gaps(const Gaps& gaps, GpuOverview& gpu) {
+  for (std::size_t i = 0; i < gaps.size(); ++i) {
+    const Gap gap = gaps[i];
+    gpu.idle_by_cause[index_of(gap.cause)].time += gap.span.length();
+    ++gpu.idle_by_cause[index_of(gap.cause)].gaps;
+  }
+}
+
+void account_for_gpus(Overview& overview, std::vector<GpuWork> work, const std::stop_token& stop) {
+  std::vector<std::vector<Finding>> findings(work.size());
+  for (const GpuWork& each : work) overview.gpus.push_back(describe_gpu(overview, each));
+  parallel_for(2 * work.size(), [&](std::size_t job) {
+    throw_if_stopped(stop);
+    GpuOverview& gpu = overview.gpus[job / 2];
+    if (job % 2 == 1) return count_gaps(work[job / 2].gaps, gpu);
+    gpu.focus = account_for(work[job / 2], overview.focus.windows);
+    findings[job / 2] = gpu_findings(overview.run(), overview.focus, work[job / 2], gpu.focus);
+  });
+  const auto busy = [](const GpuOverview& gpu) { return gpu.focus.split.busy(); };
+  const auto busiest = std::ranges::max_element(overview.gpus, {}, busy);
+  overview.busiest_gpu = static_cast<std::size_t>(busiest - overview.gpus.begin());
+  for (std::size_t i = 0; i < work.size(); ++i) {
+    // A GPU that the program hardly uses is idle for no reason worth reporting.
+    if (busy(overview.gpus[i]) < busy(*busiest) / 10) continue;
+    for (Finding& finding : findings[i]) {
+      if (work.size() > 1) finding.evidence = overview.gpus[i].name + ": " + finding.evidence;
+      overview.findings.push_back(std::move(finding));
+    }
+  }
+  add_step_findings(overview, [&](const std::vector<Interval>& windows) {
+    return parts_of(account_for(work[overview.busiest_gpu], windows));
+  });
+  for (std::size_t i = 0; i < work.size(); ++i) overview.gpus[i].gaps = std::move(work[i].gaps);
+}
+
+void account_for_host(Overview& overview) {
+  const std::unique_ptr<const HostLayers> layers = host_layers(*overview.analysed, overview.steps);
+  if (!layers) return;
+  overview.host = account_for(*layers, overview.focus.windows);
+  for (const Step& step : overview.steps.all) {
+    std::array<Nanos, kHostPartCount>& parts = overview.host_steps.emplace_back();
+    layers->visit(step.window, [&parts](HostPart part, Interval span, EventId) {
+      parts[index_of(part)] += span.length();
+    });
+  }
+  overview.findings = host_findings(overview, layers->thread());
+  add_step_findings(overview, [&](const std::vector<Interval>& windows) {
+    return parts_of(account_for(*layers, windows));
+  });
+}
+
+// Empty if the steady steps hold all of the run's work, so that its own table will do.
+std::optional<OpTable> steady_table(const Overview& overview, const std::stop_token& stop) {
+  const std::vector<Step>& steps = overview.steps.all;
+  const auto first = std::ranges::find_if(steps, &Step::is_steady);
+  if (first == steps.end()) return std::nullopt;
+  TimeWindow window = overview.steps.events_of(*first);
+  Nanos gpu_time = 0;
+  for (const Step& step : steps) {
+    if (!step.is_steady()) continue;
+    window.span.end = step.launches.end;
+    gpu_time += step.gpu_time.value_or(0);
+  }
+  if (gpu_time > 0 && gpu_time == overview.analysed->table.gpu_time) return std::nullopt;
+  return op_table(overview.run(), TableSpec{.window = window}, stop);
+}
+
+}  // namespace
+
+std::string_view bound_code(Bound bound) {
+  constexpr std::array<std::string_view, 8> kCodes = {"compute",   "communication", "copies",
+                                                      "launching", "host",          "data_loading",
+                                                      "set_up",    "unknown"};
+  return kCodes[index_of(bound)];
+}
+
+MaybeNanos Overview::in_a_step(const Finding& finding) const {
+  if (focus.steps < 2 || finding.precedes_steps) return std::nullopt;
+  return finding.at_stake / static_cast<Nanos>(focus.steps);
+}
+
+std::vector<TimePart> Overview::parts() const {
+  if (!gpus.empty()) return parts_of(gpus[busiest_gpu].focus);
+  return host ? parts_of(*host) : std::vector<TimePart>();
+}
+
+std::vector<TimePart> Overview::parts_of_step(std::size_t step, std::size_t gpu) const {
+  if (!gpus.empty()) return parts_of(gpus[gpu].steps[step]);
+  HostAccount account;
+  for (std::size_t part = 0; host && part < kHostPartCount; ++part)
+    account.parts[part].add({host_steps[step][part]});
+  return parts_of(account);
+}
+
+Overview overview_of(AnalysedRunPtr analysed, std::string_view step_range,
+                     const std::stop_token& stop) {
+  Overview overview{analysed, steps_of(*analysed, step_range)};
+  std::optional<OpTable> steady;
+  if (const std::optional<Timeline>& timeline = overview.run().timeline) {
+    overview.focus = focus_of(*timeline, overview.steps);
+    std::vector<GpuWork> work;
+    parallel_for(2, [&](std::size_t job) {
+      if (job == 0) {
+        work = work_by_gpu(*analysed, overview.steps);
+      } else {
+        overview.step_range_choices = step_range_choices(*timeline);
+        steady = steady_table(overview, stop);
+      }
+    });
+    work.empty() ? account_for_host(overview) : account_for_gpus(overview, std::move(work), stop);
+  }
+  const OpTable& table = steady ? *steady : analysed->table;
+  // Faster kernels gain nothing while the GPU mostly waits for the host.
+  const TimeSplit split =
+      overview.gpus.empty() ? TimeSplit() : overview.gpus[overview.busiest_gpu].focus.split;
+  const bool mostly_waits =
+      split.idle / 2 > split.busy() && analysed->totals.of(Kind::Api).count > 0;
+  for (Finding& finding : table_findings(*analysed, table, overview.focus)) {
+    if (!mostly_waits || finding.code != FindingCode::DominantOp)
+      overview.findings.push_back(std::move(finding));
+  }
+  if (gpu_work_is_missing(overview)) drop_findings_of_idle_time(overview.findings);
+  if (is_graph_capture(*analysed)) overview.findings.clear();
+  rank_findings(overview.findings);
+  overview.classes = time_by_class(analysed->table);
+  overview.limits = limits_of(overview, step_range);
+  std::tie(overview.bound, overview.headline) = headline_of(overview, table);
+  return overview;
+}
+
+}  // namespace warpsight

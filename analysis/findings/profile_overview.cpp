@@ -1,0 +1,207 @@
+#include "analysis/findings/profile_overview.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "analysis/gpu/occurrences.h"
+#include "base/units.h"
+
+namespace warpsight {
+namespace {
+
+// When the host issued the work of the steady steps.
+std::optional<Interval> steady_launches(const Steps& steps) {
+  std::optional<Interval> time;
+  for (const Step& step : steps.all) {
+    if (step.is_steady()) time = Interval{time.value_or(step.launches).begin, step.launches.end};
+  }
+  return time;
+}
+
+void add_late_rank(ProfileOverview& profile) {
+  const Blame& blame = profile.blame;
+  if (!blame.finds_late_ranks()) return;
+  const bool is_one = blame.verdict == Blame::Verdict::OneRank;
+  std::vector<Occurrences> waits(profile.runs.size());
+  for (const Delay& delay : blame.delays) {
+    if (!is_one || delay.culprit == blame.by_cost[0])
+      waits[delay.run].add({delay.counted, delay.event});
+  }
+  const std::int64_t late = profile.rank_of(blame.by_cost[0]);
+  for (std::size_t run = 0; run < profile.runs.size(); ++run) {
+    Overview& overview = profile.runs[run];
+    Finding finding = make_finding(
+        FindingCode::LateRank, waits[run].total(), overview.focus.total,
+        fmt::format("This rank waits {} in all for {}, in {}.", format_duration(waits[run].total()),
+                    is_one ? fmt::format("rank {}", late) : "other ranks",
+                    format_count(waits[run].count(), "collective")));
+    if (is_one) {
+      finding.title = fmt::format("Rank {} keeps the others waiting", late);
+    } else {
+      finding.title = "Several ranks keep the others waiting";
+      finding.advice =
+          "Look at what the costliest ranks do before these collectives. If the late rank changes "
+          "from step to step, look for uneven batches, pauses such as garbage collection, or "
+          "shared cores.";
+    }
+    finding.events = waits[run].events();
+    overview.findings.push_back(std::move(finding));
+    rank_findings(overview.findings);
+    if (std::ranges::count(overview.findings, FindingCode::LateRank, &Finding::code) == 0) continue;
+    for (Finding& other : overview.findings) {
+      if (other.code != FindingCode::ExposedCommunication) continue;
+      other.advice =
+          "Deal with late ranks first, since waiting for them counts here. Then start "
+          "collectives earlier, tune their bucket size, or send less.";
+      if (waits[run].total() <= other.at_stake / 2) continue;
+      other.cause = FindingCode::LateRank;
+      if (overview.bound == Bound::Communication)
+        overview.headline += fmt::format(" Most of that is waiting for {}.",
+                                         is_one ? fmt::format("rank {}", late) : "other ranks");
+    }
+    rank_findings(overview.findings);
+  }
+}
+
+}  // namespace
+
+ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
+                                 std::string_view step_range, const std::stop_token& stop) {
+  ProfileOverview profile;
+  std::vector<RunPtr> plain;
+  std::vector<std::optional<Interval>> steady;
+  for (const AnalysedRunPtr& run : runs) {
+    profile.runs.push_back(overview_of(run, step_range, stop));
+    plain.push_back(run->run);
+    steady.push_back(steady_launches(profile.runs.back().steps));
+  }
+  profile.alignment = align_ranks(plain);
+  if (profile.alignment.job) {
+    profile.blame = blame_of(plain, *profile.alignment.job, steady);
+    add_late_rank(profile);
+  } else {
+    profile.sweep = sweep_of(runs);
+  }
+  return profile;
+}
+
+std::string job_headline(const ProfileOverview& profile) {
+  const Blame& blame = profile.blame;
+  const std::size_t count = profile.runs.size();
+  const std::size_t top = blame.by_cost[0];
+  const std::string_view where = blame.is_of_steady_steps ? " in the steady steps" : "";
+  const std::string_view who = count == 2 ? "the other waits" : "the others wait a mean of";
+  if (blame.verdict == Blame::Verdict::Trivial) {
+    return fmt::format(
+        "Of {} ranks, none keeps the others waiting{}: the waits for any one are within the "
+        "clocks' error, or under 1 % of the time.",
+        count, where);
+  }
+  if (blame.verdict == Blame::Verdict::Unknown) {
+    return fmt::format(
+        "Of {} ranks, it is unknown whether one is late: too much of the communication has no sure "
+        "match. Open every rank, from traces that name each call's process group or partner.",
+        count);
+  }
+  if (blame.verdict == Blame::Verdict::Pipeline) {
+    return fmt::format(
+        "Of {} ranks, none is clearly slower: they wait mostly in sends and receives, as the "
+        "stages of a pipeline do while it fills and drains.",
+        count);
+  }
+  if (blame.verdict == Blame::Verdict::TakeTurns) {
+    return fmt::format(
+        "Of {} ranks, no one alone is late: {} {} in all for rank {}{}, and {} for rank {}.", count,
+        who, format_duration(blame.costs[top]), profile.rank_of(top), where,
+        format_duration(blame.costs[blame.by_cost[1]]), profile.rank_of(blame.by_cost[1]));
+  }
+  std::set<std::size_t> delayed;
+  for (const Delay& delay : blame.delays) {
+    if (delay.culprit == top && delay.counted > 0) delayed.insert(delay.collective);
+  }
+  return fmt::format("Of {} ranks, rank {} costs most: {} {} in all for it, in {}{}.", count,
+                     profile.rank_of(top), who, format_duration(blame.costs[top]),
+                     format_count(std::ssize(delayed), "collective"),
+                     blame.is_of_steady_steps ? " of the steady steps" : "");
+}
+
+std::vector<std::string> job_limits(const ProfileOverview& profile) {
+  const Job& job = *profile.alignment.job;
+  const Blame& blame = profile.blame;
+  const Nanos highest = blame.costs[blame.by_cost[0]];
+  std::vector<std::string> limits;
+  const auto most_left_out = std::ranges::max_element(blame.left_out);
+  if (*most_left_out > highest / 10) {
+    limits.push_back(fmt::format(
+        "Left out: a wait of {} for rank {}, outside the steady steps or because its recording "
+        "began later.",
+        format_duration(*most_left_out),
+        profile.rank_of(static_cast<std::size_t>(most_left_out - blame.left_out.begin()))));
+  }
+  if (blame.finds_late_ranks() && blame.from_late_start > highest / 2) {
+    limits.push_back(fmt::format(
+        "{} of that is in the first collective, and the rank's recording began that much later, "
+        "so it may be start-up.",
+        format_duration(blame.from_late_start)));
+  }
+  if (blame.finds_late_ranks() && blame.in_sends > highest / 2)
+    limits.emplace_back("Most of it is in sends, which include a pipeline's filling and draining.");
+  if (job.world_size > std::ssize(profile.runs)) {
+    limits.push_back(fmt::format(
+        "Only {} of the job's {} ranks are open, and waiting for the rest counts as transfer.",
+        profile.runs.size(), *job.world_size));
+  }
+  if (job.islands > 1) {
+    limits.push_back(fmt::format(
+        "The ranks form {} sets that share no collective, so waits between the sets are unknown.",
+        job.islands));
+  }
+  return limits;
+}
+
+std::string alignment_sentence(const ProfileOverview& profile) {
+  const Job& job = *profile.alignment.job;
+  const std::int64_t unmatched = job.unmatched();
+  std::string text;
+  for (const std::string& limit : job_limits(profile)) text += limit + " ";
+  text += fmt::format("{} matched{}. ", format_count(std::ssize(job.collectives), "collective"),
+                      job.is_on_host ? " on the host" : "");
+  text += unmatched == 0 ? "No call was left unmatched. "
+                         : fmt::format("Left unmatched, summed over the ranks: {}. ",
+                                       format_count(unmatched, "call"));
+  return text +
+         fmt::format("On one clock, a collective's ends are {} apart typically and {} at worst.",
+                     format_duration(job.typical_error), format_duration(job.worst_error));
+}
+
+HeatMap straggler_map(const ProfileOverview& profile) {
+  std::map<std::optional<std::int64_t>, std::vector<Nanos>> by_step;
+  for (const Delay& delay : profile.blame.delays) {
+    const Collective& collective = profile.alignment.job->collectives[delay.collective];
+    const Nanos issued = issue_time(*profile.runs[collective.last].run().timeline,
+                                    collective.share_of(collective.last)->event);
+    const Step* step = profile.runs[collective.last].steps.launching_at(issued);
+    std::vector<Nanos>& waits =
+        by_step[step == nullptr ? std::nullopt : std::optional(step->number)];
+    waits.resize(profile.runs.size());
+    waits[delay.culprit] += delay.time;
+  }
+  HeatMap map{"How long the others waited for each rank, as a mean of them"};
+  for (std::size_t run = 0; run < profile.runs.size(); ++run)
+    map.rows.push_back({run, fmt::format("Rank {}", profile.rank_of(run))});
+  for (const auto& [step, waits] : by_step) {
+    map.columns.push_back(step                  ? fmt::format("Step {}", *step)
+                          : by_step.size() == 1 ? "Whole run"
+                                                : "No step");
+    for (HeatMap::Row& row : map.rows)
+      row.values.emplace_back(waits[row.run] / (std::ssize(profile.runs) - 1));
+  }
+  std::ranges::sort(map.rows, {},
+                    [&](const HeatMap::Row& row) { return profile.rank_of(row.run); });
+  return map;
+}
+
+}  // namespace warpsight

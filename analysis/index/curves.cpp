@@ -1,0 +1,153 @@
+#include "analysis/index/curves.h"
+
+#include <map>
+
+#include "analysis/index/integer_argument.h"
+#include "base/merge_runs.h"
+
+namespace warpsight {
+namespace {
+
+using Sample = Counter::Sample;
+
+constexpr std::size_t kFanOut = 8;
+constexpr std::int64_t kCpu = 0;  // A value of PyTorch's "Device Type".
+
+struct Allocator {
+  ProcessId process{};
+  std::int64_t device_type = kCpu;
+  std::int64_t device = 0;
+
+  auto operator<=>(const Allocator&) const = default;
+};
+
+std::map<Allocator, std::vector<EventId>> memory_events(const Timeline& timeline) {
+  std::vector<bool> is_memory;
+  is_memory.reserve(timeline.symbols.size());
+  for (const Symbol& symbol : timeline.symbols)
+    is_memory.push_back(timeline.strings[symbol.name] == "[memory]");
+  std::map<Allocator, std::vector<EventId>> events;
+  if (std::ranges::find(is_memory, true) == is_memory.end()) return events;
+  IntegerArgument type(timeline, "Device Type");
+  IntegerArgument device(timeline, "Device Id");
+  for (const Track& track : timeline.tracks) {
+    for (const EventId event : track.events) {
+      if (!is_memory[index_of(timeline.events.symbol[event])] || timeline.has_flag(event, kUntimed))
+        continue;
+      if (const std::optional<std::int64_t> known = type.of(event)) {
+        events[{timeline.thread(track).process, *known, device.of(event).value_or(0)}].push_back(
+            event);
+      }
+    }
+  }
+  return events;
+}
+
+Curve memory_curve(const Timeline& timeline, const Allocator& allocator,
+                   std::vector<EventId>& events) {
+  sort_by_merging_runs(events.begin(), events.end(),
+                       [&](EventId a, EventId b) { return timeline.start(a) < timeline.start(b); });
+  IntegerArgument bytes(timeline, "Bytes");
+  IntegerArgument total(timeline, "Total Allocated");
+  IntegerArgument reserve(timeline, "Total Reserved");
+  // PyTorch before 1.10 gives only the changes.
+  const bool has_totals = total.of(events[0]).has_value();
+  std::vector<Sample> allocated;
+  std::vector<Sample> reserved;
+  allocated.reserve(events.size());
+  double level = 0;
+  for (const EventId event : events) {
+    const std::optional<std::int64_t> known = has_totals ? total.of(event) : std::nullopt;
+    level = known ? static_cast<double>(*known)
+                  : level + static_cast<double>(bytes.of(event).value_or(0));
+    allocated.push_back({timeline.start(event), level});
+    const auto held = static_cast<double>(reserve.of(event).value_or(-1));
+    if (held >= 0 && (reserved.empty() ? held > 0 : held != reserved.back().value))
+      reserved.push_back({timeline.start(event), held});
+  }
+  Curve curve{allocator.process,
+              "Memory",
+              has_totals ? "allocated" : "net change",
+              true,
+              Series(std::move(allocated)),
+              Series(std::move(reserved))};
+  if (allocator.device_type == kCpu) return curve;
+  const auto gpu =
+      std::ranges::find(timeline.processes, std::optional(allocator.device), &Process::device);
+  if (gpu == timeline.processes.end()) {
+    curve.name = "GPU " + std::to_string(allocator.device) + " memory";
+  } else {
+    curve.process = id_at<ProcessId>(static_cast<std::size_t>(gpu - timeline.processes.begin()));
+  }
+  return curve;
+}
+
+}  // namespace
+
+Series::Series(std::span<const Sample> samples) : borrowed_(samples) {
+  summarise();
+}
+
+Series::Series(std::vector<Sample>&& samples) : own_(std::move(samples)) {
+  summarise();
+}
+
+void Series::summarise() {
+  for (std::size_t count = samples().size() / kFanOut; count > 0; count /= kFanOut) {
+    std::vector<Bounds> level(count);
+    for (std::size_t i = 0; i < count * kFanOut; ++i)
+      level[i / kFanOut].add(entry(levels_.size(), i));
+    levels_.push_back(std::move(level));
+  }
+  overall_ = between(0, samples().size());
+}
+
+Bounds Series::entry(std::size_t level, std::size_t index) const {
+  return level == 0 ? Bounds{samples()[index].value, samples()[index].value}
+                    : levels_[level - 1][index];
+}
+
+Bounds Series::between(std::size_t first, std::size_t last) const {
+  Bounds bounds;
+  for (std::size_t level = 0; first < last; ++level, first /= kFanOut, last /= kFanOut) {
+    while (first < last && first % kFanOut != 0) bounds.add(entry(level, first++));
+    while (first < last && last % kFanOut != 0) bounds.add(entry(level, --last));
+  }
+  return bounds;
+}
+
+std::optional<double> Series::at(Nanos time) const {
+  const std::span<const Sample> all = samples();
+  const auto next = std::ranges::upper_bound(all, time, {}, &Sample::time);
+  return next == all.begin() ? std::nullopt : std::optional((next - 1)->value);
+}
+
+Bounds Series::within(Interval time) const {
+  const std::span<const Sample> all = samples();
+  const auto before = [all](Nanos limit) {
+    return static_cast<std::size_t>(std::ranges::lower_bound(all, limit, {}, &Sample::time) -
+                                    all.begin());
+  };
+  std::size_t first = before(time.begin);
+  if (first > 0 && (first == all.size() || all[first].time > time.begin)) --first;
+  return between(first, before(time.end));
+}
+
+std::size_t Series::memory_bytes() const {
+  return own_.size() * sizeof(Sample) + samples().size() / (kFanOut - 1) * sizeof(Bounds);
+}
+
+std::vector<Curve> curves_of(const Timeline& timeline) {
+  std::vector<Curve> curves;
+  curves.reserve(timeline.counters.size());
+  for (const Counter& counter : timeline.counters) {
+    const bool is_plain = counter.series == "value" || counter.series == counter.name;
+    curves.push_back({counter.process, counter.name, is_plain ? "" : counter.series,
+                      counter.series == "bytes", Series(std::span(counter.samples))});
+  }
+  for (auto& [allocator, events] : memory_events(timeline))
+    curves.push_back(memory_curve(timeline, allocator, events));
+  return curves;
+}
+
+}  // namespace warpsight

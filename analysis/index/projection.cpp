@@ -1,0 +1,172 @@
+#include "analysis/index/projection.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "analysis/index/backward_calls.h"
+#include "base/merge_runs.h"
+
+namespace warpsight {
+namespace {
+
+// There can be tens of millions, so it names the work at its two ends and holds no times.
+struct Span {
+  EventId first = kNoEvent;
+  EventId last = kNoEvent;
+  EventId range = kNoEvent;
+};
+using Spans = Column<std::size_t, Span>;
+
+// Follows one thread in time order. Work widens the innermost open range, and a range that closes
+// widens the one around it.
+class Projector {
+ public:
+  explicit Projector(const Timeline& timeline) : timeline_(timeline) {}
+
+  void open(EventId range) {
+    close_before(std::max(timeline_.end(range), timeline_.start(range) + 1));
+    open_.push_back({range, reaches_.size()});
+  }
+
+  // `cause` is the launch, or the event that waited while an autograd thread launched the work.
+  void add(EventId work, EventId cause) {
+    close_before(timeline_.start(cause) + 1);
+    if (open_.empty()) return;
+    if (stream_ == nullptr || !stream_->events.contains(work))
+      stream_ = &timeline_.track(timeline_.track_of(work));
+    widen({timeline_.thread(*stream_).process, work, work});
+  }
+
+  void close_before(Nanos time) {
+    while (!open_.empty() && timeline_.end(open_.back().range) < time) {
+      const Open closed = open_.back();
+      open_.pop_back();
+      handed_up_.assign(reaches_.begin() + static_cast<std::ptrdiff_t>(closed.first_reach),
+                        reaches_.end());
+      reaches_.resize(closed.first_reach);
+      for (const Reach& reach : handed_up_) {
+        by_gpu[reach.gpu].push_back({reach.first, reach.last, closed.range});
+        if (!open_.empty()) widen(reach);
+      }
+    }
+  }
+
+  std::map<ProcessId, Spans> by_gpu;
+
+ private:
+  struct Reach {
+    ProcessId gpu{};
+    EventId first = kNoEvent;
+    EventId last = kNoEvent;
+  };
+  struct Open {
+    EventId range;
+    std::size_t first_reach;
+  };
+
+  void widen(const Reach& reach) {
+    for (Reach& known : std::span(reaches_).subspan(open_.back().first_reach)) {
+      if (known.gpu != reach.gpu) continue;
+      if (timeline_.start(reach.first) < timeline_.start(known.first)) known.first = reach.first;
+      if (timeline_.end(reach.last) > timeline_.end(known.last)) known.last = reach.last;
+      return;
+    }
+    reaches_.push_back(reach);
+  }
+
+  const Timeline& timeline_;
+  const Track* stream_ = nullptr;
+  std::vector<Open> open_;
+  std::vector<Reach> reaches_;  // Those of each open range follow those of the one around it.
+  std::vector<Reach> handed_up_;
+};
+
+std::span<const EventId> launched_by(const Timeline& timeline, const Launches& launches,
+                                     IdRange<EventId> calls) {
+  const std::span<const EventId> all = launches.all();
+  const auto first_from = [&](EventId call) {
+    return std::ranges::lower_bound(all, call, {},
+                                    [&](EventId work) { return timeline.parent(work); });
+  };
+  return {first_from(*calls.begin()), first_from(*calls.end())};
+}
+
+void add_track(Projection& projection, const Timeline& timeline, ProcessId gpu, Spans spans) {
+  sort_by_merging_runs(spans.begin(), spans.end(), [&](const Span& a, const Span& b) {
+    return std::tuple(timeline.start(a.first), timeline.end(b.last), a.range) <
+           std::tuple(timeline.start(b.first), timeline.end(a.last), b.range);
+  });
+  const std::size_t first = projection.ranges.size();
+  projection.gpus.push_back(gpu);
+  projection.spans.tracks.push_back({{}, TrackRole::GpuRanges, {first, first + spans.size()}});
+  Events& events = projection.spans.events;
+  for (const Span& span : spans) {
+    projection.ranges.push_back(span.range);
+    events.start.push_back(timeline.start(span.first));
+    events.duration.push_back(timeline.end(span.last) - timeline.start(span.first));
+    events.parent.push_back(kNoEvent);
+    events.flags.push_back(0);
+  }
+}
+
+}  // namespace
+
+Launches::Launches(const Timeline& timeline) : timeline_(timeline) {
+  for (const Track& track : timeline.tracks) {
+    if (track.role != TrackRole::Stream) continue;
+    for (const EventId work : track.events) {
+      if (timeline.parent(work) != kNoEvent && !timeline.has_flag(work, kUntimed))
+        work_.push_back(work);
+    }
+  }
+  sort_by_merging_runs(work_.begin(), work_.end(), [&](EventId a, EventId b) {
+    return timeline.parent(a) < timeline.parent(b);
+  });
+}
+
+std::span<const EventId> Launches::during(EventId event) const {
+  const Track& track = timeline_.track(timeline_.track_of(event));
+  // A track is in time order, so what happens during an event directly follows it.
+  const auto first = std::ranges::lower_bound(
+      work_, event, {}, [this](EventId work) { return timeline_.parent(work); });
+  const auto last = std::partition_point(first, work_.end(), [&](EventId work) {
+    const EventId launch = timeline_.parent(work);
+    return launch == event ||
+           (track.events.contains(launch) && timeline_.start(launch) < timeline_.end(event));
+  });
+  return {first, last};
+}
+
+Projection project_ranges(const Timeline& timeline, const Launches& launches) {
+  Projection projection;
+  if (std::ranges::count(timeline.tracks, TrackRole::GpuRanges, &Track::role) > 0 ||
+      std::ranges::count(timeline.symbols, Kind::Range, &Symbol::kind) == 0)
+    return projection;
+  Projector projector(timeline);
+  auto work = launches.all().begin();
+  const std::vector<BackwardCall> backward = backward_calls(timeline);
+  auto call = backward.begin();
+  for (const Track& track : timeline.tracks) {
+    if (track.role != TrackRole::Host) continue;
+    for (const EventId event : track.events) {
+      if (timeline.kind(event) == Kind::Range && !timeline.has_flag(event, kUntimed))
+        projector.open(event);
+      for (; work != launches.all().end() && timeline.parent(*work) <= event; ++work)
+        projector.add(*work, timeline.parent(*work));
+      for (; call != backward.end() && call->caller == event; ++call) {
+        for (const EventId each : launched_by(timeline, launches, call->events))
+          projector.add(each, event);
+      }
+    }
+    projector.close_before(INT64_MAX);
+  }
+  std::size_t count = 0;
+  for (const auto& gpu : projector.by_gpu) count += gpu.second.size();
+  projection.ranges.reserve(count);
+  for (auto& [gpu, spans] : projector.by_gpu)
+    add_track(projection, timeline, gpu, std::move(spans));
+  return projection;
+}
+
+}  // namespace warpsight

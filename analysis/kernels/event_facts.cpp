@@ -1,0 +1,87 @@
+#include "analysis/kernels/event_facts.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/index/arguments.h"
+#include "analysis/index/track_names.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace warpsight {
+namespace {
+
+std::string as_dimensions(const std::string& json) {
+  std::string text;
+  for (const JsonMember& size : json_members(json))
+    text.append(text.empty() ? "" : " × ").append(size.json);
+  return text.empty() ? json_unquote(json) : text;
+}
+
+std::string as_bytes(const std::string& json) {
+  const auto bytes = whole_number(json);
+  return bytes ? format_bytes(*bytes) : json_unquote(json);
+}
+
+std::string as_is(const std::string& json) {
+  return json_unquote(json);
+}
+
+struct Notable {
+  std::string_view key;
+  std::string_view title;
+  std::string (*format)(const std::string&);
+};
+
+constexpr std::array<Notable, 7> kNotable = {{
+    {"grid", "Grid", as_dimensions},
+    {"block", "Block", as_dimensions},
+    {"registers per thread", "Registers", as_is},
+    {"shared memory", "Shared memory", as_bytes},
+    {"bytes", "Size", as_bytes},
+    {"input dims", "Input shapes", as_is},
+    {"input type", "Input types", as_is},
+}};
+
+std::string duration_text(const Timeline& timeline, EventId event) {
+  if (timeline.has_flag(event, kUntimed)) return "not measured";
+  if (timeline.has_flag(event, kInstant)) return "an instant";
+  const std::string text = format_duration(timeline.duration(event));
+  return timeline.has_flag(event, kUnclosed) ? "over " + text + ", never ended" : text;
+}
+
+}  // namespace
+
+EventFacts facts_of(const Timeline& timeline, EventId event) {
+  const Track& track = timeline.track(timeline.track_of(event));
+  const std::string place = track_caption(timeline, track).name;
+  EventFacts facts;
+  facts.main = {
+      {"Duration", duration_text(timeline, event)},
+      {"Start", format_time(timeline.start(event), 1000)},
+      {"On", is_on_gpu(track.role) ? gpu_name(timeline.process(track)) + ", " + place : place}};
+  const EventId parent = timeline.parent(event);
+  if (const MaybeNanos wait = wait_after_launch(timeline, event))
+    facts.main.push_back({"Wait after launch", format_duration(*wait)});
+  for (const JsonMember& argument : timeline.arguments(event)) {
+    const std::string key = to_lower(argument.key);
+    const auto* notable = std::ranges::find(kNotable, std::string_view(key), &Notable::key);
+    if (notable == kNotable.end()) {
+      facts.arguments.push_back({argument.key, json_unquote(argument.json)});
+    } else {
+      facts.main.push_back({std::string(notable->title), notable->format(argument.json)});
+    }
+  }
+  for (EventId caller = parent; caller != kNoEvent; caller = timeline.parent(caller))
+    facts.callers.push_back(caller);
+  std::ranges::reverse(facts.callers);
+  return facts;
+}
+
+MaybeNanos wait_after_launch(const Timeline& timeline, EventId work) {
+  const EventId launch = timeline.parent(work);
+  if (launch == kNoEvent || !is_gpu_work(timeline.kind(work))) return std::nullopt;
+  return std::max<Nanos>(0, timeline.start(work) - timeline.end(launch));
+}
+
+}  // namespace warpsight

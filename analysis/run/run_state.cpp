@@ -1,0 +1,55 @@
+#include "analysis/run/run_state.h"
+
+#include <algorithm>
+
+#include "analysis/host/host_activity.h"
+#include "base/statistics.h"
+#include "storage/model/run_facts.h"
+
+namespace warpsight {
+namespace {
+
+// The same whatever the order of the tracks.
+std::uint64_t checksum_of_times(const Timeline& timeline) {
+  std::uint64_t sum = 0;
+  for (const EventId event : timeline.all_events()) {
+    sum += (static_cast<std::uint64_t>(timeline.start(event)) * 0x9E3779B97F4A7C15 | 1) *
+           (static_cast<std::uint64_t>(timeline.duration(event)) + 1);
+  }
+  return sum;
+}
+
+// By the recorder at the end of its window, or by SIGINT or SIGTERM, as a shell reports those.
+bool was_stopped(const Run& run) {
+  const std::optional<std::string> status = find_member(run.metadata, kExitStatusKey);
+  return status == "130" || status == "143" || find_member(run.metadata, kStoppedKey);
+}
+
+}  // namespace
+
+std::string failure_of(const Run& run) {
+  const std::string status = find_member(run.metadata, kExitStatusKey).value_or("0");
+  return status == "0" || was_stopped(run) ? "" : "exited with status " + status;
+}
+
+bool is_fixed_window(const Run& run) {
+  return find_member(run.metadata, kWindowKey) || was_stopped(run);
+}
+
+bool is_graph_capture(const AnalysedRun& run) {
+  return run.host && run.host->captured_launches > run.totals.of(Kind::Kernel).count;
+}
+
+double lost_kernel_share(const AnalysedRun& run) {
+  const std::int64_t lost = run.run->diagnostics.count(DiagnosticCode::LaunchWithoutKernel);
+  return share_of(lost, lost + run.totals.of(Kind::Kernel).count.value_or(0));
+}
+
+bool are_one_recording(const Run& a, const Run& b) {
+  return a.timeline && b.timeline && a.rank == b.rank && a.timeline->size() > 0 &&
+         a.timeline->size() == b.timeline->size() && a.timeline->origin == b.timeline->origin &&
+         a.timeline->wall == b.timeline->wall &&
+         checksum_of_times(*a.timeline) == checksum_of_times(*b.timeline);
+}
+
+}  // namespace warpsight

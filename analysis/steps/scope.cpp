@@ -1,0 +1,87 @@
+#include "analysis/steps/scope.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/host/host_activity.h"
+#include "analysis/steps/marks.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "storage/build/slice.h"
+#include "storage/model/run_facts.h"
+
+namespace warpsight {
+namespace {
+
+TimeWindow step_window(const Run& run, std::int64_t number, std::string_view range) {
+  const Steps found = find_steps(run, host_activity(*run.timeline), range);
+  const std::vector<Step>& steps = found.all;
+  if (steps.empty() && !range.empty())
+    throw Error(
+        fmt::format("{} has no range called or matching '{}' to take as a step", run.label, range));
+  if (steps.empty())
+    throw Error(run.label +
+                " has no ProfilerStep marks, and no other steps were found; use --from and --to");
+  const auto step = std::ranges::find(steps, number, &Step::number);
+  if (step == steps.end()) {
+    throw Error(fmt::format("{} has no step {}; its steps are {} to {}", run.label, number,
+                            steps.front().number, steps.back().number));
+  }
+  return found.events_of(*step);
+}
+
+Interval narrowed(Interval window, const Scope& scope) {
+  return {std::max(window.begin, scope.from.value_or(window.begin)),
+          std::min(window.end, scope.to.value_or(window.end))};
+}
+
+}  // namespace
+
+WindowFinder finder_for(const Scope& scope) {
+  const auto is_landmark = [scope, is_mark = mark_test(scope.step_range)](std::string_view name) {
+    return scope.step && is_mark(name);
+  };
+  const auto window_in = [scope](const Run& outline) -> std::optional<Interval> {
+    Interval window{0, outline.timeline->wall + 1};
+    if (scope.step) {
+      const std::vector<Step> steps = marked_steps(*outline.timeline, scope.step_range).all;
+      // Steps that are guessed need every event.
+      if (scope.step_range.empty() && steps.empty()) return std::nullopt;
+      const auto step = std::ranges::find(steps, *scope.step, &Step::number);
+      window = step == steps.end() ? Interval() : step->launches;
+    }
+    return narrowed(window, scope);
+  };
+  return {is_landmark, window_in};
+}
+
+std::optional<TimeWindow> window_of(const Run& run, const Scope& scope) {
+  if (scope.is_whole_run()) return std::nullopt;
+  if (!run.timeline)
+    throw Error(run.label +
+                " is a table with no timeline, so --from, --to and --step do not apply");
+  const Timeline& timeline = *run.timeline;
+  TimeWindow window = scope.step ? step_window(run, *scope.step, scope.step_range)
+                                 : TimeWindow{{0, timeline.wall + 1}};
+  window.span = narrowed(window.span, scope);
+  if (window.span.length() <= 0) {
+    throw Error(fmt::format("{} lasts {}, and no part of it is in the chosen range", run.label,
+                            format_duration(timeline.wall)));
+  }
+  return window;
+}
+
+Run restrict_to(const Run& run, const Scope& scope) {
+  const std::optional<TimeWindow> window = window_of(run, scope);
+  if (!window) return run;
+  Run part = slice_run(run, window->span,
+                       [&](EventId event) { return window->holds(*run.timeline, event); });
+  // Its length then says nothing of the program's speed, wherever it is compared later.
+  const bool is_cut = scope.from > 0 || (scope.to && *scope.to < run.timeline->wall);
+  if (is_cut && !find_member(part.metadata, kWindowKey))
+    part.metadata.push_back({std::string(kWindowKey), std::to_string(window->span.length())});
+  return part;
+}
+
+}  // namespace warpsight

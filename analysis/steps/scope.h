@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "analysis/index/time_window.h"
+#include "storage/build/window_filter.h"
+#include "storage/model/run.h"
+
+namespace warpsight {
+
+// The part of a run that a report is about. Times count from its first event.
+struct Scope {
+  MaybeNanos from;
+  MaybeNanos to;
+  std::optional<std::int64_t> step;
+  std::string step_range;  // The range whose calls are the steps, if one was chosen.
+
+  bool is_whole_run() const { return !from && !to && !step; }
+};
+
+// Lets a reader leave out most of what restrict_to() would drop.
+WindowFinder finder_for(const Scope& scope);
+// Empty for the whole run. Throws Error if the run has no such part.
+std::optional<TimeWindow> window_of(const Run& run, const Scope& scope);
+
+// The events that start in the scope. With a step, GPU work goes by when it was launched.
+// Throws Error if the run has no such part.
+Run restrict_to(const Run& run, const Scope& scope);
+
+}  // namespace warpsight

@@ -1,0 +1,177 @@
+#include "app/engine/open.h"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "analysis/run/run_state.h"
+#include "app/engine/job_files.h"
+#include "base/text.h"
+#include "storage/document/document.h"
+#include "storage/import/formats.h"
+#include "storage/model/secrets.h"
+
+namespace warpsight {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Recorders with no rank all label their run "job", so "job.part2.warpsight" gives its name.
+void label_as_part(std::vector<Run>& runs, const fs::path& file) {
+  const std::string stem = valid_utf8(file.stem().string());
+  if (runs.size() == 1 && !runs[0].rank && stem.starts_with(runs[0].label + ".part"))
+    runs[0].label = stem;
+}
+
+Importer make_importer(Progress& progress, const WindowFinder* finder = nullptr) {
+  const Format document = {db::is_document, [](Input& input, Importer& importer) {
+                             const fs::path file = input.as_file();
+                             std::vector<Run> runs =
+                                 db::read_document(file, importer.progress(), importer.finder());
+                             label_as_part(runs, file);
+                             return runs;
+                           }};
+  std::vector<Format> formats = built_in_formats();
+  formats.insert(formats.begin(), document);
+  return {progress, std::move(formats), finder};
+}
+
+// before/trace.json and after/trace.json would both be called "trace".
+void tell_labels_apart(std::vector<Run>& runs) {
+  std::map<std::string, std::vector<Run*>> by_label;
+  for (Run& run : runs) by_label[run.label].push_back(&run);
+  const auto folder_of = [](const Run* run) {
+    return std::filesystem::path(run->source).parent_path().filename().string();
+  };
+  for (const auto& entry : by_label) {
+    const std::vector<Run*>& same = entry.second;
+    if (std::ranges::all_of(same,
+                            [&](const Run* run) { return folder_of(run) == folder_of(same[0]); }))
+      continue;
+    for (Run* run : same) {
+      if (!folder_of(run).empty()) run->label = folder_of(run) + "/" + run->label;
+    }
+  }
+}
+
+// A trace often lies beside its own export or saved copy, and is still one run. Files
+// that the user named apart stay apart, unless they are one rank.
+void drop_copies(std::vector<Run>& runs, std::vector<std::string>& messages) {
+  std::vector<Run> kept;
+  for (Run& run : runs) {
+    const auto first = std::ranges::find_if(kept, [&run](const Run& each) {
+      return (each.rank || each.label == run.label || each.format != run.format) &&
+             are_one_recording(each, run);
+    });
+    if (first == kept.end()) {
+      kept.push_back(std::move(run));
+    } else {
+      messages.push_back(fmt::format("a second copy of the run '{}'", mask_secrets(first->label)));
+    }
+  }
+  runs = std::move(kept);
+}
+
+// A .warpsight file comes with the other files of its job, unless the user has picked among them.
+std::vector<Run> read_job(const std::string& input, const std::vector<std::string>& inputs,
+                          Importer& importer, std::vector<std::string>& copies) {
+  const JobFiles job = job_named(input);
+  const auto is_picked = [&](const fs::path& file) {
+    return file.filename() != fs::path(input).filename() &&
+           std::ranges::any_of(inputs, [&](const fs::path& each) {
+             return each.lexically_normal() == file.lexically_normal();
+           });
+  };
+  if (std::ranges::any_of(job.members, is_picked)) return importer.read_path(input);
+  for (const auto& [file, cause] : job.strangers) {
+    if (!is_picked(file)) importer.pass_over(file.string() + ": " + cause);
+  }
+  std::vector<Run> runs;
+  for (const fs::path& file : job.members)
+    std::ranges::move(importer.read_path(file), std::back_inserter(runs));
+  // The whole job may have been saved under its name since.
+  if (job.members.size() > 1) drop_copies(runs, copies);
+  return runs;
+}
+
+Profile profile_of(std::vector<Run> runs, const Importer& importer) {
+  for (Run& run : runs) mask_secrets(run);
+  tell_labels_apart(runs);
+  Profile profile{.runs_per_input = {runs.size()}, .passed_over = importer.passed_over()};
+  for (Run& run : runs) profile.runs.push_back(std::make_shared<const Run>(std::move(run)));
+  return profile;
+}
+
+}  // namespace
+
+Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
+                    const Scope& scope) {
+  const WindowFinder finder = finder_for(scope);
+  Importer importer = make_importer(progress, scope.is_whole_run() ? nullptr : &finder);
+  std::vector<Run> runs;
+  std::vector<std::size_t> counts;
+  std::vector<std::string> copies;
+  for (const std::string& input : inputs) {
+    std::vector<Run> read;
+    if (std::error_code unknown; input == "-") {
+      read = importer.read("standard input", standard_input_source());
+    } else if (fs::is_directory(input, unknown)) {
+      importer.leave_out(strangers_in(input));
+      read = importer.read_path(input);
+      drop_copies(read, copies);
+    } else {
+      read = read_job(input, inputs, importer, copies);
+    }
+    counts.push_back(read.size());
+    std::ranges::move(read, std::back_inserter(runs));
+  }
+  Profile profile = profile_of(std::move(runs), importer);
+  profile.runs_per_input = std::move(counts);
+  std::ranges::move(copies, std::back_inserter(profile.passed_over));
+  return profile;
+}
+
+Profile open_bytes(const std::string& name, std::string bytes, Progress& progress) {
+  Importer importer = make_importer(progress);
+  return profile_of(importer.read(name, memory_source(std::move(bytes))), importer);
+}
+
+std::size_t find_run(const std::vector<RunPtr>& runs, std::string_view choice) {
+  const auto index = parse_integer(choice);
+  if (index && *index >= 0 && *index < std::ssize(runs)) return static_cast<std::size_t>(*index);
+  std::vector<std::size_t> exact;
+  std::vector<std::size_t> partial;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (runs[i]->label == choice) exact.push_back(i);
+    if (!index && contains(runs[i]->label, choice)) partial.push_back(i);
+  }
+  const std::vector<std::size_t>& found = exact.empty() ? partial : exact;
+  if (found.size() == 1) return found[0];
+  throw Error(fmt::format("{} '{}'. The runs are:\n{}",
+                          found.empty() ? "there is no run" : "several runs match", choice,
+                          list_runs(runs)));
+}
+
+std::string list_runs(const std::vector<RunPtr>& runs) {
+  std::string list;
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    list += fmt::format("{}{:>4}  {}", i == 0 ? "" : "\n", i, runs[i]->label);
+  return list;
+}
+
+bool is_before_and_after(const std::vector<RunPtr>& runs) {
+  if (runs.size() != 2) return false;
+  const Run& first = *runs[0];
+  const Run& second = *runs[1];
+  if (first.rank && second.rank && first.rank != second.rank) return false;
+  if (first.timeline && second.timeline) return true;
+  if ((!first.timeline && first.summary.rows.empty()) ||
+      (!second.timeline && second.summary.rows.empty()))
+    return false;
+  const bool has_footer = first.summary.cpu_self || first.summary.gpu_time;
+  return !has_footer || first.summary.cpu_self != second.summary.cpu_self ||
+         first.summary.gpu_time != second.summary.gpu_time;
+}
+
+}  // namespace warpsight

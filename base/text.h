@@ -1,0 +1,47 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace warpsight {
+
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string_view trim(std::string_view text);
+std::string to_lower(std::string_view text);
+
+// The whole of `text` as a decimal integer.
+inline std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+// A decimal number such as "-12.5" or "1e3", times 10^shift, rounded to nearest. It never passes
+// through a double, which at epoch scale resolves only 250 ns. Empty if it is not a number or
+// does not fit.
+std::optional<std::int64_t> parse_scaled(std::string_view text, int shift);
+
+// The length of the well-formed UTF-8 character that `text` begins with, or 0.
+std::size_t utf8_length(std::string_view text);
+// `text` with U+FFFD in place of each stray byte. All text in the model is valid UTF-8.
+std::string valid_utf8(std::string_view text);
+void append_utf8(std::string& out, char32_t code_point);
+
+// `text` as a JSON string, quotes included.
+std::string json_quote(std::string_view text);
+// The text of a JSON string, given with its quotes. Any other JSON value is returned as it is.
+std::string json_unquote(std::string_view json);
+
+}  // namespace warpsight

@@ -1,0 +1,79 @@
+#include "report/pages/analyze_report.h"
+#include "report/pages/json_values.h"
+#include "report/pages/profile_json.h"
+#include "report/tables/overview_grids.h"
+
+namespace warpsight {
+namespace {
+
+// A trace can have millions of gaps, so the lists of largest things stay short even in JSON.
+constexpr std::size_t kUsualTop = 20;
+
+Json findings_of(const Overview& overview) {
+  Json findings = json_of(finding_grid(overview));
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    Json& events = findings[i]["events"] = Json::array();
+    for (const EventId event : overview.findings[i].events) {
+      const Timeline& timeline = *overview.run().timeline;
+      events.push_back({{"name", timeline.name(event)},
+                        {"start_ns", timeline.start(event)},
+                        {"duration_ns", timeline.duration(event)}});
+    }
+  }
+  return findings;
+}
+
+Json gpus_of(const Overview& overview, std::size_t top) {
+  Json gpus = json_of(gpu_grid(overview));
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    const GpuOverview& gpu = overview.gpus[i];
+    gpus[i]["idle_causes"] = json_of(idle_cause_grid(gpu));
+    gpus[i]["largest_gaps"] =
+        json_of(gap_grid(*overview.run().timeline, gpu.gaps.largest(top, {gpu.span})));
+    if (gpus.size() > 1) gpus[i]["steps"] = json_of(step_grid(overview, i));
+  }
+  return gpus;
+}
+
+Json run_of(const Overview& overview, std::size_t index, std::size_t top) {
+  const OpTable& table = overview.analysed->table;
+  Json run;
+  run["index"] = index;
+  run["label"] = overview.run().label;
+  run["source"] = overview.run().source;
+  run["rank"] = json_of(overview.run().rank);
+  run["headline"] = overview.headline;
+  run["bound"] = bound_code(overview.bound);
+  run["limits"] = overview.limits;
+  run["wall_ns"] = json_of(overview.analysed->totals.wall);
+  run["findings"] = findings_of(overview);
+  run["gpus"] = gpus_of(overview, top);
+  run["step_source"] = source_code(overview.steps.source);
+  run["step_time_ns"] = json_of(overview.steps.mean);
+  run["step_median_ns"] = json_of(overview.steps.median);
+  run["between_steps_ns"] = overview.steps.mean ? Json(time_between_steps(overview.steps)) : Json();
+  run["left_out_ns"] = overview.steps.unrecorded_work.end;
+  run["step_kinds"] = json_of(step_kind_grid(overview));
+  run["parts"] = json_of(part_grid(overview));
+  run["steps"] = json_of(step_grid(overview, overview.busiest_gpu));
+  run["kernel_classes"] = json_of(class_grid(overview));
+  run["top_kernels"] = json_of(top_row_grid(table, top_kernels(table, top)));
+  run["top_ops"] = json_of(top_row_grid(table, top_ops(table, top)));
+  run["measurements"] = json_of(benchmark_grid(overview.run()));
+  run["devices"] = json_of(device_grid(overview));
+  return run;
+}
+
+}  // namespace
+
+std::string analyze_json(const ProfileOverview& profile, std::size_t first_index,
+                         const ReportOptions& options) {
+  Json report = new_report();
+  for (std::size_t i = 0; i < profile.runs.size(); ++i)
+    report["runs"].push_back(
+        run_of(profile.runs[i], first_index + i, options.limit.value_or(kUsualTop)));
+  add_runs_together(report, profile);
+  return print(report);
+}
+
+}  // namespace warpsight

@@ -1,0 +1,183 @@
+#include "report/pages/analyze_report.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "report/pages/page.h"
+#include "report/tables/job_grids.h"
+#include "report/tables/overview_grids.h"
+
+namespace warpsight {
+namespace {
+
+// A terminal has no room for a column for each of a hundred steps.
+void keep_hottest_columns(HeatMap& map, std::size_t count) {
+  if (map.columns.size() <= count) return;
+  std::vector<std::pair<Nanos, std::size_t>> kept;
+  for (std::size_t column = 0; column < map.columns.size(); ++column) {
+    Nanos heat = 0;
+    for (const HeatMap::Row& row : map.rows) heat += row.values[column].value_or(0);
+    kept.emplace_back(-heat, column);
+  }
+  std::ranges::sort(kept);
+  kept.resize(count);
+  std::ranges::sort(kept, {}, &std::pair<Nanos, std::size_t>::second);
+  map.title += fmt::format(", in the worst {} of {} steps", count, map.columns.size());
+  const auto keep = [&kept](auto& list) {
+    const auto all = std::exchange(list, {});
+    for (const auto& column : kept) list.push_back(all[column.second]);
+  };
+  keep(map.columns);
+  for (HeatMap::Row& row : map.rows) keep(row.values);
+}
+
+class Writer {
+ public:
+  explicit Writer(const ReportOptions& options) : options_(options), page_(options) {}
+
+  const std::string& text() const { return page_.text(); }
+
+  void add_profile(const ProfileOverview& profile, std::size_t first_index) {
+    if (!profile.alignment.refusal.empty()) page_.paragraph(profile.alignment.refusal);
+    if (profile.alignment.job) add_job(profile);
+    if (profile.sweep) add_sweep(*profile.sweep);
+    const bool in_full = profile.runs.size() <= 2;
+    for (std::size_t i = 0; i < profile.runs.size(); ++i) {
+      const Overview& overview = profile.runs[i];
+      page_.heading(fmt::format("Run {}: {}", first_index + i, overview.run().label));
+      page_.paragraph(overview.headline);
+      if (in_full) {
+        add_findings(overview);
+        add_details(overview);
+      } else if (!overview.findings.empty()) {
+        Grid findings = finding_grid(overview);
+        for (Heading& heading : findings.headings) {
+          if (heading.is_text() && heading.key != "title") heading.title.clear();
+        }
+        page_.table(for_people(std::move(findings)));
+      }
+    }
+    if (!in_full) page_.paragraph("--run INDEX shows one run in full.");
+  }
+
+ private:
+  void add_table(std::string_view title, Grid grid, std::size_t usual_rows,
+                 std::string_view sentence = {}) {
+    if (grid.rows.empty()) return;
+    const std::size_t all = grid.rows.size();
+    grid.rows.resize(std::min(all, options_.row_limit(usual_rows)));
+    page_.heading(title);
+    if (!sentence.empty()) page_.paragraph(sentence);
+    if (!grid.rows.empty()) page_.table(for_people(grid), 110);
+    if (grid.rows.size() < all)
+      page_.paragraph(fmt::format("{} of {} rows. --limit N shows more.", grid.rows.size(), all));
+  }
+
+  void add_job(const ProfileOverview& profile) {
+    HeatMap stragglers = straggler_map(profile);
+    keep_hottest_columns(stragglers, 10);
+    add_table("Ranks", rank_grid(profile), 64,
+              job_headline(profile) + " " + alignment_sentence(profile));
+    add_table("Collectives", collective_grid(profile), 20);
+    add_table(stragglers.title, heat_map_grid(stragglers), 64);
+  }
+
+  void add_sweep(const Sweep& sweep) {
+    add_table("Sweep", sweep_grid(sweep), 50, sweep.headline);
+    if (!sweep.ops.columns.empty()) add_table(sweep.ops.title, heat_map_grid(sweep.ops), 50);
+  }
+
+  void add_findings(const Overview& overview) {
+    int number = 0;
+    for (const Finding& finding : overview.findings) {
+      if (finding.precedes_steps) {
+        page_.paragraph(finding.evidence);
+        continue;
+      }
+      page_.heading(
+          fmt::format("{}. {}: {}", ++number, finding.title, stake_of(overview, finding)));
+      page_.paragraph(finding.evidence + " Try: " + finding.advice);
+    }
+    for (const std::string& limit : overview.limits) page_.paragraph(limit);
+  }
+
+  // Where there is no room for all steps, the slow ones come before the others.
+  void add_steps(const Overview& overview) {
+    constexpr std::size_t kUsualRows = 20;
+    const std::vector<Step>& steps = overview.steps.all;
+    Grid grid = step_grid(overview, overview.busiest_gpu);
+    const std::size_t room = options_.row_limit(kUsualRows);
+    const auto slow = static_cast<std::size_t>(std::ranges::count_if(steps, &Step::is_slow));
+    std::size_t others = room - std::min(slow, room * 3 / 4);
+    std::vector<std::vector<Cell>> left_out;
+    std::vector<std::vector<Cell>> shown;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const bool is_shown = steps[i].is_slow() || others > 0;
+      others -= !steps[i].is_slow() && is_shown ? 1U : 0U;
+      (is_shown ? shown : left_out).push_back(std::move(grid.rows[i]));
+    }
+    std::ranges::move(left_out, std::back_inserter(shown));
+    grid.rows = std::move(shown);
+    add_table("Steps", std::move(grid), kUsualRows, steps_sentence(overview));
+  }
+
+  void add_details(const Overview& overview) {
+    const OpTable& table = overview.analysed->table;
+    const std::size_t top = options_.row_limit(5);
+    const std::string focus = focus_title(overview);
+    const std::string whole = overview.focus.steps > 0 ? ", in the whole run" : "";
+    const GpuOverview* gpu = overview.gpus.empty() ? nullptr : &overview.gpus[overview.busiest_gpu];
+    add_table("Where the time of " + focus + " goes" +
+                  (overview.gpus.size() > 1 ? ", on " + gpu->name : ""),
+              part_grid(overview), 20);
+    add_table("Steps by kind", step_kind_grid(overview), 3);
+    if (!overview.steps.all.empty()) add_steps(overview);
+    if (gpu != nullptr) {
+      add_table("Largest gaps in " + focus,
+                gap_grid(*overview.run().timeline, gpu->gaps.largest(top, overview.focus.windows)),
+                top);
+    }
+    add_table("GPU time, from the first work to the last", gpu_grid(overview), 16);
+    add_table("Kernel classes" + whole, class_grid(overview), 20);
+    add_table("Top kernels and copies" + whole, top_row_grid(table, top_kernels(table, top)), top);
+    add_table("Top ops" + whole, top_row_grid(table, top_ops(table, top)), top);
+    add_table("Measurements", benchmark_grid(overview.run()), 50);
+    add_table("Devices", device_grid(overview), 16);
+  }
+
+  const ReportOptions& options_;
+  Page page_;
+};
+
+// CSV holds one table, and the findings are the one to track from build to build.
+std::string findings_csv(const ProfileOverview& profile, std::size_t first_index,
+                         std::size_t limit) {
+  Grid all{finding_grid({}).headings};
+  all.headings.insert(all.headings.begin(), {{"run", "Run", Unit::Number}, {"label", "Label"}});
+  for (std::size_t i = 0; i < profile.runs.size(); ++i) {
+    Grid own = finding_grid(profile.runs[i]);
+    own.rows.resize(std::min(own.rows.size(), limit));
+    for (std::vector<Cell>& row : own.rows) {
+      row.insert(row.begin(),
+                 {static_cast<std::int64_t>(first_index + i), profile.runs[i].run().label});
+      all.rows.push_back(std::move(row));
+    }
+  }
+  return grid_as_csv(all);
+}
+
+}  // namespace
+
+std::string analyze_report(const ProfileOverview& profile, std::size_t first_index,
+                           const ReportOptions& options) {
+  if (options.format == OutputFormat::Json) return analyze_json(profile, first_index, options);
+  if (options.format == OutputFormat::Csv)
+    return findings_csv(profile, first_index, options.row_limit(0));
+  Writer writer(options);
+  writer.add_profile(profile, first_index);
+  return writer.text();
+}
+
+}  // namespace warpsight

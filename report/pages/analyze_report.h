@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/findings/profile_overview.h"
+#include "report/pages/reports.h"
+
+namespace warpsight {
+
+// `first_index` is the position in the input of the profile's first run.
+std::string analyze_report(const ProfileOverview& profile, std::size_t first_index,
+                           const ReportOptions& options);
+
+// Programs depend on these keys: add to them, and never rename one.
+std::string analyze_json(const ProfileOverview& profile, std::size_t first_index,
+                         const ReportOptions& options);
+
+}  // namespace warpsight

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/progress.h"
+#include "storage/build/window_filter.h"
+#include "storage/document/query.h"
+#include "storage/model/run.h"
+
+// The .warpsight file: any number of runs in one SQLite database.
+namespace warpsight::db {
+
+// Whether `head` is the start of such a file, of any version.
+bool is_document(std::string_view head);
+
+// Fills a new or empty file. It keeps no journal: write beside the real path, then rename.
+void write_document(std::span<const RunPtr> runs, const std::filesystem::path& path,
+                    Progress& progress);
+
+// Checks every id and every order that the model relies on, and never changes the file.
+std::vector<Run> read_document(const std::filesystem::path& path, Progress& progress,
+                               const WindowFinder* finder = nullptr);
+
+}  // namespace warpsight::db

@@ -1,0 +1,193 @@
+#include "storage/document/query.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/temporary_folder.h"
+#include "storage/document/document.h"
+#include "storage/document/mark_table.h"
+#include "storage/document/schema.h"
+
+namespace warpsight::db {
+namespace {
+
+constexpr int kLongestValue = 64 << 20;
+
+int allow_only_reading(void* reads_event_ids, int action, const char* name, const char* detail,
+                       const char* /*database*/, const char* /*view*/) {
+  if (action == SQLITE_READ && std::string_view(name) == "events" &&
+      std::string_view(detail) == "id")
+    *static_cast<bool*>(reads_event_ids) = true;
+  if (action == SQLITE_PRAGMA)
+    return std::string_view(name).starts_with("table_") ? SQLITE_OK : SQLITE_DENY;
+  // Table-valued functions such as json_each ask to update the schema as they are set up.
+  const bool reads = action == SQLITE_SELECT || action == SQLITE_READ ||
+                     action == SQLITE_FUNCTION || action == SQLITE_RECURSIVE ||
+                     (action == SQLITE_UPDATE && std::string_view(name) == "sqlite_master");
+  return reads ? SQLITE_OK : SQLITE_DENY;
+}
+
+QueryResult::Value value_at(const sqlite::Statement& row, int column) {
+  switch (sqlite3_column_type(row.get(), column)) {
+    case SQLITE_NULL:
+      return {};
+    case SQLITE_INTEGER:
+      return row.integer(column);
+    case SQLITE_FLOAT:
+      return row.real(column);
+    default:
+      return row.text(column);
+  }
+}
+
+// Holds a user's query to reading, and to its share of memory. SQLite has one heap for the whole
+// process, so one query runs at a time.
+class Confinement {
+ public:
+  Confinement(const sqlite::Database& database, const QueryLimits& limits)
+      : database_(database), earlier_limit_(sqlite3_hard_heap_limit64(-1)) {
+    sqlite3_hard_heap_limit64(sqlite3_memory_used() + limits.bytes);
+    sqlite3_set_authorizer(database.get(), allow_only_reading, &reads_event_ids);
+  }
+  Confinement(const Confinement&) = delete;
+  Confinement& operator=(const Confinement&) = delete;
+  ~Confinement() {
+    sqlite3_set_authorizer(database_.get(), nullptr, nullptr);
+    sqlite3_hard_heap_limit64(earlier_limit_);
+    sqlite3_soft_heap_limit64(earlier_limit_);
+  }
+
+  bool reads_event_ids = false;
+
+ private:
+  const sqlite::Database& database_;
+  std::int64_t earlier_limit_;
+};
+
+// The file loses its name as soon as it is written, so that a later kill leaves nothing behind.
+sqlite::Database private_copy_of(std::span<const RunPtr> runs, Progress& progress) {
+  const TemporaryFolder folder;
+  const std::filesystem::path path = folder.path() / "copy";
+  try {
+    write_document(runs, path, progress);
+    return sqlite::Database::open_own(path);
+  } catch (const Error& error) {
+    throw Error(path.string() + ": cannot write the copy that SQL reads (" + error.what() +
+                "); set TMPDIR to a folder with room");
+  }
+}
+
+std::mutex one_at_a_time;
+
+QueryResult fetch(const sqlite::Database& database, std::string_view sql, const QueryLimits& limits,
+                  const Progress& progress) {
+  Confinement confinement(database, limits);
+  sqlite::Statement statement = database.prepare(sql);
+  if (sqlite3_stmt_readonly(statement.get()) == 0) throw Error("not authorized");
+  QueryResult result{.reads_event_ids = confinement.reads_event_ids};
+  const int columns = sqlite3_column_count(statement.get());
+  for (int i = 0; i < columns; ++i) {
+    // Rows become JSON objects, where a repeated name would hide a value.
+    const std::string written = sqlite3_column_name(statement.get(), i);
+    std::string name = written;
+    for (int n = 2; std::ranges::count(result.columns, name) > 0; ++n)
+      name = written + ":" + std::to_string(n);
+    result.columns.push_back(std::move(name));
+  }
+  std::size_t bytes = 0;
+  while (statement.step()) {
+    progress.check();
+    if (result.rows.size() == limits.rows) {
+      result.has_more_rows = true;
+      break;
+    }
+    std::vector<QueryResult::Value>& row = result.rows.emplace_back();
+    row.reserve(result.columns.size());
+    bytes += 9 * sizeof(void*);  // With the slack of the list of rows.
+    for (int i = 0; i < columns; ++i) {
+      const auto* text = std::get_if<std::string>(&row.emplace_back(value_at(statement, i)));
+      bytes += sizeof(QueryResult::Value) + (text == nullptr ? 0 : text->capacity());
+      if (bytes > static_cast<std::size_t>(limits.bytes)) throw std::bad_alloc();
+    }
+  }
+  return result;
+}
+
+[[noreturn]] void explain(const std::string& cause, const sqlite::Database& database) {
+  if (cause.starts_with("not authorized") || cause.starts_with("authorization denied") ||
+      cause.starts_with("cannot modify"))
+    throw QueryError("SQL: only queries that read are allowed", {});
+  std::optional<std::size_t> offset;
+#if SQLITE_VERSION_NUMBER >= 3038000
+  if (const int at = sqlite3_error_offset(database.get());
+      at >= 0 && !cause.starts_with("give one"))
+    offset = static_cast<std::size_t>(at);
+#endif
+  if (!cause.starts_with("no such table")) throw QueryError("SQL: " + cause, offset);
+  std::string names;
+  for (const View& view : documented_views()) names.append(names.empty() ? "" : ", ") += view.name;
+  throw QueryError("SQL: " + cause + "; the views are " + names, offset);
+}
+
+}  // namespace
+
+QuerySession::QuerySession(std::vector<RunPtr> runs) : runs_(std::move(runs)) {}
+QuerySession::~QuerySession() = default;
+
+QueryResult QuerySession::run(std::string_view sql, Progress& progress, const QueryLimits& limits) {
+  const std::scoped_lock turn(one_at_a_time);
+  progress.check();
+  if (!database_) {
+    progress.begin("Preparing the views");
+    auto database = std::make_unique<sqlite::Database>(private_copy_of(runs_, progress));
+    // Up to 250 MB of each sort stay in memory. The rest goes to a temporary file.
+    database->execute("PRAGMA cache_size = -250000");
+    database->execute("PRAGMA query_only = ON");
+    sqlite3_limit(database->get(), SQLITE_LIMIT_LENGTH, kLongestValue);
+    database_ = std::move(database);
+  }
+  database_->cancel_on(progress.stop_token());
+  progress.begin("Running the query");
+  try {
+    return fetch(*database_, sql, limits, progress);
+  } catch (const Error& error) {
+    explain(error.what(), *database_);
+  } catch (const std::bad_alloc&) {
+    throw QueryError("SQL: the query needs more than " + std::to_string(limits.bytes >> 20) +
+                         " MiB of memory; ask for fewer rows or columns",
+                     {});
+  }
+}
+
+std::optional<QuerySession::Place> QuerySession::find_event(std::int64_t id) const {
+  auto rest = static_cast<std::size_t>(id);
+  for (std::size_t run = 0; id >= 0 && run < runs_.size(); ++run) {
+    const std::size_t events = runs_[run]->timeline ? runs_[run]->timeline->size() : 0;
+    if (rest < events) return Place{run, id_at<EventId>(rest)};
+    rest -= events;
+  }
+  return std::nullopt;
+}
+
+QueryResult run_query(std::span<const RunPtr> runs, std::string_view sql, Progress& progress,
+                      const QueryLimits& limits) {
+  return QuerySession({runs.begin(), runs.end()}).run(sql, progress, limits);
+}
+
+std::vector<View> documented_views() {
+  const sqlite::Database database = sqlite::Database::create({});
+  database.execute(kTables);
+  database.execute(kViews);
+  write_marks(database, {});
+  sqlite::Statement columns = database.prepare(
+      "SELECT v.name, c.name FROM sqlite_master v, pragma_table_info(v.name) c "
+      "WHERE v.type = 'view' ORDER BY v.rowid, c.cid");
+  std::vector<View> views;
+  while (columns.step()) {
+    if (views.empty() || views.back().name != columns.text(0)) views.push_back({columns.text(0)});
+    views.back().columns.push_back(columns.text(1));
+  }
+  return views;
+}
+
+}  // namespace warpsight::db

@@ -1,0 +1,117 @@
+#include "storage/document/schema.h"
+
+namespace warpsight::db {
+
+// Ids count from 0 through the whole file with no gaps, run after run, in the model's order.
+const char* const kTables = R"sql(
+CREATE TABLE run (id INTEGER PRIMARY KEY, label TEXT NOT NULL, source TEXT NOT NULL,
+  format TEXT NOT NULL, rank INTEGER, origin_ns INTEGER, clock_base_ns INTEGER, wall_ns INTEGER,
+  printed_cpu_self_ns INTEGER, printed_gpu_time_ns INTEGER);
+CREATE TABLE run_metadata (run_id INTEGER NOT NULL, key TEXT NOT NULL, json TEXT NOT NULL);
+CREATE TABLE device (run_id INTEGER NOT NULL, device INTEGER NOT NULL, name TEXT NOT NULL,
+  properties TEXT NOT NULL);
+CREATE TABLE diagnostic (run_id INTEGER NOT NULL, code TEXT NOT NULL, severity TEXT NOT NULL,
+  count INTEGER NOT NULL, message TEXT NOT NULL, places TEXT NOT NULL);
+
+CREATE TABLE process (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, key TEXT NOT NULL,
+  name TEXT NOT NULL, labels TEXT NOT NULL, sort_index INTEGER NOT NULL, device INTEGER);
+CREATE TABLE thread (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, process_id INTEGER NOT NULL,
+  key TEXT NOT NULL, name TEXT NOT NULL, sort_index INTEGER NOT NULL);
+CREATE TABLE track (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, thread_id INTEGER NOT NULL,
+  role TEXT NOT NULL, event_count INTEGER NOT NULL);
+CREATE TABLE symbol (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, name TEXT NOT NULL,
+  category TEXT NOT NULL, kind TEXT NOT NULL);
+CREATE TABLE arg_set (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pattern TEXT NOT NULL);
+CREATE TABLE event (id INTEGER PRIMARY KEY, track_id INTEGER NOT NULL, symbol_id INTEGER NOT NULL,
+  offset_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL, parent_id INTEGER,
+  flags INTEGER NOT NULL, arg_set_id INTEGER NOT NULL,
+  value0 INTEGER, value1 INTEGER, value2 INTEGER, value3 INTEGER, value4 INTEGER, value5 INTEGER);
+CREATE TABLE flow (run_id INTEGER NOT NULL, name TEXT NOT NULL, from_id INTEGER NOT NULL,
+  to_id INTEGER NOT NULL);
+CREATE TABLE counter (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, process_id INTEGER NOT NULL,
+  name TEXT NOT NULL, series TEXT NOT NULL);
+CREATE TABLE counter_sample (counter_id INTEGER NOT NULL, offset_ns INTEGER NOT NULL,
+  value REAL NOT NULL);
+
+CREATE TABLE summary_row (run_id INTEGER NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL,
+  shapes TEXT NOT NULL, stack TEXT NOT NULL, attributes TEXT NOT NULL, calls INTEGER,
+  cpu_self_ns INTEGER, cpu_total_ns INTEGER, gpu_self_ns INTEGER, gpu_total_ns INTEGER,
+  min_ns INTEGER, median_ns INTEGER, max_ns INTEGER,
+  cpu_memory_self_bytes INTEGER, cpu_memory_total_bytes INTEGER,
+  gpu_memory_self_bytes INTEGER, gpu_memory_total_bytes INTEGER, flops INTEGER);
+CREATE TABLE measurement (run_id INTEGER NOT NULL, label TEXT NOT NULL, median_ns INTEGER NOT NULL,
+  iqr_ns INTEGER, attributes TEXT NOT NULL);
+CREATE TABLE metric (run_id INTEGER NOT NULL, kernel TEXT NOT NULL, launch INTEGER,
+  device TEXT NOT NULL, section TEXT NOT NULL, name TEXT NOT NULL, text TEXT NOT NULL, value REAL,
+  unit TEXT NOT NULL);
+)sql";
+
+// These are the promise to users: a view keeps its columns, whatever becomes of the tables.
+const char* const kViews = R"sql(
+CREATE VIEW runs AS
+  SELECT id AS run, label, source, format, rank, wall_ns IS NOT NULL AS has_timeline,
+    origin_ns AS start_ns, wall_ns
+  FROM run;
+CREATE VIEW tracks AS
+  SELECT k.id, k.run_id AS run, k.role, p.key AS pid, p.name AS process, t.key AS tid,
+    t.name AS thread, p.device
+  FROM track k JOIN thread t ON t.id = k.thread_id JOIN process p ON p.id = t.process_id;
+CREATE VIEW events AS
+  SELECT e.id, s.run_id AS run, s.name, s.kind, s.category, r.origin_ns + e.offset_ns AS start_ns,
+    e.duration_ns, r.origin_ns + e.offset_ns + e.duration_ns AS end_ns, e.offset_ns, e.track_id,
+    e.parent_id, e.flags & 1 != 0 AS is_instant, e.flags & 2 != 0 AS is_untimed,
+    e.flags & 4 != 0 AS is_unclosed,
+    (SELECT printf(pattern, e.value0, e.value1, e.value2, e.value3, e.value4, e.value5)
+      FROM arg_set WHERE id = e.arg_set_id) AS args
+  FROM event e CROSS JOIN symbol s ON s.id = e.symbol_id CROSS JOIN run r ON r.id = s.run_id;
+CREATE VIEW host_events AS
+  SELECT e.id, e.run, e.name, e.kind, e.start_ns, e.duration_ns, e.end_ns, e.offset_ns, t.pid, t.tid,
+    e.parent_id, e.args
+  FROM events e CROSS JOIN tracks t ON t.id = e.track_id
+  WHERE t.role IN ('host', 'python', 'overhead', 'async', 'instants');
+CREATE VIEW ops AS SELECT * FROM host_events WHERE kind = 'op';
+CREATE VIEW ranges AS SELECT * FROM host_events WHERE kind = 'range';
+CREATE VIEW api_calls AS SELECT * FROM host_events WHERE kind = 'api';
+CREATE VIEW gpu_work AS
+  SELECT e.id, e.run, e.name, e.kind, e.start_ns, e.duration_ns, e.end_ns, e.offset_ns, t.device,
+    CASE WHEN t.tid = CAST(CAST(t.tid AS INTEGER) AS TEXT) THEN CAST(t.tid AS INTEGER)
+      ELSE t.tid END AS stream,
+    e.parent_id AS launch_id,
+    (WITH RECURSIVE up(id) AS (
+        SELECT e.parent_id UNION ALL SELECT a.parent_id FROM up JOIN event a ON a.id = up.id)
+      SELECT max(a.id) FROM up JOIN event a ON a.id = up.id JOIN symbol s ON s.id = a.symbol_id
+      WHERE s.kind IN ('op', 'range')) AS op_id,
+    e.args
+  FROM events e CROSS JOIN tracks t ON t.id = e.track_id
+  WHERE e.kind IN ('kernel', 'memcpy', 'memset');
+CREATE VIEW kernels AS
+  SELECT *, json_extract(args, '$.grid') AS grid, json_extract(args, '$.block') AS block,
+    json_extract(args, '$."registers per thread"') AS registers,
+    json_extract(args, '$."shared memory"') AS shared_memory
+  FROM gpu_work WHERE kind = 'kernel';
+CREATE VIEW copies AS
+  SELECT *, json_extract(args, '$.bytes') AS bytes FROM gpu_work WHERE kind = 'memcpy';
+CREATE VIEW memsets AS
+  SELECT *, json_extract(args, '$.bytes') AS bytes FROM gpu_work WHERE kind = 'memset';
+CREATE VIEW flows AS SELECT run_id AS run, name, from_id, to_id FROM flow;
+CREATE VIEW counters AS
+  SELECT c.run_id AS run, p.key AS pid, c.name, c.series, r.origin_ns + s.offset_ns AS time_ns,
+    s.offset_ns, s.value
+  FROM counter_sample s JOIN counter c ON c.id = s.counter_id
+    JOIN process p ON p.id = c.process_id JOIN run r ON r.id = c.run_id;
+CREATE VIEW devices AS SELECT run_id AS run, device, name, properties FROM device;
+CREATE VIEW metadata AS SELECT run_id AS run, key, json FROM run_metadata;
+CREATE VIEW diagnostics AS
+  SELECT run_id AS run, code, severity, count, message, places FROM diagnostic;
+CREATE VIEW summary_rows AS
+  SELECT run_id AS run, name, kind, calls, cpu_self_ns, cpu_total_ns, gpu_self_ns, gpu_total_ns,
+    min_ns, median_ns, max_ns, cpu_memory_self_bytes, cpu_memory_total_bytes,
+    gpu_memory_self_bytes, gpu_memory_total_bytes, flops, shapes, stack, attributes
+  FROM summary_row;
+CREATE VIEW measurements AS
+  SELECT run_id AS run, label, median_ns, iqr_ns, attributes FROM measurement;
+CREATE VIEW metrics AS
+  SELECT run_id AS run, kernel, launch, device, section, name, text, value, unit FROM metric;
+)sql";
+
+}  // namespace warpsight::db

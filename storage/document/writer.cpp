@@ -1,0 +1,195 @@
+#include "base/text.h"
+#include "storage/document/any_run.h"
+#include "storage/document/document.h"
+#include "storage/document/event_rows.h"
+#include "storage/document/mark_table.h"
+#include "storage/document/schema.h"
+#include "storage/document/spilled_document.h"
+#include "storage/sqlite/page_writer.h"
+
+namespace warpsight::db {
+namespace {
+
+using sqlite::Statement;
+
+std::string json_of(const std::vector<Attribute>& attributes) {
+  std::vector<JsonMember> members;
+  members.reserve(attributes.size());
+  for (const Attribute& attribute : attributes)
+    members.push_back({attribute.name, json_quote(attribute.text)});
+  return json_object(members);
+}
+
+template <class Id>
+std::int64_t file_id(std::int64_t first, Id id) {
+  return first + static_cast<std::int64_t>(id);
+}
+
+// Writes every table but `event` and `mark`.
+class Writer {
+ public:
+  explicit Writer(const sqlite::Database& database) : database_(database) {}
+
+  template <class AnyTimeline>
+  void write(const Run& run, const AnyTimeline* timeline) {
+    const auto of_timeline = [&](Nanos AnyTimeline::*member) {
+      return timeline ? MaybeNanos(timeline->*member) : std::nullopt;
+    };
+    insert("run", 10).run(run_, run.label, run.source, run.format, run.rank,
+                          of_timeline(&AnyTimeline::origin), of_timeline(&AnyTimeline::clock_base),
+                          of_timeline(&AnyTimeline::wall), run.summary.cpu_self,
+                          run.summary.gpu_time);
+    write_description(run);
+    write_summary(run);
+    if (timeline) write_timeline(*timeline);
+    ++run_;
+  }
+
+ private:
+  Statement insert(std::string_view table, std::size_t columns) const {
+    std::string sql = "INSERT INTO " + std::string(table) + " VALUES (?";
+    for (std::size_t i = 1; i < columns; ++i) sql += ",?";
+    return database_.prepare(sql + ')');
+  }
+
+  void write_description(const Run& run) const {
+    Statement metadata = insert("run_metadata", 3);
+    for (const JsonMember& member : run.metadata) metadata.run(run_, member.key, member.json);
+    Statement devices = insert("device", 4);
+    for (const Device& device : run.devices)
+      devices.run(run_, device.index, device.name, device.properties);
+    Statement diagnostics = insert("diagnostic", 6);
+    for (const Diagnostic& diagnostic : run.diagnostics.all()) {
+      std::string places;
+      for (const std::string& place : diagnostic.places)
+        places.append(places.empty() ? "" : ",").append(json_quote(place));
+      diagnostics.run(run_, code_name(diagnostic.code), severity_name(severity_of(diagnostic.code)),
+                      diagnostic.count, diagnostic.message, "[" + places + "]");
+    }
+  }
+
+  void write_summary(const Run& run) const {
+    Statement rows = insert("summary_row", 6 + kSummaryNumbers.size());
+    for (const SummaryRow& row : run.summary.rows) {
+      rows.bind(run_)
+          .bind(row.name)
+          .bind(kind_name(row.kind))
+          .bind(row.shapes)
+          .bind(row.stack)
+          .bind(json_of(row.attributes));
+      for (const auto member : kSummaryNumbers) rows.bind(row.*member);
+      rows.step();
+    }
+    Statement measurements = insert("measurement", 5);
+    for (const Measurement& measurement : run.measurements) {
+      measurements.run(run_, measurement.label, measurement.median, measurement.iqr,
+                       json_of(measurement.attributes));
+    }
+    Statement metrics = insert("metric", 9);
+    for (const Metric& metric : run.metrics) {
+      metrics.run(run_, metric.kernel, metric.launch, metric.device, metric.section, metric.name,
+                  metric.text, metric.value, metric.unit);
+    }
+  }
+
+  template <class AnyTimeline>
+  void write_timeline(const AnyTimeline& timeline) {
+    const FirstIds first = next_;
+    Statement processes = insert("process", 7);
+    for (const Process& process : timeline.processes) {
+      processes.run(next_.process++, run_, process.key, process.name, process.labels,
+                    process.sort_index, process.device);
+    }
+    Statement threads = insert("thread", 6);
+    for (const Thread& thread : timeline.threads) {
+      threads.run(next_.thread++, run_, file_id(first.process, thread.process), thread.key,
+                  thread.name, thread.sort_index);
+    }
+    Statement symbols = insert("symbol", 5);
+    for (const Symbol& symbol : timeline.symbols) {
+      symbols.run(next_.symbol++, run_, timeline.strings[symbol.name],
+                  timeline.strings[symbol.category], kind_name(symbol.kind));
+    }
+    Statement sets = insert("arg_set", 3);
+    for (const ArgSetId set : IdRange<ArgSetId>{0, timeline.args.set_count()})
+      sets.run(next_.arg_set++, run_, timeline.args.pattern(set));
+    Statement tracks = insert("track", 5);
+    for (const Track& track : timeline.tracks) {
+      tracks.run(next_.track++, run_, file_id(first.thread, track.thread), role_name(track.role),
+                 file_id(0, track.events.size()));
+    }
+    next_.event += static_cast<std::int64_t>(timeline.size());
+    Statement flows = insert("flow", 4);
+    for (const Flow& flow : timeline.flows) {
+      flows.run(run_, timeline.strings[flow.name], file_id(first.event, flow.from),
+                file_id(first.event, flow.to));
+    }
+    Statement counters = insert("counter", 5);
+    Statement samples = insert("counter_sample", 3);
+    for (const auto& counter : timeline.counters) {
+      for (const Counter::Sample& sample : counter.samples)
+        samples.run(next_.counter, sample.time, sample.value);
+      counters.run(next_.counter++, run_, file_id(first.process, counter.process), counter.name,
+                   counter.series);
+    }
+  }
+
+  struct FirstIds {
+    std::int64_t process = 0;
+    std::int64_t thread = 0;
+    std::int64_t track = 0;
+    std::int64_t symbol = 0;
+    std::int64_t arg_set = 0;
+    std::int64_t event = 0;
+    std::int64_t counter = 0;
+  };
+
+  const sqlite::Database& database_;
+  std::int64_t run_ = 0;
+  FirstIds next_;
+};
+
+template <class AnyRun>
+void write_all_but_events(const sqlite::Database& database, std::span<const AnyRun> runs,
+                          std::span<const RunPtr> marked, const Progress& progress) {
+  // Large pages are quicker, but each table takes at least one.
+  database.execute(event_count(runs) > 100'000 ? "PRAGMA page_size = 32768"
+                                               : "PRAGMA page_size = 4096");
+  database.execute(
+      "PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;");
+  database.execute("PRAGMA application_id = " + std::to_string(kApplicationId));
+  database.execute("PRAGMA user_version = " + std::to_string(kFormatVersion));
+  database.execute(kTables);
+  database.execute(kViews);
+  Writer writer(database);
+  for (const AnyRun& run : runs) {
+    progress.check();
+    writer.write(description_of(run), timeline_of(run));
+  }
+  write_marks(database, marked);
+  database.execute("COMMIT");
+}
+
+template <class AnyRun>
+void write_file(std::span<const AnyRun> runs, std::span<const RunPtr> marked,
+                const std::filesystem::path& path, Progress& progress) {
+  const sqlite::Database database = sqlite::Database::create(path);
+  write_all_but_events(database, runs, marked, progress);
+  sqlite::PageWriter events(database, "event");
+  each_event_row(runs, progress, [&](const sqlite::IntegerRow& row) { events.add(row); });
+  events.finish();
+}
+
+}  // namespace
+
+void write_document(std::span<const RunPtr> runs, const std::filesystem::path& path,
+                    Progress& progress) {
+  write_file(runs, runs, path, progress);
+}
+
+void write_document(std::span<const SpilledRun> runs, const std::filesystem::path& path,
+                    Progress& progress) {
+  write_file(runs, {}, path, progress);
+}
+
+}  // namespace warpsight::db

@@ -1,0 +1,102 @@
+#include <QImage>
+
+#include <gmock/gmock.h>
+
+#include "app/gui/compare_controller.h"
+#include "tests/support/files.h"
+#include "tests/support/gui/driver.h"
+#include "tests/support/programs.h"
+#include "views/common/drawing_view.h"
+
+namespace warpsight::test {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Compare : public testing::Test, public Driver {
+ protected:
+  QString program(const QString& name, const char* kernel, std::int64_t duration) {
+    const Launches step = {
+        {"aten::mm", kernel, duration}, {"aten::relu", "clamp"}, {"aten::mm", kernel, duration}};
+    return file(name, trace_of({step, step, step}).json());
+  }
+  void open_pair() {
+    open({program("old.json", "gemm_128", 900), program("new.json", "gemm_64", 400)},
+         MainWindow::View::Compare);
+  }
+  std::vector<std::string> texts_of(const QString& chart) {
+    std::vector<std::string> texts;
+    for (const Drawing::Label& each :
+         dynamic_cast<DrawingView&>(*visible<QWidget>(chart)).drawing().labels)
+      texts.push_back(each.text);
+    return texts;
+  }
+  CompareController& controller() const { return *window.findChild<CompareController*>(); }
+};
+
+TEST_F(Compare, ARowNarrowsTheRibbonsAndShowsItsCalls) {
+  open_pair();
+  EXPECT_EQ(timeline()->state().ribbons.size(), 3);
+  EXPECT_THAT(texts_of("waterfall"), Contains("−1.00 ms"));
+  press("By kernel");
+  EXPECT_THAT(column("change_table"), ElementsAre("gemm_128 → gemm_64", "clamp"));
+  click_row("change_table", 0);
+  EXPECT_EQ(timeline()->state().ribbons.size(), 2);
+  EXPECT_THAT(texts_of("histograms"), Contains("After: 6 calls, median 400.0 µs"));
+  key(Qt::Key_Escape);
+  EXPECT_EQ(timeline()->state().ribbons.size(), 3);
+}
+
+TEST_F(Compare, AddedRunsGiveAnInterval) {
+  open_pair();
+  controller().add_runs(
+      kBefore, {program("old2.json", "gemm_128", 910), program("old3.json", "gemm_128", 890)});
+  settle();
+  controller().add_runs(
+      kAfter, {program("new2.json", "gemm_64", 410), program("new3.json", "gemm_64", 390)});
+  settle();
+  EXPECT_THAT(label("evidence"), HasSubstr("3 runs against 3"));
+  EXPECT_EQ(window.session().runs().size(), 6);
+  controller().add_runs(kAfter, {file("blank.json", "")});
+  settle();
+  EXPECT_THAT(label("banner_message"), HasSubstr("blank.json: it is empty"));
+  EXPECT_EQ(label("verdict"), "▼ Faster:");
+}
+
+TEST_F(Compare, AReportNeverReplacesAnInputAndItsErrorOutlastsAChangeOfPage) {
+  const std::string trace = Trace().op("a", 1, 5).json();
+  const QString before = file("before.json", trace);
+  open({before, file("after.json", trace)}, MainWindow::View::Compare);
+  controller().save_report(before);
+  settle();
+  press("Compare");
+  EXPECT_THAT(label("banner_message"), HasSubstr("it is an input"));
+  EXPECT_EQ(read_file(before.toStdString()), trace);
+}
+
+TEST_F(Compare, LetsGoOfARunThatIsClosed) {
+  const std::string trace = Trace().op("a", 1, 5).json();
+  open({file("a.json", trace)});
+  open({file("b.json", trace), file("c.json", trace)}, MainWindow::View::Compare);
+  ASSERT_EQ(controller().shown().before.size(), 1);
+  const std::vector<OpenRun> runs = {window.session().runs()[0], window.session().runs()[2]};
+  controller().offer({{"a", {runs[0]}}, {"c", {runs[1]}}});
+  EXPECT_TRUE(controller().shown().before.empty());
+}
+
+TEST_F(Compare, SavesAPicture) {
+  open_pair();
+  controller().save_report(folder.filePath("report.png"));
+  settle();
+  const QImage picture(folder.filePath("report.png"));
+  ASSERT_EQ(picture.width(), 1920);
+  int verdict_pixels = 0;
+  for (int x = 0; x < picture.width(); ++x)
+    verdict_pixels += picture.pixel(x, 68) == 0xff0a72a8 ? 1 : 0;
+  EXPECT_GT(verdict_pixels, 50);
+}
+
+}  // namespace
+}  // namespace warpsight::test

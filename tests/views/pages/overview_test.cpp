@@ -1,0 +1,179 @@
+#include <QApplication>
+#include <QClipboard>
+#include <QComboBox>
+#include <QTest>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/support/gui/driver.h"
+#include "tests/support/loops.h"
+#include "tests/support/stories.h"
+#include "views/common/theme.h"
+#include "views/pages/overview/heat_map_chart.h"
+#include "views/pages/overview/sweep_chart.h"
+
+namespace warpsight::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr auto kAutomatic = MainWindow::View::Automatic;
+
+void open_starved(Driver& app, MainWindow::View view = kAutomatic) {
+  app.open({app.file("starved.json", starved_of_data().json())}, view);
+}
+
+void open_job(Driver& app) {
+  app.open({app.file("a.json", rank_trace(0, 400, 0).json()),
+            app.file("b.json", rank_trace(1, 0, 90'000).op("set up", 89'500, 100).json())},
+           kAutomatic);
+}
+
+std::string selected_name(Driver& app) {
+  const TimelineState& state = app.timeline()->state();
+  if (!state.selected) return "nothing";
+  return std::string(
+      state.panes[state.selected->pane].scene->timeline().name(state.selected->event));
+}
+
+template <class Chart>
+Chart* chart(Driver& app) {
+  for (QWidget* widget : app.window.findChildren<QWidget*>()) {
+    if (auto* found = dynamic_cast<Chart*>(widget); found && widget->isVisible()) return found;
+  }
+  throw std::runtime_error("no such chart is showing");
+}
+
+TEST(OverviewPage, ComesFirstAndLeadsFromAFindingToItsEvent) {
+  Driver app;
+  open_starved(app);
+  EXPECT_THAT(app.label("overview_headline"), HasSubstr("Bound by data loading"));
+  EXPECT_THAT(app.column("steps"), ElementsAre("1", "2", "3"));
+  EXPECT_THAT(app.column("parts"),
+              ElementsAre("Idle: data loading", "Compute", "Idle: launching too slowly"));
+  app.key(Qt::Key_C, Qt::ControlModifier | Qt::ShiftModifier);
+  EXPECT_THAT(QApplication::clipboard()->text().toStdString(), HasSubstr("The GPU waits for data"));
+  app.press("Show in timeline");
+  EXPECT_EQ(selected_name(app), kLoader);
+}
+
+TEST(OverviewPage, LeadsFromGapsStepsAndKernelsToTheTimeline) {
+  Driver app;
+  open_starved(app);
+  app.click_row("gaps", 2);
+  EXPECT_EQ(app.timeline()->state().marked, (Interval{2'000'000, 2'620'000}));
+  EXPECT_EQ(app.label("details_title"), "GPU idle for 620.0 µs");
+  app.key(Qt::Key_0, Qt::ControlModifier);
+  app.click_row("steps", 1);
+  EXPECT_EQ(app.timeline()->state().marked, (Interval{1'000'000, 2'000'000}));
+  app.press("Overview");
+  app.click_row("top_kernels", 0);
+  EXPECT_EQ(selected_name(app), "gemm");
+}
+
+TEST(OverviewPage, TakesStepsFromAChosenRange) {
+  Driver app;
+  open_starved(app);
+  QTest::keyClick(app.visible<QComboBox>("step_range"), Qt::Key_Down);
+  app.settle();
+  EXPECT_THAT(app.column("steps", 2), testing::Each("600.0 µs"));
+}
+
+TEST(OverviewPage, AClickInAGapNamesTheHostWork) {
+  Driver app;
+  open_starved(app, MainWindow::View::Timeline);
+  app.click({qRound(app.timeline()->state().x_of(1'300'000.0)), app.point_of("gemm").y()});
+  EXPECT_THAT(app.all_labels(), HasSubstr("while the host loaded data"));
+  EXPECT_EQ(selected_name(app), kLoader);
+  app.key(Qt::Key_Escape);
+  EXPECT_FALSE(app.timeline()->state().marked);
+  app.click({qRound(app.timeline()->state().x_of(300'000.0)), app.point_of("gemm").y()});
+  EXPECT_EQ(app.timeline()->state().marked, (Interval{0, 620'000}));
+}
+
+TEST(OverviewPage, AClickInAGapOfTheHostSaysWhatIsKnown) {
+  Driver app;
+  app.open({app.file("cpu.json", cpu_loop("", 1400).json())});
+  app.click({qRound(app.timeline()->state().x_of(2'700'000.0)), app.point_of("aten::mm").y()});
+  EXPECT_EQ(app.label("details_title"), "No op for 1.40 ms");
+  EXPECT_THAT(app.all_labels(), HasSubstr("70.0 % of the time of step 1"));
+  EXPECT_EQ(app.timeline()->state().marked, (Interval{2'000'000, 3'400'000}));
+}
+
+TEST(OverviewPage, TheOneSlowStepOfThousandsShowsInTheChartAndLeadsToIt) {
+  Driver app;
+  app.open({app.file("long.json", loop({.steps = 5000, .compiles_in = {2503}}).json())},
+           kAutomatic);
+  QWidget* steps = app.visible<QWidget>("step_chart");
+  const QImage picture = steps->grab().toImage();
+  int flag = 0;
+  while (flag < picture.width() && picture.pixel(flag, 6) != theme().slower) ++flag;
+  ASSERT_LT(flag, picture.width());
+  QTest::mouseClick(steps, Qt::LeftButton, {}, {flag + 2, 6});
+  app.settle();
+  EXPECT_EQ(app.timeline()->state().marked, (Interval{2'503'000'000, 2'554'000'000}));
+}
+
+TEST(OverviewPage, TheTimelineOpensOnTheSteadySteps) {
+  Driver app;
+  app.open({app.file("warm.json", loop({.compiles_in = {0}}).json())});
+  EXPECT_NEAR(app.timeline()->state().begin, 51'000'000, 200'000);
+  EXPECT_NEAR(app.timeline()->state().span, 5'000'000, 200'000);
+}
+
+TEST(OverviewPage, PutsRanksOnOneClock) {
+  Driver app;
+  open_job(app);
+  EXPECT_THAT(app.all_labels(), HasSubstr("rank 1 costs most"));
+  app.click_row("collectives", 0);
+  const TimelineState& state = app.timeline()->state();
+  ASSERT_EQ(state.panes.size(), 2);
+  EXPECT_EQ(state.selected->pane, 1);
+  EXPECT_THAT(app.label("status"), testing::StartsWith("b"));
+  const auto end_in = [&](std::size_t pane) {
+    return state.rect_of({pane, state.panes[pane].waits[0].kernel})->right();
+  };
+  EXPECT_NEAR(end_in(0), end_in(1), 0.01);
+  app.click(app.point_of("ncclDevKernel_AllReduce", 0));
+  EXPECT_THAT(app.label("status"), testing::StartsWith("a"));
+}
+
+TEST(OverviewPage, AJobFitsASmallScreen) {
+  Driver app;
+  app.window.resize(1280, 720);
+  open_job(app);
+  EXPECT_EQ(app.window.width(), 1280);
+  EXPECT_GE(app.visible<TableView>("run_list")->width(), 250);
+}
+
+TEST(OverviewPage, ClosingARankEndsTheJob) {
+  Driver app;
+  open_job(app);
+  app.press("Timeline");
+  app.key(Qt::Key_W, Qt::ControlModifier);
+  EXPECT_EQ(app.timeline()->state().panes.size(), 1);
+  app.press("Overview");
+  EXPECT_THAT(app.all_labels(), testing::Not(HasSubstr("costs most")));
+}
+
+TEST(OverviewPage, PlotsASweepAgainstAnyParameter) {
+  Driver app;
+  app.open({app.file("sweep.txt", printed_sweep())}, kAutomatic);
+  EXPECT_THAT(app.all_labels(), HasSubstr("p50 stays near"));
+  auto* dots = chart<SweepChart>(app);
+  EXPECT_EQ(dots->dot_of(0)->y(), dots->dot_of(1)->y());
+  EXPECT_GT(dots->dot_of(0, 1)->y(), dots->dot_of(1, 1)->y());
+  app.visible<QComboBox>("sweep_axis")->setCurrentText("S");
+  EXPECT_EQ(dots->dot_of(0)->x(), dots->dot_of(2)->x());
+  EXPECT_LT(dots->dot_of(0)->x(), dots->dot_of(1)->x());
+
+  auto* map = chart<HeatMapChart>(app);
+  QTest::mouseClick(map, Qt::LeftButton, {}, map->cell_rect(3, 0).center().toPoint());
+  app.settle();
+  EXPECT_THAT(app.label("status"), HasSubstr("B2_S512"));
+}
+
+}  // namespace
+}  // namespace warpsight::test

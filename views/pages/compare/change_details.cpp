@@ -1,0 +1,153 @@
+#include "views/pages/compare/change_details.h"
+
+#include <QButtonGroup>
+#include <QGridLayout>
+#include <QScrollArea>
+
+#include "analysis/compare/wording.h"
+#include "base/units.h"
+#include "report/charts/charts.h"
+#include "views/common/drawing_view.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
+
+namespace warpsight {
+namespace {
+
+enum Tab { Waterfall, SelectedRow };
+
+// It takes the width that there is, and never asks for more.
+LineLabel* fitted(std::string_view text, const char* look = "") {
+  auto* label = new LineLabel(one_line(text), look);
+  label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  return label;
+}
+
+}  // namespace
+
+ChangeDetails::ChangeDetails() : tabs_(new QButtonGroup(this)) {
+  QWidget* bar = surface("panel");
+  QHBoxLayout* controls = row_layout(bar, {10, 6, 10, 6}, 6);
+  for (const QString& title : {tr("Waterfall"), tr("Selected row")}) {
+    QPushButton* tab = button(title, [this] { refresh(); });
+    tab->setCheckable(true);
+    tabs_->addButton(tab, controls->count());
+    controls->addWidget(tab);
+  }
+  controls->addStretch();
+  auto* page = new QWidget;
+  content_ = column_layout(page, {12, 6, 12, 8}, 6);
+  auto* scroll = new QScrollArea;
+  scroll->setWidget(page);
+  scroll->setWidgetResizable(true);
+  scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  QVBoxLayout* layout = column_layout(this);
+  layout->addWidget(bar);
+  layout->addWidget(scroll);
+  setMinimumWidth(330);
+}
+
+void ChangeDetails::show_comparison(std::shared_ptr<const Comparison> comparison) {
+  comparison_ = std::move(comparison);
+  row_ = nullptr;
+  tabs_->button(Waterfall)->setChecked(true);
+  refresh();
+}
+
+void ChangeDetails::set_row(const RowChange* row, RowDetail detail) {
+  row_ = row;
+  detail_ = std::move(detail);
+  if (tabs_->checkedId() == SelectedRow) refresh();
+}
+
+void ChangeDetails::turn_to_row() {
+  if (tabs_->checkedId() == SelectedRow) return;
+  tabs_->button(SelectedRow)->setChecked(true);
+  refresh();
+}
+
+void ChangeDetails::refresh() {
+  clear_layout(content_);
+  if (!comparison_) return;
+  tabs_->checkedId() == Waterfall ? add_waterfalls() : add_row();
+  content_->addStretch();
+}
+
+void ChangeDetails::add_waterfalls() {
+  const auto draw = [comparison = comparison_](double width, double /*height*/) {
+    Drawing all{width};
+    for (Drawing chart :
+         {parts_waterfall(*comparison, width, 5), rows_waterfall(*comparison, width, 7),
+          samples_chart(*comparison, width)}) {
+      if (!chart.empty()) all.place(std::move(chart), 0, all.empty() ? 0 : all.height + 10);
+    }
+    return all;
+  };
+  auto* charts = new DrawingView(draw);
+  charts->setObjectName("waterfall");
+  content_->addWidget(charts);
+  if (charts->drawing().empty())
+    content_->addWidget(paragraph(tr("There is no change that can be broken down."), "quiet"));
+}
+
+void ChangeDetails::add_row() {
+  if (row_ == nullptr)
+    return content_->addWidget(paragraph(tr("Choose a row in the table."), "quiet"));
+  QLabel* title = paragraph(one_line(row_->short_name), "title");
+  title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Minimum);
+  content_->addWidget(title);
+  const std::string interval = describe_interval(row_->ranked());
+  content_->addWidget(
+      fitted(describe_match(*row_) + (interval.empty() ? "" : " · " + interval), "quiet"));
+  auto* histograms = new DrawingView(
+      [detail = RowDetail{.durations = detail_.durations}](double width, double /*height*/) {
+        return overlaid_histograms(detail, width, 140);
+      });
+  histograms->setObjectName("histograms");
+  content_->addWidget(histograms);
+  add_launch();
+  constexpr std::size_t kMostNames = 12;
+  for (const std::size_t side : kSides) {
+    const std::vector<RowChange::Member>& members = row_->members[side];
+    if (!members.empty())
+      content_->addWidget(new LineLabel(side == kBefore ? tr("BEFORE") : tr("AFTER"), "section"));
+    for (std::size_t i = 0; i < std::min(members.size(), kMostNames); ++i) {
+      const std::string calls = members[i].calls > 0 ? format_count(members[i].calls) + " × " : "";
+      QHBoxLayout* line = row_layout(nullptr, {}, 8);
+      line->addWidget(fitted(calls + members[i].short_name), 1);
+      line->addWidget(new LineLabel(qt(format_duration(members[i].time)), "quiet"));
+      content_->addLayout(line);
+      if (members[i].name != members[i].short_name)
+        content_->addWidget(fitted(members[i].name, "quiet"));
+    }
+    if (members.size() > kMostNames)
+      content_->addWidget(
+          new LineLabel(tr("and %1 more").arg(members.size() - kMostNames), "quiet"));
+  }
+}
+
+void ChangeDetails::add_launch() {
+  if (detail_.launch.empty()) return;
+  auto* settings = new QWidget;
+  auto* grid = new QGridLayout(settings);
+  grid->setContentsMargins({});
+  grid->setVerticalSpacing(2);
+  grid->setColumnStretch(1, 1);
+  const bool has_both_sides = row_->before && row_->after;
+  for (const RowDetail::Setting& setting : detail_.launch) {
+    const auto value = [&](std::size_t side) {
+      return setting.values[side].empty() ? std::string(kUnknown) : setting.values[side];
+    };
+    const int line = grid->rowCount();
+    grid->addWidget(new LineLabel(qt(setting.title), "quiet"), line, 0);
+    if (has_both_sides && setting.has_changed()) {
+      grid->addWidget(fitted(value(kBefore)), line, 1);
+      grid->addWidget(fitted("→ " + value(kAfter)), line + 1, 1);
+    } else {
+      grid->addWidget(fitted(value(row_->before ? kBefore : kAfter), "quiet"), line, 1);
+    }
+  }
+  content_->addWidget(settings);
+}
+
+}  // namespace warpsight

@@ -1,0 +1,144 @@
+#include "views/pages/compare/verdict_header.h"
+
+#include "analysis/compare/wording.h"
+#include "base/units.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
+
+namespace warpsight {
+namespace {
+
+QWidget* card_of(std::string_view title, const std::string& figures, const std::string& note,
+                 const char* look) {
+  QWidget* card = surface("card");
+  QVBoxLayout* layout = column_layout(card, {14, 7, 14, 7}, 2);
+  layout->addWidget(new LineLabel(qt(title), "quiet"));
+  auto* label = new LineLabel(qt(figures), "figure");
+  label->setMinimumWidth(200);
+  layout->addWidget(label);
+  layout->addWidget(new LineLabel(qt(note), look));
+  layout->addStretch();
+  return card;
+}
+
+QWidget* metric_card(const TitledChange& figure) {
+  const MetricChange& change = *figure.change;
+  const std::string interval = describe_interval(change);
+  // Colour is a claim, so a change that was not called stays grey.
+  return card_of(
+      figure.title + (interval.empty() ? "" : " · " + interval), before_and_after(change),
+      describe_change(change) + (figure.rates.empty() ? "" : " · " + figure.rates + " tokens/s"),
+      change.verdict == Verdict::Faster   ? "faster"
+      : change.verdict == Verdict::Slower ? "slower"
+                                          : "quiet");
+}
+
+QWidget* launch_card(std::int64_t before, std::int64_t after) {
+  return card_of(
+      "Kernel launches", format_count(before) + " → " + format_count(after),
+      after == before ? "same" : (after > before ? "+" : "") + format_count(after - before),
+      "quiet");
+}
+
+QWidget* remarks_card(const std::vector<Remark>& remarks) {
+  QWidget* card = surface("card");
+  QVBoxLayout* layout = column_layout(card, {14, 7, 14, 7}, 2);
+  for (const Remark& remark : remarks) {
+    auto* line =
+        new LineLabel(one_line(remark.name + remark.rest), layout->isEmpty() ? "title" : "");
+    line->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    layout->addWidget(line);
+  }
+  return card;
+}
+
+QWidget* warning_card(const std::vector<Comparison::Warning>& warnings) {
+  QWidget* card = surface("warning-card");
+  QVBoxLayout* layout = column_layout(card, {14, 7, 14, 7}, 2);
+  for (const Comparison::Warning& warning : warnings) {
+    if (warnings.size() == 1) {
+      layout->addWidget(new LineLabel(one_line(warning.title), "warning"));
+      layout->addWidget(paragraph(one_line(warning.message)));
+    } else {
+      QHBoxLayout* line = row_layout(nullptr, {}, 8);
+      line->addWidget(new LineLabel(one_line(warning.title), "warning"));
+      auto* message = new LineLabel(one_line(warning.message));
+      message->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+      line->addWidget(message, 1);
+      layout->addLayout(line);
+    }
+  }
+  layout->addStretch();
+  return card;
+}
+
+}  // namespace
+
+VerdictHeader::VerdictHeader()
+    : verdict_(new LineLabel),
+      sentence_(new LineLabel({}, "headline")),
+      evidence_(paragraph({}, "quiet")),
+      remarks_(new LineLabel),
+      top_(row_layout(nullptr, {}, 8)),
+      second_(row_layout(nullptr, {}, 8)),
+      cards_(row_layout(nullptr, {0, 2, 0, 2}, 10)) {
+  verdict_->setObjectName("verdict");
+  sentence_->setObjectName("headline");
+  evidence_->setObjectName("evidence");
+  remarks_->setObjectName("remarks");
+  remarks_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  top_->addWidget(verdict_);
+  top_->addWidget(sentence_);
+  top_->addStretch();
+  second_->addWidget(evidence_, 1);
+  QVBoxLayout* layout = column_layout(this, {14, 6, 14, 6}, 4);
+  layout->addLayout(top_);
+  layout->addLayout(second_);
+  layout->addLayout(cards_);
+  layout->addWidget(remarks_);
+  setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
+}
+
+void VerdictHeader::add_action(QWidget* control) {
+  top_->addWidget(control);
+}
+
+void VerdictHeader::add_control(QWidget* control) {
+  second_->addWidget(control, 0, Qt::AlignVCenter);
+}
+
+void VerdictHeader::show_waiting(const QString& text) {
+  set_look(verdict_, "headline-neutral");
+  verdict_->setText(text);
+  sentence_->clear();
+}
+
+void VerdictHeader::show_comparison(const Comparison& comparison) {
+  const Verdict verdict = comparison.verdict;
+  const QString sign = verdict == Verdict::Faster ? "▼ " : verdict == Verdict::Slower ? "▲ " : "";
+  verdict_->setText(sign + qt(verdict_title(comparison)) + ":");
+  set_look(verdict_, verdict == Verdict::Faster   ? "headline-faster"
+                     : verdict == Verdict::Slower ? "headline-slower"
+                                                  : "headline-neutral");
+  sentence_->setText(qt(headline_sentence(comparison)));
+  evidence_->setText(qt(evidence_sentence(comparison)));
+  const std::string remarks = remarks_sentence(comparison);
+  remarks_->setText(one_line(remarks.empty() ? explanation_sentence(comparison) : remarks));
+  remarks_->setVisible(!remarks_->text().isEmpty());
+  clear_layout(cards_);
+  for (const TitledChange& figure : figures_to_show(comparison)) {
+    if (cards_->count() < (comparison.warnings.empty() ? 4 : 3))
+      cards_->addWidget(metric_card(figure), 1);
+  }
+  const auto& [before, after] = comparison.sides;
+  if (before.launches && after.launches && cards_->count() < (comparison.warnings.empty() ? 5 : 3))
+    cards_->addWidget(launch_card(*before.launches, *after.launches), 1);
+  if (!remarks.empty() && cards_->count() + (comparison.warnings.empty() ? 0 : 1) < 3) {
+    cards_->addWidget(remarks_card(remarks_on(comparison)), 2);
+    remarks_->hide();
+  }
+  if (!comparison.warnings.empty()) cards_->addWidget(warning_card(comparison.warnings), 2);
+  if (cards_->count() < 3 && remarks.empty()) cards_->addStretch(3 - cards_->count());
+}
+
+}  // namespace warpsight

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <QWidget>
+#include <memory>
+#include <optional>
+
+#include "analysis/kernels/launch_index.h"
+#include "analysis/run/analysed_run.h"
+#include "views/tables/table_menu.h"
+
+class QPushButton;
+
+namespace warpsight {
+
+class BackgroundTask;
+class FilterBox;
+class KernelMetrics;
+class KernelView;
+class TableView;
+
+// A run's kernels, and the drill-down of one. It works only while it is on show.
+class KernelPage : public QWidget {
+  Q_OBJECT
+
+ public:
+  KernelPage();
+
+  // Null lets go of the last. `measured` are the runs in which to look for metrics.
+  void show_run(AnalysedRunPtr run, std::vector<RunPtr> measured);
+  void set_time_window(std::optional<TimeWindow> window, const QString& title);
+  void choose_kernel(const std::string& name);
+
+  FilterBox* filter_box() const { return filter_; }
+  TableSnapshot snapshot() const;
+
+ signals:
+  void launch_chosen(warpsight::EventId launch);
+  void metrics_wanted();
+  void time_window_dismissed();
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+
+ private:
+  void refresh();
+  void show_kernel(std::size_t row);
+
+  AnalysedRunPtr run_;
+  std::vector<RunPtr> measured_;
+  std::optional<TimeWindow> window_;
+  std::string chosen_;
+  bool is_stale_ = false;
+  // Worked out from those above, and null until then.
+  std::shared_ptr<LazyLaunchIndex> index_;
+  std::shared_ptr<const OpTable> table_;
+  std::shared_ptr<const KernelMetrics> metrics_;
+  QPushButton* window_chip_;
+  FilterBox* filter_;
+  TableView* list_;
+  KernelView* view_;
+  BackgroundTask* list_task_;
+  BackgroundTask* kernel_task_;
+};
+
+}  // namespace warpsight

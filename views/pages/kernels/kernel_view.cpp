@@ -1,0 +1,297 @@
+#include "views/pages/kernels/kernel_view.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
+#include <algorithm>
+
+#include "analysis/names/indented_name.h"
+#include "base/units.h"
+#include "report/tables/kernel_grids.h"
+#include "views/charts/histogram_chart.h"
+#include "views/common/code_box.h"
+#include "views/common/fact_grid.h"
+#include "views/common/large_work.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
+#include "views/common/widgets.h"
+#include "views/tables/cards.h"
+#include "views/tables/table_menu.h"
+#include "views/tables/table_view.h"
+
+namespace warpsight {
+namespace {
+
+// The first of kernel_facts(), which are short enough to stand side by side.
+constexpr int kFigures = 9;
+
+// As tall as its first rows, so that the page scrolls and not each of its tables.
+TableView* add_short_table(QBoxLayout* card, const char* name, int most_rows) {
+  auto* view = new TableView;
+  view->setObjectName(name);
+  view->fit_height_to(most_rows);
+  (new TableMenu(view, [view] { return snapshot_of(*view); }))->attach_to(view);
+  card->addWidget(view);
+  return view;
+}
+
+QWidget* card_of(const QBoxLayout* content) {
+  return content->parentWidget();
+}
+
+std::string stack_text(const KernelCaller& caller) {
+  if (caller.ops.empty()) return "The source lacks the calls that launched these.";
+  std::string text;
+  for (std::size_t depth = 0; depth < caller.ops.size(); ++depth)
+    text += std::string(2 * std::min<std::size_t>(depth, 12), ' ') + caller.ops[depth] + "\n";
+  if (caller.python_stack.empty()) return text.append("\n").append(kNoPythonStack);
+  text += "\nPython stack, innermost first:";
+  for (const std::string& frame : caller.python_stack) text += "\n  " + frame;
+  return text;
+}
+
+}  // namespace
+
+KernelView::KernelView() : task_(new BackgroundTask(this)) {
+  auto* page = new QWidget;
+  QVBoxLayout* outer = column_layout(page, {14, 10, 14, 14});
+  outer->addWidget(message_ = paragraph({}, "quiet"));
+  outer->addWidget(body_ = new QWidget);
+  outer->addStretch(1);
+  QVBoxLayout* cards = column_layout(body_, {}, 10);
+  make_head(cards);
+  make_charts(cards);
+  make_shapes(cards);
+  make_callers(cards);
+  make_metrics(cards);
+  setWidget(page);
+  setWidgetResizable(true);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+  show_message({});
+}
+
+void KernelView::make_head(QBoxLayout* page) {
+  QVBoxLayout* head = column_layout(nullptr, {}, 3);
+  page->addLayout(head);
+  head->addWidget(title_ = new LineLabel({}, "title"));
+  title_->setObjectName("kernel_title");
+  full_name_ = new CodeBox("kernel_full_name", 16);
+  QHBoxLayout* line = row_layout(nullptr, {}, 8);
+  line->addWidget(subtitle_ = new LineLabel({}, "quiet"));
+  line->addWidget(button(
+      tr("full name ▸"), [this] { full_name_->setVisible(full_name_->isHidden()); }, "link"));
+  line->addStretch(1);
+  head->addLayout(line);
+  head->addWidget(full_name_);
+  full_name_->hide();
+  QHBoxLayout* figures = row_layout(nullptr, {0, 6, 0, 4}, 8);
+  for (int i = 0; i < kFigures; ++i) {
+    const auto [name, value] = figures_.emplace_back(new LineLabel({}, "quiet"), new LineLabel);
+    QVBoxLayout* figure = column_layout(nullptr, {}, 1);
+    figure->addWidget(name);
+    figure->addWidget(value);
+    figures->addLayout(figure, 1);
+  }
+  head->addLayout(figures);
+  head->addLayout(more_facts_ = column_layout(nullptr));
+}
+
+void KernelView::make_charts(QBoxLayout* page) {
+  auto* both = new QWidget;
+  page->addWidget(both);
+  launch_cards_.push_back(both);
+  QVBoxLayout* stacked = column_layout(both, {}, 6);
+  QHBoxLayout* charts = row_layout(nullptr, {}, 10);
+  stacked->addLayout(charts);
+  add_card(charts, tr("LAUNCHES BY DURATION"))->addWidget(histogram_ = new HistogramChart);
+  add_card(charts, tr("DURATION OVER TIME"))->addWidget(trend_ = new TrendChart);
+  histogram_->setFixedHeight(104);
+  trend_->setFixedHeight(104);
+  QHBoxLayout* line = row_layout(nullptr, {}, 8);
+  line->addWidget(button(
+      tr("List all launches ▸"),
+      [this] {
+        if (launches_->isHidden() || listed_->size() < sheet_->profile.launches.events.size())
+          return list_launches({});
+        launches_->hide();
+        launches_title_->clear();
+      },
+      "link"));
+  line->addWidget(launches_title_ = new LineLabel({}, "quiet"), 1);
+  stacked->addLayout(line);
+  launches_ = add_short_table(stacked, "kernel_launches", 8);
+  launches_->viewport()->setCursor(Qt::PointingHandCursor);
+  connect(histogram_, &HistogramChart::bin_chosen, this, &KernelView::list_launches);
+  connect(trend_, &TrendChart::event_chosen, this, &KernelView::launch_chosen);
+  for (const auto signal : {&TableView::clicked, &TableView::activated}) {
+    connect(launches_, signal, this, [this](const QModelIndex& index) {
+      if (!launches_->is_replacing())
+        emit launch_chosen((*listed_)[launches_->table().row_at(index).row]);
+    });
+  }
+}
+
+void KernelView::make_shapes(QBoxLayout* page) {
+  QVBoxLayout* card = add_card(page, tr("BY LAUNCH SHAPE"));
+  launch_cards_.push_back(card_of(card));
+  variants_ = add_short_table(card, "kernel_shapes", 6);
+  card->addLayout(variant_facts_ = row_layout(nullptr, {}, 16));
+  card->addWidget(
+      button(
+          tr("Show a typical launch of this shape"),
+          [this] { emit launch_chosen(sheet_->profile.variants[variant_].typical); }, "link"),
+      0, Qt::AlignLeft);
+  connect(variants_, &TableView::row_chosen, this,
+          [this](const TableModel::RowRef& place) { show_variant(place.row); });
+}
+
+void KernelView::make_callers(QBoxLayout* page) {
+  QVBoxLayout* card = add_card(page, tr("LAUNCHED BY"));
+  launch_cards_.push_back(card_of(card));
+  callers_ = add_short_table(card, "kernel_callers", 5);
+  card->addWidget(stack_ = new CodeBox("kernel_stack", 14));
+  card->addWidget(
+      button(
+          tr("Show a typical launch from here"),
+          [this] { emit launch_chosen(sheet_->profile.callers[caller_].typical); }, "link"),
+      0, Qt::AlignLeft);
+  connect(callers_, &TableView::row_chosen, this,
+          [this](const TableModel::RowRef& place) { show_caller(place.row); });
+}
+
+void KernelView::make_metrics(QBoxLayout* page) {
+  QVBoxLayout* card = add_card(page, tr("HARDWARE METRICS"));
+  metrics_ = add_short_table(card, "kernel_metrics", 14);
+  card->addWidget(metrics_note_ = paragraph({}, "quiet"));
+  card->addWidget(command_ = new CodeBox("ncu_command", 5));
+  card->addWidget(command_note_ = paragraph({}, "quiet"));
+  QHBoxLayout* line = row_layout(nullptr, {}, 6);
+  line->addWidget(copy_command_ = button(tr("Copy ncu command"), [this] {
+                    const KernelProfile& profile = sheet_->profile;
+                    QApplication::clipboard()->setText(
+                        qt(profile.variants.empty() ? profile.ncu_command
+                                                    : profile.variants[variant_].ncu_command));
+                  }));
+  line->addWidget(button(tr("Add metrics…"), [this] { emit metrics_wanted(); }));
+  line->addStretch(1);
+  card->addLayout(line);
+}
+
+void KernelView::show_message(const QString& message) {
+  task_->cancel();
+  body_->hide();
+  message_->setText(message);
+  message_->show();
+  for (TableView* table : {launches_, variants_, callers_, metrics_}) table->show_data({}, {});
+  sheet_.reset();
+}
+
+void KernelView::show_kernel(std::shared_ptr<const KernelSheet> sheet) {
+  task_->cancel();
+  sheet_ = std::move(sheet);
+  const KernelProfile& profile = sheet_->profile;
+  const bool has_launches = !profile.variants.empty();
+  show_figures();
+  for (QWidget* card : launch_cards_) card->setVisible(has_launches);
+  launches_->hide();
+  launches_title_->clear();
+  metrics_->show_data(table_data(metrics_for_people(sheet_->metrics.grid)), {});
+  metrics_->setVisible(!sheet_->metrics.grid.rows.empty());
+  metrics_note_->setText(qt(sheet_->metrics.note));
+  metrics_note_->setVisible(!sheet_->metrics.note.empty());
+  show_command(profile.ncu_command);
+  message_->hide();
+  body_->show();
+  if (!has_launches) return;
+
+  const QRgb colour = event_colour(Kind::Kernel, profile.row.name);
+  histogram_->show_histogram(profile.histogram, colour);
+  trend_->show_trend(sheet_->trend, colour);
+  TableData variants = table_data(
+      known_variant_columns(profile, {"grid", "block", "input_shapes", "calls", "gpu_time_ns",
+                                      "median_ns", "occupancy", "flops_per_second"}),
+      std::shared_ptr<const std::vector<KernelVariant>>(sheet_, &profile.variants));
+  variants.narrow_keys = {"gpu", "grid", "block"};
+  variants.bar_keys = {"gpu_time_ns"};
+  variants_->show_data(std::move(variants), "gpu_time_ns");
+  variants_->mark_row(0);
+  show_variant(0);
+  TableData callers = table_data(
+      without_empty(
+          pick(caller_columns(), {"op", "python", "inside", "calls", "gpu_time_ns", "median_ns"}),
+          profile.callers),
+      std::shared_ptr<const std::vector<KernelCaller>>(sheet_, &profile.callers));
+  callers.bar_keys = {"gpu_time_ns"};
+  callers_->show_data(std::move(callers), "gpu_time_ns");
+  callers_->setVisible(profile.callers.size() > 1 || !profile.callers[0].ops.empty());
+  callers_->mark_row(0);
+  show_caller(0);
+}
+
+void KernelView::show_figures() {
+  const KernelProfile& profile = sheet_->profile;
+  title_->setText(one_line(profile.row.short_name));
+  subtitle_->setText(qt(profile.kernel_class) + " ·");
+  full_name_->set_code(indented_name(demangle(profile.row.name), 80));
+  std::vector<Attribute> facts = kernel_facts(profile);
+  for (std::size_t i = 0; i < figures_.size(); ++i) {
+    figures_[i].first->setText(qt(facts[i].name));
+    figures_[i].second->setText(qt(facts[i].text));
+  }
+  facts.insert(facts.end(), profile.row.attributes.begin(), profile.row.attributes.end());
+  clear_layout(more_facts_);
+  more_facts_->addLayout(fact_grid(std::span(facts).subspan(kFigures)));
+  if (profile.variants.empty()) more_facts_->addWidget(paragraph(qt(kNoLaunches), "quiet"));
+}
+
+void KernelView::list_launches(std::optional<std::size_t> bin) {
+  histogram_->mark(bin);
+  launches_->expect_data();
+  start_unless_quick(
+      task_, sheet_->profile.launches.events.size() <= kFewEvents,
+      [this, sheet = sheet_, bin](Progress& /*progress*/) {
+        const Timeline& timeline = *sheet->run->timeline;
+        auto events = std::make_shared<std::vector<EventId>>(sheet->profile.launches.events);
+        std::erase_if(*events, [&](EventId event) {
+          return bin && sheet->profile.histogram.bin_of(timeline.duration(event)) != *bin;
+        });
+        return [this, events, bin] {
+          listed_ = events;
+          const QString count = qt(format_count(std::ssize(*events)));
+          launches_title_->setText((bin ? tr("%1 in the marked bar") : tr("%1 in all")).arg(count) +
+                                   tr("; click one to see it on the timeline"));
+          launches_->show_data(table_data(launch_list_columns(sheet_->run), listed_),
+                               "duration_ns");
+          launches_->show();
+        };
+      });
+}
+
+void KernelView::show_variant(std::size_t index) {
+  variant_ = index;
+  const KernelVariant& variant = sheet_->profile.variants[index];
+  clear_layout(variant_facts_);
+  for (const std::vector<Attribute>& facts : {use_of_gpu(variant), resources_of(variant)}) {
+    if (facts.empty()) continue;
+    QVBoxLayout* column = column_layout(nullptr);
+    column->addLayout(fact_grid(facts));
+    column->addStretch();
+    variant_facts_->addLayout(column, 1);
+  }
+  show_command(variant.ncu_command);
+}
+
+void KernelView::show_caller(std::size_t index) {
+  caller_ = index;
+  stack_->set_code(stack_text(sheet_->profile.callers[index]));
+}
+
+void KernelView::show_command(const std::string& command) {
+  command_->set_code(command);
+  command_->setVisible(!command.empty());
+  copy_command_->setVisible(!command.empty());
+  command_note_->setText(qt(command.empty() ? kNoNcu : kNcuAdvice));
+}
+
+}  // namespace warpsight

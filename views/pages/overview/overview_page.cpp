@@ -1,0 +1,204 @@
+#include "views/pages/overview/overview_page.h"
+
+#include <algorithm>
+
+#include "report/tables/overview_grids.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
+#include "views/pages/overview/split_bar.h"
+#include "views/pages/overview/step_chart.h"
+#include "views/tables/cards.h"
+
+namespace warpsight {
+namespace {
+
+constexpr std::size_t kTopRows = 8;
+
+}  // namespace
+
+OverviewPage::OverviewPage()
+    : shared_(column_layout(nullptr, {}, 10)), own_(column_layout(nullptr, {}, 10)) {
+  auto* page = new QWidget;
+  QVBoxLayout* layout = column_layout(page, {16, 12, 16, 16}, 10);
+  layout->addLayout(shared_);
+  layout->addLayout(own_);
+  layout->addStretch(1);
+  setWidget(page);
+  setWidgetResizable(true);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setAccessibleName(tr("Overview"));
+}
+
+void OverviewPage::show_message(const QString& text) {
+  profile_.reset();
+  clear_layout(shared_);
+  clear_layout(own_);
+  own_->addWidget(paragraph(text, "quiet"));
+}
+
+void OverviewPage::show_overview(ProfileOverviewPtr profile, std::size_t run,
+                                 const std::string& step_range) {
+  if (profile == profile_ && run == run_) return;
+  run_ = run;
+  if (profile != profile_) {
+    profile_ = std::move(profile);
+    clear_layout(shared_);
+    if (profile_->alignment.job) add_job();
+    if (profile_->sweep) add_sweep();
+  }
+  emit run_shown(run);
+  clear_layout(own_);
+  add_headline();
+  QBoxLayout* first = add_pair(own_);
+  add_findings(first);
+  add_split(first);
+  add_steps(step_range);
+  QBoxLayout* second = add_pair(own_);
+  add_idle_time(second);
+  add_classes(second);
+  add_top_rows();
+  if (Grid grid = benchmark_grid(overview().run()); !grid.rows.empty())
+    add_table(add_card(own_, tr("MEASUREMENTS")), "measurements", std::move(grid));
+  if (Grid grid = device_grid(overview()); !grid.rows.empty())
+    add_table(add_card(own_, tr("DEVICES")), "devices", std::move(grid));
+}
+
+void OverviewPage::add_headline() {
+  if (profile_->runs.size() > 1)
+    own_->addWidget(new LineLabel(one_line(overview().run().label), "section"));
+  QLabel* headline = paragraph(one_line(overview().headline), "figure");
+  headline->setObjectName("overview_headline");
+  own_->addWidget(headline);
+  QStringList limits;
+  for (const std::string& limit : overview().limits) limits << one_line(limit);
+  if (!profile_->alignment.refusal.empty()) limits << one_line(profile_->alignment.refusal);
+  if (!limits.isEmpty()) own_->addWidget(paragraph(limits.join(' '), "quiet"));
+}
+
+void OverviewPage::add_findings(QBoxLayout* parent) {
+  QVBoxLayout* card = add_card(parent, tr("FINDINGS, BY TIME AT STAKE"));
+  const std::vector<Finding>& findings = overview().findings;
+  if (findings.empty() || findings[0].precedes_steps)
+    card->addWidget(paragraph(tr("No known cause has 5 % of the time at stake."), "quiet"));
+  for (const Finding& finding : findings) add_finding(card, finding);
+  card->addStretch();
+}
+
+void OverviewPage::add_finding(QBoxLayout* card, const Finding& finding) {
+  QHBoxLayout* line = row_layout(nullptr, {0, card->isEmpty() ? 0 : 8, 0, 0}, 10);
+  card->addLayout(line);
+  if (finding.precedes_steps) {
+    line->addWidget(paragraph(one_line(finding.evidence), "quiet"), 1);
+  } else {
+    line->addWidget(paragraph(qt(finding.title), "title"), 1);
+    line->addWidget(new LineLabel(qt(stake_of(overview(), finding)), "warning"));
+    card->addWidget(paragraph(one_line(finding.evidence)));
+    card->addWidget(paragraph(tr("Try: %1").arg(qt(finding.advice)), "quiet"));
+  }
+  if (finding.events.empty() && !finding.where) return;
+  const EventId event = finding.events.empty() ? kNoEvent : finding.events.front();
+  const Interval around =
+      finding.where ? *finding.where : overview().run().timeline->interval(event);
+  const auto show = [this, event, around] {
+    event == kNoEvent ? emit step_chosen(run_, around) : emit event_chosen(run_, event, around);
+  };
+  line->addWidget(button(tr("Show in timeline"), show, "link"));
+}
+
+void OverviewPage::add_split(QBoxLayout* parent) {
+  if (overview().parts().empty()) return;
+  QVBoxLayout* card =
+      add_card(parent, tr("WHERE THE TIME OF %1 GOES").arg(qt(focus_title(overview())).toUpper()));
+  const std::size_t shown = std::min<std::size_t>(overview().gpus.size(), 64);
+  for (const GpuOverview& gpu : std::span(overview().gpus).first(shown)) {
+    card->addWidget(
+        new LineLabel(one_line(gpu.name + (gpu.model.empty() ? "" : " · ") + gpu.model)));
+    card->addWidget(new SplitBar(parts_of(gpu.focus.split)));
+  }
+  if (shown < overview().gpus.size())
+    card->addWidget(
+        new LineLabel(tr("and %1 more GPUs").arg(overview().gpus.size() - shown), "quiet"));
+  if (overview().host) card->addWidget(new SplitBar(overview().parts()));
+  if (overview().gpus.size() > 1)
+    card->addWidget(new LineLabel(
+        tr("On %1").arg(one_line(overview().gpus[overview().busiest_gpu].name)), "quiet"));
+  add_table(card, "parts", part_grid(overview()));
+}
+
+void OverviewPage::add_classes(QBoxLayout* parent) {
+  if (!overview().classes.empty())
+    add_table(add_card(parent, tr("KERNEL CLASSES") + of_whole_run()), "kernel_classes",
+              class_grid(overview()));
+}
+
+QString OverviewPage::of_whole_run() const {
+  return overview().focus.steps > 0 ? tr(", IN THE WHOLE RUN") : QString();
+}
+
+void OverviewPage::add_steps(const std::string& step_range) {
+  if (overview().steps.all.empty() && overview().step_range_choices.empty() && step_range.empty())
+    return;
+  const std::size_t gpu = overview().busiest_gpu;
+  QVBoxLayout* card = add_card(
+      own_, overview().gpus.size() > 1 ? tr("STEPS ON %1").arg(one_line(overview().gpus[gpu].name))
+                                       : tr("STEPS"));
+  QHBoxLayout* line = row_layout(nullptr, {}, 8);
+  card->addLayout(line);
+  line->addWidget(paragraph(overview().steps.all.empty()
+                                ? tr("None was found. Choose the range that is one step.")
+                                : one_line(steps_sentence(overview()))),
+                  1);
+  std::vector<std::string> ranges = overview().step_range_choices;
+  if (!step_range.empty() && std::ranges::count(ranges, step_range) == 0)
+    ranges.push_back(step_range);
+  if (!ranges.empty()) {
+    ranges.insert(ranges.begin(), "");
+    auto* choice = new Choice;
+    choice->setObjectName("step_range");
+    choice->setFixedWidth(280);
+    for (const std::string& range : ranges)
+      choice->addItem(range.empty() ? tr("Find steps automatically")
+                                    : tr("Step: %1").arg(one_line(range)));
+    choice->setCurrentIndex(
+        static_cast<int>(std::ranges::find(ranges, step_range) - ranges.begin()));
+    connect(choice, &QComboBox::activated, this, [this, ranges](int index) {
+      emit step_range_chosen(ranges[static_cast<std::size_t>(index)]);
+    });
+    line->addWidget(choice);
+  }
+  if (overview().steps.all.empty()) return;
+  const auto choose = [this](std::size_t step) {
+    emit step_chosen(run_, overview().steps.all[step].window);
+  };
+  if (overview().steps.all.size() > 1 && !overview().parts().empty())
+    card->addWidget(new StepChart({profile_, &overview()}, choose));
+  if (Grid kinds = step_kind_grid(overview()); !kinds.rows.empty())
+    add_table(card, "step_kinds", std::move(kinds));
+  add_table(card, "steps", step_grid(overview(), gpu), choose);
+}
+
+void OverviewPage::add_idle_time(QBoxLayout* parent) {
+  if (overview().gpus.empty()) return;
+  const GpuOverview& gpu = overview().gpus[overview().busiest_gpu];
+  const std::vector<Gap> gaps = gpu.gaps.largest(kTopRows, overview().focus.windows);
+  if (gaps.empty()) return;
+  add_table(add_card(parent, tr("LARGEST GAPS OF %1 IN %2")
+                                 .arg(one_line(gpu.name), qt(focus_title(overview())).toUpper())),
+            "gaps", gap_grid(*overview().run().timeline, gaps),
+            [this, gaps](std::size_t row) { emit gap_chosen(run_, gaps[row]); });
+}
+
+void OverviewPage::add_top_rows() {
+  const OpTable& table = overview().analysed->table;
+  QBoxLayout* pair = add_pair(own_);
+  const auto add = [&](const QString& title, const char* name,
+                       const std::vector<const OpRow*>& rows) {
+    if (rows.empty()) return;
+    add_table(add_card(pair, title + of_whole_run()), name, top_row_grid(table, rows),
+              [this, rows](std::size_t row) { emit row_chosen(*rows[row]); });
+  };
+  add(tr("TOP KERNELS AND COPIES"), "top_kernels", top_kernels(table, kTopRows));
+  add(tr("TOP OPS"), "top_ops", top_ops(table, kTopRows));
+}
+
+}  // namespace warpsight

@@ -1,0 +1,325 @@
+#include "views/pages/run/details_panel.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QScrollBar>
+#include <algorithm>
+
+#include "analysis/findings/host_gap_text.h"
+#include "analysis/gpu/gaps.h"
+#include "analysis/index/arguments.h"
+#include "analysis/index/gpu_activity.h"
+#include "analysis/index/track_names.h"
+#include "analysis/kernels/event_facts.h"
+#include "analysis/kernels/event_peers.h"
+#include "analysis/names/indented_name.h"
+#include "analysis/names/kernel_classes.h"
+#include "analysis/names/short_name.h"
+#include "analysis/run/notes.h"
+#include "base/units.h"
+#include "report/tables/kernel_grids.h"
+#include "report/tables/op_columns.h"
+#include "views/charts/histogram_chart.h"
+#include "views/common/code_box.h"
+#include "views/common/fact_grid.h"
+#include "views/common/large_work.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
+#include "views/common/widgets.h"
+
+namespace warpsight {
+namespace {
+
+constexpr std::size_t kMostShapes = 6;
+constexpr std::size_t kMostLinks = 8;
+
+std::vector<Attribute> facts_of_run(const AnalysedRun& analysed) {
+  const Totals& totals = analysed.totals;
+  std::vector<Attribute> facts;
+  for (const auto& [name, time] :
+       {std::pair("Wall time", totals.wall), std::pair("Step time", analysed.steps.mean),
+        std::pair("GPU time", totals.gpu_time), std::pair("GPU busy", totals.gpu_busy),
+        std::pair("Self CPU time", totals.cpu_self)}) {
+    if (time) facts.push_back({name, format_duration(*time)});
+  }
+  for (const auto& [name, kind] :
+       {std::pair("Kernels", Kind::Kernel), std::pair("Copies", Kind::Memcpy),
+        std::pair("Ops", Kind::Op), std::pair("CUDA calls", Kind::Api)}) {
+    if (totals.of(kind).count > 0) facts.push_back({name, format_count(*totals.of(kind).count)});
+  }
+  return facts;
+}
+
+}  // namespace
+
+DetailsPanel::DetailsPanel() : task_(new BackgroundTask(this)) {
+  QWidget* page = surface("panel");
+  QVBoxLayout* outer = column_layout(page, {14, 10, 14, 12});
+  content_ = sections_ = column_layout(nullptr, {}, 3);
+  outer->addLayout(content_);
+  outer->addStretch();
+  setWidget(page);
+  setWidgetResizable(true);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setMinimumWidth(260);
+}
+
+void DetailsPanel::begin(std::string_view title, std::string_view subtitle,
+                         std::string_view full_name) {
+  task_->cancel();
+  clear_layout(sections_);
+  verticalScrollBar()->setValue(0);
+  auto* heading = new LineLabel(one_line(title), "title");
+  heading->setObjectName("details_title");
+  content_->addWidget(heading);
+  QHBoxLayout* line = row_layout(nullptr, {}, 8);
+  line->addWidget(new LineLabel(one_line(subtitle), "quiet"));
+  content_->addLayout(line);
+  if (full_name.empty()) return;
+  auto* full = new CodeBox("details_full_name", 14);
+  full->set_code(indented_name(full_name, 40));
+  full->hide();
+  line->addWidget(button(
+      tr("full name ▸"), [full] { full->setVisible(full->isHidden()); }, "link"));
+  line->addStretch();
+  content_->addWidget(full);
+}
+
+void DetailsPanel::add_section(const QString& title) {
+  content_->addWidget(new LineLabel(title.toUpper(), "section"));
+}
+
+void DetailsPanel::add_facts(std::span<const Attribute> facts) {
+  content_->addLayout(fact_grid(facts));
+}
+
+void DetailsPanel::clear() {
+  begin({}, {});
+  launches_.reset();
+}
+
+void DetailsPanel::add_events(const Scene& scene, const QString& title,
+                              std::span<const EventId> events, bool as_chain) {
+  if (events.empty()) return;
+  add_section(title);
+  const std::size_t shown = std::min(events.size(), kMostLinks);
+  auto* more = events.size() > shown
+                   ? new LineLabel(tr("%1 more").arg(events.size() - shown), "quiet")
+                   : nullptr;
+  if (more != nullptr && as_chain) content_->addWidget(more);
+  int indent = 0;
+  for (const EventId event : as_chain ? events.last(shown) : events.first(shown)) {
+    QHBoxLayout* line = row_layout(nullptr, {indent, 0, 0, 0}, 6);
+    line->addWidget(link(one_line(scene.label(event)), viewport()->width() - 125 - indent,
+                         [this, event] { emit event_chosen(event); }));
+    line->addStretch();
+    line->addWidget(new LineLabel(qt(format_duration(scene.timeline().duration(event))), "quiet"));
+    content_->addLayout(line);
+    if (as_chain) indent += 8;
+  }
+  if (more != nullptr && !as_chain) content_->addWidget(more);
+}
+
+// It takes a pass over the run, so its sections come after the others.
+void DetailsPanel::find_peers(const Scene& scene, EventId event) {
+  if (scene.timeline().has_flag(event, kInstant | kUntimed)) return;
+  const RunPtr& run = scene.analysed().run;
+  if (!launches_ || launches_->run() != run) launches_ = std::make_shared<LazyLaunchIndex>(run);
+  start_unless_quick(
+      task_, scene.timeline().size() <= kFewEvents,
+      [this, launches = launches_, event, colour = scene.colour(event)](Progress& progress) {
+        return
+            [this, colour, found = share_large(peers_of(*launches, event, progress.stop_token()))] {
+              content_ = launch_place_;
+              if (found->launch) add_launch(*found);
+              content_ = spread_place_;
+              if (found->all.size() > 1) add_spread(found, colour);
+              content_ = sections_;
+            };
+      });
+}
+
+void DetailsPanel::add_launch(const EventPeers& peers) {
+  std::vector<Attribute> facts = use_of_gpu(*peers.launch);
+  // Most kernels have no rate, and the drill-down says why.
+  if (!peers.launch->flop_rate) facts.pop_back();
+  add_facts(facts);
+  QHBoxLayout* line = row_layout(nullptr, {0, 4, 0, 0}, 6);
+  line->addWidget(button(tr("Open drill-down"),
+                         [this, name = std::string(peers.run->timeline->name(peers.event))] {
+                           emit kernel_wanted(name);
+                         }));
+  if (const QString command = qt(peers.launch->ncu_command); !command.isEmpty()) {
+    QPushButton* copy =
+        button(tr("Copy ncu command"), [command] { QApplication::clipboard()->setText(command); });
+    copy->setToolTip(plain_tooltip(command + "\n\n" + qt(kNcuAdvice)));
+    line->addWidget(copy);
+  }
+  line->addStretch();
+  content_->addLayout(line);
+}
+
+void DetailsPanel::add_spread(const std::shared_ptr<const EventPeers>& peers, QRgb colour) {
+  const QString count = qt(format_count(std::ssize(peers->all)));
+  add_section(
+      (peers->launch ? tr("All %1 launches") : tr("All %1 events of this name")).arg(count));
+  auto* chart = new HistogramChart;
+  chart->show_histogram(peers->histogram, colour);
+  chart->mark(peers->histogram.bin_of(peers->run->timeline->duration(peers->event)));
+  connect(chart, &HistogramChart::bin_chosen, this,
+          [this, longest = peers->longest_in_bin](std::size_t bin) {
+            emit event_chosen(longest[bin]);
+          });
+  content_->addWidget(chart);
+  QHBoxLayout* line = row_layout(nullptr, {0, 4, 0, 0}, 6);
+  for (const auto& [title, target] :
+       {std::pair(tr("Previous"), peers->previous), std::pair(tr("Next"), peers->next),
+        std::pair(tr("Longest"), peers->longest)}) {
+    QPushButton* jump = button(title, [this, event = target] { emit event_chosen(event); });
+    jump->setEnabled(target != peers->event);
+    line->addWidget(jump);
+  }
+  line->addStretch();
+  content_->addLayout(line);
+  if (peers->shapes.size() < 2) return;
+  add_section(tr("By launch shape: calls, median"));
+  const auto columns = pick(variant_columns(), {"grid", "input_shapes", "gpu"});
+  for (const KernelVariant& shape :
+       std::span(peers->shapes).first(std::min(peers->shapes.size(), kMostShapes))) {
+    const auto known = std::ranges::find_if(
+        columns, [&](const auto& column) { return column.value(shape) != Cell(); });
+    line = row_layout(nullptr, {}, 6);
+    line->addWidget(link(one_line(format_cell(known->value(shape), Unit::Text)),
+                         viewport()->width() - 170,
+                         [this, event = shape.typical] { emit event_chosen(event); }));
+    line->addStretch();
+    line->addWidget(new LineLabel(qt(format_count(std::ssize(shape.events)) + " × " +
+                                     format_duration(*shape.durations.median)),
+                                  "quiet"));
+    content_->addLayout(line);
+  }
+  if (peers->shapes.size() > kMostShapes)
+    content_->addWidget(new LineLabel(
+        tr("%1 more in the drill-down").arg(peers->shapes.size() - kMostShapes), "quiet"));
+}
+
+void DetailsPanel::show_event(const Scene& scene, EventId event) {
+  const Timeline& timeline = scene.timeline();
+  const Kind kind = timeline.kind(event);
+  const EventFacts facts = facts_of(timeline, event);
+  const EventId op = op_around(timeline, event);
+  begin(scene.label(event),
+        kind == Kind::Kernel ? kernel_class(scene.label(event), timeline.name(event), kind,
+                                            op == kNoEvent ? "" : timeline.name(op))
+                             : kind_name(kind),
+        demangle(timeline.name(event)));
+  add_section(is_gpu_work(kind) ? tr("This launch") : tr("This event"));
+  add_facts(facts.main);
+  content_->addLayout(launch_place_ = column_layout(nullptr, {}, 3));
+  add_events(scene, is_gpu_work(kind) ? tr("Launched by") : tr("Inside"), facts.callers, true);
+  add_events(scene, tr("Launches"), scene.work_of(event), false);
+  std::vector<EventId> linked;
+  for (const Flow& flow : scene.flows_at(event))
+    linked.push_back(flow.from == event ? flow.to : flow.from);
+  add_events(scene, tr("Linked to"), linked, false);
+  content_->addLayout(spread_place_ = column_layout(nullptr, {}, 3));
+  if (!facts.arguments.empty()) {
+    add_section(tr("Arguments"));
+    add_facts(facts.arguments);
+  }
+  find_peers(scene, event);
+}
+
+void DetailsPanel::show_gap(const Scene& scene, const Gap& gap) {
+  const Timeline& timeline = scene.timeline();
+  begin("GPU idle for " + format_duration(gap.span.length()), cause_title(gap.cause));
+  content_->addSpacing(6);
+  content_->addWidget(paragraph(one_line(describe(timeline, gap))));
+  add_chain(scene, tr("Host work behind it"), host_work_behind(timeline, gap));
+  add_chain(scene, tr("Ended by"), gap.next);
+}
+
+void DetailsPanel::show_host_gap(const Scene& scene, const Overview& overview, const HostGap& gap) {
+  begin("No op for " + format_duration(gap.span.length()), "Gap of the host");
+  content_->addSpacing(6);
+  for (const std::string& fact : describe(overview, gap))
+    content_->addWidget(paragraph(one_line(fact)));
+  add_chain(scene, tr("Inside"), gap.around);
+  add_chain(scene, tr("Follows"), gap.before);
+  add_chain(scene, tr("Ended by"), gap.after);
+}
+
+void DetailsPanel::add_chain(const Scene& scene, const QString& title, EventId event) {
+  if (event == kNoEvent) return;
+  std::vector<EventId> chain = facts_of(scene.timeline(), event).callers;
+  chain.push_back(event);
+  add_events(scene, title, chain, true);
+}
+
+void DetailsPanel::show_row(const OpRow& row) {
+  begin(row.short_name, kind_name(row.kind), demangle(row.name));
+  std::vector<Attribute> facts;
+  for (const ColumnOf<OpRow>& column : op_columns({})) {
+    const Cell cell = column.value(row);
+    const std::string& key = column.heading.key;
+    if (cell != Cell() && !key.ends_with("name") && key != "kind")
+      facts.push_back({column.heading.title, format_cell(cell, column.heading.unit)});
+  }
+  facts.insert(facts.end(), row.attributes.begin(), row.attributes.end());
+  add_section(tr("This row"));
+  add_facts(facts);
+  if (row.kind != Kind::Kernel || !row.work.empty()) return;
+  content_->addSpacing(6);
+  content_->addWidget(
+      button(tr("Open drill-down"), [this, name = row.name] { emit kernel_wanted(name); }), 0,
+      Qt::AlignLeft);
+}
+
+void DetailsPanel::show_run(const AnalysedRun& analysed) {
+  const Run& run = *analysed.run;
+  begin(run.label, run.format);
+  if (launches_ && launches_->run() != analysed.run) launches_.reset();
+  if (const std::vector<Attribute> totals = facts_of_run(analysed); !totals.empty()) {
+    add_section(tr("Totals"));
+    add_facts(totals);
+  }
+  const std::vector<ProcessId> gpus =
+      run.timeline ? gpus_of(*run.timeline) : std::vector<ProcessId>();
+  if (!gpus.empty()) add_section(tr("Devices"));
+  for (const ProcessId id : std::span(gpus).first(std::min<std::size_t>(gpus.size(), 16))) {
+    const Process& gpu = run.timeline->processes[index_of(id)];
+    content_->addWidget(new LineLabel(one_line(gpu_name(gpu) + "  " + device_model(run, gpu))));
+  }
+  if (gpus.size() > 16)
+    content_->addWidget(new LineLabel(tr("and %1 more").arg(gpus.size() - 16), "quiet"));
+  if (const std::vector<Step>& all = analysed.steps.all; !all.empty()) {
+    std::vector<Attribute> steps;
+    for (const Step& step : std::span(all).first(std::min<std::size_t>(all.size(), 12))) {
+      steps.push_back({"Step " + std::to_string(step.number),
+                       format_duration(step.time()) +
+                           (step.is_slow()     ? ", slow"
+                            : step.is_steady() ? ""
+                                               : ", " + std::string(state_name(step.state)))});
+    }
+    add_section(steps.size() < all.size() ? tr("First of %1 steps").arg(all.size()) : tr("Steps"));
+    add_facts(steps);
+  }
+  if (!run.diagnostics.all().empty()) add_section(tr("Diagnostics"));
+  for (const Diagnostic& diagnostic : run.diagnostics.all()) {
+    // A kernel's name is one long word. Spaces of no width let it wrap.
+    QString text = qt(describe(diagnostic));
+    text.replace("::", QStringLiteral(u"::\u200B")).replace('<', QStringLiteral(u"<\u200B"));
+    content_->addWidget(paragraph(text));
+  }
+  if (!run.timeline) return;
+  add_section(tr("Getting around"));
+  add_facts(std::vector<Attribute>{{"Click", "Details, launch arrows"},
+                                   {"Click a gap", "What is known of it"},
+                                   {"Drag", "Select a range"},
+                                   {"W S, Ctrl+wheel", "Zoom"},
+                                   {"A D, Shift+drag", "Pan"},
+                                   {"F", "Focus the selection"},
+                                   {"?", "All keys"}});
+}
+
+}  // namespace warpsight

@@ -1,0 +1,250 @@
+#include "views/pages/run/run_page.h"
+
+#include <QScopedValueRollback>
+#include <QSplitter>
+#include <algorithm>
+
+#include "analysis/host/host_gap.h"
+#include "views/common/widgets.h"
+#include "views/pages/run/details_panel.h"
+#include "views/pages/run/summary_view.h"
+#include "views/tables/op_table_panel.h"
+#include "views/timeline/timeline_view.h"
+
+namespace warpsight {
+
+RunPage::RunPage(Renderer renderer)
+    : timeline_(new TimelineView(renderer)),
+      table_(new OpTablePanel),
+      details_(new DetailsPanel),
+      summary_(new QWidget),
+      stack_(new QSplitter(Qt::Vertical)) {
+  auto* upper = new QWidget;
+  QVBoxLayout* either = column_layout(upper);
+  either->addWidget(timeline_);
+  either->addWidget(summary_);
+  column_layout(summary_);
+  stack_->addWidget(upper);
+  stack_->addWidget(table_);
+  auto* columns = new QSplitter;
+  columns->addWidget(stack_);
+  columns->addWidget(details_);
+  columns->setStretchFactor(0, 1);
+  columns->setSizes({1000, 350});
+  for (QSplitter* splitter : {stack_, columns}) splitter->setHandleWidth(1);
+  column_layout(this)->addWidget(columns);
+  setFocusProxy(timeline_);
+
+  connect(stack_, &QSplitter::splitterMoved, this, [this] { user_moved_splitter_ = true; });
+  connect(timeline_, &TimelineView::selection_changed, this, &RunPage::follow_timeline);
+  connect(timeline_, &TimelineView::range_changed, this, &RunPage::follow_range);
+  connect(timeline_, &TimelineView::gpu_clicked, this, &RunPage::explain_idle);
+  connect(timeline_, &TimelineView::host_clicked, this, &RunPage::explain_host_gap);
+  connect(table_, &OpTablePanel::range_dismissed, timeline_, &TimelineView::clear_range);
+  connect(table_, &OpTablePanel::events_chosen, this, &RunPage::follow_table);
+  connect(table_, &OpTablePanel::row_chosen, details_, &DetailsPanel::show_row);
+  connect(table_, &OpTablePanel::step_chosen, this, [this](Interval span) {
+    timeline_->mark_time(pane_, span);
+    timeline_->frame_time(pane_, span);
+  });
+  connect(table_, &OpTablePanel::height_wish_changed, this, &RunPage::share_height);
+  connect(table_, &OpTablePanel::kernel_activated, this, &RunPage::kernel_wanted);
+  connect(details_, &DetailsPanel::kernel_wanted, this, &RunPage::kernel_wanted);
+  connect(details_, &DetailsPanel::event_chosen, this, &RunPage::reveal);
+}
+
+void RunPage::show_run(const OpenRun& run) {
+  if (run.analysed == run_.analysed) return;
+  const std::optional<std::size_t> rank = shows_job_ ? place_in_profile(run) : std::nullopt;
+  if (rank) {
+    timeline_->select(std::nullopt);
+    return follow_pane(*rank);
+  }
+  run_ = run;
+  pane_ = 0;
+  shows_job_ = false;
+  clear_layout(summary_->layout());
+  run.scene ? timeline_->show_run(run.scene) : timeline_->clear();
+  timeline_->setVisible(run.scene != nullptr);
+  summary_->setVisible(run.scene == nullptr);
+  table_->show_run(run.analysed);
+  if (!run.analysed) return details_->clear();
+  offer_steps();
+  if (!run.scene) summary_->layout()->addWidget(make_summary_view(*run.analysed));
+  details_->show_run(*run.analysed);
+  show_found_steps();
+  share_height();
+}
+
+std::optional<std::size_t> RunPage::place_in_profile(const OpenRun& run) const {
+  const auto found = std::ranges::find(profile_runs_, run.analysed, &OpenRun::analysed);
+  if (found == profile_runs_.end()) return std::nullopt;
+  return static_cast<std::size_t>(found - profile_runs_.begin());
+}
+
+void RunPage::use_overview(std::shared_ptr<const ProfileOverview> profile,
+                           std::vector<OpenRun> runs) {
+  if (profile == profile_) return;
+  profile_ = std::move(profile);
+  profile_runs_ = std::move(runs);
+  if (std::exchange(shows_job_, false)) show_run(std::exchange(run_, {}));
+  offer_steps();
+  if (profile_ && profile_->alignment.job) show_job();
+  show_found_steps();
+}
+
+void RunPage::show_found_steps() {
+  for (std::size_t i = 0; profile_ && i < profile_runs_.size(); ++i) {
+    if (profile_runs_[i].scene)
+      timeline_->use_steps(*profile_runs_[i].scene, {profile_, &profile_->runs[i].steps});
+  }
+}
+
+void RunPage::show_job() {
+  std::vector<ScenePtr> ranks;
+  ranks.reserve(profile_runs_.size());
+  for (const OpenRun& run : profile_runs_) ranks.push_back(run.scene);
+  clear_selection();
+  timeline_->show_job(ranks, *profile_->alignment.job);
+  shows_job_ = true;
+  pane_ = *place_in_profile(run_);
+  timeline_->set_main_pane(pane_);
+  share_height();
+}
+
+// The overview has the steps of the range that the user chose.
+void RunPage::offer_steps() {
+  if (const std::optional<std::size_t> place = place_in_profile(run_))
+    table_->offer_steps(profile_->runs[*place].steps);
+}
+
+// The table and the details are of one rank at a time.
+void RunPage::follow_pane(std::size_t pane) {
+  if (pane == pane_) return;
+  timeline_->highlight(pane_, {});
+  pane_ = pane;
+  timeline_->set_main_pane(pane);
+  run_ = profile_runs_[pane];
+  table_->show_run(run_.analysed);
+  details_->show_run(*run_.analysed);
+  offer_steps();
+  follow_range();
+  emit rank_chosen(run_.analysed);
+}
+
+std::optional<Interval> RunPage::range_in_run() const {
+  const TimelineState& state = timeline_->state();
+  if (!state.range) return std::nullopt;
+  const Nanos offset = state.panes[pane_].offset;
+  return Interval{state.range->begin + offset, state.range->end + offset};
+}
+
+void RunPage::follow_range() {
+  table_->set_range(range_in_run());
+}
+
+void RunPage::explain_idle(std::size_t pane, ProcessId gpu, Nanos time) {
+  follow_pane(pane);
+  const std::optional<std::size_t> place = place_in_profile(run_);
+  if (!place) return;
+  for (const GpuOverview& each : profile_->runs[*place].gpus) {
+    if (each.process != gpu) continue;
+    if (const std::optional<Gap> gap = each.gaps.at_time(time)) show_gap(*gap);
+  }
+}
+
+void RunPage::explain_host_gap(std::size_t pane, ThreadId thread, Nanos time) {
+  follow_pane(pane);
+  const std::optional<std::size_t> place = place_in_profile(run_);
+  const std::optional<HostGap> gap = host_gap_at(run_.scene->timeline(), thread, time);
+  if (!place || !gap) return;
+  timeline_->mark_time(pane_, gap->span);
+  details_->show_host_gap(*run_.scene, profile_->runs[*place], *gap);
+}
+
+void RunPage::show_gap(const Gap& gap) {
+  const EventId behind = host_work_behind(run_.scene->timeline(), gap);
+  timeline_->select(behind == kNoEvent ? std::nullopt : std::optional(Pick{pane_, behind}));
+  timeline_->mark_time(pane_, gap.span);
+  details_->show_gap(*run_.scene, gap);
+}
+
+void RunPage::go_to_event(EventId event, Interval around) {
+  timeline_->clear_range();
+  timeline_->scroll_to({pane_, event});
+  timeline_->select(Pick{pane_, event});
+  timeline_->mark_time(pane_, around);
+  timeline_->frame_time(pane_, around);
+}
+
+void RunPage::reveal(EventId event) {
+  timeline_->reveal({pane_, event});
+}
+
+void RunPage::go_to_gap(const Gap& gap) {
+  gap.next == kNoEvent ? go_to_time(gap.span) : go_to_event(gap.next, gap.span);
+  show_gap(gap);
+  if (const std::optional<Pick> behind = timeline_->state().selected) timeline_->scroll_to(*behind);
+}
+
+void RunPage::go_to_time(Interval time) {
+  clear_selection();
+  timeline_->mark_time(pane_, time);
+  timeline_->frame_time(pane_, time);
+}
+
+void RunPage::go_to_row(const OpRow& row) {
+  table_->choose(row);
+}
+
+void RunPage::resizeEvent(QResizeEvent* /*event*/) {
+  share_height();
+}
+
+// The timeline gets the height that its tracks need, as far as the table can spare it.
+void RunPage::share_height() {
+  if (user_moved_splitter_) return;
+  const int upper = run_.scene ? std::clamp(timeline_->full_height() + 2, height() / 4,
+                                            height() * (table_->wants_height() ? 40 : 66) / 100)
+                               : height() * 42 / 100;
+  stack_->setSizes({upper, height() - upper - 1});
+}
+
+void RunPage::clear_selection() {
+  if (!run_.analysed) return;
+  timeline_->clear_range();
+  timeline_->select(std::nullopt);
+}
+
+void RunPage::follow_timeline() {
+  const std::optional<Pick> pick = timeline_->state().selected;
+  if (pick) follow_pane(pick->pane);
+  pick ? details_->show_event(*run_.scene, pick->event) : details_->show_run(*run_.analysed);
+  if (table_leads_) return;
+  timeline_->highlight(pane_, {});
+  pick ? table_->mark(run_.scene->timeline().name(pick->event),
+                      run_.scene->timeline().kind(pick->event), pick->event)
+       : table_->clear_mark();
+}
+
+void RunPage::follow_table(const std::vector<EventId>& events) {
+  const QScopedValueRollback leading(table_leads_, true);
+  timeline_->highlight(pane_, events);
+  if (events.empty()) return;
+
+  // The view stays where it is if it holds one of them. The longest is the likeliest to matter.
+  const Timeline& timeline = run_.scene->timeline();
+  const TimelineState& state = timeline_->state();
+  const Nanos offset = state.panes[pane_].offset;
+  const auto is_in_view = [&](EventId event) {
+    return static_cast<double>(timeline.end(event) - offset) >= state.begin &&
+           static_cast<double>(timeline.start(event) - offset) <= state.begin + state.span;
+  };
+  const Pick best{pane_, *std::ranges::max_element(events, {}, [&](EventId event) {
+                    return std::pair(is_in_view(event), timeline.duration(event));
+                  })};
+  timeline_->scroll_to(best);
+  is_in_view(best.event) ? timeline_->select(best) : timeline_->reveal(best);
+}
+
+}  // namespace warpsight

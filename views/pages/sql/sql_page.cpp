@@ -1,0 +1,165 @@
+#include "views/pages/sql/sql_page.h"
+
+#include <QPlainTextEdit>
+#include <QShortcut>
+#include <QSplitter>
+
+#include "views/common/code_box.h"
+#include "views/common/theme.h"
+#include "views/common/widgets.h"
+#include "views/tables/table_view.h"
+
+namespace warpsight {
+namespace {
+
+TableData list_of(const char* title, const std::vector<std::string>& names) {
+  Grid grid{{{"name", title}}};
+  for (const std::string& name : names) grid.rows.push_back({name});
+  return table_data(std::move(grid));
+}
+
+}  // namespace
+
+SqlPage::SqlPage(const std::vector<Example>& examples)
+    : schema_(new TableView),
+      editor_(new QPlainTextEdit),
+      cancel_(button(tr("Cancel"), [this] { emit cancel_wanted(); })),
+      status_(paragraph({}, "quiet")),
+      result_(new TableView),
+      menu_(new TableMenu(this, [this] { return snapshot(); })) {
+  schema_->setObjectName("sql_schema");
+  schema_->setExpandsOnDoubleClick(false);
+  schema_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  result_->setObjectName("sql_result");
+  menu_->attach_to(result_);
+  auto* rows = new QSplitter(Qt::Vertical);
+  rows->addWidget(make_editor(examples));
+  rows->addWidget(result_);
+  rows->setStretchFactor(1, 1);
+  rows->setSizes({220, 480});
+  auto* columns = new QSplitter;
+  columns->addWidget(schema_);
+  columns->addWidget(rows);
+  columns->setStretchFactor(1, 1);
+  columns->setSizes({220, 1000});
+  for (QSplitter* splitter : {rows, columns}) splitter->setHandleWidth(1);
+  column_layout(this)->addWidget(columns);
+  setFocusProxy(editor_);
+  set_status(
+      tr("SQLite, read-only, on all open runs. Double-click a view or a column to insert it."),
+      "quiet", false);
+
+  connect(schema_, &TableView::activated, this, [this](const QModelIndex& index) {
+    editor_->insertPlainText(index.data().toString());
+    editor_->setFocus();
+  });
+  connect(result_, &TableView::activated, this, [this](const QModelIndex& index) {
+    if (!result_->is_replacing())
+      emit cell_activated(result_->table().row_at(index).row,
+                          static_cast<std::size_t>(index.column()));
+  });
+  connect(editor_, &QPlainTextEdit::textChanged, this, [this] { editor_->setExtraSelections({}); });
+  for (const char* keys : {"Ctrl+Return", "Ctrl+Enter"})
+    connect(new QShortcut(QKeySequence(keys), this), &QShortcut::activated, this, &SqlPage::run);
+}
+
+void SqlPage::suggest(const QString& query) {
+  if (editor_->toPlainText() == suggested_ && query != suggested_)
+    editor_->setPlainText(suggested_ = query);
+}
+
+QWidget* SqlPage::make_editor(const std::vector<Example>& examples) {
+  editor_->setObjectName("sql_editor");
+  editor_->setAccessibleName(tr("SQL query"));
+  editor_->setFont(code_font());
+  editor_->setFrameShape(QFrame::NoFrame);
+  editor_->setTabChangesFocus(true);
+  editor_->document()->setDocumentMargin(10);
+  suggest(examples.front().query);
+  auto* choice = new Choice;
+  choice->setObjectName("sql_examples");
+  choice->addItem(tr("Examples"));
+  for (const Example& example : examples) choice->addItem(example.title, example.query);
+  connect(choice, &QComboBox::activated, this, [this, choice](int index) {
+    if (index == 0) return;
+    // As an edit, so that Undo brings the user's query back.
+    editor_->selectAll();
+    editor_->insertPlainText(choice->itemData(index).toString());
+    choice->setCurrentIndex(0);
+    run();
+  });
+  status_->setObjectName("sql_status");
+  QWidget* bar = surface("panel");
+  QHBoxLayout* controls = row_layout(bar, {10, 6, 10, 6}, 6);
+  controls->addWidget(button(
+      tr("Run   Ctrl+Enter"), [this] { run(); }, "primary"));
+  controls->addWidget(cancel_);
+  controls->addWidget(choice);
+  controls->addSpacing(6);
+  controls->addWidget(status_, 1);
+  controls->addWidget(menu_->make_button());
+  auto* upper = new QWidget;
+  QVBoxLayout* stacked = column_layout(upper);
+  stacked->addWidget(editor_, 1);
+  stacked->addWidget(bar);
+  return upper;
+}
+
+void SqlPage::show_schema(std::vector<View> views) {
+  std::vector<std::string> names;
+  names.reserve(views.size());
+  for (const View& view : views) names.push_back(view.name);
+  TableData content = list_of("Views", names);
+  content.has_children = [](std::size_t /*row*/) { return true; };
+  content.children = [views = std::move(views)](std::size_t row) {
+    return list_of("", views[row].columns);
+  };
+  schema_->show_data(std::move(content), {});
+}
+
+void SqlPage::run() {
+  asked_ = editor_->toPlainText();
+  editor_->setExtraSelections({});
+  emit query_wanted(asked_.toStdString());
+}
+
+void SqlPage::set_status(const QString& text, const char* look, bool is_running) {
+  status_->setText(text.left(500));
+  set_look(status_, look);
+  cancel_->setEnabled(is_running);
+}
+
+void SqlPage::show_progress(const QString& stage) {
+  set_status(stage, "quiet", true);
+}
+
+void SqlPage::show_note(const QString& note) {
+  set_status(note, "quiet", false);
+}
+
+void SqlPage::show_result(TableData rows, const QString& status) {
+  result_->set_empty_text(rows.headings.empty() ? "" : tr("The query gave no rows."));
+  result_->forget_sort();
+  result_->show_data(std::move(rows), {});
+  show_note(status);
+}
+
+void SqlPage::show_error(const QString& message, std::optional<std::size_t> offset) {
+  show_result({}, {});
+  set_status(message, "slower", false);
+  if (!offset || editor_->toPlainText() != asked_) return;
+  QTextEdit::ExtraSelection mistake{editor_->textCursor()};
+  mistake.cursor.setPosition(static_cast<int>(
+      QString::fromUtf8(asked_.toUtf8().left(static_cast<qsizetype>(*offset))).size()));
+  editor_->setTextCursor(mistake.cursor);
+  if (!mistake.cursor.movePosition(QTextCursor::EndOfWord, QTextCursor::KeepAnchor))
+    mistake.cursor.movePosition(QTextCursor::NextCharacter, QTextCursor::KeepAnchor);
+  mistake.format.setBackground(QColor::fromRgba(with_alpha(theme().slower, 110)));
+  editor_->setExtraSelections({mistake});
+}
+
+TableSnapshot SqlPage::snapshot() const {
+  return snapshot_of(*result_);
+}
+
+}  // namespace warpsight
