@@ -4,46 +4,11 @@
 #include <QPalette>
 #include <QStyleFactory>
 #include <QStyleHints>
-#include <array>
-
-#include "analysis/index/gpu_activity.h"
-#include "base/text.h"
 
 namespace warpsight {
 namespace {
 
-constexpr Theme kDark = {.is_dark = true,
-                         .canvas = 0xff1b1e24,
-                         .panel = 0xff22262e,
-                         .raised = 0xff303642,
-                         .line = 0xff343a46,
-                         .text = 0xffdfe3ea,
-                         .quiet = 0xff939cab,
-                         .accent = 0xff3b70ba,
-                         .selection = 0xff2a4671,
-                         .link = 0xff8ab4f0,
-                         .faster = 0xff5cc6ee,
-                         .slower = 0xfff5a05a,
-                         .warning_fill = 0xff3a3122,
-                         .gpu = 0xff56b894,
-                         .host = 0xff6a9bdc};
-constexpr Theme kLight = {.is_dark = false,
-                          .canvas = 0xffffffff,
-                          .panel = 0xfff3f4f7,
-                          .raised = 0xffe2e5eb,
-                          .line = 0xffd5d9e0,
-                          .text = 0xff1c212a,
-                          .quiet = 0xff5f6878,
-                          .accent = 0xff2f66b5,
-                          .selection = 0xffcfe0f8,
-                          .link = 0xff2159ad,
-                          .faster = 0xff0a72a8,
-                          .slower = 0xffb4540a,
-                          .warning_fill = 0xfffdf1dc,
-                          .gpu = 0xff3aa57d,
-                          .host = 0xff5b8fd6};
-
-const Theme* current = &kDark;
+bool theme_is_dark = true;
 
 // A widget chooses its look with the property "look".
 constexpr const char* kStyleSheet = R"css(
@@ -115,17 +80,10 @@ QPalette palette_of(const Theme& colours) {
   return palette;
 }
 
-template <std::size_t Count>
-QRgb shade(const std::array<QRgb, Count>& shades, std::string_view name) {
-  std::size_t hash = 0;
-  for (const char c : name.substr(0, 200)) hash = hash * 31 + static_cast<unsigned char>(c);
-  return shades[hash % Count];
-}
-
 }  // namespace
 
 const Theme& theme() {
-  return *current;
+  return palette_for(theme_is_dark);
 }
 
 void apply_theme(bool dark) {
@@ -134,7 +92,7 @@ void apply_theme(bool dark) {
 }
 
 void apply_colours(bool dark) {
-  current = dark ? &kDark : &kLight;
+  theme_is_dark = dark;
   if (qApp->styleSheet().isEmpty()) QApplication::setStyle(QStyleFactory::create("Fusion"));
   QApplication::setPalette(palette_of(theme()));
 }
@@ -160,36 +118,6 @@ bool desktop_prefers_dark() {
   static const bool was_dark = qEnvironmentVariableIsEmpty("XDG_CURRENT_DESKTOP") ||
                                QApplication::palette().window().color().lightness() < 128;
   return was_dark;
-}
-
-QRgb event_colour(Kind kind, std::string_view name) {
-  constexpr QRgb kWaiting = 0xffdd8a62;
-  switch (kind) {
-    case Kind::Kernel:
-      return is_collective(name)
-                 ? 0xffbb86e6
-                 : shade(std::array<QRgb, 4>{0xff56b894, 0xff8cc77a, 0xff6cc08b, 0xff4fb7a6}, name);
-    case Kind::Memcpy:
-    case Kind::Memset:
-      return 0xffe3b04f;
-    case Kind::Api:
-      return contains(name, "Synchronize") ? kWaiting : 0xff8fb7d9;
-    case Kind::Sync:
-      return kWaiting;
-    case Kind::Range:
-    case Kind::GpuRange:
-      return shade(std::array<QRgb, 2>{0xff4d5a72, 0xff56657f}, name);
-    case Kind::Python:
-      return shade(std::array<QRgb, 3>{0xff8d9ab8, 0xff9aa5bf, 0xff8492ad}, name);
-    case Kind::Overhead:
-      return 0xffa39a94;
-    default:
-      return shade(std::array<QRgb, 4>{0xff6a9bdc, 0xff5f8fdb, 0xff76a9dc, 0xff5c94cf}, name);
-  }
-}
-
-QRgb text_colour_on(QRgb fill) {
-  return qGray(fill) > 120 ? 0xff10141a : 0xffeef1f6;
 }
 
 }  // namespace warpsight
