@@ -6,7 +6,7 @@
 #include "analysis/compare/change.h"
 #include "analysis/run/analysed_run.h"
 
-// Before against after. docs/comparing.md explains the rules.
+// Before against after. docs/reference/comparing.md explains the rules.
 namespace warpsight {
 
 class Matching;

@@ -11,7 +11,7 @@
 #include "analysis/steps/focus.h"
 #include "analysis/tables/class_times.h"
 
-// Where the time of one run goes. docs/overview.md defines the figures.
+// Where the time of one run goes. docs/reference/overview.md defines the figures.
 namespace warpsight {
 
 struct GpuOverview {

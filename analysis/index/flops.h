@@ -10,7 +10,7 @@
 namespace warpsight {
 
 // Counts the floating-point operations of matrix products, convolutions and attention from their
-// input shapes. docs/kernels.md has the formulas.
+// input shapes. docs/reference/kernels.md has the formulas.
 class FlopCounter {
  public:
   explicit FlopCounter(const Timeline& timeline);

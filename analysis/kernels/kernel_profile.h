@@ -11,7 +11,7 @@
 #include "analysis/tables/op_table.h"
 #include "base/statistics.h"
 
-// All that a run says about one kernel. docs/kernels.md defines the figures.
+// All that a run says about one kernel. docs/reference/kernels.md defines the figures.
 namespace warpsight {
 
 // Some of a kernel's launches.

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-// The user's own rules for kernel classes. docs/classes.md gives their form.
+// The user's own rules for kernel classes. docs/reference/classes.md gives their form.
 namespace warpsight {
 
 // Replaces the rules of the whole process with those of `text`, which is UTF-8. Call it before any

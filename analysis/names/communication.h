@@ -4,7 +4,7 @@
 
 #include "storage/model/kind.h"
 
-// Which names stand for communication between processes. docs/classes.md lists them.
+// Which names stand for communication between processes. docs/reference/classes.md lists them.
 namespace warpsight {
 
 // Whether a kernel is communication, by the user's rules or else by ours. It needs the full name,

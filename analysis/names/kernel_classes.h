@@ -8,7 +8,7 @@
 
 #include "storage/model/kind.h"
 
-// What GPU work is for. docs/classes.md gives the rules.
+// What GPU work is for. docs/reference/classes.md gives the rules.
 namespace warpsight {
 
 inline constexpr std::string_view kAttention = "Attention";

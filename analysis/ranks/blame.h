@@ -5,7 +5,7 @@
 
 #include "analysis/ranks/job.h"
 
-// Which rank the others lose their time to. docs/ranks.md gives the rules.
+// Which rank the others lose their time to. docs/reference/ranks.md gives the rules.
 namespace warpsight {
 
 // One rank's wait in one collective, less what it spent waiting in another at the same time.

@@ -6,8 +6,8 @@
 
 #include "storage/model/run.h"
 
-// The traces of one distributed job, on one clock, with who waited for whom. docs/ranks.md defines
-// the figures.
+// The traces of one distributed job, on one clock, with who waited for whom.
+// docs/reference/ranks.md defines the figures.
 namespace warpsight {
 
 // Or a send with its receive.

@@ -8,7 +8,7 @@
 
 namespace warpsight {
 
-// The headline figures of a run. docs/numbers.md defines them.
+// The headline figures of a run. docs/reference/numbers.md defines them.
 struct Totals {
   struct OfKind {
     std::optional<std::int64_t> count = 0;

@@ -10,7 +10,8 @@
 #include "analysis/names/step_marks.h"
 #include "storage/model/run.h"
 
-// The steps of a run and their times, for every command and page. docs/steps.md has the rules.
+// The steps of a run and their times, for every command and page. docs/reference/steps.md has the
+// rules.
 namespace warpsight {
 
 struct HostActivity;

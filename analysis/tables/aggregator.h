@@ -4,7 +4,7 @@
 
 namespace warpsight {
 
-// Sums a timeline into rows by the rules in docs/numbers.md, the largest first.
+// Sums a timeline into rows by the rules in docs/reference/numbers.md, the largest first.
 std::vector<OpRow> aggregate(const Timeline& timeline, const TableSpec& spec,
                              const std::stop_token& stop);
 

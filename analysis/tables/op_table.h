@@ -12,8 +12,8 @@
 
 namespace warpsight {
 
-// A printed row and a row computed from a trace are the same thing. docs/numbers.md defines the
-// figures.
+// A printed row and a row computed from a trace are the same thing. docs/reference/numbers.md
+// defines the figures.
 struct OpRow : SummaryRow {
   // GPU work that this op or range launched itself, by name, or the kernels of a class.
   struct Work {

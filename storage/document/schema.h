@@ -5,7 +5,7 @@
 
 #include "storage/model/summary.h"
 
-// The layout of a .warpsight file. docs/file-format.md describes it for users.
+// The layout of a .warpsight file. docs/reference/file-format.md describes it for users.
 namespace warpsight::db {
 
 inline constexpr std::int32_t kApplicationId = 0x57525053;  // "WRPS"

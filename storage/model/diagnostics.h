@@ -8,7 +8,7 @@
 
 namespace warpsight {
 
-// What can be wrong with an input. docs/inputs.md says what they mean to the user.
+// What can be wrong with an input. docs/reference/inputs.md says what they mean to the user.
 enum class DiagnosticCode : std::uint8_t {
   Repaired,
   Truncated,

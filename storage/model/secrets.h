@@ -6,7 +6,8 @@
 
 #include "storage/model/run.h"
 
-// Keeps passwords, tokens and keys out of files and messages. docs/recording.md has the rules.
+// Keeps passwords, tokens and keys out of files and messages. docs/reference/recording.md has the
+// rules.
 namespace warpsight {
 
 struct SpilledRun;

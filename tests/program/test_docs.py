@@ -13,7 +13,7 @@ from pathlib import Path
 
 from program import AFTER, BEFORE, FIXTURES, HEAT, ROOT, WARPSIGHT, ProgramTest, write_ranks
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 OURS = re.compile(r"(\w+=\S* )*(warpsight|warpsight-gui|sqlite3) ")
 # What the examples record. Each stands in for the reader's own program.
 PROGRAMS = ["python", "torchrun"]

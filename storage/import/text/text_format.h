@@ -5,7 +5,7 @@
 namespace warpsight {
 
 // Takes whatever the formats before it leave, and searches it for the tables of all known tools.
-// docs/text-inputs.md describes what is read, and how the folders here share the work.
+// docs/reference/text-inputs.md describes what is read, and docs/internals.md the folders here.
 Format text_format();
 
 }  // namespace warpsight

@@ -30,7 +30,7 @@ struct Figures {
   bool operator==(const Figures&) const = default;
 };
 
-// docs/numbers.md, read literally and with no regard for speed.
+// docs/reference/numbers.md, read literally and with no regard for speed.
 std::map<std::string, Figures> brute_force(const Timeline& timeline, const TimeWindow& window) {
   const auto merges = [&](EventId event) {
     const EventId parent = timeline.parent(event);
