@@ -1,0 +1,149 @@
+#include "analysis/names/shorten.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace warpsight {
+namespace {
+
+constexpr std::string_view kGap = "…";
+
+bool in_range(char c, char first, char last) {
+  return c >= first && c <= last;
+}
+
+bool is_word_byte(char c) {
+  return in_range(c, 'a', 'z') || in_range(c, 'A', 'Z') || in_range(c, '0', '9') ||
+         static_cast<unsigned char>(c) >= 0x80;
+}
+
+bool is_inside_character(std::string_view text, std::size_t at) {
+  return at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80;
+}
+
+// Whether a word goes on at `at`. It ends at a capital of camelCase, but not at a decimal point.
+bool word_continues(std::string_view text, std::size_t at) {
+  const char next = at + 1 < text.size() ? text[at + 1] : ' ';
+  if (text[at] == '.' || text[at] == ',')
+    return in_range(text[at - 1], '0', '9') && in_range(next, '0', '9');
+  return is_word_byte(text[at]) && !(in_range(text[at], 'A', 'Z') && in_range(next, 'a', 'z'));
+}
+
+// The length of the first qualifier, or 0. "Rank 3: " is none, since its number tells things apart.
+std::size_t qualifier_length(std::string_view label) {
+  const std::size_t colon = label.find_first_of(":<[");
+  if (colon == 0 || colon == std::string_view::npos || colon + 2 >= label.size()) return 0;
+  const std::string_view mark = label.substr(colon, 2);
+  return mark == "::" || (mark == ": " && !in_range(label[colon - 1], '0', '9')) ? colon + 2 : 0;
+}
+
+// A label as words, of which more are kept for as long as they fit.
+class KeptWords {
+ public:
+  KeptWords(std::string_view label, bool is_whole, double width, const MeasureText& measure)
+      : label_(label), is_whole_(is_whole), width_(width), measure_(measure) {
+    words_.reserve(16);
+    for (std::size_t at = 0; at < label.size();) {
+      const std::size_t begin = at++;
+      if (!is_word_byte(label[begin])) continue;
+      while (at < label.size() && word_continues(label, at)) ++at;
+      words_.push_back({begin, at});
+    }
+  }
+
+  std::size_t size() const { return words_.size(); }
+
+  // Longer numbers are addresses and ids, which tell a reader nothing.
+  bool is_short_number(std::size_t word) const {
+    const std::string_view text =
+        label_.substr(words_[word].begin, words_[word].end - words_[word].begin);
+    return text.size() <= 4 &&
+           std::ranges::all_of(text, [](char c) { return in_range(c, '0', '9'); });
+  }
+
+  // Returns whether the word fits beside those kept so far.
+  bool keep(std::size_t word) {
+    if (words_[word].is_kept) return true;
+    words_[word].is_kept = true;
+    return words_[word].is_kept = measure_(text()) <= width_;
+  }
+
+  bool has_name() const {
+    for (std::size_t i = 0; i < size(); ++i) {
+      if (words_[i].is_kept && !is_short_number(i)) return true;
+    }
+    return false;
+  }
+
+  const std::string& text() {
+    text_.clear();
+    for (std::size_t first = 0, last = 0; first < size(); first = ++last) {
+      const bool is_kept = words_[first].is_kept;
+      while (last + 1 < size() && words_[last + 1].is_kept == is_kept) ++last;
+      const std::size_t begin = first == 0 ? 0 : words_[first].begin;
+      const bool is_end = last + 1 == size();
+      const std::size_t end = is_end && is_whole_ ? label_.size() : words_[last].end;
+      if (is_kept) text_ += label_.substr(begin, end - begin);
+      if (!is_kept || (is_end && !is_whole_)) text_ += kGap;
+    }
+    return text_;
+  }
+
+  // The first word, or as much of it as fits. Fewer than three letters of it would say nothing.
+  std::string first_word() {
+    const std::size_t whole = words_.empty() ? label_.size() : words_[0].end;
+    for (std::size_t end = whole; end > 0 && (end == whole || end >= 3); --end) {
+      if (is_inside_character(label_, end)) continue;
+      if (measure_(text_.assign(label_, 0, end).append(kGap)) <= width_) return text_;
+    }
+    return {};
+  }
+
+ private:
+  struct Word {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    bool is_kept = false;
+  };
+
+  std::string_view label_;
+  bool is_whole_;
+  double width_;
+  const MeasureText& measure_;
+  std::vector<Word> words_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string shorten(std::string_view label, double width, const MeasureText& measure) {
+  // No screen has room for more, and a name from a profile can be megabytes long.
+  std::size_t most_bytes = 600;
+  while (most_bytes > 0 && is_inside_character(label, most_bytes)) --most_bytes;
+  const bool is_whole = label.size() <= most_bytes;
+  label = label.substr(0, most_bytes);
+  for (std::size_t qualifier = 1; qualifier > 0; label.remove_prefix(qualifier)) {
+    if (is_whole && measure(label) <= width) return std::string(label);
+    qualifier = qualifier_length(label);
+  }
+
+  KeptWords words(label, is_whole, width, measure);
+  if (words.size() == 0) return words.first_word();
+  bool has_number = false;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (!words.is_short_number(i)) continue;
+    if (!words.keep(i)) break;
+    has_number = true;
+  }
+  bool head_grows = words.keep(0);
+  if (!head_grows && !has_number) return words.first_word();
+  const bool is_phrase = label.find(' ') < label.find_first_of("<(", 1);
+  bool tail_grows = is_whole && (!is_phrase || !head_grows);
+  for (std::size_t i = 1; i < words.size() && (head_grows || tail_grows); ++i) {
+    tail_grows = tail_grows && words.keep(words.size() - i);
+    head_grows = head_grows && words.keep(i);
+  }
+  return words.has_name() ? words.text() : words.first_word();
+}
+
+}  // namespace warpsight
