@@ -5,7 +5,7 @@ set(share "${CMAKE_INSTALL_DATADIR}")
 set(docs "${share}/doc/warpsight")
 
 install(TARGETS warpsight)
-install(FILES README.md LICENSE DESTINATION "${docs}")
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${docs}")
 install(FILES LICENSE DESTINATION "${docs}" RENAME copyright)
 install(DIRECTORY docs DESTINATION "${docs}")
 install(DIRECTORY resources/samples DESTINATION "${share}/warpsight")

@@ -1,10 +1,12 @@
-"""Runs each command of Warpsight that the README and the manual show, and follows their links."""
+"""Runs the commands that the README and the manual show, checks what they print, and follows
+the links."""
 
 import gzip
 import re
 import shlex
 import shutil
 import sqlite3
+import sys
 import unittest
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,15 +15,34 @@ from pathlib import Path
 
 from program import AFTER, BEFORE, FIXTURES, HEAT, ROOT, WARPSIGHT, ProgramTest, write_ranks
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+MANUAL = (sys.executable, ROOT / "scripts" / "manual")
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OURS = re.compile(r"(\w+=\S* )*(warpsight|warpsight-gui|sqlite3) ")
 # What the examples record. Each stands in for the reader's own program.
 PROGRAMS = ["python", "torchrun"]
 RECORDS = re.compile(r"warpsight (record|ab|overhead|doctor)\b")
 
 
+def prose_of(page: Path) -> str:
+    return BLOCK.sub("", page.read_text())
+
+
+def links_of(page: Path) -> Iterator[tuple[Path, str]]:
+    """The file and the anchor of each link that stays in the project."""
+    for link in re.findall(r"\]\(([^):]+)\)", prose_of(page)):
+        name, _, anchor = link.partition("#")
+        yield (page.parent / name).resolve() if name else page, anchor
+
+
 def commands_of(page: Path) -> Iterator[str]:
-    for block in re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
+    """The commands that `scripts/manual --check` does not run: those with no output shown, and
+    those that record."""
+    for language, block in BLOCK.findall(page.read_text()):
+        if language == "console":
+            yield from filter(RECORDS.match, re.findall(r"^\$ (.*)", block, re.MULTILINE))
+        if language != "sh":
+            continue
         command = ""
         for line in block.replace("\\\n", "").splitlines():
             command += line
@@ -51,7 +72,7 @@ def example_file(name: str) -> bytes | None:
 class Docs(ProgramTest):
     def supply_inputs(self, command: str) -> None:
         for before, word in pairwise(shlex.split(command, comments=True)):
-            content = None if before in ("-o", "--output", ">") else example_file(word)
+            content = None if before in ("-o", "--output", "--report", ">") else example_file(word)
             for path in {self.folder / word.replace("*", digit) for digit in "012"}:
                 if content and not path.exists() and path.is_relative_to(self.folder):
                     path.parent.mkdir(parents=True, exist_ok=True)
@@ -64,7 +85,7 @@ class Docs(ProgramTest):
                 "CREATE TABLE StringIds AS SELECT 1 id, 'gemm' value;"
                 "CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL AS SELECT 10 start, 30 end, 1 shortName"
             )
-        shutil.copytree(ROOT / "resources" / "samples", self.folder / "resources" / "samples")
+        shutil.copytree(ROOT / "resources" / "samples", self.folder, dirs_exist_ok=True)
         programs = self.scratch / "bin"
         programs.mkdir()
         # The window is opened, drawn and closed again.
@@ -95,17 +116,45 @@ class Docs(ProgramTest):
                 command = re.sub(r"^warpsight open ", "warpsight-gui ", command)
                 self.output_of("bash", "-o", "pipefail", "-c", command)
 
+    def test_outputs_and_generated_tables_are_current(self) -> None:
+        self.output_of(*MANUAL, "--check")
+
+    def test_a_stale_page_fails_the_check_and_is_then_rewritten(self) -> None:
+        page = self.folder / "page.md"
+        command = "```console\n$ warpsight sql recorded-gpu.json.gz 'select 6 * 7 n' --format csv\n"
+        page.write_text(f"{command}n\n41\n```\n")
+        stale = self.execute(*MANUAL, "--check", page)
+        self.assertEqual(stale.returncode, 1)
+        self.assertIn("-41\n+42\n", stale.stderr)
+        self.output_of(*MANUAL, page)
+        self.assertEqual(page.read_text(), f"{command}n\n42\n```\n")
+
+    def test_a_view_with_no_description_is_refused(self) -> None:
+        page = self.folder / "page.md"
+        page.write_text("<!-- generated views -->\n<!-- end -->\n")
+        refused = self.execute(*MANUAL, page)
+        self.assertEqual(refused.returncode, 1)
+        self.assertIn("is new: add a row for it", refused.stderr)
+
+    def test_figures_that_a_guide_quotes_are_in_its_outputs(self) -> None:
+        for page in (ROOT / "docs" / "guide").glob("*.md"):
+            printed = "".join(block for _, block in BLOCK.findall(page.read_text()))
+            for figure in re.findall(r"\d+\.\d+ (?:%|[µm]?s\b)", " ".join(prose_of(page).split())):
+                self.assertTrue(figure in printed, f"{page.name} quotes {figure}")
+
     def test_links(self) -> None:
         for page in PAGES:
-            for link in re.findall(r"\]\(([^):]+)\)", page.read_text()):
-                with self.subTest(page=page.name, link=link):
-                    name, _, anchor = link.partition("#")
-                    target = page.parent / name if name else page
+            for target, anchor in links_of(page):
+                with self.subTest(page=page, target=target):
                     self.assertTrue(target.exists())
                     if anchor:
-                        headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                        headings = re.findall(r"^#+ (.*)", prose_of(target).lower(), re.MULTILINE)
                         anchors = [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings]
                         self.assertIn(anchor, anchors)
+
+    def test_the_readme_leads_to_every_page(self) -> None:
+        readme = ROOT / "README.md"
+        self.assertEqual(set(PAGES) - {target for target, _ in links_of(readme)}, {readme})
 
 
 if __name__ == "__main__":
