@@ -3,6 +3,7 @@ channels: [conda-forge]
 dependencies:
   - sysroot_linux-64=2.28
   - gxx_linux-64=13
+  - cairo
   - cli11
   - fmt
   - isa-l

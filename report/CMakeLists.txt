@@ -1,2 +1,3 @@
-warpsight_library(warpsight_report . PUBLIC warpsight_analysis nlohmann_json::nlohmann_json)
-target_include_directories(warpsight_report SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
+warpsight_library(warpsight_report .
+  PUBLIC warpsight_analysis nlohmann_json::nlohmann_json PRIVATE "${CAIRO_LIBRARY}")
+target_include_directories(warpsight_report SYSTEM PRIVATE "${CAIRO_INCLUDE_DIR}")

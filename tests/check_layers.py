@@ -39,7 +39,7 @@ ALLOWED = {
     "analysis/names": [*MODEL, "re2/"],
     "analysis/steps": [*BUILD, "analysis/", "re2/"],
     "analysis": [*MODEL, "boost/math/", "re2/"],
-    "report": [*REPORT, "nlohmann/", "stb_"],
+    "report": [*REPORT, "cairo.h", "nlohmann/"],
     "collector/system": ["dlfcn.h"],
     "collector/spool": [],
     "collector/inject": [*IN_TARGET, "cupti_", "link.h", "pthread.h", "semaphore.h"],

@@ -59,7 +59,7 @@ std::vector<Sweep::Series> measured_series(const std::vector<AnalysedRunPtr>& ru
 
 Sweep::Series total_series(const std::vector<AnalysedRunPtr>& runs, std::string name,
                            MaybeNanos Totals::*total) {
-  Sweep::Series series{std::move(name)};
+  Sweep::Series series{.name = std::move(name), .is_gpu_time = total == &Totals::gpu_time};
   for (const AnalysedRunPtr& run : runs) series.values.push_back(run->totals.*total);
   return series;
 }

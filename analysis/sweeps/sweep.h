@@ -19,6 +19,7 @@ struct Sweep {
   struct Series {
     std::string name;
     std::vector<MaybeNanos> values;
+    bool is_gpu_time = false;
   };
 
   std::string headline;

@@ -7,7 +7,7 @@
 
 #include "base/units.h"
 #include "report/pages/json_values.h"
-#include "report/pages/page.h"
+#include "report/tables/grid_text.h"
 #include "storage/model/secrets.h"
 
 namespace warpsight {
@@ -65,7 +65,7 @@ std::string overhead_report(const OverheadRequest& request,
       report["levels"][i]["times_ns"] = levels[i].times;
     return print(report);
   }
-  Page page(options);
+  Document page(options);
   page.heading("Overhead of recording " +
                collector::command_line(mask_secrets_in_words(request.program.words)));
   page.table(grid);
@@ -81,7 +81,7 @@ std::string overhead_report(const OverheadRequest& request,
                                format_share(noise)));
   if (levels.back().events == 0)
     page.paragraph("Nothing was captured at any level; 'warpsight doctor' says what can be.");
-  return page.text();
+  return printed(page);
 }
 
 std::string checks_report(const std::vector<collector::Check>& checks,
@@ -101,12 +101,12 @@ std::string checks_report(const std::vector<collector::Check>& checks,
     report["checks"] = json_of(grid);
     return print(report);
   }
-  Page page(options);
+  Document page(options);
   page.table(grid, SIZE_MAX);
   for (const collector::Check& check : checks) {
     if (!check.advice.empty()) page.paragraph(check.title + ": " + check.advice);
   }
-  return page.text();
+  return printed(page);
 }
 
 }  // namespace warpsight

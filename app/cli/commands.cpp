@@ -12,6 +12,7 @@
 #include "app/cli/diff_command.h"
 #include "app/cli/options.h"
 #include "app/cli/query_report.h"
+#include "app/cli/report_option.h"
 #include "app/cli/table_commands.h"
 #include "app/engine/class_rules_file.h"
 #include "app/engine/job_files.h"
@@ -79,13 +80,16 @@ class Commands {
   }
 
   void analyze() {
+    check_report_files(options_);
     const ChosenRuns chosen = load_chosen();
     std::vector<AnalysedRunPtr> runs;
     runs.reserve(chosen.runs.size());
     for (const RunPtr& run : chosen.runs) runs.push_back(analyse(run));
     const ProfileOverview profile =
         profile_overview(runs, options_.scope.step_range, console_.progress().stop_token());
-    console_.print(analyze_report(profile, chosen.first_index, options_.report));
+    print_and_save(options_, console_, [&](const ReportOptions& as) {
+      return analyze_report(profile, chosen.first_index, as);
+    });
   }
 
   void sql() {

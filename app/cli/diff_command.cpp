@@ -1,7 +1,6 @@
 #include "app/cli/diff_command.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -11,7 +10,7 @@
 #include "analysis/compare/samples.h"
 #include "analysis/compare/wording.h"
 #include "app/cli/chosen_runs.h"
-#include "app/engine/diff_files.h"
+#include "app/cli/report_option.h"
 #include "app/engine/open.h"
 #include "report/pages/diff_report.h"
 
@@ -90,23 +89,6 @@ class SideLoader {
   Console& console_;
 };
 
-// A trace and a report can both end in .json or .txt.
-void check_report_files(const Options& options) {
-  for (const std::string& file : options.report_files) {
-    for (const auto* inputs : {&options.inputs, &options.before, &options.after}) {
-      for (const std::string& input : *inputs) {
-        std::error_code absent;
-        const std::filesystem::path folder = std::filesystem::absolute(file).parent_path();
-        if (std::filesystem::equivalent(file, input, absent) ||
-            (std::filesystem::exists(file, absent) &&
-             std::filesystem::equivalent(folder, input, absent)))
-          throw Error(file + ": it is an input, and a report would replace it");
-      }
-    }
-    check_can_save_report(file);
-  }
-}
-
 }  // namespace
 
 int diff_command(const Options& options, Console& console) {
@@ -115,8 +97,8 @@ int diff_command(const Options& options, Console& console) {
   const Comparison comparison =
       compare(sides, {options.min_change_percent / 100, options.scope.step_range,
                       options.assume_related, console.progress().stop_token()});
-  console.print(diff_report(comparison, options.report));
-  for (const std::string& file : options.report_files) save_diff_report(comparison, file);
+  print_and_save(options, console,
+                 [&](const ReportOptions& as) { return diff_report(comparison, as); });
   if (!options.fail_if_slower_percent) return kDone;
   const auto [gate, reason] = judge_gate(comparison, *options.fail_if_slower_percent / 100);
   if (gate != Gate::Pass)

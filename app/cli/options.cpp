@@ -7,9 +7,8 @@
 #include <CLI/CLI.hpp>
 
 #include "app/cli/reference.h"
-#include "app/engine/diff_files.h"
+#include "app/engine/report_files.h"
 #include "base/units.h"
-#include "report/pages/diff_report.h"
 #include "storage/model/secrets.h"
 
 namespace warpsight::cli {
@@ -136,6 +135,16 @@ void add_table(CLI::App& app, Options& options) {
   command.add_option("--filter", options.filter, "Only names that match")->type_name("REGEX");
 }
 
+void add_report_files(CLI::App& command, Options& options) {
+  const auto has_known_ending = [](const std::string& file) { return fault_in_report_name(file); };
+  command
+      .add_option("--report", options.report_files,
+                  "Also write a .md, .html, .png, .json, .csv or .txt file; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->check(has_known_ending);
+}
+
 void add_kernel(CLI::App& app, Options& options) {
   CLI::App& command = add_report(app, options, "kernel", "Drill down into the kernels that match");
   command
@@ -146,6 +155,7 @@ void add_kernel(CLI::App& app, Options& options) {
   command.add_option("--metrics", options.metrics, "Output of Nsight Compute or nvprof to add")
       ->type_name("FILE")
       ->allow_extra_args(false);
+  add_report_files(command, options);
 }
 
 void add_verdict_options(CLI::App& command, Options& options) {
@@ -158,13 +168,7 @@ void add_verdict_options(CLI::App& command, Options& options) {
                "Exit with 1 if it got slower by more than this, or 3 if that cannot be judged")
       ->type_name("PCT")
       ->check(not_negative());
-  const auto has_known_ending = [](const std::string& file) { return fault_in_report_name(file); };
-  command
-      .add_option("--report", options.report_files,
-                  "Also write a .md, .html, .png, .json, .csv or .txt file; may be repeated")
-      ->type_name("FILE")
-      ->allow_extra_args(false)
-      ->check(has_known_ending);
+  add_report_files(command, options);
 }
 
 void add_diff(CLI::App& app, Options& options) {
@@ -299,9 +303,10 @@ void add_commands(CLI::App& app, Options& options) {
       ->required();
   add_table(app, options);
   add_kernel(app, options);
-  add_report(app, options, "analyze", "Say where the time goes, and what to try")
-      .add_option("INPUT", options.inputs, kInputHelp)
-      ->required();
+  CLI::App& analyze =
+      add_report(app, options, "analyze", "Say where the time goes, and what to try");
+  analyze.add_option("INPUT", options.inputs, kInputHelp)->required();
+  add_report_files(analyze, options);
   add_diff(app, options);
   for (const auto& [name, help] :
        {std::pair("import", "Save the inputs as one .warpsight file"),

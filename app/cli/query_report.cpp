@@ -4,7 +4,7 @@
 
 #include "app/engine/sql.h"
 #include "report/pages/json_reports.h"
-#include "report/pages/page.h"
+#include "report/tables/grid_text.h"
 
 namespace warpsight {
 
@@ -17,11 +17,11 @@ std::string query_report(db::QueryResult result, const ReportOptions& options) {
   const Grid grid = query_grid(std::move(result));
   if (options.format == OutputFormat::Json) return query_json(grid);
   if (options.format == OutputFormat::Csv) return grid_as_csv(grid);
-  Page page(options);
+  Document page(options);
   page.table(grid, grid.headings.size() == 1 ? SIZE_MAX : 100);
   if (has_more_rows)
     page.paragraph(fmt::format("The first {} rows; --limit N shows more.", grid.rows.size()));
-  return page.text();
+  return printed(page);
 }
 
 }  // namespace warpsight

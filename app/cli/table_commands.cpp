@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/cli/chosen_runs.h"
+#include "app/cli/report_option.h"
 #include "report/pages/kernel_report.h"
 #include "report/tables/op_columns.h"
 
@@ -32,6 +33,7 @@ void table_command(const Options& options, Console& console) {
 
 void kernel_command(const Options& options, Console& console) {
   const NameFilter filter(options.filter);
+  check_report_files(options);
   std::vector<RunPtr> measured;
   for (const std::string& file : options.metrics) {
     const std::vector<RunPtr> added = load_runs({file}, console);
@@ -42,9 +44,10 @@ void kernel_command(const Options& options, Console& console) {
   const std::vector<RunPtr> runs = load_runs(options.inputs, console);
   measured.insert(measured.end(), runs.begin(), runs.end());
   const ChosenRuns chosen = choose_runs(runs, options.run, options, console);
-  console.print(kernel_report(find_kernels(chosen.runs, chosen.first_index, filter, options.scope,
-                                           std::move(measured), options.report),
-                              options.report));
+  print_and_save(options, console, [&](const ReportOptions& as) {
+    return kernel_report(
+        find_kernels(chosen.runs, chosen.first_index, filter, options.scope, measured, as), as);
+  });
 }
 
 }  // namespace warpsight::cli

@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "analysis/steps/marks.h"
-#include "app/engine/diff_files.h"
+#include "app/engine/report_files.h"
 #include "app/engine/save.h"
 #include "base/units.h"
 #include "report/pages/diff_report.h"
@@ -245,7 +245,8 @@ void CompareController::save_report(const QString& path) {
   task->start([comparison = comparison_, inputs, file = QFile::encodeName(path).toStdString()](
                   Progress& /*progress*/) -> BackgroundTask::Delivery {
     for (const std::string& input : inputs) refuse_overwriting(input, file);
-    save_diff_report(*comparison, file);
+    warpsight::save_report(file,
+                           [&](OutputFormat format) { return diff_report(*comparison, {format}); });
     return [] {};
   });
 }

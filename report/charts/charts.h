@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/row_detail.h"
@@ -22,10 +22,7 @@ Drawing paired_bars(const std::vector<const RowChange*>& rows, double width);
 // The durations of both sides' calls, one histogram over the other.
 Drawing overlaid_histograms(const RowDetail& detail, double width, double height);
 // The work of a typical step on each side, on one scale, with ribbons between the matches.
-Drawing step_chart(const Matching& matching, double width);
-
-// The verdict and the main charts as one picture.
-Drawing summary_picture(const Comparison& comparison);
+Drawing matched_steps_chart(const Matching& matching, double width);
 
 inline Ink ink_of(Nanos change) {
   return change < 0 ? Ink::Faster : change > 0 ? Ink::Slower : Ink::Quiet;

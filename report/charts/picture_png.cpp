@@ -1,175 +1,119 @@
 #include <algorithm>
 #include <cmath>
-#include <fstream>
-#include <iterator>
+#include <memory>
+#include <numbers>
 
-#define STB_IMAGE_WRITE_IMPLEMENTATION
-#define STB_IMAGE_WRITE_STATIC
-#define STBI_WRITE_NO_STDIO
-#include <stb_image_write.h>
-#define STB_TRUETYPE_IMPLEMENTATION
-#define STBTT_STATIC
-#include <stb_truetype.h>
+#include <cairo.h>
 
+#include "analysis/names/shorten.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "report/charts/pictures.h"
 #include "report/tables/grid_text.h"
-#include "storage/model/ids.h"
 
+// Text is cairo's own, in one font with no fallback. Pango would have that, but loading it adds
+// 3.5 ms to the start of every command.
 namespace warpsight {
 namespace {
 
-constexpr double kScale = 2;
-constexpr int kChannels = 3;
+constexpr double kPngScale = 2;
+// PNG's chunk for the name of the program, with its length and checksum. It follows the header.
+constexpr std::string_view kSoftwareChunk("\0\0\0\x12tEXtSoftware\0Warpsight\x12\x0a\x78\xe6", 30);
+constexpr std::size_t kPngHeaderSize = 33;
 
-std::string font_bytes() {
-  for (const char* path :
-       {"/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf",
-        "/usr/share/fonts/dejavu-sans-fonts/DejaVuSans.ttf",
-        "/usr/share/fonts/dejavu/DejaVuSans.ttf", "/usr/share/fonts/TTF/DejaVuSans.ttf",
-        "/usr/share/fonts/truetype/DejaVuSans.ttf", "/System/Library/Fonts/Supplemental/Arial.ttf",
-        "C:/Windows/Fonts/arial.ttf"}) {
-    std::ifstream file(path, std::ios::binary);
-    std::string bytes(std::istreambuf_iterator<char>(file), {});
-    if (!bytes.empty()) return bytes;
-  }
-  throw Error(
-      "a PNG needs the font DejaVu Sans (the package fonts-dejavu-core); an .html report needs "
-      "none");
+void use_paint(cairo_t* cairo, Paint paint, double opacity = 1) {
+  const Colour colour = colour_in(palette_for(false), paint);
+  const auto channel = [colour](int shift) { return (colour >> shift & 0xffU) / 255.0; };
+  cairo_set_source_rgba(cairo, channel(16), channel(8), channel(0), channel(24) * opacity);
 }
 
-std::vector<int> code_points(const std::string& valid) {
-  std::vector<int> points;
-  for (std::string_view rest = valid; !rest.empty();) {
-    const std::size_t length = utf8_length(rest);
-    int point = static_cast<unsigned char>(rest[0]) & (length == 1 ? 0x7F : 0x7F >> length);
-    for (const char byte : rest.substr(1, length - 1)) point = point << 6 | (byte & 0x3F);
-    points.push_back(point);
-    rest.remove_prefix(length);
-  }
-  return points;
+void paint_box(cairo_t* cairo, const Drawing::Box& box) {
+  constexpr double kQuarter = std::numbers::pi / 2;
+  const double radius = box.radius;
+  const double right = box.x + box.width - radius;
+  const double bottom = box.y + box.height - radius;
+  cairo_arc(cairo, right, bottom, radius, 0, kQuarter);
+  cairo_arc(cairo, box.x + radius, bottom, radius, kQuarter, 2 * kQuarter);
+  cairo_arc(cairo, box.x + radius, box.y + radius, radius, 2 * kQuarter, 3 * kQuarter);
+  cairo_arc(cairo, right, box.y + radius, radius, 3 * kQuarter, 4 * kQuarter);
+  use_paint(cairo, box.paint, box.opacity);
+  cairo_fill(cairo);
 }
 
-// All sizes here are in the picture's own pixels.
-class Raster {
- public:
-  Raster(int width, int height)
-      : width_(width),
-        height_(height),
-        pixels_(static_cast<std::size_t>(width * height * kChannels), 255) {
-    if (stbtt_InitFont(&font_, reinterpret_cast<const unsigned char*>(font_file_.data()), 0) == 0)
-      throw Error("the font DejaVu Sans is damaged");
-  }
+void paint_path(cairo_t* cairo, const Drawing::Path& path) {
+  for (const auto& [x, y] : path.points) cairo_line_to(cairo, x, y);
+  use_paint(cairo, path.paint, path.opacity);
+  cairo_set_line_width(cairo, path.width);
+  path.width > 0 ? cairo_stroke(cairo) : cairo_fill(cairo);
+}
 
-  void fill_line(int y, double left, double right, Ink ink, double opacity) {
-    for (auto x = static_cast<int>(std::floor(left)); x < right; ++x)
-      blend(x, y, ink, opacity * (std::min<double>(x + 1, right) - std::max<double>(x, left)));
-  }
+// Cairo refuses a whole picture over one of Unicode's noncharacters.
+std::string text_for_cairo(cairo_t* cairo, const std::string& text) {
+  std::string line = printable(text);
+  cairo_t* trial = cairo_create(cairo_get_target(cairo));
+  cairo_text_extents_t extents;
+  cairo_text_extents(trial, line.c_str(), &extents);
+  if (cairo_status(trial) == CAIRO_STATUS_INVALID_STRING)
+    std::ranges::replace_if(
+        line, [](char byte) { return (byte & 0x80) != 0; }, '?');
+  cairo_destroy(trial);
+  return line;
+}
 
-  void write(const Drawing::Label& label) {
-    const float scale =
-        stbtt_ScaleForMappingEmToPixels(&font_, static_cast<float>(label.size * kScale));
-    const double room = label.width * kScale;
-    std::vector<int> points = code_points(elide(printable(label.text), 400));
-    const auto length = [&] {
-      double sum = 0;
-      for (const int point : points) sum += advance(point) * scale;
-      return sum;
-    };
-    if (length() > room) points[points.size() / 2] = U'…';
-    while (points.size() > 2 && length() > room)
-      points.erase(points.begin() + std::ssize(points) / 2 + (points.size() % 2 == 0 ? -1 : 1));
-    double x =
-        label.x * kScale + (room - length()) * static_cast<double>(index_of(label.align)) / 2;
-    const auto baseline = static_cast<int>((label.middle + label.size * 0.35) * kScale);
-    for (const int point : points) {
-      // Bold is the same letter twice, so that one font file is enough.
-      for (int smear = 0; smear <= (label.is_bold ? 1 : 0); ++smear)
-        draw_letter(point, scale, x + smear, baseline, label.ink);
-      x += advance(point) * scale;
-    }
-  }
+void paint_label(cairo_t* cairo, const Drawing::Label& label) {
+  cairo_select_font_face(
+      cairo, label.face == Face::Code ? "monospace" : "sans-serif", CAIRO_FONT_SLANT_NORMAL,
+      label.face == Face::Bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+  cairo_set_font_size(cairo, label.size);
+  const auto measure = [cairo](std::string_view text) {
+    cairo_text_extents_t extents;
+    cairo_text_extents(cairo, std::string(text).c_str(), &extents);
+    return extents.x_advance;
+  };
+  const std::string shown = shorten(text_for_cairo(cairo, label.text), label.width, measure);
+  use_paint(cairo, label.paint);
+  cairo_move_to(cairo, label.start(measure(shown)), label.baseline());
+  cairo_show_text(cairo, shown.c_str());
+}
 
-  std::string png() const {
-    std::string bytes;
-    const auto append = [](void* to, void* from, int size) {
-      static_cast<std::string*>(to)->append(static_cast<char*>(from),
-                                            static_cast<std::size_t>(size));
-    };
-    if (stbi_write_png_to_func(append, &bytes, width_, height_, kChannels, pixels_.data(), 0) == 0)
-      throw Error("there is not enough memory for the picture");
-    return bytes;
-  }
-
- private:
-  double advance(int point) const {
-    int units = 0;
-    stbtt_GetCodepointHMetrics(&font_, point, &units, nullptr);
-    return units;
-  }
-
-  void draw_letter(int point, float scale, double x, int baseline, Ink ink) {
-    int width = 0;
-    int height = 0;
-    int left = 0;
-    int top = 0;
-    unsigned char* cover = stbtt_GetCodepointBitmapSubpixel(&font_, scale, scale,
-                                                            static_cast<float>(x - std::floor(x)),
-                                                            0, point, &width, &height, &left, &top);
-    for (int i = 0; cover != nullptr && i < width * height; ++i)
-      blend(static_cast<int>(x) + left + i % width, baseline + top + i / width, ink,
-            cover[i] / 255.0);
-    stbtt_FreeBitmap(cover, nullptr);
-  }
-
-  void blend(int x, int y, Ink ink, double opacity) {
-    if (x < 0 || y < 0 || x >= width_ || y >= height_) return;
-    for (int channel = 0; channel < kChannels; ++channel) {
-      unsigned char& pixel =
-          *(pixels_.data() + (std::ptrdiff_t{y} * width_ + x) * kChannels + channel);
-      const double target = (kPaperInks[index_of(ink)] >> (16 - 8 * channel)) & 0xFF;
-      pixel = static_cast<unsigned char>(std::lround(std::lerp(pixel, target, opacity)));
-    }
-  }
-
-  int width_;
-  int height_;
-  std::vector<unsigned char> pixels_;
-  std::string font_file_ = font_bytes();
-  stbtt_fontinfo font_{};
-};
-
-int scaled(double size) {
-  return static_cast<int>(std::lround(size * kScale));
+// With no font installed, cairo falls back on one that has only ASCII: "µs" would be unreadable.
+void require_font(cairo_t* cairo) {
+  if (cairo_scaled_font_get_type(cairo_get_scaled_font(cairo)) != CAIRO_FONT_TYPE_FT)
+    throw Error("a PNG needs a font, such as fonts-dejavu-core's; an .html report needs none");
 }
 
 }  // namespace
 
 std::string png_of(const Drawing& drawing) {
-  Raster raster(scaled(drawing.width), scaled(drawing.height));
-  for (const Drawing::Box& box : drawing.boxes) {
-    for (int y = scaled(box.y); y < scaled(box.y + box.height); ++y)
-      raster.fill_line(y, box.x * kScale, (box.x + box.width) * kScale, box.ink, box.opacity);
-  }
-  for (const Drawing::Band& band : drawing.bands) {
-    for (int y = scaled(band.top); y < scaled(band.bottom); ++y) {
-      const auto eased = [&](int line) {
-        const double down = (line / kScale - band.top) / (band.bottom - band.top);
-        return down * down * (3 - 2 * down);
-      };
-      // A thin ribbon that crosses many pixels in one line is spread over them, or it would break
-      // up.
-      const double from = std::lerp(band.top_left, band.bottom_left, eased(y));
-      const double to = std::lerp(band.top_left, band.bottom_left, eased(y + 1));
-      const double thickness =
-          std::lerp(band.top_right - band.top_left, band.bottom_right - band.bottom_left, eased(y));
-      raster.fill_line(y, std::min(from, to) * kScale, (std::max(from, to) + thickness) * kScale,
-                       band.ink, band.opacity * thickness / (thickness + std::abs(to - from)));
-    }
-  }
-  for (const Drawing::Label& label : drawing.labels) raster.write(label);
-  return raster.png();
+  const auto scaled = [](double size) { return static_cast<int>(std::lround(size * kPngScale)); };
+  const std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)> surface(
+      cairo_image_surface_create(CAIRO_FORMAT_RGB24, scaled(drawing.width), scaled(drawing.height)),
+      cairo_surface_destroy);
+  const std::unique_ptr<cairo_t, void (*)(cairo_t*)> context(cairo_create(surface.get()),
+                                                             cairo_destroy);
+  cairo_t* cairo = context.get();
+  cairo_scale(cairo, kPngScale, kPngScale);
+  if (cairo_status(cairo) == CAIRO_STATUS_SUCCESS) require_font(cairo);
+  use_paint(cairo, palette_for(false).canvas);
+  cairo_paint(cairo);
+  for (const Drawing::Box& box : drawing.boxes) paint_box(cairo, box);
+  for (const Drawing::Path& path : drawing.paths) paint_path(cairo, path);
+  for (const Drawing::Label& label : drawing.labels) paint_label(cairo, label);
+
+  std::string bytes;
+  const auto append = [](void* to, const unsigned char* from, unsigned size) {
+    static_cast<std::string*>(to)->append(from, from + size);
+    return CAIRO_STATUS_SUCCESS;
+  };
+  cairo_status_t status = cairo_status(cairo);
+  if (status == CAIRO_STATUS_SUCCESS)
+    status = cairo_surface_write_to_png_stream(surface.get(), append, &bytes);
+  if (status != CAIRO_STATUS_SUCCESS)
+    throw Error(std::string("the picture cannot be drawn: ") + cairo_status_to_string(status));
+  return bytes.insert(kPngHeaderSize, kSoftwareChunk);
+}
+
+bool is_png_of_a_drawing(std::string_view bytes) {
+  return bytes.size() > kPngHeaderSize && bytes.substr(kPngHeaderSize).starts_with(kSoftwareChunk);
 }
 
 }  // namespace warpsight

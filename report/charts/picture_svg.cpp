@@ -1,5 +1,9 @@
+#include <algorithm>
+#include <array>
+
 #include <fmt/core.h>
 
+#include "analysis/names/shorten.h"
 #include "report/charts/pictures.h"
 #include "report/tables/grid_text.h"
 #include "storage/model/ids.h"
@@ -7,33 +11,69 @@
 namespace warpsight {
 namespace {
 
-std::string paint(Ink ink, double opacity = 1) {
-  return fmt::format(R"(class="i{}" fill="#{:06x}"{})", index_of(ink), kPaperInks[index_of(ink)],
-                     opacity < 1 ? fmt::format(R"( opacity="{:g}")", opacity) : "");
+// `part` is "fill" or "stroke".
+std::string svg_paint(std::string_view part, Paint paint, double opacity = 1) {
+  const Colour colour = colour_in(palette_for(false), paint);
+  std::string out = fmt::format(R"({}="{}")", part, html_colour(colour));
+  if (const Ink* ink = std::get_if<Ink>(&paint); ink != nullptr && part == "fill")
+    out += fmt::format(R"( class="i{}")", index_of(*ink));
+  opacity *= (colour >> 24) / 255.0;
+  return opacity < 1 ? out + fmt::format(R"( opacity="{:.2g}")", opacity) : out;
 }
 
-std::string tooltip(std::string_view text) {
-  return text.empty() ? "" : "<title>" + html_text(text) + "</title>";
+std::string svg_tip(std::string_view text) {
+  std::string lines(text);
+  std::ranges::replace(lines, '\n', ' ');
+  return text.empty() ? "" : "<title>" + html_text(lines) + "</title>";
 }
 
-std::string elide_middle(const std::string& text, std::size_t letters) {
-  const std::size_t length = display_width(text);
-  if (length <= letters) return text;
-  const std::size_t tail = (letters - 1) / 2;
-  return elide(text, letters - tail) + text.substr(elide(text, length - tail, "").size());
+std::string svg_bounds(const Drawing::Box& box) {
+  return fmt::format(R"(x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}")", box.x, box.y,
+                     std::max(0.0, box.width), std::max(0.0, box.height));
+}
+
+std::string svg_box(const Drawing::Box& box) {
+  if (box.opacity == 0 && box.tip.empty()) return {};
+  return fmt::format("<rect {}{} {}>{}</rect>", svg_bounds(box),
+                     box.radius > 0 ? fmt::format(R"( rx="{:g}")", box.radius) : "",
+                     svg_paint("fill", box.paint, box.opacity), svg_tip(box.tip));
+}
+
+std::string svg_path(const Drawing::Path& path) {
+  std::string points;
+  for (const auto& [x, y] : path.points) points += fmt::format("{:.1f},{:.1f} ", x, y);
+  if (path.width == 0)
+    return fmt::format(R"(<polygon points="{}" {}/>)", points,
+                       svg_paint("fill", path.paint, path.opacity));
+  return fmt::format(R"(<polyline points="{}" fill="none" stroke-width="{:g}" {}/>)", points,
+                     path.width, svg_paint("stroke", path.paint, path.opacity));
 }
 
 std::string svg_label(const Drawing::Label& label) {
   constexpr std::array<std::string_view, 3> kAnchors = {"start", "middle", "end"};
-  const auto letters =
-      static_cast<std::size_t>(std::max(2.0, label.width / (label.size * kLetterWidth)));
-  const std::string shown = elide_middle(printable(label.text), letters);
+  constexpr std::array<std::string_view, 3> kFaces = {"", R"( font-weight="600")",
+                                                      R"( font-family="monospace")"};
+  const std::string whole = printable(label.text);
+  const auto measure = [&label](std::string_view text) {
+    return room_for(text, label.size, label.face);
+  };
+  const std::string shown = label.is_measured ? whole : shorten(whole, label.width, measure);
+  if (shown.empty()) return {};
+  // With a length, a reader's other fonts cannot run past the label's end.
   return fmt::format(
-      R"(<text x="{:.1f}" y="{:.1f}" font-size="{:g}" text-anchor="{}" {}{}>{}{}</text>)",
-      label.x + label.width * static_cast<double>(index_of(label.align)) / 2,
-      label.middle + label.size * 0.35, label.size, kAnchors[index_of(label.align)],
-      paint(label.ink), label.is_bold ? R"( font-weight="600")" : "", html_text(shown),
-      tooltip(shown == label.text ? "" : label.text));
+      R"(<text x="{:.1f}" y="{:.1f}" font-size="{:g}" text-anchor="{}" {}{}{}>{}{}</text>)",
+      label.start(0), label.baseline(), label.size, kAnchors[index_of(label.align)],
+      svg_paint("fill", label.paint), kFaces[index_of(label.face)],
+      label.is_measured ? fmt::format(R"( textLength="{:.1f}")", label.width) : "",
+      html_text(shown), svg_tip(shown == whole ? "" : whole));
+}
+
+std::string svg_shapes(const Drawing& drawing) {
+  std::string out;
+  for (const Drawing::Box& box : drawing.boxes) out += svg_box(box);
+  for (const Drawing::Path& path : drawing.paths) out += svg_path(path);
+  for (const Drawing::Label& label : drawing.labels) out += svg_label(label);
+  return out;
 }
 
 }  // namespace
@@ -44,26 +84,32 @@ std::string html_text(std::string_view text) {
     const bool is_special = c == '&' || c == '<' || c == '>' || c == '"' || c == '\'';
     out += is_special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
   }
+  // XML has no U+FFFE or U+FFFF, which become U+FFFD.
+  for (std::size_t at = 0; (at = out.find("\xEF\xBF", at)) != std::string::npos; at += 3)
+    out[at + 2] =
+        static_cast<char>(std::min<unsigned char>(static_cast<unsigned char>(out[at + 2]), 0xBD));
   return out;
 }
 
+std::string html_colour(Colour colour) {
+  return fmt::format("#{:06x}", with_alpha(colour, 0));
+}
+
 std::string inline_svg(const Drawing& drawing) {
-  if (drawing.empty()) return {};
-  std::string out = fmt::format(R"(<svg role="img" viewBox="0 0 {0:g} {1:g}" width="{0:g}">)",
-                                drawing.width, drawing.height);
-  for (const Drawing::Box& box : drawing.boxes) {
-    out += fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" {}>{}</rect>)",
-                       box.x, box.y, box.width, box.height, paint(box.ink, box.opacity),
-                       tooltip(box.tip));
-  }
-  for (const Drawing::Band& band : drawing.bands) {
+  return fmt::format("<svg role=\"img\" viewBox=\"0 0 {0:g} {1:g}\" width=\"{0:g}\">{2}</svg>\n",
+                     drawing.width, drawing.height, svg_shapes(drawing));
+}
+
+std::string svg_file(double width, double height, const std::vector<SvgLayer>& layers) {
+  std::string out = fmt::format(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:g}" height="{1:g}" viewBox="0 0 {0:g} {1:g}" font-family="sans-serif">)",
+      width, height);
+  for (std::size_t i = 0; i < layers.size(); ++i) {
     out += fmt::format(
-        R"(<path d="M{3:.1f} {0:g}C{3:.1f} {1:g} {5:.1f} {1:g} {5:.1f} {2:g}H{6:.1f}C{6:.1f} {1:g} {4:.1f} {1:g} {4:.1f} {0:g}Z" {7}/>)",
-        band.top, (band.top + band.bottom) / 2, band.bottom, band.top_left, band.top_right,
-        band.bottom_left, band.bottom_right, paint(band.ink, band.opacity));
+        "\n<clipPath id=\"c{0}\"><rect {1}/></clipPath><g clip-path=\"url(#c{0})\">{2}</g>", i,
+        svg_bounds(layers[i].bounds), svg_shapes(layers[i].drawing));
   }
-  for (const Drawing::Label& label : drawing.labels) out += svg_label(label);
-  return out + "</svg>\n";
+  return out + "\n</svg>\n";
 }
 
 }  // namespace warpsight

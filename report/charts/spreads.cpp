@@ -6,27 +6,11 @@
 #include "analysis/index/histogram.h"
 #include "analysis/kernels/event_facts.h"
 #include "base/units.h"
+#include "report/charts/axes.h"
 #include "report/charts/charts.h"
 #include "report/tables/columns.h"
 
 namespace warpsight {
-namespace {
-
-constexpr double kAxisHeight = 20;
-
-void add_axis(Drawing& chart, double left, Nanos lowest, Nanos highest, std::string note = {}) {
-  const double y = chart.height;
-  const double length = chart.width - left;
-  chart.boxes.push_back({left, y, length, 1, Ink::Line});
-  chart.labels.push_back(
-      {format_duration(lowest), left, y + 11, length, Ink::Quiet, Align::Left, 11});
-  chart.labels.push_back({std::move(note), left, y + 11, length, Ink::Quiet, Align::Centre, 11});
-  chart.labels.push_back(
-      {format_duration(highest), left, y + 11, length, Ink::Quiet, Align::Right, 11});
-  chart.height += kAxisHeight;
-}
-
-}  // namespace
 
 Drawing samples_chart(const Comparison& comparison, double width) {
   constexpr double kLeft = 56;
@@ -57,15 +41,23 @@ Drawing samples_chart(const Comparison& comparison, double width) {
                                          : Ink::Host;
     chart.labels.push_back({side == kBefore ? "Before" : "After", 0, y + 9, kLeft});
     for (std::size_t i = 0; i < values[side].size(); i += values[side].size() / kMostDots + 1) {
-      chart.boxes.push_back(
-          {x_of(values[side][i]), y + 6, kDot, kDot, ink, 0.7, format_duration(values[side][i])});
+      chart.boxes.push_back({x_of(values[side][i]),
+                             y + 6,
+                             kDot,
+                             kDot,
+                             ink,
+                             0.7,
+                             format_duration(values[side][i]),
+                             {},
+                             kDot / 2});
     }
     const Nanos mean = side == kBefore ? *change.before : *change.after;
     chart.boxes.push_back(
         {x_of(mean) + kDot / 2, y, 1, 19, Ink::Text, 1, "Mean: " + format_duration(mean)});
     chart.height += 23;
   }
-  add_axis(chart, kLeft, lowest, highest, "lines are means");
+  add_bottom_axis(chart, kLeft, format_duration(lowest), "lines are means",
+                  format_duration(highest));
   return chart;
 }
 
@@ -73,8 +65,7 @@ Drawing paired_bars(const std::vector<const RowChange*>& rows, double width) {
   constexpr double kValueWidth = 76;
   if (rows.empty()) return {};
   double names = 0;
-  for (const RowChange* row : rows)
-    names = std::max(names, static_cast<double>(row->short_name.size()) * 12 * kLetterWidth + 32);
+  for (const RowChange* row : rows) names = std::max(names, room_for(row->short_name) + 20);
   names = std::min(names, width * 0.4);
   const double wing = (width - names) / 2;
   Nanos longest = 1;
@@ -82,8 +73,8 @@ Drawing paired_bars(const std::vector<const RowChange*>& rows, double width) {
     longest =
         std::max({longest, row->ranked().before.value_or(0), row->ranked().after.value_or(0)});
   Drawing chart{width, kChartTitleHeight};
-  chart.labels.push_back({"Before", 0, 11, wing, Ink::Text, Align::Right, 12, true});
-  chart.labels.push_back({"After", wing + names, 11, wing, Ink::Text, Align::Left, 12, true});
+  chart.labels.push_back({"Before", 0, 11, wing, Ink::Text, Align::Right, 12, Face::Bold});
+  chart.labels.push_back({"After", wing + names, 11, wing, Ink::Text, Align::Left, 12, Face::Bold});
   for (const RowChange* row : rows) {
     const double y = chart.height;
     chart.labels.push_back(
@@ -157,7 +148,8 @@ Drawing overlaid_histograms(const RowDetail& detail, double width, double height
                              format_count(static_cast<std::int64_t>(counts[side][bin]), "call")});
     }
   }
-  add_axis(chart, 0, scale.shortest, scale.longest, "log scale");
+  add_bottom_axis(chart, 0, format_duration(scale.shortest), "log scale",
+                  format_duration(scale.longest));
   return chart;
 }
 

@@ -43,7 +43,9 @@ Drawing waterfall(std::string title, Nanos before, const std::vector<Move>& move
   const bool is_cut = highest - lowest < highest / 4;
   const Nanos origin = is_cut ? lowest - (highest - lowest) / 3 : std::min<Nanos>(0, lowest);
   if (is_cut) title += fmt::format(" (axis from {})", format_duration(origin));
-  const double left = width * 0.42;
+  double left = room_for("Before", 12, Face::Bold) + 12;
+  for (const Move& move : moves) left = std::max(left, room_for(move.name) + 12);
+  left = std::min(left, width * 0.5);
   const auto x_of = [&](Nanos time) {
     return left + (width - kValueWidth - left) * static_cast<double>(time - origin) /
                       static_cast<double>(std::max<Nanos>(1, highest - origin));
@@ -58,7 +60,8 @@ Drawing waterfall(std::string title, Nanos before, const std::vector<Move>& move
       chart.boxes.push_back({x, y + 2, 2, kBar, ink, 0.55});
     chart.boxes.push_back({x, y + 2, std::max(1.0, x_of(std::max(from, to)) - x), kBar, ink,
                            is_total ? 0.55 : 1, name + ": " + value});
-    chart.labels.push_back({name, 0, y + 8, left - 8, Ink::Text, Align::Left, 12, is_total});
+    chart.labels.push_back({name, 0, y + 8, left - 8, Ink::Text, Align::Left, 12,
+                            is_total ? Face::Bold : Face::Plain});
     chart.labels.push_back({std::move(value), width - kValueWidth, y + 8, kValueWidth,
                             is_total ? Ink::Text : ink, Align::Right});
     chart.height += kRow;

@@ -5,12 +5,22 @@
 
 #include <fmt/core.h>
 
-#include "report/pages/page.h"
+#include "report/charts/sweep_chart.h"
+#include "report/charts/time_charts.h"
+#include "report/tables/grid_text.h"
 #include "report/tables/job_grids.h"
 #include "report/tables/overview_grids.h"
 
 namespace warpsight {
 namespace {
+
+// Of the busiest GPU, or else of the host.
+Drawing split_of_run(const Overview& overview, double width) {
+  return split_bar(overview.gpus.empty()
+                       ? overview.parts()
+                       : parts_of(overview.gpus[overview.busiest_gpu].focus.split),
+                   width);
+}
 
 // A terminal has no room for a column for each of a hundred steps.
 void keep_hottest_columns(HeatMap& map, std::size_t count) {
@@ -33,25 +43,29 @@ void keep_hottest_columns(HeatMap& map, std::size_t count) {
   for (HeatMap::Row& row : map.rows) keep(row.values);
 }
 
-class Writer {
+class OverviewWriter {
  public:
-  explicit Writer(const ReportOptions& options) : options_(options), page_(options) {}
+  explicit OverviewWriter(Document& page) : options_(page.options()), page_(page) {}
 
-  const std::string& text() const { return page_.text(); }
-
-  void add_profile(const ProfileOverview& profile, std::size_t first_index) {
-    if (!profile.alignment.refusal.empty()) page_.paragraph(profile.alignment.refusal);
+  void add_profile(const ProfileOverview& profile, std::size_t first_index,
+                   std::optional<std::size_t> only_run) {
+    page_.paragraph(profile.alignment.refusal);
     if (profile.alignment.job) add_job(profile);
     if (profile.sweep) add_sweep(*profile.sweep);
-    const bool in_full = profile.runs.size() <= 2;
+    const bool in_full = only_run || profile.runs.size() <= 2;
     for (std::size_t i = 0; i < profile.runs.size(); ++i) {
+      if (only_run && i != only_run) continue;
       const Overview& overview = profile.runs[i];
-      page_.heading(fmt::format("Run {}: {}", first_index + i, overview.run().label));
+      page_.heading(fmt::format("Run {}: {}", first_index + i, overview.run().label),
+                    in_full ? block::Level::Page : block::Level::Section);
       page_.paragraph(overview.headline);
       if (in_full) {
         add_findings(overview);
         add_details(overview);
-      } else if (!overview.findings.empty()) {
+        continue;
+      }
+      page_.charts({[&](double width) { return split_of_run(overview, width); }});
+      if (!overview.findings.empty()) {
         Grid findings = finding_grid(overview);
         for (Heading& heading : findings.headings) {
           if (heading.is_text() && heading.key != "title") heading.title.clear();
@@ -64,29 +78,47 @@ class Writer {
 
  private:
   void add_table(std::string_view title, Grid grid, std::size_t usual_rows,
-                 std::string_view sentence = {}) {
+                 std::string_view sentence = {}, std::vector<Document::Chart> charts = {}) {
     if (grid.rows.empty()) return;
     const std::size_t all = grid.rows.size();
     grid.rows.resize(std::min(all, options_.row_limit(usual_rows)));
-    page_.heading(title);
-    if (!sentence.empty()) page_.paragraph(sentence);
+    page_.heading(title, page_.blocks().empty() ? block::Level::Page : block::Level::Section);
+    page_.paragraph(sentence);
+    page_.charts(std::move(charts));
     if (!grid.rows.empty()) page_.table(for_people(grid), 110);
-    if (grid.rows.size() < all)
-      page_.paragraph(fmt::format("{} of {} rows. --limit N shows more.", grid.rows.size(), all));
+    add_count(grid.rows.size(), all);
+  }
+
+  // As a chart where the format has them, and else as a table.
+  void add_heat_map(HeatMap map, Colour colour, std::size_t usual_rows, std::size_t most_columns) {
+    if (!options_.has_charts()) {
+      keep_hottest_columns(map, most_columns);
+      return add_table(map.title, heat_map_grid(map), usual_rows);
+    }
+    const std::size_t all = map.rows.size();
+    map.rows.resize(std::min(all, options_.row_limit(usual_rows)));
+    page_.heading(map.title);
+    page_.charts({[&](double width) { return heat_map_chart(map, colour, width); }});
+    add_count(map.rows.size(), all);
+  }
+
+  void add_count(std::size_t shown, std::size_t all) {
+    if (shown < all)
+      page_.paragraph(fmt::format("{} of {} rows. --limit N shows more.", shown, all), Ink::Quiet);
   }
 
   void add_job(const ProfileOverview& profile) {
-    HeatMap stragglers = straggler_map(profile);
-    keep_hottest_columns(stragglers, 10);
     add_table("Ranks", rank_grid(profile), 64,
               job_headline(profile) + " " + alignment_sentence(profile));
     add_table("Collectives", collective_grid(profile), 20);
-    add_table(stragglers.title, heat_map_grid(stragglers), 64);
+    add_heat_map(straggler_map(profile), kWaitingColour, 64, 10);
   }
 
   void add_sweep(const Sweep& sweep) {
-    add_table("Sweep", sweep_grid(sweep), 50, sweep.headline);
-    if (!sweep.ops.columns.empty()) add_table(sweep.ops.title, heat_map_grid(sweep.ops), 50);
+    add_table("Sweep", sweep_grid(sweep), 50, sweep.headline, {[&sweep](double width) {
+                return sweep_chart(sweep, sweep_plots(sweep)[0], {}, width, 260);
+              }});
+    if (!sweep.ops.columns.empty()) add_heat_map(sweep.ops, colour_of_ops(sweep), 50, SIZE_MAX);
   }
 
   void add_findings(const Overview& overview) {
@@ -120,7 +152,8 @@ class Writer {
     }
     std::ranges::move(left_out, std::back_inserter(shown));
     grid.rows = std::move(shown);
-    add_table("Steps", std::move(grid), kUsualRows, steps_sentence(overview));
+    add_table("Steps", std::move(grid), kUsualRows, steps_sentence(overview),
+              {[&overview](double width) { return steps_chart(overview, width); }});
   }
 
   void add_details(const Overview& overview) {
@@ -131,7 +164,8 @@ class Writer {
     const GpuOverview* gpu = overview.gpus.empty() ? nullptr : &overview.gpus[overview.busiest_gpu];
     add_table("Where the time of " + focus + " goes" +
                   (overview.gpus.size() > 1 ? ", on " + gpu->name : ""),
-              part_grid(overview), 20);
+              part_grid(overview), 20, {},
+              {[&overview](double width) { return split_of_run(overview, width); }});
     add_table("Steps by kind", step_kind_grid(overview), 3);
     if (!overview.steps.all.empty()) add_steps(overview);
     if (gpu != nullptr) {
@@ -148,7 +182,7 @@ class Writer {
   }
 
   const ReportOptions& options_;
-  Page page_;
+  Document& page_;
 };
 
 // CSV holds one table, and the findings are the one to track from build to build.
@@ -170,14 +204,19 @@ std::string findings_csv(const ProfileOverview& profile, std::size_t first_index
 
 }  // namespace
 
+Document overview_document(const ProfileOverview& profile, std::size_t first_index,
+                           const ReportOptions& options, std::optional<std::size_t> only_run) {
+  Document page(options);
+  OverviewWriter(page).add_profile(profile, first_index, only_run);
+  return page;
+}
+
 std::string analyze_report(const ProfileOverview& profile, std::size_t first_index,
                            const ReportOptions& options) {
   if (options.format == OutputFormat::Json) return analyze_json(profile, first_index, options);
   if (options.format == OutputFormat::Csv)
     return findings_csv(profile, first_index, options.row_limit(0));
-  Writer writer(options);
-  writer.add_profile(profile, first_index);
-  return writer.text();
+  return printed(overview_document(profile, first_index, options));
 }
 
 }  // namespace warpsight

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "analysis/findings/profile_overview.h"
@@ -7,7 +8,11 @@
 
 namespace warpsight {
 
-// `first_index` is the position in the input of the profile's first run.
+// `first_index` is the position in the input of the profile's first run. With `only_run`, that run
+// is shown in full under what all the runs say together.
+Document overview_document(const ProfileOverview& profile, std::size_t first_index,
+                           const ReportOptions& options, std::optional<std::size_t> only_run = {});
+// In any format.
 std::string analyze_report(const ProfileOverview& profile, std::size_t first_index,
                            const ReportOptions& options);
 

@@ -8,7 +8,7 @@
 #include "analysis/run/run_state.h"
 #include "base/units.h"
 #include "report/pages/json_reports.h"
-#include "report/pages/page.h"
+#include "report/tables/grid_text.h"
 #include "report/tables/reading_grids.h"
 
 namespace warpsight {
@@ -55,7 +55,7 @@ std::string origin_of(const AnalysedRun& analysed) {
   return fmt::format("{}", fmt::join(facts, " · "));
 }
 
-void add_details(Page& page, const IndexedRun& indexed, const ReportOptions& options) {
+void add_details(Document& page, const IndexedRun& indexed, const ReportOptions& options) {
   const Run& run = *indexed.analysed.run;
   Grid kinds{{{"kind", "Kind"}, {"count", "Count", Unit::Count}, {"ns", "Time", Unit::Duration}}};
   for (const Kind kind : kKinds) {
@@ -86,7 +86,7 @@ void add_details(Page& page, const IndexedRun& indexed, const ReportOptions& opt
 std::string info_report(const std::vector<IndexedRun>& runs, const ReportOptions& options) {
   if (options.format == OutputFormat::Json) return info_json(runs);
   if (options.format == OutputFormat::Csv) return grid_as_csv(to_grid(run_columns(), runs));
-  Page page(options);
+  Document page(options);
   std::vector<std::string> keys = {"events",      "wall_ns",     "step_time_ns",
                                    "gpu_time_ns", "gpu_busy_ns", "cpu_self_ns"};
   if (runs.size() > 1) keys.insert(keys.begin(), {"index", "label"});
@@ -98,7 +98,7 @@ std::string info_report(const std::vector<IndexedRun>& runs, const ReportOptions
     if (runs.size() == 1 && !overview.headings.empty()) page.table(overview);
     add_details(page, run, options);
   }
-  return page.text();
+  return printed(page);
 }
 
 }  // namespace warpsight

@@ -7,8 +7,9 @@
 #include "analysis/names/indented_name.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "report/charts/duration_charts.h"
 #include "report/pages/json_values.h"
-#include "report/pages/page.h"
+#include "report/tables/grid_text.h"
 #include "report/tables/kernel_grids.h"
 #include "report/tables/op_columns.h"
 
@@ -20,20 +21,20 @@ constexpr std::size_t kMostVariants = 8;
 constexpr std::size_t kMostCallers = 3;
 constexpr std::size_t kMostFrames = 12;
 
-void add_facts(Page& page, const std::vector<Attribute>& facts) {
+void add_facts(Document& page, const std::vector<Attribute>& facts) {
   std::string lines;
   for (const Attribute& fact : facts)
     lines += fmt::format("{:<19}{}\n", printable(fact.name) + " ", printable(fact.text));
   page.code(lines);
 }
 
-void add_rest(Page& page, std::size_t count, std::size_t shown, std::string_view noun) {
+void add_rest(Document& page, std::size_t count, std::size_t shown, std::string_view noun) {
   if (count <= shown) return;
   page.paragraph(fmt::format("The first {} of {}; --format json has all.", shown,
                              format_count(static_cast<std::int64_t>(count), noun)));
 }
 
-void add_histogram(Page& page, Grid grid) {
+void add_histogram(Document& page, Grid grid) {
   std::int64_t tallest = 1;
   for (const auto& row : grid.rows) tallest = std::max(tallest, std::get<std::int64_t>(row[2]));
   grid.headings.push_back({"bar", "Launches by duration"});
@@ -45,12 +46,26 @@ void add_histogram(Page& page, Grid grid) {
   page.table(grid);
 }
 
-void add_launches(Page& page, const KernelProfile& profile, const Timeline& timeline) {
-  if (profile.launches.events.size() > 1) {
+void add_durations(Document& page, const KernelProfile& profile, const Timeline& timeline) {
+  if (!page.options().has_charts()) {
     add_histogram(page, histogram_grid(profile, timeline));
     page.paragraph("Duration over time:");
-    page.table(trend_grid(profile, timeline));
+    return page.table(trend_grid(profile, timeline));
   }
+  constexpr double kHeight = 130;
+  const Colour colour = class_colour(profile.kernel_class);
+  const Trend trend = trend_of(timeline, profile.launches.events);
+  page.charts({[&](double width) {
+                 return titled("Launches by duration",
+                               histogram_chart(profile.histogram, colour, {}, width, kHeight));
+               },
+               [&](double width) {
+                 return titled("Duration over time", trend_chart(trend, colour, width, kHeight));
+               }});
+}
+
+void add_launches(Document& page, const KernelProfile& profile, const Timeline& timeline) {
+  if (profile.launches.events.size() > 1) add_durations(page, profile, timeline);
   Grid variants = to_grid(
       known_variant_columns(profile, {"grid", "block", "input_shapes", "calls", "gpu_time_ns",
                                       "median_ns", "registers", "shared_memory_bytes", "occupancy",
@@ -79,10 +94,11 @@ void add_launches(Page& page, const KernelProfile& profile, const Timeline& time
     page.paragraph(kNoPythonStack);
 }
 
-void add_kernel(Page& page, const KernelDrillDown& kernel, const Run& run) {
+void add_kernel(Document& page, const KernelDrillDown& kernel, const Run& run) {
   const KernelProfile& profile = kernel.profile;
   page.heading(fmt::format("{} · {} · {}", elide(profile.row.short_name, 120), profile.kernel_class,
-                           run.label));
+                           run.label),
+               block::Level::Page);
   page.code(indented_name(printable(demangle(profile.row.name)), 96) + "\n");
   std::vector<Attribute> facts = kernel_facts(profile);
   facts.insert(facts.end(), profile.row.attributes.begin(), profile.row.attributes.end());
@@ -90,7 +106,7 @@ void add_kernel(Page& page, const KernelDrillDown& kernel, const Run& run) {
   profile.variants.empty() ? page.paragraph(kNoLaunches)
                            : add_launches(page, profile, *run.timeline);
   if (!kernel.metrics.grid.rows.empty()) page.table(metrics_for_people(kernel.metrics.grid));
-  if (!kernel.metrics.note.empty()) page.paragraph(kernel.metrics.note);
+  page.paragraph(kernel.metrics.note);
   page.paragraph(profile.ncu_command.empty() ? kNoNcu : kNcuAdvice);
   if (!profile.ncu_command.empty()) page.code(profile.ncu_command + "\n");
 }
@@ -215,10 +231,17 @@ std::vector<RunKernels> find_kernels(const std::vector<RunPtr>& runs, std::size_
                           runs[0]->source, fmt::join(others, "\n  ")));
 }
 
+Document kernel_document(const Run& run, const KernelDrillDown& kernel,
+                         const ReportOptions& options) {
+  Document page(options);
+  add_kernel(page, kernel, run);
+  return page;
+}
+
 std::string kernel_report(const std::vector<RunKernels>& runs, const ReportOptions& options) {
   if (options.format == OutputFormat::Json) return kernels_as_json(runs);
   if (options.format == OutputFormat::Csv) return kernels_as_csv(runs);
-  Page page(options);
+  Document page(options);
   for (const RunKernels& run : runs) {
     for (const KernelDrillDown& kernel : run.kernels) add_kernel(page, kernel, *run.run);
     if (run.kernels.size() < run.matches) {
@@ -226,7 +249,7 @@ std::string kernel_report(const std::vector<RunKernels>& runs, const ReportOptio
                                  run.kernels.size(), run.matches, run.run->label));
     }
   }
-  return page.text();
+  return printed(page);
 }
 
 }  // namespace warpsight

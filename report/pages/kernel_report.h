@@ -26,6 +26,9 @@ std::vector<RunKernels> find_kernels(const std::vector<RunPtr>& runs, std::size_
                                      const NameFilter& filter, const Scope& scope,
                                      std::vector<RunPtr> measured, const ReportOptions& options);
 
+Document kernel_document(const Run& run, const KernelDrillDown& kernel,
+                         const ReportOptions& options);
+// In any format.
 std::string kernel_report(const std::vector<RunKernels>& runs, const ReportOptions& options);
 
 }  // namespace warpsight

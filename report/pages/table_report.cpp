@@ -1,11 +1,12 @@
 #include <algorithm>
+#include <span>
 
 #include <fmt/ranges.h>
 
 #include "analysis/run/notes.h"
 #include "base/units.h"
 #include "report/pages/json_reports.h"
-#include "report/pages/page.h"
+#include "report/tables/grid_text.h"
 #include "report/tables/op_columns.h"
 #include "report/tables/torch_table.h"
 
@@ -32,13 +33,11 @@ std::string tables_as_csv(const std::vector<IndexedRun>& runs, const ReportOptio
   return grid_as_csv(all);
 }
 
-void add_table(Page& page, const IndexedRun& run, std::size_t row_count,
-               const ReportOptions& options) {
-  const OpTable& table = run.analysed.table;
-  page.heading(run.analysed.run->label);
+void add_op_table(Document& page, const Run& run, const OpTable& table) {
+  const ReportOptions& options = page.options();
+  page.heading(run.label, block::Level::Page);
   if (table.rows.empty()) {
-    const bool has_more =
-        !run.analysed.run->measurements.empty() || !run.analysed.run->metrics.empty();
+    const bool has_more = !run.measurements.empty() || !run.metrics.empty();
     return page.paragraph(has_more ? "No rows. 'warpsight info' shows its measurements and metrics."
                                    : "No rows.");
   }
@@ -59,44 +58,57 @@ void add_table(Page& page, const IndexedRun& run, std::size_t row_count,
                                          "bytes_per_second",
                                          "flops",
                                          "shapes"};
-  page.table(to_grid(options.columns.empty()
-                         ? without_empty(pick(op_columns(table), keys), table.rows)
-                         : chosen_columns(table, options),
-                     table.rows));
+  const auto first =
+      std::span(table.rows).first(std::min(table.rows.size(), options.row_limit(kRowsForPeople)));
+  const std::vector<OpRow> rows(first.begin(), first.end());
+  page.table(to_grid(options.columns.empty() ? without_empty(pick(op_columns(table), keys), rows)
+                                             : chosen_columns(table, options),
+                     rows));
   std::vector<std::string> footer;
   if (table.gpu_time) footer.push_back("GPU time: " + format_duration(*table.gpu_time) + ".");
   if (table.cpu_self) footer.push_back("Self CPU time: " + format_duration(*table.cpu_self) + ".");
-  if (table.rows.size() < row_count)
+  if (rows.size() < table.rows.size())
     footer.push_back(
-        fmt::format("{} of {} rows; --limit N shows more.", table.rows.size(), row_count));
-  if (!footer.empty()) page.paragraph(fmt::format("{}", fmt::join(footer, " ")));
-  for (const std::string& note : printed_table_notes(*run.analysed.run))
-    page.paragraph("Note: " + note);
+        fmt::format("{} of {} rows; --limit N shows more.", rows.size(), table.rows.size()));
+  page.paragraph(fmt::format("{}", fmt::join(footer, " ")));
+  for (const std::string& note : printed_table_notes(run)) page.paragraph("Note: " + note);
 }
 
 }  // namespace
 
+Document op_table_document(const Run& run, const OpTable& table, const ReportOptions& options) {
+  Document page(options);
+  add_op_table(page, run, table);
+  return page;
+}
+
+Document grid_document(std::string_view title, Grid grid, const ReportOptions& options) {
+  Document page(options);
+  page.heading(title, block::Level::Page);
+  grid.rows.resize(std::min(grid.rows.size(), options.row_limit(SIZE_MAX)));
+  page.table(std::move(grid), 100);
+  return page;
+}
+
 std::string table_report(std::vector<IndexedRun> runs, const ReportOptions& options) {
-  Page page(options);
-  std::string torch;
+  if (options.format == OutputFormat::Text || options.format == OutputFormat::Markdown) {
+    Document page(options);
+    for (const IndexedRun& run : runs) add_op_table(page, *run.analysed.run, run.analysed.table);
+    return printed(page);
+  }
   for (IndexedRun& run : runs) {
     std::vector<OpRow>& rows = run.analysed.table.rows;
-    const std::size_t row_count = rows.size();
-    // PyTorch itself prints 100 rows.
-    rows.resize(
-        std::min(row_count,
-                 options.row_limit(options.format == OutputFormat::Torch ? 100 : kRowsForPeople)));
-    if (options.format == OutputFormat::Torch) {
-      if (runs.size() > 1)
-        torch += (torch.empty() ? "" : "\n") + printable(run.analysed.run->label) + "\n";
-      torch += torch_table(run.analysed.table);
-    } else if (options.format == OutputFormat::Text || options.format == OutputFormat::Markdown) {
-      add_table(page, run, row_count, options);
-    }
+    rows.resize(std::min(rows.size(), options.row_limit(100)));  // PyTorch itself prints 100.
   }
   if (options.format == OutputFormat::Json) return table_json(runs);
   if (options.format == OutputFormat::Csv) return tables_as_csv(runs, options);
-  return options.format == OutputFormat::Torch ? torch : page.text();
+  std::string torch;
+  for (const IndexedRun& run : runs) {
+    if (runs.size() > 1)
+      torch += (torch.empty() ? "" : "\n") + printable(run.analysed.run->label) + "\n";
+    torch += torch_table(run.analysed.table);
+  }
+  return torch;
 }
 
 }  // namespace warpsight

@@ -23,8 +23,8 @@ void require(bool holds, const char* promise) {
 // The input's size picks a report and a format, so that all are tried and each input costs one.
 void report_on(const std::vector<RunPtr>& runs, std::size_t size) {
   constexpr std::array kFormats = {OutputFormat::Text, OutputFormat::Markdown, OutputFormat::Csv,
-                                   OutputFormat::Json};
-  const ReportOptions options{.format = kFormats[size % kFormats.size()]};
+                                   OutputFormat::Json, OutputFormat::Html};
+  const ReportOptions options{.format = kFormats[size / 5 % kFormats.size()]};
   std::vector<AnalysedRunPtr> analysed;
   std::vector<IndexedRun> indexed;
   for (const RunPtr& run : runs) {
@@ -35,7 +35,7 @@ void report_on(const std::vector<RunPtr>& runs, std::size_t size) {
   const std::size_t report = size % 5;
   if (report == 0) info_report(indexed, options);
   if (report == 1) table_report(std::move(indexed), options);
-  if (report == 2) size % 3 == 0 ? diff_html(compare(sides)) : diff_report(compare(sides), options);
+  if (report == 2) diff_report(compare(sides), options);
   if (report == 3) analyze_report(profile_overview(analysed), 0, options);
   if (report == 4) kernel_report(find_kernels(runs, 0, NameFilter(""), {}, runs, options), options);
 }

@@ -83,17 +83,13 @@ QBoxLayout* add_pair(QBoxLayout* parent) {
 }
 
 void add_table(QBoxLayout* parent, const char* name, Grid grid,
-               const std::function<void(std::size_t)>& on_row) {
+               const std::function<void(std::size_t)>& on_row, std::vector<std::string> bar_keys) {
   auto* view = new CardTable;
   view->setObjectName(name);
   view->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
   view->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   TableData rows = table_data(for_people(std::move(grid)));
-  // Bars have the colours of GPU and CPU work, so no other time gets one.
-  for (const Heading& heading : rows.headings) {
-    if (heading.key.ends_with("_self_ns") || (heading.key == "ns" && heading.title == "GPU time"))
-      rows.bar_keys.push_back(heading.key);
-  }
+  rows.bar_keys = std::move(bar_keys);
   view->show_data(std::move(rows), {});
   parent->addWidget(view, 1, Qt::AlignTop);
   if (!on_row) return;

@@ -3,6 +3,8 @@
 #include <QBoxLayout>
 #include <QWidget>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "report/tables/columns.h"
 
@@ -16,7 +18,9 @@ QVBoxLayout* add_card(QBoxLayout* parent, const QString& title);
 QBoxLayout* add_pair(QBoxLayout* parent);
 
 // Adds a table as tall as its first dozen rows. A click or Enter calls `on_row`, if there is one.
+// The columns of `bar_keys` have a bar in each cell.
 void add_table(QBoxLayout* parent, const char* name, Grid grid,
-               const std::function<void(std::size_t row)>& on_row = {});
+               const std::function<void(std::size_t row)>& on_row = {},
+               std::vector<std::string> bar_keys = {});
 
 }  // namespace warpsight

@@ -2,10 +2,10 @@
 
 #include <QFileInfo>
 #include <QSaveFile>
-#include <QXmlStreamWriter>
-#include <algorithm>
+#include <vector>
 
 #include "base/error.h"
+#include "report/charts/pictures.h"
 #include "views/timeline/canvas.h"
 #include "views/timeline/layout.h"
 
@@ -21,100 +21,44 @@ DisplayList frame_of(TimelineState state) {
   return lay_out(state);
 }
 
-class SvgWriter {
- public:
-  explicit SvgWriter(QByteArray* bytes) : xml_(bytes) { xml_.setAutoFormatting(true); }
+Drawing::Box box_of(const QRectF& area, QRgb colour = 0, double radius = 0) {
+  return {.x = area.x(),
+          .y = area.y(),
+          .width = area.width(),
+          .height = area.height(),
+          .paint = colour,
+          .radius = radius};
+}
 
-  void write(const DisplayList& list, QSizeF size) {
-    xml_.writeStartElement("svg");
-    xml_.writeDefaultNamespace("http://www.w3.org/2000/svg");
-    number("width", size.width());
-    number("height", size.height());
-    xml_.writeAttribute("viewBox", QString("0 0 %1 %2").arg(size.width()).arg(size.height()));
-    xml_.writeAttribute("font-family", font_for(TextStyle::Small).family() + ", sans-serif");
-    rect({{}, size});
-    paint("fill", list.background);
-    for (std::size_t i = 0; i < list.layers.size(); ++i) {
-      xml_.writeStartElement("clipPath");
-      xml_.writeAttribute("id", QString("layer%1").arg(i));
-      rect(list.layers[i].clip);
-      xml_.writeEndElement();
-    }
-    for (const auto part : {&SvgWriter::shapes, &SvgWriter::texts}) {
-      for (std::size_t i = 0; i < list.layers.size(); ++i) {
-        xml_.writeStartElement("g");
-        xml_.writeAttribute("clip-path", QString("url(#layer%1)").arg(i));
-        (this->*part)(list.layers[i]);
-        xml_.writeEndElement();
-      }
-    }
-    xml_.writeEndDocument();
+Drawing::Path path_of(const QPolygonF& points, QRgb colour, double width) {
+  Drawing::Path path{.paint = colour, .width = width};
+  for (const QPointF point : points) path.points.push_back({point.x(), point.y()});
+  return path;
+}
+
+Drawing shapes_of(const DisplayList::Layer& layer) {
+  Drawing shapes;
+  for (const DisplayList::Box& box : layer.boxes)
+    shapes.boxes.push_back(box_of(box.rect, box.colour, box.radius));
+  for (const DisplayList::Band& band : layer.bands)
+    shapes.paths.push_back(path_of(band.outline(), band.colour, 0));
+  for (const DisplayList::Line& line : layer.lines)
+    shapes.paths.push_back(path_of(line.points, line.colour, line.width));
+  return shapes;
+}
+
+Drawing labels_of(const DisplayList::Layer& layer) {
+  Drawing labels;
+  for (const DisplayList::Text& text : layer.texts) {
+    const QFont& font = font_for(text.style);
+    const double size = font.pixelSize();
+    labels.labels.push_back({text.text.toStdString(), text.baseline.x(),
+                             text.baseline.y() - size * Drawing::kBaselineDrop,
+                             text_width(text.text, text.style), text.colour, Align::Left, size,
+                             font.bold() ? Face::Bold : Face::Plain, true});
   }
-
- private:
-  void number(const char* name, double value) { xml_.writeAttribute(name, QString::number(value)); }
-
-  void paint(const QString& name, QRgb colour) {
-    xml_.writeAttribute(name, QColor(colour).name());
-    if (qAlpha(colour) < 255)
-      xml_.writeAttribute(name + "-opacity", QString::number(qAlpha(colour) / 255.0, 'g', 2));
-  }
-
-  void rect(const QRectF& area) {
-    xml_.writeEmptyElement("rect");
-    number("x", area.x());
-    number("y", area.y());
-    number("width", std::max(0.0, area.width()));
-    number("height", std::max(0.0, area.height()));
-  }
-
-  void path(const char* element, const QPolygonF& points) {
-    QStringList list;
-    for (const QPointF point : points) list << QString("%1,%2").arg(point.x()).arg(point.y());
-    xml_.writeEmptyElement(element);
-    xml_.writeAttribute("points", list.join(' '));
-  }
-
-  void shapes(const DisplayList::Layer& layer) {
-    for (const DisplayList::Box& box : layer.boxes) {
-      rect(box.rect);
-      if (box.radius > 0) number("rx", box.radius);
-      paint("fill", box.colour);
-    }
-    for (const DisplayList::Band& band : layer.bands) {
-      path("polygon", band.outline());
-      paint("fill", band.colour);
-    }
-    for (const DisplayList::Line& line : layer.lines) {
-      path("polyline", line.points);
-      xml_.writeAttribute("fill", "none");
-      paint("stroke", line.colour);
-      number("stroke-width", line.width);
-    }
-  }
-
-  void texts(const DisplayList::Layer& layer) {
-    for (const DisplayList::Text& text : layer.texts) {
-      xml_.writeStartElement("text");
-      number("x", text.baseline.x());
-      number("y", text.baseline.y());
-      number("font-size", font_for(text.style).pixelSize());
-      if (font_for(text.style).bold()) xml_.writeAttribute("font-weight", "bold");
-      // A reader with other fonts must not run past the end of an event.
-      number("textLength", text_width(text.text, text.style));
-      paint("fill", text.colour);
-      QString content = text.text;
-      for (QChar& c : content) {
-        if (c < u' ' || c > QChar::ReplacementCharacter)
-          c = QChar::ReplacementCharacter;  // XML has none of these.
-      }
-      xml_.writeCharacters(content);
-      xml_.writeEndElement();
-    }
-  }
-
-  QXmlStreamWriter xml_;
-};
+  return labels;
+}
 
 }  // namespace
 
@@ -126,9 +70,14 @@ QImage image_of(const TimelineState& state) {
 }
 
 QByteArray svg_of(const TimelineState& state) {
-  QByteArray bytes;
-  SvgWriter(&bytes).write(frame_of(state), state.size);
-  return bytes;
+  const DisplayList list = frame_of(state);
+  const Drawing::Box page = box_of({{}, state.size}, list.background);
+  std::vector<SvgLayer> layers = {{page, {.boxes = {page}}}};
+  for (const auto part : {shapes_of, labels_of}) {
+    for (const DisplayList::Layer& layer : list.layers)
+      layers.push_back({box_of(layer.clip), part(layer)});
+  }
+  return QByteArray::fromStdString(svg_file(page.width, page.height, layers));
 }
 
 void save_picture(const TimelineState& state, const QString& path) {

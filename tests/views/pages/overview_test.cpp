@@ -9,9 +9,8 @@
 #include "tests/support/gui/driver.h"
 #include "tests/support/loops.h"
 #include "tests/support/stories.h"
+#include "views/common/drawing_view.h"
 #include "views/common/theme.h"
-#include "views/pages/overview/heat_map_chart.h"
-#include "views/pages/overview/sweep_chart.h"
 
 namespace warpsight::test {
 namespace {
@@ -36,14 +35,6 @@ std::string selected_name(Driver& app) {
   if (!state.selected) return "nothing";
   return std::string(
       state.panes[state.selected->pane].scene->timeline().name(state.selected->event));
-}
-
-template <class Chart>
-Chart* chart(Driver& app) {
-  for (QWidget* widget : app.window.findChildren<QWidget*>()) {
-    if (auto* found = dynamic_cast<Chart*>(widget); found && widget->isVisible()) return found;
-  }
-  throw std::runtime_error("no such chart is showing");
 }
 
 TEST(OverviewPage, ComesFirstAndLeadsFromAFindingToItsEvent) {
@@ -116,6 +107,16 @@ TEST(OverviewPage, TheOneSlowStepOfThousandsShowsInTheChartAndLeadsToIt) {
   EXPECT_EQ(app.timeline()->state().marked, (Interval{2'503'000'000, 2'554'000'000}));
 }
 
+TEST(OverviewPage, TheKeysChooseAStepInTheChart) {
+  Driver app;
+  open_starved(app);
+  QWidget* steps = app.visible<QWidget>("step_chart");
+  steps->setFocus(Qt::TabFocusReason);
+  for (const Qt::Key key : {Qt::Key_Left, Qt::Key_Right, Qt::Key_Return}) QTest::keyClick(steps, key);
+  app.settle();
+  EXPECT_EQ(app.timeline()->state().marked, (Interval{1'000'000, 2'000'000}));
+}
+
 TEST(OverviewPage, TheTimelineOpensOnTheSteadySteps) {
   Driver app;
   app.open({app.file("warm.json", loop({.compiles_in = {0}}).json())});
@@ -162,15 +163,22 @@ TEST(OverviewPage, PlotsASweepAgainstAnyParameter) {
   Driver app;
   app.open({app.file("sweep.txt", printed_sweep())}, kAutomatic);
   EXPECT_THAT(app.all_labels(), HasSubstr("p50 stays near"));
-  auto* dots = chart<SweepChart>(app);
-  EXPECT_EQ(dots->dot_of(0)->y(), dots->dot_of(1)->y());
-  EXPECT_GT(dots->dot_of(0, 1)->y(), dots->dot_of(1, 1)->y());
+  auto* dots = app.visible<DrawingView>("sweep_chart");
+  const auto dot_of = [dots](std::size_t run, std::size_t series = 0) {
+    std::vector<Drawing::Point> found;
+    for (const Drawing::Box& box : dots->drawing().boxes) {
+      if (box.id == run) found.push_back(box.centre());
+    }
+    return found.at(series);
+  };
+  EXPECT_EQ(dot_of(0).y, dot_of(1).y);
+  EXPECT_GT(dot_of(0, 1).y, dot_of(1, 1).y);
   app.visible<QComboBox>("sweep_axis")->setCurrentText("S");
-  EXPECT_EQ(dots->dot_of(0)->x(), dots->dot_of(2)->x());
-  EXPECT_LT(dots->dot_of(0)->x(), dots->dot_of(1)->x());
+  EXPECT_EQ(dot_of(0).x, dot_of(2).x);
+  EXPECT_LT(dot_of(0).x, dot_of(1).x);
 
-  auto* map = chart<HeatMapChart>(app);
-  QTest::mouseClick(map, Qt::LeftButton, {}, map->cell_rect(3, 0).center().toPoint());
+  auto* map = app.visible<DrawingView>("heat_map");
+  QTest::mouseClick(map, Qt::LeftButton, {}, {map->width() / 3, map->height() * 9 / 10});
   app.settle();
   EXPECT_THAT(app.label("status"), HasSubstr("B2_S512"));
 }

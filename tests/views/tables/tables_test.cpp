@@ -9,14 +9,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "analysis/tables/call_tree.h"
 #include "app/engine/sql.h"
 #include "tests/support/files.h"
 #include "tests/support/gui/table_driver.h"
 #include "tests/support/kernel_story.h"
-#include "views/charts/histogram_chart.h"
-#include "views/charts/trend_chart.h"
+#include "views/common/drawing_view.h"
 #include "views/common/qt_text.h"
-#include "views/tables/flame_graph.h"
 
 namespace warpsight::test {
 namespace {
@@ -171,15 +170,15 @@ TEST_F(Tables, TheCallTreeTurnsOverAndChangesItsMeasure) {
 TEST_F(Tables, TheFlameGraphSelectsAndZooms) {
   open_story();
   press_tab("Call tree");
-  auto* graph = visible<FlameGraph>();
+  auto* graph = visible<DrawingView>("flame_chart");
   constexpr CallTree::Index kRelu = 3;  // After the root, the step and aten::mm.
-  EXPECT_NEAR(graph->rect_of(kRelu)->width(), graph->viewport()->width() / 7.0, 2);
-  double_click(graph->viewport(), graph->rect_of(kRelu)->center().toPoint());
+  EXPECT_NEAR(graph->rect_of(kRelu)->width(), graph->width() / 7.0, 2);
+  double_click(graph, graph->rect_of(kRelu)->center().toPoint());
   EXPECT_EQ(visible<QTreeView>("call_tree")->currentIndex().data().toString(), "aten::relu");
   EXPECT_EQ(selected(), "aten::relu@400");
-  EXPECT_NEAR(graph->rect_of(kRelu)->width(), graph->viewport()->width(), 2);
-  QTest::mouseClick(graph->viewport(), Qt::LeftButton, {}, {20, 5});
-  EXPECT_LT(graph->rect_of(kRelu)->width(), graph->viewport()->width() / 2);
+  EXPECT_NEAR(graph->rect_of(kRelu)->width(), graph->width(), 2);
+  QTest::mouseClick(graph, Qt::LeftButton, {}, {20, 5});
+  EXPECT_LT(graph->rect_of(kRelu)->width(), graph->width() / 2);
 }
 
 TEST_F(Tables, TheDetailsOfALaunchLeadToItsDrillDown) {
@@ -190,8 +189,8 @@ TEST_F(Tables, TheDetailsOfALaunchLeadToItsDrillDown) {
   press("Next");
   press("Copy ncu command");
   EXPECT_THAT(clipboard(), HasSubstr("--launch-skip 1 "));
-  auto* chart = visible<HistogramChart>();
-  QTest::mouseClick(chart, Qt::LeftButton, {}, chart->point_of(31));
+  auto* chart = visible<DrawingView>("histogram");
+  QTest::mouseClick(chart, Qt::LeftButton, {}, chart->rect_of(31)->center().toPoint());
   settle();
   EXPECT_EQ(selected(), "gemm<Tile, float>@30");
   press("Open drill-down");
@@ -221,14 +220,14 @@ TEST_F(Tables, BothChartsLeadToLaunches) {
   open_story(View::Kernels);
   press("List all launches");
   EXPECT_EQ(column("kernel_launches").size(), 4);
-  auto* histogram = visible<HistogramChart>();
-  QTest::mouseClick(histogram, Qt::LeftButton, {}, histogram->point_of(0));
+  auto* histogram = visible<DrawingView>("histogram");
+  QTest::mouseClick(histogram, Qt::LeftButton, {}, histogram->rect_of(0)->center().toPoint());
   settle();
   EXPECT_THAT(column("kernel_launches", 1), ElementsAre("10.00 µs"));
   click_row("kernel_launches", 0);
   EXPECT_EQ(selected(), "gemm<Tile, float>@320");
   key(Qt::Key_3, Qt::ControlModifier);
-  auto* trend = visible<TrendChart>();
+  auto* trend = visible<DrawingView>("trend");
   QTest::mouseClick(trend, Qt::LeftButton, {}, {trend->width() * 6 / 10, 5});
   settle();
   EXPECT_EQ(selected(), "gemm<Tile, float>@1030");

@@ -128,13 +128,17 @@ void KernelPage::show_kernel(std::size_t row) {
                        window = window_](Progress& progress) {
     const OpRow& kernel = table->rows[row];
     const std::stop_token stop = progress.stop_token();
-    KernelSheet sheet{index->run(),
-                      kernel_profile(kernel, table->gpu_time, index->get(stop), window, stop),
-                      metrics->of(kernel.name)};
+    KernelSheet sheet{{kernel_profile(kernel, table->gpu_time, index->get(stop), window, stop),
+                       metrics->of(kernel.name)},
+                      index->run()};
     if (sheet.run->timeline)
       sheet.trend = trend_of(*sheet.run->timeline, sheet.profile.launches.events);
     return [this, shared = share_large(std::move(sheet))] { view_->show_kernel(shared); };
   });
+}
+
+DocumentSource KernelPage::document_source() const {
+  return view_->document_source();
 }
 
 TableSnapshot KernelPage::snapshot() const {

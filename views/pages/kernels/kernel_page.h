@@ -6,6 +6,7 @@
 
 #include "analysis/kernels/launch_index.h"
 #include "analysis/run/analysed_run.h"
+#include "report/document/document.h"
 #include "views/tables/table_menu.h"
 
 class QPushButton;
@@ -32,6 +33,8 @@ class KernelPage : public QWidget {
 
   FilterBox* filter_box() const { return filter_; }
   TableSnapshot snapshot() const;
+  // Of the kernel on show. Empty while there is none.
+  DocumentSource document_source() const;
 
  signals:
   void launch_chosen(warpsight::EventId launch);

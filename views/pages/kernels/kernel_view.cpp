@@ -8,12 +8,11 @@
 #include "analysis/names/indented_name.h"
 #include "base/units.h"
 #include "report/tables/kernel_grids.h"
-#include "views/charts/histogram_chart.h"
 #include "views/common/code_box.h"
+#include "views/common/drawing_view.h"
 #include "views/common/fact_grid.h"
 #include "views/common/large_work.h"
 #include "views/common/qt_text.h"
-#include "views/common/theme.h"
 #include "views/common/widgets.h"
 #include "views/tables/cards.h"
 #include "views/tables/table_menu.h"
@@ -60,7 +59,7 @@ KernelView::KernelView() : task_(new BackgroundTask(this)) {
   outer->addStretch(1);
   QVBoxLayout* cards = column_layout(body_, {}, 10);
   make_head(cards);
-  make_charts(cards);
+  make_launches(cards);
   make_shapes(cards);
   make_callers(cards);
   make_metrics(cards);
@@ -97,17 +96,43 @@ void KernelView::make_head(QBoxLayout* page) {
   head->addLayout(more_facts_ = column_layout(nullptr));
 }
 
-void KernelView::make_charts(QBoxLayout* page) {
+void KernelView::make_charts(QBoxLayout* row) {
+  constexpr double kHeight = 104;
+  const auto colour = [this] { return class_colour(sheet_->profile.kernel_class); };
+  histogram_ = new DrawingView([this, colour](double width, double /*height*/) {
+    return sheet_
+               ? histogram_chart(sheet_->profile.histogram, colour(), marked_bin_, width, kHeight)
+               : Drawing();
+  });
+  histogram_->setObjectName("histogram");
+  histogram_->setAccessibleName(tr("Launches by duration"));
+  histogram_->on_choice([this](std::size_t bin) { list_launches(bin); },
+                        [](const Drawing::Box& box) { return box.tip + "\nClick to list them."; });
+  add_card(row, tr("LAUNCHES BY DURATION"))->addWidget(histogram_);
+
+  trend_ = new DrawingView([this, colour](double width, double /*height*/) {
+    return sheet_ ? trend_chart(sheet_->trend, colour(), width, kHeight) : Drawing();
+  });
+  trend_->setObjectName("trend");
+  trend_->setAccessibleName(tr("Duration over time"));
+  trend_->on_choice(
+      [this](std::size_t call) { emit launch_chosen(sheet_->trend.calls[call].event); },
+      [this](const Drawing::Box& box) {
+        const Interval time = sheet_->trend.calls[*box.id].time;
+        return format_duration(time.length()) + " at " + format_time(time.begin, 1000) +
+               "\nClick to see it on the timeline.";
+      });
+  add_card(row, tr("DURATION OVER TIME"))->addWidget(trend_);
+}
+
+void KernelView::make_launches(QBoxLayout* page) {
   auto* both = new QWidget;
   page->addWidget(both);
   launch_cards_.push_back(both);
   QVBoxLayout* stacked = column_layout(both, {}, 6);
   QHBoxLayout* charts = row_layout(nullptr, {}, 10);
   stacked->addLayout(charts);
-  add_card(charts, tr("LAUNCHES BY DURATION"))->addWidget(histogram_ = new HistogramChart);
-  add_card(charts, tr("DURATION OVER TIME"))->addWidget(trend_ = new TrendChart);
-  histogram_->setFixedHeight(104);
-  trend_->setFixedHeight(104);
+  make_charts(charts);
   QHBoxLayout* line = row_layout(nullptr, {}, 8);
   line->addWidget(button(
       tr("List all launches ▸"),
@@ -122,8 +147,6 @@ void KernelView::make_charts(QBoxLayout* page) {
   stacked->addLayout(line);
   launches_ = add_short_table(stacked, "kernel_launches", 8);
   launches_->viewport()->setCursor(Qt::PointingHandCursor);
-  connect(histogram_, &HistogramChart::bin_chosen, this, &KernelView::list_launches);
-  connect(trend_, &TrendChart::event_chosen, this, &KernelView::launch_chosen);
   for (const auto signal : {&TableView::clicked, &TableView::activated}) {
     connect(launches_, signal, this, [this](const QModelIndex& index) {
       if (!launches_->is_replacing())
@@ -205,9 +228,9 @@ void KernelView::show_kernel(std::shared_ptr<const KernelSheet> sheet) {
   body_->show();
   if (!has_launches) return;
 
-  const QRgb colour = event_colour(Kind::Kernel, profile.row.name);
-  histogram_->show_histogram(profile.histogram, colour);
-  trend_->show_trend(sheet_->trend, colour);
+  marked_bin_.reset();
+  histogram_->redraw();
+  trend_->redraw();
   TableData variants = table_data(
       known_variant_columns(profile, {"grid", "block", "input_shapes", "calls", "gpu_time_ns",
                                       "median_ns", "occupancy", "flops_per_second"}),
@@ -229,6 +252,13 @@ void KernelView::show_kernel(std::shared_ptr<const KernelSheet> sheet) {
   show_caller(0);
 }
 
+DocumentSource KernelView::document_source() const {
+  if (!sheet_) return {};
+  return [sheet = sheet_](const ReportOptions& options) {
+    return kernel_document(*sheet->run, *sheet, options);
+  };
+}
+
 void KernelView::show_figures() {
   const KernelProfile& profile = sheet_->profile;
   title_->setText(one_line(profile.row.short_name));
@@ -246,7 +276,8 @@ void KernelView::show_figures() {
 }
 
 void KernelView::list_launches(std::optional<std::size_t> bin) {
-  histogram_->mark(bin);
+  marked_bin_ = bin;
+  histogram_->redraw();
   launches_->expect_data();
   start_unless_quick(
       task_, sheet_->profile.launches.events.size() <= kFewEvents,

@@ -2,10 +2,10 @@
 
 #include <QScrollArea>
 #include <memory>
+#include <optional>
 
-#include "analysis/kernels/kernel_profile.h"
-#include "report/tables/kernel_metrics.h"
-#include "views/charts/trend_chart.h"
+#include "report/charts/duration_charts.h"
+#include "report/pages/kernel_report.h"
 
 class QBoxLayout;
 class QLabel;
@@ -15,14 +15,12 @@ namespace warpsight {
 
 class BackgroundTask;
 class CodeBox;
-class HistogramChart;
+class DrawingView;
 class TableView;
 
 // What the drill-down shows. It is worked out off the GUI thread.
-struct KernelSheet {
+struct KernelSheet : KernelDrillDown {
   RunPtr run;
-  KernelProfile profile;
-  KernelMetrics::Found metrics;
   Trend trend;
 };
 
@@ -36,6 +34,8 @@ class KernelView : public QScrollArea {
   void show_kernel(std::shared_ptr<const KernelSheet> sheet);
   // In place of a kernel.
   void show_message(const QString& message);
+  // Empty while no kernel is shown.
+  DocumentSource document_source() const;
 
  signals:
   void launch_chosen(warpsight::EventId launch);
@@ -43,7 +43,8 @@ class KernelView : public QScrollArea {
 
  private:
   void make_head(QBoxLayout* page);
-  void make_charts(QBoxLayout* page);
+  void make_charts(QBoxLayout* row);
+  void make_launches(QBoxLayout* page);
   void make_shapes(QBoxLayout* page);
   void make_callers(QBoxLayout* page);
   void make_metrics(QBoxLayout* page);
@@ -55,6 +56,7 @@ class KernelView : public QScrollArea {
 
   std::shared_ptr<const KernelSheet> sheet_;
   std::shared_ptr<const std::vector<EventId>> listed_;
+  std::optional<std::size_t> marked_bin_;
   std::size_t variant_ = 0;
   std::size_t caller_ = 0;
   QLabel* message_ = nullptr;
@@ -65,8 +67,8 @@ class KernelView : public QScrollArea {
   CodeBox* full_name_ = nullptr;
   std::vector<std::pair<QLabel*, QLabel*>> figures_;
   QBoxLayout* more_facts_ = nullptr;
-  HistogramChart* histogram_ = nullptr;
-  TrendChart* trend_ = nullptr;
+  DrawingView* histogram_ = nullptr;
+  DrawingView* trend_ = nullptr;
   QLabel* launches_title_ = nullptr;
   TableView* launches_ = nullptr;
   TableView* variants_ = nullptr;

@@ -2,17 +2,36 @@
 
 #include <algorithm>
 
+#include "report/charts/sweep_chart.h"
+#include "report/charts/time_charts.h"
+#include "report/pages/analyze_report.h"
+#include "report/tables/job_grids.h"
 #include "report/tables/overview_grids.h"
+#include "views/common/drawing_view.h"
 #include "views/common/qt_text.h"
 #include "views/common/widgets.h"
-#include "views/pages/overview/split_bar.h"
-#include "views/pages/overview/step_chart.h"
 #include "views/tables/cards.h"
 
 namespace warpsight {
 namespace {
 
 constexpr std::size_t kTopRows = 8;
+
+QWidget* split_view(std::vector<TimePart> split) {
+  auto* view = new DrawingView([parts = std::move(split)](double width, double /*height*/) {
+    return split_bar(parts, width);
+  });
+  view->setAccessibleName(QObject::tr("Split of the time"));
+  return view;
+}
+
+Choice* add_sweep_choice(QBoxLayout* line, const char* name) {
+  auto* choice = new Choice;
+  choice->setObjectName(name);
+  choice->setFixedWidth(210);
+  line->addWidget(choice);
+  return choice;
+}
 
 }  // namespace
 
@@ -61,6 +80,80 @@ void OverviewPage::show_overview(ProfileOverviewPtr profile, std::size_t run,
     add_table(add_card(own_, tr("MEASUREMENTS")), "measurements", std::move(grid));
   if (Grid grid = device_grid(overview()); !grid.rows.empty())
     add_table(add_card(own_, tr("DEVICES")), "devices", std::move(grid));
+}
+
+DocumentSource OverviewPage::document_source() const {
+  if (!profile_) return {};
+  return [profile = profile_, run = run_](const ReportOptions& options) {
+    return overview_document(*profile, 0, options, run);
+  };
+}
+
+void OverviewPage::add_heat_map(QBoxLayout* parent, HeatMap map, Colour colour) {
+  const auto shared = std::make_shared<const HeatMap>(std::move(map));
+  auto* chart = new DrawingView([this, shared, colour](double width, double /*height*/) {
+    return heat_map_chart(*shared, colour, width, run_);
+  });
+  chart->setObjectName("heat_map");
+  chart->setAccessibleName(qt(shared->title));
+  chart->on_choice([this, shared](std::size_t id) { emit run_chosen(run_of_cell(*shared, id)); },
+                   [shared](const Drawing::Box& box) { return tip_of_cell(*shared, *box.id); });
+  connect(this, &OverviewPage::run_shown, chart, &DrawingView::redraw);
+  add_card(parent, qt(shared->title).toUpper())->addWidget(chart, 0, Qt::AlignTop);
+}
+
+void OverviewPage::add_job() {
+  shared_->addWidget(paragraph(qt(job_headline(*profile_)), "figure"));
+  shared_->addWidget(paragraph(qt(alignment_sentence(*profile_)), "quiet"));
+  QBoxLayout* pair = add_pair(shared_);
+  add_heat_map(pair, straggler_map(*profile_), kWaitingColour);
+  add_table(add_card(pair, tr("COLLECTIVES")), "collectives", collective_grid(*profile_),
+            [this](std::size_t row) {
+              const Job& shown = *profile_->alignment.job;
+              const Collective& collective = shown.collectives[row];
+              const EventId event = collective.share_of(collective.last)->event;
+              emit event_chosen(collective.last, event,
+                                {collective.start - shown.offsets[collective.last],
+                                 profile_->runs[collective.last].run().timeline->end(event)});
+            });
+}
+
+void OverviewPage::add_sweep() {
+  const Sweep& sweep = *profile_->sweep;
+  shared_->addWidget(paragraph(one_line(sweep.headline), "figure"));
+  QBoxLayout* pair = add_pair(shared_);
+  QVBoxLayout* card = add_card(pair, tr("SWEEP"));
+  QHBoxLayout* line = row_layout(nullptr, {}, 8);
+  card->addLayout(line);
+  const std::vector<SweepPlot> plots = sweep_plots(sweep);
+  Choice* plot = add_sweep_choice(line, "sweep_metric");
+  for (const SweepPlot& each : plots) plot->addItem(one_line(each.title));
+  line->addWidget(new LineLabel(tr("against"), "quiet"));
+  Choice* axis = add_sweep_choice(line, "sweep_axis");
+  axis->addItem(qt(kRunsByWork));
+  for (const Sweep::Parameter& parameter : sweep.parameters)
+    axis->addItem(one_line(parameter.name));
+  line->addStretch();
+
+  const auto draw = [profile = profile_, plots, plot, axis](double width, double height) {
+    std::optional<std::size_t> parameter;
+    if (axis->currentIndex() > 0) parameter = static_cast<std::size_t>(axis->currentIndex() - 1);
+    return sweep_chart(*profile->sweep, plots[static_cast<std::size_t>(plot->currentIndex())],
+                       parameter, width, height);
+  };
+  auto* chart = new DrawingView(draw, false);
+  chart->setObjectName("sweep_chart");
+  chart->setAccessibleName(tr("Sweep"));
+  chart->setMinimumSize(300, 260);
+  chart->on_choice([this](std::size_t run) { emit run_chosen(run); });
+  for (const Choice* choice : {plot, axis})
+    connect(choice, &QComboBox::currentIndexChanged, chart, &DrawingView::redraw);
+  card->addWidget(chart, 1);
+  if (!overview().run().measurements.empty())
+    card->addWidget(paragraph(
+        tr("A measurement times one call, and a profile may hold several: compare how they grow."),
+        "quiet"));
+  if (!sweep.ops.columns.empty()) add_heat_map(pair, sweep.ops, colour_of_ops(sweep));
 }
 
 void OverviewPage::add_headline() {
@@ -113,12 +206,12 @@ void OverviewPage::add_split(QBoxLayout* parent) {
   for (const GpuOverview& gpu : std::span(overview().gpus).first(shown)) {
     card->addWidget(
         new LineLabel(one_line(gpu.name + (gpu.model.empty() ? "" : " · ") + gpu.model)));
-    card->addWidget(new SplitBar(parts_of(gpu.focus.split)));
+    card->addWidget(split_view(parts_of(gpu.focus.split)));
   }
   if (shown < overview().gpus.size())
     card->addWidget(
         new LineLabel(tr("and %1 more GPUs").arg(overview().gpus.size() - shown), "quiet"));
-  if (overview().host) card->addWidget(new SplitBar(overview().parts()));
+  if (overview().host) card->addWidget(split_view(overview().parts()));
   if (overview().gpus.size() > 1)
     card->addWidget(new LineLabel(
         tr("On %1").arg(one_line(overview().gpus[overview().busiest_gpu].name)), "quiet"));
@@ -128,7 +221,7 @@ void OverviewPage::add_split(QBoxLayout* parent) {
 void OverviewPage::add_classes(QBoxLayout* parent) {
   if (!overview().classes.empty())
     add_table(add_card(parent, tr("KERNEL CLASSES") + of_whole_run()), "kernel_classes",
-              class_grid(overview()));
+              class_grid(overview()), {}, {"ns"});
 }
 
 QString OverviewPage::of_whole_run() const {
@@ -170,8 +263,16 @@ void OverviewPage::add_steps(const std::string& step_range) {
   const auto choose = [this](std::size_t step) {
     emit step_chosen(run_, overview().steps.all[step].window);
   };
-  if (overview().steps.all.size() > 1 && !overview().parts().empty())
-    card->addWidget(new StepChart({profile_, &overview()}, choose));
+  if (overview().steps.all.size() > 1 && !overview().parts().empty()) {
+    auto* chart =
+        new DrawingView([profile = profile_, run = run_](double width, double /*height*/) {
+          return steps_chart(profile->runs[run], width);
+        });
+    chart->setObjectName("step_chart");
+    chart->setAccessibleName(tr("Time of each step"));
+    chart->on_choice(choose);
+    card->addWidget(chart);
+  }
   if (Grid kinds = step_kind_grid(overview()); !kinds.rows.empty())
     add_table(card, "step_kinds", std::move(kinds));
   add_table(card, "steps", step_grid(overview(), gpu), choose);
@@ -195,7 +296,8 @@ void OverviewPage::add_top_rows() {
                        const std::vector<const OpRow*>& rows) {
     if (rows.empty()) return;
     add_table(add_card(pair, title + of_whole_run()), name, top_row_grid(table, rows),
-              [this, rows](std::size_t row) { emit row_chosen(*rows[row]); });
+              [this, rows](std::size_t row) { emit row_chosen(*rows[row]); },
+              {"gpu_self_ns", "cpu_self_ns"});
   };
   add(tr("TOP KERNELS AND COPIES"), "top_kernels", top_kernels(table, kTopRows));
   add(tr("TOP OPS"), "top_ops", top_ops(table, kTopRows));

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "analysis/findings/profile_overview.h"
+#include "report/document/document.h"
 
 class QBoxLayout;
 
@@ -23,6 +24,8 @@ class OverviewPage : public QScrollArea {
   void show_overview(ProfileOverviewPtr profile, std::size_t run, const std::string& step_range);
   // Shows a line of text in its place, and lets go of the profile.
   void show_message(const QString& text);
+  // Empty while a message is shown.
+  DocumentSource document_source() const;
 
  signals:
   void event_chosen(std::size_t run, warpsight::EventId event, warpsight::Interval around);
@@ -36,8 +39,7 @@ class OverviewPage : public QScrollArea {
  private:
   const Overview& overview() const { return profile_->runs[run_]; }
 
-  // In overview_page_shared.cpp.
-  void add_heat_map(QBoxLayout* card, HeatMap map, QRgb colour);
+  void add_heat_map(QBoxLayout* parent, HeatMap map, Colour colour);
   void add_job();
   void add_sweep();
 

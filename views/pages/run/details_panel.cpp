@@ -17,10 +17,11 @@
 #include "analysis/names/short_name.h"
 #include "analysis/run/notes.h"
 #include "base/units.h"
+#include "report/charts/duration_charts.h"
 #include "report/tables/kernel_grids.h"
 #include "report/tables/op_columns.h"
-#include "views/charts/histogram_chart.h"
 #include "views/common/code_box.h"
+#include "views/common/drawing_view.h"
 #include "views/common/fact_grid.h"
 #include "views/common/large_work.h"
 #include "views/common/qt_text.h"
@@ -163,13 +164,14 @@ void DetailsPanel::add_spread(const std::shared_ptr<const EventPeers>& peers, QR
   const QString count = qt(format_count(std::ssize(peers->all)));
   add_section(
       (peers->launch ? tr("All %1 launches") : tr("All %1 events of this name")).arg(count));
-  auto* chart = new HistogramChart;
-  chart->show_histogram(peers->histogram, colour);
-  chart->mark(peers->histogram.bin_of(peers->run->timeline->duration(peers->event)));
-  connect(chart, &HistogramChart::bin_chosen, this,
-          [this, longest = peers->longest_in_bin](std::size_t bin) {
-            emit event_chosen(longest[bin]);
-          });
+  auto* chart = new DrawingView([peers, colour](double width, double /*height*/) {
+    const std::size_t own = peers->histogram.bin_of(peers->run->timeline->duration(peers->event));
+    return histogram_chart(peers->histogram, colour, own, width, 96);
+  });
+  chart->setObjectName("histogram");
+  chart->setAccessibleName(tr("Calls by duration"));
+  chart->on_choice(
+      [this, peers](std::size_t bin) { emit event_chosen(peers->longest_in_bin[bin]); });
   content_->addWidget(chart);
   QHBoxLayout* line = row_layout(nullptr, {0, 4, 0, 0}, 6);
   for (const auto& [title, target] :

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "analysis/run/notes.h"
-#include "views/charts/bar_chart.h"
+#include "report/charts/time_charts.h"
+#include "views/common/drawing_view.h"
 #include "views/common/qt_text.h"
-#include "views/common/theme.h"
 #include "views/common/widgets.h"
 
 namespace warpsight {
@@ -13,21 +13,27 @@ namespace {
 
 constexpr std::size_t kMostBars = 30;
 
-void add_chart(QBoxLayout* layout, const QString& title, std::vector<BarChart::Entry> entries) {
+void add_chart(QBoxLayout* layout, const QString& title, std::vector<NamedTime> entries) {
   if (entries.empty()) return;
   entries.resize(std::min(entries.size(), kMostBars));
-  layout->addWidget(new BarChart(title, std::move(entries)), 1);
+  auto* chart = new DrawingView(
+      [title, entries](double width, double height) {
+        return bar_chart(title.toStdString(), entries, width, height);
+      },
+      false);
+  chart->setMinimumSize(240, 90);
+  layout->addWidget(chart, 1);
 }
 
 template <class Wanted>
-std::vector<BarChart::Entry> largest_rows(const OpTable& table, MaybeNanos SummaryRow::*time,
-                                          const Wanted& wanted) {
-  std::vector<BarChart::Entry> entries;
+std::vector<NamedTime> largest_rows(const OpTable& table, MaybeNanos SummaryRow::*time,
+                                    const Wanted& wanted) {
+  std::vector<NamedTime> entries;
   for (const OpRow& row : table.rows) {
     if (row.*time > 0 && wanted(row.kind))
-      entries.push_back({one_line(row.short_name), *(row.*time), event_colour(row.kind, row.name)});
+      entries.push_back({row.short_name, *(row.*time), event_colour(row.kind, row.name)});
   }
-  std::ranges::stable_sort(entries, std::greater(), &BarChart::Entry::time);
+  std::ranges::stable_sort(entries, std::greater(), &NamedTime::time);
   return entries;
 }
 
@@ -56,9 +62,9 @@ QWidget* make_summary_view(const AnalysedRun& analysed) {
   add_chart(charts, has_self ? QObject::tr("Self CPU time") : QObject::tr("CPU time"),
             has_self ? std::move(cpu) : largest_rows(table, &SummaryRow::cpu_total, any_kind));
   if (charts->isEmpty()) {
-    std::vector<BarChart::Entry> medians;
+    std::vector<NamedTime> medians;
     for (const Measurement& measurement : analysed.run->measurements)
-      medians.push_back({one_line(measurement.label), measurement.median, theme().host});
+      medians.push_back({measurement.label, measurement.median});
     add_chart(charts, QObject::tr("Median time"), std::move(medians));
   }
   if (charts->isEmpty()) layout->addStretch(1);

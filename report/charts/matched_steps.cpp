@@ -10,7 +10,7 @@
 namespace warpsight {
 namespace {
 
-constexpr double kLeft = 56;
+constexpr double kLaneLeft = 56;
 constexpr double kLane = 20;
 constexpr double kRibbons = 64;
 
@@ -35,11 +35,10 @@ Lane lane_of(const Matching& matching, std::size_t side, std::optional<Positions
 
 // Events under a pixel apart become one box, so that the chart's size does not grow with the trace.
 template <class Scale>
-void draw_lane(const Timeline& timeline, const Lane& lane, const Scale& x_of, Ink ink,
-               Drawing& chart) {
+void draw_lane(const Timeline& timeline, const Lane& lane, const Scale& x_of, Drawing& chart) {
   constexpr double kRoomForName = 60;
   const double y = chart.height;
-  chart.boxes.push_back({kLeft, y, x_of(lane.span.end) - kLeft, kLane, Ink::Panel});
+  chart.boxes.push_back({kLaneLeft, y, x_of(lane.span.end) - kLaneLeft, kLane, Ink::Panel});
   double reached = -1;
   for (const EventId event : lane.events) {
     const double left = std::max(x_of(timeline.start(event)), reached);
@@ -48,18 +47,29 @@ void draw_lane(const Timeline& timeline, const Lane& lane, const Scale& x_of, In
     reached = left + std::max(length, 1.0);
     const std::string name =
         length < 4 ? "" : short_name(timeline.name(event), timeline.kind(event));
+    const Colour fill = event_colour(timeline.kind(event), timeline.name(event));
     chart.boxes.push_back(
-        {left, y, length < 4 ? std::max(length, 1.0) : length - 1, kLane, ink, 0.6,
+        {left, y, length < 4 ? std::max(length, 1.0) : length - 1, kLane, fill, 1,
          name.empty() ? name : name + ": " + format_duration(timeline.duration(event))});
     if (length > kRoomForName)
       chart.labels.push_back(
-          {name, left + 3, y + kLane / 2, length - 7, Ink::Text, Align::Left, 10});
+          {name, left + 3, y + kLane / 2, length - 7, text_colour_on(fill), Align::Left, 10});
+  }
+}
+
+// One edge of an S-shaped ribbon.
+void add_ribbon_edge(Drawing::Path& ribbon, Drawing::Point from, Drawing::Point to) {
+  constexpr int kPieces = 12;
+  for (int piece = 0; piece <= kPieces; ++piece) {
+    const double along = static_cast<double>(piece) / kPieces;
+    ribbon.points.push_back(
+        {std::lerp(from.x, to.x, along * along * (3 - 2 * along)), std::lerp(from.y, to.y, along)});
   }
 }
 
 }  // namespace
 
-Drawing step_chart(const Matching& matching, double width) {
+Drawing matched_steps_chart(const Matching& matching, double width) {
   constexpr std::size_t kMostRibbons = 200;
   const std::optional<Positions> steps = matching.typical_steps();
   const BothSides<Lane> lanes = {lane_of(matching, kBefore, steps),
@@ -69,7 +79,7 @@ Drawing step_chart(const Matching& matching, double width) {
   const auto x_of = [&](std::size_t side, Nanos time) {
     const double share =
         static_cast<double>(time - lanes[side].span.begin) / static_cast<double>(longest);
-    return kLeft + (width - kLeft) * std::clamp(share, 0.0, 1.0);
+    return kLaneLeft + (width - kLaneLeft) * std::clamp(share, 0.0, 1.0);
   };
   const bool on_gpu = matching.subject() == Subject::GpuWork;
   Drawing chart = titled_chart(fmt::format("{} of {}, {} across", on_gpu ? "GPU work" : "Ops",
@@ -81,10 +91,10 @@ Drawing step_chart(const Matching& matching, double width) {
   const double top = chart.height + kLane;
   for (const std::size_t side : kSides) {
     chart.labels.push_back(
-        {side == kBefore ? "Before" : "After", 0, chart.height + kLane / 2, kLeft});
+        {side == kBefore ? "Before" : "After", 0, chart.height + kLane / 2, kLaneLeft});
     draw_lane(
         matching.sequence(side).timeline(), lanes[side],
-        [&](Nanos time) { return x_of(side, time); }, on_gpu ? Ink::Gpu : Ink::Host, chart);
+        [&](Nanos time) { return x_of(side, time); }, chart);
     chart.height += side == kBefore ? kLane + kRibbons : kLane + 4;
   }
   std::vector<Matching::Joined> joined = matching.joined(steps);
@@ -99,10 +109,11 @@ Drawing step_chart(const Matching& matching, double width) {
     const double upper = x_of(kBefore, before.begin);
     const double lower = x_of(kAfter, after.begin);
     // Single calls vary by a few percent, which is not worth a colour.
-    chart.bands.push_back({top, top + kRibbons, upper,
-                           std::max(upper + 0.5, x_of(kBefore, before.end) - 1), lower,
-                           std::max(lower + 0.5, x_of(kAfter, after.end) - 1),
-                           ink_of(std::abs(change) > before.length() / 10 ? change : 0), 0.3});
+    Drawing::Path ribbon{{}, ink_of(std::abs(change) > before.length() / 10 ? change : 0), 0.3};
+    add_ribbon_edge(ribbon, {upper, top}, {lower, top + kRibbons});
+    add_ribbon_edge(ribbon, {std::max(lower + 0.5, x_of(kAfter, after.end) - 1), top + kRibbons},
+                    {std::max(upper + 0.5, x_of(kBefore, before.end) - 1), top});
+    chart.paths.push_back(std::move(ribbon));
   }
   return chart;
 }
