@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 
+#include "analysis/index/arguments.h"
 #include "analysis/index/autograd_link.h"
+#include "analysis/names/kernel_classes.h"
+#include "analysis/names/short_name.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "views/common/theme.h"
@@ -16,11 +18,7 @@ Scene::Scene(RunPtr run, const std::stop_token& stop)
     : run_(std::move(run)), marks_(marks_of(*run_)) {
   // All this stands between the reading of a file and its first picture.
   const std::array<std::function<void()>, 5> jobs = {
-      [&] {
-        analysed_ = analyse(run_, stop);
-        choose_looks();
-      },
-      [&] { lanes_.emplace(timeline(), stop); },
+      [&] { style_symbols(); }, [&] { lanes_.emplace(timeline(), stop); },
       [&] {
         projection_ = project_ranges(timeline(), launches_.emplace(timeline()));
         projected_lanes_.emplace(projection_.spans, stop);
@@ -33,17 +31,30 @@ Scene::Scene(RunPtr run, const std::stop_token& stop)
   rows_ = rows_of_run(*this);
 }
 
-void Scene::choose_looks() {
-  std::array<std::unordered_map<std::string_view, std::string_view>, kKinds.size()> short_names;
-  for (const OpRow& row : analysed_->table.rows) {
-    if (row.short_name != row.name) short_names[index_of(row.kind)][row.name] = row.short_name;
+void Scene::style_symbols() {
+  std::vector<NameOfKind> names;
+  names.reserve(timeline().symbols.size());
+  for (const Symbol& symbol : timeline().symbols)
+    names.push_back({timeline().strings[symbol.name], symbol.kind});
+  labels_ = short_names(names);
+  // The op around a launch can decide a kernel's class. One launch speaks for all of that kernel.
+  std::vector<EventId> ops(names.size(), kNoEvent);
+  std::vector<bool> is_seen(names.size());
+  for (const Track& track : timeline().tracks) {
+    if (track.role != TrackRole::Stream) continue;
+    for (const EventId work : track.events) {
+      const std::size_t symbol = index_of(timeline().events.symbol[work]);
+      if (is_seen[symbol] || timeline().parent(work) == kNoEvent) continue;
+      is_seen[symbol] = true;
+      ops[symbol] = op_around(timeline(), work);
+    }
   }
-  for (const Symbol& symbol : timeline().symbols) {
-    const std::string_view name = timeline().strings[symbol.name];
-    const auto& of_kind = short_names[index_of(symbol.kind)];
-    const auto found = of_kind.find(name);
-    looks_.push_back(
-        {found == of_kind.end() ? name : found->second, event_colour(symbol.kind, row_name(name))});
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto [name, kind] = names[i];
+    const std::string_view op = ops[i] == kNoEvent ? "" : timeline().name(ops[i]);
+    colours_.push_back(kind == Kind::Kernel
+                           ? kernel_colour(kernel_class(labels_[i], name, kind, op), name)
+                           : event_colour(kind, row_name(name)));
   }
 }
 
@@ -103,8 +114,12 @@ std::size_t Scene::index_bytes() const {
 
 OpenRun prepare_run(RunPtr run, const std::stop_token& stop) {
   if (!run->timeline) return {analyse(std::move(run), stop)};
-  auto scene = std::make_shared<const Scene>(std::move(run), stop);
-  return {scene->shared_analysis(), std::move(scene)};
+  OpenRun open;
+  parallel_for(2, [&](std::size_t job) {
+    if (job == 0) open.scene = std::make_shared<const Scene>(run, stop);
+    if (job == 1) open.analysed = analyse(run, stop);
+  });
+  return open;
 }
 
 }  // namespace warpsight

@@ -30,13 +30,12 @@ struct RowEvents {
 // A run made ready to draw. It is built off the GUI thread, and only its marks ever change.
 class Scene {
  public:
-  // Analyses the run while it indexes it. `run` must have a timeline.
+  // `run` must have a timeline. A scene needs no analysis of it.
   explicit Scene(RunPtr run, const std::stop_token& stop = {});
   Scene(const Scene&) = delete;
   Scene& operator=(const Scene&) = delete;
 
-  const AnalysedRun& analysed() const { return *analysed_; }
-  const AnalysedRunPtr& shared_analysis() const { return analysed_; }
+  const RunPtr& shared_run() const { return run_; }
   const Run& run() const { return *run_; }
   const Timeline& timeline() const { return *run_->timeline; }
   const Lanes& lanes() const { return *lanes_; }
@@ -49,9 +48,9 @@ class Scene {
   // Every view of the run shares them. For the GUI thread only.
   MarkBook& marks() const { return marks_; }
 
-  std::string_view label(SymbolId symbol) const { return looks_[index_of(symbol)].label; }
+  std::string_view label(SymbolId symbol) const { return labels_[index_of(symbol)]; }
   std::string_view label(EventId event) const { return label(timeline().events.symbol[event]); }
-  QRgb colour(SymbolId symbol) const { return looks_[index_of(symbol)].colour; }
+  QRgb colour(SymbolId symbol) const { return colours_[index_of(symbol)]; }
   QRgb colour(EventId event) const { return colour(timeline().events.symbol[event]); }
   // From 0 to 1, and only as fine as a picture of the whole run needs: how busy the GPUs are, or
   // with no GPU, the largest track.
@@ -66,18 +65,13 @@ class Scene {
   std::size_t index_bytes() const;
 
  private:
-  struct Look {
-    std::string_view label;
-    QRgb colour = 0;
-  };
-
-  void choose_looks();
+  void style_symbols();
   void sum_activity();
 
   RunPtr run_;
-  AnalysedRunPtr analysed_;
   std::optional<Lanes> lanes_;
-  std::vector<Look> looks_;  // By symbol.
+  std::vector<std::string> labels_;  // By symbol.
+  std::vector<QRgb> colours_;        // By symbol.
   std::map<ProcessId, Coverage> busy_;
   std::optional<Launches> launches_;
   std::vector<Curve> curves_;

@@ -29,10 +29,13 @@ struct Pane {
   ScenePtr scene;
   Nanos offset = 0;  // The run's time that stands at the ruler's zero.
   Highlights highlighted;
-  std::vector<Wait> waits;                    // In time order.
-  std::shared_ptr<const Steps> chosen_steps;  // In place of the run's own.
+  std::vector<Wait> waits;                   // In time order.
+  std::shared_ptr<const Steps> found_steps;  // Null until they have been looked for.
 
-  const Steps& steps() const { return chosen_steps ? *chosen_steps : scene->analysed().steps; }
+  const Steps& steps() const {
+    static const Steps none;
+    return found_steps ? *found_steps : none;
+  }
   bool has_marked_steps() const {
     return steps().source == StepSource::Markers || steps().source == StepSource::Range;
   }

@@ -104,7 +104,7 @@ void TimelineView::reset(std::vector<Pane> panes, std::vector<Row> rows) {
   scroll_bar_->setValue(0);
   read_marks();
   fit_all();
-  if (!state_.panes.empty()) show_steady_steps();
+  has_moved_ = false;
   emit runs_changed();
 }
 
@@ -129,7 +129,8 @@ void TimelineView::use_steps(const Scene& scene, std::shared_ptr<const Steps> st
   const auto pane = std::ranges::find_if(
       state_.panes, [&](const Pane& each) { return each.scene.get() == &scene; });
   if (pane == state_.panes.end()) return;
-  pane->chosen_steps = std::move(steps);
+  pane->found_steps = std::move(steps);
+  if (!has_moved_) show_steady_steps();
   canvas_->update();
 }
 
@@ -225,6 +226,7 @@ void TimelineView::frame_time(std::size_t pane, Interval time) {
 
 void TimelineView::show_time(double begin, double span) {
   state_.show_time(begin, span);
+  has_moved_ = true;
   hover();
   note_place();
 }

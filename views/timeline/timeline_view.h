@@ -34,7 +34,7 @@ class TimelineView : public QWidget {
   // `job` is that of the runs of `ranks`, in their order.
   void show_job(const std::vector<ScenePtr>& ranks, const Job& job);
   void clear();
-  // Shows these in place of the run's own.
+  // Steps come after the first picture. The view goes to the steady ones, unless it has been moved.
   void use_steps(const Scene& scene, std::shared_ptr<const Steps> steps);
   // Chooses the rank that the strip shows, and that gets new marks.
   void set_main_pane(std::size_t pane);
@@ -165,6 +165,7 @@ class TimelineView : public QWidget {
   TimelineState state_;
   History history_;
   std::vector<Left> left_;
+  bool has_moved_ = false;
   bool notes_place_soon_ = false;
   bool fits_rows_ = false;  // Until the user arranges them.
   double squeezed_height_ = 0;

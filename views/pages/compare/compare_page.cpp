@@ -103,6 +103,10 @@ void ComparePage::show_comparison(std::shared_ptr<const Comparison> comparison,
   comparison_->matching ? timeline_->show_pair(before, after) : timeline_->clear();
   timeline_->setVisible(has_timelines());
   bars_->setVisible(!has_timelines());
+  for (std::size_t side = 0; side < timeline_->state().panes.size(); ++side) {
+    const AnalysedRunPtr& run = comparison_->matching->run(side);
+    timeline_->use_steps(*timeline_->state().panes[side].scene, {run, &run->steps});
+  }
   if (has_timelines()) offer_windows();
   share_height();
 }

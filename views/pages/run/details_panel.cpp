@@ -124,7 +124,7 @@ void DetailsPanel::add_events(const Scene& scene, const QString& title,
 // It takes a pass over the run, so its sections come after the others.
 void DetailsPanel::find_peers(const Scene& scene, EventId event) {
   if (scene.timeline().has_flag(event, kInstant | kUntimed)) return;
-  const RunPtr& run = scene.analysed().run;
+  const RunPtr& run = scene.shared_run();
   if (!launches_ || launches_->run() != run) launches_ = std::make_shared<LazyLaunchIndex>(run);
   start_unless_quick(
       task_, scene.timeline().size() <= kFewEvents,

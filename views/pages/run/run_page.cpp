@@ -54,25 +54,29 @@ RunPage::RunPage(Renderer renderer)
 }
 
 void RunPage::show_run(const OpenRun& run) {
-  if (run.analysed == run_.analysed) return;
+  if (run.analysed == run_.analysed && run.scene == run_.scene) return;
   const std::optional<std::size_t> rank = shows_job_ ? place_in_profile(run) : std::nullopt;
   if (rank) {
     timeline_->select(std::nullopt);
     return follow_pane(*rank);
   }
-  run_ = run;
+  const OpenRun last = std::exchange(run_, run);
+  const bool is_summary = run.analysed && !run.analysed->run->timeline;
   pane_ = 0;
   shows_job_ = false;
   clear_layout(summary_->layout());
-  run.scene ? timeline_->show_run(run.scene) : timeline_->clear();
-  timeline_->setVisible(run.scene != nullptr);
-  summary_->setVisible(run.scene == nullptr);
-  table_->show_run(run.analysed);
-  if (!run.analysed) return details_->clear();
+  if (is_summary) summary_->layout()->addWidget(make_summary_view(*run.analysed));
+  if (!run.scene || run.scene != last.scene)
+    run.scene ? timeline_->show_run(run.scene) : timeline_->clear();
+  timeline_->setVisible(!is_summary);
+  summary_->setVisible(is_summary);
+  if (!run.analysed || run.analysed != last.analysed) table_->show_run(run.analysed);
+  run.analysed ? details_->show_run(*run.analysed) : details_->clear();
   offer_steps();
-  if (!run.scene) summary_->layout()->addWidget(make_summary_view(*run.analysed));
-  details_->show_run(*run.analysed);
   show_found_steps();
+  // The user may have chosen something before the analysis was ready.
+  if (timeline_->state().range) follow_range();
+  if (timeline_->state().selected) follow_timeline();
   share_height();
 }
 
@@ -94,6 +98,8 @@ void RunPage::use_overview(std::shared_ptr<const ProfileOverview> profile,
 }
 
 void RunPage::show_found_steps() {
+  if (run_.scene && run_.analysed && !place_in_profile(run_))
+    timeline_->use_steps(*run_.scene, {run_.analysed, &run_.analysed->steps});
   for (std::size_t i = 0; profile_ && i < profile_runs_.size(); ++i) {
     if (profile_runs_[i].scene)
       timeline_->use_steps(*profile_runs_[i].scene, {profile_, &profile_->runs[i].steps});
@@ -140,7 +146,7 @@ std::optional<Interval> RunPage::range_in_run() const {
 }
 
 void RunPage::follow_range() {
-  table_->set_range(range_in_run());
+  if (run_.analysed) table_->set_range(range_in_run());
 }
 
 void RunPage::explain_idle(std::size_t pane, ProcessId gpu, Nanos time) {
@@ -211,7 +217,6 @@ void RunPage::share_height() {
 }
 
 void RunPage::clear_selection() {
-  if (!run_.analysed) return;
   timeline_->clear_range();
   timeline_->select(std::nullopt);
 }
@@ -219,8 +224,10 @@ void RunPage::clear_selection() {
 void RunPage::follow_timeline() {
   const std::optional<Pick> pick = timeline_->state().selected;
   if (pick) follow_pane(pick->pane);
-  pick ? details_->show_event(*run_.scene, pick->event) : details_->show_run(*run_.analysed);
-  if (table_leads_) return;
+  pick            ? details_->show_event(*run_.scene, pick->event)
+  : run_.analysed ? details_->show_run(*run_.analysed)
+                  : details_->clear();
+  if (table_leads_ || !run_.analysed) return;
   timeline_->highlight(pane_, {});
   pick ? table_->mark(run_.scene->timeline().name(pick->event),
                       run_.scene->timeline().kind(pick->event), pick->event)
@@ -230,7 +237,7 @@ void RunPage::follow_timeline() {
 void RunPage::follow_table(const std::vector<EventId>& events) {
   const QScopedValueRollback leading(table_leads_, true);
   timeline_->highlight(pane_, events);
-  if (events.empty()) return;
+  if (events.empty() || !run_.scene) return;
 
   // The view stays where it is if it holds one of them. The longest is the likeliest to matter.
   const Timeline& timeline = run_.scene->timeline();

@@ -21,7 +21,8 @@ class RunPage : public QWidget {
  public:
   explicit RunPage(Renderer renderer);
 
-  // An empty OpenRun lets go of the last.
+  // Call it again when the scene or the analysis that `run` lacked is ready. With neither, it lets
+  // go of the last run.
   void show_run(const OpenRun& run);
   // Explains gaps from now on, and if the runs are one job, puts them on one timeline. `runs` are
   // those of `profile`, and the run on show is among them. Null lets go of the last.
