@@ -1,33 +1,35 @@
 #pragma once
 
-#include <string>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
-#include "analysis/index/arguments.h"
+#include "storage/model/timeline.h"
 
 namespace warpsight {
 
-// Finds the Python stack under which events ran, and numbers equal stacks alike.
+// Finds the call site under which an event ran, whichever way its trace has stacks: recorded with
+// each op, or as Python slices around the ops. Slices become call sites only as they are asked for,
+// since a trace can have millions. It is quickest when asked in the order of time.
 class PythonStacks {
  public:
-  // It keeps the innermost `most_frames` of each stack.
-  explicit PythonStacks(const Timeline& timeline, int most_frames = 200);
+  explicit PythonStacks(const Timeline& timeline);
 
-  // For GPU work, that of its launch. 0 is the empty stack.
-  StringId of(EventId event);
-  // Innermost first.
-  std::vector<std::string> frames(StringId stack) const;
-  // A frame a line.
-  std::string_view text(StringId stack) const { return stacks_[stack]; }
+  // For GPU work, that of its launch. kNoCallSite if it has no stack.
+  CallSiteId of(EventId event);
+  // Holds every call site that of() has given, and the timeline's own under their ids.
+  const Stacks& table() const { return stacks_; }
 
  private:
+  struct SlicesOfThread {
+    const Track* track = nullptr;
+    std::vector<std::pair<EventId, CallSiteId>> last_path;  // Outermost first.
+  };
+
+  CallSiteId of_slice(SlicesOfThread& thread, EventId slice);
+
   const Timeline& timeline_;
-  int most_frames_;
-  std::vector<const Track*> python_track_;  // By thread.
-  StringPool stacks_;
-  std::unordered_map<EventId, StringId> by_frame_;
-  ByArgumentSet<StringId> by_argument_;
+  Stacks stacks_;
+  std::vector<SlicesOfThread> threads_;
 };
 
 }  // namespace warpsight

@@ -114,7 +114,7 @@ std::vector<KernelCaller> callers_of(const Timeline& timeline, std::span<const E
   for (KernelCaller& caller : callers) {
     for (const StringId name : path_to(caller.typical)) caller.ops.emplace_back(names[name]);
     std::ranges::reverse(caller.ops);
-    caller.python_stack = stacks.frames(stacks.of(caller.typical));
+    caller.python_stack = stacks.table().frames(stacks.of(caller.typical));
   }
   return callers;
 }

@@ -7,13 +7,24 @@ namespace {
 
 constexpr StringId kNoGroup{0};
 // As in PyTorch's usual group_by_stack_n.
-constexpr int kStackFrames = 5;
+constexpr std::size_t kStackFrames = 5;
 
 }  // namespace
 
 Grouping::Grouping(const Timeline& timeline, GroupBy by)
-    : timeline_(timeline), by_(by), shapes_(timeline), stacks_(timeline, kStackFrames) {
+    : timeline_(timeline), by_(by), shapes_(timeline) {
   groups_.intern("");
+  if (by == GroupBy::Stack) stacks_.emplace(timeline);
+}
+
+// Call sites that differ only beyond their innermost frames make one group.
+StringId Grouping::group_by_stack(EventId op) {
+  const auto [entry, is_new] = group_of_site_.try_emplace(stacks_->of(op));
+  if (!is_new) return entry->second;
+  std::string text;
+  for (const std::string& frame : stacks_->table().frames(entry->first, kStackFrames))
+    text.append(text.empty() ? "" : "\n").append(frame);
+  return entry->second = groups_.intern(text);
 }
 
 StringId Grouping::group_of(EventId event, EventId op, const Track& track) {
@@ -26,7 +37,7 @@ StringId Grouping::group_of(EventId event, EventId op, const Track& track) {
     return last_stream_.second;
   }
   if (op == kNoEvent) return kNoGroup;
-  if (by_ == GroupBy::Stack) return stacks_.of(op);
+  if (by_ == GroupBy::Stack) return group_by_stack(op);
   if (by_ == GroupBy::Shape) {
     return shapes_.of(op, [&](const std::vector<JsonMember>& arguments) {
       return groups_.intern(find_member(arguments, "Input Dims").value_or(""));

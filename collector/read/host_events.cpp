@@ -80,7 +80,7 @@ class EdgeReader {
 
   void write_stack(Record& rest, ArgsWriter& args) const {
     if (rest.has(kHasStack))
-      args.text("Call stack", valid_utf8(stream_.name(rest.take<Stack>().frames)));
+      args.text(kCallStackKey, valid_utf8(stream_.name(rest.take<Stack>().frames)));
   }
 
   // Ops differ in their sequence numbers, and otherwise in few ways.

@@ -36,6 +36,7 @@ Json info_of(const IndexedRun& indexed) {
   object["rank"] = json_of(run.rank);
   object["has_timeline"] = run.timeline.has_value();
   object["events"] = totals.events;
+  object["samples"] = run.timeline ? run.timeline->samples.size() : 0;
   object["wall_ns"] = json_of(totals.wall);
   object["step_time_ns"] = json_of(indexed.analysed.steps.mean);
   object["step_source"] = source_code(indexed.analysed.steps.source);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 
 #include "base/parallel.h"
 #include "storage/build/spilled_sort.h"
@@ -9,7 +10,7 @@
 // What a template over AnyTimeline needs in order to serve a Timeline and a SpilledTimeline alike.
 namespace warpsight {
 
-// These keep their values where the timeline keeps its own.
+// New columns, which keep their values where the timeline keeps its own.
 template <class Id, class T>
 Column<Id, T> new_column(const Timeline& /*like*/, std::size_t size = 0, T value = {}) {
   return {size, value};
@@ -25,7 +26,7 @@ inline SpilledList<bool> new_bits(const SpilledTimeline& like, std::size_t size)
   return {like.scratch(), size, false};
 }
 
-// Stable, as is the one for a SpilledList.
+// A stable sort of a list in memory. spilled_sort.h has the one for a SpilledList.
 template <class List, class Less>
 void sort_list(List& list, Less less) {
   sort_by_merging_runs(list.begin(), list.end(), less);
@@ -51,13 +52,34 @@ inline std::pair<ArgSetId, OwnValues> set_and_values(const SpilledTimeline& time
   return {args.set, timeline.own_values(args)};
 }
 
-// Makes times count from `origin`.
-template <class AnyCounter>
-void shift_samples(AnyCounter& counter, Nanos origin) {
-  for (std::size_t i = 0; i < counter.samples.size(); ++i) {
-    const Counter::Sample sample = counter.samples[i];
-    counter.samples[i] = Counter::Sample{sample.time - origin, sample.value};
+// Lets `update` change each value of a list, and removes those for which it returns false.
+template <class T, template <class, class> class AnyColumn, class Update>
+void update_list(AnyColumn<std::size_t, T>& list, const Update& update) {
+  std::size_t kept = 0;
+  for (T value : std::as_const(list)) {
+    if (update(value)) list[kept++] = value;
   }
+  list.shorten_to(kept);
+}
+
+// Makes the times of all but the events count from `origin`.
+template <class AnyTimeline>
+void shift_lists(AnyTimeline& timeline, Nanos origin) {
+  for (auto& counter : timeline.counters) {
+    for (std::size_t i = 0; i < counter.samples.size(); ++i) {
+      const Counter::Sample sample = counter.samples[i];
+      counter.samples[i] = Counter::Sample{sample.time - origin, sample.value};
+    }
+  }
+  update_list(timeline.samples, [origin](StackSample& sample) {
+    sample.time -= origin;
+    return true;
+  });
+  update_list(timeline.allocations, [origin](Allocation& allocation) {
+    if (allocation.allocated) *allocation.allocated -= origin;
+    if (allocation.freed) *allocation.freed -= origin;
+    return true;
+  });
 }
 
 }  // namespace warpsight

@@ -160,18 +160,9 @@ template <class AnyTimeline>
 bool just_outlasts(const AnyTimeline& timeline, EventId call, EventId op) {
   constexpr Nanos kMostSkew = 50'000;
   const Nanos beyond = timeline.end(call) - timeline.end(op);
-  return beyond <= std::min(kMostSkew, timeline.duration(call) / 2) &&
+  return beyond > 0 && beyond <= std::min(kMostSkew, timeline.duration(call) / 2) &&
          timeline.kind(call) == Kind::Api &&
          (timeline.kind(op) == Kind::Op || timeline.kind(op) == Kind::Range);
-}
-
-template <class AnyTimeline>
-bool is_inside(const AnyTimeline& timeline, EventId event, EventId open) {
-  if (timeline.start(event) >= timeline.end(open)) return false;
-  if (timeline.end(event) > timeline.end(open)) return just_outlasts(timeline, event, open);
-  // What follows an op is not part of a call that outlasts the op.
-  const EventId outer = timeline.parent(open);
-  return outer == kNoEvent || timeline.start(event) < timeline.end(outer);
 }
 
 template <class AnyTimeline>
@@ -184,7 +175,7 @@ void nest_track(AnyTimeline& timeline, const Track& track) {
       timeline.events.parent[event] = kNoEvent;
       continue;
     }
-    while (open != kNoEvent && !is_inside(timeline, event, open)) open = timeline.parent(open);
+    while (open != kNoEvent && !is_inside(timeline, event, open) && !just_outlasts(timeline, event, open)) open = timeline.parent(open);
     timeline.events.parent[event] = open;
     open = event;
   }

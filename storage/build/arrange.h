@@ -10,8 +10,8 @@ namespace warpsight {
 // Linear for events that come in a few sorted runs, as profilers write them; n log n at worst.
 Column<EventId, EventId> arrange_in_tracks(Timeline& timeline, Column<EventId, ThreadId> thread_of,
                                            Progress& progress);
-// The same order, by an external sort. `correlations` must be in the order of their events, and are
-// given the new ids.
+// Gives a spilled timeline that order, by an external sort. `correlations` must be in the order of
+// their events, and are given the new ids.
 void arrange_in_tracks(SpilledTimeline& timeline, SpilledColumn<EventId, ThreadId> thread_of,
                        SpilledList<Correlation>& correlations, Progress& progress);
 

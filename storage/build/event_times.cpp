@@ -12,10 +12,38 @@ bool looks_untimed(const AnyTimeline& timeline, EventId event) {
          !timeline.has_flag(event, kInstant | kUnclosed | kUntimed);
 }
 
+template <class AnyTimeline>
+void drop_impossible(AnyTimeline& timeline, Diagnostics& diagnostics) {
+  const auto check = [&diagnostics](const auto& value) {
+    if (is_possible(value)) return true;
+    diagnostics.add(DiagnosticCode::Dropped,
+                    "Stack samples or allocations have an impossible time or size");
+    return false;
+  };
+  update_list(timeline.samples, check);
+  update_list(timeline.allocations, check);
+}
+
+// A run with no events lasts as long as whatever else it has.
+template <class AnyTimeline>
+Extent extent_of_lists(const AnyTimeline& timeline) {
+  Extent extent;
+  for (const auto& counter : timeline.counters) {
+    for (const Counter::Sample& sample : counter.samples) extent.add(sample.time, sample.time);
+  }
+  for (const StackSample& sample : timeline.samples) extent.add(sample.time, sample.time);
+  for (const Allocation& allocation : timeline.allocations) {
+    for (const MaybeNanos time : {allocation.allocated, allocation.freed}) {
+      if (time) extent.add(*time, *time);
+    }
+  }
+  return extent;
+}
+
 }  // namespace
 
 bool has_possible_time(Counter::Sample sample, std::string_view counter, Diagnostics& diagnostics) {
-  if (sample.time >= -kMaxTime && sample.time <= kMaxTime) return true;
+  if (is_time(sample.time)) return true;
   diagnostics.add(DiagnosticCode::Dropped, "Counter samples have an impossible time", counter);
   return false;
 }
@@ -43,11 +71,8 @@ void settle_times(AnyTimeline& timeline, Extent extent, Diagnostics& diagnostics
   } else if (!at_zero.empty()) {
     extent.add(0, 0);
   }
-  if (extent.empty()) {
-    for (const auto& counter : timeline.counters) {
-      for (const Counter::Sample& sample : counter.samples) extent.add(sample.time, sample.time);
-    }
-  }
+  drop_impossible(timeline, diagnostics);
+  if (extent.empty()) extent = extent_of_lists(timeline);
   if (extent.empty()) extent.add(0, 0);
 
   timeline.wall = extent.last - extent.first;
@@ -66,11 +91,13 @@ void settle_times(AnyTimeline& timeline, Extent extent, Diagnostics& diagnostics
   if (total_duration > static_cast<double>(kMaxTime) || timeline.wall > kMaxTime) {
     throw Error("its times add up to more than 146 years, so they cannot be in the expected unit");
   }
-  for (auto& counter : timeline.counters) {
-    shift_samples(counter, extent.first);
-    sort_list(counter.samples,
-              [](const Counter::Sample& a, const Counter::Sample& b) { return a.time < b.time; });
-  }
+  shift_lists(timeline, extent.first);
+  drop_impossible(timeline, diagnostics);  // Those that lie too far from the origin.
+  const auto by_time = [](const auto& a, const auto& b) { return a.time < b.time; };
+  for (auto& counter : timeline.counters) sort_list(counter.samples, by_time);
+  sort_list(timeline.samples, by_time);
+  sort_list(timeline.allocations,
+            [](const Allocation& a, const Allocation& b) { return a.allocated < b.allocated; });
 }
 
 template void settle_times(Timeline&, Extent, Diagnostics&);

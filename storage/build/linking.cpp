@@ -119,6 +119,40 @@ auto join_by_key(AnyTimeline& timeline, const Correlations& calls, const Correla
   return has_work;
 }
 
+using ThreadTracks = std::vector<const Track*>;
+
+std::vector<ThreadTracks> tracks_by_thread(const std::vector<Track>& tracks, std::size_t threads) {
+  std::vector<ThreadTracks> by_thread(threads);
+  for (const Track& track : tracks) by_thread[index_of(track.thread)].push_back(&track);
+  return by_thread;
+}
+
+// Of a time on the source's clock, which must be possible.
+Nanos from_origin(const TimelineLists& timeline, Nanos time) {
+  return time - (timeline.origin - timeline.clock_base);
+}
+
+template <class AnyTimeline>
+EventId find_end(const AnyTimeline& timeline, const ThreadTracks& tracks,
+                 const DependencyRecord::End& end) {
+  // Real events that start together are a few nested calls. The bound keeps the search short.
+  constexpr std::size_t kMostTogether = 256;
+  if (!is_time(end.start)) return kNoEvent;
+  const Nanos start = from_origin(timeline, end.start);
+  EventId found = kNoEvent;
+  for (const Track* track : tracks) {
+    const std::size_t first = index_of(find_first_from(timeline, *track, start));
+    for (std::size_t i = first; i < std::min(first + kMostTogether, track->events.last); ++i) {
+      const auto event = id_at<EventId>(i);
+      if (timeline.start(event) != start) break;
+      if (timeline.symbol(event).name != timeline.symbols[index_of(end.symbol)].name) continue;
+      if (timeline.duration(event) == end.duration) return event;
+      if (found == kNoEvent) found = event;
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 template <class AnyTimeline, class Correlations>
@@ -154,11 +188,10 @@ void link_launches(AnyTimeline& timeline, Correlations correlations, Diagnostics
 template <class AnyTimeline, class Flows>
 void link_flows(AnyTimeline& timeline, const Flows& flows) {
   if (flows.empty()) return;
-  std::vector<std::vector<const Track*>> tracks_of(timeline.threads.size());
-  for (const Track& track : timeline.tracks) tracks_of[index_of(track.thread)].push_back(&track);
+  const auto tracks_of = tracks_by_thread(timeline.tracks, timeline.threads.size());
   const auto event_at = [&](const FlowRecord::End& end, bool next) {
-    if (end.time < -kMaxTime || end.time > kMaxTime) return kNoEvent;
-    const Nanos time = end.time - (timeline.origin - timeline.clock_base);
+    if (!is_time(end.time)) return kNoEvent;
+    const Nanos time = from_origin(timeline, end.time);
     for (const Track* track : tracks_of[index_of(end.thread)]) {
       const EventId following = find_first_from(timeline, *track, time);
       // Writers aim at an event by giving its start, which its first child may share.
@@ -177,9 +210,45 @@ void link_flows(AnyTimeline& timeline, const Flows& flows) {
   }
 }
 
+template <class AnyTimeline, class Dependencies>
+void link_dependencies(AnyTimeline& timeline, const Dependencies& dependencies, bool is_whole,
+                       Diagnostics& diagnostics) {
+  if (dependencies.empty()) return;
+  const auto tracks_of = tracks_by_thread(timeline.tracks, timeline.threads.size());
+  for (const DependencyRecord& record : dependencies) {
+    const EventId from = find_end(timeline, tracks_of[index_of(record.from.thread)], record.from);
+    const EventId to = find_end(timeline, tracks_of[index_of(record.to.thread)], record.to);
+    if (from != kNoEvent && to != kNoEvent) {
+      timeline.dependencies.push_back({from, to, record.kind, record.is_inferred});
+    } else if (is_whole) {
+      diagnostics.add(DiagnosticCode::Dropped, "Dependencies name events that the trace lacks");
+    }
+  }
+}
+
+template <class AnyTimeline>
+void link_allocations(AnyTimeline& timeline) {
+  if (timeline.allocations.empty()) return;
+  const auto tracks_of = tracks_by_thread(timeline.tracks, timeline.threads.size());
+  update_list(timeline.allocations, [&](Allocation& allocation) {
+    const ThreadTracks& tracks = tracks_of[index_of(allocation.thread)];
+    EventId op = kNoEvent;
+    if (allocation.allocated && !tracks.empty() && tracks[0]->role == TrackRole::Host)
+      op = find_innermost_around(timeline, *tracks[0],
+                                 {*allocation.allocated, *allocation.allocated + 1});
+    while (op != kNoEvent && !owns_work(timeline.kind(op))) op = timeline.parent(op);
+    allocation.op = op;
+    return true;
+  });
+}
+
 template void link_launches(Timeline&, Column<std::size_t, Correlation>, Diagnostics&);
 template void link_launches(SpilledTimeline&, SpilledList<Correlation>, Diagnostics&);
 template void link_flows(Timeline&, const std::vector<FlowRecord>&);
 template void link_flows(SpilledTimeline&, const SpilledList<FlowRecord>&);
+template void link_dependencies(Timeline&, const std::vector<DependencyRecord>&, bool, Diagnostics&);
+template void link_dependencies(SpilledTimeline&, const SpilledList<DependencyRecord>&, bool, Diagnostics&);
+template void link_allocations(Timeline&);
+template void link_allocations(SpilledTimeline&);
 
 }  // namespace warpsight

@@ -27,6 +27,22 @@ struct FlowRecord {
   SymbolId symbol{};
 };
 
+// A dependency between two events that have no ids yet.
+struct DependencyRecord {
+  // An event as it was given to the builder.
+  struct End {
+    ThreadId thread{};
+    SymbolId symbol{};  // Only its name counts.
+    Nanos start = 0;
+    Nanos duration = 0;  // Tells apart events of one name that start together.
+  };
+
+  End from;
+  End to;
+  DependencyKind kind = DependencyKind::Sync;
+  bool is_inferred = false;
+};
+
 // Makes each piece of GPU work a child of the API call with its correlation id, and reports those
 // of both that have no partner.
 template <class AnyTimeline, class Correlations>
@@ -35,5 +51,15 @@ void link_launches(AnyTimeline& timeline, Correlations correlations, Diagnostics
 // Finds the events at the ends of each arrow. An arrow with nothing at one end is left out.
 template <class AnyTimeline, class Flows>
 void link_flows(AnyTimeline& timeline, const Flows& flows);
+
+// Finds the events of each dependency. One that lacks an event is left out, and is reported if the
+// timeline `is_whole`.
+template <class AnyTimeline, class Dependencies>
+void link_dependencies(AnyTimeline& timeline, const Dependencies& dependencies, bool is_whole,
+                       Diagnostics& diagnostics);
+
+// Gives each allocation the op or range that its thread was in.
+template <class AnyTimeline>
+void link_allocations(AnyTimeline& timeline);
 
 }  // namespace warpsight

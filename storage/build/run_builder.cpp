@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "storage/build/arrange.h"
+#include "storage/build/call_stacks.h"
 #include "storage/build/checks.h"
 #include "storage/build/event_times.h"
 
@@ -62,7 +63,7 @@ SymbolId RunBuilder::symbol_id(std::string_view name, std::string_view category,
 }
 
 bool RunBuilder::is_empty() const {
-  return timeline_.size() == 0 && timeline_.counters.empty() &&
+  return timeline_.size() == 0 && timeline_.counters.empty() && timeline_.samples.empty() && timeline_.allocations.empty() &&
          (filter_ == nullptr || filter_->extent().empty());
 }
 
@@ -119,7 +120,7 @@ void RunBuilder::reclassify(const Classifier& classify) {
 
 Run RunBuilder::finish(Progress& progress) && {
   progress.begin("Sorting events");
-  if (timeline_.clock_base < -kMaxTime || timeline_.clock_base > kMaxTime) {
+  if (!is_time(timeline_.clock_base)) {
     throw Error("its base time is out of range");
   }
   settle_times(timeline_, filter_ != nullptr ? filter_->extent() : Extent(), run_.diagnostics);
@@ -133,6 +134,9 @@ Run RunBuilder::finish(Progress& progress) && {
   progress.check();
   link_launches(timeline_, std::move(correlations_), run_.diagnostics);
   link_flows(timeline_, flows_);
+  link_dependencies(timeline_, dependencies_, keeps_all(), run_.diagnostics);
+  link_allocations(timeline_);
+  read_call_stacks(timeline_);
   progress.check();
   check_durations(timeline_, run_.diagnostics);
   number_devices(timeline_);

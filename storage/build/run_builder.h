@@ -28,7 +28,7 @@ struct EventRecord {
 };
 
 inline bool has_possible_time(const EventRecord& event) {
-  return event.start >= -kMaxTime && event.start <= kMaxTime &&
+  return is_time(event.start) &&
          ((event.flags & kUnclosed) != 0 ||
           (event.duration >= 0 && event.duration <= kMaxDuration));
 }
@@ -43,6 +43,8 @@ class RunBuilder {
   // For the label, devices, metadata and diagnostics.
   Run& run() { return run_; }
   ArgsStore& args() { return timeline_.args; }
+  // For the call sites of samples and allocations. An event gives its stack as kCallStackKey.
+  Stacks& stacks() { return timeline_.stacks; }
   const Timeline& unfinished() const { return timeline_; }
 
   // Each gives the same id for the same arguments.
@@ -61,13 +63,17 @@ class RunBuilder {
   }
   bool keeps_all() const { return filter_ == nullptr; }
   bool wants_moment(Nanos time) const { return filter_ == nullptr || filter_->keeps_moment(time); }
-  // Whether it has been given no event and no sample, kept or not.
+  // Whether it has been given no event, sample or allocation, kept or not.
   bool is_empty() const;
 
   void add(const EventRecord& event);
   void add_flow(const FlowRecord& flow) { flows_.push_back(flow); }
   void add_sample(ProcessId process, std::string_view counter, std::string_view series,
                   Counter::Sample sample);
+  // Samples and allocations have their times on the source's clock. An allocation's op is found.
+  void add_stack_sample(const StackSample& sample) { timeline_.samples.push_back(sample); }
+  void add_allocation(const Allocation& allocation) { timeline_.allocations.push_back(allocation); }
+  void add_dependency(const DependencyRecord& dependency) { dependencies_.push_back(dependency); }
   void set_clock_base(Nanos base) { timeline_.clock_base = base; }
 
   // For sources in which an event's kind follows from metadata that may come after it.
@@ -85,6 +91,7 @@ class RunBuilder {
   Column<EventId, ThreadId> thread_of_;
   Column<std::size_t, Correlation> correlations_;
   std::vector<FlowRecord> flows_;
+  std::vector<DependencyRecord> dependencies_;
 
   // Each pool numbers the keys of one of the timeline's lists.
   StringPool process_keys_;

@@ -16,17 +16,21 @@ void reset_origin(AnyTimeline& timeline) {
     first = std::min(first, timeline.start(event));
     last = std::max(last, timeline.end(event));
   }
-  if (timeline.size() == 0) first = 0;
+  if (timeline.size() == 0) {
+    const auto& samples = timeline.samples;
+    first = samples.empty() ? 0 : samples[0].time;
+    last = samples.empty() ? 0 : samples[samples.size() - 1].time;
+  }
   for (const EventId event : timeline.all_events())
     timeline.events.start[event] = timeline.start(event) - first;
-  for (auto& counter : timeline.counters) shift_samples(counter, first);
+  shift_lists(timeline, first);
   timeline.origin += first;
   timeline.wall = last - first;
 }
 
-// With their tracks and flows.
+// Copies the events to keep, with their tracks. Returns each event's new id, or kNoEvent.
 template <class AnyTimeline, class Keep>
-void copy_events(const AnyTimeline& whole, AnyTimeline& part, const Keep& keep) {
+auto copy_events(const AnyTimeline& whole, AnyTimeline& part, const Keep& keep) {
   auto moved_to = new_column<EventId, EventId>(whole, whole.size(), kNoEvent);
   for (const Track& track : whole.tracks) {
     const std::size_t first = part.size();
@@ -45,6 +49,26 @@ void copy_events(const AnyTimeline& whole, AnyTimeline& part, const Keep& keep) 
     if (part.size() > first)
       part.tracks.push_back({track.thread, track.role, {first, part.size()}});
   }
+  return moved_to;
+}
+
+// Copies all of a slice that grows with the length of a run, but its counters.
+template <class AnyTimeline, class Keep>
+void copy_window(const AnyTimeline& whole, AnyTimeline& part, Interval window, const Keep& keep) {
+  const auto moved_to = copy_events(whole, part, keep);
+  for (const StackSample& sample : whole.samples) {
+    if (window.contains(sample.time)) part.samples.push_back(sample);
+  }
+  for (Allocation allocation : whole.allocations) {
+    if (allocation.op != kNoEvent) allocation.op = moved_to[allocation.op];
+    if (allocation.is_alive_in(window)) part.allocations.push_back(allocation);
+  }
+  for (Dependency dependency : whole.dependencies) {
+    dependency.from = moved_to[dependency.from];
+    dependency.to = moved_to[dependency.to];
+    if (dependency.from != kNoEvent && dependency.to != kNoEvent)
+      part.dependencies.push_back(dependency);
+  }
   for (const Flow& flow : whole.flows) {
     if (moved_to[flow.from] != kNoEvent && moved_to[flow.to] != kNoEvent) {
       part.flows.push_back({moved_to[flow.from], moved_to[flow.to], flow.name});
@@ -59,12 +83,11 @@ Run slice_run(const Run& run, Interval window, const std::function<bool(EventId)
   // All but the events, their tracks and flows, since a copy of those could take gigabytes.
   Run sliced{run.label,        run.source,  run.format,  run.rank,     std::nullopt,   run.summary,
              run.measurements, run.metrics, run.devices, run.metadata, run.diagnostics};
-  Timeline& part =
-      sliced.timeline.emplace(Timeline{whole.origin, whole.clock_base, whole.wall, whole.strings,
-                                       whole.args, whole.symbols, whole.processes, whole.threads});
+  Timeline& part = sliced.timeline.emplace();
+  static_cast<TimelineLists&>(part) = whole;
   part.counters = whole.counters;
 
-  copy_events(whole, part, keep);
+  copy_window(whole, part, window, keep);
   for (Counter& counter : part.counters) {
     std::erase_if(counter.samples,
                   [&](const Counter::Sample& sample) { return !window.contains(sample.time); });
@@ -75,17 +98,17 @@ Run slice_run(const Run& run, Interval window, const std::function<bool(EventId)
 
 void slice_timeline(SpilledTimeline& timeline, Interval window) {
   SpilledTimeline part(timeline.scratch());
-  copy_events(timeline, part,
+  copy_window(timeline, part, window,
               [&](EventId event) { return window.contains(timeline.start(event)); });
   timeline.events = std::move(part.events);
   timeline.tracks = std::move(part.tracks);
   timeline.flows = std::move(part.flows);
+  timeline.samples = std::move(part.samples);
+  timeline.allocations = std::move(part.allocations);
+  timeline.dependencies = std::move(part.dependencies);
   for (SpilledCounter& counter : timeline.counters) {
-    std::size_t kept = 0;
-    for (const Counter::Sample sample : counter.samples) {
-      if (window.contains(sample.time)) counter.samples[kept++] = sample;
-    }
-    counter.samples.shorten_to(kept);
+    update_list(counter.samples,
+                [&](const Counter::Sample& sample) { return window.contains(sample.time); });
   }
   reset_origin(timeline);
 }

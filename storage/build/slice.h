@@ -8,12 +8,12 @@ namespace warpsight {
 
 struct SpilledTimeline;
 
-// A copy of a run that has a timeline, with only the events that `keep` accepts and the counter
-// samples inside `window`. Kept events stay whole, and their time on the source's clock is
-// unchanged.
+// A copy of a run that has a timeline, with only the events that `keep` accepts, the samples inside
+// `window` and the allocations that are alive in it. What is kept stays whole, and its time on the
+// source's clock is unchanged.
 Run slice_run(const Run& run, Interval window, const std::function<bool(EventId)>& keep);
 
-// The same in place, for the events that start in the window.
+// Cuts a timeline in place, as slice_run() would to the events that start in the window.
 void slice_timeline(SpilledTimeline& timeline, Interval window);
 
 }  // namespace warpsight

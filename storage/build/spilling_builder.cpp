@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "storage/build/arrange.h"
+#include "storage/build/call_stacks.h"
 #include "storage/build/checks.h"
 #include "storage/build/event_times.h"
 
@@ -12,7 +13,8 @@ SpillingBuilder::SpillingBuilder(Scratch& scratch, WindowFilter* filter)
       timeline_(scratch),
       thread_of_(scratch),
       correlations_(scratch),
-      flows_(scratch) {}
+      flows_(scratch),
+      dependencies_(scratch) {}
 
 std::string_view SpillingBuilder::name(SymbolId symbol) const {
   const Timeline& lists = lists_.unfinished();
@@ -88,6 +90,10 @@ SpilledRun SpillingBuilder::finish(Progress& progress) && {
   progress.check();
   link_flows(timeline_, flows_);
   flows_.shorten_to(0);
+  link_dependencies(timeline_, dependencies_, filter_ == nullptr, diagnostics);
+  dependencies_.shorten_to(0);
+  link_allocations(timeline_);
+  read_call_stacks(timeline_);
   check_durations(timeline_, diagnostics);
   return {std::move(run()), std::move(timeline_)};
 }

@@ -33,6 +33,7 @@ class SpillingBuilder {
   }
   Process& process(ProcessId id) { return lists_.process(id); }
   Thread& thread(ThreadId id) { return lists_.thread(id); }
+  Stacks& stacks() { return timeline_.stacks; }
   std::string_view name(SymbolId symbol) const;
   // Takes what was written, and makes the writer ready for the next event.
   Arguments arguments(ArgsWriter& writer);
@@ -45,6 +46,9 @@ class SpillingBuilder {
   void add_flow(const FlowRecord& flow);
   void add_sample(ProcessId process, std::string_view counter, std::string_view series,
                   Counter::Sample sample);
+  void add_stack_sample(const StackSample& sample) { timeline_.samples.push_back(sample); }
+  void add_allocation(const Allocation& allocation) { timeline_.allocations.push_back(allocation); }
+  void add_dependency(const DependencyRecord& dependency) { dependencies_.push_back(dependency); }
 
   SpilledRun finish(Progress& progress) &&;
 
@@ -57,6 +61,7 @@ class SpillingBuilder {
   SpilledColumn<EventId, ThreadId> thread_of_;
   SpilledList<Correlation> correlations_;
   SpilledList<FlowRecord> flows_;
+  SpilledList<DependencyRecord> dependencies_;
   std::map<std::tuple<ProcessId, std::string, std::string>, std::size_t> counter_ids_;
   bool has_events_ = false;
 

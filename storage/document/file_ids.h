@@ -10,10 +10,6 @@
 
 namespace warpsight::db {
 
-inline bool is_time(Nanos time) {
-  return time >= -kMaxTime && time <= kMaxTime;
-}
-
 // The file's ids of one run's rows in one table.
 struct FileIds {
   std::int64_t first = 0;
@@ -50,7 +46,18 @@ struct RunIds {
   FileIds arg_sets;
   FileIds tracks;
   FileIds events;
+  FileIds frames;
+  FileIds call_sites;
   std::optional<Part> part;
+
+  // kNoEvent for an event that was not read.
+  EventId event(std::int64_t id, std::string_view table) const {
+    const auto in_whole = events.local<EventId>(id, table);
+    return part ? part->find(in_whole) : in_whole;
+  }
+  CallSiteId call_site(std::optional<std::int64_t> id, std::string_view table) const {
+    return id ? call_sites.local<CallSiteId>(*id, table) : kNoCallSite;
+  }
 };
 
 }  // namespace warpsight::db

@@ -29,10 +29,11 @@ std::vector<Run> read_runs(const sqlite::Database& database) {
     Run& run = runs.emplace_back(Run{row.text(1), row.text(2), row.text(3), row.maybe_integer(4)});
     run.summary = {.cpu_self = row.maybe_integer(8), .gpu_time = row.maybe_integer(9)};
     if (row.is_null(7)) continue;
-    const Timeline& timeline =
-        run.timeline.emplace(Timeline{row.integer(5), row.integer(6), row.integer(7)});
-    require(timeline.wall >= 0 && timeline.wall <= kMaxTime && timeline.clock_base >= -kMaxTime &&
-                timeline.clock_base <= kMaxTime &&
+    Timeline& timeline = run.timeline.emplace();
+    timeline.origin = row.integer(5);
+    timeline.clock_base = row.integer(6);
+    timeline.wall = row.integer(7);
+    require(timeline.wall >= 0 && timeline.wall <= kMaxTime && is_time(timeline.clock_base) &&
                 timeline.origin >= timeline.clock_base - kMaxTime &&
                 timeline.origin <= timeline.clock_base + kMaxTime,
             "run");
@@ -130,7 +131,7 @@ std::vector<Run> read_document(const std::filesystem::path& path, Progress& prog
     read_descriptions(database, runs);
     read_summaries(database, runs);
     read_marks(database, runs);
-    read_timelines(database, runs, finder, progress);
+    read_timelines(database, version, runs, finder, progress);
     return runs;
   });
 }

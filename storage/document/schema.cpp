@@ -21,7 +21,8 @@ CREATE TABLE track (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, thread_id I
   role TEXT NOT NULL, event_count INTEGER NOT NULL);
 CREATE TABLE symbol (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, name TEXT NOT NULL,
   category TEXT NOT NULL, kind TEXT NOT NULL);
-CREATE TABLE arg_set (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pattern TEXT NOT NULL);
+CREATE TABLE arg_set (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, pattern TEXT NOT NULL,
+  call_site_id INTEGER);
 CREATE TABLE event (id INTEGER PRIMARY KEY, track_id INTEGER NOT NULL, symbol_id INTEGER NOT NULL,
   offset_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL, parent_id INTEGER,
   flags INTEGER NOT NULL, arg_set_id INTEGER NOT NULL,
@@ -32,6 +33,19 @@ CREATE TABLE counter (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, process_i
   name TEXT NOT NULL, series TEXT NOT NULL);
 CREATE TABLE counter_sample (counter_id INTEGER NOT NULL, offset_ns INTEGER NOT NULL,
   value REAL NOT NULL);
+
+CREATE TABLE stack_frame (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, function TEXT NOT NULL,
+  file TEXT, line INTEGER);
+CREATE TABLE call_site (id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL, frame_id INTEGER NOT NULL,
+  parent_id INTEGER);
+CREATE TABLE stack_sample (run_id INTEGER NOT NULL, thread_id INTEGER NOT NULL,
+  offset_ns INTEGER NOT NULL, weight_ns INTEGER NOT NULL, call_site_id INTEGER,
+  is_waiting INTEGER NOT NULL);
+CREATE TABLE memory_allocation (run_id INTEGER NOT NULL, thread_id INTEGER NOT NULL, device INTEGER,
+  address INTEGER NOT NULL, bytes INTEGER NOT NULL, allocated_offset_ns INTEGER,
+  freed_offset_ns INTEGER, op_id INTEGER, call_site_id INTEGER);
+CREATE TABLE event_dependency (run_id INTEGER NOT NULL, from_id INTEGER NOT NULL,
+  to_id INTEGER NOT NULL, kind TEXT NOT NULL, is_inferred INTEGER NOT NULL);
 
 CREATE TABLE summary_row (run_id INTEGER NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL,
   shapes TEXT NOT NULL, stack TEXT NOT NULL, attributes TEXT NOT NULL, calls INTEGER,
@@ -46,7 +60,7 @@ CREATE TABLE metric (run_id INTEGER NOT NULL, kernel TEXT NOT NULL, launch INTEG
   unit TEXT NOT NULL);
 )sql";
 
-// These are the promise to users: a view keeps its columns, whatever becomes of the tables.
+// The views are the promise to users: each keeps its columns, whatever becomes of the tables.
 const char* const kViews = R"sql(
 CREATE VIEW runs AS
   SELECT id AS run, label, source, format, rank, wall_ns IS NOT NULL AS has_timeline,
@@ -99,6 +113,32 @@ CREATE VIEW counters AS
     s.offset_ns, s.value
   FROM counter_sample s JOIN counter c ON c.id = s.counter_id
     JOIN process p ON p.id = c.process_id JOIN run r ON r.id = c.run_id;
+CREATE VIEW call_sites AS
+  SELECT c.id, c.run_id AS run, f.function, f.file, f.line, c.parent_id
+  FROM call_site c JOIN stack_frame f ON f.id = c.frame_id;
+CREATE VIEW frames AS
+  WITH RECURSIVE up(call_site_id, depth, at) AS (
+    SELECT id, 0, id FROM call_site UNION ALL
+    SELECT up.call_site_id, up.depth + 1, c.parent_id FROM up JOIN call_site c ON c.id = up.at
+    WHERE c.parent_id < c.id)
+  SELECT up.call_site_id, c.run_id AS run, up.depth, f.function, f.file, f.line
+  FROM up JOIN call_site c ON c.id = up.at JOIN stack_frame f ON f.id = c.frame_id;
+CREATE VIEW event_call_sites AS
+  SELECT e.id AS event_id, a.run_id AS run, a.call_site_id
+  FROM event e CROSS JOIN arg_set a ON a.id = e.arg_set_id WHERE a.call_site_id IS NOT NULL;
+CREATE VIEW samples AS
+  SELECT s.run_id AS run, p.key AS pid, t.key AS tid, r.origin_ns + s.offset_ns AS time_ns,
+    s.offset_ns, s.weight_ns, s.is_waiting, s.call_site_id
+  FROM stack_sample s JOIN thread t ON t.id = s.thread_id JOIN process p ON p.id = t.process_id
+    JOIN run r ON r.id = s.run_id;
+CREATE VIEW allocations AS
+  SELECT a.run_id AS run, p.key AS pid, t.key AS tid, a.device, a.address, a.bytes,
+    r.origin_ns + a.allocated_offset_ns AS allocated_ns, r.origin_ns + a.freed_offset_ns AS freed_ns,
+    a.allocated_offset_ns, a.freed_offset_ns, a.op_id, a.call_site_id
+  FROM memory_allocation a JOIN thread t ON t.id = a.thread_id
+    JOIN process p ON p.id = t.process_id JOIN run r ON r.id = a.run_id;
+CREATE VIEW dependencies AS
+  SELECT run_id AS run, from_id, to_id, kind, is_inferred FROM event_dependency;
 CREATE VIEW devices AS SELECT run_id AS run, device, name, properties FROM device;
 CREATE VIEW metadata AS SELECT run_id AS run, key, json FROM run_metadata;
 CREATE VIEW diagnostics AS

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 
 #include "storage/model/summary.h"
 
@@ -11,7 +12,13 @@ namespace warpsight::db {
 inline constexpr std::int32_t kApplicationId = 0x57525053;  // "WRPS"
 // Raise this with any change to the tables, read the old version too, and add a fixture of the new
 // one.
-inline constexpr std::int64_t kFormatVersion = 1;
+inline constexpr std::int64_t kFormatVersion = 2;
+
+// The tables and views that version 1 lacks, so that a user may have taken their names.
+inline constexpr std::array<std::string_view, 11> kNamesSinceVersion2 = {
+    "stack_frame",      "call_site",   "stack_sample", "memory_allocation",
+    "event_dependency", "call_sites",  "frames",       "event_call_sites",
+    "samples",          "allocations", "dependencies"};
 
 extern const char* const kTables;
 extern const char* const kViews;

@@ -8,7 +8,7 @@
 
 namespace warpsight::db {
 
-// As for runs in memory. These have no marks.
+// Fills a new or empty file, as for runs in memory. Spilled runs have no marks.
 void write_document(std::span<const SpilledRun> runs, const std::filesystem::path& path,
                     Progress& progress);
 

@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <string>
+#include <utility>
 
+#include "storage/build/call_stacks.h"
 #include "storage/document/event_reader.h"
 
 namespace warpsight::db {
@@ -25,7 +27,7 @@ class Reader {
   Reader(const sqlite::Database& database, std::vector<Run>& runs)
       : database_(database), runs_(runs), ids_(runs.size()) {}
 
-  void read(const WindowFinder* finder, Progress& progress) {
+  void read(std::int64_t version, const WindowFinder* finder, Progress& progress) {
     read_lists();
     read_tracks();
     // A row takes more than 8 bytes, so a wrong count cannot make us set aside much memory.
@@ -35,6 +37,16 @@ class Reader {
     read_events(database_, runs_, ids_, finder, progress);
     read_flows();
     read_counters();
+    if (version >= 2) {
+      read_stacks();
+      read_samples();
+      read_allocations();
+      read_dependencies();
+    } else {
+      for (Run& run : runs_) {
+        if (run.timeline) read_call_stacks(*run.timeline);
+      }
+    }
   }
 
  private:
@@ -105,11 +117,8 @@ class Reader {
   void read_flows() {
     each_row("flow", "rowid", "name, from_id, to_id",
              [](Timeline& timeline, const RunIds& ids, const Statement& row) {
-               const auto event_at = [&](int column) {
-                 const auto event = ids.events.local<EventId>(row.integer(column), "flow");
-                 return ids.part ? ids.part->find(event) : event;
-               };
-               const Flow flow{event_at(3), event_at(4), timeline.strings.intern(row.text(2))};
+               const Flow flow{ids.event(row.integer(3), "flow"), ids.event(row.integer(4), "flow"),
+                               timeline.strings.intern(row.text(2))};
                if (flow.from != kNoEvent && flow.to != kNoEvent) timeline.flows.push_back(flow);
              });
   }
@@ -143,6 +152,85 @@ class Reader {
     }
   }
 
+  void read_stacks() {
+    each_row(
+        "stack_frame", "id", "function, file, line",
+        [](Timeline& timeline, RunIds& ids, const Statement& row) {
+          ids.frames.add(row.integer(0), "stack_frame");
+          const FrameId frame = timeline.stacks.intern({row.text(2), row.text(3), row.integer(4)});
+          require(frame == static_cast<FrameId>(ids.frames.count - 1), "stack_frame");
+        });
+    each_row(
+        "call_site", "id", "frame_id, parent_id",
+        [](Timeline& timeline, RunIds& ids, const Statement& row) {
+          // A parent must have been read already, which rules out cycles.
+          const CallSite site{ids.frames.local<FrameId>(row.integer(2), "call_site"),
+                              ids.call_site(row.maybe_integer(3), "call_site")};
+          ids.call_sites.add(row.integer(0), "call_site");
+          require(timeline.stacks.intern(site) == static_cast<CallSiteId>(ids.call_sites.count - 1),
+                  "call_site");
+        });
+    each_row("arg_set WHERE call_site_id IS NOT NULL", "id", "call_site_id",
+             [](Timeline& timeline, const RunIds& ids, const Statement& row) {
+               const auto set = ids.arg_sets.local<ArgSetId>(row.integer(0), "arg_set");
+               timeline.call_site_of_set.resize(index_of(set), kNoCallSite);
+               timeline.call_site_of_set.push_back(ids.call_site(row.integer(2), "arg_set"));
+             });
+  }
+
+  void read_samples() {
+    static constexpr const char* kTable = "stack_sample";
+    each_row(kTable, "rowid", "offset_ns, weight_ns, thread_id, call_site_id, is_waiting",
+             [](Timeline& timeline, const RunIds& ids, const Statement& row) {
+               const StackSample sample{row.integer(2), row.integer(3),
+                                        ids.threads.local<ThreadId>(row.integer(4), kTable),
+                                        ids.call_site(row.maybe_integer(5), kTable),
+                                        row.integer(6) != 0};
+               auto& samples = timeline.samples;
+               require(is_possible(sample) &&
+                           (samples.empty() || samples[samples.size() - 1].time <= sample.time),
+                       kTable);
+               if (!ids.part || ids.part->window.contains(sample.time)) samples.push_back(sample);
+             });
+  }
+
+  void read_allocations() {
+    static constexpr const char* kTable = "memory_allocation";
+    each_row(kTable, "rowid",
+             "device, thread_id, address, bytes, allocated_offset_ns, freed_offset_ns, op_id, "
+             "call_site_id",
+             [](Timeline& timeline, const RunIds& ids, const Statement& row) {
+               const std::int64_t device = row.maybe_integer(2).value_or(Allocation::kHost);
+               const Allocation allocation{
+                   static_cast<std::int32_t>(device),
+                   ids.threads.local<ThreadId>(row.integer(3), kTable),
+                   static_cast<std::uint64_t>(row.integer(4)),
+                   row.integer(5),
+                   row.maybe_integer(6),
+                   row.maybe_integer(7),
+                   row.is_null(8) ? kNoEvent : ids.event(row.integer(8), kTable),
+                   ids.call_site(row.maybe_integer(9), kTable)};
+               auto& all = timeline.allocations;
+               require(std::in_range<std::int32_t>(device) && is_possible(allocation) &&
+                           (all.empty() || all[all.size() - 1].allocated <= allocation.allocated),
+                       kTable);
+               if (!ids.part || allocation.is_alive_in(ids.part->window)) all.push_back(allocation);
+             });
+  }
+
+  void read_dependencies() {
+    static constexpr const char* kTable = "event_dependency";
+    each_row(kTable, "rowid", "from_id, to_id, kind, is_inferred",
+             [](Timeline& timeline, const RunIds& ids, const Statement& row) {
+               const EventId from = ids.event(row.integer(2), kTable);
+               const EventId to = ids.event(row.integer(3), kTable);
+               const std::optional<DependencyKind> kind = dependency_kind_named(row.bytes(4));
+               require(kind.has_value(), kTable);
+               if (from != kNoEvent && to != kNoEvent)
+                 timeline.dependencies.push_back({from, to, *kind, row.integer(5) != 0});
+             });
+  }
+
   const sqlite::Database& database_;
   std::vector<Run>& runs_;
   std::vector<RunIds> ids_;
@@ -155,9 +243,9 @@ void require(bool holds, std::string_view table) {
   if (!holds) throw Error("the table '" + std::string(table) + "' has an invalid or missing row");
 }
 
-void read_timelines(const sqlite::Database& database, std::vector<Run>& runs,
+void read_timelines(const sqlite::Database& database, std::int64_t version, std::vector<Run>& runs,
                     const WindowFinder* finder, Progress& progress) {
-  Reader(database, runs).read(finder, progress);
+  Reader(database, runs).read(version, finder, progress);
 }
 
 }  // namespace warpsight::db

@@ -13,7 +13,7 @@ namespace warpsight::db {
 void require(bool holds, std::string_view table);
 
 // Fills the timelines of `runs`, which already have their origin and wall time.
-void read_timelines(const sqlite::Database& database, std::vector<Run>& runs,
+void read_timelines(const sqlite::Database& database, std::int64_t version, std::vector<Run>& runs,
                     const WindowFinder* finder, Progress& progress);
 
 }  // namespace warpsight::db

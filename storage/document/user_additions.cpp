@@ -117,6 +117,16 @@ std::map<std::string, Object> own_objects(const Database& new_file) {
   return own;
 }
 
+bool is_new_in_version_2(const Object& object) {
+  return std::ranges::count(kNamesSinceVersion2, to_lower(object.name)) > 0;
+}
+
+// A user's table `samples` may be older than our view `samples`. It then keeps its name, so that
+// the user's queries go on working, and the file goes without that view.
+bool displaces(const Object& users, const Object& own) {
+  return users.type == "table" && own.type == "view" && is_new_in_version_2(own);
+}
+
 class Copier {
  public:
   Copier(const Database& old, const Database& draft)
@@ -128,6 +138,9 @@ class Copier {
 
   void copy() {
     each_addition([this](const Object& object) {
+      const auto own = own_.find(to_lower(object.name));
+      if (own != own_.end() && displaces(object, own->second))
+        draft_.execute("DROP VIEW " + own->second.name);
       if (object.type != "table" || !object.has_pages) return;
       if (is_own(object)) return copy_columns(object);
       run_definition(object.sql);
@@ -276,14 +289,18 @@ void check_user_additions(const Database& old) {
   empty.execute(kViews);
   write_marks(empty, {});
   const std::map<std::string, Object> own = own_objects(empty);
+  const bool is_version_1 = old.integer("PRAGMA user_version") == 1;
   for (const Object& object : objects_of(old)) {
     const auto finds = [&](const char* query) {
       return old.prepare(query).bind(object.name).bind(object.table).step();
     };
     const auto namesake = own.find(to_lower(object.name));
-    if (namesake != own.end() && object.type != "trigger" &&
-        (namesake->second.type != object.type || namesake->second.has_pages != object.has_pages))
-      throw cannot_keep(object, "Warpsight needs that name");
+    if (namesake != own.end() && object.type != "trigger" && !displaces(object, namesake->second)) {
+      const Object& ours = namesake->second;
+      if (ours.type != object.type || ours.has_pages != object.has_pages ||
+          (ours.type == "table" && is_version_1 && is_new_in_version_2(ours)))
+        throw cannot_keep(object, "Warpsight needs that name");
+    }
     if (object.type == "table" && object.has_pages &&
         finds("SELECT ?2 FROM pragma_table_xinfo(?1) WHERE hidden"))
       throw cannot_keep(object, "a column is computed by SQL in the file, which is never run");

@@ -25,6 +25,12 @@ std::int64_t file_id(std::int64_t first, Id id) {
   return first + static_cast<std::int64_t>(id);
 }
 
+// NULL in place of the value that stands for no id.
+template <class Id>
+std::optional<std::int64_t> file_id_unless(Id none, std::int64_t first, Id id) {
+  return id == none ? std::nullopt : std::optional(file_id(first, id));
+}
+
 // Writes every table but `event` and `mark`.
 class Writer {
  public:
@@ -46,6 +52,18 @@ class Writer {
   }
 
  private:
+  struct FirstIds {
+    std::int64_t process = 0;
+    std::int64_t thread = 0;
+    std::int64_t track = 0;
+    std::int64_t symbol = 0;
+    std::int64_t arg_set = 0;
+    std::int64_t event = 0;
+    std::int64_t counter = 0;
+    std::int64_t frame = 0;
+    std::int64_t call_site = 0;
+  };
+
   Statement insert(std::string_view table, std::size_t columns) const {
     std::string sql = "INSERT INTO " + std::string(table) + " VALUES (?";
     for (std::size_t i = 1; i < columns; ++i) sql += ",?";
@@ -110,9 +128,10 @@ class Writer {
       symbols.run(next_.symbol++, run_, timeline.strings[symbol.name],
                   timeline.strings[symbol.category], kind_name(symbol.kind));
     }
-    Statement sets = insert("arg_set", 3);
+    Statement sets = insert("arg_set", 4);
     for (const ArgSetId set : IdRange<ArgSetId>{0, timeline.args.set_count()})
-      sets.run(next_.arg_set++, run_, timeline.args.pattern(set));
+      sets.run(next_.arg_set++, run_, timeline.args.pattern(set),
+               file_id_unless(kNoCallSite, first.call_site, timeline.call_site(set)));
     Statement tracks = insert("track", 5);
     for (const Track& track : timeline.tracks) {
       tracks.run(next_.track++, run_, file_id(first.thread, track.thread), role_name(track.role),
@@ -132,17 +151,50 @@ class Writer {
       counters.run(next_.counter++, run_, file_id(first.process, counter.process), counter.name,
                    counter.series);
     }
+    write_stacks(timeline.stacks, first);
+    write_lists(timeline, first);
   }
 
-  struct FirstIds {
-    std::int64_t process = 0;
-    std::int64_t thread = 0;
-    std::int64_t track = 0;
-    std::int64_t symbol = 0;
-    std::int64_t arg_set = 0;
-    std::int64_t event = 0;
-    std::int64_t counter = 0;
-  };
+  void write_stacks(const Stacks& stacks, const FirstIds& first) {
+    Statement frames = insert("stack_frame", 5);
+    for (const FrameId id : stacks.all_frames()) {
+      const StackFrame frame = stacks[id];
+      frames.bind(next_.frame++).bind(run_).bind(frame.function);
+      frame.file.empty() ? frames.bind_null().bind_null()
+                         : frames.bind(frame.file).bind(frame.line);
+      frames.step();
+    }
+    Statement sites = insert("call_site", 4);
+    for (const CallSiteId site : stacks.all_call_sites()) {
+      sites.run(next_.call_site++, run_, file_id(first.frame, stacks[site].frame),
+                file_id_unless(kNoCallSite, first.call_site, stacks[site].parent));
+    }
+  }
+
+  template <class AnyTimeline>
+  void write_lists(const AnyTimeline& timeline, const FirstIds& first) const {
+    Statement samples = insert("stack_sample", 6);
+    for (const StackSample& sample : timeline.samples) {
+      samples.run(run_, file_id(first.thread, sample.thread), sample.time, sample.weight,
+                  file_id_unless(kNoCallSite, first.call_site, sample.call_site),
+                  std::int64_t{sample.is_waiting});
+    }
+    Statement allocations = insert("memory_allocation", 9);
+    for (const Allocation& allocation : timeline.allocations) {
+      allocations.run(run_, file_id(first.thread, allocation.thread),
+                      file_id_unless(Allocation::kHost, 0, allocation.device),
+                      static_cast<std::int64_t>(allocation.address), allocation.bytes,
+                      allocation.allocated, allocation.freed,
+                      file_id_unless(kNoEvent, first.event, allocation.op),
+                      file_id_unless(kNoCallSite, first.call_site, allocation.call_site));
+    }
+    Statement dependencies = insert("event_dependency", 5);
+    for (const Dependency& dependency : timeline.dependencies) {
+      dependencies.run(
+          run_, file_id(first.event, dependency.from), file_id(first.event, dependency.to),
+          kDependencyNames[index_of(dependency.kind)], std::int64_t{dependency.is_inferred});
+    }
+  }
 
   const sqlite::Database& database_;
   std::int64_t run_ = 0;

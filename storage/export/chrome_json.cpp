@@ -86,6 +86,8 @@ class Writer {
                   flow.from, flow.to);
     }
     write_counters();
+    write_stack_lists();
+    write_dependencies();
     write_(out_ + "\n]}\n");
   }
 
@@ -241,6 +243,69 @@ class Writer {
         element("C", {"\"name\":" + json_quote(counter.name), pid(counter.process), ts(sample.time),
                       "\"args\":" + json_object({{counter.series, {digits.data(), end}}})});
       }
+    }
+  }
+
+  // An entry of a list that Chrome JSON has no phase for. Members with no value are left out.
+  void write_entry(std::string_view name, ThreadId thread, std::vector<JsonMember> members) {
+    std::erase_if(members, [](const JsonMember& member) { return member.json.empty(); });
+    element("M", {"\"name\":" + json_quote(name), threads_[index_of(thread)][0],
+                  "\"args\":" + json_object(members)});
+  }
+  std::string nanos(MaybeNanos offset) const {
+    return offset ? std::to_string(timeline_.origin - base_time_ + *offset) : "";
+  }
+
+  // An event needs no call site here, since its stack is among its arguments.
+  void write_stack_lists() {
+    if (timeline_.samples.empty() && timeline_.allocations.empty()) return;
+    const auto id = [](CallSiteId site) {
+      return site == kNoCallSite ? "" : std::to_string(index_of(site));
+    };
+    const Stacks& stacks = timeline_.stacks;
+    for (const CallSiteId site : stacks.all_call_sites()) {
+      const StackFrame frame = stacks[stacks[site].frame];
+      write_entry(kCallSiteEvent, ThreadId{0},
+                  {{"id", id(site)},
+                   {"function", json_quote(frame.function)},
+                   {"file", json_quote(frame.file)},
+                   {"line", std::to_string(frame.line)},
+                   {"parent", id(stacks[site].parent)}});
+    }
+    for (const StackSample& sample : timeline_.samples) {
+      write_entry(kSampleEvent, sample.thread,
+                  {{"time_ns", nanos(sample.time)},
+                   {"weight_ns", std::to_string(sample.weight)},
+                   {"call_site", id(sample.call_site)},
+                   {"is_waiting", sample.is_waiting ? "1" : "0"}});
+    }
+    for (const Allocation& allocation : timeline_.allocations) {
+      write_entry(kAllocationEvent, allocation.thread,
+                  {{"device", std::to_string(allocation.device)},
+                   {"address", std::to_string(static_cast<std::int64_t>(allocation.address))},
+                   {"bytes", std::to_string(allocation.bytes)},
+                   {"allocated_ns", nanos(allocation.allocated)},
+                   {"freed_ns", nanos(allocation.freed)},
+                   {"call_site", id(allocation.call_site)}});
+    }
+  }
+
+  void write_dependencies() {
+    const auto thread_of = [this](EventId event) {
+      return timeline_.track(timeline_.track_of(event)).thread;
+    };
+    const auto described = [&](EventId event) {
+      return "{" + symbols_[index_of(timeline_.events.symbol[event])] + "," +
+             threads_[index_of(thread_of(event))][0] +
+             ",\"start_ns\":" + nanos(timeline_.start(event)) +
+             ",\"duration_ns\":" + std::to_string(timeline_.duration(event)) + "}";
+    };
+    for (const Dependency& dependency : timeline_.dependencies) {
+      write_entry(kDependencyEvent, thread_of(dependency.to),
+                  {{"from", described(dependency.from)},
+                   {"to", described(dependency.to)},
+                   {"kind", json_quote(kDependencyNames[index_of(dependency.kind)])},
+                   {"is_inferred", dependency.is_inferred ? "1" : "0"}});
     }
   }
 

@@ -16,8 +16,11 @@ enum class ThreadId : std::uint32_t {};
 enum class TrackId : std::uint32_t {};
 enum class ArgSetId : std::uint32_t {};
 enum class ArgsId : std::uint32_t {};
+enum class FrameId : std::uint32_t {};
+enum class CallSiteId : std::uint32_t {};
 
 inline constexpr EventId kNoEvent{0xFFFFFFFF};
+inline constexpr CallSiteId kNoCallSite{0xFFFFFFFF};
 inline constexpr ArgSetId kEmptyArgSet{0};
 inline constexpr ArgsId kNoArgs{0};
 

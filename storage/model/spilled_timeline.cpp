@@ -14,9 +14,9 @@ Run load_run(const SpilledRun& spilled) {
   const SpilledTimeline& from = spilled.timeline;
   require_memory_for(from.size());
   Run run = spilled.run;
-  Timeline& to = run.timeline.emplace(Timeline{from.origin, from.clock_base, from.wall,
-                                               from.strings, from.args, from.symbols,
-                                               from.processes, from.threads, from.tracks});
+  Timeline& to = run.timeline.emplace();
+  static_cast<TimelineLists&>(to) = from;
+  to.tracks = from.tracks;
   for (const EventId event : from.all_events()) {
     const SpilledArgs args = from.events.args[event];
     to.events.start.push_back(from.start(event));
@@ -32,6 +32,9 @@ Run load_run(const SpilledRun& spilled) {
     for (const Counter::Sample sample : counter.samples)
       to.counters.back().samples.push_back(sample);
   }
+  for (const StackSample sample : from.samples) to.samples.push_back(sample);
+  for (const Allocation allocation : from.allocations) to.allocations.push_back(allocation);
+  for (const Dependency dependency : from.dependencies) to.dependencies.push_back(dependency);
   return run;
 }
 

@@ -34,45 +34,19 @@ struct SpilledCounter {
 
 // A Timeline with all that grows with its length in a Scratch. Its members have the same names and
 // meanings, so that each rule is one template for both.
-struct SpilledTimeline {
-  explicit SpilledTimeline(Scratch& in) : events(in), more_values(in), flows(in) {}
+struct SpilledTimeline : BasicTimeline<SpilledEvents> {
+  explicit SpilledTimeline(Scratch& in)
+      : BasicTimeline{{}, {}, SpilledEvents(in)}, more_values(in), flows(in), samples(in), allocations(in), dependencies(in) {}
 
-  Nanos origin = 0;
-  Nanos clock_base = 0;
-  Nanos wall = 0;
-
-  StringPool strings;
-  ArgsStore args;  // Only its sets.
-  std::vector<Symbol> symbols;
-  std::vector<Process> processes;
-  std::vector<Thread> threads;
-  std::vector<Track> tracks;
-  SpilledEvents events;
-  SpilledList<std::int64_t> more_values;
+  SpilledList<std::int64_t> more_values;  // `args` holds only the sets.
   SpilledList<Flow> flows;
   std::vector<SpilledCounter> counters;
+  SpilledList<StackSample> samples;
+  SpilledList<Allocation> allocations;
+  SpilledList<Dependency> dependencies;
 
   Scratch& scratch() const { return flows.scratch(); }
-  std::size_t size() const { return events.start.size(); }
-  IdRange<EventId> all_events() const { return {0, size()}; }
-
-  Nanos start(EventId event) const { return events.start[event]; }
-  Nanos duration(EventId event) const { return events.duration[event]; }
-  Nanos end(EventId event) const { return start(event) + duration(event); }
-  Interval interval(EventId event) const { return {start(event), end(event)}; }
-  EventId parent(EventId event) const { return events.parent[event]; }
-  bool has_flag(EventId event, std::uint8_t flags) const {
-    return (events.flags[event] & flags) != 0;
-  }
-  const Symbol& symbol(EventId event) const { return symbols[index_of(events.symbol[event])]; }
-  Kind kind(EventId event) const { return symbol(event).kind; }
-  std::string_view name(EventId event) const { return strings[symbol(event).name]; }
   OwnValues own_values(const SpilledArgs& of) const;
-
-  TrackId track_of(EventId event) const { return find_track(tracks, event); }
-  const Track& track(TrackId id) const { return tracks[index_of(id)]; }
-  const Thread& thread(const Track& of) const { return threads[index_of(of.thread)]; }
-  const Process& process(const Track& of) const { return processes[index_of(thread(of).process)]; }
 };
 
 // A run that need not fit in memory.

@@ -1,5 +1,6 @@
 #include "storage/model/timeline.h"
 
+#include <algorithm>
 #include <array>
 
 #include "storage/model/track_search.h"
@@ -24,8 +25,10 @@ std::optional<TrackRole> role_named(std::string_view name) {
   return std::nullopt;
 }
 
-TrackId Timeline::track_of(EventId event) const {
-  return find_track(tracks, event);
+TrackId find_track(const std::vector<Track>& tracks, EventId event) {
+  const auto found = std::ranges::partition_point(
+      tracks, [event](const Track& before) { return before.events.last <= index_of(event); });
+  return id_at<TrackId>(static_cast<std::size_t>(found - tracks.begin()));
 }
 
 EventId Timeline::innermost_around(const Track& on, Interval span) const {

@@ -6,10 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/model/allocation.h"
 #include "storage/model/args.h"
 #include "storage/model/column.h"
+#include "storage/model/dependency.h"
 #include "storage/model/ids.h"
 #include "storage/model/kind.h"
+#include "storage/model/stack_sample.h"
+#include "storage/model/stacks.h"
 #include "storage/model/string_pool.h"
 
 namespace warpsight {
@@ -18,6 +22,20 @@ namespace warpsight {
 // room to add and subtract them.
 inline constexpr Nanos kMaxTime = (Nanos{1} << 62) - (Nanos{1} << 55);
 inline constexpr Nanos kMaxDuration = Nanos{1} << 53;
+
+constexpr bool is_time(Nanos time) {
+  return time >= -kMaxTime && time <= kMaxTime;
+}
+
+constexpr bool is_possible(const StackSample& sample) {
+  return is_time(sample.time) && sample.weight >= 0 && sample.weight <= kMaxDuration;
+}
+constexpr bool is_possible(const Allocation& allocation) {
+  const Nanos begin = allocation.allocated.value_or(-kMaxTime);
+  const Nanos end = allocation.freed.value_or(kMaxTime);
+  return is_time(begin) && is_time(end) && begin <= end && allocation.bytes >= 0 &&
+         allocation.device >= Allocation::kHost;
+}
 
 // A host process or a GPU.
 struct Process {
@@ -121,8 +139,8 @@ struct Counter {
   bool operator==(const Counter&) const = default;
 };
 
-// All that a trace holds. RunBuilder makes it, and nothing changes it afterwards.
-struct Timeline {
+// A timeline's clock, and the lists that its events refer to. A slice of it has the same lists.
+struct TimelineLists {
   // The time of the first event on the source's clock, which for PyTorch counts from 1970.
   Nanos origin = 0;
   // The part of `origin` that the source gave apart from its events (baseTimeNanoseconds).
@@ -135,10 +153,26 @@ struct Timeline {
   std::vector<Symbol> symbols;
   std::vector<Process> processes;
   std::vector<Thread> threads;
+  Stacks stacks;
+  // The stack that the events of each argument set were recorded with. It ends with the last set
+  // that has one, so a run with no stacks pays nothing.
+  std::vector<CallSiteId> call_site_of_set;
+
+  CallSiteId call_site(ArgSetId set) const {
+    return index_of(set) < call_site_of_set.size() ? call_site_of_set[index_of(set)] : kNoCallSite;
+  }
+  const Thread& thread(const Track& of) const { return threads[index_of(of.thread)]; }
+  const Process& process(const Track& of) const { return processes[index_of(thread(of).process)]; }
+};
+
+// Logarithmic in the number of tracks.
+TrackId find_track(const std::vector<Track>& tracks, EventId event);
+
+// What a Timeline and a SpilledTimeline have in common, whichever way their events are stored.
+template <class AnyEvents>
+struct BasicTimeline : TimelineLists {
   std::vector<Track> tracks;
-  Events events;
-  std::vector<Flow> flows;
-  std::vector<Counter> counters;
+  AnyEvents events;
 
   std::size_t size() const { return events.start.size(); }
   IdRange<EventId> all_events() const { return {0, size()}; }
@@ -154,15 +188,27 @@ struct Timeline {
   const Symbol& symbol(EventId event) const { return symbols[index_of(events.symbol[event])]; }
   Kind kind(EventId event) const { return symbol(event).kind; }
   std::string_view name(EventId event) const { return strings[symbol(event).name]; }
+
+  TrackId track_of(EventId event) const { return find_track(tracks, event); }
+  const Track& track(TrackId id) const { return tracks[index_of(id)]; }
+};
+
+// All that a trace holds. RunBuilder makes it, and nothing changes it afterwards.
+struct Timeline : BasicTimeline<Events> {
+  std::vector<Flow> flows;
+  std::vector<Counter> counters;
+  Column<std::size_t, StackSample> samples;     // In time order.
+  Column<std::size_t, Allocation> allocations;  // In the order in which they were made.
+  Column<std::size_t, Dependency> dependencies;
+
   std::vector<JsonMember> arguments(EventId event) const {
     return args.members(events.args[event]);
   }
-
-  // Logarithmic in the number of tracks.
-  TrackId track_of(EventId event) const;
-  const Track& track(TrackId id) const { return tracks[index_of(id)]; }
-  const Thread& thread(const Track& of) const { return threads[index_of(of.thread)]; }
-  const Process& process(const Track& of) const { return processes[index_of(thread(of).process)]; }
+  // The stack that was recorded with the event, or kNoCallSite. PythonStacks also finds the stack
+  // of an event that lies inside Python slices.
+  CallSiteId recorded_stack(EventId event) const {
+    return call_site(args.set_of(events.args[event]));
+  }
 
   // The innermost event of a nesting track that covers `span`, or kNoEvent.
   EventId innermost_around(const Track& on, Interval span) const;

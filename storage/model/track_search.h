@@ -1,10 +1,8 @@
 #pragma once
 
-#include <algorithm>
-
 #include "storage/model/timeline.h"
 
-// Binary searches in a Timeline or a SpilledTimeline.
+// Searches in the tracks of a Timeline or a SpilledTimeline.
 namespace warpsight {
 
 // The first of `ids` for which `is_before` is false, or one past the last.
@@ -19,12 +17,6 @@ std::size_t partition_point(IdRange<Id> ids, const Predicate& is_before) {
     }
   }
   return ids.first;
-}
-
-inline TrackId find_track(const std::vector<Track>& tracks, EventId event) {
-  const auto found = std::ranges::partition_point(
-      tracks, [event](const Track& before) { return before.events.last <= index_of(event); });
-  return id_at<TrackId>(static_cast<std::size_t>(found - tracks.begin()));
 }
 
 template <class AnyTimeline>
@@ -44,6 +36,16 @@ EventId find_innermost_around(const AnyTimeline& timeline, const Track& on, Inte
   while (on.events.contains(event) && timeline.end(event) < span.end)
     event = timeline.parent(event);
   return on.events.contains(event) ? event : kNoEvent;
+}
+
+// Whether `event`, which starts no earlier than `open` on the same thread, lies wholly inside it.
+// An API call can outlast its op a little, and what starts after that op is outside both.
+template <class AnyTimeline>
+bool is_inside(const AnyTimeline& timeline, EventId event, EventId open) {
+  if (timeline.start(event) >= timeline.end(open) || timeline.end(event) > timeline.end(open))
+    return false;
+  const EventId outer = timeline.parent(open);
+  return outer == kNoEvent || timeline.start(event) < timeline.end(outer);
 }
 
 }  // namespace warpsight

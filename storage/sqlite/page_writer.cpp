@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <string>
+
+#include "base/error.h"
 
 namespace warpsight::sqlite {
 namespace {
@@ -27,6 +30,9 @@ std::uint8_t type_of(std::int64_t value) {
 
 PageWriter::PageWriter(const Database& database, std::string_view table)
     : file_(database), root_(file_.root_of(table)), page_(file_.page_size()) {
+  // An index would stay empty, and SQLite would then give wrong answers with no error.
+  if (database.prepare("SELECT 1 FROM pragma_index_list(?)").bind(table).step())
+    throw Error("the table '" + std::string(table) + "' has an index, so it needs SQL to fill it");
   begin_page(kLeafPage);
 }
 

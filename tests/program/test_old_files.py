@@ -1,4 +1,6 @@
-"""What a save or an export does to the file that has its name, and to SQLite's files beside it."""
+"""What a save or an export does to the file that has its name, and to SQLite's files beside it,
+and that the files of every version open.
+"""
 
 import contextlib
 import csv
@@ -18,6 +20,9 @@ from typing import Any
 from program import AFTER, BEFORE, FIXTURES, WARPSIGHT, ProgramTest, Word
 
 SMALL = FIXTURES / "everything.json"
+# A recording with stacks and marks, and made-up-stacks.json, each as its version saved it.
+VERSION_1 = FIXTURES / "version-1-stacks.warpsight"
+VERSION_2 = FIXTURES / "version-2.warpsight"
 SAVED = "run.warpsight"
 REPORTS = [f"report.{end}" for end in ("md", "txt", "csv", "json", "html", "png")]
 IN_LOG = "pragma journal_mode = wal;"
@@ -315,6 +320,92 @@ class Additions(OldFileTest):
             query = "select * from events"
             self.assertEqual(self.ask(SAVED, query), self.ask(SMALL, query))
             (self.folder / SAVED).unlink()
+
+
+class Versions(OldFileTest):
+    """Users have files like these fixtures. Never write one again; add one for each new version."""
+
+    def copy(self, fixture: Path) -> None:
+        shutil.copy(fixture, self.folder / SAVED)
+
+    def test_version_1_keeps_its_marks_and_gains_call_sites(self) -> None:
+        marks = "select note, offset_ns, duration_ns from marks"
+        stack = (
+            "select f.function, f.file, f.line from event_call_sites join frames f "
+            "using (call_site_id) where event_id = (select max(id) from ops "
+            "where name = 'aten::sum') order by f.depth"
+        )
+        self.assertEqual(
+            self.ask(VERSION_1, marks), "a moment,5000,0\nfirst forward,1021374,10372570\n"
+        )
+        self.assertEqual(self.ask(VERSION_1, stack), "step,train.py,10\n<module>,train.py,14\n")
+        self.assertEqual(self.ask(VERSION_1, "select count(*) from event_call_sites"), "44\n")
+        table = self.output_of(WARPSIGHT, "table", VERSION_1, "--by", "stack", "--format", "csv")
+        self.assertIn('"train.py(10): step\ntrain.py(14): <module>"', table)
+
+    def test_every_command_reads_every_version(self) -> None:
+        for fixture, samples in ((VERSION_1, 0), (VERSION_2, 3)):
+            info = json.loads(self.output_of(WARPSIGHT, "info", fixture, "--format", "json"))
+            self.assertEqual(info["runs"][0]["samples"], samples)
+            for command in (["table"], ["table", "--to", "50us"], ["analyze"], ["diff", fixture]):
+                self.assertNotEqual(self.output_of(WARPSIGHT, *command, fixture), "")
+            self.output_of(WARPSIGHT, "export", fixture, "-o", "export.json")
+            for view in ("marks", "event_call_sites", "samples", "allocations", "dependencies"):
+                count = f"select count(*) from {view}"
+                self.assertEqual(self.ask("export.json", count), self.ask(fixture, count))
+
+    def test_saving_over_version_1_changes_no_view_and_keeps_additions(self) -> None:
+        self.copy(VERSION_1)
+        views = [name for (name,) in self.rows("select name from sqlite_master where type='view'")]
+        before = [self.rows(f"select * from {view}") for view in views]
+        self.edit("""
+            create table samples (loss); insert into samples values (0.5);
+            create index by_loss on samples (loss); create view losses as select * from samples;
+            alter table arg_set add column seen; update arg_set set seen = 1 where id = 2;""")
+        for _ in range(2):
+            self.save(VERSION_1)
+            self.assertEqual(self.rows("pragma user_version"), [(2,)])
+            self.assertEqual([self.rows(f"select * from {view}") for view in views], before)
+            self.assertEqual(self.rows("select * from losses"), [(0.5,)])
+            self.assertEqual(self.rows("select id from arg_set where seen"), [(2,)])
+            self.assertEqual(self.rows("select * from sqlite_master where name like '%kept'"), [])
+            self.assert_sound(VERSION_1)
+
+    def test_a_users_table_in_version_1_is_not_taken_for_a_later_one(self) -> None:
+        self.copy(VERSION_1)
+        self.edit("create table call_site (note); insert into call_site values ('mine')")
+        count = "select count(*) from call_sites"
+        self.assertEqual(self.ask(SAVED, count), self.ask(VERSION_1, count))
+        self.assert_refused("Warpsight needs that name", "import", SMALL, "-o", SAVED)
+
+    def test_version_2_opens_whole(self) -> None:
+        expected = {
+            "select note from marks": ["second step"],
+            "select name, function, file, line from event_call_sites e join events on events.id "
+            "= event_id join call_sites c on c.id = e.call_site_id where kind = 'op'": [
+                "aten::mm,forward,torch/nn/linear.py,5",
+                "aten::add,main,100%.py,13",
+            ],
+            "select tid, offset_ns, weight_ns, is_waiting, function from samples "
+            "left join call_sites on id = call_site_id": [
+                "9,5000,10000,0,<module>",
+                "9,150000,10000,1,<built-in function sleep>",
+                "11,160000,20000,0,",
+            ],
+            "select device, bytes, allocated_offset_ns, freed_offset_ns, name from allocations "
+            "left join ops on id = op_id": [
+                ",8,,60000,",
+                "0,512,22000,120000,aten::mm",
+                "0,64,115000,,aten::add",
+            ],
+            "select a.name, b.name, d.kind, is_inferred from dependencies d "
+            "join events a on a.id = from_id join events b on b.id = to_id": [
+                "gemm,cudaDeviceSynchronize,sync,0",
+                "load,aten::add,thread,1",
+            ],
+        }
+        for query, rows in expected.items():
+            self.assertCountEqual(self.ask(VERSION_2, query).splitlines(), rows)
 
 
 class Formulas(ProgramTest):

@@ -125,6 +125,7 @@ void Assembler::add_metadata(const ParsedEvent& event) {
     return builder_.process(builder_.process_id(vocabulary_->threads.decoded[event.thread].first));
   };
   const std::string& name = name_of(event);
+  if (ExportedLists::reads(name)) return exported_.add(name, thread_of(event), args);
   if (name == "process_name") process().name = text("name");
   if (name == "process_labels") process().labels = text("labels");
   if (name == "process_sort_index")

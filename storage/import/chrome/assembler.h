@@ -8,6 +8,7 @@
 
 #include "storage/build/run_builder.h"
 #include "storage/import/chrome/event_parser.h"
+#include "storage/import/chrome/exported_lists.h"
 #include "storage/import/chrome/pairing.h"
 
 namespace warpsight::chrome {
@@ -16,7 +17,7 @@ namespace warpsight::chrome {
 // the order of the file, so the result does not depend on how many threads parsed it.
 class Assembler {
  public:
-  explicit Assembler(RunBuilder& builder) : builder_(builder) {}
+  explicit Assembler(RunBuilder& builder) : builder_(builder), exported_(builder) {}
 
   void add(const EventParser& parser);
   void finish();
@@ -50,6 +51,7 @@ class Assembler {
   std::string id_key(const ParsedEvent& event, bool with_name) const;
 
   RunBuilder& builder_;
+  ExportedLists exported_;
   SlicePairs slices_;
   FlowChains flows_;
   std::unordered_map<const Vocabulary*, Translation> translations_;
