@@ -4,8 +4,10 @@
 #include <unordered_map>
 
 #include "analysis/index/backward_calls.h"
+#include "analysis/names/library_frames.h"
 #include "base/merge_runs.h"
 #include "base/progress.h"
+#include "storage/model/track_search.h"
 
 namespace warpsight {
 namespace {
@@ -19,13 +21,15 @@ void add(CallTree::Times& sum, const CallTree::Times& part) {
   sum.gpu += part.gpu;
 }
 
-// `event` starts no earlier than `open`. An API call can outlast its parent a little, and what
-// starts after that parent is outside both.
-bool is_inside(const Timeline& timeline, EventId event, EventId open) {
-  if (timeline.parent(event) == open) return true;
-  const EventId outer = timeline.parent(open);
-  return timeline.start(event) < timeline.end(open) && timeline.end(event) <= timeline.end(open) &&
-         (outer == kNoEvent || timeline.start(event) < timeline.end(outer));
+// The stack that an event was recorded with. A range's was taken inside record_function or the
+// like, whose frames had returned before the range's time was spent, so they are left out.
+CallSiteId stack_during(const Timeline& timeline, EventId event) {
+  CallSiteId site = timeline.recorded_stack(event);
+  if (timeline.kind(event) != Kind::Range) return site;
+  const Stacks& stacks = timeline.stacks;
+  while (site != kNoCallSite && !library_of(stacks[stacks[site].frame]).empty())
+    site = stacks[site].parent;
+  return site;
 }
 
 // Finds the range that waited for an event of an autograd thread.
@@ -77,7 +81,10 @@ CallTree::CallTree(RunPtr run, const CallTreeSpec& spec, const std::stop_token& 
       timeline_(*run_->timeline),
       spec_(spec),
       names_(timeline_),
+      first_frame_(names_.size()),
       path_of_(timeline_.size(), kRoot) {
+  for (const FrameId frame : timeline_.stacks.all_frames())
+    names_.add(timeline_.stacks.text(frame), Kind::Python);
   std::vector<std::pair<const Track*, const Track*>> threads(timeline_.threads.size());
   for (const Track& track : timeline_.tracks) {
     if (track.role == TrackRole::Host) threads[index_of(track.thread)].first = &track;
@@ -123,6 +130,26 @@ void CallTree::count(Paths& paths, EventId event, Index parent) {
   if (!spec_.window || spec_.window->holds(timeline_, event)) ++paths.nodes[path_of_[event]].calls;
 }
 
+// Hangs under `parent` those frames of the stack `to` that the stack `from` does not begin with,
+// and returns the innermost.
+CallTree::Index CallTree::add_frames(Paths& paths, Index parent, CallSiteId from,
+                                     CallSiteId to) const {
+  const Stacks& stacks = timeline_.stacks;
+  std::vector<FrameId> frames;
+  // A caller has a lower id, so the higher of the two cannot be where they meet.
+  while (to != kNoCallSite && to != from) {
+    if (from != kNoCallSite && from > to) {
+      from = stacks[from].parent;
+    } else {
+      frames.push_back(stacks[to].frame);
+      to = stacks[to].parent;
+    }
+  }
+  for (; !frames.empty(); frames.pop_back())
+    parent = paths.child(parent, id_at<NameId>(first_frame_ + index_of(frames.back())));
+  return parent;
+}
+
 // Ops and Python frames are stored apart, and nest here by time. Where two cross, as a range does
 // with the frame that opens it, the first ends where the second starts.
 void CallTree::add_thread(Paths& paths, const Track* host, const Track* frames,
@@ -130,6 +157,7 @@ void CallTree::add_thread(Paths& paths, const Track* host, const Track* frames,
                           const std::stop_token& stop) {
   struct Open {
     EventId event;
+    CallSiteId site;  // Its recorded stack, or else that of the event around it.
     Nanos in_children = 0;
   };
   std::vector<Open> stack;
@@ -146,17 +174,25 @@ void CallTree::add_thread(Paths& paths, const Track* host, const Track* frames,
   const auto order = [&](const IdRange<EventId>& rest) {
     return std::pair(timeline_.start(*rest.begin()), -timeline_.duration(*rest.begin()));
   };
+  const bool has_recorded_stacks =
+      spec_.with_python && frames == nullptr && !timeline_.call_site_of_set.empty();
   while (calls.size() + python.size() > 0) {
     const bool is_frame = calls.size() == 0 || (python.size() > 0 && order(python) <= order(calls));
     const auto event = id_at<EventId>((is_frame ? python : calls).first++);
     if (index_of(event) % 0x10000 == 0) throw_if_stopped(stop);
     if (timeline_.has_flag(event, kUntimed)) continue;
-    while (!stack.empty() && !is_inside(timeline_, event, stack.back().event))
+    while (!stack.empty() && timeline_.parent(event) != stack.back().event &&
+           !is_inside(timeline_, event, stack.back().event))
       close(timeline_.start(event));
     // An outermost frame goes with the first call that follows.
     const EventId call = !is_frame ? event : calls.size() > 0 ? *calls.begin() : kNoEvent;
-    count(paths, event, stack.empty() ? root_of(call) : path_of_[stack.back().event]);
-    stack.push_back({event});
+    Index parent = stack.empty() ? root_of(call) : path_of_[stack.back().event];
+    CallSiteId site = stack.empty() ? kNoCallSite : stack.back().site;
+    if (const CallSiteId own = has_recorded_stacks ? stack_during(timeline_, event) : kNoCallSite;
+        own != kNoCallSite)
+      parent = add_frames(paths, parent, std::exchange(site, own), own);
+    count(paths, event, parent);
+    stack.push_back({event, site});
   }
   while (!stack.empty()) close(INT64_MAX);
 }
@@ -236,7 +272,9 @@ std::vector<EventId> CallTree::events_of(Index node) const {
     std::size_t same = 0;
     for (; same < outwards.size() && paths_[up].name == outwards[same]; ++same)
       up = paths_[up].parent;
-    matches[path] = same == outwards.size() && (spec_.bottom_up || up == kRoot);
+    const Index caller = paths_[path].parent;
+    matches[path] = (same == outwards.size() && (spec_.bottom_up || up == kRoot)) ||
+                    (matches[caller] && is_recorded_frame(paths_[caller].name));
   }
   std::vector<EventId> events;
   for (const EventId event : timeline_.all_events()) {

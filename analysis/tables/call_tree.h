@@ -14,8 +14,8 @@ namespace warpsight {
 
 struct CallTreeSpec {
   bool bottom_up = false;
-  bool by_gpu = false;  // Orders by GPU time, and leaves out the calls that have none.
-  bool with_python = true;
+  bool by_gpu = false;      // Orders by GPU time, and leaves out the calls that have none.
+  bool with_python = true;  // Python slices, or else the stacks that were recorded with the ops.
   std::optional<TimeWindow> window;
   NameFilter focus;  // Only the paths through a name that it accepts count.
 };
@@ -38,8 +38,8 @@ class CallTree {
     // Children are consecutive, the largest first, and come after their parent.
     Index first_child = 0;
     Index child_count = 0;
-    std::int64_t calls = 0;
-    Times self;  // What no child holds.
+    std::int64_t calls = 0;  // 0 for a recorded frame, whose calls nobody counted.
+    Times self;              // What no child holds.
     Times total;
   };
 
@@ -50,10 +50,14 @@ class CallTree {
   std::size_t size() const { return nodes_.size(); }
   const Node& operator[](Index node) const { return nodes_[node]; }
   const RowNames& names() const { return names_; }
+  bool is_recorded_frame(NameId name) const {
+    return name != kNoName && index_of(name) >= first_frame_;
+  }
   // The total that the tree is ordered by.
   Nanos weight(Index node) const { return weight_of(nodes_[node]); }
 
-  // The events whose time a node holds, in time order: bottom-up, those of its root.
+  // The events whose time a node holds, in time order: bottom-up, those of its root. A recorded
+  // frame has no event, and gives those that it called.
   std::vector<EventId> events_of(Index node) const;
 
  private:
@@ -63,6 +67,7 @@ class CallTree {
   // `root_of` gives the path under which an outermost call hangs.
   void add_thread(Paths& paths, const Track* host, const Track* frames,
                   const std::function<Index(EventId)>& root_of, const std::stop_token& stop);
+  Index add_frames(Paths& paths, Index parent, CallSiteId from, CallSiteId to) const;
   void add_leaves(Paths& paths, const Track& track);
   void count(Paths& paths, EventId event, Index parent);
   void keep_focus();
@@ -73,7 +78,8 @@ class CallTree {
   const Timeline& timeline_;
   CallTreeSpec spec_;
   RowNames names_;
-  std::vector<Node> paths_;         // Top-down, in order of first appearance.
+  std::size_t first_frame_;  // The names of the timeline's frames follow those of its events.
+  std::vector<Node> paths_;  // Top-down, in order of first appearance.
   Column<EventId, Index> path_of_;  // kRoot for an event that is not in the tree.
   std::vector<Node> nodes_;
 };

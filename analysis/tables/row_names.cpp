@@ -31,6 +31,12 @@ RowNames::RowNames(const Timeline& timeline, GroupBy group_by) : timeline_(timel
   if (group_by == GroupBy::Class) join_by_class();
 }
 
+NameId RowNames::add(std::string_view name, Kind kind) {
+  names_.push_back({name, kind});
+  short_.push_back(warpsight::short_name(name, kind));
+  return id_at<NameId>(size() - 1);
+}
+
 void RowNames::join_by_class() {
   const IdRange<NameId> own_names{0, size()};
   std::vector<std::string_view> ops = {""};  // One of each class.

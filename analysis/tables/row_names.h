@@ -26,6 +26,9 @@ class RowNames {
     return rows_[op == kNoEvent ? 0 : op_class_[index_of(of(op))]][index_of(of(event))];
   }
 
+  // Adds a name that no event has. `name` must live as long as the timeline.
+  NameId add(std::string_view name, Kind kind);
+
   std::size_t size() const { return names_.size(); }
   std::string_view name(NameId id) const { return names_[index_of(id)].name; }
   Kind kind(NameId id) const { return names_[index_of(id)].kind; }

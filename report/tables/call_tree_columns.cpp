@@ -17,6 +17,10 @@ std::vector<ColumnOf<CallTree::Index>> call_tree_columns(const CallTree& tree) {
     return Cell(static_cast<double>(tree.weight(node)) /
                 static_cast<double>(tree.weight(CallTree::kRoot)));
   };
+  const auto calls = [&tree](Index node) {
+    const bool is_unknown = tree[node].calls == 0 && tree.is_recorded_frame(tree[node].name);
+    return is_unknown ? Cell() : Cell(tree[node].calls);
+  };
   const std::vector<ColumnOf<Index>> all = {
       {{"short_name", "Name", Unit::Name},
        [&tree](Index node) { return Cell(tree.names().short_name(tree[node].name)); }},
@@ -26,7 +30,7 @@ std::vector<ColumnOf<CallTree::Index>> call_tree_columns(const CallTree& tree) {
        time(&Node::total, &Times::cpu)},
       {{"cpu_self_ns", "Self CPU", Unit::Duration}, time(&Node::self, &Times::cpu)},
       {{"share", "Share", Unit::Share}, share},
-      {{"calls", "Calls", Unit::Count}, [&tree](Index node) { return Cell(tree[node].calls); }}};
+      {{"calls", "Calls", Unit::Count}, calls}};
   const std::string main = tree.spec().by_gpu ? "gpu_total_ns" : "cpu_total_ns";
   if (tree.spec().bottom_up || tree.spec().by_gpu)
     return pick(all, {"short_name", main, "share", "calls"});

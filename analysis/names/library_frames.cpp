@@ -1,0 +1,102 @@
+#include "analysis/names/library_frames.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+
+namespace warpsight {
+namespace {
+
+constexpr std::string_view kPythonItself = "Python";
+
+constexpr auto kKnownPackages = std::to_array<std::string_view>({"PIL",
+                                                                 "accelerate",
+                                                                 "apex",
+                                                                 "datasets",
+                                                                 "deepspeed",
+                                                                 "diffusers",
+                                                                 "einops",
+                                                                 "flash_attn",
+                                                                 "huggingface_hub",
+                                                                 "jax",
+                                                                 "lightning",
+                                                                 "lightning_fabric",
+                                                                 "megatron",
+                                                                 "numpy",
+                                                                 "pandas",
+                                                                 "peft",
+                                                                 "pytorch_lightning",
+                                                                 "ray",
+                                                                 "scipy",
+                                                                 "sglang",
+                                                                 "sympy",
+                                                                 "timm",
+                                                                 "tokenizers",
+                                                                 "torch",
+                                                                 "torchaudio",
+                                                                 "torchvision",
+                                                                 "tqdm",
+                                                                 "transformer_engine",
+                                                                 "transformers",
+                                                                 "triton",
+                                                                 "trl",
+                                                                 "vllm",
+                                                                 "xformers"});
+
+// The parts of the standard library that are often on a stack, and that users seldom name a file
+// of their own after.
+constexpr auto kStandardModules = std::to_array<std::string_view>(
+    {"asyncio", "collections", "concurrent", "contextlib.py", "copy.py", "enum.py", "functools.py",
+     "importlib", "inspect.py", "logging", "multiprocessing", "queue.py", "runpy.py",
+     "selectors.py", "socket.py", "subprocess.py", "threading.py", "typing.py", "weakref.py"});
+
+std::string_view first_folder(std::string_view path) {
+  return path.substr(0, path.find_first_of("/\\"));
+}
+
+}  // namespace
+
+std::string_view library_of(const StackFrame& frame) {
+  const std::string_view file = frame.file;
+  if (file.empty()) return frame.function.starts_with("<built-in") ? kPythonItself : "";
+  for (const std::string_view packages : {"site-packages", "dist-packages"}) {
+    const std::size_t at = file.rfind(packages);
+    if (at != std::string_view::npos && at + packages.size() < file.size())
+      return first_folder(file.substr(at + packages.size() + 1));
+  }
+  const std::string_view top = first_folder(file);
+  if (std::ranges::count(kKnownPackages, top) > 0) return top;
+  const bool is_standard = contains(file, "/lib/python") || file.starts_with("<frozen ") ||
+                           file.starts_with("<built-in") ||
+                           std::ranges::count(kStandardModules, top) > 0;
+  return is_standard ? kPythonItself : "";
+}
+
+std::vector<FrameGroup> group_frames(std::span<const std::string> frames) {
+  const auto library_at = [&frames](std::size_t i) { return library_of(parse_frame(frames[i])); };
+  std::vector<FrameGroup> groups;
+  while (!frames.empty()) {
+    const bool is_users = library_at(0).empty();
+    std::vector<std::string_view> libraries;
+    std::size_t count = 0;
+    for (; count < frames.size() && library_at(count).empty() == is_users; ++count) {
+      if (!is_users && std::ranges::count(libraries, library_at(count)) == 0)
+        libraries.push_back(library_at(count));
+    }
+    std::string summary;
+    for (const std::string_view library : libraries) {
+      if (summary.empty()) {
+        summary = std::to_string(count) + (count == 1 ? " frame in " : " frames in ");
+      } else {
+        summary += ", ";
+      }
+      summary += library;
+    }
+    groups.push_back({frames.first(count), summary});
+    frames = frames.subspan(count);
+  }
+  return groups;
+}
+
+}  // namespace warpsight

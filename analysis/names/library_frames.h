@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/model/stacks.h"
+
+namespace warpsight {
+
+// The package that a frame is in, "Python" for the interpreter and its standard library, or nothing
+// for the user's own code. A guess, since profilers cut "site-packages/" from paths.
+std::string_view library_of(const StackFrame& frame);
+
+// Consecutive frames of a stack that are all the user's, or all of libraries.
+struct FrameGroup {
+  std::span<const std::string> frames;
+  std::string summary;  // "6 frames in torch, Python". Empty for the user's.
+};
+
+std::vector<FrameGroup> group_frames(std::span<const std::string> frames);
+
+}  // namespace warpsight
