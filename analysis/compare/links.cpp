@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "analysis/index/arguments.h"
+
 namespace warpsight {
 namespace {
 
@@ -38,7 +40,7 @@ std::vector<Context> contexts_of(const Sequence& sequence, std::span<const Item>
   constexpr int kMostScopes = 48;
   const Timeline& timeline = sequence.timeline();
   const std::hash<std::string_view> hash_of;
-  std::unordered_map<ArgSetId, Hash> shapes;
+  ByArgumentSet<Hash> shapes(timeline);
   std::vector<Context> contexts;
   contexts.reserve(items.size());
   std::array<EventId, kKinds.size()> last_call{};
@@ -54,11 +56,9 @@ std::vector<Context> contexts_of(const Sequence& sequence, std::span<const Item>
         context.scope = mix(context.scope, hash_of(timeline.name(around)));
     }
     if (item.op == kNoEvent) continue;
-    const auto [known, is_new] =
-        shapes.try_emplace(timeline.args.set_of(timeline.events.args[item.op]));
-    if (is_new)
-      known->second = hash_of(find_member(timeline.arguments(item.op), "Input Dims").value_or(""));
-    context.shapes = known->second;
+    context.shapes = shapes.of(item.op, [&](EventId op) {
+      return hash_of(read_args<InputArgs>(timeline, op).shapes.text);
+    });
   }
   return contexts;
 }

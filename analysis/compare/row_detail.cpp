@@ -3,32 +3,17 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
-#include "analysis/index/arguments.h"
-#include "base/text.h"
 #include "base/units.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
 
-struct Argument {
-  std::string_view key;
-  std::string_view title;
-  bool is_of_op = false;
-};
-
-constexpr std::array<Argument, 9> kArguments = {{
-    {"grid", "Grid"},
-    {"block", "Block"},
-    {"registers per thread", "Registers"},
-    {"shared memory", "Shared memory"},
-    {"est. achieved occupancy %", "Occupancy (%)"},
-    {"bytes", "Bytes"},
-    {"stream", "Stream"},
-    {"Input Dims", "Input shapes", true},
-    {"Input type", "Input types", true},
-}};
+constexpr std::array<std::string_view, 9> kSettingTitles = {
+    "Grid",  "Block",  "Registers",    "Shared memory", "Occupancy (%)",
+    "Bytes", "Stream", "Input shapes", "Input types"};
 
 using Counts = std::map<std::string, std::size_t>;
 
@@ -39,26 +24,45 @@ std::string most_common(const Counts& counts) {
   return counts.size() == 1 ? value : fmt::format("{} and {} more", value, counts.size() - 1);
 }
 
-std::string for_people(const Argument& argument, std::string value) {
-  if (const auto bytes = whole_number(value);
-      bytes && (argument.key == "shared memory" || argument.key == "bytes"))
-    return format_bytes(*bytes);
-  std::erase(value, '"');
-  return value;
+std::string setting_text(const IntegerList& sizes) {
+  return sizes.empty() ? "" : fmt::format("[{}]", fmt::join(sizes, ","));
+}
+std::string setting_text(MaybeInteger number) {
+  return number ? std::to_string(*number) : "";
+}
+std::string setting_text(JsonList list) {
+  std::erase(list.text, '"');
+  return std::move(list.text);
+}
+std::string size_text(MaybeInteger bytes) {
+  return bytes ? format_bytes(*bytes) : "";
 }
 
-// Reading arguments is slow, so a long list is sampled.
-std::array<Counts, kArguments.size()> count_values(const Timeline& timeline,
-                                                   const std::vector<const Item*>& items) {
+// How often each setting has each value. Making text is slow, so a long list is sampled.
+std::array<Counts, kSettingTitles.size()> count_values(const Timeline& timeline,
+                                                       const std::vector<const Item*>& items) {
   constexpr std::size_t kMostRead = 3000;
-  std::array<Counts, kArguments.size()> counts;
+  ArgsReader<LaunchArgs> launches(timeline);
+  ArgsReader<TransferArgs> transfers(timeline);
+  ArgsReader<StreamArgs> streams(timeline);
+  ArgsReader<InputArgs> ops(timeline);
+  std::array<Counts, kSettingTitles.size()> counts;
   for (std::size_t i = 0; i < items.size(); i += items.size() / kMostRead + 1) {
-    const std::vector<JsonMember> own = timeline.arguments(items[i]->event);
-    const std::vector<JsonMember> of_op =
-        items[i]->op == kNoEvent ? std::vector<JsonMember>() : timeline.arguments(items[i]->op);
-    for (std::size_t k = 0; k < kArguments.size(); ++k) {
-      if (const auto value = find_member(kArguments[k].is_of_op ? of_op : own, kArguments[k].key))
-        ++counts[k][for_people(kArguments[k], *value)];
+    const Item& item = *items[i];
+    const LaunchArgs& launch = launches.of(item.event);
+    const InputArgs inputs = item.op == kNoEvent ? InputArgs() : ops.of(item.op);
+    const std::array<std::string, kSettingTitles.size()> values = {
+        setting_text(launch.grid),
+        setting_text(launch.block),
+        setting_text(launch.registers),
+        size_text(launch.shared_memory),
+        setting_text(launch.occupancy),
+        size_text(transfers.of(item.event).bytes),
+        setting_text(streams.of(item.event).stream),
+        setting_text(inputs.shapes),
+        setting_text(inputs.types)};
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (!values[k].empty()) ++counts[k][values[k]];
     }
   }
   return counts;
@@ -68,7 +72,7 @@ std::array<Counts, kArguments.size()> count_values(const Timeline& timeline,
 
 RowDetail detail_of(const Matching& matching, const RowChange& row) {
   RowDetail detail;
-  detail.launch.resize(kArguments.size());
+  detail.launch.resize(kSettingTitles.size());
   for (const std::size_t side : kSides) {
     const Timeline& timeline = matching.sequence(side).timeline();
     std::vector<const Item*> items = matching.items_of(side, row);
@@ -85,8 +89,8 @@ RowDetail detail_of(const Matching& matching, const RowChange& row) {
     }
     std::ranges::sort(detail.durations[side]);
     const auto counts = count_values(timeline, items);
-    for (std::size_t k = 0; k < kArguments.size(); ++k) {
-      detail.launch[k].title = kArguments[k].title;
+    for (std::size_t k = 0; k < kSettingTitles.size(); ++k) {
+      detail.launch[k].title = kSettingTitles[k];
       detail.launch[k].values[side] = most_common(counts[k]);
     }
   }

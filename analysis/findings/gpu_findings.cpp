@@ -173,8 +173,8 @@ class GpuFindings {
     const GpuLimits limits = gpu_limits(run, work_.process);
     ByArgumentSet<double> shares(timeline_);
     const auto share_of_sms = [&](EventId kernel) {
-      return shares.of(kernel, [&](const std::vector<JsonMember>& arguments) {
-        return std::min(1.0, grid_per_sm(limits, launch_shape(arguments)).value_or(1));
+      return shares.of(kernel, [&](EventId first) {
+        return std::min(1.0, grid_per_sm(limits, launch_shape(timeline_, first)).value_or(1));
       });
     };
     Occurrences cases;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/index/integer_argument.h"
 #include "base/text.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
@@ -18,8 +18,8 @@ bool is_backward(const Timeline& timeline, EventId op) {
 
 // The first backward op with this number after a forward op, or the last forward op before a
 // backward one. Ops that make no node share the number with the next that does.
-EventId partner_of(const Timeline& timeline, EventId op, IntegerArgument& numbers) {
-  const std::optional<std::int64_t> number = numbers.of(op);
+EventId partner_of(const Timeline& timeline, EventId op, ArgsReader<AutogradArgs>& numbers) {
+  const std::optional<std::int64_t> number = numbers.of(op).sequence;
   if (!number) return kNoEvent;
   const bool looks_back = is_backward(timeline, op);
   const ProcessId process = timeline.thread(timeline.track(timeline.track_of(op))).process;
@@ -44,7 +44,7 @@ EventId partner_of(const Timeline& timeline, EventId op, IntegerArgument& number
       const Nanos distance = std::abs(timeline.start(other) - timeline.start(op));
       if (distance >= least_distance) break;
       const Kind kind = timeline.kind(other);
-      if ((kind != Kind::Op && kind != Kind::Range) || numbers.of(other) != number ||
+      if ((kind != Kind::Op && kind != Kind::Range) || numbers.of(other).sequence != number ||
           is_backward(timeline, other) == looks_back)
         continue;
       best = other;
@@ -57,7 +57,7 @@ EventId partner_of(const Timeline& timeline, EventId op, IntegerArgument& number
 }  // namespace
 
 std::optional<Flow> autograd_link(const Timeline& timeline, EventId op) {
-  IntegerArgument numbers(timeline, "Sequence number");
+  ArgsReader<AutogradArgs> numbers(timeline);
   const EventId partner = partner_of(timeline, op, numbers);
   if (partner == kNoEvent) return std::nullopt;
   if (is_backward(timeline, op)) return Flow{partner, op};

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "analysis/index/integer_argument.h"
 #include "base/merge_runs.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
@@ -11,11 +11,10 @@ namespace {
 using Sample = Counter::Sample;
 
 constexpr std::size_t kFanOut = 8;
-constexpr std::int64_t kCpu = 0;  // A value of PyTorch's "Device Type".
 
 struct Allocator {
   ProcessId process{};
-  std::int64_t device_type = kCpu;
+  std::int64_t device_type = MemoryArgs::kCpu;
   std::int64_t device = 0;
 
   auto operator<=>(const Allocator&) const = default;
@@ -28,16 +27,15 @@ std::map<Allocator, std::vector<EventId>> memory_events(const Timeline& timeline
     is_memory.push_back(timeline.strings[symbol.name] == "[memory]");
   std::map<Allocator, std::vector<EventId>> events;
   if (std::ranges::find(is_memory, true) == is_memory.end()) return events;
-  IntegerArgument type(timeline, "Device Type");
-  IntegerArgument device(timeline, "Device Id");
+  ArgsReader<MemoryArgs> reader(timeline);
   for (const Track& track : timeline.tracks) {
     for (const EventId event : track.events) {
       if (!is_memory[index_of(timeline.events.symbol[event])] || timeline.has_flag(event, kUntimed))
         continue;
-      if (const std::optional<std::int64_t> known = type.of(event)) {
-        events[{timeline.thread(track).process, *known, device.of(event).value_or(0)}].push_back(
-            event);
-      }
+      const MemoryArgs& memory = reader.of(event);
+      if (!memory.device_type) continue;
+      const ProcessId process = timeline.thread(track).process;
+      events[{process, *memory.device_type, memory.device.value_or(0)}].push_back(event);
     }
   }
   return events;
@@ -47,21 +45,20 @@ Curve memory_curve(const Timeline& timeline, const Allocator& allocator,
                    std::vector<EventId>& events) {
   sort_by_merging_runs(events.begin(), events.end(),
                        [&](EventId a, EventId b) { return timeline.start(a) < timeline.start(b); });
-  IntegerArgument bytes(timeline, "Bytes");
-  IntegerArgument total(timeline, "Total Allocated");
-  IntegerArgument reserve(timeline, "Total Reserved");
+  ArgsReader<MemoryArgs> reader(timeline);
   // PyTorch before 1.10 gives only the changes.
-  const bool has_totals = total.of(events[0]).has_value();
+  const bool has_totals = reader.of(events[0]).total_allocated.has_value();
   std::vector<Sample> allocated;
   std::vector<Sample> reserved;
   allocated.reserve(events.size());
   double level = 0;
   for (const EventId event : events) {
-    const std::optional<std::int64_t> known = has_totals ? total.of(event) : std::nullopt;
-    level = known ? static_cast<double>(*known)
-                  : level + static_cast<double>(bytes.of(event).value_or(0));
+    const MemoryArgs& memory = reader.of(event);
+    level = has_totals && memory.total_allocated
+                ? static_cast<double>(*memory.total_allocated)
+                : level + static_cast<double>(memory.bytes.value_or(0));
     allocated.push_back({timeline.start(event), level});
-    const auto held = static_cast<double>(reserve.of(event).value_or(-1));
+    const auto held = static_cast<double>(memory.total_reserved.value_or(-1));
     if (held >= 0 && (reserved.empty() ? held > 0 : held != reserved.back().value))
       reserved.push_back({timeline.start(event), held});
   }
@@ -71,7 +68,7 @@ Curve memory_curve(const Timeline& timeline, const Allocator& allocator,
               true,
               Series(std::move(allocated)),
               Series(std::move(reserved))};
-  if (allocator.device_type == kCpu) return curve;
+  if (allocator.device_type == MemoryArgs::kCpu) return curve;
   const auto gpu =
       std::ranges::find(timeline.processes, std::optional(allocator.device), &Process::device);
   if (gpu == timeline.processes.end()) {

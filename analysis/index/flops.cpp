@@ -4,47 +4,14 @@
 #include <array>
 #include <cmath>
 
-#include "analysis/index/arguments.h"
 #include "base/text.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
 
 using Shape = std::vector<std::int64_t>;
 using Flops = std::optional<double>;
-
-// An op's inputs by position, as PyTorch records them with record_shapes.
-class Inputs {
- public:
-  explicit Inputs(const std::vector<JsonMember>& arguments)
-      : shapes_(list(arguments, "Input Dims")),
-        values_(list(arguments, "Concrete Inputs")),
-        types_(list(arguments, "Input type")) {}
-
-  Shape shape(std::size_t at) const {
-    const Shape sizes = at < shapes_.size() ? integer_list(shapes_[at].json) : Shape();
-    return std::ranges::all_of(sizes, [](std::int64_t size) { return size >= 0; }) ? sizes
-                                                                                   : Shape();
-  }
-  std::string value(std::size_t at) const {
-    return at < values_.size() ? json_unquote(values_[at].json) : "";
-  }
-  // FP4 packs two values into an element, and a shape counts elements.
-  double values_per_element(std::size_t at) const {
-    return at < types_.size() && contains(types_[at].json, "Float4_e2m1fn_x2") ? 2 : 1;
-  }
-
- private:
-  static std::vector<JsonMember> list(const std::vector<JsonMember>& arguments,
-                                      std::string_view key) {
-    const std::string json = find_member(arguments, key).value_or("");
-    return json_value_length(json) == json.size() ? json_members(json) : std::vector<JsonMember>();
-  }
-
-  std::vector<JsonMember> shapes_;
-  std::vector<JsonMember> values_;
-  std::vector<JsonMember> types_;
-};
 
 double product(const Shape& shape, std::size_t first = 0) {
   double result = 1;
@@ -53,14 +20,15 @@ double product(const Shape& shape, std::size_t first = 0) {
 }
 
 // [..., M, K] by [..., K, N], or by a vector.
-Flops matrix_product(const Inputs& inputs, std::size_t first) {
+Flops matrix_product(const InputArgs& inputs, std::size_t first) {
   const Shape left = inputs.shape(first);
   const Shape right = inputs.shape(first + 1);
   if (left.size() < 2 || right.empty()) return {};
   const bool is_vector = right.size() == 1;
   if (left.back() != right[right.size() - (is_vector ? 1 : 2)]) return {};
-  return 2 * product(left) * inputs.values_per_element(first) *
-         static_cast<double>(is_vector ? 1 : right.back());
+  // FP4 packs two values into an element, and a shape counts elements.
+  const double values_per_element = contains(inputs.types.item(first), "Float4_e2m1fn_x2") ? 2 : 1;
+  return 2 * product(left) * values_per_element * static_cast<double>(is_vector ? 1 : right.back());
 }
 
 // Each element of the smaller side takes one multiply-add for each weight of a filter.
@@ -71,13 +39,14 @@ Flops filter_products(const Shape& small_side, const Shape& weight) {
 }
 
 // Stride, padding and dilation follow the input, the weight and the bias.
-Flops convolution(const Inputs& inputs, std::size_t transposed_at) {
+Flops convolution(const InputArgs& inputs, std::size_t transposed_at) {
   const Shape input = inputs.shape(0);
   const Shape weight = inputs.shape(1);
-  if (inputs.value(transposed_at) == "True") return filter_products(input, weight);
+  if (inputs.values.item(transposed_at) == "True") return filter_products(input, weight);
   if (weight.size() < 3 || input.size() != weight.size()) return {};
-  const std::array settings = {integer_list(inputs.value(3)), integer_list(inputs.value(4)),
-                               integer_list(inputs.value(5))};
+  const std::array settings = {integer_list(inputs.values.item(3)),
+                               integer_list(inputs.values.item(4)),
+                               integer_list(inputs.values.item(5))};
   if (std::ranges::any_of(settings, &Shape::empty)) return {};
   double outputs = static_cast<double>(input[0]) * static_cast<double>(weight[0]);
   for (std::size_t axis = 2; axis < input.size(); ++axis) {
@@ -93,15 +62,15 @@ Flops convolution(const Inputs& inputs, std::size_t transposed_at) {
 }
 
 // The gradients of the input and of the weight each cost as much as the forward pass.
-Flops convolution_backward(const Inputs& inputs, std::size_t mask_at) {
+Flops convolution_backward(const InputArgs& inputs, std::size_t mask_at) {
   const Flops once =
-      filter_products(inputs.shape(inputs.value(7) == "True" ? 1 : 0), inputs.shape(2));
-  const std::vector<JsonMember> mask = json_members(inputs.value(mask_at));
-  if (!once || mask.size() < 2) return {};
-  return *once * ((mask[0].json == "True" ? 1 : 0) + (mask[1].json == "True" ? 1 : 0));
+      filter_products(inputs.shape(inputs.values.item(7) == "True" ? 1 : 0), inputs.shape(2));
+  const JsonList mask{inputs.values.item(mask_at)};
+  if (!once || mask.item(1).empty()) return {};
+  return *once * ((mask.item(0) == "True" ? 1 : 0) + (mask.item(1) == "True" ? 1 : 0));
 }
 
-Flops convolution_input_gradient(const Inputs& inputs, std::size_t first) {
+Flops convolution_input_gradient(const InputArgs& inputs, std::size_t first) {
   return filter_products(inputs.shape(first), inputs.shape(first + 1));
 }
 
@@ -111,12 +80,12 @@ enum class Corner { UpperLeft, LowerRight };
 
 // Query, key and value are [..., length, width]. A causal mask leaves out the scores above the
 // diagonal.
-Flops attention_from(const Inputs& inputs, std::size_t first, std::size_t causal_at,
+Flops attention_from(const InputArgs& inputs, std::size_t first, std::size_t causal_at,
                      Corner corner) {
   const Shape query = inputs.shape(first);
   const Shape key = inputs.shape(first + 1);
   const Shape value = inputs.shape(first + 2);
-  const std::string causal = inputs.value(causal_at);
+  const std::string causal = inputs.values.item(causal_at);
   if (query.size() < 2 || key.size() != query.size() || value.size() != query.size() ||
       query.back() != key.back() || (causal != "True" && causal != "False"))
     return {};
@@ -131,20 +100,20 @@ Flops attention_from(const Inputs& inputs, std::size_t first, std::size_t causal
 }
 
 template <Corner corner>
-Flops attention(const Inputs& inputs, std::size_t causal_at) {
+Flops attention(const InputArgs& inputs, std::size_t causal_at) {
   return attention_from(inputs, 0, causal_at, corner);
 }
 
 // Five products to the forward pass's two, since the scores are computed again.
 template <Corner corner>
-Flops attention_backward(const Inputs& inputs, std::size_t causal_at) {
+Flops attention_backward(const InputArgs& inputs, std::size_t causal_at) {
   const Flops forward = attention_from(inputs, 1, causal_at, corner);
   return forward ? Flops(*forward * 2.5) : forward;
 }
 
 struct Formula {
   std::string_view op;
-  Flops (*count)(const Inputs&, std::size_t);
+  Flops (*count)(const InputArgs&, std::size_t);
   std::size_t position;  // Of the input that the function's parameter names.
 };
 
@@ -200,7 +169,7 @@ std::optional<double> FlopCounter::of(EventId op) {
   const auto [entry, is_new] = known_.try_emplace(std::uint64_t{index} << 32 | index_of(set));
   if (!is_new) return entry->second;
   const Flops flops =
-      kFormulas[index].count(Inputs(timeline_.arguments(op)), kFormulas[index].position);
+      kFormulas[index].count(read_args<InputArgs>(timeline_, op), kFormulas[index].position);
   if (flops && *flops >= 0 && *flops < 1e30) entry->second = flops;
   return entry->second;
 }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/index/arguments.h"
 #include "analysis/index/track_names.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
@@ -27,21 +27,28 @@ std::string as_is(const std::string& json) {
   return json_unquote(json);
 }
 
-struct Notable {
+// An argument that is shown among the main facts, whatever the source gives as its value.
+struct MainArgument {
   std::string_view key;
   std::string_view title;
   std::string (*format)(const std::string&);
 };
 
-constexpr std::array<Notable, 7> kNotable = {{
-    {"grid", "Grid", as_dimensions},
-    {"block", "Block", as_dimensions},
-    {"registers per thread", "Registers", as_is},
-    {"shared memory", "Shared memory", as_bytes},
-    {"bytes", "Size", as_bytes},
-    {"input dims", "Input shapes", as_is},
-    {"input type", "Input types", as_is},
-}};
+const MainArgument* main_argument(std::string_view key) {
+  static const std::array<MainArgument, 7> all = {{
+      {arg_key(&LaunchArgs::grid), "Grid", as_dimensions},
+      {arg_key(&LaunchArgs::block), "Block", as_dimensions},
+      {arg_key(&LaunchArgs::registers), "Registers", as_is},
+      {arg_key(&LaunchArgs::shared_memory), "Shared memory", as_bytes},
+      {arg_key(&TransferArgs::bytes), "Size", as_bytes},
+      {arg_key(&InputArgs::shapes), "Input shapes", as_is},
+      {arg_key(&InputArgs::types), "Input types", as_is},
+  }};
+  for (const MainArgument& each : all) {
+    if (to_lower(each.key) == to_lower(key)) return &each;
+  }
+  return nullptr;
+}
 
 std::string duration_text(const Timeline& timeline, EventId event) {
   if (timeline.has_flag(event, kUntimed)) return "not measured";
@@ -64,12 +71,10 @@ EventFacts facts_of(const Timeline& timeline, EventId event) {
   if (const MaybeNanos wait = wait_after_launch(timeline, event))
     facts.main.push_back({"Wait after launch", format_duration(*wait)});
   for (const JsonMember& argument : timeline.arguments(event)) {
-    const std::string key = to_lower(argument.key);
-    const auto* notable = std::ranges::find(kNotable, std::string_view(key), &Notable::key);
-    if (notable == kNotable.end()) {
-      facts.arguments.push_back({argument.key, json_unquote(argument.json)});
+    if (const MainArgument* known = main_argument(argument.key)) {
+      facts.main.push_back({std::string(known->title), known->format(argument.json)});
     } else {
-      facts.main.push_back({std::string(notable->title), notable->format(argument.json)});
+      facts.arguments.push_back({argument.key, json_unquote(argument.json)});
     }
   }
   for (EventId caller = parent; caller != kNoEvent; caller = timeline.parent(caller))

@@ -47,7 +47,7 @@ std::vector<Group> split(const Timeline& timeline, std::span<const EventId> laun
   return groups;
 }
 
-// Those of the op that the kernel works for, or else of the innermost that has any.
+// The input shapes of a launch: those of the op whose arithmetic it does, or else of the innermost.
 class InputShapes {
  public:
   explicit InputShapes(const LaunchIndex& index) : index_(index), known_(index.timeline()) {
@@ -59,8 +59,8 @@ class InputShapes {
     const EventId op = op_around(index_.timeline(), launch);
     if (op == kNoEvent) return {};
     const bool is_main = operation != nullptr && operation->longest == launch;
-    return known_.of(is_main ? operation->op : op, [&](const std::vector<JsonMember>& arguments) {
-      return texts_.intern(find_member(arguments, "Input Dims").value_or(""));
+    return known_.of(is_main ? operation->op : op, [&](EventId first) {
+      return texts_.intern(read_args<InputArgs>(index_.timeline(), first).shapes.text);
     });
   }
   std::string_view text(StringId id) const { return texts_[id]; }
@@ -128,8 +128,8 @@ std::vector<KernelVariant> variants_of(const LaunchIndex& index, std::span<const
   InputShapes inputs(index);
   std::map<LaunchShape, std::size_t> shapes;
   ByArgumentSet<std::size_t> shape_of(timeline);
-  const auto number_shape = [&](const std::vector<JsonMember>& arguments) {
-    return shapes.try_emplace(launch_shape(arguments), shapes.size()).first->second;
+  const auto number_shape = [&](EventId launch) {
+    return shapes.try_emplace(launch_shape(timeline, launch), shapes.size()).first->second;
   };
   auto variants = split<KernelVariant>(timeline, launches, stop, [&](EventId event) {
     return std::tuple(index.gpu_of(event), shape_of.of(event, number_shape), inputs.of(event));
@@ -141,7 +141,7 @@ std::vector<KernelVariant> variants_of(const LaunchIndex& index, std::span<const
     const ProcessId gpu = index.gpu_of(variant.typical);
     variant.gpu = gpu_name(timeline.processes[index_of(gpu)]);
     variant.limits = index.limits(gpu);
-    variant.shape = launch_shape(timeline.arguments(variant.typical));
+    variant.shape = launch_shape(timeline, variant.typical);
     variant.input_shapes = inputs.text(inputs.of(variant.typical));
     variant.occupancy = occupancy_of(variant.limits, variant.shape);
     variant.ncu_command = index.ncu_command_for(variant.typical);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/index/arguments.h"
 #include "analysis/index/track_names.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
@@ -15,9 +15,7 @@ std::optional<std::int64_t> plausible(std::optional<std::int64_t> value) {
   return value >= 0 && value <= kLargest ? value : std::nullopt;
 }
 
-std::vector<std::int64_t> dimensions(const std::vector<JsonMember>& arguments,
-                                     std::string_view key) {
-  std::vector<std::int64_t> sizes = integer_list(find_member(arguments, key).value_or(""));
+IntegerList plausible_sizes(IntegerList sizes) {
   if (sizes.size() > 3 || !std::ranges::all_of(sizes, [](auto n) { return plausible(n) > 0; }))
     sizes.clear();
   return sizes;
@@ -103,24 +101,22 @@ GpuLimits gpu_limits(const Run& run, ProcessId gpu) {
   });
   const bool is_amd = device_model(run, run.timeline->processes[index_of(gpu)]).starts_with("AMD");
   if (device == run.devices.end()) return {.is_amd = is_amd};
-  const std::vector<JsonMember> properties = json_members(device->properties);
-  const auto number = [&](std::string_view key) {
-    return plausible(integer_member(properties, key)).value_or(0);
-  };
-  GpuLimits limits{number("computeMajor"),
-                   number("computeMinor"),
-                   number("numSms"),
-                   number("warpSize"),
-                   number("maxThreadsPerBlock"),
-                   number("maxThreadsPerMultiprocessor"),
-                   number("regsPerBlock"),
-                   number("regsPerMultiprocessor"),
-                   number("sharedMemPerBlockOptin"),
-                   number("sharedMemPerMultiprocessor")};
+  const auto given = parse_args<DeviceProperties>(device->properties);
+  const auto number = [](MaybeInteger value) { return plausible(value).value_or(0); };
+  GpuLimits limits{number(given.major),
+                   number(given.minor),
+                   number(given.sms),
+                   number(given.warp_size),
+                   number(given.threads_per_block),
+                   number(given.threads_per_sm),
+                   number(given.registers_per_block),
+                   number(given.registers_per_sm),
+                   number(given.shared_per_block_opt_in),
+                   number(given.shared_per_sm)};
   // Where the opt-in is not recorded, it is all of the SM's that the driver leaves.
   if (limits.shared_per_block == 0) {
     limits.shared_per_block = limits.major < 7
-                                  ? number("sharedMemPerBlock")
+                                  ? number(given.shared_per_block)
                                   : limits.shared_per_sm - (limits.major >= 8 ? 1024 : 0);
   }
   if (limits.registers_per_block == 0) limits.registers_per_block = registers_of_a_block(limits);
@@ -128,11 +124,10 @@ GpuLimits gpu_limits(const Run& run, ProcessId gpu) {
   return limits;
 }
 
-LaunchShape launch_shape(const std::vector<JsonMember>& arguments) {
-  return {dimensions(arguments, "grid"), dimensions(arguments, "block"),
-          plausible(integer_member(arguments, "registers per thread")),
-          plausible(integer_member(arguments, "shared memory")),
-          plausible(integer_member(arguments, "green context SMs"))};
+LaunchShape launch_shape(const Timeline& timeline, EventId kernel) {
+  const auto launch = read_args<LaunchArgs>(timeline, kernel);
+  return {plausible_sizes(launch.grid), plausible_sizes(launch.block), plausible(launch.registers),
+          plausible(launch.shared_memory), plausible(launch.sms)};
 }
 
 std::string_view resource_name(Resource resource) {

@@ -29,7 +29,7 @@ struct GpuLimits {
 
 GpuLimits gpu_limits(const Run& run, ProcessId gpu);
 
-// What the source says of a launch.
+// The arguments of a launch that decide its occupancy, without values that cannot be real.
 struct LaunchShape {
   std::vector<std::int64_t> grid;
   std::vector<std::int64_t> block;
@@ -40,7 +40,7 @@ struct LaunchShape {
   auto operator<=>(const LaunchShape&) const = default;
 };
 
-LaunchShape launch_shape(const std::vector<JsonMember>& arguments);
+LaunchShape launch_shape(const Timeline& timeline, EventId kernel);
 
 enum class Resource : std::uint8_t { Warps, Registers, SharedMemory, Blocks };
 inline constexpr std::array kResources = {Resource::Warps, Resource::Registers,

@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
-#include "analysis/index/arguments.h"
 #include "analysis/index/gpu_activity.h"
 #include "base/text.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
@@ -23,22 +23,21 @@ struct ChannelKey {
 
 // What PyTorch says of a collective: on its kernel, or else on the op and range that launched it.
 struct Description {
-  std::vector<JsonMember> arguments;
+  CollectiveArgs args;
   std::string_view range;  // Such as nccl:all_to_all.
 };
 
-Description describe(const Timeline& timeline, EventId event) {
+Description describe(const Timeline& timeline, EventId event, ArgsReader<CollectiveArgs>& reader) {
   constexpr int kMostCallers = 4;
-  Description found{timeline.arguments(event)};
+  Description found{reader.of(event)};
   if (timeline.kind(event) != Kind::Kernel) return found;
-  bool is_described =
-      find_member(found.arguments, "Process Group Name") || find_member(found.arguments, "Seq");
+  bool is_described = !found.args.group.empty() || found.args.sequence;
   EventId up = timeline.parent(event);
   for (int i = 0; i < kMostCallers && up != kNoEvent; ++i, up = timeline.parent(up)) {
     if (found.range.empty() && timeline.name(up).starts_with("nccl:"))
       found.range = timeline.name(up);
     if (!is_described && timeline.name(up) == "record_param_comms") {
-      std::ranges::move(timeline.arguments(up), std::back_inserter(found.arguments));
+      found.args = reader.of(up);
       is_described = true;
     }
   }
@@ -56,27 +55,25 @@ Exchange exchange_in(std::string_view operation, const Description& description)
   return contains(operation, "Generic") ? ranged : named;
 }
 
-std::pair<ChannelKey, Call> read_call(const Run& run, EventId event) {
+std::pair<ChannelKey, Call> read_call(const Run& run, EventId event,
+                                      ArgsReader<CollectiveArgs>& reader) {
   const Timeline& timeline = *run.timeline;
-  const Description description = describe(timeline, event);
-  const auto text = [&](std::string_view key) {
-    return find_member(description.arguments, key).value_or("");
-  };
-  ChannelKey key{text("Process Group Name") + text("Process Group Ranks"), text("Collective name")};
+  const Description description = describe(timeline, event, reader);
+  const CollectiveArgs& args = description.args;
+  ChannelKey key{args.group + args.group_ranks, args.name};
   if (key.operation.empty()) key.operation = timeline.name(event);
   Call call{event, timeline.interval(event), exchange_in(key.operation, description)};
   if (call.exchange == Exchange::AllWait || call.exchange == Exchange::Rooted) {
     // Sends have a Seq too, but each rank counts its own.
-    call.sequence = integer_member(description.arguments, "Seq").value_or(-1);
+    call.sequence = args.sequence.value_or(-1);
     key.is_numbered = call.sequence >= 0;
     if (contains(key.operation, "Generic")) key.operation += description.range;
     return {key, call};
   }
   key.operation.clear();
-  const auto to = integer_member(description.arguments, "Dst Rank");
-  const auto from = integer_member(description.arguments, "Src Rank");
-  if (call.exchange == Exchange::Send && to) key.from_to = {*run.rank, *to};
-  if (call.exchange == Exchange::Receive && from) key.from_to = {*from, *run.rank};
+  if (call.exchange == Exchange::Send && args.destination)
+    key.from_to = {*run.rank, *args.destination};
+  if (call.exchange == Exchange::Receive && args.source) key.from_to = {*args.source, *run.rank};
   return {key, call};
 }
 
@@ -112,8 +109,9 @@ std::vector<Channel> channels_of(const std::vector<RunPtr>& runs, Side side) {
   std::map<ChannelKey, Channel> by_key;
   std::map<std::string, std::set<std::size_t>> runs_of_group;
   for (std::size_t run = 0; run < runs.size(); ++run) {
+    ArgsReader<CollectiveArgs> reader(*runs[run]->timeline);
     for (const EventId event : communication_of(*runs[run]->timeline, side)) {
-      const auto [key, call] = read_call(*runs[run], event);
+      const auto [key, call] = read_call(*runs[run], event, reader);
       Channel& channel = by_key[key];
       if (channel.members.empty() || channel.members.back().run != run) {
         channel.members.push_back({run});

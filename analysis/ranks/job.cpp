@@ -4,10 +4,10 @@
 #include <set>
 #include <unordered_set>
 
-#include "analysis/index/arguments.h"
 #include "analysis/index/gpu_activity.h"
 #include "analysis/ranks/matching.h"
 #include "base/statistics.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 std::optional<std::int64_t> world_size(const Run& run) {
   const auto info = std::ranges::find(run.metadata, "distributedInfo", &JsonMember::key);
   if (info == run.metadata.end() || !info->json.starts_with('{')) return {};
-  return integer_member(json_members(info->json), "world_size");
+  return whole_number(find_member(json_members(info->json), "world_size").value_or(""));
 }
 
 // What rules out one job, before any times are compared.

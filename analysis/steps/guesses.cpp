@@ -70,11 +70,7 @@ Steps from_loader(const Timeline& timeline, const Calls& calls) {
 
 // The indices of an embedding are [batch, tokens], and a decode step has one token a request.
 StepLoad load_of_embedding(const Timeline& timeline, EventId op) {
-  const std::string dims = find_member(timeline.arguments(op), "Input Dims").value_or("");
-  const std::size_t open = dims.find('[', dims.find(']'));
-  if (open == std::string::npos) return {};
-  const std::vector<std::int64_t> shape =
-      integer_list(std::string_view(dims).substr(open, dims.find(']', open) + 1 - open));
+  const IntegerList shape = read_args<InputArgs>(timeline, op).shape(1);
   if (shape.size() != 2 || std::ranges::min(shape) < 1 || std::ranges::max(shape) > INT32_MAX)
     return {};
   return {shape[1] == 1 ? StepKind::Decode : StepKind::Prefill, shape[0], shape[0] * shape[1]};

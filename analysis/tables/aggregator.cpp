@@ -8,7 +8,6 @@
 
 #include "analysis/index/arguments.h"
 #include "analysis/index/flops.h"
-#include "analysis/index/integer_argument.h"
 #include "analysis/tables/row_sums.h"
 #include "base/parallel.h"
 #include "base/progress.h"
@@ -42,9 +41,8 @@ class Aggregator {
         names_(survey.names),
         grouping_(timeline, spec.group_by),
         flops_(timeline),
-        bytes_(timeline, "bytes"),
-        allocated_(timeline, "Bytes"),
-        device_type_(timeline, "Device Type") {
+        transfers_(timeline),
+        allocations_(timeline) {
     rows_.sums.reserve(names_.size());
     for (const NameId name : IdRange<NameId>{0, names_.size()}) rows_.sums.push_back({name});
   }
@@ -257,7 +255,7 @@ class Aggregator {
     sums.on_stream = true;
     sums.gpu_self += duration;
     if (timeline_.kind(event) == Kind::Kernel) return;
-    if (const auto bytes = bytes_.of(event)) {
+    if (const auto bytes = transfers_.of(event).bytes) {
       rows_.amounts[row].bytes += static_cast<double>(*bytes);
       ++rows_.amounts[row].calls_with_bytes;
     }
@@ -266,11 +264,13 @@ class Aggregator {
   // PyTorch marks each allocation and release with an instant, which belongs to the op around it.
   void add_allocation(EventId mark) {
     if (timeline_.symbol(mark).name != survey_.memory_mark) return;
-    const std::size_t side = device_type_.of(mark).value_or(0) == 0 ? 0 : 1;
+    const MemoryArgs& memory = allocations_.of(mark);
+    const std::size_t side =
+        memory.device_type.value_or(MemoryArgs::kCpu) == MemoryArgs::kCpu ? 0 : 1;
     rows_.has_memory[side] = true;
     while (depth_ > 0 && timeline_.end(stack_[depth_].event) < timeline_.start(mark)) close();
     if (depth_ == 0) return;
-    const auto bytes = static_cast<double>(allocated_.of(mark).value_or(0));
+    const auto bytes = static_cast<double>(memory.bytes.value_or(0));
     Open& around = stack_[depth_];
     around.memory_total[side] += bytes;
     if (around.op_row != kNoRow) rows_.amounts[around.op_row].memory[side].self += bytes;
@@ -283,9 +283,8 @@ class Aggregator {
   const RowNames& names_;
   Grouping grouping_;
   FlopCounter flops_;
-  IntegerArgument bytes_;
-  IntegerArgument allocated_;
-  IntegerArgument device_type_;
+  ArgsReader<TransferArgs> transfers_;
+  ArgsReader<MemoryArgs> allocations_;
   const EventId* next_caused_ = nullptr;
   std::vector<BackwardCall>::const_iterator next_backward_;
   const Track* last_track_ = nullptr;

@@ -39,8 +39,8 @@ StringId Grouping::group_of(EventId event, EventId op, const Track& track) {
   if (op == kNoEvent) return kNoGroup;
   if (by_ == GroupBy::Stack) return group_by_stack(op);
   if (by_ == GroupBy::Shape) {
-    return shapes_.of(op, [&](const std::vector<JsonMember>& arguments) {
-      return groups_.intern(find_member(arguments, "Input Dims").value_or(""));
+    return shapes_.of(op, [&](EventId first) {
+      return groups_.intern(read_args<InputArgs>(timeline_, first).shapes.text);
     });
   }
   return op == event ? kNoGroup : groups_.intern(row_name(timeline_.name(op)));

@@ -92,7 +92,7 @@ class EdgeReader {
     if (is_new) {
       ArgsWriter args;
       Record rest = record_;
-      if (sequence_) args.id("Sequence number", 0);
+      if (sequence_) append_args(args, AutogradArgs{sequence_->number});
       write_stack(rest, args);
       if (rest.has(kHasInputs)) write_inputs(rest, args);
       entry->second = draft_.builder().arguments(args).set;

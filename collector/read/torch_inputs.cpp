@@ -104,7 +104,7 @@ void write_inputs(Record record, ArgsWriter& args) {
     add_item(shapes, input.is == Input::Is::TensorList ? take_list(record, input)
                                                        : take_sizes(record, input));
   }
-  args.json("Input type", '[' + types + ']').json("Input Dims", '[' + shapes + ']');
+  append_args(args, InputArgs{.types = {'[' + types + ']'}, .shapes = {'[' + shapes + ']'}});
 }
 
 }  // namespace warpsight::spool

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collector/read/cursor.h"
-#include "storage/model/args.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight::spool {
 

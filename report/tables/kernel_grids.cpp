@@ -137,9 +137,7 @@ std::vector<ColumnOf<EventId>> launch_list_columns(const RunPtr& run) {
            [run](EventId launch) { return to_cell(wait_after_launch(*run->timeline, launch)); }},
           {{"op", "Launched by", Unit::Name}, op},
           {{"grid", "Grid"},
-           [run](EventId launch) {
-             return dimensions(launch_shape(run->timeline->arguments(launch)).grid);
-           }},
+           [run](EventId launch) { return dimensions(launch_shape(*run->timeline, launch).grid); }},
           {{"stream", "On", Unit::Name}, stream}};
 }
 

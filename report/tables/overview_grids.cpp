@@ -96,13 +96,10 @@ Grid device_grid(const Overview& overview) {
       return run.timeline->processes[index_of(gpu.process)].device == device.index;
     });
     if (!used && !overview.gpus.empty()) continue;
-    const std::vector<JsonMember> properties = json_members(device.properties);
-    const auto number = [&](std::string_view key) { return integer_member(properties, key); };
-    const auto major = number("computeMajor");
+    const auto given = parse_args<DeviceProperties>(device.properties);
     grid.rows.push_back(
-        {device.index, text_or_unknown(device.name), to_cell(number("numSms")),
-         to_cell(number("totalGlobalMem")),
-         major ? Cell(fmt::format("{}.{}", *major, number("computeMinor").value_or(0))) : Cell()});
+        {device.index, text_or_unknown(device.name), to_cell(given.sms), to_cell(given.memory),
+         given.major ? Cell(fmt::format("{}.{}", *given.major, given.minor.value_or(0))) : Cell()});
   }
   return grid;
 }

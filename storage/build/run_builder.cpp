@@ -9,6 +9,7 @@
 #include "storage/build/call_stacks.h"
 #include "storage/build/checks.h"
 #include "storage/build/event_times.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
@@ -27,8 +28,8 @@ void number_devices(Timeline& timeline) {
   for (const Track& track : timeline.tracks) {
     Process& process = timeline.processes[index_of(timeline.thread(track).process)];
     if (track.role != TrackRole::Stream || process.device) continue;
-    const auto device = find_member(timeline.arguments(*track.events.begin()), "device");
-    process.device = parse_scaled(device.value_or(process.key), 0);
+    process.device = read_args<StreamArgs>(timeline, *track.events.begin()).device;
+    if (!process.device) process.device = parse_scaled(process.key, 0);
   }
 }
 

@@ -21,17 +21,6 @@ std::string_view SpillingBuilder::name(SymbolId symbol) const {
   return lists.strings[lists.symbols[index_of(symbol)].name];
 }
 
-Arguments SpillingBuilder::arguments(ArgsWriter& writer) {
-  constexpr std::size_t kMostRecentBytes = 1 << 14;
-  const ArgsId written = writer.store(recent_args_);
-  if (written == kNoArgs) return {};
-  const Arguments taken{
-      timeline_.args.intern_set(recent_args_.pattern(recent_args_.set_of(written))),
-      recent_args_.own_values(written)};
-  if (index_of(written) > kMostRecentBytes) recent_args_ = {};
-  return taken;
-}
-
 void SpillingBuilder::add(const EventRecord& event, const Arguments& arguments) {
   has_events_ = true;
   if (filter_ != nullptr && !filter_->keeps(event, lists_.unfinished())) return;

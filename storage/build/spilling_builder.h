@@ -8,12 +8,6 @@
 
 namespace warpsight {
 
-// An event's arguments, apart from any store.
-struct Arguments {
-  ArgSetId set = kEmptyArgSet;
-  OwnValues own{};
-};
-
 // Gives the run that a RunBuilder would, by the same rules, in memory that does not grow with the
 // number of events. Correlation ids must have 32 bits, and a GPU must be given its device.
 class SpillingBuilder {
@@ -36,7 +30,7 @@ class SpillingBuilder {
   Stacks& stacks() { return timeline_.stacks; }
   std::string_view name(SymbolId symbol) const;
   // Takes what was written, and makes the writer ready for the next event.
-  Arguments arguments(ArgsWriter& writer);
+  Arguments arguments(ArgsWriter& writer) { return writer.intern(timeline_.args); }
 
   // Whether it has been given an event, kept or not.
   bool has_events() const { return has_events_; }
@@ -64,9 +58,6 @@ class SpillingBuilder {
   SpilledList<DependencyRecord> dependencies_;
   std::map<std::tuple<ProcessId, std::string, std::string>, std::size_t> counter_ids_;
   bool has_events_ = false;
-
-  // An ArgsStore keeps the values of each event, so this one is emptied now and then.
-  ArgsStore recent_args_;
 };
 
 }  // namespace warpsight

@@ -73,9 +73,9 @@ OwnValues ArgsStore::own_values(ArgsId args) const {
   return own;
 }
 
-std::string ArgsStore::json(ArgsId args) const {
-  std::string_view rest = pattern(set_of(args));
-  const OwnValues own = own_values(args);
+std::string ArgsStore::json(const Arguments& arguments) const {
+  std::string_view rest = pattern(arguments.set);
+  const OwnValues& own = arguments.own;
   std::string out;
   for (std::size_t used = 0;;) {
     const std::size_t percent = rest.find('%');
@@ -113,12 +113,17 @@ ArgsWriter& ArgsWriter::id(std::string_view key, std::int64_t value) {
 }
 
 ArgsId ArgsWriter::store(ArgsStore& store) {
-  if (pattern_.empty()) return kNoArgs;
+  const Arguments arguments = intern(store);
+  return store.add(arguments.set, arguments.own.span());
+}
+
+Arguments ArgsWriter::intern(ArgsStore& store) {
+  if (pattern_.empty()) return {};
   pattern_ += '}';
-  const ArgsId args = store.add(store.intern_set(pattern_), own_.span());
+  const Arguments arguments{store.intern_set(pattern_), own_};
   pattern_.clear();
   own_.count = 0;
-  return args;
+  return arguments;
 }
 
 void ArgsWriter::begin_member(std::string_view key) {

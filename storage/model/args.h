@@ -26,6 +26,12 @@ struct OwnValues {
   std::span<const std::int64_t> span() const { return {values.data(), count}; }
 };
 
+// One event's arguments before they are added to a store, of which `set` is a set.
+struct Arguments {
+  ArgSetId set = kEmptyArgSet;
+  OwnValues own{};
+};
+
 // The arguments of all events of a timeline.
 //
 // Thousands of events have the same arguments but for a few ids. So they share an argument set: a
@@ -50,7 +56,8 @@ class ArgsStore {
   std::string_view pattern(ArgSetId set) const { return sets_[id_at<StringId>(index_of(set))]; }
   std::size_t set_count() const { return sets_.size(); }
 
-  std::string json(ArgsId args) const;
+  std::string json(const Arguments& arguments) const;
+  std::string json(ArgsId args) const { return json(Arguments{set_of(args), own_values(args)}); }
   std::vector<JsonMember> members(ArgsId args) const { return json_members(json(args)); }
 
  private:
@@ -61,8 +68,8 @@ class ArgsStore {
   Column<std::size_t, std::uint8_t> bytes_;
 };
 
-// Writes the arguments of one event, for an importer whose source is not JSON.
-// Use the keys that PyTorch uses ("grid", "bytes", "correlation", ...), so that views find them.
+// Writes the arguments of one event, for an importer whose source is not JSON. Those that analysis
+// reads are written through the structs of typed_args.h.
 class ArgsWriter {
  public:
   ArgsWriter& text(std::string_view key, std::string_view value);
@@ -72,15 +79,16 @@ class ArgsWriter {
   // An integer that few events share.
   ArgsWriter& id(std::string_view key, std::int64_t value);
 
-  // Stores the arguments and makes the writer ready for the next event.
+  // Each of these makes the writer ready for the next event. intern() stores only the set.
   ArgsId store(ArgsStore& store);
+  Arguments intern(ArgsStore& store);
 
  private:
   void begin_member(std::string_view key);
   void append_literal(std::string_view text);
 
   std::string pattern_;
-  OwnValues own_;
+  OwnValues own_{};
 };
 
 }  // namespace warpsight

@@ -16,7 +16,7 @@ namespace warpsight {
 struct Device {
   std::int64_t index = 0;
   std::string name;
-  // A JSON object with the keys of PyTorch's deviceProperties: numSms, computeMajor, ...
+  // A JSON object with all that the source says. DeviceProperties reads it.
   std::string properties = "{}";
 
   bool operator==(const Device&) const = default;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "collector/record/linux/installation.h"
 #include "collector/record/linux/trial.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight::collector {
 namespace {
@@ -60,7 +61,8 @@ void check_torch(const Trial& trial, std::vector<Check>& checks) {
     checks.push_back({key, title, is_right ? Result::Ok : Result::Failed,
                       is_right ? fmt::format("with --{}", key) : trial.first_warning()});
   };
-  add("shapes", "Input shapes", find_member(arguments, "Input Dims") == "[[2, 3], [3, 4]]");
+  add("shapes", "Input shapes",
+      read_args<InputArgs>(*trial.run->timeline, *op).shapes.text == "[[2, 3], [3, 4]]");
   add("stacks", "Python stacks", find_member(arguments, "Call stack") == "<string>(3): <module>;");
 }
 

@@ -5,6 +5,7 @@
 #include "collector/probe/workload.h"
 #include "collector/record/linux/installation.h"
 #include "collector/record/linux/trial.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight::collector {
 namespace {
@@ -84,19 +85,18 @@ class Inspection {
     return found;
   }
 
-  std::string argument(EventId event, std::string_view key) const {
-    return find_member(timeline_.arguments(event), key).value_or("0");
-  }
   std::int64_t whole(const Events& copies) const {
-    return std::ranges::count(copies, std::to_string(workload::kBytes),
-                              [&](EventId event) { return argument(event, "bytes"); });
+    ArgsReader<TransferArgs> transfers(timeline_);
+    return std::ranges::count(copies, std::int64_t{workload::kBytes},
+                              [&](EventId event) { return transfers.of(event).bytes.value_or(0); });
   }
   std::int64_t with_launch_of(const Events& events, const workload::Kernel& kernel) const {
+    ArgsReader<LaunchArgs> launches(timeline_);
     return std::ranges::count_if(events, [&](EventId event) {
-      return argument(event, "block") == fmt::format("[{}, 1, 1]", kernel.block) &&
-             argument(event, "grid") ==
-                 fmt::format("[{}, 1, 1]", workload::kElements / kernel.block) &&
-             argument(event, "registers per thread") != "0" && timeline_.duration(event) > 0;
+      const LaunchArgs& launch = launches.of(event);
+      return launch.block == IntegerList{kernel.block, 1, 1} &&
+             launch.grid == IntegerList{workload::kElements / kernel.block, 1, 1} &&
+             launch.registers > 0 && timeline_.duration(event) > 0;
     });
   }
 

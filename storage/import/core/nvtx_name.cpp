@@ -1,6 +1,7 @@
 #include "storage/import/core/nvtx_name.h"
 
 #include "base/text.h"
+#include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
@@ -59,10 +60,11 @@ bool take_suffix(NvtxName& parts) {
 }  // namespace
 
 void NvtxName::write_args(ArgsWriter& args) const {
-  if (sequence) args.id("Sequence number", *sequence);
+  if (sequence) append_args(args, AutogradArgs{sequence});
   if (op_id) args.id("op_id", *op_id);
   if (!sizes.empty()) {
-    args.json("Input Dims", is_nested_sizes(sizes) ? std::string(sizes) : json_quote(sizes));
+    const JsonList shapes{is_nested_sizes(sizes) ? std::string(sizes) : json_quote(sizes)};
+    append_args(args, InputArgs{.shapes = shapes});
   }
   if (!input_op_ids.empty()) args.text("input_op_ids", input_op_ids);
 }

@@ -24,6 +24,11 @@ namespace {
 
 constexpr GpuLimits kA100{8, 0, 108, 32, 1024, 2048, 65536, 65536, 166912, 167936};
 
+LaunchShape shape_with(std::string_view arguments) {
+  const RunPtr run = Trace().on(0, 7).slice("kernel", "k", 1, 1, arguments).run();
+  return launch_shape(*run->timeline, EventId{0});
+}
+
 TEST(Occupancy, NamesWhatLimitsIt) {
   const Occupancy registers = *occupancy_of(kA100, {{432}, {16, 16}, 128, 0});
   EXPECT_EQ(registers.theoretical, 0.25);
@@ -48,8 +53,7 @@ TEST(Occupancy, RegistersPerBlockFollowFromTheComputeCapability) {
 }
 
 TEST(Occupancy, AGreenContextHasOnlyItsOwnSms) {
-  const LaunchShape launch =
-      launch_shape(json_members(R"({"grid": [32, 1, 1], "green context SMs": 16})"));
+  const LaunchShape launch = shape_with(R"({"grid": [32, 1, 1], "green context SMs": 16})");
   EXPECT_EQ(grid_per_sm({.sms = 128}, launch), 2);
 }
 
@@ -58,7 +62,7 @@ TEST(Occupancy, IsUnknownWithAReason) {
             "the source does not record the GPU's limits");
   EXPECT_EQ(why_no_occupancy(kA100, {{1}, {32}}),
             "the source does not record registers and shared memory");
-  EXPECT_FALSE(occupancy_of(kA100, launch_shape(json_members(R"({"block": [0, -1, 1e99]})"))));
+  EXPECT_FALSE(occupancy_of(kA100, shape_with(R"({"block": [0, -1, 1e99]})")));
 }
 
 #ifdef HAS_CALCULATOR
@@ -156,7 +160,8 @@ TEST(Occupancy, AgreesWithCudaOnTheCorpus) {
         ByArgumentSet<LaunchShape> known(timeline);
         std::set<LaunchShape> seen;
         for (const EventId event : track.events) {
-          const LaunchShape& shape = known.of(event, launch_shape);
+          const LaunchShape& shape =
+              known.of(event, [&](EventId first) { return launch_shape(timeline, first); });
           if (!occupancy_of(gpu, shape)) continue;
           ++launches;
           chips.emplace(gpu.major, gpu.minor);
