@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/index/backward_calls.h"
+#include "analysis/index/time_window.h"
 #include "base/merge_runs.h"
 
 namespace warpsight {
@@ -82,16 +82,6 @@ class Projector {
   std::vector<Reach> handed_up_;
 };
 
-std::span<const EventId> launched_by(const Timeline& timeline, const Launches& launches,
-                                     IdRange<EventId> calls) {
-  const std::span<const EventId> all = launches.all();
-  const auto first_from = [&](EventId call) {
-    return std::ranges::lower_bound(all, call, {},
-                                    [&](EventId work) { return timeline.parent(work); });
-  };
-  return {first_from(*calls.begin()), first_from(*calls.end())};
-}
-
 void add_track(Projection& projection, const Timeline& timeline, ProcessId gpu, Spans spans) {
   sort_by_merging_runs(spans.begin(), spans.end(), [&](const Span& a, const Span& b) {
     return std::tuple(timeline.start(a.first), timeline.end(b.last), a.range) <
@@ -100,19 +90,16 @@ void add_track(Projection& projection, const Timeline& timeline, ProcessId gpu, 
   const std::size_t first = projection.ranges.size();
   projection.gpus.push_back(gpu);
   projection.spans.tracks.push_back({{}, TrackRole::GpuRanges, {first, first + spans.size()}});
-  Events& events = projection.spans.events;
   for (const Span& span : spans) {
     projection.ranges.push_back(span.range);
-    events.start.push_back(timeline.start(span.first));
-    events.duration.push_back(timeline.end(span.last) - timeline.start(span.first));
-    events.parent.push_back(kNoEvent);
-    events.flags.push_back(0);
+    add_span(projection.spans, {timeline.start(span.first), timeline.end(span.last)});
   }
 }
 
 }  // namespace
 
-Launches::Launches(const Timeline& timeline) : timeline_(timeline) {
+Launches::Launches(const Timeline& timeline)
+    : timeline_(timeline), backward_(backward_calls(timeline)) {
   for (const Track& track : timeline.tracks) {
     if (track.role != TrackRole::Stream) continue;
     for (const EventId work : track.events) {
@@ -125,27 +112,57 @@ Launches::Launches(const Timeline& timeline) : timeline_(timeline) {
   });
 }
 
-std::span<const EventId> Launches::during(EventId event) const {
+std::span<const EventId> Launches::by(IdRange<EventId> calls) const {
+  const auto first_from = [this](EventId call) {
+    return std::ranges::lower_bound(work_, call, {},
+                                    [this](EventId work) { return timeline_.parent(work); });
+  };
+  return {first_from(*calls.begin()), first_from(*calls.end())};
+}
+
+std::vector<EventId> Launches::during(EventId event) const {
   const Track& track = timeline_.track(timeline_.track_of(event));
-  // A track is in time order, so what happens during an event directly follows it.
-  const auto first = std::ranges::lower_bound(
-      work_, event, {}, [this](EventId work) { return timeline_.parent(work); });
-  const auto last = std::partition_point(first, work_.end(), [&](EventId work) {
-    const EventId launch = timeline_.parent(work);
-    return launch == event ||
-           (track.events.contains(launch) && timeline_.start(launch) < timeline_.end(event));
-  });
-  return {first, last};
+  std::vector<EventId> found;
+  const auto add = [&](IdRange<EventId> calls) {
+    for (const EventId work : by(calls)) found.push_back(work);
+  };
+  const auto add_meanwhile = [&](IdRange<EventId> calls) {
+    add(starting_in(timeline_, calls, timeline_.interval(event)));
+  };
+  if (track.role == TrackRole::Python) {
+    for (const Track& host : timeline_.tracks) {
+      if (host.role == TrackRole::Host && host.thread == track.thread) add_meanwhile(host.events);
+    }
+  } else {
+    // A track is in time order, so what happens during an event directly follows it.
+    add({index_of(event), index_of(event) + 1});
+    add_meanwhile({index_of(event) + 1, track.events.last});
+  }
+  for (const BackwardCall& call : backward_) {
+    if (timeline_.track(timeline_.track_of(call.caller)).thread == track.thread)
+      add_meanwhile(call.events);
+  }
+  return found;
+}
+
+void add_span(Timeline& spans, Interval time) {
+  spans.events.start.push_back(time.begin);
+  spans.events.duration.push_back(time.length());
+  spans.events.parent.push_back(kNoEvent);
+  spans.events.flags.push_back(0);
+}
+
+bool lacks_gpu_ranges(const Timeline& timeline) {
+  return std::ranges::count(timeline.tracks, TrackRole::GpuRanges, &Track::role) == 0 &&
+         std::ranges::count(timeline.symbols, Kind::Range, &Symbol::kind) > 0;
 }
 
 Projection project_ranges(const Timeline& timeline, const Launches& launches) {
   Projection projection;
-  if (std::ranges::count(timeline.tracks, TrackRole::GpuRanges, &Track::role) > 0 ||
-      std::ranges::count(timeline.symbols, Kind::Range, &Symbol::kind) == 0)
-    return projection;
+  if (!lacks_gpu_ranges(timeline)) return projection;
   Projector projector(timeline);
   auto work = launches.all().begin();
-  const std::vector<BackwardCall> backward = backward_calls(timeline);
+  const std::vector<BackwardCall>& backward = launches.backward();
   auto call = backward.begin();
   for (const Track& track : timeline.tracks) {
     if (track.role != TrackRole::Host) continue;
@@ -155,8 +172,7 @@ Projection project_ranges(const Timeline& timeline, const Launches& launches) {
       for (; work != launches.all().end() && timeline.parent(*work) <= event; ++work)
         projector.add(*work, timeline.parent(*work));
       for (; call != backward.end() && call->caller == event; ++call) {
-        for (const EventId each : launched_by(timeline, launches, call->events))
-          projector.add(each, event);
+        for (const EventId each : launches.by(call->events)) projector.add(each, event);
       }
     }
     projector.close_before(INT64_MAX);

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/index/backward_calls.h"
 #include "storage/model/timeline.h"
 
 // What the host's events mean on the GPU.
@@ -15,12 +16,16 @@ class Launches {
   explicit Launches(const Timeline& timeline);
 
   std::span<const EventId> all() const { return work_; }
-  // The work launched during a host event, on its thread. Logarithmic.
-  std::span<const EventId> during(EventId event) const;
+  const std::vector<BackwardCall>& backward() const { return backward_; }
+  std::span<const EventId> by(IdRange<EventId> calls) const;
+  // The work launched during a host event or a Python frame: on its thread, and then on the
+  // autograd threads that it waited for.
+  std::vector<EventId> during(EventId event) const;
 
  private:
   const Timeline& timeline_;
   std::vector<EventId> work_;
+  std::vector<BackwardCall> backward_;
 };
 
 // Each host range as a span on each GPU, from the first to the last work launched inside it.
@@ -30,7 +35,12 @@ struct Projection {
   std::vector<EventId> ranges;  // What each span stands for.
 };
 
-// Empty if the profiler has projected the ranges itself. Linear in the events, but for sorting.
+// Adds an event with no more than Lanes needs.
+void add_span(Timeline& spans, Interval time);
+
+// Whether the host has ranges that the profiler has not projected itself.
+bool lacks_gpu_ranges(const Timeline& timeline);
+// Empty unless lacks_gpu_ranges(). Linear in the events, but for sorting.
 Projection project_ranges(const Timeline& timeline, const Launches& launches);
 
 }  // namespace warpsight

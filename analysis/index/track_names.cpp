@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/index/gpu_activity.h"
+#include "analysis/names/workers.h"
 #include "base/text.h"
 
 namespace warpsight {
@@ -36,8 +37,11 @@ Caption thread_caption(const Timeline& timeline, const Track& track) {
   const bool has_own_name = !thread.name.empty() && !thread.name.starts_with("thread ");
   if (has_own_name) return {thread.name, contains(thread.name, thread.key) ? "" : thread.key};
   if (thread.key == timeline.process(track).key && thread.key != "0") return {"main thread"};
+  if (const std::string_view worker = worker_by_name(thread.name); !worker.empty())
+    return {std::string(worker), thread.key};
   for (const EventId event : sample_of(track)) {
-    if (timeline.name(event).starts_with("autograd::engine::")) return {"autograd", thread.key};
+    if (const std::string_view worker = worker_by_name(timeline.name(event)); !worker.empty())
+      return {std::string(worker), thread.key};
   }
   return {"thread " + thread.key};
 }

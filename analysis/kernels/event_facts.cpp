@@ -59,13 +59,13 @@ std::string duration_text(const Timeline& timeline, EventId event) {
 
 }  // namespace
 
-EventFacts facts_of(const Timeline& timeline, EventId event) {
+EventFacts facts_of(const Timeline& timeline, EventId event, Nanos zero) {
   const Track& track = timeline.track(timeline.track_of(event));
   const std::string place = track_caption(timeline, track).name;
   EventFacts facts;
   facts.main = {
       {"Duration", duration_text(timeline, event)},
-      {"Start", format_time(timeline.start(event), 1000)},
+      {"Start", format_time(timeline.start(event) - zero, 1000)},
       {"On", is_on_gpu(track.role) ? gpu_name(timeline.process(track)) + ", " + place : place}};
   const EventId parent = timeline.parent(event);
   if (const MaybeNanos wait = wait_after_launch(timeline, event))

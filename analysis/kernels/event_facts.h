@@ -14,7 +14,8 @@ struct EventFacts {
   std::vector<EventId> callers;      // Outermost first. For GPU work, down to its launch.
 };
 
-EventFacts facts_of(const Timeline& timeline, EventId event);
+// The start is counted from `zero`.
+EventFacts facts_of(const Timeline& timeline, EventId event, Nanos zero = 0);
 // From the end of the call that launched GPU work to its start. Unknown if the trace lacks the
 // call.
 MaybeNanos wait_after_launch(const Timeline& timeline, EventId work);

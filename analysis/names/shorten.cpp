@@ -92,11 +92,13 @@ class KeptWords {
   // The first word, or as much of it as fits. Fewer than three letters of it would say nothing.
   std::string first_word() {
     const std::size_t whole = words_.empty() ? label_.size() : words_[0].end;
-    for (std::size_t end = whole; end > 0 && (end == whole || end >= 3); --end) {
+    std::string longest;
+    for (std::size_t end = std::min<std::size_t>(whole, 3); end > 0 && end <= whole; ++end) {
       if (is_inside_character(label_, end)) continue;
-      if (measure_(text_.assign(label_, 0, end).append(kGap)) <= width_) return text_;
+      if (measure_(text_.assign(label_, 0, end).append(kGap)) > width_) break;
+      longest = text_;
     }
-    return {};
+    return longest;
   }
 
  private:

@@ -85,6 +85,10 @@ class Aggregator {
   bool counts(EventId event) const {
     return !spec_.window || spec_.window->holds(timeline_, event);
   }
+  bool credits(EventId event) const {
+    return is_gpu_work(timeline_.kind(event)) &&
+           (!spec_.window || spec_.window->credits(timeline_, event));
+  }
   void check_now_and_then(EventId event) const {
     if (index_of(event) % 0x10000 == 0) throw_if_stopped(stop_);
   }
@@ -98,7 +102,7 @@ class Aggregator {
     Nanos time = 0;
     for (const EventId event :
          std::span(first_caused_from(*calls.begin()), first_caused_from(*calls.end()))) {
-      if (is_gpu_work(timeline_.kind(event))) time += timeline_.duration(event);
+      if (credits(event)) time += timeline_.duration(event);
     }
     return time;
   }
@@ -227,7 +231,7 @@ class Aggregator {
       adopters_.emplace(event, call);
       return;
     }
-    if (is_gpu_work(timeline_.kind(event))) call.gpu_total += timeline_.duration(event);
+    if (credits(event)) call.gpu_total += timeline_.duration(event);
     if (last_track_ == nullptr || !last_track_->events.contains(event))
       last_track_ = &timeline_.track(timeline_.track_of(event));
     add_other_event(event, *last_track_, call);
@@ -236,6 +240,7 @@ class Aggregator {
   void add_other_event(EventId event, const Track& track, const Open& call) {
     const RowIndex row = counts(event) ? add_call(event, call.op, track) : kNoRow;
     if (timeline_.has_flag(event, kInstant | kUntimed)) return;
+    if (row == kNoRow && spec_.window && !spec_.window->credits(timeline_, event)) return;
     const Nanos duration = timeline_.duration(event);
     const bool is_work = track.role == TrackRole::Stream;
     if (is_work && call.op_row != kNoRow) rows_.sums[call.op_row].gpu_self += duration;

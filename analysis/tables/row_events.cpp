@@ -55,6 +55,7 @@ std::vector<EventId> events_of_row(const Timeline& timeline, const TableSpec& sp
   std::erase_if(events, [&](EventId event) {
     throw_if_stopped(stop);
     if (work == nullptr || is_class) return !belongs(event);
+    if (spec.window && !spec.window->credits(timeline, event)) return true;
     const EventId op = outer_call(timeline, op_around(timeline, event));
     return op == kNoEvent || timeline.kind(op) != row.kind ||
            row_name(timeline.name(op)) != row.name || !belongs(op);

@@ -6,7 +6,7 @@
 #include <QStylePainter>
 #include <QToolTip>
 
-#include "views/common/qt_text.h"
+#include "views/common/shortened.h"
 
 namespace warpsight {
 namespace {
@@ -44,7 +44,7 @@ void LineLabel::paintEvent(QPaintEvent* /*event*/) {
   painter.setPen(palette().color(foregroundRole()));
   const QRect area = contentsRect();
   painter.drawText(area, static_cast<int>(alignment()) | Qt::TextSingleLine,
-                   fontMetrics().elidedText(text(), Qt::ElideRight, area.width() + 1));
+                   shortened(text(), area.width() + 1, fontMetrics()));
 }
 
 bool LineLabel::event(QEvent* event) {
@@ -67,7 +67,7 @@ void Choice::paintEvent(QPaintEvent* /*event*/) {
   const QRect area = rect().adjusted(9, 0, -8, 0);
   painter.setPen(palette().color(QPalette::Text));
   painter.drawText(area, Qt::AlignVCenter,
-                   fontMetrics().elidedText(currentText(), Qt::ElideMiddle, area.width() - 11));
+                   shortened(currentText(), area.width() - 11, fontMetrics()));
   painter.drawText(area, Qt::AlignVCenter | Qt::AlignRight, "▾");
 }
 
@@ -92,7 +92,7 @@ QPushButton* button(const QString& text, const std::function<void()>& on_click, 
 
 QPushButton* link(const QString& text, int width, const std::function<void()>& on_click) {
   QPushButton* made = button({}, on_click, "link");
-  QString shown = made->fontMetrics().elidedText(text, Qt::ElideRight, width);
+  QString shown = shortened(text, width, made->fontMetrics());
   if (shown != text) made->setToolTip(plain_tooltip(text));
   made->setText(shown.replace(u'&', QLatin1String("&&")));
   made->setCursor(Qt::PointingHandCursor);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "views/common/shortened.h"
 #include "views/common/theme.h"
 #include "views/tables/table_model.h"
 
@@ -36,13 +37,12 @@ class CellPainter final : public QStyledItemDelegate {
           index.data(TableModel::UnitRole).toInt() == static_cast<int>(Unit::Change);
       const bool is_cpu =
           index.model()->headerData(index.column(), Qt::Horizontal).toString().contains("CPU");
-      const int width = std::max(1, qRound(bar * (option.rect.width() - 8)));
-      painter->fillRect(option.rect.right() - 2 - width, option.rect.top() + 3, width,
-                        option.rect.height() - 6,
-                        QColor::fromRgba(with_alpha(is_change ? text_colour.rgb()
-                                                    : is_cpu  ? theme().host
-                                                              : theme().gpu,
-                                                    is_change ? 55 : 85)));
+      // Under the digits, so that it never runs through them.
+      const int width = std::max(1, qRound(bar * area.width()));
+      painter->fillRect(area.right() + 1 - width, area.bottom() - 2, width, 3,
+                        QColor(is_change ? text_colour.rgb()
+                               : is_cpu  ? theme().host
+                                         : theme().gpu));
     }
     if (index.column() == 0 && swatch.isValid()) {
       painter->setRenderHint(QPainter::Antialiasing);
@@ -53,7 +53,7 @@ class CellPainter final : public QStyledItemDelegate {
     painter->setPen(text_colour);
     painter->drawText(
         area, index.data(Qt::TextAlignmentRole).toInt() | Qt::TextSingleLine,
-        option.fontMetrics.elidedText(index.data().toString(), Qt::ElideRight, area.width()));
+        shortened(index.data().toString(), area.width(), option.fontMetrics));
     painter->restore();
   }
 };

@@ -110,8 +110,6 @@ QWidget* OpTablePanel::make_bar() {
     const Step& step = steps_.all[static_cast<std::size_t>(step_->currentIndex() - 1)];
     emit step_chosen({step.span.begin, step.window.end});
   });
-  range_chip_->setToolTip(tr(
-      "The table holds the events that start in the selected range. Click to see the whole run."));
   QHBoxLayout* controls = row_layout(nullptr, {}, 6);
   for (QWidget* control :
        std::initializer_list<QWidget*>{group_by_, tree_->controls(), step_, range_chip_})
@@ -230,9 +228,18 @@ void OpTablePanel::offer_steps(const Steps& steps) {
   fit_bar();
 }
 
-void OpTablePanel::set_range(std::optional<Interval> range) {
-  if (range == range_) return;
-  range_ = range;
+void OpTablePanel::set_range(std::optional<Interval> range, bool is_on_gpu) {
+  if (!range && !range_) return;
+  range_.reset();
+  if (range) {
+    is_on_gpu = is_on_gpu || has_gpu_work_alone(*run_->run->timeline, *range);
+    range_ = is_on_gpu ? window_on_gpu(*range) : TimeWindow{*range};
+    range_chip_->setToolTip(
+        (is_on_gpu ? tr("The table holds the GPU work of the selected range, and the ops that "
+                        "launched it.")
+                   : tr("The table holds the events that start in the selected range.")) +
+        tr(" Click to see the whole run."));
+  }
   step_->setCurrentIndex(0);
   change_window();
 }
@@ -245,13 +252,15 @@ void OpTablePanel::show_whole_run() {
 }
 
 std::optional<TimeWindow> OpTablePanel::time_window() const {
-  if (range_) return TimeWindow{*range_};
+  if (range_) return range_;
   if (step_->currentIndex() <= 0) return std::nullopt;
   return steps_.events_of(steps_.all[static_cast<std::size_t>(step_->currentIndex() - 1)]);
 }
 
 QString OpTablePanel::time_window_title() const {
-  return range_ ? tr("Range: %1").arg(qt(format_duration(range_->length()))) : step_->currentText();
+  if (!range_) return step_->currentText();
+  return (range_->launchers ? tr("Range on the GPU: %1") : tr("Range: %1"))
+      .arg(qt(format_duration(range_->span.length())));
 }
 
 void OpTablePanel::change_window() {

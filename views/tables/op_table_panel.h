@@ -29,10 +29,11 @@ class OpTablePanel : public QWidget, public TableTabs {
 
   // Null shows nothing.
   void show_run(AnalysedRunPtr run);
-  // Those to choose from, where the run marks none and they were worked out.
+  // The steps to choose from, in place of the run's own.
   void offer_steps(const Steps& steps);
-  // Limits the table to the events that start in `range`, in place of any step.
-  void set_range(std::optional<Interval> range);
+  // Limits the table to the events that start in `range`, in place of any step. On the GPU, or
+  // where only it works, it takes that work and the ops that launched it.
+  void set_range(std::optional<Interval> range, bool is_on_gpu = false);
   void show_whole_run();
   void show_tab(Tab tab);
   // Marks the row of an event, going to its tab if need be.
@@ -53,7 +54,7 @@ class OpTablePanel : public QWidget, public TableTabs {
  signals:
   // The events that a chosen row or node stands for, in time order.
   void events_chosen(const std::vector<warpsight::EventId>& events);
-  // In place of that, for a row that has none.
+  // A chosen row that stands for no events.
   void row_chosen(const warpsight::OpRow& row);
   void kernel_activated(const std::string& name);
   void step_chosen(warpsight::Interval span);
@@ -80,7 +81,7 @@ class OpTablePanel : public QWidget, public TableTabs {
 
   AnalysedRunPtr run_;
   Steps steps_;
-  std::optional<Interval> range_;
+  std::optional<TimeWindow> range_;
   // The last table that was worked out, and what for.
   std::shared_ptr<const OpTable> table_;
   TableSpec spec_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/names/kernel_classes.h"
 #include "base/progress.h"
 #include "report/tables/op_columns.h"
 #include "report/tables/reading_grids.h"
@@ -10,6 +11,17 @@
 
 namespace warpsight {
 namespace {
+
+// `row` is an OpRow or its Work, and `op` launched it.
+QRgb swatch_of(const auto& row, std::string_view op) {
+  if (row.kind != Kind::Kernel) return event_colour(row.kind, row.name);
+  return kernel_colour(kernel_class(row.short_name, row.name, row.kind, op), row.name);
+}
+
+std::string tooltip_of(const auto& row, std::string_view op) {
+  if (row.kind != Kind::Kernel) return row.name;
+  return std::string(kernel_class(row.short_name, row.name, row.kind, op)) + ": " + row.name;
+}
 
 using Tab = TableTabs::Tab;
 
@@ -27,10 +39,9 @@ TableData work_rows(const std::shared_ptr<const OpTable>& table, std::size_t par
     // A blank, since what else a row has is not unknown but is in the kernel's own row.
     return cell == Cell() && key != "gpu_share" ? Cell("") : cell;
   };
-  children.swatch = [work](std::size_t row) {
-    return event_colour(work(row).kind, work(row).name);
-  };
-  children.full_name = [work](std::size_t row) { return work(row).name; };
+  const std::string_view op = table->rows[parent].name;
+  children.swatch = [work, op](std::size_t row) { return swatch_of(work(row), op); };
+  children.full_name = [work, op](std::size_t row) { return tooltip_of(work(row), op); };
   return children;
 }
 
@@ -133,9 +144,14 @@ TableData op_rows(const std::shared_ptr<const OpTable>& table, const TabRequest&
   TableData content = table_data(columns, rows);
   content.subset = std::make_shared<const std::vector<std::size_t>>(std::move(subset));
   content.swatch = [rows](std::size_t row) {
-    return event_colour((*rows)[row].kind, (*rows)[row].name);
+    const OpRow& each = (*rows)[row];
+    const bool is_class = each.kind == Kind::Kernel && !each.work.empty();
+    return is_class ? class_colour(each.name) : swatch_of(each, each.launched_by);
   };
-  content.full_name = [rows](std::size_t row) { return (*rows)[row].name; };
+  content.full_name = [rows](std::size_t row) {
+    const OpRow& each = (*rows)[row];
+    return each.work.empty() ? tooltip_of(each, each.launched_by) : each.name;
+  };
   content.bar_keys = {"gpu_self_ns", "cpu_self_ns"};
   if (request.tab == Tab::Ranges) content.bar_keys = {"gpu_total_ns", "cpu_total_ns"};
   if (!any_expands) return content;

@@ -107,7 +107,7 @@ void TableView::paintEvent(QPaintEvent* event) {
                    empty_text_);
 }
 
-// Of the widest among the first rows.
+// The width of the widest cell among the first rows.
 int TableView::content_width(int column) const {
   constexpr qsizetype kLongest = 40;
   QString widest;
@@ -134,7 +134,8 @@ void TableView::fit_columns() {
                         ? (heading.unit == Unit::Change ? 130 : 30)
                         : 0;
     const int needed = !stretches       ? content_width(static_cast<int>(widths.size()))
-                       : widths.empty() ? 190
+                       : widths.empty() ? std::clamp(content_width(0) + 40, 190,
+                                                     std::max(190, viewport()->width() * 3 / 10))
                                         : 90;
     widths.push_back(std::max(width_of(one_line(heading.title).left(40) + " ▾"), needed) + bar);
     shares.push_back(!stretches ? 0 : is_first ? 6 : heading.key == "launched_by" ? 2 : 4);

@@ -6,6 +6,9 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/names/shorten.h"
+#include "views/common/qt_text.h"
+
 namespace warpsight {
 namespace {
 
@@ -17,6 +20,7 @@ class Measure {
     font.setBold(bold);
     font.setKerning(false);
     cap_height = QFontMetricsF(font).capHeight();
+    ellipsis_ = width(QChar(u'…'));
   }
 
   qreal width(QChar c) {
@@ -26,12 +30,30 @@ class Measure {
     return known;
   }
 
+  qreal width(std::string_view utf8) {
+    qreal sum = 0;
+    for (std::size_t at = 0; at < utf8.size(); ++at) {
+      if (static_cast<unsigned char>(utf8[at]) < 0x80) {
+        sum +=
+            width(QLatin1Char(std::max(utf8[at], ' ')));  // one_line() blanks control characters.
+      } else if (utf8.substr(at).starts_with("…")) {
+        sum += ellipsis_;
+        at += 2;
+      } else {
+        for (const QChar c : one_line(utf8.substr(at))) sum += width(c);
+        break;
+      }
+    }
+    return sum;
+  }
+
   QFont font;
   qreal cap_height = 0;
 
  private:
   std::array<qreal, 128> ascii_{};
   QHash<QChar, qreal> others_;
+  qreal ellipsis_ = 0;
 };
 
 Measure& measure_for(TextStyle style) {
@@ -48,8 +70,9 @@ const QFont& font_for(TextStyle style) {
 }
 
 qreal text_width(const QString& text, TextStyle style) {
+  Measure& measure = measure_for(style);
   qreal width = 0;
-  for (const QChar c : text) width += measure_for(style).width(c);
+  for (const QChar c : text) width += measure.width(c);
   return width;
 }
 
@@ -72,23 +95,21 @@ void DisplayList::Layer::join(const Box& box) {
 
 qreal DisplayList::Layer::write(const QRectF& area, const QString& text, QRgb colour,
                                 TextStyle style) {
-  constexpr qsizetype kFewestLetters = 2;
-  Measure& measure = measure_for(style);
-  qsizetype count = 0;
-  qreal width = 0;
-  while (count < text.size() && width + measure.width(text[count]) <= area.width())
-    width += measure.width(text[count++]);
-  const bool is_cut = count < text.size();
-  if (is_cut) {
-    width += measure.width(u'…');
-    while (count > 0 && (width > area.width() || text[count - 1].isHighSurrogate()))
-      width -= measure.width(text[--count]);
-  }
-  if (count == 0 || (is_cut && count < kFewestLetters)) return area.left();
+  if (text.isEmpty()) return area.left();
+  const qreal width = text_width(text, style);
+  if (width > area.width()) return write_utf8(area, text.toStdString(), colour, style);
   const QPointF baseline(std::round(area.left()),
-                         std::round(area.center().y() + measure.cap_height / 2));
-  texts.push_back({baseline, is_cut ? text.left(count) + u'…' : text, colour, style});
+                         std::round(area.center().y() + measure_for(style).cap_height / 2));
+  texts.push_back({baseline, text, colour, style});
   return area.left() + width;
+}
+
+qreal DisplayList::Layer::write_utf8(const QRectF& area, std::string_view text, QRgb colour,
+                                     TextStyle style) {
+  Measure& measure = measure_for(style);
+  const std::string shown = shorten(
+      text, area.width(), [&measure](std::string_view part) { return measure.width(part); });
+  return write(area.adjusted(0, 0, 1e6, 0), one_line(shown), colour, style);
 }
 
 }  // namespace warpsight

@@ -6,6 +6,7 @@
 #include <QRectF>
 #include <QString>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 namespace warpsight {
@@ -49,9 +50,11 @@ struct DisplayList {
 
     // Adds a square box, as part of the last if it is like it and touches its right edge.
     void join(const Box& box);
-    // Writes `text` at the left of `area`, centred in its height and cut with "…" to fit.
+    // Writes `text` at the left of `area`, centred in its height and shortened to fit.
     // Returns the x at which it ends.
     qreal write(const QRectF& area, const QString& text, QRgb colour, TextStyle style);
+    // Quicker for a name from a profile, which seldom fits whole.
+    qreal write_utf8(const QRectF& area, std::string_view text, QRgb colour, TextStyle style);
   };
 
   QRgb background = 0;

@@ -27,7 +27,7 @@ QString pattern_for(const QString& name) {
 std::vector<std::vector<TrackId>> tracks_with_rows(const TimelineState& state) {
   std::vector<std::vector<TrackId>> tracks(state.panes.size());
   for (const Row& row : state.rows) {
-    if (row.type == Row::Type::Track) tracks[row.pane].push_back(row.track());
+    if (row.is_track) tracks[row.pane].push_back(row.track());
   }
   for (std::vector<TrackId>& of_pane : tracks) std::ranges::sort(of_pane);
   return tracks;
@@ -133,7 +133,7 @@ void FindBox::step(int direction) {
   }
   if (timeline_ == nullptr || !timeline_->state().matches) return;
   if (const auto pick = timeline_->state().matches->next(timeline_->state(), direction))
-    timeline_->reveal(*pick);
+    timeline_->selection().reveal(*pick);
 }
 
 void FindBox::show_count() {

@@ -24,13 +24,13 @@ void lay_out_rows(const TimelineState& state, Part part, DisplayList& list) {
   for (const std::size_t index : state.visible_rows(part)) {
     const Row& row = state.rows[index];
     lay_out_name(state, row, names);
-    if (row.has_lanes()) lay_out_events(state, row, events);
-    if (row.type == Row::Type::Busy || row.type == Row::Type::Counter)
-      lay_out_graph(state, row, events);
-    lay_out_overlay(state, row, events);
+    if (!row.is_group()) row.kind->draw(state, row, events);
+    lay_out_selection(state, row, events);
   }
-  if (part == Part::Pinned)
-    names.boxes.push_back({{0, area.bottom() - 1, state.size.width(), 1}, theme().quiet});
+  if (part != Part::Scrolling) {
+    const double edge = part == Part::Pinned ? area.bottom() - 1 : area.top();
+    names.boxes.push_back({{0, edge, state.size.width(), 1}, theme().quiet});
+  }
   if (state.drop_line)
     names.boxes.push_back({{0, *state.drop_line - 1, state.size.width(), 2}, theme().link});
   if (state.stack.shown.empty()) {
@@ -56,8 +56,7 @@ QRgb match_colour() {
 DisplayList lay_out(const TimelineState& state) {
   DisplayList list{theme().canvas};
   if (state.panes.empty()) return list;
-  lay_out_rows(state, Part::Scrolling, list);
-  lay_out_rows(state, Part::Pinned, list);
+  for (const Part part : TimelineState::kParts) lay_out_rows(state, part, list);
   lay_out_overlay(state, list.layers.emplace_back(Layer{state.tracks_area()}));
   lay_out_header(
       state, list.layers.emplace_back(Layer{{0, 0, state.size.width(), state.header_height()}}));

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "views/common/qt_text.h"
 #include "views/common/theme.h"
 #include "views/timeline/layout.h"
 #include "views/timeline/matches.h"
@@ -11,16 +10,6 @@ namespace {
 
 constexpr double kNarrowestLabelled = 30;
 constexpr int kDimmedAlpha = 70;
-
-// Where room is short, a prefix that many events share gives way to the part that differs.
-QString label_for(std::string_view name, double width) {
-  QString label = one_line(name.substr(0, static_cast<std::size_t>(width)));
-  for (const std::string_view prefix : {"autograd: ", "aten::", "torch::autograd::"}) {
-    if (name.starts_with(prefix) && text_width(label, TextStyle::Small) > width)
-      return label_for(name.substr(prefix.size()), width);
-  }
-  return label;
-}
 
 // Draws the lanes of a row. An event of two buckets or more is drawn by itself. Shorter ones share
 // a bucket of one to two pixels, which takes the colour of its longest event and is paler the
@@ -33,7 +22,7 @@ class LaneLayout {
         row_(row),
         pane_(state.panes[row.pane]),
         scene_(*pane_.scene),
-        events_(scene_.events_of(row)),
+        events_(row.shown_events()),
         layer_(layer),
         shift_(state.bucket_shift(1)),
         pixels_per_nano_(1 / state.nanos_per_pixel()) {
@@ -53,41 +42,42 @@ class LaneLayout {
     const Nanos to = (state_.time_at(pane_, state_.size.width()) >> shift_) + 1;
     events_.lanes.summarise(lane, events_.lanes.touching(lane, {from << shift_, to << shift_}),
                             shift_, pieces_);
-    choose_looks();
+    choose_shown_events();
     for (std::size_t i = 0; i < pieces_.size(); ++i) {
       const Lanes::Digest& piece = pieces_[i];
-      const Look& look = looks_[i];
+      const ShownEvent& shown = shown_[i];
       if (piece.size() == 1) {
-        draw_event(look, {piece.start, piece.start + piece.busy});
+        draw_event(shown, {piece.start, piece.start + piece.busy});
       } else {
-        draw_bucket(piece, look);
+        draw_bucket(piece, shown);
       }
     }
   }
 
  private:
   // The event that stands for a piece.
-  struct Look {
+  struct ShownEvent {
     EventId event = kNoEvent;
     SymbolId symbol{};
     bool is_highlighted = false;
   };
 
   // In a large run each of these reads misses the cache. Short loops let many wait at once.
-  void choose_looks() {
-    looks_.resize(pieces_.size());
+  void choose_shown_events() {
+    shown_.resize(pieces_.size());
     for (std::size_t i = 0; i < pieces_.size(); ++i)
-      looks_[i] = {events_.source_of(pieces_[i].longest)};
+      shown_[i] = {events_.source_of(pieces_[i].longest)};
     if (dims_ && !is_highlighted_->empty()) {
-      for (Look& look : looks_) look.is_highlighted = (*is_highlighted_)[index_of(look.event)];
+      for (ShownEvent& shown : shown_)
+        shown.is_highlighted = (*is_highlighted_)[index_of(shown.event)];
       // A highlighted event must show even where longer ones share its bucket.
-      for (std::size_t i = 0; i < pieces_.size() && row_.type != Row::Type::Projection; ++i) {
-        if (looks_[i].is_highlighted || pieces_[i].size() == 1) continue;
+      for (std::size_t i = 0; i < pieces_.size() && events_.stand_for.empty(); ++i) {
+        if (shown_[i].is_highlighted || pieces_[i].size() == 1) continue;
         if (const std::optional<EventId> shorter = highlight_in(pieces_[i]))
-          looks_[i] = {.event = *shorter, .is_highlighted = true};
+          shown_[i] = {.event = *shorter, .is_highlighted = true};
       }
     }
-    for (Look& look : looks_) look.symbol = scene_.timeline().events.symbol[look.event];
+    for (ShownEvent& shown : shown_) shown.symbol = scene_.timeline().events.symbol[shown.event];
   }
 
   std::optional<EventId> highlight_in(const Lanes::Digest& piece) {
@@ -119,32 +109,32 @@ class LaneLayout {
     return {left, top_, std::max(1.0, snapped(time.end) - left), height_};
   }
 
-  void draw_event(const Look& look, Interval time) {
-    const bool is_bright = look.is_highlighted || !dims_;
+  void draw_event(const ShownEvent& shown, Interval time) {
+    const bool is_bright = shown.is_highlighted || !dims_;
     QRectF rect = rect_of(time);
-    const QRgb own = scene_.colour(look.symbol);
+    const QRgb own = scene_.colour(shown.symbol);
     const QRgb colour = is_bright ? own : with_alpha(own, kDimmedAlpha);
     if (rect.width() < 6 || height_ < 6) return layer_.join({rect, colour});
     rect.setWidth(rect.width() - 1);  // A gap tells it from the next.
     layer_.boxes.push_back({rect, colour, 2});
     rect.setLeft(std::max(rect.left(), TimelineState::kGutter));
     if (rect.width() < kNarrowestLabelled) return;
-    layer_.write(rect.adjusted(4, 0, -2, 0), label_for(scene_.label(look.symbol), rect.width() - 6),
-                 is_bright ? text_colour_on(own) : theme().quiet, TextStyle::Small);
+    layer_.write_utf8(rect.adjusted(4, 0, -2, 0), scene_.label(shown.symbol),
+                      is_bright ? text_colour_on(own) : theme().quiet, TextStyle::Small);
   }
 
-  void draw_bucket(const Lanes::Digest& piece, const Look& look) {
-    const int alpha = look.is_highlighted ? 255 : dims_ ? kDimmedAlpha : alpha_of(piece);
+  void draw_bucket(const Lanes::Digest& piece, const ShownEvent& shown) {
+    const int alpha = shown.is_highlighted ? 255 : dims_ ? kDimmedAlpha : alpha_of(piece);
     const Nanos bucket = piece.start >> shift_;
     layer_.join({rect_of({bucket << shift_, (bucket + 1) << shift_}),
-                 with_alpha(scene_.colour(look.symbol), alpha)});
+                 with_alpha(scene_.colour(shown.symbol), alpha)});
   }
 
   const TimelineState& state_;
   const Row& row_;
   const Pane& pane_;
   const Scene& scene_;
-  RowEvents events_;
+  const RowEvents& events_;
   DisplayList::Layer& layer_;
   int shift_;
   double pixels_per_nano_;
@@ -152,23 +142,24 @@ class LaneLayout {
   std::span<const Lanes::Position> highlights_;  // Those not yet passed.
   const std::vector<bool>* is_highlighted_;
   std::vector<Lanes::Digest> pieces_;
-  std::vector<Look> looks_;  // Of each piece.
+  std::vector<ShownEvent> shown_;  // Of each piece.
   double top_ = 0;
   double height_ = 0;
 };
 
 }  // namespace
 
-void lay_out_events(const TimelineState& state, const Row& row, DisplayList::Layer& layer) {
+void TrackKind::draw(const TimelineState& state, const Row& row, DisplayList::Layer& layer) const {
   LaneLayout lanes(state, row, layer);
   const double first_top = state.y_of(row) + Row::kPadding;
   auto depth =
       static_cast<std::size_t>(std::max(0.0, layer.clip.top() - first_top) / Row::kLaneHeight);
   // The first hidden lane shows as a thin line, so that a closed track hides no busy stretch.
-  for (; depth < std::min(row.lanes, row.shown_lanes() + 1); ++depth) {
+  const std::size_t shown = row.shown_lanes();
+  for (const std::size_t end = std::min(row.lanes(), shown + 1); depth < end; ++depth) {
     const double top = first_top + static_cast<double>(depth) * Row::kLaneHeight;
-    if (top > state.size.height()) break;
-    lanes.draw(depth, top, depth < row.shown_lanes() ? Row::kLaneHeight - 1 : Row::kPadding - 1);
+    if (top > layer.clip.bottom()) break;
+    lanes.draw(depth, top, depth < shown ? Row::kLaneHeight - 1 : Row::kPadding - 1);
   }
 }
 

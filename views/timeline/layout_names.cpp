@@ -2,7 +2,6 @@
 
 #include "views/common/theme.h"
 #include "views/timeline/layout.h"
-#include "views/timeline/tooltip.h"
 
 namespace warpsight {
 namespace {
@@ -10,7 +9,6 @@ namespace {
 using Layer = DisplayList::Layer;
 constexpr double kGutter = TimelineState::kGutter;
 constexpr double kMargin = 10;
-constexpr double kLineHeight = 24;
 
 void write_caption(Layer& layer, QRectF area, const QString& name, const QString& note,
                    TextStyle style) {
@@ -47,20 +45,16 @@ void lay_out_name(const TimelineState& state, const Row& row, Layer& layer) {
   layer.boxes.push_back(
       {{0, top + row.height - 1, state.size.width(), 1}, with_alpha(theme().line, 140)});
   // The name of a tall track stays in view while the track does.
-  const double height = row.type == Row::Type::Busy ? row.height : kLineHeight;
-  const double y =
-      row.has_lanes() ? std::min(std::max(top, layer.clip.top()), top + row.height - height) : top;
-  QRectF area(kMargin, y, kGutter - kMargin - 6, height);
-  const QRectF second_line(kMargin, y + 16, area.width(), height);
-  if (row.type == Row::Type::Ribbons) {
-    layer.write(area, row.name, theme().quiet, TextStyle::Small);
-    layer.write(second_line, row.note, theme().quiet, TextStyle::Small);
-    return;
-  }
+  const double y = std::min(std::max(top, layer.clip.top()), top + row.height - row.least_height);
+  QRectF area(kMargin, y, kGutter - kMargin - 6, Row::kPlainHeight);
+  const bool tells_of_folding = row.is_folded && row.shown_lanes() > 1;
+  layer.write(area.translated(0, 16),
+              tells_of_folding ? "libraries folded · L to show" : row.second_line, theme().quiet,
+              TextStyle::Small);
   if (row.pin > 0 || (is_hovered && !state.stack.is_pair))
     write_at_right(layer, area, row.pin > 0 ? "★" : "☆", TextStyle::Normal);
-  if (row.lanes > row.shown_lanes()) {
-    write_at_right(layer, area, QString("+%1 ▾").arg(row.lanes - row.shown_lanes()),
+  if (row.lanes() > row.shown_lanes()) {
+    write_at_right(layer, area, QString("+%1 ▾").arg(row.lanes() - row.shown_lanes()),
                    TextStyle::Small);
   } else if (row.can_toggle && is_hovered) {
     write_at_right(layer, area, "▴", TextStyle::Small);
@@ -68,10 +62,6 @@ void lay_out_name(const TimelineState& state, const Row& row, Layer& layer) {
   // Away from its group, a row must say whose it is.
   write_caption(layer, area, row.name, row.pin > 0 ? state.rows[row.group].name : row.note,
                 TextStyle::Normal);
-  if (row.type != Row::Type::Counter) return;
-  const Curve& curve = state.panes[row.pane].scene->curves()[row.subject];
-  layer.write(second_line, "peak " + curve_value(curve, curve.values.overall().high), theme().quiet,
-              TextStyle::Small);
 }
 
 }  // namespace warpsight

@@ -57,68 +57,36 @@ void outline(const QRectF& rect, double width, Layer& layer) {
     layer.boxes.push_back({side, theme().text});
 }
 
-void draw_selection(const TimelineState& state, const Row& row, Layer& layer) {
-  if (!state.selected || state.selected->pane != row.pane || !row.has_lanes()) return;
-  const Track& track = state.panes[row.pane].scene->events_of(row).times.track(row.track());
-  for (const EventId drawn : row.type == Row::Type::Projection
-                                 ? std::span(state.projected)
-                                 : std::span(&state.selected->event, 1)) {
-    if (track.events.contains(drawn)) outline(state.rect_in(row, drawn), 2, layer);
+// Joins what ran in the first pane to what it became in the second.
+class RibbonTrack : public TrackKind {
+ public:
+  void draw(const TimelineState& state, const Row& row, Layer& layer) const override {
+    constexpr std::size_t kMost = 300;
+    const double top = state.y_of(row);
+    const double bottom = top + row.height;
+    const auto x_of = [&](std::size_t pane, Nanos time) {
+      return std::clamp(state.x_of(state.panes[pane], time), -1e5, 1e5);
+    };
+    const std::size_t stride = state.ribbons.size() / 50'000 + 1;
+    double last_left = -1e9;
+    for (std::size_t i = 0; i < state.ribbons.size() && layer.bands.size() < kMost; i += stride) {
+      const Ribbon& ribbon = state.ribbons[i];
+      const double upper_left = x_of(0, ribbon.before.begin);
+      const double lower_left = x_of(1, ribbon.after.begin);
+      const double upper_right = std::max(upper_left + 1, x_of(0, ribbon.before.end) - 1);
+      const double lower_right = std::max(lower_left + 1, x_of(1, ribbon.after.end) - 1);
+      const bool is_outside = std::max(upper_right, lower_right) < TimelineState::kGutter ||
+                              std::min(upper_left, lower_left) > state.size.width();
+      if (is_outside || std::abs(upper_right - last_left) < state.size.width() / kMost) continue;
+      last_left = upper_left;
+      const QRgb colour =
+          ribbon.after.length() > ribbon.before.length() ? theme().slower : theme().faster;
+      layer.bands.push_back({curve({upper_left, top}, {lower_left, bottom}),
+                             curve({upper_right, top}, {lower_right, bottom}),
+                             with_alpha(colour, 80)});
+    }
   }
-}
-
-void draw_ribbons(const TimelineState& state, const Row& row, Layer& layer) {
-  constexpr std::size_t kMost = 300;
-  const double top = state.y_of(row);
-  const double bottom = top + row.height;
-  const auto x_of = [&](std::size_t pane, Nanos time) {
-    return std::clamp(state.x_of(state.panes[pane], time), -1e5, 1e5);
-  };
-  const std::size_t stride = state.ribbons.size() / 50'000 + 1;
-  double last_left = -1e9;
-  for (std::size_t i = 0; i < state.ribbons.size() && layer.bands.size() < kMost; i += stride) {
-    const Ribbon& ribbon = state.ribbons[i];
-    const double upper_left = x_of(0, ribbon.before.begin);
-    const double lower_left = x_of(1, ribbon.after.begin);
-    const double upper_right = std::max(upper_left + 1, x_of(0, ribbon.before.end) - 1);
-    const double lower_right = std::max(lower_left + 1, x_of(1, ribbon.after.end) - 1);
-    const bool is_outside = std::max(upper_right, lower_right) < TimelineState::kGutter ||
-                            std::min(upper_left, lower_left) > state.size.width();
-    if (is_outside || std::abs(upper_right - last_left) < state.size.width() / kMost) continue;
-    last_left = upper_left;
-    const QRgb colour =
-        ribbon.after.length() > ribbon.before.length() ? theme().slower : theme().faster;
-    layer.bands.push_back({curve({upper_left, top}, {lower_left, bottom}),
-                           curve({upper_right, top}, {lower_right, bottom}),
-                           with_alpha(colour, 80)});
-  }
-}
-
-// A strip along the bottom of each collective, so that its name stays readable.
-void draw_waits(const TimelineState& state, const Row& row, Layer& layer) {
-  const Pane& pane = state.panes[row.pane];
-  const Track& track = pane.scene->timeline().track(row.track());
-  if (pane.waits.empty()) return;
-  const auto first_from = [&](auto from, double x) {
-    return std::partition_point(
-        from, pane.waits.end(),
-        [time = state.time_at(pane, x)](const Wait& wait) { return wait.span.begin < time; });
-  };
-  auto wait = first_from(pane.waits.begin(), TimelineState::kGutter);
-  if (wait != pane.waits.begin()) --wait;
-  for (const auto end = first_from(wait, state.size.width()); wait < end;) {
-    // Of those that begin in one pixel, only the last can be long enough to see.
-    const auto next = first_from(wait + 1, state.x_of(pane, wait->span.begin) + 1);
-    const Wait& last = *(next - 1);
-    wait = next;
-    const double left = std::max(0.0, state.x_of(pane, last.span.begin));
-    const double right = std::min(state.size.width(), state.x_of(pane, last.span.end));
-    if (right - left < 0.5 || !track.events.contains(last.kernel)) continue;
-    layer.boxes.push_back(
-        {{left, state.y_of(row) + row.height - Row::kPadding - 4, std::max(1.0, right - left), 5},
-         theme().slower});
-  }
-}
+};
 
 void shade(const TimelineState& state, Interval time, QRgb colour, int alpha, Layer& layer) {
   const QRectF area = state.tracks_area();
@@ -136,10 +104,18 @@ void shade(const TimelineState& state, Interval time, QRgb colour, int alpha, La
 
 }  // namespace
 
-void lay_out_overlay(const TimelineState& state, const Row& row, Layer& layer) {
-  if (row.type == Row::Type::Ribbons) draw_ribbons(state, row, layer);
-  if (row.type == Row::Type::Track) draw_waits(state, row, layer);
-  draw_selection(state, row, layer);
+const TrackKind& ribbon_track() {
+  static const RibbonTrack kind;
+  return kind;
+}
+
+void lay_out_selection(const TimelineState& state, const Row& row, Layer& layer) {
+  if (!state.selected || state.selected->pane != row.pane || row.events == nullptr) return;
+  const RowEvents& shown = row.shown_events();
+  for (const auto& [events, drawn] : state.outlined) {
+    if (events == &shown && shown.times.track(row.track()).events.contains(drawn))
+      outline(state.rect_in(row, drawn), 2, layer);
+  }
 }
 
 void lay_out_overlay(const TimelineState& state, Layer& layer) {

@@ -9,8 +9,8 @@ namespace warpsight {
 
 struct Pane;
 
-// Every track of a run, by process: the host first, then the GPUs. Scene::rows() keeps the result.
-std::vector<Row> rows_of_run(const Scene& scene);
+// Puts the rows of a run under a heading for each process: the host first, then the GPUs.
+std::vector<Row> in_groups(const Scene& scene, std::vector<Row> members);
 // The main tracks of two runs, mirrored so that their streams face each other across the ribbons.
 std::vector<Row> rows_of_pair(const Scene& before, const Scene& after);
 

@@ -1,7 +1,7 @@
 #include "views/timeline/scene.h"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "analysis/index/arguments.h"
 #include "analysis/index/autograd_link.h"
@@ -16,19 +16,32 @@ namespace warpsight {
 
 Scene::Scene(RunPtr run, const std::stop_token& stop)
     : run_(std::move(run)), marks_(marks_of(*run_)) {
-  // All this stands between the reading of a file and its first picture.
-  const std::array<std::function<void()>, 5> jobs = {
-      [&] { style_symbols(); }, [&] { lanes_.emplace(timeline(), stop); },
-      [&] {
-        projection_ = project_ranges(timeline(), launches_.emplace(timeline()));
-        projected_lanes_.emplace(projection_.spans, stop);
-        projection_.spans.events.parent = {};  // Only the making of lanes reads it.
-      },
-      [&] { busy_ = coverage_by_gpu(timeline()); }, [&] { curves_ = curves_of(timeline()); }};
-  parallel_for(jobs.size(), [&](std::size_t job) { jobs[job](); });
+  constexpr std::launch kOnDemand = std::launch::deferred;
+  events_ = std::async(kOnDemand, [this, stop] {
+    return RowEvents{timeline(), Lanes(timeline(), stop)};
+  });
+  busy_ = std::async(kOnDemand, [this] { return coverage_by_gpu(timeline()); });
+  launches_ = std::async(kOnDemand, [this] { return Launches(timeline()); });
+  // All this stands between the reading of a file and its first picture. Lanes take longest.
+  parallel_for(kinds_.size() + 2, [&](std::size_t job) {
+    if (job == 0) events_.wait();
+    if (job == 1) style_symbols();
+    if (job >= 2) kinds_[job - 2] = kTrackKinds[job - 2](*this, stop);
+  });
   throw_if_stopped(stop);
   sum_activity();
-  rows_ = rows_of_run(*this);
+  for (const auto& kind : kinds_)
+    std::ranges::move(std::exchange(kind->rows, {}), std::back_inserter(rows_));
+  rows_ = in_groups(*this, std::move(rows_));
+  finding_launches_ = std::async(std::launch::async, [this] { launches_.wait(); });
+}
+
+std::string_view Scene::class_of(EventId event) const {
+  const Kind kind = timeline().kind(event);
+  if (kind != Kind::Kernel) return kind_name(kind);
+  const EventId op = op_around(timeline(), event);
+  return kernel_class(label(event), timeline().name(event), kind,
+                      op == kNoEvent ? "" : timeline().name(op));
 }
 
 void Scene::style_symbols() {
@@ -37,8 +50,8 @@ void Scene::style_symbols() {
   for (const Symbol& symbol : timeline().symbols)
     names.push_back({timeline().strings[symbol.name], symbol.kind});
   labels_ = short_names(names);
+  for (const auto& [name, kind] : names) colours_.push_back(event_colour(kind, row_name(name)));
   // The op around a launch can decide a kernel's class. One launch speaks for all of that kernel.
-  std::vector<EventId> ops(names.size(), kNoEvent);
   std::vector<bool> is_seen(names.size());
   for (const Track& track : timeline().tracks) {
     if (track.role != TrackRole::Stream) continue;
@@ -46,33 +59,29 @@ void Scene::style_symbols() {
       const std::size_t symbol = index_of(timeline().events.symbol[work]);
       if (is_seen[symbol] || timeline().parent(work) == kNoEvent) continue;
       is_seen[symbol] = true;
-      ops[symbol] = op_around(timeline(), work);
+      if (names[symbol].kind == Kind::Kernel)
+        colours_[symbol] = kernel_colour(class_of(work), names[symbol].name);
     }
-  }
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const auto [name, kind] = names[i];
-    const std::string_view op = ops[i] == kNoEvent ? "" : timeline().name(ops[i]);
-    colours_.push_back(kind == Kind::Kernel
-                           ? kernel_colour(kernel_class(labels_[i], name, kind, op), name)
-                           : event_colour(kind, row_name(name)));
   }
 }
 
 void Scene::sum_activity() {
   constexpr Nanos kMostCells = 4096;
   const std::vector<Track>& tracks = timeline().tracks;
+  const std::map<ProcessId, Coverage>& gpus = busy();
   const auto largest = id_at<TrackId>(static_cast<std::size_t>(
       std::ranges::max_element(tracks, {}, [](const Track& track) { return track.events.size(); }) -
       tracks.begin()));
-  const bool by_track = busy_.empty() && !tracks.empty() && lanes().lane_count(largest) > 0;
+  const bool by_track = gpus.empty() && !tracks.empty() && lanes().lane_count(largest) > 0;
   while (timeline().wall >> activity_shift_ >= kMostCells) ++activity_shift_;
   activity_before_ = {0};
   for (Nanos cell = 0; cell <= timeline().wall >> activity_shift_; ++cell) {
     const Interval time{cell << activity_shift_, (cell + 1) << activity_shift_};
-    double busy = by_track ? static_cast<double>(lanes().busy(lanes().lane(largest, 0), time)) : 0;
-    for (const auto& gpu : busy_)
-      busy += static_cast<double>(gpu.second.within(time)) / static_cast<double>(busy_.size());
-    activity_before_.push_back(activity_before_.back() + busy);
+    double worked =
+        by_track ? static_cast<double>(lanes().busy(lanes().lane(largest, 0), time)) : 0;
+    for (const auto& gpu : gpus)
+      worked += static_cast<double>(gpu.second.within(time)) / static_cast<double>(gpus.size());
+    activity_before_.push_back(activity_before_.back() + worked);
   }
 }
 
@@ -86,12 +95,6 @@ double Scene::activity(Interval time) const {
          static_cast<double>((last - first) << activity_shift_);
 }
 
-RowEvents Scene::events_of(const Row& row) const {
-  if (row.type == Row::Type::Projection)
-    return {projection_.spans, *projected_lanes_, projection_.ranges};
-  return {timeline(), lanes()};
-}
-
 std::vector<Flow> Scene::flows_at(EventId event) const {
   std::vector<Flow> flows;
   std::ranges::copy_if(timeline().flows, std::back_inserter(flows), [event](const Flow& flow) {
@@ -103,12 +106,9 @@ std::vector<Flow> Scene::flows_at(EventId event) const {
 }
 
 std::size_t Scene::index_bytes() const {
-  constexpr std::size_t kBytesOfSpan = 2 * sizeof(Nanos) + sizeof(EventId) + 1;
-  std::size_t bytes = lanes_->memory_bytes() + projected_lanes_->memory_bytes() +
-                      launches_->all().size_bytes() + projection_.ranges.size() * kBytesOfSpan;
-  for (const auto& gpu : busy_) bytes += gpu.second.memory_bytes();
-  for (const Curve& curve : curves_)
-    bytes += curve.values.memory_bytes() + curve.reserved.memory_bytes();
+  std::size_t bytes = lanes().memory_bytes() + launches().all().size_bytes();
+  for (const auto& gpu : busy()) bytes += gpu.second.memory_bytes();
+  for (const auto& kind : kinds_) bytes += kind->memory_bytes();
   return bytes;
 }
 

@@ -1,31 +1,18 @@
 #pragma once
 
-#include <QColor>
+#include <future>
 #include <map>
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "analysis/index/coverage.h"
-#include "analysis/index/curves.h"
-#include "analysis/index/lanes.h"
 #include "analysis/index/projection.h"
 #include "analysis/run/analysed_run.h"
+#include "storage/model/run.h"
 #include "views/timeline/mark_book.h"
-#include "views/timeline/row.h"
+#include "views/timeline/track_kind.h"
 
 namespace warpsight {
-
-// What a row with lanes draws: the run's events, or spans that stand for some of them.
-struct RowEvents {
-  const Timeline& times;
-  const Lanes& lanes;
-  std::span<const EventId> stand_for;
-
-  EventId source_of(EventId drawn) const {
-    return stand_for.empty() ? drawn : stand_for[index_of(drawn)];
-  }
-};
 
 // A run made ready to draw. It is built off the GUI thread, and only its marks ever change.
 class Scene {
@@ -38,13 +25,14 @@ class Scene {
   const RunPtr& shared_run() const { return run_; }
   const Run& run() const { return *run_; }
   const Timeline& timeline() const { return *run_->timeline; }
-  const Lanes& lanes() const { return *lanes_; }
-  const std::map<ProcessId, Coverage>& busy() const { return busy_; }
-  const std::vector<Curve>& curves() const { return curves_; }
-  const Projection& projection() const { return projection_; }
-  const Lanes& projected_lanes() const { return *projected_lanes_; }
+  // Each of these three is built by the first thread to ask for it, so a TrackKind's constructor
+  // may use them.
+  const RowEvents& events() const { return events_.get(); }
+  const std::map<ProcessId, Coverage>& busy() const { return busy_.get(); }
+  const Launches& launches() const { return launches_.get(); }
+
+  const Lanes& lanes() const { return events().lanes; }
   const std::vector<Row>& rows() const { return rows_; }
-  RowEvents events_of(const Row& row) const;
   // Every view of the run shares them. For the GUI thread only.
   MarkBook& marks() const { return marks_; }
 
@@ -52,12 +40,13 @@ class Scene {
   std::string_view label(EventId event) const { return label(timeline().events.symbol[event]); }
   QRgb colour(SymbolId symbol) const { return colours_[index_of(symbol)]; }
   QRgb colour(EventId event) const { return colour(timeline().events.symbol[event]); }
+  // A kernel's class, or for any other event its kind.
+  std::string_view class_of(EventId event) const;
   // From 0 to 1, and only as fine as a picture of the whole run needs: how busy the GPUs are, or
   // with no GPU, the largest track.
   double activity(Interval time) const;
 
-  // The GPU work launched during a host event, on its thread, in the order of launch.
-  std::span<const EventId> work_of(EventId event) const { return launches_->during(event); }
+  std::vector<EventId> work_of(EventId event) const { return launches().during(event); }
   // The source's arrows that start or end at an event, or with none, autograd's. Linear in their
   // number.
   std::vector<Flow> flows_at(EventId event) const;
@@ -69,18 +58,17 @@ class Scene {
   void sum_activity();
 
   RunPtr run_;
-  std::optional<Lanes> lanes_;
+  std::shared_future<RowEvents> events_;
+  std::shared_future<std::map<ProcessId, Coverage>> busy_;
+  std::shared_future<Launches> launches_;
+  std::array<std::unique_ptr<TrackKind>, kTrackKinds.size()> kinds_;
   std::vector<std::string> labels_;  // By symbol.
   std::vector<QRgb> colours_;        // By symbol.
-  std::map<ProcessId, Coverage> busy_;
-  std::optional<Launches> launches_;
-  std::vector<Curve> curves_;
-  Projection projection_;
-  std::optional<Lanes> projected_lanes_;
   int activity_shift_ = 0;
   std::vector<double> activity_before_;  // Each multiple of 2^activity_shift_, in nanoseconds.
   std::vector<Row> rows_;
   mutable MarkBook marks_;
+  std::future<void> finding_launches_;  // Last, so that it ends before what it reads is freed.
 };
 
 using ScenePtr = std::shared_ptr<const Scene>;

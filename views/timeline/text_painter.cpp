@@ -59,7 +59,7 @@ const GlyphTable& table_for(TextStyle style) {
 }
 
 struct Batch {
-  std::pair<QRgb, TextStyle> look;
+  std::pair<QRgb, TextStyle> ink;
   QList<quint32> indexes;
   QList<QPointF> places;
 };
@@ -71,9 +71,9 @@ void paint_texts(QPainter& painter, const DisplayList& list) {
     painter.setClipRect(layer.clip.toAlignedRect());
     std::vector<Batch> batches;
     for (const DisplayList::Text& text : layer.texts) {
-      const std::pair look(text.colour, text.style);
-      const auto known = std::ranges::find(batches, look, &Batch::look);
-      Batch& batch = known == batches.end() ? batches.emplace_back(Batch{look}) : *known;
+      const std::pair ink(text.colour, text.style);
+      const auto known = std::ranges::find(batches, ink, &Batch::ink);
+      Batch& batch = known == batches.end() ? batches.emplace_back(Batch{ink}) : *known;
       if (table_for(text.style).set(text, batch.indexes, batch.places)) continue;
       painter.setFont(font_for(text.style));
       painter.setPen(QColor::fromRgba(text.colour));
@@ -82,10 +82,10 @@ void paint_texts(QPainter& painter, const DisplayList& list) {
     for (const Batch& batch : batches) {
       if (batch.indexes.isEmpty()) continue;
       QGlyphRun run;
-      run.setRawFont(table_for(batch.look.second).font);
+      run.setRawFont(table_for(batch.ink.second).font);
       run.setGlyphIndexes(batch.indexes);
       run.setPositions(batch.places);
-      painter.setPen(QColor::fromRgba(batch.look.first));
+      painter.setPen(QColor::fromRgba(batch.ink.first));
       painter.drawGlyphRun({}, run);
     }
   }

@@ -12,19 +12,30 @@ namespace {
 constexpr std::size_t kNoRow = std::numeric_limits<std::size_t>::max();
 
 double height_of(const Row& row) {
-  switch (row.type) {
-    case Row::Type::Group:
-      return 24;
-    case Row::Type::Busy:
-      return 30;
-    case Row::Type::Counter:
-      return 40;
-    case Row::Type::Ribbons:
-      return 52;
-    default:
-      return static_cast<double>(std::max<std::size_t>(row.shown_lanes(), 1)) * Row::kLaneHeight +
-             2 * Row::kPadding;
+  return std::max(row.least_height,
+                  static_cast<double>(row.shown_lanes()) * Row::kLaneHeight + 2 * Row::kPadding);
+}
+
+// A dock has a third of the room, or up to half if its first stream needs that.
+std::vector<TimelineState::Dock> docks_of(const TimelineState& state) {
+  const double room = state.tracks_area().height() - state.stack.pinned_height;
+  std::vector<TimelineState::Dock> docks;
+  bool has_stream = false;
+  for (const std::size_t index : state.stack.shown) {
+    const Row& row = state.rows[index];
+    const Row& group = state.rows[row.group];
+    if (row.is_group() || row.pin > 0 || !group.on_gpu) continue;
+    if (docks.empty() || docks.back().top != group.top) {
+      docks.push_back({group.top, group.top});
+      has_stream = false;
+    }
+    TimelineState::Dock& dock = docks.back();
+    dock.end_of_group = row.top + row.height;
+    if (!has_stream || dock.end_of_group - dock.top <= room / 3)
+      dock.bottom = std::min(dock.end_of_group, dock.top + std::floor(room / 2));
+    has_stream |= row.has_role(TrackRole::Stream);
   }
+  return docks;
 }
 
 }  // namespace
@@ -45,8 +56,8 @@ void TimelineState::restack() {
     Row& row = rows[i];
     row.group = row.is_group() || i == 0 ? i : rows[i - 1].group;
     if (row.pin > 0) pinned.push_back(i);
-    if (row.type == Row::Type::Track) stack.row_of_track[row.pane][row.subject] = i;
-    stack.is_pair |= row.type == Row::Type::Ribbons;
+    if (row.is_track) stack.row_of_track[row.pane][row.subject] = i;
+    stack.is_pair |= row.kind == &ribbon_track();
   }
   std::ranges::sort(pinned, {}, [this](std::size_t i) { return rows[i].pin; });
   for (const std::size_t i : pinned) place(i, true);
@@ -55,13 +66,46 @@ void TimelineState::restack() {
     const Row& row = rows[i];
     if (row.pin == 0) place(i, !row.is_filtered_out && (row.is_group() || rows[row.group].is_open));
   }
+  stack.docks = docks_of(*this);
+  scroll_to(scroll);
+}
+
+// The GPU that docks is the first to reach below the middle of the view.
+void TimelineState::scroll_to(double y) {
+  scroll = y;
+  const double room = tracks_area().height();
+  const auto next = std::ranges::lower_bound(stack.docks, scroll + (stack.pinned_height + room) / 2,
+                                             {}, &Dock::end_of_group);
+  dock = next != stack.docks.end() && next->bottom > scroll + room ? *next : Dock();
+}
+
+bool TimelineState::hover() {
+  const bool is_free = pointer && !panes.empty() && !is_dragging;
+  const std::optional<Hit> hit = is_free ? hit_at(*pointer) : std::nullopt;
+  const auto name = is_free && pointer->x() < kGutter ? row_at(pointer->y()) : std::nullopt;
+  const bool has_changed = hit != hovered || name != hovered_name;
+  hovered = hit;
+  hovered_name = name;
+  return has_changed;
 }
 
 QRectF TimelineState::area_of(Part part) const {
   QRectF area = tracks_area();
-  part == Part::Pinned ? area.setHeight(stack.pinned_height)
-                       : area.setTop(area.top() + stack.pinned_height);
+  const std::array edges = {area.top(), area.top() + stack.pinned_height,
+                            area.bottom() - (dock.bottom - dock.top), area.bottom()};
+  area.setTop(edges[static_cast<std::size_t>(part)]);
+  area.setBottom(edges[static_cast<std::size_t>(part) + 1]);
   return area;
+}
+
+TimelineState::Part TimelineState::part_of(const Row& row) const {
+  if (row.top < stack.pinned_height) return Part::Pinned;
+  return row.top >= dock.top && row.top < dock.bottom ? Part::Docked : Part::Scrolling;
+}
+
+double TimelineState::scroll_of(Part part) const {
+  if (part == Part::Docked) return dock.bottom - tracks_area().height();
+  return part == Part::Pinned ? 0 : scroll;
 }
 
 Nanos TimelineState::time_at(const Pane& pane, double x) const {
@@ -105,8 +149,7 @@ void TimelineState::show_time(double new_begin, double new_span) {
 }
 
 std::span<const std::size_t> TimelineState::visible_rows(Part part) const {
-  const double shift = part == Part::Pinned ? 0 : scroll;
-  const QRectF area = area_of(part).translated(0, shift - header_height());
+  const QRectF area = area_of(part).translated(0, scroll_of(part) - header_height());
   const auto first = std::ranges::partition_point(
       stack.shown, [&](std::size_t i) { return rows[i].top + rows[i].height <= area.top(); });
   return {first, std::partition_point(first, stack.shown.end(),
@@ -115,7 +158,9 @@ std::span<const std::size_t> TimelineState::visible_rows(Part part) const {
 
 std::optional<std::size_t> TimelineState::row_at(double y) const {
   if (y < header_height()) return std::nullopt;
-  const Part part = y < area_of(Part::Pinned).bottom() ? Part::Pinned : Part::Scrolling;
+  const Part part = y < area_of(Part::Scrolling).top() ? Part::Pinned
+                    : y < area_of(Part::Docked).top()  ? Part::Scrolling
+                                                       : Part::Docked;
   for (const std::size_t i : visible_rows(part)) {
     if (y < y_of(rows[i]) + rows[i].height) return i;
   }
@@ -130,7 +175,7 @@ std::optional<std::size_t> TimelineState::row_of(Pick pick) const {
 
 QRectF TimelineState::rect_in(const Row& row, EventId drawn) const {
   const Pane& pane = panes[row.pane];
-  const RowEvents events = pane.scene->events_of(row);
+  const RowEvents& events = row.shown_events();
   const Interval time = events.times.interval(drawn);
   // Painters lose precision far off the screen.
   const auto x = [&](Nanos at) { return std::clamp(x_of(pane, at), -1e5, 1e5); };
@@ -144,18 +189,19 @@ QRectF TimelineState::rect_in(const Row& row, EventId drawn) const {
 
 std::optional<QRectF> TimelineState::rect_of(Pick pick) const {
   const auto index = row_of(pick);
-  return index ? std::optional(rect_in(rows[*index], pick.event)) : std::nullopt;
+  const EventId drawn = index ? rows[*index].shown_events().drawn_for(pick.event) : kNoEvent;
+  return drawn == kNoEvent ? std::nullopt : std::optional(rect_in(rows[*index], drawn));
 }
 
 std::optional<Hit> TimelineState::hit_at(QPointF point) const {
   const auto index = row_at(point.y());
-  if (point.x() < kGutter || !index || !rows[*index].has_lanes()) return std::nullopt;
+  if (point.x() < kGutter || !index) return std::nullopt;
   const Row& row = rows[*index];
   const auto depth = static_cast<std::size_t>(std::max(0.0, point.y() - y_of(row) - Row::kPadding) /
                                               Row::kLaneHeight);
   if (depth >= row.shown_lanes()) return std::nullopt;
   const Pane& pane = panes[row.pane];
-  const RowEvents events = pane.scene->events_of(row);
+  const RowEvents& events = row.shown_events();
   const Lanes::Lane lane = events.lanes.lane(row.track(), depth);
   for (const double reach : {0.5, 3.0}) {
     const Lanes::Stretch found = events.lanes.touching(
@@ -165,7 +211,7 @@ std::optional<Hit> TimelineState::hit_at(QPointF point) const {
     return Hit{{row.pane, events.source_of(drawn)},
                events.times.interval(drawn),
                rect_in(row, drawn),
-               row.type == Row::Type::Projection};
+               !row.is_track};
   }
   return std::nullopt;
 }
@@ -173,6 +219,16 @@ std::optional<Hit> TimelineState::hit_at(QPointF point) const {
 std::optional<Pick> TimelineState::pick_at(QPointF point) const {
   const std::optional<Hit> hit = hit_at(point);
   return hit ? std::optional(hit->pick) : std::nullopt;
+}
+
+std::optional<Nanos> TimelineState::far_end_of_range(QPointF point) const {
+  if (!range || point.y() < strip_height() || point.x() < kGutter) return std::nullopt;
+  const auto is_at = [&](Nanos time) {
+    return std::abs(x_of(static_cast<double>(time)) - point.x()) <= kSlack;
+  };
+  if (is_at(range->end)) return range->begin;
+  if (is_at(range->begin)) return range->end;
+  return std::nullopt;
 }
 
 const Step* TimelineState::step_at(QPointF point) const {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <QRectF>
+#include <array>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "views/timeline/rows.h"
+#include "analysis/steps/steps.h"
+#include "views/timeline/scene.h"
 
 namespace warpsight {
 
@@ -75,29 +77,32 @@ struct Ribbon {
 // All that a frame depends on, with the mapping between times and pixels.
 //
 // From the top: the strip of the whole run, the ruler, the marks if there are any, the pinned rows,
-// and the rows that scroll.
+// the rows that scroll, and the dock: the head of a GPU that would be below the bottom edge.
 struct TimelineState {
   static constexpr double kGutter = 190;   // The width of the track names.
   static constexpr double kPinWidth = 20;  // At the right of a name.
+  static constexpr double kSlack = 4;      // How far a hand may miss.
   static constexpr double kRulerHeight = 24;
   static constexpr double kMarksHeight = 20;
 
-  enum class Part : std::uint8_t { Pinned, Scrolling };
+  enum class Part : std::uint8_t { Pinned, Scrolling, Docked };
+  static constexpr std::array kParts = {Part::Pinned, Part::Scrolling, Part::Docked};
 
   std::vector<Pane> panes;
   std::vector<Row> rows;
   QSizeF size;
   double pixel_ratio = 1;
-  double scroll = 0;
   // The visible time, on the ruler.
   double begin = 0;
   double span = 1;
 
   std::size_t main_pane = 0;  // The one that the strip shows, and that gets new marks.
   std::optional<Pick> selected;
-  std::vector<Flow> arrows;        // In the selected event's pane.
-  std::vector<EventId> projected;  // The spans of the projection that stand for that event.
+  std::vector<Flow> arrows;  // In the selected event's pane.
+  // What is drawn for that event, on its track and wherever it is projected.
+  std::vector<std::pair<const RowEvents*, EventId>> outlined;
   std::optional<Interval> range;
+  bool range_is_on_gpu = false;    // It was dragged over a GPU's rows.
   std::optional<Interval> marked;  // A gap or a step, on the ruler. It limits no table.
   std::vector<PaneMark> marks;     // In their order on the ruler.
   std::vector<Ribbon> ribbons;
@@ -105,15 +110,28 @@ struct TimelineState {
   std::shared_ptr<const Matches> matches;
 
   // What the pointer is at or drags.
+  std::optional<QPointF> pointer;
+  bool is_dragging = false;
   std::optional<Hit> hovered;
   std::optional<std::size_t> hovered_name;
   std::optional<double> drop_line;
   std::optional<Interval> strip_drag;
 
+  // The first rows of a GPU's group, and where the group ends. All are measured as Row::top is.
+  struct Dock {
+    double top = 0;
+    double bottom = 0;
+    double end_of_group = 0;
+  };
+  // Set by scroll_to(). The dock is empty while its rows are in view by themselves.
+  double scroll = 0;
+  Dock dock;
+
   // Set by restack().
   struct Stack {
     std::vector<std::size_t> shown;                      // The rows with a height, from the top.
     std::vector<std::vector<std::size_t>> row_of_track;  // By pane.
+    std::vector<Dock> docks;
     double height = 0;
     double pinned_height = 0;  // Zero if the pinned rows take too much room to stand still.
     bool is_pair = false;
@@ -121,6 +139,9 @@ struct TimelineState {
 
   // Gives each row its place. Needed after any change to the rows, the marks or the size.
   void restack();
+  void scroll_to(double y);
+  // Finds what the pointer is at, and returns whether that has changed.
+  bool hover();
 
   double strip_height() const { return panes.empty() || stack.is_pair ? 0 : 42; }
   double ruler_bottom() const { return strip_height() + kRulerHeight; }
@@ -130,6 +151,9 @@ struct TimelineState {
             std::max(0.0, size.height() - header_height())};
   }
   QRectF area_of(Part part) const;
+  Part part_of(const Row& row) const;
+  // How far the rows of a part are moved up.
+  double scroll_of(Part part) const;
 
   double nanos_per_pixel() const { return span / std::max(1.0, size.width() - kGutter); }
   double x_of(double time) const { return kGutter + (time - begin) / nanos_per_pixel(); }
@@ -138,10 +162,12 @@ struct TimelineState {
   }
   double time_at(double x) const { return begin + (x - kGutter) * nanos_per_pixel(); }
   Nanos time_at(const Pane& pane, double x) const;
-  double y_of(const Row& row) const {
-    return header_height() + row.top - (row.top < stack.pinned_height ? 0 : scroll);
+  double y_of(const Row& row) const { return header_height() + row.top - scroll_of(part_of(row)); }
+  // Where keys zoom and mark: at the pointer, or else in the middle.
+  double focus_x() const {
+    return pointer && pointer->x() >= kGutter ? pointer->x() : tracks_area().center().x();
   }
-  // The same for the strip, which always spans the extent.
+  // The strip always spans the extent.
   double strip_x_of(double time) const;
   double strip_time_at(double x) const;
   // Buckets of 2^shift ns are at least `pixels` wide, and less than twice that.
@@ -156,12 +182,14 @@ struct TimelineState {
   std::span<const std::size_t> visible_rows(Part part) const;
   std::optional<std::size_t> row_at(double y) const;
   std::optional<std::size_t> row_of(Pick pick) const;
-  // Where one of a row's events is drawn. A hidden one is put at the row's edge.
+  // Where one of a row's shown_events() is drawn. A hidden one is put at the row's edge.
   QRectF rect_in(const Row& row, EventId drawn) const;
   std::optional<QRectF> rect_of(Pick pick) const;
   // The event under a point, or the longest within a few pixels of it.
   std::optional<Hit> hit_at(QPointF point) const;
   std::optional<Pick> pick_at(QPointF point) const;
+  // The other end of the range, if one end is at `point`.
+  std::optional<Nanos> far_end_of_range(QPointF point) const;
   // The main pane's step at a place of the strip.
   const Step* step_at(QPointF point) const;
 

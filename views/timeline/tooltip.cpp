@@ -9,7 +9,9 @@ namespace warpsight {
 namespace {
 
 QString moment(const TimelineState& state, Nanos on_ruler) {
-  return qt(format_time(on_ruler, std::max<Nanos>(1, std::llround(state.nanos_per_pixel()))));
+  // At least to the microsecond, as in the details.
+  return qt(
+      format_time(on_ruler, std::clamp<Nanos>(std::llround(state.nanos_per_pixel()), 1, 1000)));
 }
 
 QString of_event(const TimelineState& state, const Hit& hit) {
@@ -20,7 +22,7 @@ QString of_event(const TimelineState& state, const Hit& hit) {
   const QString length =
       timeline.has_flag(event, kInstant) ? "instant" : qt(format_duration(hit.time.length()));
   QString text = one_line(scene.label(event)) + "\n" + length + " · " +
-                 qt(kind_name(timeline.kind(event))) + " · at " +
+                 one_line(scene.class_of(event)) + " · at " +
                  moment(state, hit.time.begin - pane.offset);
   if (timeline.has_flag(event, kUnclosed)) text += "\nIt had not ended when the recording did";
   if (hit.is_projected) {
@@ -33,19 +35,7 @@ QString of_event(const TimelineState& state, const Hit& hit) {
     return text + "\nLaunched by " + one_line(scene.label(caller == kNoEvent ? launch : caller));
   }
   if (const std::int64_t count = std::ssize(scene.work_of(event)); count > 0)
-    text += "\nLaunches " + qt(format_count(count, "piece")) + " of GPU work";
-  return text;
-}
-
-QString of_curve(const Curve& curve, Interval pixel) {
-  const std::optional<double> value = curve.values.at(pixel.begin);
-  if (!value) return one_line(curve.name) + "\nUnknown before its first sample";
-  QString text =
-      one_line(curve.name) + "\n" + curve_value(curve, *value) + " " + one_line(curve.meaning);
-  if (const double peak = curve.values.within(pixel).high; peak > *value)
-    text += "\n" + curve_value(curve, peak) + " at the peak in this pixel";
-  if (const std::optional<double> reserved = curve.reserved.at(pixel.begin))
-    text += "\n" + curve_value(curve, *reserved) + " reserved";
+    text += "\nLaunches " + qt(format_count(count, "piece")) + " of GPU work: G goes there";
   return text;
 }
 
@@ -72,12 +62,6 @@ QString of_header(const TimelineState& state, QPointF point) {
 
 }  // namespace
 
-QString curve_value(const Curve& curve, double value) {
-  if (curve.is_bytes && std::abs(value) < 9e18) return qt(format_bytes(std::llround(value)));
-  const bool is_whole = value == std::floor(value) && std::abs(value) < 1e15;
-  return is_whole ? qt(format_count(std::llround(value))) : QString::number(value, 'g', 4);
-}
-
 QString tooltip_at(const TimelineState& state, QPointF point) {
   if (state.panes.empty()) return {};
   if (point.y() < state.header_height()) return of_header(state, point);
@@ -95,12 +79,7 @@ QString tooltip_at(const TimelineState& state, QPointF point) {
   }
   const Pane& pane = state.panes[row.pane];
   const Interval pixel{state.time_at(pane, point.x()), state.time_at(pane, point.x() + 1) + 1};
-  if (row.type == Row::Type::Counter) return of_curve(pane.scene->curves()[row.subject], pixel);
-  if (row.type != Row::Type::Busy) return {};
-  const Nanos busy = pane.scene->busy().at(id_at<ProcessId>(row.subject)).within(pixel);
-  if (busy == 0) return "Idle";
-  return "Busy " +
-         qt(format_share(static_cast<double>(busy) / static_cast<double>(pixel.length())));
+  return row.is_group() ? QString() : row.kind->tooltip(row, pixel);
 }
 
 }  // namespace warpsight

@@ -6,7 +6,5 @@ namespace warpsight {
 
 // What there is to say of a point of the timeline, as plain text. It may be empty.
 QString tooltip_at(const TimelineState& state, QPointF point);
-// A value of a counter or of memory.
-QString curve_value(const Curve& curve, double value);
 
 }  // namespace warpsight

@@ -2,13 +2,35 @@
 
 #include <QLineEdit>
 
+#include "base/name_filter.h"
 #include "views/common/background_task.h"
 #include "views/common/qt_text.h"
 #include "views/common/widgets.h"
-#include "views/timeline/arrangement.h"
 #include "views/timeline/timeline_state.h"
 
 namespace warpsight {
+namespace {
+
+// The rows in whose group's name, own name and note the filter finds something, and their groups.
+std::vector<bool> rows_kept_by(const std::vector<Row>& rows, const NameFilter& filter,
+                               const std::stop_token& stop) {
+  std::vector<bool> kept(rows.size());
+  std::string group_name;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    throw_if_stopped(stop);
+    const Row& row = rows[i];
+    if (row.is_group()) {
+      group_name = row.name.toStdString() + ' ';
+      continue;
+    }
+    const std::string name =
+        (row.note.isEmpty() ? row.name : row.name + ' ' + row.note).toStdString();
+    if (filter.accepts(name) || filter.accepts(group_name + name)) kept[i] = kept[row.group] = true;
+  }
+  return kept;
+}
+
+}  // namespace
 
 TrackFilter::TrackFilter(QWidget* parent, const std::function<void()>& on_change)
     : QWidget(parent),

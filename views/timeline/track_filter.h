@@ -23,7 +23,7 @@ class TrackFilter : public QWidget {
   // Works out in the background which rows stay. Any earlier delivery is dropped.
   void apply_to(const std::vector<Row>& rows, Delivery deliver);
   bool is_working() const;
-  // Calls nothing.
+  // Empties the field without calling `on_change`.
   void clear();
 
  private:

@@ -102,6 +102,30 @@ RC_GTEST_PROP(RangeTable, ARowLeadsToTheEventsThatItCounts, (std::uint32_t seed)
   }
 }
 
+RC_GTEST_PROP(RangeTable, OnTheGpuCreditsEachOpWithItsWorkInTheRange, (std::uint32_t seed)) {
+  const RunPtr run = random_trace(seed, 40).run();
+  const Timeline& timeline = *run->timeline;
+  const Interval span = random_window(timeline, seed).span;
+  std::map<std::string, Nanos> expected;
+  for (const EventId event : timeline.all_events()) {
+    if (timeline.kind(event) != Kind::Kernel || timeline.start(event) >= span.end ||
+        (timeline.end(event) <= span.begin && timeline.start(event) < span.begin))
+      continue;
+    for (const EventId owner : {event, op_around(timeline, event)}) {
+      if (owner != kNoEvent)
+        expected[std::string(timeline.name(owner))] += timeline.duration(event);
+    }
+  }
+  const TableSpec spec{GroupBy::Name, window_on_gpu(span)};
+  std::map<std::string, Nanos> found;
+  for (const OpRow& row : op_table(*run, spec).rows) {
+    if (row.gpu_self > 0) found[row.name] = *row.gpu_self;
+    for (const OpRow::Work& work : row.work)
+      RC_ASSERT(std::ssize(events_of_row(timeline, spec, row, &work)) == work.calls);
+  }
+  RC_ASSERT(found == expected);
+}
+
 RC_GTEST_PROP(CallTree, HoldsTheTablesTotalsBothWaysUp, (std::uint32_t seed)) {
   const RunPtr run = random_trace(seed, 40).run();
   const TimeWindow window = random_window(*run->timeline, seed);

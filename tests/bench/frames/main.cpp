@@ -36,7 +36,7 @@ class Player : public QObject {
   Player(const std::vector<RunPtr>& runs, clockid_t clock) : clock_(clock) {
     scenes_.reserve(runs.size());
     for (const RunPtr& run : runs) {
-      if (run->timeline) scenes_.push_back(prepare_run(run).scene);
+      if (run->timeline) scenes_.push_back(std::make_shared<const Scene>(run));
     }
     if (scenes_.empty()) throw Error("it has no timeline");
     const std::optional<Job> job = align_ranks(runs).job;
@@ -63,7 +63,7 @@ class Player : public QObject {
   // First as it opens, then with every track expanded, then with a search's highlights.
   void play() {
     tour(0.3);
-    stall([this] { view_.open_all_tracks(true); });
+    stall([this] { view_.rows().open_all(true); });
     tour(0.6);
     for (const char* pattern : {"e", "kernel", "."}) search(pattern);
     tour(0.45);
@@ -124,14 +124,14 @@ class Player : public QObject {
     const QPointF point(TimelineState::kGutter + share * view_.state().tracks_area().width(), 150);
     QMouseEvent move(QEvent::MouseMove, point, point, Qt::NoButton, Qt::NoButton, Qt::NoModifier);
     QApplication::sendEvent(&view_, &move);
-    view_.fit_all();
+    view_.viewport().fit_all();
     const double factor = std::pow(std::max(2.0, view_.state().span / 20'000), 1.0 / kZooms);
     for (int zoom = 0; zoom < kZooms; ++zoom) {
       for (int i = 0; zoom % 6 == 3 && i < 8; ++i)
-        frame([this] { view_.pan(TimelineView::kPanStep); });
+        frame([this] { view_.viewport().pan(Viewport::kPanStep); });
       for (int i = 9; zoom % 15 == 0 && bar->maximum() > 0 && i >= 0; --i)
         frame([&] { bar->setValue(bar->maximum() / 9 * i); });
-      frame([&] { view_.zoom(factor); });
+      frame([&] { view_.viewport().zoom(factor); });
     }
   }
 

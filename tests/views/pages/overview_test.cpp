@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/units.h"
 #include "tests/support/gui/driver.h"
 #include "tests/support/loops.h"
 #include "tests/support/stories.h"
@@ -112,7 +113,8 @@ TEST(OverviewPage, TheKeysChooseAStepInTheChart) {
   open_starved(app);
   QWidget* steps = app.visible<QWidget>("step_chart");
   steps->setFocus(Qt::TabFocusReason);
-  for (const Qt::Key key : {Qt::Key_Left, Qt::Key_Right, Qt::Key_Return}) QTest::keyClick(steps, key);
+  for (const Qt::Key key : {Qt::Key_Left, Qt::Key_Right, Qt::Key_Return})
+    QTest::keyClick(steps, key);
   app.settle();
   EXPECT_EQ(app.timeline()->state().marked, (Interval{1'000'000, 2'000'000}));
 }
@@ -139,6 +141,19 @@ TEST(OverviewPage, PutsRanksOnOneClock) {
   EXPECT_NEAR(end_in(0), end_in(1), 0.01);
   app.click(app.point_of("ncclDevKernel_AllReduce", 0));
   EXPECT_THAT(app.label("status"), testing::StartsWith("a"));
+}
+
+TEST(OverviewPage, ARanksDetailsGiveTheTimeOnTheRuler) {
+  Driver app;
+  open_job(app);
+  app.press("Timeline");
+  const TimelineState& state = app.timeline()->state();
+  ASSERT_NE(state.panes[0].offset, state.panes[1].offset);
+  for (const std::size_t pane : {0U, 1U}) {
+    app.click(app.point_of("ncclDevKernel_AllReduce", pane));
+    const Nanos on_ruler = std::llround(state.time_at(state.rect_of(*state.selected)->left()));
+    EXPECT_THAT(app.all_labels(), HasSubstr("Start\n" + format_time(on_ruler, 1000)));
+  }
 }
 
 TEST(OverviewPage, AJobFitsASmallScreen) {

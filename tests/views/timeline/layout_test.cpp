@@ -14,8 +14,8 @@ namespace warpsight::test {
 namespace {
 
 TimelineState state_of(const Trace& trace) {
-  const ScenePtr scene = prepare_run(trace.run()).scene;
-  TimelineState state{.panes = {{scene}}, .rows = rows_of_run(*scene), .size = {1190, 600}};
+  const ScenePtr scene = std::make_shared<const Scene>(trace.run());
+  TimelineState state{.panes = {{scene}}, .rows = scene->rows(), .size = {1190, 600}};
   state.restack();
   state.show_time(0, 1e18);
   return state;
@@ -24,7 +24,7 @@ TimelineState state_of(const Trace& trace) {
 DisplayList::Layer events_of(const TimelineState& state) {
   DisplayList::Layer layer{state.tracks_area()};
   for (const Row& row : state.rows) {
-    if (row.type == Row::Type::Track) lay_out_events(state, row, layer);
+    if (row.is_track) row.kind->draw(state, row, layer);
   }
   return layer;
 }
@@ -107,6 +107,39 @@ TEST(Layout, ALabelThatIsCutEndsInAnEllipsis) {
   EXPECT_TRUE(layer.texts[0].text.endsWith(u'…'));
   EXPECT_LE(text_width(layer.texts[0].text, TextStyle::Small), 100);
   EXPECT_EQ(layer.texts[1].text, "whole");
+}
+
+TEST(Layout, ALabelIsShortenedAtAWordAndKeepsItsNumber) {
+  const DisplayList::Layer layer = events_of(
+      state_of(Trace().op("model.layers.12.self_attention.projection", 0, 140).op("b", 140, 860)));
+  EXPECT_EQ(layer.texts.at(0).text.toStdString(), "model…12…projection");
+}
+
+TEST(Layout, TheGpuIsInViewAtAnyScrollAndAPointHitsWhatIsDrawnThere) {
+  Trace trace;
+  for (int i = 0; i < 80; ++i) trace.op("op" + std::to_string(i), i, 1000 - 2 * i);
+  TimelineState state = state_of(trace.kernel("gemm", 100, 200, 500));
+  for (Row& row : state.rows) row.set_open(true);
+  state.restack();
+  const Pick gemm{0, event_named(state.panes[0].scene->timeline(), "gemm")};
+  for (double y = 0; y <= state.stack.height - state.tracks_area().height(); y += 7) {
+    state.scroll_to(y);
+    ASSERT_TRUE(state.tracks_area().contains(*state.rect_of(gemm))) << y;
+    ASSERT_EQ(state.pick_at(state.rect_of(gemm)->center()), gemm) << y;
+  }
+}
+
+TEST(Scene, NamesWorkersAndGivesAnEmptyCounterLittleHeight) {
+  Trace trace;
+  trace.op("aten::mm", 0, 10).on(100, 101).op("torch::autograd::AccumulateGrad", 0, 10);
+  trace.on(100, 102).slice("python_function",
+                           "torch/utils/data/_utils/pin_memory.py(9): _pin_memory_loop", 0, 10);
+  trace.event(R"({"ph": "C", "name": "zero", "pid": 100, "ts": 1, "args": {"value": 0}})");
+  const TimelineState state = state_of(trace);
+  ASSERT_EQ(state.rows.size(), 5);
+  EXPECT_EQ(state.rows[2].name, "autograd");
+  EXPECT_EQ(state.rows[3].name, "pin memory");
+  EXPECT_EQ(state.rows[4].height, Row::kPlainHeight);
 }
 
 TEST(Renderer, AutoTakesOpenGlOnlyOnHardware) {

@@ -119,7 +119,7 @@ TEST_P(Explore, FilterTakesLettersAndReportsABadExpression) {
 }
 
 TEST_P(Explore, DraggedRangeLimitsTheTable) {
-  const int y = app.point_of("gemm").y();
+  const int y = app.point_of("aten::mm").y();
   app.drag({static_cast<int>(state().x_of(680'000)), y},
            {static_cast<int>(state().x_of(990'000)), y});
   EXPECT_THAT(app.column("op_table"), ElementsAre("aten::add"));

@@ -364,7 +364,7 @@ TEST_F(Tools, TheTrackpadPansAndPinches) {
   const double begin = state().begin;
   QWheelEvent swipe(point, point, {}, {-30, 0}, Qt::NoButton, {}, Qt::ScrollUpdate, false);
   QApplication::sendEvent(app.timeline(), &swipe);
-  EXPECT_NEAR(state().begin, begin + state().span * TimelineView::kPanStep / 4, 1);
+  EXPECT_NEAR(state().begin, begin + state().span * Viewport::kPanStep / 4, 1);
 }
 
 TEST_F(Tools, ExportsPngAndSvgWithNamesAsText) {

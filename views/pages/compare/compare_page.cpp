@@ -189,8 +189,8 @@ void ComparePage::draw_ribbons() {
 void ComparePage::clear_selection() {
   if (!comparison_) return;
   table_->mark(nullptr);
-  timeline_->clear_range();
-  timeline_->select(std::nullopt);
+  timeline_->selection().clear_range();
+  timeline_->selection().select(std::nullopt);
   choose(nullptr);
 }
 

@@ -205,16 +205,11 @@ void DetailsPanel::add_spread(const std::shared_ptr<const EventPeers>& peers, QR
         tr("%1 more in the drill-down").arg(peers->shapes.size() - kMostShapes), "quiet"));
 }
 
-void DetailsPanel::show_event(const Scene& scene, EventId event) {
+void DetailsPanel::show_event(const Scene& scene, EventId event, Nanos zero) {
   const Timeline& timeline = scene.timeline();
   const Kind kind = timeline.kind(event);
-  const EventFacts facts = facts_of(timeline, event);
-  const EventId op = op_around(timeline, event);
-  begin(scene.label(event),
-        kind == Kind::Kernel ? kernel_class(scene.label(event), timeline.name(event), kind,
-                                            op == kNoEvent ? "" : timeline.name(op))
-                             : kind_name(kind),
-        demangle(timeline.name(event)));
+  const EventFacts facts = facts_of(timeline, event, zero);
+  begin(scene.label(event), scene.class_of(event), demangle(timeline.name(event)));
   add_section(is_gpu_work(kind) ? tr("This launch") : tr("This event"));
   add_facts(facts.main);
   content_->addLayout(launch_place_ = column_layout(nullptr, {}, 3));

@@ -24,7 +24,8 @@ class DetailsPanel : public QScrollArea {
   DetailsPanel();
 
   void show_run(const AnalysedRun& analysed);
-  void show_event(const Scene& scene, EventId event);
+  // `zero` is the run's time at the ruler's zero.
+  void show_event(const Scene& scene, EventId event, Nanos zero);
   void show_gap(const Scene& scene, const Gap& gap);
   void show_host_gap(const Scene& scene, const Overview& overview, const HostGap& gap);
   void show_row(const OpRow& row);

@@ -38,14 +38,16 @@ RunPage::RunPage(Renderer renderer)
   connect(stack_, &QSplitter::splitterMoved, this, [this] { user_moved_splitter_ = true; });
   connect(timeline_, &TimelineView::selection_changed, this, &RunPage::follow_timeline);
   connect(timeline_, &TimelineView::range_changed, this, &RunPage::follow_range);
-  connect(timeline_, &TimelineView::gpu_clicked, this, &RunPage::explain_idle);
-  connect(timeline_, &TimelineView::host_clicked, this, &RunPage::explain_host_gap);
-  connect(table_, &OpTablePanel::range_dismissed, timeline_, &TimelineView::clear_range);
+  connect(&timeline_->rows(), &RowArrangement::changed, this, [this] {
+    if (timeline_->full_height() > timeline_->height()) share_height();
+  });
+  connect(timeline_, &TimelineView::gap_clicked, this, &RunPage::explain_gap);
+  connect(table_, &OpTablePanel::range_dismissed, &timeline_->selection(), &Selection::clear_range);
   connect(table_, &OpTablePanel::events_chosen, this, &RunPage::follow_table);
   connect(table_, &OpTablePanel::row_chosen, details_, &DetailsPanel::show_row);
   connect(table_, &OpTablePanel::step_chosen, this, [this](Interval span) {
-    timeline_->mark_time(pane_, span);
-    timeline_->frame_time(pane_, span);
+    timeline_->selection().mark_time(pane_, span);
+    timeline_->viewport().frame_time(pane_, span);
   });
   connect(table_, &OpTablePanel::height_wish_changed, this, &RunPage::share_height);
   connect(table_, &OpTablePanel::kernel_activated, this, &RunPage::kernel_wanted);
@@ -57,7 +59,7 @@ void RunPage::show_run(const OpenRun& run) {
   if (run.analysed == run_.analysed && run.scene == run_.scene) return;
   const std::optional<std::size_t> rank = shows_job_ ? place_in_profile(run) : std::nullopt;
   if (rank) {
-    timeline_->select(std::nullopt);
+    timeline_->selection().select(std::nullopt);
     return follow_pane(*rank);
   }
   const OpenRun last = std::exchange(run_, run);
@@ -138,65 +140,65 @@ void RunPage::follow_pane(std::size_t pane) {
   emit rank_chosen(run_.analysed);
 }
 
-std::optional<Interval> RunPage::range_in_run() const {
-  const TimelineState& state = timeline_->state();
-  if (!state.range) return std::nullopt;
-  const Nanos offset = state.panes[pane_].offset;
-  return Interval{state.range->begin + offset, state.range->end + offset};
-}
-
 void RunPage::follow_range() {
-  if (run_.analysed) table_->set_range(range_in_run());
+  const TimelineState& state = timeline_->state();
+  if (!run_.analysed) return;
+  if (!state.range) return table_->set_range(std::nullopt);
+  const Nanos offset = state.panes[pane_].offset;
+  table_->set_range(Interval{state.range->begin + offset, state.range->end + offset},
+                    state.range_is_on_gpu);
 }
 
-void RunPage::explain_idle(std::size_t pane, ProcessId gpu, Nanos time) {
-  follow_pane(pane);
+void RunPage::explain_gap(const Row& row, Nanos time) {
+  if (!row.on_gpu && !row.has_role(TrackRole::Host)) return;
+  follow_pane(row.pane);
   const std::optional<std::size_t> place = place_in_profile(run_);
   if (!place) return;
-  for (const GpuOverview& each : profile_->runs[*place].gpus) {
-    if (each.process != gpu) continue;
-    if (const std::optional<Gap> gap = each.gaps.at_time(time)) show_gap(*gap);
+  const Overview& overview = profile_->runs[*place];
+  if (row.on_gpu) {
+    const auto gpu = std::ranges::find(overview.gpus, row.process, &GpuOverview::process);
+    if (gpu == overview.gpus.end()) return;
+    if (const std::optional<Gap> gap = gpu->gaps.at_time(time)) show_gap(*gap);
+    return;
   }
-}
-
-void RunPage::explain_host_gap(std::size_t pane, ThreadId thread, Nanos time) {
-  follow_pane(pane);
-  const std::optional<std::size_t> place = place_in_profile(run_);
-  const std::optional<HostGap> gap = host_gap_at(run_.scene->timeline(), thread, time);
-  if (!place || !gap) return;
-  timeline_->mark_time(pane_, gap->span);
-  details_->show_host_gap(*run_.scene, profile_->runs[*place], *gap);
+  const Timeline& timeline = run_.scene->timeline();
+  if (const auto gap = host_gap_at(timeline, timeline.track(row.track()).thread, time)) {
+    timeline_->selection().mark_time(pane_, gap->span);
+    details_->show_host_gap(*run_.scene, overview, *gap);
+  }
 }
 
 void RunPage::show_gap(const Gap& gap) {
   const EventId behind = host_work_behind(run_.scene->timeline(), gap);
-  timeline_->select(behind == kNoEvent ? std::nullopt : std::optional(Pick{pane_, behind}));
-  timeline_->mark_time(pane_, gap.span);
+  timeline_->selection().select(behind == kNoEvent ? std::nullopt
+                                                   : std::optional(Pick{pane_, behind}));
+  timeline_->selection().mark_time(pane_, gap.span);
   details_->show_gap(*run_.scene, gap);
 }
 
 void RunPage::go_to_event(EventId event, Interval around) {
-  timeline_->clear_range();
-  timeline_->scroll_to({pane_, event});
-  timeline_->select(Pick{pane_, event});
-  timeline_->mark_time(pane_, around);
-  timeline_->frame_time(pane_, around);
+  timeline_->selection().clear_range();
+  timeline_->selection().scroll_to({pane_, event});
+  timeline_->selection().select(Pick{pane_, event});
+  timeline_->selection().mark_time(pane_, around);
+  timeline_->viewport().frame_time(pane_, around);
 }
 
 void RunPage::reveal(EventId event) {
-  timeline_->reveal({pane_, event});
+  timeline_->selection().reveal({pane_, event});
 }
 
 void RunPage::go_to_gap(const Gap& gap) {
   gap.next == kNoEvent ? go_to_time(gap.span) : go_to_event(gap.next, gap.span);
   show_gap(gap);
-  if (const std::optional<Pick> behind = timeline_->state().selected) timeline_->scroll_to(*behind);
+  if (const std::optional<Pick> behind = timeline_->state().selected)
+    timeline_->selection().scroll_to(*behind);
 }
 
 void RunPage::go_to_time(Interval time) {
   clear_selection();
-  timeline_->mark_time(pane_, time);
-  timeline_->frame_time(pane_, time);
+  timeline_->selection().mark_time(pane_, time);
+  timeline_->viewport().frame_time(pane_, time);
 }
 
 void RunPage::go_to_row(const OpRow& row) {
@@ -217,16 +219,18 @@ void RunPage::share_height() {
 }
 
 void RunPage::clear_selection() {
-  timeline_->clear_range();
-  timeline_->select(std::nullopt);
+  timeline_->selection().clear_range();
+  timeline_->selection().select(std::nullopt);
 }
 
 void RunPage::follow_timeline() {
   const std::optional<Pick> pick = timeline_->state().selected;
   if (pick) follow_pane(pick->pane);
-  pick            ? details_->show_event(*run_.scene, pick->event)
-  : run_.analysed ? details_->show_run(*run_.analysed)
-                  : details_->clear();
+  if (pick) {
+    details_->show_event(*run_.scene, pick->event, timeline_->state().panes[pane_].offset);
+  } else {
+    run_.analysed ? details_->show_run(*run_.analysed) : details_->clear();
+  }
   if (table_leads_ || !run_.analysed) return;
   timeline_->highlight(pane_, {});
   pick ? table_->mark(run_.scene->timeline().name(pick->event),
@@ -250,8 +254,9 @@ void RunPage::follow_table(const std::vector<EventId>& events) {
   const Pick best{pane_, *std::ranges::max_element(events, {}, [&](EventId event) {
                     return std::pair(is_in_view(event), timeline.duration(event));
                   })};
-  timeline_->scroll_to(best);
-  is_in_view(best.event) ? timeline_->select(best) : timeline_->reveal(best);
+  timeline_->selection().scroll_to(best);
+  is_in_view(best.event) ? timeline_->selection().select(best)
+                         : timeline_->selection().reveal(best);
 }
 
 }  // namespace warpsight

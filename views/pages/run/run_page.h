@@ -29,9 +29,9 @@ class RunPage : public QWidget {
   void use_overview(std::shared_ptr<const ProfileOverview> profile, std::vector<OpenRun> runs);
   void clear_selection();
 
-  // These go to a place in the run on show.
+  // Places in the run on show, which must have its scene.
   void go_to_event(EventId event, Interval around);
-  // Unlike the others, it leaves the selected range alone.
+  // Leaves the selected range alone.
   void reveal(EventId event);
   void go_to_gap(const Gap& gap);
   void go_to_time(Interval time);
@@ -55,10 +55,8 @@ class RunPage : public QWidget {
   void follow_table(const std::vector<EventId>& events);
   void offer_steps();
   void follow_range();
-  std::optional<Interval> range_in_run() const;
   void follow_pane(std::size_t pane);
-  void explain_idle(std::size_t pane, ProcessId gpu, Nanos time);
-  void explain_host_gap(std::size_t pane, ThreadId thread, Nanos time);
+  void explain_gap(const Row& row, Nanos time);
   void show_gap(const Gap& gap);
   void share_height();
   std::optional<std::size_t> place_in_profile(const OpenRun& run) const;

@@ -1,16 +1,27 @@
-// How TimelineView adds, edits and visits marks.
+#include "views/timeline/mark_editor.h"
 
 #include <QKeyEvent>
 #include <QLineEdit>
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 #include "views/common/qt_text.h"
-#include "views/timeline/timeline_view.h"
+#include "views/common/widgets.h"
 
 namespace warpsight {
 
-void TimelineView::read_marks() {
+MarkEditor::MarkEditor(TimelineState& state, Viewport& viewport, Selection& selection,
+                       QWidget* view)
+    : state_(state), viewport_(viewport), selection_(selection), note_field_(new QLineEdit(view)) {
+  note_field_->setObjectName("mark_note");
+  note_field_->setPlaceholderText(tr("A note, then Enter"));
+  note_field_->setAccessibleName(tr("The mark's note"));
+  note_field_->installEventFilter(this);
+  note_field_->hide();
+  set_look(note_field_, "slim");
+}
+
+void MarkEditor::read() {
   state_.marks.clear();
   for (std::size_t pane = 0; pane < state_.panes.size(); ++pane) {
     for (const Mark& mark : state_.panes[pane].scene->marks().all())
@@ -18,19 +29,16 @@ void TimelineView::read_marks() {
   }
   std::ranges::stable_sort(state_.marks, {},
                            [this](const PaneMark& placed) { return state_.on_ruler(placed); });
-  if (current_mark_ && std::ranges::count(state_.marks, *current_mark_) == 0) current_mark_.reset();
-  restack();
+  if (current_ && std::ranges::count(state_.marks, *current_) == 0) current_.reset();
 }
 
-void TimelineView::add_mark() {
+void MarkEditor::add() {
   if (state_.panes.empty()) return;
   end_note(true);
   const bool is_of_event = state_.selected && !state_.range;
   const std::size_t index = is_of_event ? state_.selected->pane : state_.main_pane;
   const Pane& pane = state_.panes[index];
-  const bool points_at_time = pointer_ && pointer_->x() >= TimelineState::kGutter;
-  const Nanos moment =
-      state_.time_at(pane, points_at_time ? pointer_->x() : state_.tracks_area().center().x());
+  const Nanos moment = state_.time_at(pane, state_.focus_x());
   Mark mark{{moment, moment}};
   if (state_.range)
     mark.time = {state_.range->begin + pane.offset, state_.range->end + pane.offset};
@@ -42,70 +50,70 @@ void TimelineView::add_mark() {
   const std::vector<Mark>& known = pane.scene->marks().all();
   const auto same = std::ranges::find(known, mark.time, &Mark::time);
   same == known.end() ? pane.scene->marks().add(mark) : void(mark = *same);
-  current_mark_ = PaneMark{index, mark};
-  read_marks();
-  emit marks_changed();
-  edit_mark();
+  current_ = PaneMark{index, mark};
+  read();
+  emit changed();
+  edit();
 }
 
-void TimelineView::choose_mark(const PaneMark& placed) {
-  current_mark_ = placed;
+void MarkEditor::choose(const PaneMark& placed) {
+  current_ = placed;
   const Interval time = state_.on_ruler(placed);
-  time.length() > 0 ? select_range(time) : clear_range();
+  time.length() > 0 ? selection_.select_range(time) : selection_.clear_range();
 }
 
-void TimelineView::go_to_mark(int direction) {
+void MarkEditor::go_to_next(int direction) {
   const std::vector<PaneMark>& marks = state_.marks;
   if (marks.empty()) return;
-  const auto current = current_mark_ ? std::ranges::find(marks, *current_mark_) : marks.end();
+  const auto current = current_ ? std::ranges::find(marks, *current_) : marks.end();
   const std::ptrdiff_t count = std::ssize(marks);
   const std::ptrdiff_t from = current != marks.end() ? current - marks.begin()
                               : direction < 0        ? 0
                                                      : -1;
   const PaneMark next = marks[static_cast<std::size_t>((from + direction + count) % count)];
-  choose_mark(next);
-  frame(state_.on_ruler(next), 0.7);
+  choose(next);
+  viewport_.frame(state_.on_ruler(next), 0.7);
 }
 
-void TimelineView::edit_mark() {
-  if (!current_mark_) return;
+void MarkEditor::edit() {
+  if (!current_) return;
   constexpr int kWidth = 340;
-  const double x = std::min(state_.x_of(static_cast<double>(state_.on_ruler(*current_mark_).begin)),
+  const double x = std::min(state_.x_of(static_cast<double>(state_.on_ruler(*current_).begin)),
                             state_.size.width() - kWidth);
   note_field_->setGeometry(qRound(std::max(x, TimelineState::kGutter)),
                            qRound(state_.ruler_bottom()) - 1, kWidth,
                            qRound(TimelineState::kMarksHeight) + 1);
-  note_field_->setText(qt(current_mark_->mark.note));
+  note_field_->setText(qt(current_->mark.note));
   note_field_->selectAll();
   note_field_->show();
   note_field_->setFocus();
   edits_note_ = true;
 }
 
-void TimelineView::end_note(bool keep) {
+void MarkEditor::end_note(bool keep) {
   if (!std::exchange(edits_note_, false)) return;
-  if (note_field_->hasFocus()) setFocus();
+  if (note_field_->hasFocus()) note_field_->parentWidget()->setFocus();
   note_field_->hide();
-  if (!keep || !current_mark_ || !note_field_->isModified()) return;
-  MarkBook& book = state_.panes[current_mark_->pane].scene->marks();
-  book.remove(current_mark_->mark);
-  current_mark_->mark.note = note_field_->text().trimmed().toStdString();
-  book.add(current_mark_->mark);
-  read_marks();
-  emit marks_changed();
+  if (!keep || !current_ || !note_field_->isModified()) return;
+  MarkBook& book = state_.panes[current_->pane].scene->marks();
+  book.remove(current_->mark);
+  current_->mark.note = note_field_->text().trimmed().toStdString();
+  book.add(current_->mark);
+  read();
+  emit changed();
 }
 
-void TimelineView::remove_mark() {
+void MarkEditor::remove() {
   end_note(false);
-  if (!current_mark_) return;
-  state_.panes[current_mark_->pane].scene->marks().remove(current_mark_->mark);
-  read_marks();
-  emit marks_changed();
+  if (!current_) return;
+  state_.panes[current_->pane].scene->marks().remove(current_->mark);
+  read();
+  emit changed();
 }
 
 // Only the note's field is watched. It keeps Esc from the window, which would clear the selection,
 // and puts the note in its mark before a shortcut such as Save acts.
-bool TimelineView::eventFilter(QObject* /*watched*/, QEvent* event) {
+bool MarkEditor::eventFilter(QObject* /*watched*/, QEvent* event) {
   if (event->type() == QEvent::FocusOut &&
       static_cast<QFocusEvent*>(event)->reason() != Qt::PopupFocusReason)
     end_note(true);
