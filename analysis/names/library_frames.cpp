@@ -73,6 +73,11 @@ std::string_view library_of(const StackFrame& frame) {
   return is_standard ? kPythonItself : "";
 }
 
+bool is_module_dispatch(const StackFrame& frame) {
+  return (frame.function == "_call_impl" || frame.function == "_wrapped_call_impl") &&
+         library_of(frame) == "torch";
+}
+
 std::vector<FrameGroup> group_frames(std::span<const std::string> frames) {
   const auto library_at = [&frames](std::size_t i) { return library_of(parse_frame(frames[i])); };
   std::vector<FrameGroup> groups;

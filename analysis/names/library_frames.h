@@ -13,6 +13,9 @@ namespace warpsight {
 // for the user's own code. A guess, since profilers cut "site-packages/" from paths.
 std::string_view library_of(const StackFrame& frame);
 
+// Whether it is one of the two frames through which every call of an nn.Module passes.
+bool is_module_dispatch(const StackFrame& frame);
+
 // Consecutive frames of a stack that are all the user's, or all of libraries.
 struct FrameGroup {
   std::span<const std::string> frames;

@@ -131,7 +131,7 @@ void CallTree::count(Paths& paths, EventId event, Index parent) {
 }
 
 // Hangs under `parent` those frames of the stack `to` that the stack `from` does not begin with,
-// and returns the innermost.
+// and returns the innermost. nn.Module's own frames would triple the depth, and say nothing.
 CallTree::Index CallTree::add_frames(Paths& paths, Index parent, CallSiteId from,
                                      CallSiteId to) const {
   const Stacks& stacks = timeline_.stacks;
@@ -141,7 +141,7 @@ CallTree::Index CallTree::add_frames(Paths& paths, Index parent, CallSiteId from
     if (from != kNoCallSite && from > to) {
       from = stacks[from].parent;
     } else {
-      frames.push_back(stacks[to].frame);
+      if (!is_module_dispatch(stacks[stacks[to].frame])) frames.push_back(stacks[to].frame);
       to = stacks[to].parent;
     }
   }

@@ -21,6 +21,10 @@ std::vector<ColumnOf<CallTree::Index>> call_tree_columns(const CallTree& tree) {
     const bool is_unknown = tree[node].calls == 0 && tree.is_recorded_frame(tree[node].name);
     return is_unknown ? Cell() : Cell(tree[node].calls);
   };
+  // Only ops are timed, so the time that a recorded frame took between them is unknown.
+  const auto self = [&tree](Index node) {
+    return tree.is_recorded_frame(tree[node].name) ? Cell() : Cell(tree[node].self.cpu);
+  };
   const std::vector<ColumnOf<Index>> all = {
       {{"short_name", "Name", Unit::Name},
        [&tree](Index node) { return Cell(tree.names().short_name(tree[node].name)); }},
@@ -28,7 +32,7 @@ std::vector<ColumnOf<CallTree::Index>> call_tree_columns(const CallTree& tree) {
        time(&Node::total, &Times::gpu)},
       {{"cpu_total_ns", tree.spec().bottom_up ? "Self CPU" : "CPU total", Unit::Duration},
        time(&Node::total, &Times::cpu)},
-      {{"cpu_self_ns", "Self CPU", Unit::Duration}, time(&Node::self, &Times::cpu)},
+      {{"cpu_self_ns", "Self CPU", Unit::Duration}, self},
       {{"share", "Share", Unit::Share}, share},
       {{"calls", "Calls", Unit::Count}, calls}};
   const std::string main = tree.spec().by_gpu ? "gpu_total_ns" : "cpu_total_ns";

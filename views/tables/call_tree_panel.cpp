@@ -105,9 +105,10 @@ void CallTreePanel::show_run(AnalysedRunPtr run, std::optional<TimeWindow> windo
   if (run != run_) {
     run_ = std::move(run);
     measure_->setCurrentIndex(run_->totals.gpu_time > 0 ? kGpuTime : kCpuTime);
-    with_python_->setVisible(run_->totals.of(Kind::Python).count > 0);
-    // Dozens of frames lie above the first op, and would fill the first screen.
-    with_python_->setChecked(run_->totals.of(Kind::Op).count == 0);
+    const bool has_slices = run_->totals.of(Kind::Python).count > 0;
+    with_python_->setVisible(has_slices || !run_->run->timeline->call_site_of_set.empty());
+    // Dozens of Python slices lie above the first op, and would fill the first screen.
+    with_python_->setChecked(!has_slices || run_->totals.of(Kind::Op).count == 0);
   }
   spec_.window = window;
   spec_.focus = std::move(focus);

@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "base/units.h"
 #include "views/common/qt_text.h"
+#include "views/common/stack_view.h"
 #include "views/common/theme.h"
 
 namespace warpsight {
@@ -72,6 +73,12 @@ RowOrder order_rows(const TableData& data, SortKey key, const std::stop_token& s
 }
 
 QVariant cell_data(const Cell& cell, const Heading& heading, bool is_first_column, int role) {
+  if (const auto* stack = std::get_if<std::string>(&cell);
+      stack != nullptr && (heading.key == "group" || heading.key == "stack") &&
+      stack->find('\n') != std::string::npos) {
+    if (role == Qt::DisplayRole) return stack_summary(*stack);
+    if (role == Qt::ToolTipRole) return stack_tooltip(*stack);
+  }
   switch (role) {
     case Qt::DisplayRole:
       return one_line(format_cell(cell, heading.unit));

@@ -201,7 +201,7 @@ TEST_F(Tables, TheDrillDownSplitsByShapeAndCaller) {
   open_story(View::Kernels);
   EXPECT_THAT(column("kernel_shapes"), ElementsAre("400 × 1 × 1", "1 × 1 × 1"));
   EXPECT_THAT(all_labels(), HasSubstr("10.00 TFLOP/s"));
-  EXPECT_THAT(code("kernel_stack"), HasSubstr("model.py(7): forward"));
+  EXPECT_THAT(all_labels(), HasSubstr("forward\nmodel.py:7\n"));
   press("full name");
   EXPECT_EQ(code("kernel_full_name"), kGemm);
   click_row("kernel_shapes", 1);

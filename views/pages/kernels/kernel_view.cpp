@@ -13,6 +13,7 @@
 #include "views/common/fact_grid.h"
 #include "views/common/large_work.h"
 #include "views/common/qt_text.h"
+#include "views/common/stack_view.h"
 #include "views/common/widgets.h"
 #include "views/tables/cards.h"
 #include "views/tables/table_menu.h"
@@ -44,8 +45,7 @@ std::string stack_text(const KernelCaller& caller) {
   for (std::size_t depth = 0; depth < caller.ops.size(); ++depth)
     text += std::string(2 * std::min<std::size_t>(depth, 12), ' ') + caller.ops[depth] + "\n";
   if (caller.python_stack.empty()) return text.append("\n").append(kNoPythonStack);
-  text += "\nPython stack, innermost first:";
-  for (const std::string& frame : caller.python_stack) text += "\n  " + frame;
+  text.pop_back();
   return text;
 }
 
@@ -174,6 +174,7 @@ void KernelView::make_callers(QBoxLayout* page) {
   launch_cards_.push_back(card_of(card));
   callers_ = add_short_table(card, "kernel_callers", 5);
   card->addWidget(stack_ = new CodeBox("kernel_stack", 14));
+  card->addWidget(frames_ = new StackView);
   card->addWidget(
       button(
           tr("Show a typical launch from here"),
@@ -316,6 +317,7 @@ void KernelView::show_variant(std::size_t index) {
 void KernelView::show_caller(std::size_t index) {
   caller_ = index;
   stack_->set_code(stack_text(sheet_->profile.callers[index]));
+  frames_->set_frames(sheet_->profile.callers[index].python_stack);
 }
 
 void KernelView::show_command(const std::string& command) {

@@ -16,6 +16,7 @@ namespace warpsight {
 class BackgroundTask;
 class CodeBox;
 class DrawingView;
+class StackView;
 class TableView;
 
 // What the drill-down shows. It is worked out off the GUI thread.
@@ -75,6 +76,7 @@ class KernelView : public QScrollArea {
   QBoxLayout* variant_facts_ = nullptr;
   TableView* callers_ = nullptr;
   CodeBox* stack_ = nullptr;
+  StackView* frames_ = nullptr;
   TableView* metrics_ = nullptr;
   QLabel* metrics_note_ = nullptr;
   CodeBox* command_ = nullptr;

@@ -9,6 +9,7 @@
 #include "analysis/gpu/gaps.h"
 #include "analysis/index/arguments.h"
 #include "analysis/index/gpu_activity.h"
+#include "analysis/index/python_stacks.h"
 #include "analysis/index/track_names.h"
 #include "analysis/kernels/event_facts.h"
 #include "analysis/kernels/event_peers.h"
@@ -16,6 +17,7 @@
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/short_name.h"
 #include "analysis/run/notes.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "report/charts/duration_charts.h"
 #include "report/tables/kernel_grids.h"
@@ -25,6 +27,7 @@
 #include "views/common/fact_grid.h"
 #include "views/common/large_work.h"
 #include "views/common/qt_text.h"
+#include "views/common/stack_view.h"
 #include "views/common/theme.h"
 #include "views/common/widgets.h"
 
@@ -121,7 +124,13 @@ void DetailsPanel::add_events(const Scene& scene, const QString& title,
   if (more != nullptr && !as_chain) content_->addWidget(more);
 }
 
-// It takes a pass over the run, so its sections come after the others.
+void DetailsPanel::add_stack(const std::vector<std::string>& frames) {
+  auto* stack = new StackView;
+  stack->set_frames(frames);
+  content_->addWidget(stack);
+}
+
+// Finding an event's peers takes a pass over the run, so their sections are filled in later.
 void DetailsPanel::find_peers(const Scene& scene, EventId event) {
   if (scene.timeline().has_flag(event, kInstant | kUntimed)) return;
   const RunPtr& run = scene.shared_run();
@@ -208,7 +217,7 @@ void DetailsPanel::add_spread(const std::shared_ptr<const EventPeers>& peers, QR
 void DetailsPanel::show_event(const Scene& scene, EventId event, Nanos zero) {
   const Timeline& timeline = scene.timeline();
   const Kind kind = timeline.kind(event);
-  const EventFacts facts = facts_of(timeline, event, zero);
+  EventFacts facts = facts_of(timeline, event, zero);
   begin(scene.label(event), scene.class_of(event), demangle(timeline.name(event)));
   add_section(is_gpu_work(kind) ? tr("This launch") : tr("This event"));
   add_facts(facts.main);
@@ -219,6 +228,13 @@ void DetailsPanel::show_event(const Scene& scene, EventId event, Nanos zero) {
   for (const Flow& flow : scene.flows_at(event))
     linked.push_back(flow.from == event ? flow.to : flow.from);
   add_events(scene, tr("Linked to"), linked, false);
+  PythonStacks stacks(timeline);
+  if (const CallSiteId site = stacks.of(event); site != kNoCallSite) {
+    add_stack(stacks.table().frames(site));
+    std::erase_if(facts.arguments, [](const Attribute& each) {
+      return to_lower(each.name) == to_lower(kCallStackKey);
+    });
+  }
   content_->addLayout(spread_place_ = column_layout(nullptr, {}, 3));
   if (!facts.arguments.empty()) {
     add_section(tr("Arguments"));
@@ -259,12 +275,13 @@ void DetailsPanel::show_row(const OpRow& row) {
   for (const ColumnOf<OpRow>& column : op_columns({})) {
     const Cell cell = column.value(row);
     const std::string& key = column.heading.key;
-    if (cell != Cell() && !key.ends_with("name") && key != "kind")
+    if (cell != Cell() && !key.ends_with("name") && key != "kind" && cell != Cell(row.stack))
       facts.push_back({column.heading.title, format_cell(cell, column.heading.unit)});
   }
   facts.insert(facts.end(), row.attributes.begin(), row.attributes.end());
   add_section(tr("This row"));
   add_facts(facts);
+  add_stack(frames_in(row.stack));
   if (row.kind != Kind::Kernel || !row.work.empty()) return;
   content_->addSpacing(6);
   content_->addWidget(

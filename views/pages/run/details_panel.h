@@ -44,6 +44,7 @@ class DetailsPanel : public QScrollArea {
   void add_chain(const Scene& scene, const QString& title, EventId event);
   void add_events(const Scene& scene, const QString& title, std::span<const EventId> events,
                   bool as_chain);
+  void add_stack(const std::vector<std::string>& frames);
   void find_peers(const Scene& scene, EventId event);
   void add_launch(const EventPeers& peers);
   void add_spread(const std::shared_ptr<const EventPeers>& peers, QRgb colour);
