@@ -15,9 +15,8 @@ if(WARPSIGHT_GUI)
   warpsight_library(warpsight_gui gui PUBLIC warpsight_views warpsight_engine)
   set_target_properties(warpsight_gui PROPERTIES AUTOMOC ON)
   qt_add_resources(warpsight_gui resources PREFIX / BASE ../resources
-    FILES ../resources/samples/simulated-before.json.gz ../resources/samples/simulated-after.json.gz
-      ../resources/samples/recorded-before.json.gz ../resources/samples/recorded-after.json.gz
-      ../resources/warpsight.png)
+    FILES ../resources/samples/recorded-before.json.gz ../resources/samples/recorded-after.json.gz
+      ../resources/samples/recorded-gpu.json.gz ../resources/warpsight.png)
   add_executable(warpsight-gui gui/main.cpp)
   target_compile_definitions(warpsight-gui PRIVATE WARPSIGHT_VERSION="${PROJECT_VERSION}")
   target_link_libraries(warpsight-gui PRIVATE warpsight_gui)

@@ -1,6 +1,7 @@
 #include "analysis/run/analysed_run.h"
 
 #include "analysis/host/host_activity.h"
+#include "analysis/kernels/launch_index.h"
 #include "base/parallel.h"
 
 namespace warpsight {
@@ -16,6 +17,7 @@ AnalysedRunPtr analyse(RunPtr run, const std::stop_token& stop) {
       result->steps = find_steps(*run, *result->host);
     }
   });
+  result->launches = std::make_shared<LazyLaunchIndex>(run);
   result->run = std::move(run);
   return result;
 }

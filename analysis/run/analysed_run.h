@@ -10,6 +10,8 @@
 
 namespace warpsight {
 
+class LazyLaunchIndex;
+
 // A run with the results that every view and report of it starts from.
 struct AnalysedRun {
   RunPtr run;
@@ -18,6 +20,8 @@ struct AnalysedRun {
   // Null for a run with no timeline.
   std::shared_ptr<const HostActivity> host;
   Steps steps;
+  // Built when a view first needs it, and then shared by all.
+  std::shared_ptr<LazyLaunchIndex> launches;
 };
 
 using AnalysedRunPtr = std::shared_ptr<const AnalysedRun>;

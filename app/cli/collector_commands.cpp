@@ -1,4 +1,4 @@
-#include "app/cli/collector_commands.h"
+// The commands that run programs.
 
 #include <algorithm>
 #include <random>
@@ -9,12 +9,13 @@
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/recorded_side.h"
 #include "app/cli/collector_reports.h"
-#include "app/cli/diff_command.h"
+#include "app/cli/commands.h"
 #include "app/engine/closing_table.h"
 #include "app/engine/record.h"
 #include "app/engine/record_sides.h"
 #include "app/engine/save.h"
 #include "app/engine/save_spool.h"
+#include "app/engine/session.h"
 #include "base/units.h"
 #include "report/pages/diff_report.h"
 
@@ -81,15 +82,10 @@ void save_spool(const fs::path& spool, const fs::path& output, const Options& op
 
 // For runs that could not be saved anywhere.
 void print_verdict(const std::vector<RunPtr>& runs, const Options& options, Console& console) {
-  const auto side = [&runs](std::string_view name) {
-    std::vector<AnalysedRunPtr> analysed;
-    for (const RunPtr& run : runs_recorded_as(runs, name)) analysed.push_back(analyse(run));
-    return analysed;
-  };
-  console.print(diff_report(
-      compare({side(kBeforeSide), side(kAfterSide)},
-              {options.min_change_percent / 100, options.scope.step_range, options.assume_related}),
-      options.report));
+  const auto comparison = Session().comparison(
+      runs_recorded_as(runs, kBeforeSide), runs_recorded_as(runs, kAfterSide),
+      {options.min_change_percent / 100, options.scope.step_range, options.assume_related});
+  console.print(diff_report(*comparison, options.report));
 }
 
 // Says why `ab` ended early, and gives its exit status.

@@ -4,10 +4,20 @@
 #include <vector>
 
 #include "app/cli/console.h"
+#include "app/cli/options.h"
 
 namespace warpsight::cli {
 
 // The whole command line but the program's name. Returns the exit status.
 int run_command(std::vector<std::string> arguments, const Streams& streams);
+
+// Each command returns the exit status.
+using Command = int(const Options&, Console&);
+Command open_command;
+Command diff_command;
+// In profile_commands.cpp.
+Command info_command, table_command, kernel_command, analyze_command, sql_command, write_command;
+// In collector_commands.cpp.
+Command record_command, recover_command, ab_command, overhead_command, doctor_command;
 
 }  // namespace warpsight::cli

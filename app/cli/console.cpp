@@ -70,9 +70,7 @@ void Console::cancel_gently_on_interrupt() {
   on_signal_ = OnSignal::Cancel;
   std::signal(SIGINT, note_signal);
   std::signal(SIGTERM, note_signal);
-#ifdef SIGHUP
   if (std::signal(SIGHUP, note_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
-#endif
 }
 
 void Console::finish_undisturbed() {

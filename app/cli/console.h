@@ -34,7 +34,8 @@ class Console {
 
   // From now on Ctrl+C and SIGTERM cancel the work, so that it can remove its temporary files.
   void cancel_on_interrupt();
-  // The same, and a hang-up too, for work that has results to save: it gets all the time it needs.
+  // From now on those signals and a hang-up cancel the work, which gets all the time it needs to
+  // save.
   void cancel_gently_on_interrupt();
   // Starts afresh with a new progress(), which no signal cancels until cancel_on_interrupt().
   void finish_undisturbed();

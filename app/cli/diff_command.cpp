@@ -1,5 +1,3 @@
-#include "app/cli/diff_command.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -10,20 +8,24 @@
 #include "analysis/compare/samples.h"
 #include "analysis/compare/wording.h"
 #include "app/cli/chosen_runs.h"
+#include "app/cli/commands.h"
 #include "app/cli/report_option.h"
 #include "app/engine/open.h"
+#include "app/engine/session.h"
 #include "report/pages/diff_report.h"
 
 namespace warpsight::cli {
 namespace {
 
 using Choice = std::optional<std::string>;
+using RunsOfSides = BothSides<std::vector<RunPtr>>;
 
 class SideLoader {
  public:
-  SideLoader(const Options& options, Console& console) : options_(options), console_(console) {}
+  SideLoader(const Options& options, Console& console, Session& session)
+      : options_(options), console_(console), session_(session) {}
 
-  Sides load() {
+  RunsOfSides load() {
     if (!options_.before.empty())
       return {side(load_runs(options_.before, console_, options_.scope), options_.before_run),
               side(load_runs(options_.after, console_, options_.scope), options_.after_run)};
@@ -35,15 +37,11 @@ class SideLoader {
   }
 
  private:
-  std::vector<AnalysedRunPtr> side(std::vector<RunPtr> runs, const Choice& choice) {
-    std::vector<AnalysedRunPtr> analysed;
-    for (const RunPtr& run :
-         choose_runs(std::move(runs), choice ? choice : options_.run, options_, console_).runs)
-      analysed.push_back(analyse(run, console_.progress().stop_token()));
-    return analysed;
+  std::vector<RunPtr> side(std::vector<RunPtr> runs, const Choice& choice) {
+    return choose_runs(std::move(runs), choice ? choice : options_.run, options_, console_).runs;
   }
 
-  Sides sides_of_one_input() {
+  RunsOfSides sides_of_one_input() {
     const std::vector<RunPtr> runs = load_runs(options_.inputs, console_, options_.scope);
     Choice before = options_.before_run;
     Choice after = options_.after_run;
@@ -72,11 +70,12 @@ class SideLoader {
   }
 
   // Tables in one text are usually different workloads, which must not be averaged unasked.
-  std::vector<AnalysedRunPtr> side_of_input(const std::string& input, const Choice& choice,
-                                            std::string_view flag) {
+  std::vector<RunPtr> side_of_input(const std::string& input, const Choice& choice,
+                                    std::string_view flag) {
     const std::vector<RunPtr> runs = load_runs({input}, console_, options_.scope);
-    std::vector<AnalysedRunPtr> chosen = side(runs, choice);
-    if (sample_count(chosen) > 1 && runs[0]->source == runs[1]->source) {
+    std::vector<RunPtr> chosen = side(runs, choice);
+    if (sample_count(session_.analysed(chosen, console_.progress().stop_token())) > 1 &&
+        runs[0]->source == runs[1]->source) {
       throw Error(
           fmt::format("{}: it holds {} runs; choose one with {}, or use --before and --after if "
                       "they are repeats:\n{}",
@@ -87,20 +86,23 @@ class SideLoader {
 
   const Options& options_;
   Console& console_;
+  Session& session_;
 };
 
 }  // namespace
 
 int diff_command(const Options& options, Console& console) {
   check_report_files(options);
-  const Sides sides = SideLoader(options, console).load();
-  const Comparison comparison =
-      compare(sides, {options.min_change_percent / 100, options.scope.step_range,
-                      options.assume_related, console.progress().stop_token()});
+  Session session;
+  const RunsOfSides sides = SideLoader(options, console, session).load();
+  const auto comparison =
+      session.comparison(sides[kBefore], sides[kAfter],
+                         {options.min_change_percent / 100, options.scope.step_range,
+                          options.assume_related, console.progress().stop_token()});
   print_and_save(options, console,
-                 [&](const ReportOptions& as) { return diff_report(comparison, as); });
+                 [&](const ReportOptions& as) { return diff_report(*comparison, as); });
   if (!options.fail_if_slower_percent) return kDone;
-  const auto [gate, reason] = judge_gate(comparison, *options.fail_if_slower_percent / 100);
+  const auto [gate, reason] = judge_gate(*comparison, *options.fail_if_slower_percent / 100);
   if (gate != Gate::Pass)
     console.say(fmt::format("warpsight: {}: {}",
                             gate == Gate::Regression ? "regression" : "cannot judge", reason));

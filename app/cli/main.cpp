@@ -2,19 +2,13 @@
 #include <iostream>
 #include <string_view>
 
+#include <unistd.h>
+
 #include "app/cli/commands.h"
 #include "base/environment.h"
 
-#ifdef _WIN32
-#include <io.h>
-#else
-#include <unistd.h>
-#endif
-
 int main(int argc, char** argv) {
-#ifdef SIGXFSZ
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails the write, as a full disk does.
-#endif
   const bool capable = warpsight::environment("TERM") != "dumb";
   return warpsight::cli::run_command(
       {argv + 1, argv + argc},

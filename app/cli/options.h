@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -9,7 +10,7 @@
 #include "analysis/compare/change.h"
 #include "analysis/steps/scope.h"
 #include "analysis/tables/op_table.h"
-#include "app/cli/recording_options.h"
+#include "app/engine/record.h"
 #include "report/pages/reports.h"
 
 namespace warpsight::cli {
@@ -21,6 +22,25 @@ inline constexpr int kCheckFailed = 1;
 inline constexpr int kBadInput = 2;
 inline constexpr int kCannotJudge = 3;
 inline constexpr int kInterrupted = 130;
+
+// Of the commands that run programs.
+struct RecordingOptions {
+  std::vector<std::string> program;
+  collector::Capture capture;
+  bool is_quiet = false;
+
+  // ab and overhead
+  std::string before;
+  std::string after;
+  std::size_t runs = 5;
+  std::size_t warm_up_runs = 1;
+  std::optional<std::uint64_t> seed;
+  std::string timed_after;
+
+  // doctor
+  bool is_self_test = false;
+  std::string python;
+};
 
 struct Options {
   std::string command;

@@ -27,12 +27,10 @@ OptionHelp describe(const CLI::Option& option) {
 CommandHelp describe(const CLI::App& app) {
   CommandHelp help{app.get_name(), app.get_description(), app.get_allow_extras()};
   for (const CLI::Option* option : app.get_options()) {
-    if (option->get_group().empty()) continue;  // It is hidden.
     (option->nonpositional() ? help.options : help.operands).push_back(describe(*option));
   }
-  for (const CLI::App* command : app.get_subcommands({})) {
-    if (!command->get_group().empty()) help.commands.push_back(describe(*command));
-  }
+  for (const CLI::App* command : app.get_subcommands({}))
+    help.commands.push_back(describe(*command));
   return help;
 }
 

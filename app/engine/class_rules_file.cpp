@@ -17,7 +17,6 @@ namespace {
 std::string default_file() {
   if (std::string named = environment("WARPSIGHT_CLASSES"); !named.empty()) return named;
   std::string folder = environment("XDG_CONFIG_HOME");
-  if (folder.empty()) folder = environment("APPDATA");
   if (folder.empty() && !environment("HOME").empty()) folder = environment("HOME") + "/.config";
   const std::string file = folder + "/warpsight/classes.txt";
   std::error_code unknown;

@@ -6,8 +6,10 @@
 #include <fmt/core.h>
 
 #include "analysis/run/run_state.h"
+#include "analysis/steps/marks.h"
 #include "app/engine/job_files.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "storage/document/document.h"
 #include "storage/import/formats.h"
 #include "storage/model/secrets.h"
@@ -103,6 +105,20 @@ Profile profile_of(std::vector<Run> runs, const Importer& importer) {
   return profile;
 }
 
+RunPtr labelled_part(const Run& whole, const Scope& scope) {
+  Run part = restrict_to(whole, scope);
+  std::string limits;
+  if (scope.step) {
+    const bool is_marked =
+        whole.timeline && !marked_steps(*whole.timeline, scope.step_range).all.empty();
+    limits += fmt::format("{} step {}", is_marked ? "" : " inferred", *scope.step);
+  }
+  if (scope.from) limits += " from " + format_duration(*scope.from);
+  if (scope.to) limits += " to " + format_duration(*scope.to);
+  part.label += fmt::format(" ({})", trim(limits));
+  return std::make_shared<const Run>(std::move(part));
+}
+
 }  // namespace
 
 Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
@@ -132,9 +148,27 @@ Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
   return profile;
 }
 
+Profile open_parts(const std::vector<std::string>& inputs, Progress& progress, const Scope& scope) {
+  Profile profile = open_inputs(inputs, progress, scope);
+  if (scope.is_whole_run()) return profile;
+  for (RunPtr& run : profile.runs) run = labelled_part(*run, scope);
+  return profile;
+}
+
 Profile open_bytes(const std::string& name, std::string bytes, Progress& progress) {
   Importer importer = make_importer(progress);
   return profile_of(importer.read(name, memory_source(std::move(bytes))), importer);
+}
+
+std::vector<RunPtr> measured_runs(std::vector<RunPtr> runs) {
+  std::erase_if(runs, [](const RunPtr& run) { return run->metrics.empty(); });
+  return runs;
+}
+
+std::vector<RunPtr> open_metrics(const std::string& file, Progress& progress) {
+  std::vector<RunPtr> runs = measured_runs(open_inputs({file}, progress).runs);
+  if (runs.empty()) throw Error(file + ": it holds no metrics of Nsight Compute or nvprof");
+  return runs;
 }
 
 std::size_t find_run(const std::vector<RunPtr>& runs, std::string_view choice) {

@@ -22,8 +22,15 @@ struct Profile {
 // With a scope, most of what lies outside it is never loaded; restrict_to() cuts off the rest.
 Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
                     const Scope& scope = {});
+// As open_inputs(), with each run cut to the scope and saying so in its label.
+Profile open_parts(const std::vector<std::string>& inputs, Progress& progress, const Scope& scope);
 // Text or bytes that are in no file, such as the clipboard's.
 Profile open_bytes(const std::string& name, std::string bytes, Progress& progress);
+
+// The runs that hold metrics of Nsight Compute or nvprof.
+std::vector<RunPtr> measured_runs(std::vector<RunPtr> runs);
+// The measured runs of `file`. Throws Error if it has none.
+std::vector<RunPtr> open_metrics(const std::string& file, Progress& progress);
 
 // The position of the run that `choice` names: by index, by label, or by a part of only one label.
 // Throws Error with the list of runs.

@@ -81,9 +81,13 @@ void replace_document(const fs::path& path, const Progress& progress,
   });
 }
 
+void refuse_overwriting(std::span<const RunPtr> runs, const fs::path& output) {
+  for (const RunPtr& run : runs) refuse_overwriting(run->source, output);
+}
+
 void save_runs(std::span<const RunPtr> runs, const fs::path& path, Progress& progress,
                std::span<const std::vector<Mark>> marks) {
-  for (const RunPtr& run : runs) refuse_overwriting(run->source, path);
+  refuse_overwriting(runs, path);
   progress.begin("Saving " + path.filename().string());
   replace_document(path, progress, [&](const fs::path& draft) {
     db::write_document(runs, draft, progress);

@@ -26,10 +26,12 @@ void export_trace(const Run& run, const std::filesystem::path& path, Progress& p
 // Throws the Error that save_runs() would for this path, for work that takes long before it saves.
 void check_can_save(const std::filesystem::path& path);
 
-// The same for export_trace().
+// Throws the Error that export_trace() would for this path.
 void check_can_export(const std::filesystem::path& path);
 
 // Throws Error if `output` is the file `input`, under any name.
 void refuse_overwriting(const std::filesystem::path& input, const std::filesystem::path& output);
+// Throws Error if `output` is a file that one of `runs` came from.
+void refuse_overwriting(std::span<const RunPtr> runs, const std::filesystem::path& output);
 
 }  // namespace warpsight

@@ -8,8 +8,8 @@
 
 #include "app/engine/class_rules_file.h"
 #include "app/engine/output_kind.h"
-#include "app/gui/head_start.h"
 #include "app/gui/main_window.h"
+#include "app/gui/pages/registry.h"
 #include "app/gui/remembered_layout.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -26,6 +26,15 @@ int fail(const QString& message) {
   return kBadInput;
 }
 
+// The pages that --view can name.
+QMap<QString, QString> page_names() {
+  QMap<QString, QString> names;
+  for (const PageKind& kind : page_kinds()) {
+    if (kind.needs != PageNeeds::NoRuns) names[kind.name] = kind.name;
+  }
+  return names;
+}
+
 void describe_options(QCommandLineParser& parser) {
   parser.setApplicationDescription("Shows and compares CUDA and PyTorch profiles.");
   parser.addPositionalArgument(
@@ -36,7 +45,7 @@ void describe_options(QCommandLineParser& parser) {
       {{"h", "help"}, "Print this help."},
       {"version", "Print the version."},
       {"compare", "Compare the two inputs, or the two runs of one."},
-      {"view", "The first page: overview, timeline, kernels, compare or sql.", "VIEW"},
+      {"view", "The first page: " + page_names().keys().join(", ") + ".", "VIEW"},
       {"renderer", "The timeline's painter: auto, opengl or raster.", "RENDERER", "auto"},
       {"screenshot", "Save a picture of the window once it is loaded, and exit.", "FILE.png"},
       {"size", "The window's size (default: as it was last).", "WIDTHxHEIGHT"},
@@ -45,7 +54,7 @@ void describe_options(QCommandLineParser& parser) {
       {"to", "Load only events that start before this.", "TIME"},
       {"step", "Load only this step, and the GPU work that it launched.", "N"},
       {"classes", "Your own rules for kernel classes, a line each: PATTERN -> CLASS.", "FILE"},
-      {"sample", "Open the simulated before and after sample."},
+      {"sample", "Open a real before and after, recorded on a CPU."},
   });
 }
 
@@ -100,9 +109,9 @@ Scope scope_of(const QCommandLineParser& parser) {
           number("step", parse_integer, "a step's number")};
 }
 
-int take_screenshot(MainWindow& window, const QString& path) {
+int take_screenshot(MainWindow& window, const Workspace& workspace, const QString& path) {
   int status = 0;
-  QObject::connect(&window, &MainWindow::failed, &window,
+  QObject::connect(&workspace, &Workspace::failed, &window,
                    [&](const QString& message) { status = fail(message); });
   QTimer poll;
   int idle_ticks = 0;  // The first ones let the layout settle.
@@ -118,42 +127,36 @@ int take_screenshot(MainWindow& window, const QString& path) {
 }
 
 int show_window(const QCommandLineParser& parser) {
-  using View = MainWindow::View;
-  const View view = choice_of<View>(parser, "view",
-                                    {{"overview", View::Overview},
-                                     {"timeline", View::Timeline},
-                                     {"kernels", View::Kernels},
-                                     {"compare", View::Compare},
-                                     {"sql", View::Sql}},
-                                    parser.isSet("compare") ? View::Compare : View::Automatic);
+  const QString page =
+      choice_of<QString>(parser, "view", page_names(), parser.isSet("compare") ? "compare" : "");
   load_class_rules(parser.value("classes").toStdString());
   refuse_replacing_another_kind(parser.value("screenshot").toStdString(), kPngPicture);
   const QStringList paths = parser.positionalArguments();
-  Reader reader = reader_of(paths, scope_of(parser));
-  // Waiting for standard input could not be cut short if an option turned out wrong.
-  if (!paths.isEmpty() && !paths.contains("-"))
-    reader.read = std::bind_front(&HeadStart::finish, std::make_shared<HeadStart>(reader.read));
+  const Scope scope = scope_of(parser);
+  Workspace workspace;
+  Documents documents(workspace);
+  // Reading begins before the window is made. But waiting for standard input could not be cut short
+  // if an option turned out wrong.
+  const bool reads_early = !paths.contains("-");
+  if (parser.isSet("sample")) documents.open_sample(Documents::Sample::Pair, page);
+  if (reads_early) documents.open_files(paths, page, scope);
   apply_colours(choice_of<bool>(parser, "theme", {{"dark", true}, {"light", false}},
                                 QSettings().value("dark", desktop_prefers_dark()).toBool()));
-  MainWindow window(renderer_of(parser));
+  MainWindow window(workspace, documents, renderer_of(parser));
   apply_style_sheet();
   if (parser.isSet("size") || parser.isSet("screenshot") || !restore_geometry(window))
     window.resize(size_of(parser));
   window.show();
-  if (parser.isSet("sample")) window.open_sample(view);
-  window.open_files(paths, view, std::move(reader));
-  return parser.isSet("screenshot") ? take_screenshot(window, parser.value("screenshot"))
+  emit workspace.page_wanted(page);
+  if (!reads_early) documents.open_files(paths, page, scope);
+  return parser.isSet("screenshot") ? take_screenshot(window, workspace, parser.value("screenshot"))
                                     : QApplication::exec();
 }
 
 bool has_display() {
-#if defined(Q_OS_UNIX) && !defined(Q_OS_MACOS)
   return !qEnvironmentVariableIsEmpty("DISPLAY") ||
          !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
          !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
-#else
-  return true;
-#endif
 }
 
 // Qt aborts when it cannot reach the display. This says why, and exits as for other bad usage.

@@ -37,7 +37,10 @@ ProgressStrip::ProgressStrip(BackgroundTask* task)
   layout->addWidget(bar_);
   layout->addWidget(button(tr("Cancel"), [task] { task->cancel(); }));
   connect(task, &BackgroundTask::ended, this, &ProgressStrip::refresh);
+  connect(task, &BackgroundTask::started, this, &ProgressStrip::refresh);
   hide();
+  // Work may have begun before the window was made.
+  QMetaObject::invokeMethod(this, &ProgressStrip::refresh, Qt::QueuedConnection);
 }
 
 void ProgressStrip::refresh() {

@@ -28,13 +28,13 @@ class ProgressStrip : public QWidget {
  public:
   explicit ProgressStrip(BackgroundTask* task);
 
-  void refresh();
-
  protected:
   void paintEvent(QPaintEvent* event) override;
   void timerEvent(QTimerEvent* event) override;
 
  private:
+  void refresh();
+
   BackgroundTask* task_;
   LineLabel* stage_;
   QProgressBar* bar_;

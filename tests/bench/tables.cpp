@@ -117,7 +117,7 @@ double longest_block(const std::function<void()>& action) {
 double measure_window(const std::string& path) {
   TableDriver app;
   app.open({qt(path)});
-  const Nanos wall = app.window.session().stored_runs()[0]->timeline->wall;
+  const Nanos wall = app.session().runs()[0]->timeline->wall;
   auto* table = app.visible<OpTablePanel>();
   const std::vector<std::pair<const char*, std::function<void()>>> actions = {
       {"tab", [&] { app.press_tab("All"); }},

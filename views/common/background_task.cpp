@@ -38,6 +38,7 @@ void BackgroundTask::start(Work work) {
     }
     emit thread_done([this, job, delivery] { finish(job, delivery); }, QPrivateSignal());
   });
+  emit started();
 }
 
 void BackgroundTask::cancel() {

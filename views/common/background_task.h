@@ -29,6 +29,7 @@ class BackgroundTask : public QObject {
   bool is_running() const { return progress() != nullptr; }
 
  signals:
+  void started();
   void failed(const QString& message);
   // After the delivery, a failure or a cancel.
   void ended();

@@ -8,8 +8,8 @@
 #include <gmock/gmock.h>
 
 #include "app/engine/open.h"
-#include "app/gui/output_view.h"
 #include "tests/support/gui/driver.h"
+#include "views/pages/record/output_view.h"
 
 namespace warpsight::test {
 namespace {
@@ -41,8 +41,8 @@ class Record : public testing::Test {
   QStringList files() const {
     return QDir(driver.folder.path()).entryList(QDir::AllEntries | QDir::NoDotAndDotDot);
   }
-  const AnalysedRun& opened(std::size_t index) const {
-    return *driver.window.session().runs().at(index).analysed;
+  const AnalysedRun& opened(std::size_t index) {
+    return *driver.session().analysed(driver.session().runs().at(index), {});
   }
 
   const QString target = QCoreApplication::applicationDirPath() + "/collector/rig/target";
@@ -56,7 +56,7 @@ TEST_F(Record, OpensTheResultAndComparesTheNextWithIt) {
   driver.key(Qt::Key_R, Qt::ControlModifier);
   fill("arguments", "range \"the new way\"");
   driver.press("Record again and compare");
-  ASSERT_EQ(driver.window.session().runs().size(), 2U);
+  ASSERT_EQ(driver.session().runs().size(), 2U);
   EXPECT_THAT(driver.window.windowTitle().toStdString(),
               HasSubstr(opened(0).run->label + " → " + opened(1).run->label));
 
@@ -87,7 +87,7 @@ TEST_F(Record, AfterAFailureTheOutputStaysAndTheRecordingCanBeOpened) {
   driver.press("Start recording");
   EXPECT_EQ(driver.label("record_headline"), "The program died of SIGSEGV");
   EXPECT_THAT(driver.label("record_details"), HasSubstr("inner"));
-  EXPECT_TRUE(driver.window.session().runs().empty());
+  EXPECT_TRUE(driver.session().runs().empty());
   driver.press("Open it");
   EXPECT_EQ(opened(0).totals.events, 4);
 }
@@ -100,7 +100,7 @@ TEST_F(Record, AFailedStartIsNotWhatTheNextIsComparedWith) {
   driver.press("Record again and compare");
   fill("arguments", "range mended");
   driver.press("Record again and compare");
-  ASSERT_EQ(driver.window.session().runs().size(), 2U);
+  ASSERT_EQ(driver.session().runs().size(), 2U);
   EXPECT_THAT(driver.window.windowTitle().toStdString(),
               HasSubstr(opened(0).run->label + " → " + opened(1).run->label));
 }
@@ -158,10 +158,11 @@ TEST_F(Record, AWindowThatClosesEndsTheProgramAndSavesAndTheNextRemembersTheForm
 
 TEST(RecordedSample, ComparesAttentionByHandWithTheFusedOp) {
   Driver driver;
-  driver.press("Try a real CPU recording");
+  driver.press("Try a before and after");
   const auto has_softmax = [&](std::size_t run) {
-    return std::ranges::count(driver.window.session().runs().at(run).analysed->table.rows,
-                              "aten::_softmax", &OpRow::name) > 0;
+    return std::ranges::count(
+               driver.session().analysed(driver.session().runs().at(run), {})->table.rows,
+               "aten::_softmax", &OpRow::name) > 0;
   };
   EXPECT_TRUE(has_softmax(0) && !has_softmax(1));
   EXPECT_THAT(driver.window.windowTitle().toStdString(),

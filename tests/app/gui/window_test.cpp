@@ -7,10 +7,13 @@
 #include <QPushButton>
 #include <QTest>
 #include <QTimer>
+#include <latch>
+#include <thread>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "app/gui/pages/registry.h"
 #include "tests/support/files.h"
 #include "tests/support/gui/driver.h"
 #include "tests/support/traces.h"
@@ -31,23 +34,23 @@ TEST(Window, OpensAndSavesThroughItsDialogs) {
   Driver app;
   answer_dialog(app.file("trace.json", product("gemm", 900)));
   app.key(Qt::Key_O, Qt::ControlModifier);
-  ASSERT_EQ(app.window.session().runs().size(), 1);
-  const std::string opened = dump(*app.window.session().stored_runs()[0]);
+  ASSERT_EQ(app.session().runs().size(), 1);
+  const std::string opened = dump(*app.session().runs()[0]);
 
   app.window.activateWindow();
   ASSERT_TRUE(QTest::qWaitForWindowActive(&app.window));
   answer_dialog(app.folder.filePath("kept"));
   app.press("Save");
   app.open({app.folder.filePath("kept.warpsight")});
-  ASSERT_EQ(app.window.session().runs().size(), 2);
-  EXPECT_EQ(dump(*app.window.session().stored_runs()[1]), opened);
+  ASSERT_EQ(app.session().runs().size(), 2);
+  EXPECT_EQ(dump(*app.session().runs()[1]), opened);
 }
 
 TEST(Window, ComparesTwoFilesAndSwapsThem) {
   Driver app;
   app.open({app.file("old.json", product("slow_gemm", 900)),
             app.file("new.json", product("fast_gemm", 400))},
-           MainWindow::View::Automatic);
+           "");
   EXPECT_EQ(app.label("verdict"), "▼ Faster:");
   EXPECT_EQ(app.label("headline"), "wall time fell by 50.0 %");
   EXPECT_THAT(app.column("change_table", 3), ElementsAre("−500.0 µs"));
@@ -98,13 +101,13 @@ TEST(Window, RepairsShowInABanner) {
 
 TEST(Window, CancelDropsALoad) {
   Driver app;
-  app.window.open_files({app.file("trace.json", product("gemm", 900))});
+  app.documents.open_files({app.file("trace.json", product("gemm", 900))});
   app.press("Cancel");
-  EXPECT_TRUE(app.window.session().runs().empty());
-  app.press("Try the simulated sample");
-  EXPECT_THAT(app.label("status"), HasSubstr("simulated-before"));
+  EXPECT_TRUE(app.session().runs().empty());
+  app.press("Try a run from an H200");
+  EXPECT_THAT(app.label("status"), HasSubstr("recorded-gpu"));
   app.key(Qt::Key_W, Qt::ControlModifier | Qt::ShiftModifier);
-  EXPECT_TRUE(app.window.session().runs().empty());
+  EXPECT_TRUE(app.session().runs().empty());
 }
 
 TEST(Window, NamesStayPlainTextAndBreakNoLayout) {
@@ -118,6 +121,97 @@ TEST(Window, NamesStayPlainTextAndBreakNoLayout) {
   EXPECT_LE(app.window.minimumSizeHint().width(), 1280);
   const QModelIndex cell = app.visible<TableView>("op_table")->model()->index(0, 0);
   EXPECT_THAT(cell.data(Qt::ToolTipRole).toString().toStdString(), Not(HasSubstr("<img")));
+}
+
+TEST(Window, DrawsTheTimelineWithoutWaitingForTheTable) {
+  Driver app;
+  std::latch has_begun(1);
+  std::latch may_end(1);
+  std::jthread slow_analysis;
+  app.documents.open_files_then({app.file("a.json", product("gemm", 900))}, [&](Opened opened) {
+    slow_analysis = std::jthread([&, run = opened.runs[0]] {
+      app.session().once<AnalysedRun>(run, {}, [&] {
+        has_begun.count_down();
+        may_end.wait();
+        return analyse(run);
+      });
+    });
+    has_begun.wait();
+    app.workspace.show(opened, "timeline");
+  });
+  EXPECT_TRUE(QTest::qWaitFor(
+      [&] { return app.workspace.current() && !app.timeline()->state().panes.empty(); }, 60'000));
+  EXPECT_THAT(app.label("status"), HasSubstr("analysing"));
+  EXPECT_THAT(app.column("op_table"), ElementsAre());
+  may_end.count_down();
+  app.settle();
+  EXPECT_THAT(app.column("op_table"), ElementsAre("aten::mm"));
+  EXPECT_THAT(app.label("status"), HasSubstr("3 events"));
+}
+
+TEST(Window, APageThatIsNotShownCostsNothing) {
+  Driver app;
+  app.open({app.file("a.json", product("gemm", 900))}, "overview");
+  EXPECT_EQ(app.session().ready<Scene>(app.workspace.current()), nullptr);
+  app.press("Timeline");
+  EXPECT_NE(app.session().ready<Scene>(app.workspace.current()), nullptr);
+}
+
+TEST(Window, EveryPageHasItsKeyAndButtonAndFitsASmallScreen) {
+  Driver app;
+  app.window.resize(1280, 720);
+  app.press("Try a before and after");
+  for (const PageKind& kind : page_kinds()) {
+    if (kind.needs == PageNeeds::NoRuns) continue;
+    const QKeyCombination keys = QKeySequence(kind.keys)[0];
+    app.key(keys.key(), keys.keyboardModifiers());
+    const auto buttons = app.window.findChildren<QPushButton*>();
+    EXPECT_TRUE(std::ranges::any_of(buttons, [&](const QPushButton* each) {
+      return each->isChecked() && each->text() == QString(kind.title).remove('&');
+    })) << kind.name;
+    EXPECT_EQ(app.window.size(), QSize(1280, 720)) << kind.name;
+  }
+}
+
+TEST(Window, KeysTurnFromRunToRunAndClosingOneKeepsThePage) {
+  Driver app;
+  app.open({app.file("a.json", product("one", 900)), app.file("b.json", product("two", 900))},
+           "kernels");
+  app.key(Qt::Key_PageDown, Qt::ControlModifier);
+  EXPECT_THAT(app.column("kernel_list"), ElementsAre("two"));
+  app.key(Qt::Key_W, Qt::ControlModifier);
+  EXPECT_THAT(app.column("kernel_list"), ElementsAre("one"));
+  app.key(Qt::Key_W, Qt::ControlModifier);
+  app.press("Record");
+  app.use_menu("Start");
+  EXPECT_THAT(app.all_labels(), HasSubstr("Open or drop"));
+}
+
+TEST(Window, SavesAnyPageInEachFormatButNeverOverAnotherKindOfFile) {
+  Driver app;
+  app.open({app.file("old.json", product("slow_gemm", 900)),
+            app.file("new.json", product("fast_gemm", 400))},
+           "sql");
+  app.use_menu("Run the query");
+  for (const QString page : {"SQL", "Overview", "Timeline", "Kernels", "Compare"}) {
+    app.press(page);
+    for (const QString ending : {".md", ".html", ".png"}) {
+      const QString path = app.folder.filePath(page + ending);
+      answer_dialog(path);
+      app.use_menu("Save this page");
+      if (ending == ".png") {
+        EXPECT_GT(QImage(path).height(), 50) << path.toStdString();
+      } else {
+        EXPECT_THAT(read_file(path.toStdString()), testing::ContainsRegex("slow.?_gemm|aten::mm"))
+            << path.toStdString();
+      }
+    }
+  }
+  const QString notes = app.file("notes.md", "# My notes\n");
+  answer_dialog(notes);
+  app.use_menu("Save this page");
+  EXPECT_THAT(app.label("banner_message"), HasSubstr("notes.md"));
+  EXPECT_EQ(read_file(notes.toStdString()), "# My notes\n");
 }
 
 struct Finished {

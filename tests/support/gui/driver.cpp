@@ -4,6 +4,8 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenuBar>
+#include <QMessageBox>
 #include <QPushButton>
 #include <QTest>
 #include <QTimer>
@@ -18,11 +20,16 @@ void answer_dialog(const QString& path) {
     if (QApplication::activeModalWidget() == nullptr) return answer_dialog(path);
     auto* field = QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit");
     field->setText(path);
+    QTimer::singleShot(0, field, [] {  // The dialog asks before it takes a file that exists.
+      auto* question = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
+      if (question != nullptr && question->button(QMessageBox::Yes) != nullptr)
+        question->button(QMessageBox::Yes)->click();
+    });
     QTest::keyClick(field, Qt::Key_Return);
   });
 }
 
-Driver::Driver(Renderer renderer) : window(renderer) {
+Driver::Driver(Renderer renderer) : window(workspace, documents, renderer) {
   window.resize(1400, 850);
   window.show();
   window.activateWindow();
@@ -35,8 +42,8 @@ QString Driver::file(const QString& name, const std::string& bytes) const {
   return folder.filePath(name);
 }
 
-void Driver::open(const QStringList& paths, MainWindow::View view) {
-  window.open_files(paths, view);
+void Driver::open(const QStringList& paths, const QString& page) {
+  documents.open_files(paths, page);
   settle();
 }
 
@@ -73,6 +80,17 @@ void Driver::press(const QString& button_text) {
     return settle();
   }
   throw std::runtime_error("no such button is showing: " + button_text.toStdString());
+}
+
+void Driver::use_menu(const QString& title) {
+  for (const QAction* menu : window.menuBar()->actions()) {
+    for (QAction* entry : menu->menu()->actions()) {
+      if (!entry->iconText().startsWith(title)) continue;
+      entry->trigger();
+      return settle();
+    }
+  }
+  throw std::runtime_error("no menu has this entry: " + title.toStdString());
 }
 
 void Driver::key(Qt::Key key, Qt::KeyboardModifiers modifiers) {

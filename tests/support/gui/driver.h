@@ -20,7 +20,7 @@ class Driver {
 
   // Writes a file in a temporary folder and returns its path.
   QString file(const QString& name, const std::string& bytes) const;
-  void open(const QStringList& paths, MainWindow::View view = MainWindow::View::Timeline);
+  void open(const QStringList& paths, const QString& page = "timeline");
   // Waits for background work, and for the layout.
   void settle();
 
@@ -40,6 +40,8 @@ class Driver {
   std::vector<std::string> column(const QString& table, int index = 0);
 
   void press(const QString& button_text);
+  // The entry of the menu bar whose title begins so.
+  void use_menu(const QString& title);
   void key(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
   void type(const QString& text);
   void click_row(const QString& table, int row);
@@ -50,7 +52,11 @@ class Driver {
   void drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
   void wheel(QPoint point, int notches, Qt::KeyboardModifiers modifiers);
 
+  Session& session() { return workspace.session(); }
+
   QTemporaryDir folder;
+  Workspace workspace;
+  Documents documents{workspace};
   MainWindow window;
 };
 

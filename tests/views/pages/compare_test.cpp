@@ -1,8 +1,8 @@
 #include <QImage>
+#include <QTest>
 
 #include <gmock/gmock.h>
 
-#include "app/gui/compare_controller.h"
 #include "tests/support/files.h"
 #include "tests/support/gui/driver.h"
 #include "tests/support/programs.h"
@@ -23,8 +23,7 @@ class Compare : public testing::Test, public Driver {
     return file(name, trace_of({step, step, step}).json());
   }
   void open_pair() {
-    open({program("old.json", "gemm_128", 900), program("new.json", "gemm_64", 400)},
-         MainWindow::View::Compare);
+    open({program("old.json", "gemm_128", 900), program("new.json", "gemm_64", 400)}, "compare");
   }
   std::vector<std::string> texts_of(const QString& chart) {
     std::vector<std::string> texts;
@@ -33,7 +32,14 @@ class Compare : public testing::Test, public Driver {
       texts.push_back(each.text);
     return texts;
   }
-  CompareController& controller() const { return *window.findChild<CompareController*>(); }
+  void add_run(const QString& side, const QString& path) {
+    answer_dialog(path);
+    use_menu("Add runs to " + side);
+  }
+  void save_report(const QString& path) {
+    answer_dialog(path);
+    press("Save report");
+  }
 };
 
 TEST_F(Compare, ARowNarrowsTheRibbonsAndShowsItsCalls) {
@@ -51,16 +57,13 @@ TEST_F(Compare, ARowNarrowsTheRibbonsAndShowsItsCalls) {
 
 TEST_F(Compare, AddedRunsGiveAnInterval) {
   open_pair();
-  controller().add_runs(
-      kBefore, {program("old2.json", "gemm_128", 910), program("old3.json", "gemm_128", 890)});
-  settle();
-  controller().add_runs(
-      kAfter, {program("new2.json", "gemm_64", 410), program("new3.json", "gemm_64", 390)});
-  settle();
+  add_run("before", program("old2.json", "gemm_128", 910));
+  add_run("before", program("old3.json", "gemm_128", 890));
+  add_run("after", program("new2.json", "gemm_64", 410));
+  add_run("after", program("new3.json", "gemm_64", 390));
   EXPECT_THAT(label("evidence"), HasSubstr("3 runs against 3"));
-  EXPECT_EQ(window.session().runs().size(), 6);
-  controller().add_runs(kAfter, {file("blank.json", "")});
-  settle();
+  EXPECT_EQ(session().runs().size(), 6);
+  add_run("after", file("blank.json", ""));
   EXPECT_THAT(label("banner_message"), HasSubstr("blank.json: it is empty"));
   EXPECT_EQ(label("verdict"), "▼ Faster:");
 }
@@ -68,9 +71,8 @@ TEST_F(Compare, AddedRunsGiveAnInterval) {
 TEST_F(Compare, AReportNeverReplacesAnInputAndItsErrorOutlastsAChangeOfPage) {
   const std::string trace = Trace().op("a", 1, 5).json();
   const QString before = file("before.json", trace);
-  open({before, file("after.json", trace)}, MainWindow::View::Compare);
-  controller().save_report(before);
-  settle();
+  open({before, file("after.json", trace)}, "compare");
+  save_report(before);
   press("Compare");
   EXPECT_THAT(label("banner_message"), HasSubstr("it is an input"));
   EXPECT_EQ(read_file(before.toStdString()), trace);
@@ -79,17 +81,25 @@ TEST_F(Compare, AReportNeverReplacesAnInputAndItsErrorOutlastsAChangeOfPage) {
 TEST_F(Compare, LetsGoOfARunThatIsClosed) {
   const std::string trace = Trace().op("a", 1, 5).json();
   open({file("a.json", trace)});
-  open({file("b.json", trace), file("c.json", trace)}, MainWindow::View::Compare);
-  ASSERT_EQ(controller().shown().before.size(), 1);
-  const std::vector<OpenRun> runs = {window.session().runs()[0], window.session().runs()[2]};
-  controller().offer({{"a", {runs[0]}}, {"c", {runs[1]}}});
-  EXPECT_TRUE(controller().shown().before.empty());
+  open({file("b.json", trace), file("c.json", trace)}, "compare");
+  const std::weak_ptr<const warpsight::Run> closed = session().runs()[1];
+  for (const char* page : {"Overview", "Timeline", "Kernels", "SQL", "Compare"}) press(page);
+  key(Qt::Key_W, Qt::ControlModifier);
+  EXPECT_TRUE(QTest::qWaitFor([&] { return closed.expired(); }, 60'000));
+  press("Compare");
+  EXPECT_THAT(window.windowTitle().toStdString(), HasSubstr("a → c"));
+}
+
+TEST_F(Compare, SaysALossOnce) {
+  const std::string whole = trace_of({{{"aten::mm", "gemm"}}}).json();
+  open({file("whole.json", whole), file("cut.json", whole.substr(0, whole.size() - 20))},
+       "compare");
+  EXPECT_EQ(QString::fromStdString(all_labels()).count("cut off"), 1) << all_labels();
 }
 
 TEST_F(Compare, SavesAPicture) {
   open_pair();
-  controller().save_report(folder.filePath("report.png"));
-  settle();
+  save_report(folder.filePath("report.png"));
   const QImage picture(folder.filePath("report.png"));
   ASSERT_EQ(picture.width(), 1920);
   int verdict_pixels = 0;

@@ -19,10 +19,10 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr auto kAutomatic = MainWindow::View::Automatic;
+constexpr auto kAutomatic = "";
 
-void open_starved(Driver& app, MainWindow::View view = kAutomatic) {
-  app.open({app.file("starved.json", starved_of_data().json())}, view);
+void open_starved(Driver& app, const QString& page = kAutomatic) {
+  app.open({app.file("starved.json", starved_of_data().json())}, page);
 }
 
 void open_job(Driver& app) {
@@ -75,7 +75,7 @@ TEST(OverviewPage, TakesStepsFromAChosenRange) {
 
 TEST(OverviewPage, AClickInAGapNamesTheHostWork) {
   Driver app;
-  open_starved(app, MainWindow::View::Timeline);
+  open_starved(app, "timeline");
   app.click({qRound(app.timeline()->state().x_of(1'300'000.0)), app.point_of("gemm").y()});
   EXPECT_THAT(app.all_labels(), HasSubstr("while the host loaded data"));
   EXPECT_EQ(selected_name(app), kLoader);

@@ -18,8 +18,7 @@ using testing::Not;
 class ShownStacks : public testing::Test, public TableDriver {
  protected:
   ShownStacks() {
-    open({qt(source_path("tests/fixtures/version-2.warpsight").string())},
-         MainWindow::View::Timeline);
+    open({qt(source_path("tests/fixtures/version-2.warpsight").string())}, "timeline");
   }
 };
 

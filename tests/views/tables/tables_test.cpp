@@ -24,7 +24,6 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-using View = MainWindow::View;
 
 std::string clipboard() {
   return QApplication::clipboard()->text().toStdString();
@@ -39,8 +38,8 @@ class Tables : public testing::Test, public TableDriver {
           view->model(), QAbstractItemModelTester::FailureReportingMode::Fatal, view->model());
     }
   }
-  void open_story(View view = View::Timeline) {
-    open({file("story.json", kernel_story().json())}, view);
+  void open_story(const QString& page = "timeline") {
+    open({file("story.json", kernel_story().json())}, page);
   }
   QModelIndex cell(const QString& table, int row, int column = 0) {
     return visible<QTreeView>(table)->model()->index(row, column);
@@ -198,7 +197,7 @@ TEST_F(Tables, TheDetailsOfALaunchLeadToItsDrillDown) {
 }
 
 TEST_F(Tables, TheDrillDownSplitsByShapeAndCaller) {
-  open_story(View::Kernels);
+  open_story("kernels");
   EXPECT_THAT(column("kernel_shapes"), ElementsAre("400 × 1 × 1", "1 × 1 × 1"));
   EXPECT_THAT(all_labels(), HasSubstr("10.00 TFLOP/s"));
   EXPECT_THAT(all_labels(), HasSubstr("forward\nmodel.py:7\n"));
@@ -217,7 +216,7 @@ TEST_F(Tables, TheDrillDownSplitsByShapeAndCaller) {
 }
 
 TEST_F(Tables, BothChartsLeadToLaunches) {
-  open_story(View::Kernels);
+  open_story("kernels");
   press("List all launches");
   EXPECT_EQ(column("kernel_launches").size(), 4);
   auto* histogram = visible<DrawingView>("histogram");
@@ -234,7 +233,7 @@ TEST_F(Tables, BothChartsLeadToLaunches) {
 }
 
 TEST_F(Tables, MetricsAreAddedFromAFile) {
-  open_story(View::Kernels);
+  open_story("kernels");
   answer_dialog(folder.filePath("story.json"));
   press("Add metrics");
   EXPECT_THAT(label("banner_message"), HasSubstr("story.json: it holds no metrics"));
@@ -244,17 +243,17 @@ TEST_F(Tables, MetricsAreAddedFromAFile) {
 }
 
 TEST_F(Tables, TheDrillDownSaysWhatTheSourceLacks) {
-  open({qt(source_path("tests/fixtures/tables.txt").string())}, View::Kernels);
+  open({qt(source_path("tests/fixtures/tables.txt").string())}, "kernels");
   EXPECT_THAT(all_labels(), HasSubstr("totals and not each launch"));
   filter("(");
   EXPECT_THAT(label("filter_problem"), HasSubstr("not a regular expression"));
-  open({file("cpu.json", Trace().op("a", 1, 5).json())}, View::Kernels);
+  open({file("cpu.json", Trace().op("a", 1, 5).json())}, "kernels");
   EXPECT_THAT(all_labels(), HasSubstr("holds no kernels"));
 }
 
 TEST_F(Tables, OddNamesStayTextAndWidenNothing) {
   const std::string name = "<img src=x>&שלום漢字" + std::string(10'000, 'W');
-  open({file("odd.json", Trace().op(name, 0, 100).kernel(name, 5, 10, 5).json())}, View::Kernels);
+  open({file("odd.json", Trace().op(name, 0, 100).kernel(name, 5, 10, 5).json())}, "kernels");
   press("full name");
   EXPECT_EQ(code("kernel_full_name"), name);
   key(Qt::Key_4, Qt::ControlModifier);
@@ -267,7 +266,7 @@ TEST_F(Tables, OddNamesStayTextAndWidenNothing) {
 }
 
 TEST_F(Tables, EverySqlExampleRuns) {
-  open_story(View::Sql);
+  open_story("sql");
   for (const SqlExample& example : sql_examples()) {
     choose("sql_examples", qt(example.title));
     EXPECT_THAT(label("sql_status"), testing::ContainsRegex("^[0-9]+ rows? in ")) << example.title;
@@ -275,18 +274,18 @@ TEST_F(Tables, EverySqlExampleRuns) {
 }
 
 TEST_F(Tables, TheFirstQuerySuitsTheRunAndNeverReplacesTheUsersOwn) {
-  open({file("host.json", Trace().op("a", 1, 5).json())}, View::Sql);
+  open({file("host.json", Trace().op("a", 1, 5).json())}, "sql");
   EXPECT_THAT(code("sql_editor"), HasSubstr("FROM host_events"));
-  open_story(View::Sql);
+  open_story("sql");
   EXPECT_THAT(code("sql_editor"), HasSubstr("FROM kernels"));
   visible<QPlainTextEdit>("sql_editor")->setPlainText("select 1");
-  open({file("other.json", Trace().op("b", 1, 5).json())}, View::Sql);
+  open({file("other.json", Trace().op("b", 1, 5).json())}, "sql");
   EXPECT_EQ(code("sql_editor"), "select 1");
 }
 
 TEST_F(Tables, SqlRowsLeadToTheTimelineOfTheirRun) {
   open({file("first.json", Trace().op("a", 1, 5).json())});
-  open_story(View::Sql);
+  open_story("sql");
   click_row("run_list", 0);
   const auto follow = [&](const QString& sql, int column) {
     key(Qt::Key_4, Qt::ControlModifier);
@@ -306,7 +305,7 @@ TEST_F(Tables, SqlRowsLeadToTheTimelineOfTheirRun) {
 }
 
 TEST_F(Tables, ABadQueryShowsItsErrorInPlace) {
-  open_story(View::Sql);
+  open_story("sql");
   auto* editor = visible<QPlainTextEdit>("sql_editor");
   editor->setPlainText("select 'é', nmae from ");
   editor->moveCursor(QTextCursor::End);
@@ -321,7 +320,7 @@ TEST_F(Tables, ABadQueryShowsItsErrorInPlace) {
 }
 
 TEST_F(Tables, AnEndlessQueryIsCancelled) {
-  open_story(View::Sql);
+  open_story("sql");
   visible<QPlainTextEdit>("sql_editor")
       ->setPlainText(
           "with recursive n(i) as (select 1 union all select i + 1 from n) select max(i) from n");

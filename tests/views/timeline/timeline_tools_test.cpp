@@ -199,10 +199,10 @@ TEST_F(Tools, UnsavedMarksAreNotLostUnasked) {
   EXPECT_TRUE(app.window.isVisible());
   answer_question(QMessageBox::Cancel);
   choose("Close all runs");
-  EXPECT_EQ(app.window.session().runs().size(), 1);
+  EXPECT_EQ(app.session().runs().size(), 1);
   answer_question(QMessageBox::Discard);
   choose("Close this run");
-  EXPECT_TRUE(app.window.session().runs().empty());
+  EXPECT_TRUE(app.session().runs().empty());
 }
 
 TEST_F(Tools, TracksAreFilteredPinnedMovedAndCollapsed) {
@@ -319,7 +319,7 @@ TEST_F(Tools, EachRunKeepsItsViewAndItsRows) {
 }
 
 TEST_F(Tools, ClosingWaitsForASave) {
-  app.window.save_to(app.folder.filePath("late.warpsight"));
+  app.documents.save_to(app.folder.filePath("late.warpsight"));
   app.window.close();
   EXPECT_TRUE(app.window.isVisible());
   app.settle();
@@ -329,7 +329,7 @@ TEST_F(Tools, ClosingWaitsForASave) {
 
 TEST_F(Tools, OpensAPartAndSaysSo) {
   const QStringList paths = {app.folder.filePath("training.json")};
-  app.window.open_files(paths, MainWindow::View::Timeline, reader_of(paths, {.step = 2}));
+  app.documents.open_files(paths, "timeline", {.step = 2});
   app.settle();
   EXPECT_THAT(app.label("status"), HasSubstr("training (inferred step 2) · 12 events"));
 }

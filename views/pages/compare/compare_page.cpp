@@ -91,8 +91,7 @@ bool ComparePage::has_timelines() const {
   return timeline_->state().panes.size() == 2;
 }
 
-void ComparePage::show_comparison(std::shared_ptr<const Comparison> comparison,
-                                  const ScenePtr& before, const ScenePtr& after) {
+void ComparePage::show_comparison(std::shared_ptr<const Comparison> comparison) {
   chosen_ = nullptr;
   chosen_events_ = {};
   joined_.clear();
@@ -100,15 +99,27 @@ void ComparePage::show_comparison(std::shared_ptr<const Comparison> comparison,
   header_->show_comparison(*comparison_);
   details_->show_comparison(comparison_);
   table_->show_comparison(comparison_);
-  comparison_->matching ? timeline_->show_pair(before, after) : timeline_->clear();
-  timeline_->setVisible(has_timelines());
-  bars_->setVisible(!has_timelines());
-  for (std::size_t side = 0; side < timeline_->state().panes.size(); ++side) {
-    const AnalysedRunPtr& run = comparison_->matching->run(side);
-    timeline_->use_steps(*timeline_->state().panes[side].scene, {run, &run->steps});
-  }
-  if (has_timelines()) offer_windows();
+  timeline_->clear();
+  timeline_->setVisible(comparison_->matching != nullptr);
+  bars_->setVisible(comparison_->matching == nullptr);
+  window_choice_->hide();
   share_height();
+}
+
+void ComparePage::show_timelines(const ScenePtr& before, const ScenePtr& after) {
+  timeline_->show_pair(before, after);
+  for (const std::size_t side : kSides) {
+    const AnalysedRunPtr& run = comparison_->matching->run(side);
+    timeline_->use_steps(side == kBefore ? *before : *after, {run, &run->steps});
+  }
+  window_choice_->show();
+  offer_windows();
+  share_height();
+}
+
+void ComparePage::clear(const QString& reason) {
+  show_comparison(std::make_shared<const Comparison>());
+  header_->show_waiting(reason);
 }
 
 // The first shown is the most typical pair of steps.
@@ -203,8 +214,8 @@ bool ComparePage::eventFilter(QObject* /*watched*/, QEvent* event) {
 void ComparePage::share_height() {
   if (user_moved_splitter_) return;
   const int room = stack_->height();
-  const int upper =
-      has_timelines() ? std::min(timeline_->full_height() + 1, room * 60 / 100) : room * 45 / 100;
+  const int most = room * (timeline_->isHidden() ? 45 : 60) / 100;
+  const int upper = has_timelines() ? std::min(timeline_->full_height() + 1, most) : most;
   stack_->setSizes({upper, room - upper - 1});
 }
 

@@ -28,10 +28,12 @@ class ComparePage : public QWidget {
  public:
   explicit ComparePage(Renderer renderer);
 
-  // The scenes are of the runs that the comparison's matching keeps. With no matching they are
-  // null, and there are bars in place of timelines.
-  void show_comparison(std::shared_ptr<const Comparison> comparison, const ScenePtr& before,
-                       const ScenePtr& after);
+  // With no matching there are bars in place of timelines.
+  void show_comparison(std::shared_ptr<const Comparison> comparison);
+  // The scenes are of the runs that the comparison's matching keeps.
+  void show_timelines(const ScenePtr& before, const ScenePtr& after);
+  // Lets go of the comparison, and says `reason` in place of its verdict.
+  void clear(const QString& reason);
   void clear_selection();
 
   VerdictHeader* header() const { return header_; }

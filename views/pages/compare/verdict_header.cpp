@@ -110,7 +110,8 @@ void VerdictHeader::add_control(QWidget* control) {
 void VerdictHeader::show_waiting(const QString& text) {
   set_look(verdict_, "headline-neutral");
   verdict_->setText(text);
-  sentence_->clear();
+  for (QLabel* label : std::initializer_list<QLabel*>{sentence_, evidence_, remarks_})
+    label->clear();
 }
 
 void VerdictHeader::show_comparison(const Comparison& comparison) {

@@ -48,13 +48,10 @@ KernelPage::KernelPage()
     connect(task, &BackgroundTask::failed, view_, &KernelView::show_message);
 }
 
-void KernelPage::show_run(AnalysedRunPtr run, std::vector<RunPtr> measured) {
-  if (run == run_ && measured == measured_) return;
-  measured_ = std::move(measured);
-  metrics_.reset();
+void KernelPage::show_run(AnalysedRunPtr run, std::shared_ptr<const KernelMetrics> metrics) {
+  metrics_ = std::move(metrics);
   if (run != run_) {
     run_ = std::move(run);
-    index_ = run_ ? std::make_shared<LazyLaunchIndex>(run_->run) : nullptr;
     table_.reset();
     list_->show_data({}, {});
     view_->show_message(tr("Working out the kernels…"));
@@ -90,22 +87,19 @@ void KernelPage::refresh() {
   const TabRequest request{
       TableTabs::Kernels, filter_->filter(), {"short_name", "gpu_self_ns", "calls"}};
   list_task_->start([this, run = run_, spec = TableSpec{.window = window_}, request,
-                     chosen = chosen_, table = table_, metrics = metrics_,
-                     measured = measured_](Progress& progress) mutable {
+                     chosen = chosen_, table = table_](Progress& progress) mutable {
     if (!table && !spec.window && run->run->metrics.empty()) table = {run, &run->table};
     if (!run->run->timeline) spec.window.reset();
     if (!table)
       table = share_large(
           with_measured_kernels(op_table(*run->run, spec, progress.stop_token()), *run->run));
-    if (!metrics) metrics = std::make_shared<const KernelMetrics>(measured);
     const TableData content = op_rows(table, request, progress.stop_token());
     const std::vector<std::size_t>& rows = *content.subset;
     auto row = std::ranges::find_if(
         rows, [&](std::size_t each) { return table->rows[each].name == chosen; });
     if (row == rows.end()) row = rows.begin();
-    return [this, table, metrics, content, row] {
+    return [this, table, content, row] {
       table_ = table;
-      metrics_ = metrics;
       list_->show_data(content, "gpu_self_ns");
       if (row == content.subset->end()) {
         const bool has_kernels = has_rows(*run_, TableTabs::Kernels) || !run_->run->metrics.empty();
@@ -124,7 +118,7 @@ void KernelPage::refresh() {
 
 void KernelPage::show_kernel(std::size_t row) {
   chosen_ = table_->rows[row].name;
-  kernel_task_->start([this, row, table = table_, index = index_, metrics = metrics_,
+  kernel_task_->start([this, row, table = table_, index = run_->launches, metrics = metrics_,
                        window = window_](Progress& progress) {
     const OpRow& kernel = table->rows[row];
     const std::stop_token stop = progress.stop_token();

@@ -26,8 +26,8 @@ class KernelPage : public QWidget {
  public:
   KernelPage();
 
-  // Null lets go of the last. `measured` are the runs in which to look for metrics.
-  void show_run(AnalysedRunPtr run, std::vector<RunPtr> measured);
+  // Null lets go of the last.
+  void show_run(AnalysedRunPtr run, std::shared_ptr<const KernelMetrics> metrics);
   void set_time_window(std::optional<TimeWindow> window, const QString& title);
   void choose_kernel(const std::string& name);
 
@@ -49,14 +49,12 @@ class KernelPage : public QWidget {
   void show_kernel(std::size_t row);
 
   AnalysedRunPtr run_;
-  std::vector<RunPtr> measured_;
+  std::shared_ptr<const KernelMetrics> metrics_;
   std::optional<TimeWindow> window_;
   std::string chosen_;
   bool is_stale_ = false;
   // Worked out from those above, and null until then.
-  std::shared_ptr<LazyLaunchIndex> index_;
   std::shared_ptr<const OpTable> table_;
-  std::shared_ptr<const KernelMetrics> metrics_;
   QPushButton* window_chip_;
   FilterBox* filter_;
   TableView* list_;

@@ -292,7 +292,7 @@ void DetailsPanel::show_row(const OpRow& row) {
 void DetailsPanel::show_run(const AnalysedRun& analysed) {
   const Run& run = *analysed.run;
   begin(run.label, run.format);
-  if (launches_ && launches_->run() != analysed.run) launches_.reset();
+  launches_ = analysed.launches;
   if (const std::vector<Attribute> totals = facts_of_run(analysed); !totals.empty()) {
     add_section(tr("Totals"));
     add_facts(totals);

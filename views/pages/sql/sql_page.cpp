@@ -1,7 +1,6 @@
 #include "views/pages/sql/sql_page.h"
 
 #include <QPlainTextEdit>
-#include <QShortcut>
 #include <QSplitter>
 
 #include "views/common/code_box.h"
@@ -59,8 +58,6 @@ SqlPage::SqlPage(const std::vector<Example>& examples)
                           static_cast<std::size_t>(index.column()));
   });
   connect(editor_, &QPlainTextEdit::textChanged, this, [this] { editor_->setExtraSelections({}); });
-  for (const char* keys : {"Ctrl+Return", "Ctrl+Enter"})
-    connect(new QShortcut(QKeySequence(keys), this), &QShortcut::activated, this, &SqlPage::run);
 }
 
 void SqlPage::suggest(const QString& query) {

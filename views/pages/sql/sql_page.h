@@ -38,6 +38,8 @@ class SqlPage : public QWidget {
   // The last result goes. `offset` is in the UTF-8 of the query that was asked for.
   void show_error(const QString& message, std::optional<std::size_t> offset = {});
   void show_note(const QString& note);
+  // Asks for the query that is in the editor.
+  void run();
   TableSnapshot snapshot() const;
 
  signals:
@@ -47,7 +49,6 @@ class SqlPage : public QWidget {
 
  private:
   QWidget* make_editor(const std::vector<Example>& examples);
-  void run();
   void set_status(const QString& text, const char* look, bool is_running);
 
   QString asked_;

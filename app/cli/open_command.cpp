@@ -1,0 +1,36 @@
+#include <filesystem>
+
+#include <unistd.h>
+
+#include "app/cli/chosen_runs.h"
+#include "app/cli/commands.h"
+
+namespace warpsight::cli {
+
+// Becomes warpsight-gui, from beside this program or else from the PATH.
+int open_command(const Options& options, Console& console) {
+  std::vector<std::string> arguments = options.application_arguments;
+  std::error_code unknown;
+  // Report a mistyped name here, where the user is looking.
+  bool is_value = false;
+  for (const std::string& argument : arguments) {
+    if (!is_value && !argument.starts_with('-') && !std::filesystem::exists(argument, unknown))
+      load_runs({argument}, console);
+    is_value = argument.starts_with('-') && argument != "-" && argument != "--compare" &&
+               argument.find('=') == std::string::npos;
+  }
+  const auto beside =
+      std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path() / "warpsight-gui";
+  arguments.insert(arguments.begin(),
+                   !unknown && std::filesystem::exists(beside) ? beside.string() : "warpsight-gui");
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  execvp(pointers[0], pointers.data());
+  throw Error(
+      "warpsight-gui is not installed here. Use 'warpsight table' or 'diff', or 'import' the "
+      "profile and open it on a desktop");
+}
+
+}  // namespace warpsight::cli

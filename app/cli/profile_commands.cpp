@@ -1,0 +1,137 @@
+// The commands that read one profile, and print or write it.
+
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "app/cli/chosen_runs.h"
+#include "app/cli/commands.h"
+#include "app/cli/report_option.h"
+#include "app/engine/job_files.h"
+#include "app/engine/open.h"
+#include "app/engine/save.h"
+#include "app/engine/session.h"
+#include "app/engine/sql.h"
+#include "base/units.h"
+#include "report/pages/analyze_report.h"
+#include "report/pages/json_reports.h"
+#include "report/pages/kernel_report.h"
+#include "report/tables/grid_text.h"
+#include "report/tables/op_columns.h"
+
+namespace warpsight::cli {
+namespace {
+
+ChosenRuns load_chosen(const Options& options, Console& console) {
+  return choose_runs(load_runs(options.inputs, console, options.scope), options.run, options,
+                     console);
+}
+
+std::string query_report(db::QueryResult result, const ReportOptions& options) {
+  const bool has_more_rows = result.has_more_rows;
+  const Grid grid = query_grid(std::move(result));
+  if (options.format == OutputFormat::Json) return query_json(grid);
+  if (options.format == OutputFormat::Csv) return grid_as_csv(grid);
+  Document page(options);
+  page.table(grid, grid.headings.size() == 1 ? SIZE_MAX : 100);
+  if (has_more_rows)
+    page.paragraph(fmt::format("The first {} rows; --limit N shows more.", grid.rows.size()));
+  return printed(page);
+}
+
+}  // namespace
+
+int info_command(const Options& options, Console& console) {
+  Session session;
+  const ChosenRuns chosen = load_chosen(options, console);
+  std::vector<IndexedRun> runs;
+  runs.reserve(chosen.runs.size());
+  for (const RunPtr& run : chosen.runs) {
+    AnalysedRun analysed = *session.analysed(run, console.progress().stop_token());
+    analysed.steps = steps_of(analysed, options.scope.step_range);
+    runs.push_back({chosen.first_index + runs.size(), std::move(analysed)});
+  }
+  console.print(info_report(runs, options.report));
+  return kDone;
+}
+
+int table_command(const Options& options, Console& console) {
+  // Mistakes in the options are found before a long load.
+  const RowChoice choice{options.kinds, NameFilter(options.filter)};
+  if (OpTable empty; !options.sort.empty()) sort_rows(empty, options.sort);
+  ReportOptions report = options.report;
+  report.columns = column_keys(report.columns);
+  const ChosenRuns chosen = load_chosen(options, console);
+  std::vector<IndexedRun> runs;
+  for (const RunPtr& run : chosen.runs) {
+    OpTable table = op_table(*run, options.group_by, console.progress().stop_token());
+    if (lacks_groups(table, options.group_by)) {
+      console.say("warpsight: warning: " + run->source +
+                  ": it does not record what --by asks for, so rows are by name only");
+    }
+    std::erase_if(table.rows, [&](const OpRow& row) { return !choice.accepts(row); });
+    if (!options.sort.empty()) sort_rows(table, options.sort);
+    runs.push_back({chosen.first_index + runs.size(), {run, std::move(table)}});
+  }
+  console.print(table_report(std::move(runs), report));
+  return kDone;
+}
+
+int kernel_command(const Options& options, Console& console) {
+  const NameFilter filter(options.filter);
+  check_report_files(options);
+  std::vector<RunPtr> measured;
+  for (const std::string& file : options.metrics) {
+    const std::vector<RunPtr> added = open_metrics(file, console.progress());
+    measured.insert(measured.end(), added.begin(), added.end());
+  }
+  const std::vector<RunPtr> runs = load_runs(options.inputs, console);
+  measured.insert(measured.end(), runs.begin(), runs.end());
+  const ChosenRuns chosen = choose_runs(runs, options.run, options, console);
+  print_and_save(options, console, [&](const ReportOptions& as) {
+    return kernel_report(
+        find_kernels(chosen.runs, chosen.first_index, filter, options.scope, measured, as), as);
+  });
+  return kDone;
+}
+
+int analyze_command(const Options& options, Console& console) {
+  check_report_files(options);
+  const ChosenRuns chosen = load_chosen(options, console);
+  const auto profile =
+      Session().overview(chosen.runs, options.scope.step_range, console.progress().stop_token());
+  print_and_save(options, console, [&](const ReportOptions& as) {
+    return analyze_report(*profile, chosen.first_index, as);
+  });
+  return kDone;
+}
+
+int sql_command(const Options& options, Console& console) {
+  db::QueryResult result =
+      db::run_query(load_chosen(options, console).runs, options.query, console.progress(),
+                    {.rows = options.report.row_limit(1000)});
+  console.print(query_report(std::move(result), options.report));
+  return kDone;
+}
+
+int write_command(const Options& options, Console& console) {
+  for (const std::string& input : options.inputs) {
+    refuse_overwriting(input, options.output);
+    for (const std::filesystem::path& file : documents_read_for(input))
+      refuse_overwriting(file, options.output);
+  }
+  options.command == "export" ? check_can_export(options.output) : check_can_save(options.output);
+  const std::vector<RunPtr> runs = load_chosen(options, console).runs;
+  if (options.command == "export" && runs.size() > 1)
+    throw Error("a trace holds one run. Choose it with --run:\n" + list_runs(runs));
+  console.cancel_on_interrupt();
+  if (options.command == "export") {
+    export_trace(*runs[0], options.output, console.progress());
+  } else {
+    save_runs(runs, options.output, console.progress());
+  }
+  console.say(fmt::format("Wrote {} to {}", format_count(std::ssize(runs), "run"), options.output));
+  return kDone;
+}
+
+}  // namespace warpsight::cli

@@ -1,0 +1,82 @@
+#include <algorithm>
+
+#include "app/gui/pages/page_controller.h"
+#include "views/common/background_task.h"
+#include "views/pages/overview/overview_page.h"
+#include "views/pages/run/run_page.h"
+
+namespace warpsight {
+namespace {
+
+// Shows the overview of the runs that were opened together, and leads from its claims to the
+// timeline.
+class OverviewController : public PageController {
+ public:
+  explicit OverviewController(const PageContext& context) : PageController(context) {
+    Workspace* shared = &context.workspace;
+    connect(page_, &OverviewPage::step_range_chosen, shared, &Workspace::choose_step_range);
+    connect(page_, &OverviewPage::run_chosen, this,
+            [=, this](std::size_t run) { shared->choose(runs_[run]); });
+    connect(page_, &OverviewPage::event_chosen, this,
+            [=, this](std::size_t run, EventId event, Interval around) {
+              shared->show_in_timeline(runs_[run],
+                                       [=](RunPage& page) { page.go_to_event(event, around); });
+            });
+    connect(page_, &OverviewPage::gap_chosen, this, [=, this](std::size_t run, const Gap& gap) {
+      shared->show_in_timeline(runs_[run], [gap](RunPage& page) { page.go_to_gap(gap); });
+    });
+    connect(page_, &OverviewPage::step_chosen, this, [=, this](std::size_t run, Interval span) {
+      shared->show_in_timeline(runs_[run], [span](RunPage& page) { page.go_to_time(span); });
+    });
+    connect(page_, &OverviewPage::row_chosen, this, [shared](const OpRow& row) {
+      shared->show_in_timeline(shared->current(), [row](RunPage& page) { page.go_to_row(row); });
+    });
+  }
+
+  QWidget* widget() const override { return page_; }
+
+  void show() override {
+    const std::vector<RunPtr> runs = session().opened_with(workspace().current());
+    if (runs == runs_ && workspace().step_range() == step_range_) return present();
+    if (runs != runs_) let_go();
+    runs_ = runs;
+    step_range_ = workspace().step_range();
+    task_->start([this, runs, range = step_range_](Progress& progress) {
+      return [this, profile = session().overview(runs, range, progress.stop_token())] {
+        profile_ = profile;
+        present();
+      };
+    });
+  }
+
+  void let_go() override {
+    task_->cancel();
+    runs_.clear();
+    profile_.reset();
+    page_->show_message(tr("Working out where the time goes…"));
+  }
+
+  DocumentSource document() const override { return page_->document_source(); }
+
+ private:
+  void present() {
+    const auto current = std::ranges::find(runs_, workspace().current());
+    if (profile_ && current != runs_.end())
+      page_->show_overview(profile_, static_cast<std::size_t>(current - runs_.begin()),
+                           step_range_);
+  }
+
+  OverviewPage* page_ = new OverviewPage;
+  BackgroundTask* task_ = new_task();
+  std::vector<RunPtr> runs_;
+  std::string step_range_;
+  ProfileOverviewPtr profile_;
+};
+
+}  // namespace
+
+PageController* make_overview_page(const PageContext& context) {
+  return new OverviewController(context);
+}
+
+}  // namespace warpsight

@@ -1,0 +1,324 @@
+#include <QElapsedTimer>
+#include <QFileInfo>
+#include <QScrollArea>
+#include <QSplitter>
+#include <QTimer>
+#include <atomic>
+#include <mutex>
+
+#include "analysis/run/notes.h"
+#include "app/engine/save_spool.h"
+#include "app/gui/pages/page_controller.h"
+#include "app/gui/pages/record_form.h"
+#include "app/gui/workspace/documents.h"
+#include "base/units.h"
+#include "storage/model/secrets.h"
+#include "views/common/add_action.h"
+#include "views/common/qt_text.h"
+#include "views/common/theme.h"
+#include "views/common/widgets.h"
+#include "views/pages/record/output_view.h"
+#include "views/tables/table_view.h"
+
+namespace warpsight {
+namespace {
+
+using collector::Stop;
+
+struct Outcome {
+  collector::Ending ending;
+  QString path;
+  std::int64_t events = 0;
+  QStringList remarks;
+};
+
+// What the thread that records shares with the page.
+struct Live {
+  static constexpr std::size_t kMostUnshown = 1 << 18;
+
+  Outcome record(const RecordRequest& request, const Progress& page) {
+    const Recorded recording = record_program(request, watcher(page));
+    is_saving = true;
+    // Not the page's: a window that closes still saves what was captured.
+    Progress saving;
+    const SavedSpool saved = save_spool(recording.spool, recording.output.path, {}, saving);
+    Outcome outcome{recording.ending, qt(recording.output.path.string())};
+    for (const SpilledRun& spilled : saved.runs) {
+      outcome.events += std::ssize(spilled.timeline);
+      for (const Diagnostic& diagnostic : spilled.run.diagnostics.all())
+        outcome.remarks.push_back(one_line(describe_briefly(diagnostic)) + u'.');
+    }
+    outcome.remarks.removeDuplicates();
+    return outcome;
+  }
+
+  collector::Watcher watcher(const Progress& page) {
+    const auto add_output = [this](std::string_view bytes) {
+      const std::scoped_lock lock(mutex);
+      if (output.size() > 2 * kMostUnshown) output.erase(0, output.size() - kMostUnshown);
+      output += bytes;
+    };
+    return {.on_output = add_output,
+            .on_counts =
+                [this](const spool::LiveCounts& latest) {
+                  const std::scoped_lock lock(mutex);
+                  counts = latest;
+                },
+            .on_notice =
+                [add_output](const std::string& text) { add_output("warpsight: " + text + '\n'); },
+            .wants_stop =
+                [this, closed = page.stop_token(), since = QElapsedTimer()]() mutable {
+                  if (!closed.stop_requested()) return stop.load();
+                  if (!since.isValid()) since.start();
+                  return since.hasExpired(2000) ? Stop::Kill : Stop::Interrupt;
+                }};
+  }
+
+  std::mutex mutex;
+  std::string output;
+  std::optional<spool::LiveCounts> counts;
+  std::atomic<Stop> stop = Stop::No;
+  std::atomic<bool> is_saving = false;
+  QElapsedTimer started;
+};
+
+// Runs a program under the collector, shows its output and what is captured meanwhile, and opens
+// the result.
+class RecordController : public PageController {
+ public:
+  using PageController::PageController;
+
+  QWidget* widget() const override { return page_; }
+  // The page is made only now, so that it does not delay the first picture of a trace.
+  void show() override {
+    if (form_ == nullptr) make_page();
+  }
+  void let_go() override { last_runs_ = {}; }
+  void add_actions(QMenu* menu) override;
+  std::vector<RunPtr> runs_on_show() const override { return {}; }
+  std::optional<TableSnapshot> table() const override { return snapshot_of(*top_); }
+
+ private:
+  void make_page();
+  QWidget* make_controls();
+  // `before` is the recording to compare the new one with, or is empty.
+  void start(const QString& before);
+  // Interrupts the program, as Ctrl+C would. A second call kills it.
+  void stop();
+  void show_live();
+  void show_counts(const spool::LiveCounts& counts);
+  void finish(const Outcome& outcome, const QString& before);
+  void open(const QString& path, const QString& before);
+  void show_state(const QString& headline, const QString& details);
+
+  QWidget* page_ = new QWidget;
+  BackgroundTask* task_ = new BackgroundTask(this);
+  RecordForm* form_ = nullptr;
+  LineLabel* headline_ = nullptr;
+  QLabel* details_ = nullptr;
+  LineLabel* counts_ = nullptr;
+  TableView* top_ = nullptr;
+  OutputView* output_ = nullptr;
+  QPushButton* record_ = nullptr;
+  QPushButton* again_ = nullptr;
+  QPushButton* stop_ = nullptr;
+  QPushButton* open_ = nullptr;
+  QTimer poll_;
+  std::shared_ptr<Live> live_;
+  // The last that have events. One that failed is nothing to compare the next with.
+  QString last_file_;
+  QString failed_file_;
+  std::pair<QString, RunGroup> last_runs_;  // The recording that was last opened, and its runs.
+};
+
+void RecordController::add_actions(QMenu* menu) {
+  add_action(menu, tr("Record a program…"), "", [this] { emit workspace().page_wanted("record"); });
+  add_action(menu, tr("Record again and compare"), "Ctrl+Shift+R", [this] {
+    emit workspace().page_wanted("record");
+    start(last_file_);
+  });
+  add_action(
+      menu, tr("Stop the program"), "", [this] { stop(); }, [this] { return live_ != nullptr; });
+}
+
+void RecordController::make_page() {
+  page_->setFocusProxy(form_ = new RecordForm);
+  headline_ = new LineLabel({}, "headline-neutral");
+  details_ = paragraph({}, "quiet");
+  counts_ = new LineLabel;
+  top_ = new TableView;
+  output_ = new OutputView;
+  headline_->setObjectName("record_headline");
+  details_->setObjectName("record_details");
+  counts_->setObjectName("record_counts");
+  top_->setObjectName("record_top");
+  top_->set_empty_text(tr("The ops and kernels with the most time appear here as they run."));
+  output_->setObjectName("record_output");
+  output_->setPlaceholderText(tr("The program's output appears here."));
+
+  auto* panes = new QSplitter(Qt::Vertical);
+  panes->addWidget(top_);
+  panes->addWidget(output_);
+  panes->setChildrenCollapsible(false);
+  panes->setSizes({1000, 1000});
+  QVBoxLayout* live = column_layout(nullptr, {16, 12, 16, 14}, 8);
+  for (QWidget* line : std::initializer_list<QWidget*>{headline_, details_, counts_})
+    live->addWidget(line);
+  live->addWidget(panes, 1);
+  QHBoxLayout* page = row_layout(page_);
+  page->addWidget(make_controls());
+  page->addLayout(live, 1);
+
+  connect(form_, &RecordForm::submitted, this, [this] { start({}); });
+  connect(&poll_, &QTimer::timeout, this, &RecordController::show_live);
+  connect(task_, &BackgroundTask::failed, this, [this](const QString& message) {
+    show_live();
+    live_.reset();
+    show_state(tr("Not recorded"), message);
+  });
+  show_state(
+      tr("Record a program"),
+      tr("Any Python, PyTorch or CUDA program runs as it is. The result opens when it ends."));
+}
+
+QWidget* RecordController::make_controls() {
+  QWidget* fields = surface("panel");
+  QVBoxLayout* column = column_layout(fields, {14, 6, 14, 0});
+  column->addWidget(form_);
+  column->addStretch();
+  auto* scroll = new QScrollArea;
+  scroll->setWidget(fields);
+  scroll->setWidgetResizable(true);
+  scroll->setFrameShape(QFrame::NoFrame);
+  scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+
+  QHBoxLayout* buttons = row_layout(nullptr, {14, 10, 14, 14}, 6);
+  buttons->addWidget(record_ = button(
+                         tr("Start recording"), [this] { start({}); }, "primary"));
+  buttons->addWidget(again_ =
+                         button(tr("Record again and compare"), [this] { start(last_file_); }));
+  buttons->addWidget(open_ = button(tr("Open it"), [this] { open(failed_file_, {}); }));
+  buttons->addWidget(stop_ = button(
+                         {}, [this] { stop(); }, "primary"));
+  buttons->addStretch();
+  QWidget* panel = surface("panel");
+  panel->setFixedWidth(470);
+  QVBoxLayout* layout = column_layout(panel);
+  layout->addWidget(scroll, 1);
+  layout->addLayout(buttons);
+  return panel;
+}
+
+void RecordController::start(const QString& before) {
+  if (live_) return;
+  form_->remember();
+  RecordRequest request;
+  try {
+    request = form_->request();
+  } catch (const std::exception& error) {
+    return show_state(tr("Not recorded"), qt(error.what()));
+  }
+  live_ = std::make_shared<Live>();
+  live_->started.start();
+  output_->restart();
+  show_counts({});
+  show_state(tr("Recording"),
+             one_line(collector::command_line(mask_secrets_in_words(request.program.words))));
+  stop_->setFocus();
+  task_->start([this, request, before,
+                live = live_](Progress& progress) -> BackgroundTask::Delivery {
+    return [this, before, outcome = live->record(request, progress)] { finish(outcome, before); };
+  });
+}
+
+void RecordController::stop() {
+  if (!live_) return;
+  live_->stop = live_->stop == Stop::No ? Stop::Interrupt : Stop::Kill;
+  stop_->setText(tr("Kill"));
+  show_live();
+}
+
+void RecordController::show_live() {
+  if (!live_) return;
+  std::unique_lock lock(live_->mutex);
+  const std::string output = std::exchange(live_->output, {});
+  const std::optional<spool::LiveCounts> counts = std::exchange(live_->counts, {});
+  lock.unlock();
+  output_->add(output);
+  if (counts) show_counts(*counts);
+  headline_->setText(live_->is_saving ? tr("Saving")
+                     : live_->stop != Stop::No
+                         ? tr("Waiting for the program to end")
+                         : tr("Recording for %1 s").arg(live_->started.elapsed() / 1000));
+}
+
+void RecordController::show_counts(const spool::LiveCounts& counts) {
+  QStringList parts = {qt(format_count(counts.all_events(), "event"))};
+  for (const auto& [kind, count] : counts.events)
+    parts.push_back(qt(kind_name(kind)) + ' ' + qt(format_count(count)));
+  counts_->setText(parts.join("  ·  "));
+  Grid grid{{{"name", "Name", Unit::Name},
+             {"kind", "Kind"},
+             {"calls", "Calls", Unit::Count},
+             {"total_ns", "Total time", Unit::Duration}}};
+  grid.rows.reserve(counts.top.size());
+  for (const spool::LiveCounts::Row& row : counts.top)
+    grid.rows.push_back({row.name, std::string(kind_name(row.kind)), row.calls, row.total});
+  TableData table = table_data(std::move(grid));
+  table.bar_keys = {"total_ns"};
+  table.swatch = [rows = counts.top](std::size_t row) {
+    return event_colour(rows[row].kind, rows[row].name);
+  };
+  top_->show_data(std::move(table), "total_ns");
+}
+
+void RecordController::finish(const Outcome& outcome, const QString& before) {
+  show_live();
+  const bool was_stopped = std::exchange(live_, nullptr)->stop != Stop::No;
+  const collector::Ending& ending = outcome.ending;
+  const bool has_failed = ending.status != 0 && !was_stopped;
+  if (outcome.events > 0) (has_failed ? failed_file_ : last_file_) = outcome.path;
+  const QString headline =
+      !has_failed             ? (outcome.events > 0 ? tr("Recorded") : tr("Nothing was captured"))
+      : ending.signal.empty() ? tr("The program exited with %1").arg(ending.status)
+                              : tr("The program died of %1").arg(qt(ending.signal));
+  show_state(headline,
+             (QStringList(tr("Saved as %1").arg(outcome.path)) + outcome.remarks).join('\n'));
+  // After a failure the output stays in view, since it says why.
+  open_->setVisible(has_failed && outcome.events > 0);
+  if (!has_failed && outcome.events > 0) open(outcome.path, before);
+}
+
+void RecordController::open(const QString& path, const QString& before) {
+  const bool is_before_open = !before.isEmpty() && before == last_runs_.first;
+  const bool opens_both = !before.isEmpty() && !is_before_open;
+  documents().open_files_then(opens_both ? QStringList{before, path} : QStringList{path},
+                              [=, this](Opened opened) {
+                                if (is_before_open)
+                                  opened.sides = {last_runs_.second, opened.sides[0]};
+                                last_runs_ = {path, opened.sides.back()};
+                                workspace().show(opened, before.isEmpty() ? "overview" : "compare");
+                              });
+}
+
+void RecordController::show_state(const QString& headline, const QString& details) {
+  const bool is_running = live_ != nullptr;
+  is_running ? poll_.start(100) : poll_.stop();
+  headline_->setText(headline);
+  details_->setText(details);
+  form_->setEnabled(!is_running);
+  record_->setVisible(!is_running);
+  again_->setVisible(!is_running && !last_file_.isEmpty());
+  again_->setToolTip(plain_tooltip(tr("Compares with %1").arg(QFileInfo(last_file_).fileName())));
+  open_->hide();
+  stop_->setText(tr("Stop"));
+  stop_->setVisible(is_running);
+}
+
+}  // namespace
+
+PageController* make_record_page(const PageContext& context) {
+  return new RecordController(context);
+}
+
+}  // namespace warpsight

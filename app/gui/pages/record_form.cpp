@@ -1,0 +1,198 @@
+#include "app/gui/pages/record_form.h"
+
+#include <QCheckBox>
+#include <QDir>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QSettings>
+
+#include "base/units.h"
+#include "storage/model/secrets.h"
+#include "views/common/qt_text.h"
+#include "views/common/widgets.h"
+
+namespace warpsight {
+namespace {
+
+QString setting(const QString& key) {
+  return "record/" + key;
+}
+
+// Each line of the environment is one word, whatever blanks it has.
+QString masked(const QString& key, const QString& text) {
+  if (key != "environment") return qt(mask_secrets(text.toStdString()));
+  QStringList lines = text.split('\n');
+  for (QString& line : lines) line = qt(mask_secrets_in_words({line.trimmed().toStdString()})[0]);
+  return lines.join('\n');
+}
+
+void remember_text(const QString& key, const QString& text) {
+  const bool is_folder = key == "folder" || key == "output";
+  QSettings().setValue(setting(key), is_folder ? text : masked(key, text));
+}
+
+// An older version kept secrets, which this takes out of the settings too.
+QString remembered_text(const QString& key) {
+  if (QSettings().contains(setting(key)))
+    remember_text(key, QSettings().value(setting(key)).toString());
+  return QSettings().value(setting(key)).toString();
+}
+
+std::string with_home(const std::string& path) {
+  return path == "~" || path.starts_with("~/") ? QDir::homePath().toStdString() + path.substr(1)
+                                               : path;
+}
+
+}  // namespace
+
+RecordForm::RecordForm() : environment_(new QPlainTextEdit) {
+  environment_->setObjectName("record_environment");
+  environment_->setPlaceholderText(tr("NAME=value, one a line"));
+  environment_->setPlainText(remembered_text("environment"));
+  set_look(environment_, "field");
+  environment_->setTabChangesFocus(true);
+  environment_->setFixedHeight(fontMetrics().lineSpacing() * 3 + 16);
+
+  auto* form = new QFormLayout(this);
+  form->setContentsMargins({});
+  form->setSpacing(7);
+  form->addRow(new LineLabel(tr("RUN"), "section"));
+  form->addRow(tr("Program"), line_with_chooser("program", tr("Such as python3"), false));
+  form->addRow(tr("Arguments"), line("arguments", tr("Such as train.py --steps 20")));
+  form->addRow(tr("Folder"), line_with_chooser("folder", QDir::currentPath(), true));
+  form->addRow(tr("Environment"), environment_);
+  form->addRow(tr("Save in"), line_with_chooser("output", tr("The same folder"), true));
+  form->addRow(new LineLabel(tr("CAPTURE"), "section"));
+  form->addRow(box("cuda", tr("CUDA kernels, copies and calls"), true));
+  form->addRow(box("samples", tr("GPU clock, power, temperature and memory"), true));
+  form->addRow(box("nvtx", tr("NVTX ranges"), true));
+  form->addRow(box("torch", tr("PyTorch ops"), true));
+  form->addRow(box("shapes", tr("Input shapes"), false));
+  form->addRow(box("stacks", tr("Python stacks"), false));
+  form->addRow(new LineLabel(tr("WHEN"), "section"));
+  form->addRow(tr("Delay"), line("delay", tr("None, or such as 30s")));
+  form->addRow(tr("Duration"), line("duration", tr("To the end, or such as 500ms")));
+  form->addRow(box("profiler_calls", tr("Only from cudaProfilerStart to cudaProfilerStop"), false));
+  setFocusProxy(lines_["program"]);
+  for (const auto& [whole, part] :
+       {std::pair("cuda", "samples"), std::pair("cuda", "profiler_calls"),
+        std::pair("torch", "shapes")}) {
+    boxes_[part]->setEnabled(boxes_[whole]->isChecked());
+    connect(boxes_[whole], &QCheckBox::toggled, boxes_[part], &QWidget::setEnabled);
+  }
+}
+
+QLineEdit* RecordForm::line(const QString& key, const QString& example) {
+  auto* edit = lines_[key] = new QLineEdit(remembered_text(key));
+  edit->setObjectName("record_" + key);
+  edit->setPlaceholderText(example);
+  connect(edit, &QLineEdit::returnPressed, this, &RecordForm::submitted);
+  return edit;
+}
+
+QLayout* RecordForm::line_with_chooser(const QString& key, const QString& example, bool is_folder) {
+  QLineEdit* edit = line(key, example);
+  QHBoxLayout* row = row_layout(nullptr, {}, 4);
+  row->addWidget(edit, 1);
+  row->addWidget(button("…", [this, edit, is_folder] {
+    const QString path =
+        is_folder ? QFileDialog::getExistingDirectory(this, tr("Choose a folder"), edit->text())
+                  : QFileDialog::getOpenFileName(this, tr("Choose a program"), edit->text(), {},
+                                                 nullptr, QFileDialog::DontResolveSymlinks);
+    if (!path.isEmpty()) edit->setText(path);
+  }));
+  return row;
+}
+
+QCheckBox* RecordForm::box(const QString& key, const QString& title, bool is_on) {
+  auto* made = boxes_[key] = new QCheckBox(title);
+  made->setObjectName("record_" + key);
+  made->setChecked(QSettings().value(setting(key), is_on).toBool());
+  return made;
+}
+
+void RecordForm::remember() const {
+  QSettings settings;
+  for (const auto& [key, edit] : lines_) remember_text(key, edit->text());
+  for (const auto& [key, check] : boxes_) settings.setValue(setting(key), check->isChecked());
+  remember_text("environment", environment_->toPlainText());
+}
+
+std::string RecordForm::text_of(const QString& key) const {
+  return lines_.at(key)->text().trimmed().toStdString();
+}
+
+MaybeNanos RecordForm::time_of(const QString& key, const std::string& title) const {
+  const std::string text = text_of(key);
+  const MaybeNanos time = parse_duration(text);
+  if (!time && !text.empty())
+    throw Error(title + ": '" + text + "' is not a time with a unit, such as 1.5s or 20ms");
+  return time;
+}
+
+std::filesystem::path RecordForm::folder_of(const QString& key) const {
+  std::filesystem::path folder = with_home(text_of(key));
+  std::error_code unknown;
+  if (!folder.empty() && !std::filesystem::is_directory(folder, unknown))
+    throw Error(folder.string() + ": there is no such folder");
+  return folder;
+}
+
+collector::Capture RecordForm::capture() const {
+  const auto is_on = [this](const char* key) {
+    return boxes_.at(key)->isChecked() && boxes_.at(key)->isEnabledTo(this);
+  };
+  const MaybeNanos duration = time_of("duration", "Duration");
+  return {.cuda = is_on("cuda"),
+          .nvtx = is_on("nvtx"),
+          .torch = is_on("torch"),
+          .samples = is_on("samples"),
+          .shapes = is_on("shapes"),
+          .stacks = is_on("stacks"),
+          .delay = time_of("delay", "Delay").value_or(0),
+          .duration = duration,
+          .between_profiler_calls = is_on("profiler_calls")};
+}
+
+RecordRequest RecordForm::request() const {
+  RecordRequest request{.capture = capture()};
+  collector::Program& program = request.program;
+  if (text_of("program").empty()) throw Error("Name the program to run");
+  for (const auto& [key, title, text] :
+       {std::tuple("program", "Program", lines_.at("program")->text()),
+        std::tuple("arguments", "Arguments", lines_.at("arguments")->text()),
+        std::tuple("environment", "Environment", environment_->toPlainText())}) {
+    // Stars are a mask only where a secret would be.
+    const QString filled = QString(text).replace(qt(kMask), "\x01");
+    if (masked(key, filled).count('\x01') < filled.count('\x01'))
+      throw Error(std::string(title) +
+                  ": secrets are not remembered, so type it again in place of " +
+                  std::string(kMask));
+  }
+  program.folder = folder_of("folder");
+  // A whole command, pasted into the first field, means what it seems to.
+  const std::string first = with_home(text_of("program"));
+  std::error_code unknown;
+  program.words = std::filesystem::exists(program.folder / first, unknown) ? std::vector{first}
+                                                                           : split_words(first);
+  for (const std::string& word : split_words(text_of("arguments")))
+    program.words.push_back(with_home(word));
+
+  // Python holds back its output when that is not a terminal.
+  program.environment = {"PYTHONUNBUFFERED=1"};
+  for (const QString& entry : environment_->toPlainText().split('\n')) {
+    const std::string text = entry.trimmed().toStdString();
+    if (text.empty()) continue;
+    if (text.find('=') == 0 || text.find('=') >= text.find(' '))
+      throw Error("Environment: '" + mask_secrets(text) + "' is not NAME=value");
+    program.environment.push_back(text);
+  }
+  const std::filesystem::path output = folder_of("output");
+  request.output = std::filesystem::absolute(
+      new_output_name(program.words, output.empty() ? program.folder : output));
+  return request;
+}
+
+}  // namespace warpsight

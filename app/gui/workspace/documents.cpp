@@ -1,0 +1,214 @@
+#include "app/gui/workspace/documents.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QFileDialog>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QSettings>
+#include <algorithm>
+
+#include "app/engine/save.h"
+#include "app/gui/workspace/workspace.h"
+#include "base/units.h"
+#include "views/common/file_dialogs.h"
+#include "views/common/qt_text.h"
+#include "views/timeline/scene.h"
+
+namespace warpsight {
+
+Documents::Documents(Workspace& workspace)
+    : workspace_(workspace), task_(new BackgroundTask(this)) {
+  connect(task_, &BackgroundTask::failed, &workspace, &Workspace::failed);
+  connect(task_, &BackgroundTask::ended, this, [this] {
+    for (BackgroundTask::Work& work : std::exchange(waiting_, {})) start(std::move(work));
+  });
+}
+
+// Work waits its turn, so that opening a file never cancels a save.
+void Documents::start(BackgroundTask::Work work) {
+  task_->is_running() ? waiting_.push_back(std::move(work)) : task_->start(std::move(work));
+}
+
+void Documents::load(std::function<Profile(Progress&)> read, std::vector<std::string> names,
+                     Then then) {
+  start([this, read = std::move(read), names = std::move(names),
+         then = std::move(then)](Progress& progress) {
+    return [this, names, then, profile = read(progress)] {
+      then(workspace_.session().add(profile, names));
+    };
+  });
+}
+
+Documents::Then Documents::showing(const QString& page) {
+  return [this, page](const Opened& opened) { workspace_.show(opened, page); };
+}
+
+void Documents::open_files(const QStringList& paths, const QString& page, const Scope& scope) {
+  open_files_then(paths, showing(page), scope);
+}
+
+void Documents::open_files_then(const QStringList& paths, const Then& then, const Scope& scope) {
+  if (paths.isEmpty()) return;
+  std::vector<std::string> inputs;
+  std::vector<std::string> names;
+  for (const QString& path : paths) {
+    inputs.push_back(native_path(path));
+    names.push_back(QFileInfo(QDir::cleanPath(path)).fileName().toStdString());
+  }
+  const bool is_whole_document =
+      paths.size() == 1 && paths[0].endsWith(".warpsight") && scope.is_whole_run();
+  load([inputs, scope](Progress& progress) { return open_parts(inputs, progress, scope); },
+       std::move(names),
+       [this, paths, then, is_whole_document](Opened opened) {
+         remember(paths);
+         if (is_whole_document && opened.runs == workspace_.session().runs())
+           file_ = QFileInfo(paths[0]).absoluteFilePath();
+         then(std::move(opened));
+       });
+}
+
+void Documents::open_sample(Sample sample, const QString& page) {
+  const auto names = sample == Sample::Pair ? std::vector<std::string>{"before", "after"}
+                                            : std::vector<std::string>{"gpu"};
+  const auto read = [names](Progress& progress) {
+    Profile profile;
+    for (const std::string& each : names) {
+      const std::string name = "recorded-" + each + ".json.gz";
+      QFile file(qt(":/samples/" + name));
+      if (!file.open(QIODevice::ReadOnly)) throw Error(name + ": it is missing from this build");
+      profile.runs.push_back(open_bytes(name, file.readAll().toStdString(), progress).runs[0]);
+      profile.runs_per_input.push_back(1);
+    }
+    return profile;
+  };
+  load(read, names, showing(page));
+}
+
+void Documents::open_data(const QMimeData& content) {
+  QStringList paths;
+  for (const QUrl& url : content.urls()) {
+    if (url.isLocalFile()) paths.push_back(url.toLocalFile());
+  }
+  if (!paths.isEmpty()) return open_files(paths);
+  const std::string name = "paste " + std::to_string(++pastes_);
+  load([name, text = content.text().toStdString()](
+           Progress& progress) { return open_bytes(name, text, progress); },
+       {name}, showing({}));
+}
+
+void Documents::open_clipboard() {
+  if (const QMimeData* content = QApplication::clipboard()->mimeData()) open_data(*content);
+}
+
+void Documents::ask_to_open() {
+  const QStringList recent = recent_files();
+  open_files(QFileDialog::getOpenFileNames(dialog_parent(), tr("Open profiles"),
+                                           recent.isEmpty() ? "" : QFileInfo(recent[0]).path()));
+}
+
+void Documents::ask_to_open_folder() {
+  const QString folder =
+      QFileDialog::getExistingDirectory(dialog_parent(), tr("Open a folder of profiles"));
+  if (!folder.isEmpty()) open_files({folder});
+}
+
+void Documents::save_to(const QString& path, const std::function<void()>& then) {
+  const std::vector<RunPtr> runs = workspace_.session().runs();
+  std::vector<ScenePtr> scenes;  // Only a run that has been drawn can have new marks.
+  std::vector<std::vector<Mark>> marks;
+  for (const RunPtr& run : runs) {
+    scenes.push_back(workspace_.session().ready<Scene>(run));
+    marks.push_back(scenes.back()   ? scenes.back()->marks().all()
+                    : run->timeline ? marks_of(*run)
+                                    : std::vector<Mark>());
+  }
+  const auto quits = std::make_shared<bool>(false);
+  quits_after_save_ = quits;
+  start([=, this](Progress& progress) {
+    save_runs(runs, native_path(path), progress, marks);
+    return [=, this] {
+      for (std::size_t i = 0; i < scenes.size(); ++i) {
+        if (scenes[i]) scenes[i]->marks().note_saved(marks[i]);
+      }
+      file_ = path;
+      remember({path});
+      emit saved();
+      emit workspace_.said(
+          tr("Saved %1 to %2").arg(qt(format_count(std::ssize(runs), "run")), path));
+      quits_after_save_.reset();
+      if (then) then();
+      if (*quits) emit quit_wanted();
+    };
+  });
+}
+
+void Documents::ask_to_save(const std::function<void()>& then) {
+  const QString name = file_name_for(workspace_.session().runs().at(0)->label) + ".warpsight";
+  const QString path = ask_where_to_save(tr("Save all open runs"), file_.isEmpty() ? name : file_,
+                                         {tr("Warpsight files (*.warpsight)")});
+  if (!path.isEmpty()) save_to(path, then);
+}
+
+void Documents::close(const std::vector<RunPtr>& runs) {
+  once_marks_are_safe(runs, [this, runs] {
+    file_.clear();  // Saving there would now drop a run from it.
+    workspace_.close(runs);
+  });
+}
+
+bool Documents::has_unsaved_marks(const std::vector<RunPtr>& runs) const {
+  return std::ranges::any_of(runs, [this](const RunPtr& run) {
+    const ScenePtr scene = workspace_.session().ready<Scene>(run);
+    return scene && scene->marks().has_unsaved_changes();
+  });
+}
+
+void Documents::once_marks_are_safe(const std::vector<RunPtr>& runs,
+                                    const std::function<void()>& then) {
+  if (!has_unsaved_marks(runs)) return then();
+  const auto answer = QMessageBox::question(
+      dialog_parent(), tr("Unsaved marks"),
+      tr("Save the runs with your marks as a .warpsight file?"),
+      QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
+  if (answer == QMessageBox::Save) ask_to_save(then);
+  if (answer == QMessageBox::Discard) then();
+}
+
+bool Documents::may_quit() {
+  if (const std::shared_ptr<bool> quits = quits_after_save_.lock()) {
+    *quits = true;
+    emit workspace_.said(tr("The window will close once the file is saved"));
+    return false;
+  }
+  const std::vector<RunPtr>& runs = workspace_.session().runs();
+  if (std::exchange(has_agreed_to_quit_, false) || !has_unsaved_marks(runs)) return true;
+  once_marks_are_safe(runs, [this] {
+    has_agreed_to_quit_ = true;
+    emit quit_wanted();
+  });
+  return false;
+}
+
+QStringList Documents::recent_files() {
+  return QSettings().value("recent").toStringList();
+}
+
+void Documents::remember(const QStringList& paths) {
+  constexpr qsizetype kMost = 8;
+  QStringList recent;
+  for (const QString& path : paths + recent_files()) {
+    const QFileInfo file(path);
+    if (file.exists() && recent.size() < kMost && !recent.contains(file.absoluteFilePath()))
+      recent.push_back(file.absoluteFilePath());
+  }
+  QSettings().setValue("recent", recent);
+  emit recent_files_changed();
+}
+
+void Documents::forget_recent_files() {
+  QSettings().remove("recent");
+  emit recent_files_changed();
+}
+
+}  // namespace warpsight

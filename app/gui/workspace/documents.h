@@ -1,0 +1,77 @@
+#pragma once
+
+#include <QObject>
+#include <QStringList>
+#include <cstdint>
+#include <functional>
+
+#include "app/engine/open.h"
+#include "views/common/background_task.h"
+
+class QMimeData;
+
+namespace warpsight {
+
+class Workspace;
+struct Opened;
+
+// Opens, saves and closes runs, in the background, and keeps unsaved marks from being lost. It
+// needs no window, so that reading can begin while the window is being made.
+class Documents : public QObject {
+  Q_OBJECT
+
+ public:
+  enum class Sample : std::uint8_t { Pair, Gpu };
+  using Then = std::function<void(Opened)>;
+
+  explicit Documents(Workspace& workspace);
+
+  // Each adds to the open runs, and turns to `page` as Workspace::show() does.
+  void open_files(const QStringList& paths, const QString& page = {}, const Scope& scope = {});
+  void open_sample(Sample sample, const QString& page = {});
+  void open_data(const QMimeData& content);
+  void open_clipboard();
+  void ask_to_open();
+  void ask_to_open_folder();
+  // Leaves it to `then` to call Workspace::show().
+  void open_files_then(const QStringList& paths, const Then& then, const Scope& scope = {});
+
+  // `then` is called once the file is written.
+  void save_to(const QString& path, const std::function<void()>& then = {});
+  void ask_to_save(const std::function<void()>& then = {});
+  // Asks first if the runs have unsaved marks.
+  void close(const std::vector<RunPtr>& runs);
+  bool has_unsaved_marks(const std::vector<RunPtr>& runs) const;
+  // False while a save is under way or marks are unsaved. quit_wanted() follows once that is
+  // settled.
+  bool may_quit();
+
+  // The latest first, from the user's settings. Some may be gone.
+  static QStringList recent_files();
+  void forget_recent_files();
+
+  BackgroundTask* task() const { return task_; }
+
+ signals:
+  void saved();
+  void recent_files_changed();
+  void quit_wanted();
+
+ private:
+  void start(BackgroundTask::Work work);
+  void load(std::function<Profile(Progress&)> read, std::vector<std::string> names, Then then);
+  Then showing(const QString& page);
+  void remember(const QStringList& paths);
+  // Calls `then` at once if `runs` have no unsaved marks, and otherwise as the user decides.
+  void once_marks_are_safe(const std::vector<RunPtr>& runs, const std::function<void()>& then);
+
+  Workspace& workspace_;
+  BackgroundTask* task_;
+  std::vector<BackgroundTask::Work> waiting_;
+  QString file_;  // The .warpsight file that was last opened or saved.
+  int pastes_ = 0;
+  bool has_agreed_to_quit_ = false;
+  std::weak_ptr<bool> quits_after_save_;  // It lives as long as a save is under way.
+};
+
+}  // namespace warpsight
