@@ -112,14 +112,4 @@ std::size_t Scene::index_bytes() const {
   return bytes;
 }
 
-OpenRun prepare_run(RunPtr run, const std::stop_token& stop) {
-  if (!run->timeline) return {analyse(std::move(run), stop)};
-  OpenRun open;
-  parallel_for(2, [&](std::size_t job) {
-    if (job == 0) open.scene = std::make_shared<const Scene>(run, stop);
-    if (job == 1) open.analysed = analyse(run, stop);
-  });
-  return open;
-}
-
 }  // namespace warpsight

@@ -73,12 +73,10 @@ class Scene {
 
 using ScenePtr = std::shared_ptr<const Scene>;
 
-// A run as the application holds it.
+// What the Timeline page shows of a run. Either is null until it is ready.
 struct OpenRun {
   AnalysedRunPtr analysed;
   ScenePtr scene;  // Null if it has no timeline.
 };
-
-OpenRun prepare_run(RunPtr run, const std::stop_token& stop = {});
 
 }  // namespace warpsight
