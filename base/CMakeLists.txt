@@ -1,1 +1,1 @@
-warpsight_library(warpsight_base . PUBLIC Threads::Threads fmt::fmt PRIVATE PkgConfig::RE2)
+warpsight_library(warpsight_base . PUBLIC Threads::Threads fmt::fmt PRIVATE PkgConfig::ICU PkgConfig::RE2)

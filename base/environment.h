@@ -5,7 +5,7 @@
 
 namespace warpsight {
 
-// Empty if the variable is not set.
+// The value of an environment variable, or empty if it is not set.
 inline std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;

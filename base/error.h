@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <cerrno>
+#include <system_error>
 
 namespace warpsight {
 
@@ -20,6 +22,11 @@ class Error : public std::runtime_error {
     return text;
   }
 };
+
+// What errno says, for a message.
+inline std::string last_error() {
+  return std::generic_category().message(errno);
+}
 
 // Unwinds work that the user has cancelled.
 class Cancelled : public std::exception {

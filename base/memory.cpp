@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -8,25 +10,23 @@
 #include <fstream>
 #include <string_view>
 
-#ifdef __linux__
 #include <sys/mman.h>
 #include <sys/resource.h>
-#endif
-
-// The sanitizers do not follow a remapping.
-#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#define WARPSIGHT_MAPS_BLOCKS
-#endif
 
 namespace warpsight {
 namespace {
 
-#ifdef WARPSIGHT_MAPS_BLOCKS
+// The sanitizers do not follow a remapping.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kMapsBlocks = false;
+#else
+constexpr bool kMapsBlocks = true;
+#endif
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 // Below this, the unused end of the last huge page would be too large a share.
 bool is_mapped(std::size_t size) {
-  return size >= 2 * kHugePage;
+  return kMapsBlocks && size >= 2 * kHugePage;
 }
 
 std::size_t in_pages(std::size_t size) {
@@ -45,9 +45,7 @@ void* grow_mapping(void* block, std::size_t old_size, std::size_t new_size) {
   std::free(block);
   return grown;
 }
-#endif
 
-#ifdef __linux__
 // The number that follows the word `key` in a file, or with no key the one that begins it.
 std::optional<std::uint64_t> number_in(const std::filesystem::path& path,
                                        std::string_view key = {}) {
@@ -75,12 +73,6 @@ void lower_to_control_groups(std::optional<std::uint64_t>& least) {
     }
   }
 }
-#endif
-
-std::string in_gigabytes(double bytes) {
-  const auto tenths = std::llround(bytes / 1e8);
-  return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10) + " GB";
-}
 
 // Bytes for each event.
 constexpr double kLeastHeld = 30;
@@ -88,39 +80,30 @@ constexpr double kToSort = 8;
 constexpr double kAtPeak = 55;
 
 [[noreturn]] void refuse(const std::string& which, double events, std::uint64_t available) {
-  throw NotEnoughMemory(which + std::to_string(std::llround(events / 1e6)) +
-                        " million events need about " + in_gigabytes(events * kAtPeak) +
-                        " of memory, and " + in_gigabytes(static_cast<double>(available)) +
-                        " is left");
+  throw NotEnoughMemory(fmt::format("{}{} million events need about {:.1f} GB of memory, and {:.1f} GB is left", which, std::llround(events / 1e6), events * kAtPeak / 1e9, static_cast<double>(available) / 1e9));
 }
 
 }  // namespace
 
-void* grow_block(void* block, [[maybe_unused]] std::size_t old_size, std::size_t new_size) {
-#ifdef WARPSIGHT_MAPS_BLOCKS
+void* grow_block(void* block, std::size_t old_size, std::size_t new_size) {
   if (is_mapped(new_size)) return grow_mapping(block, old_size, new_size);
-#endif
   void* grown = std::realloc(block, new_size);
   if (grown == nullptr) throw std::bad_alloc();
   return grown;
 }
 
-void free_block(void* block, [[maybe_unused]] std::size_t size) {
-#ifdef WARPSIGHT_MAPS_BLOCKS
+void free_block(void* block, std::size_t size) {
   if (is_mapped(size)) return void(munmap(block, in_pages(size)));
-#endif
   std::free(block);
 }
 
 std::optional<std::uint64_t> available_memory() {
   std::optional<std::uint64_t> least;
-#ifdef __linux__
   if (const auto free = number_in("/proc/meminfo", "MemAvailable:"))
     least = (*free + number_in("/proc/meminfo", "SwapFree:").value_or(0)) * 1024;
   lower_to_control_groups(least);
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
     lower(least, limit.rlim_cur, number_in("/proc/self/status", "VmSize:").value_or(0) * 1024);
-#endif
   return least;
 }
 

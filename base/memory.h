@@ -29,10 +29,11 @@ class NotEnoughMemory : public std::bad_alloc {
   std::string cause_;
 };
 
-// Each throws NotEnoughMemory: for a known number of events that are not read yet, and for a run
-// that holds `events` after a fraction of its source, which is negative if unknown.
+// Throws NotEnoughMemory if so many events, none of which is read yet, would not fit.
 void require_memory_for(std::uint64_t events,
                         std::optional<std::uint64_t> available = available_memory());
+// Throws NotEnoughMemory if a run that holds `events` after a fraction of its source, which is
+// negative if unknown, would not fit in the end.
 void require_memory_to_finish(std::uint64_t events, double fraction_read,
                               std::optional<std::uint64_t> available = available_memory());
 

@@ -8,20 +8,16 @@
 #include <thread>
 #include <vector>
 
-#ifdef __linux__
 #include <sched.h>
-#endif
 
 namespace warpsight {
 
 std::size_t core_count() {
-#ifdef __linux__
   // A cluster job is often pinned to a few cores of a large machine.
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     return static_cast<std::size_t>(std::max(1, CPU_COUNT(&allowed)));
   }
-#endif
   return std::max(1U, std::thread::hardware_concurrency());
 }
 

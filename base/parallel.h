@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <algorithm>
 
 namespace warpsight {
 
@@ -11,5 +12,14 @@ std::size_t core_count();
 // Calls work(0) ... work(count - 1) on all cores, handing them out in order. The first exception
 // stops further calls and is rethrown.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work);
+
+// Like parallel_for, but many small pieces are handed out in batches, and a few large ones singly.
+template <class Work>
+void in_batches(std::size_t count, const Work& work) {
+  const std::size_t batch = count / 1024 + 1;
+  parallel_for((count + batch - 1) / batch, [&](std::size_t number) {
+    for (std::size_t i = number * batch; i < std::min(count, (number + 1) * batch); ++i) work(i);
+  });
+}
 
 }  // namespace warpsight

@@ -7,10 +7,8 @@
 
 #include "base/error.h"
 
-#ifndef _WIN32
 #include <fcntl.h>
 #include <unistd.h>
-#endif
 
 namespace warpsight {
 namespace {
@@ -18,33 +16,25 @@ namespace {
 namespace fs = std::filesystem;
 
 // Without this, a power cut can leave the new name on a file with no contents.
-bool flush_to_disk([[maybe_unused]] const fs::path& path) {
-#ifdef _WIN32
-  return true;
-#else
+bool flush_to_disk(const fs::path& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;
   const bool flushed = fsync(file) == 0 || errno == EINVAL;  // Some file systems cannot.
   return close(file) == 0 && flushed;
-#endif
 }
 
-Error last_error() {
-  return Error(std::generic_category().message(errno));
-}
-
-class Draft {
+class PartialFile {
  public:
-  explicit Draft(const fs::path& target)
+  explicit PartialFile(const fs::path& target)
       : path_(target.parent_path() /
               (".warpsight-" + std::to_string(std::random_device()()) + ".part")) {
     std::FILE* file = std::fopen(path_.string().c_str(), "wbx");
-    if (file == nullptr) throw last_error();
+    if (file == nullptr) throw Error(last_error());
     std::fclose(file);
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
+  PartialFile(const PartialFile&) = delete;
+  PartialFile& operator=(const PartialFile&) = delete;
+  ~PartialFile() {
     std::error_code renamed;
     fs::remove(path_, renamed);
   }
@@ -61,11 +51,11 @@ void replace(const fs::path& path, const std::function<void(const fs::path&)>& w
   if (fs::exists(old) && !fs::is_regular_file(old)) throw Error("it is not a regular file");
   if (fs::exists(old) && (old.permissions() & fs::perms::owner_write) == fs::perms::none)
     throw Error("it is read-only");
-  const Draft draft(target);
+  const PartialFile draft(target);
   std::error_code unsupported;
   if (fs::exists(old)) fs::permissions(draft.path(), old.permissions(), unsupported);
   write(draft.path());
-  if (!flush_to_disk(draft.path())) throw last_error();
+  if (!flush_to_disk(draft.path())) throw Error(last_error());
   fs::rename(draft.path(), target);
   flush_to_disk(target.parent_path());
 }
@@ -93,13 +83,13 @@ void replace_file(const fs::path& path, const std::function<void(const fs::path&
 }
 
 void check_can_replace(const fs::path& path, const std::function<void()>& check) {
-  struct Works {};
+  struct WouldSucceed {};
   try {
     replace_file(path, [&check](const fs::path& /*draft*/) {
       if (check) check();
-      throw Works();
+      throw WouldSucceed();
     });
-  } catch (const Works&) {
+  } catch (const WouldSucceed&) {
     return;
   }
 }

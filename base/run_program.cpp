@@ -1,6 +1,5 @@
 #include "base/run_program.h"
 
-#if __has_include(<spawn.h>)
 
 #include <cerrno>
 #include <chrono>
@@ -14,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-extern char** environ;
+#include "base/environment.h"
 
 namespace warpsight {
 namespace {
@@ -47,8 +46,7 @@ pid_t start(std::vector<std::string> words, const std::filesystem::path& log) {
 }  // namespace
 
 std::optional<std::filesystem::path> find_program(std::string_view name) {
-  const char* path = std::getenv("PATH");
-  std::istringstream folders(path == nullptr ? "" : path);
+  std::istringstream folders(environment("PATH"));
   for (std::string folder; std::getline(folders, folder, ':');) {
     std::filesystem::path program = std::filesystem::path(folder) / name;
     std::error_code missing;
@@ -80,19 +78,3 @@ bool run_program(const std::filesystem::path& program, const std::vector<std::st
 
 }  // namespace warpsight
 
-#else
-
-namespace warpsight {
-
-std::optional<std::filesystem::path> find_program(std::string_view) {
-  return std::nullopt;
-}
-
-bool run_program(const std::filesystem::path&, const std::vector<std::string>&,
-                 const std::filesystem::path&, const Progress&) {
-  return false;
-}
-
-}  // namespace warpsight
-
-#endif

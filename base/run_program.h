@@ -10,8 +10,7 @@
 
 namespace warpsight {
 
-// The program of that name in the absolute folders of PATH. Always empty where programs cannot be
-// started, which is on all but POSIX systems.
+// The program of that name in the absolute folders of PATH.
 std::optional<std::filesystem::path> find_program(std::string_view name);
 
 // Runs a program with no shell and no input, and writes all that it prints to `log`. Says whether

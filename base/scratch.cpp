@@ -9,23 +9,17 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-#ifndef _WIN32
 #include <unistd.h>
-#endif
 
 namespace warpsight {
 namespace {
 
-std::FILE* open_unnamed_file([[maybe_unused]] const std::filesystem::path& folder) {
-#ifdef _WIN32
-  return std::tmpfile();
-#else
+std::FILE* open_unnamed_file(const std::filesystem::path& folder) {
   std::string name = (folder / ".warpsight-XXXXXX").string();
   const int file = mkstemp(name.data());
   if (file < 0) return nullptr;
   unlink(name.c_str());
   return fdopen(file, "w+b");
-#endif
 }
 
 }  // namespace
@@ -99,8 +93,7 @@ std::FILE* Scratch::file_at(PageId page) {
 }
 
 void Scratch::fail() const {
-  const std::string cause = std::generic_category().message(errno);
-  throw Error("cannot use a temporary file in " + folder_.string() + ": " + cause);
+  throw Error("cannot use a temporary file in " + folder_.string() + ": " + last_error());
 }
 
 }  // namespace warpsight

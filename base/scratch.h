@@ -33,7 +33,8 @@ class Scratch {
 
   const Limits& limits() const { return limits_; }
 
-  // These throw Error if the file cannot be used. A pointer is valid until the next of these calls.
+  // allocate(), read() and write() throw Error if the file cannot be used, and each of them
+  // invalidates the pointers that were given before.
   PageId allocate();
   const std::byte* read(PageId page) { return frame_of(page).bytes.data(); }
   std::byte* write(PageId page) {

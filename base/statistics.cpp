@@ -64,7 +64,14 @@ Spread Durations::spread() && {
 }
 
 std::int64_t median_of(std::vector<std::int64_t> values) {
-  return select_in(values, values.size() / 2, 0);
+  return values.empty() ? 0 : select_in(values, values.size() / 2, 0);
+}
+
+MaybeNanos mean_of(const std::vector<Nanos>& values) {
+  if (values.empty()) return std::nullopt;
+  long double sum = 0;
+  for (const Nanos value : values) sum += static_cast<long double>(value);
+  return std::llround(sum / static_cast<long double>(values.size()));
 }
 
 std::int64_t saturated(double value) {

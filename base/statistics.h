@@ -23,11 +23,11 @@ class Durations {
     duration <= Nanos{UINT32_MAX} ? short_.push_back(static_cast<std::uint32_t>(duration))
                                   : long_.push_back(duration);
   }
-  // Takes those of `other`, and leaves it empty.
+  // Takes the durations of `other`, and leaves it empty.
   void absorb(Durations& other);
   std::size_t size() const { return short_.size() + long_.size(); }
 
-  // Linear.
+  // Takes linear time, and uses the durations up.
   Spread spread() &&;
 
  private:
@@ -37,10 +37,17 @@ class Durations {
   std::vector<Nanos> long_;
 };
 
-// The upper of two middle values, so one that occurs. `values` must not be empty.
+// The median, or the upper of two middle values, so that it is one that occurs. 0 if there is none.
 std::int64_t median_of(std::vector<std::int64_t> values);
 
-// 0 when there is no whole.
+// The median of sorted durations, by the rule of Spread: halfway between two middle ones. `sorted`
+// must not be empty.
+inline Nanos median_of_sorted(const std::vector<Nanos>& sorted) {
+  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2] + 1) / 2;
+}
+// The mean, rounded to nearest. Empty if there is none.
+MaybeNanos mean_of(const std::vector<Nanos>& values);
+// `part` over `whole`, or 0 when there is no whole.
 inline double share_of(std::int64_t part, std::int64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }

@@ -6,9 +6,7 @@
 
 #include "base/error.h"
 
-#ifndef _WIN32
 #include <sys/stat.h>
-#endif
 
 namespace warpsight {
 namespace {
@@ -18,13 +16,9 @@ namespace fs = std::filesystem;
 // False if the name is taken. A folder made private only later could gain another user's file
 // first.
 bool create_private_folder(const fs::path& path) {
-#ifdef _WIN32
-  return fs::create_directory(path);  // Each user has a temporary folder of their own.
-#else
   if (mkdir(path.c_str(), S_IRWXU) == 0) return true;
   if (errno == EEXIST) return false;
   throw fs::filesystem_error("mkdir", std::error_code(errno, std::generic_category()));
-#endif
 }
 
 }  // namespace

@@ -1,12 +1,14 @@
 #include "base/text.h"
 
+#include <unicode/unistr.h>
+#include <unicode/utf8.h>
+
 #include <algorithm>
 #include <limits>
 
 namespace warpsight {
 namespace {
 
-constexpr char32_t kReplacement = 0xFFFD;
 constexpr std::string_view kEscapeLetters = "bfnrt";
 constexpr std::string_view kEscapedCharacters = "\b\f\n\r\t";
 
@@ -25,9 +27,9 @@ bool take(std::string_view& text, char c) {
 }
 
 // The code unit of a "\uXXXX" at the start of `text`.
-std::optional<char32_t> unicode_escape(std::string_view text) {
+std::optional<char16_t> unicode_escape(std::string_view text) {
   if (text.size() < 6 || !text.starts_with("\\u")) return std::nullopt;
-  std::uint32_t unit = 0;
+  std::uint16_t unit = 0;
   if (std::from_chars(text.data() + 2, text.data() + 6, unit, 16).ptr != text.data() + 6) return {};
   return unit;
 }
@@ -79,52 +81,32 @@ std::optional<std::int64_t> parse_scaled(std::string_view text, int shift) {
   return negative ? -value : value;
 }
 
-std::size_t utf8_length(std::string_view text) {
-  if (text.empty()) return 0;
-  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(text[at]); };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  // The range of the second byte rules out overlong forms, surrogates and values past U+10FFFF.
-  const unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  if (byte(1) < low || byte(1) > high) return 0;
-  for (std::size_t at = 2; at < length; ++at) {
-    if ((byte(at) & 0xC0) != 0x80) return 0;
-  }
-  return length;
+std::string valid_utf8(std::string_view bytes) {
+  // Nearly all text is ASCII, and some is decoded for each event.
+  if (std::ranges::all_of(bytes, is_ascii)) return std::string(bytes);
+  std::string text;
+  icu::UnicodeString::fromUTF8(bytes).toUTF8String(text);
+  return text;
 }
 
-std::string valid_utf8(std::string_view text) {
-  std::string out;
-  std::size_t copied = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t length = utf8_length(text.substr(at));
-    if (length == 0) {
-      out += text.substr(copied, at - copied);
-      append_utf8(out, kReplacement);
-      copied = ++at;
-    }
-    at += length;
-  }
-  out += text.substr(copied);
-  return out;
+char32_t take_character(std::string_view& bytes) {
+  const auto* units = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  const auto size = static_cast<int>(std::min<std::size_t>(bytes.size(), U8_MAX_LENGTH));
+  int length = 0;
+  UChar32 character = 0;
+  U8_NEXT_OR_FFFD(units, length, size, character);
+  bytes.remove_prefix(static_cast<std::size_t>(length));
+  return static_cast<char32_t>(character);
+}
+
+std::size_t utf8_length(std::string_view text) {
+  std::string_view rest = text;
+  if (text.empty() || (take_character(rest) == 0xFFFD && !text.starts_with(kUndecodable))) return 0;
+  return text.size() - rest.size();
 }
 
 void append_utf8(std::string& out, char32_t code_point) {
-  const bool surrogate = code_point >= 0xD800 && code_point < 0xE000;
-  const char32_t c = surrogate || code_point > 0x10FFFF ? kReplacement : code_point;
-  if (c < 0x80) {
-    out += static_cast<char>(c);
-    return;
-  }
-  const unsigned tail = c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
-  out += static_cast<char>((0xFF80U >> tail) | (c >> (6 * tail)));
-  for (unsigned left = tail; left-- > 0;) {
-    out += static_cast<char>(0x80 | ((c >> (6 * left)) & 0x3F));
-  }
+  icu::UnicodeString(static_cast<UChar32>(code_point)).toUTF8String(out);
 }
 
 std::string json_quote(std::string_view text) {
@@ -154,14 +136,10 @@ std::string json_unquote(std::string_view json) {
     out += rest.substr(0, slash);
     if (slash == std::string_view::npos || slash + 1 == rest.size()) return out;
     rest.remove_prefix(slash);
-    if (auto unit = unicode_escape(rest)) {
-      rest.remove_prefix(6);
-      const char32_t low = unicode_escape(rest).value_or(0);
-      if (*unit >= 0xD800 && *unit < 0xDC00 && low >= 0xDC00 && low < 0xE000) {
-        unit = 0x10000 + ((*unit - 0xD800) << 10) + (low - 0xDC00);
-        rest.remove_prefix(6);
-      }
-      append_utf8(out, *unit);
+    if (unicode_escape(rest)) {
+      icu::UnicodeString units;  // One character may take two.
+      for (; const auto unit = unicode_escape(rest); rest.remove_prefix(6)) units.append(*unit);
+      units.toUTF8String(out);
     } else {
       const std::size_t at = kEscapeLetters.find(rest[1]);
       out += at == std::string_view::npos ? rest[1] : kEscapedCharacters[at];

@@ -31,9 +31,9 @@ foreach(root IN LISTS roots)
   endforeach()
 endforeach()
 
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CUDA_HEADER_FOLDERS)
+if(CUDA_HEADER_FOLDERS)
   set(WARPSIGHT_CAN_RECORD ON)
-elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+else()
   message(WARNING "This build cannot record: the CUPTI and NVTX headers are missing. "
                   "scripts/cuda-headers gets them.")
 endif()

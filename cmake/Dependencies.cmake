@@ -15,11 +15,18 @@ endif()
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
+# storage/import/chrome/token_index.cpp calls simdjson's first stage, which is no public interface.
+# The tests run on Debian 12's 3.0 and on the server tarball's 4.6.
+if(simdjson_VERSION VERSION_LESS 3.0 OR simdjson_VERSION VERSION_GREATER_EQUAL 4.7)
+  message(FATAL_ERROR "simdjson ${simdjson_VERSION} is not tested: Warpsight needs 3.0 to 4.6. To "
+    "allow another release, widen the range in cmake/Dependencies.cmake and run scripts/test.")
+endif()
 find_package(SQLite3 3.37 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # Through pkg-config, cairo would need the development files of all that it links, X11 among them.
 find_path(CAIRO_INCLUDE_DIR cairo.h PATH_SUFFIXES cairo REQUIRED)
 find_library(CAIRO_LIBRARY cairo REQUIRED)
+pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)

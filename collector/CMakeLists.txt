@@ -2,20 +2,15 @@ warpsight_library(warpsight_spool read
   PUBLIC warpsight_build
   PRIVATE warpsight_analysis warpsight_import)
 
-add_library(warpsight_record STATIC record/names.cpp)
-target_link_libraries(warpsight_record PUBLIC warpsight_spool PRIVATE warpsight_import)
-warpsight_strict_warnings(warpsight_record)
+warpsight_library(warpsight_record record
+  PUBLIC warpsight_spool
+  PRIVATE warpsight_import ${CMAKE_DL_LIBS})
+target_compile_definitions(warpsight_record PRIVATE
+  WARPSIGHT_VERSION="${PROJECT_VERSION}" WARPSIGHT_CAN_RECORD=$<BOOL:${WARPSIGHT_CAN_RECORD}>)
 
 if(NOT WARPSIGHT_CAN_RECORD)
-  target_sources(warpsight_record PRIVATE record/unsupported.cpp)
   return()
 endif()
-
-file(GLOB sources CONFIGURE_DEPENDS record/linux/*.cpp)
-target_sources(warpsight_record PRIVATE ${sources})
-target_link_libraries(warpsight_record PRIVATE ${CMAKE_DL_LIBS})
-set_source_files_properties(record/linux/recorder.cpp PROPERTIES
-  COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
 
 # The programs look for these parts in ../lib/warpsight, in the build as in an installation.
 set(parts "${PROJECT_BINARY_DIR}/lib/warpsight")
@@ -25,7 +20,7 @@ function(warpsight_collector_part target folder)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
-  target_include_directories(${target} SYSTEM PRIVATE ${CUDA_HEADER_FOLDERS})
+  target_include_directories(${target} SYSTEM PRIVATE ${CUDA_HEADER_FOLDERS} ${ICU_INCLUDE_DIRS})
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics)
   target_link_options(${target} PRIVATE LINKER:--as-needed)
   target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -6,13 +6,14 @@ dependencies:
   - cairo
   - cli11
   - fmt
+  - icu
   - isa-l
   - libarchive=*=lgpl*  # The other builds link LZO, which is under the GPL.
   - libboost-headers
   - libsqlite
   - nlohmann_json
   - re2
-  - simdjson
+  - simdjson=4.6  # cmake/Dependencies.cmake says why.
   - xxhash
   - zstd
   - patchelf

@@ -8,7 +8,7 @@ warpsight_library(warpsight_sqlite sqlite PUBLIC warpsight_base SQLite::SQLite3)
 warpsight_library(warpsight_import import
   PUBLIC warpsight_build
   PRIVATE warpsight_sqlite LibArchive::LibArchive nlohmann_json::nlohmann_json
-          PkgConfig::ISAL PkgConfig::RE2 PkgConfig::ZSTD simdjson::simdjson)
+          PkgConfig::ICU PkgConfig::ISAL PkgConfig::RE2 PkgConfig::ZSTD simdjson::simdjson)
 
 warpsight_library(warpsight_export export PUBLIC warpsight_model)
 

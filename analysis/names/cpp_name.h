@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/names/decoration.h"
+#include "base/text.h"
 
 namespace warpsight {
 
@@ -29,7 +30,7 @@ std::optional<Term> parse_cpp_name(const BareName& name);
 
 constexpr bool is_word_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-         c == '$' || static_cast<unsigned char>(c) >= 0x80;
+         c == '$' || !is_ascii(c);
 }
 
 }  // namespace warpsight

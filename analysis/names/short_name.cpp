@@ -9,7 +9,7 @@
 #include "analysis/names/kernel_name.h"
 #include "analysis/names/tell_apart.h"
 #include "base/ids.h"
-#include "base/in_batches.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace warpsight {

@@ -17,7 +17,7 @@ Nanos usual_gap(const std::vector<Step>& steps) {
     gaps.push_back(steps[i].span.begin - steps[i - 1].span.end);
   // The lower of two middle values, so that one long pause is never the usual one.
   for (Nanos& gap : gaps) gap = -gap;
-  return gaps.empty() ? 0 : -median_of(std::move(gaps));
+  return -median_of(std::move(gaps));
 }
 
 void read_loads(const Timeline& timeline, const Calls& calls, Steps& steps) {

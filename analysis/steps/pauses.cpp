@@ -15,7 +15,7 @@ void mark_waits_for_requests(const Timeline& timeline, Steps& steps) {
   for (std::size_t i = 1; i < steps.all.size(); ++i) {
     if (steps.all[i].load.decodes()) scheduling.push_back(steps.all[i - 1].pause);
   }
-  const Nanos usual = scheduling.empty() ? 0 : median_of(std::move(scheduling));
+  const Nanos usual = median_of(std::move(scheduling));
   for (std::size_t i = 1; i < steps.all.size(); ++i) {
     Step& before = steps.all[i - 1];
     if (before.pause / 5 <= usual) continue;

@@ -190,7 +190,7 @@ double lost_share(const std::vector<StepCounts>& counts, const std::vector<Step>
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (steps[i].is_steady() && counts[i].lost == 0) whole.push_back(counts[i].size);
   }
-  const std::int64_t usual = whole.empty() ? 0 : median_of(std::move(whole));
+  const std::int64_t usual = median_of(std::move(whole));
   StepCounts sum;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (!steps[i].is_steady()) continue;

@@ -5,7 +5,7 @@
 
 #include "analysis/index/arguments.h"
 #include "analysis/tables/row_order.h"
-#include "base/in_batches.h"
+#include "base/parallel.h"
 #include "base/progress.h"
 
 namespace warpsight {

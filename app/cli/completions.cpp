@@ -4,17 +4,19 @@
 
 #include <fmt/ranges.h>
 
+#include "base/shell_word.h"
+
 namespace warpsight::cli {
 namespace {
 
 // `text` in single quotes, with a backslash before each of `special`.
 std::string in_quotes(std::string_view text, std::string_view special = "") {
-  std::string word = "'";
+  std::string word;
   for (const char c : text) {
     if (special.find(c) != std::string_view::npos) word += '\\';
-    word += c == '\'' ? "'\\''" : std::string(1, c);
+    word += c;
   }
-  return word + "'";
+  return shell_quoted(word);
 }
 
 // Lines of a `case` on "COMMAND PREVIOUS_WORD CURRENT_WORD".

@@ -31,7 +31,7 @@ constexpr std::array kTracedKinds = {
     CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
     CUPTI_ACTIVITY_KIND_RUNTIME,           CUPTI_ACTIVITY_KIND_DRIVER,
     CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,   CUPTI_ACTIVITY_KIND_OVERHEAD};
-// These describe what the others refer to, so they stay on during a pause.
+// Devices and contexts are what the other records refer to, so they stay on during a pause.
 constexpr std::array kDescribingKinds = {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT};
 
 constexpr std::uint64_t kGatePollNanos = 10'000'000;

@@ -73,6 +73,7 @@ void warn_of_no_gpu_activity(const char* cause, const char* detail) {
   message.add(cause);
   message.add(detail);
   warn(message.c_str());
+  if (Stream* stream = this_threads_stream()) stream->fact(spool::kCuptiFailureFact, cause);
 }
 
 std::optional<Cupti> load_cupti() {

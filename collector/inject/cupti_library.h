@@ -27,7 +27,7 @@ struct Cupti {
   decltype(&cuptiActivityGetNextRecord) get_next_record;
   decltype(&cuptiActivityGetNumDroppedRecords) get_dropped_records;
   std::uint32_t version;
-  // Older versions lack these, and then they are null.
+  // Functions that older versions lack, and that are null there.
   CUptiResult (*enable_and_dump)(CUpti_ActivityKind);
   CUptiResult (*enable_device_graphs)(std::uint8_t);
   CUptiResult (*enable_all_sync_records)(std::uint8_t);
@@ -35,7 +35,7 @@ struct Cupti {
   CUptiResult (*enable_driver_call)(CUpti_CallbackId, std::uint8_t);
 };
 
-// Warns, with the cause, if there is none.
+// Loads libcupti. If there is none to use, it warns with the cause.
 std::optional<Cupti> load_cupti();
 
 // Warns that GPU activity is not recorded, and why.

@@ -10,7 +10,7 @@ struct Identity {
   spool::Lineage lineage;
 };
 
-// As it is now. Each call gives a later revision.
+// This process's identity as it is now. Each call gives a later revision.
 Identity identify_process();
 // Whether this process has written anything.
 bool is_identified();

@@ -12,7 +12,7 @@ namespace warpsight::inject {
 // that makes up new names for ever needs no more memory for it.
 class NameTable {
  public:
-  // These give 0 for what is not known.
+  // find() and find_at() give 0 for what is not known.
   spool::NameId find(std::string_view key) const { return slots_[position_of(key)].id; }
   // Most names come from the same address each time, which saves measuring and hashing them.
   spool::NameId find_at(const char* text) const {
@@ -42,7 +42,7 @@ class NameTable {
   }
   std::size_t position_of(std::string_view key) const;
 
-  // These rely on memory that begins as zeros, so that pages which are never used cost nothing.
+  // The tables rely on memory that begins as zeros, so that pages which are never used cost nothing.
   std::array<Shortcut, std::size_t{1} << kShortcutBits> shortcuts_;
   std::array<Slot, 8192> slots_;  // Open addressing, at most half full.
   std::size_t count_ = 0;

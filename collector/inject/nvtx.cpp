@@ -28,21 +28,21 @@ constexpr std::uint64_t kPushedKey = 1;
 constexpr std::uint64_t kStartedKey = 3;
 
 // A name that lasts as long as the process, in a list that only grows.
-struct Named {
-  Named* next;
+struct NvtxName {
+  NvtxName* next;
   const char* name;
-  const Named* domain;   // Of a category.
+  const NvtxName* domain;   // Of a category.
   std::uint32_t number;  // The category's, or the domain's place in ThreadState::nvtx_depths.
 };
 
-std::atomic<Named*> domains = nullptr;
-std::atomic<Named*> categories = nullptr;
+std::atomic<NvtxName*> domains = nullptr;
+std::atomic<NvtxName*> categories = nullptr;
 std::atomic<std::uint32_t> domain_count = 0;
 std::atomic<std::uint64_t> last_range = 0;
 
-Named* add_to(std::atomic<Named*>& list, const char* name, const Named* domain,
+NvtxName* add_to(std::atomic<NvtxName*>& list, const char* name, const NvtxName* domain,
               std::uint32_t number) {
-  auto* added = static_cast<Named*>(malloc(sizeof(Named)));
+  auto* added = static_cast<NvtxName*>(malloc(sizeof(NvtxName)));
   if (added == nullptr) return nullptr;
   *added = {list.load(), strdup(name), domain, number};
   while (!list.compare_exchange_weak(added->next, added)) {
@@ -50,8 +50,8 @@ Named* add_to(std::atomic<Named*>& list, const char* name, const Named* domain,
   return added;
 }
 
-const Named* domain_of(nvtxDomainHandle_t handle) {
-  return reinterpret_cast<const Named*>(handle);
+const NvtxName* domain_of(nvtxDomainHandle_t handle) {
+  return reinterpret_cast<const NvtxName*>(handle);
 }
 
 // Calls `use` with the text in UTF-8.
@@ -80,22 +80,22 @@ spool::NameId message_of(Stream& stream, const Event& event) {
   }
 }
 
-const Named* find_category(const Named* domain, std::uint32_t number) {
-  const Named* category = categories.load();
+const NvtxName* find_category(const NvtxName* domain, std::uint32_t number) {
+  const NvtxName* category = categories.load();
   while (category != nullptr && (category->domain != domain || category->number != number))
     category = category->next;
   return category;
 }
 
-spool::NameId category_of(Stream& stream, const Named* domain, std::uint32_t number) {
+spool::NameId category_of(Stream& stream, const NvtxName* domain, std::uint32_t number) {
   if (number == 0) return 0;
-  if (const Named* category = find_category(domain, number)) return stream.name(category->name);
+  if (const NvtxName* category = find_category(domain, number)) return stream.name(category->name);
   std::array<char, 12> digits;
   snprintf(digits.data(), digits.size(), "%u", number);
   return stream.name(digits.data());
 }
 
-spool::Attributes attributes_of(Stream& stream, const Named* domain, const Event& event) {
+spool::Attributes attributes_of(Stream& stream, const NvtxName* domain, const Event& event) {
   using spool::PayloadType;
   spool::Attributes all{domain == nullptr ? 0 : stream.name(domain->name),
                         category_of(stream, domain, event.category),
@@ -130,7 +130,7 @@ spool::Attributes attributes_of(Stream& stream, const Named* domain, const Event
   return all;
 }
 
-void begin(Type type, std::uint64_t key, const Named* domain, const Event* given) {
+void begin(Type type, std::uint64_t key, const NvtxName* domain, const Event* given) {
   const spool::Gate::State gate = control->gate.state();
   Stream* stream = gate.is_open() ? this_threads_stream() : nullptr;
   if (stream == nullptr) return;
@@ -156,11 +156,11 @@ void end(std::uint64_t key) {
   if (Stream* stream = this_threads_stream()) stream->write(Type::End, 0, edge);
 }
 
-std::uint16_t& depth_in(Stream& stream, const Named* domain) {
+std::uint16_t& depth_in(Stream& stream, const NvtxName* domain) {
   return stream.thread.nvtx_depths[domain == nullptr ? 0 : domain->number];
 }
 
-std::uint64_t pushed_key(const Stream& stream, const Named* domain, std::uint64_t depth) {
+std::uint64_t pushed_key(const Stream& stream, const NvtxName* domain, std::uint64_t depth) {
   const std::uint64_t place = domain == nullptr ? 0 : domain->number;
   return std::uint64_t{stream.thread.tid} << 24 | place << 18 | depth << 2 | kPushedKey;
 }
@@ -184,7 +184,7 @@ void end_range(nvtxDomainHandle_t /*domain*/, nvtxRangeId_t id) {
 int push(nvtxDomainHandle_t handle, const Event* event) {
   Stream* stream = this_threads_stream();
   if (stream == nullptr) return NVTX_NO_PUSH_POP_TRACKING;
-  const Named* domain = domain_of(handle);
+  const NvtxName* domain = domain_of(handle);
   const std::uint16_t depth = depth_in(*stream, domain)++;
   begin(Type::NvtxPush, pushed_key(*stream, domain, depth), domain, event);
   return depth;
@@ -192,7 +192,7 @@ int push(nvtxDomainHandle_t handle, const Event* event) {
 
 int pop(nvtxDomainHandle_t handle) {
   Stream* stream = this_threads_stream();
-  const Named* domain = domain_of(handle);
+  const NvtxName* domain = domain_of(handle);
   if (stream == nullptr || depth_in(*stream, domain) == 0) return NVTX_NO_PUSH_POP_TRACKING;
   const std::uint16_t depth = --depth_in(*stream, domain);
   end(pushed_key(*stream, domain, depth));
@@ -202,7 +202,7 @@ int pop(nvtxDomainHandle_t handle) {
 template <class Char>
 nvtxDomainHandle_t create_domain(const Char* given) {
   return reinterpret_cast<nvtxDomainHandle_t>(with_text(given, [](const char* name) {
-    for (Named* domain = domains.load(); domain != nullptr; domain = domain->next) {
+    for (NvtxName* domain = domains.load(); domain != nullptr; domain = domain->next) {
       if (domain->name != nullptr && strcmp(domain->name, name) == 0) return domain;
     }
     // Beyond the limit, domains share their stacks of pushed ranges.
@@ -218,7 +218,7 @@ nvtxStringHandle_t register_string(nvtxDomainHandle_t /*domain*/, const Char* te
 template <class Char>
 void name_category(nvtxDomainHandle_t domain, std::uint32_t number, const Char* given) {
   with_text(given, [&](const char* name) {
-    const Named* old = find_category(domain_of(domain), number);
+    const NvtxName* old = find_category(domain_of(domain), number);
     if (old == nullptr || old->name == nullptr || strcmp(old->name, name) != 0)
       add_to(categories, name, domain_of(domain), number);
   });

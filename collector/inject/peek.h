@@ -25,14 +25,14 @@ T read_at(Address address) {
 }
 
 // Reads from an address that is only a guess. The kernel refuses a bad one where we would crash.
-class Peeker {
+class SafeReader {
  public:
-  Peeker() {
+  SafeReader() {
     if (pipe2(pipe_.data(), O_CLOEXEC | O_NONBLOCK) != 0) pipe_ = {-1, -1};
   }
-  Peeker(const Peeker&) = delete;
-  Peeker& operator=(const Peeker&) = delete;
-  ~Peeker() {
+  SafeReader(const SafeReader&) = delete;
+  SafeReader& operator=(const SafeReader&) = delete;
+  ~SafeReader() {
     for (const int end : pipe_) {
       if (end >= 0) close(end);
     }

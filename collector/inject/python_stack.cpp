@@ -69,7 +69,7 @@ Address untagged(Address reference) {
   return reference & ~Address{3};
 }
 
-bool learn_frame(const Peeker& peek, Address frame) {
+bool learn_frame(const SafeReader& peek, Address frame) {
   constexpr std::size_t kSearched = 12 * kPointer;
   for (layout.code = 0; layout.code < kSearched; layout.code += kPointer) {
     if (untagged(peek.at(frame + layout.code).value_or(0)) != known.code) continue;
@@ -89,7 +89,7 @@ bool learn_frame(const Peeker& peek, Address frame) {
   return false;
 }
 
-bool learn_path_to_frame(const Peeker& peek, Address thread) {
+bool learn_path_to_frame(const SafeReader& peek, Address thread) {
   for (layout.in_thread = 0; layout.in_thread < 24 * kPointer; layout.in_thread += kPointer) {
     const Address member = peek.at(thread + layout.in_thread).value_or(0);
     layout.in_c_frame.reset();
@@ -102,7 +102,7 @@ bool learn_path_to_frame(const Peeker& peek, Address thread) {
   return false;
 }
 
-bool learn_code(const Peeker& peek) {
+bool learn_code(const SafeReader& peek) {
   const auto type = peek.offset_of(known.code_type, known.code, 4 * kPointer);
   const auto name = peek.offset_of(known.name, known.code, 32 * kPointer);
   const auto file = peek.offset_of(known.file, known.code, 32 * kPointer);
@@ -193,7 +193,7 @@ WARPSIGHT_EXPORT int warpsight_start_python_stacks(const KnownFrames* frames) {
   if (!join_session() || python_stacks_are_on) return 0;
   known = *frames;
   if (getcwd(working_folder.data(), working_folder.size()) == nullptr) working_folder[0] = '\0';
-  const Peeker peek;
+  const SafeReader peek;
   python_stacks_are_on =
       find_symbol(RTLD_DEFAULT, "PyGILState_GetThisThreadState", this_threads_state) &&
       find_symbol(RTLD_DEFAULT, "PyCode_Addr2Line", line_at) &&

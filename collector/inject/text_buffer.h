@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unicode/utf8.h>  // Macros only: nothing is linked.
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -22,16 +24,10 @@ class TextBuffer {
 
   void add_as_utf8(std::uint32_t code_point) {
     if (code_point > 0x10FFFF) code_point = 0xFFFD;
-    const std::size_t tail = code_point < 0x80      ? 0
-                             : code_point < 0x800   ? 1
-                             : code_point < 0x10000 ? 2
-                                                    : 3;
-    constexpr std::array<std::uint32_t, 4> kLeads = {0, 0xC0, 0xE0, 0xF0};
-    std::array<char, 4> encoded{};
-    for (std::size_t i = tail; i > 0; --i, code_point >>= 6)
-      encoded[i] = static_cast<char>(0x80 | (code_point & 0x3F));
-    encoded[0] = static_cast<char>(kLeads[tail] | code_point);
-    if (tail < room()) add({encoded.data(), tail + 1});
+    std::array<char, U8_MAX_LENGTH> encoded{};
+    std::size_t length = 0;
+    U8_APPEND_UNSAFE(reinterpret_cast<std::uint8_t*>(encoded.data()), length, code_point);
+    if (length <= room()) add({encoded.data(), length});
   }
 
   std::size_t room() const { return Capacity - size_; }

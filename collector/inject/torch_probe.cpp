@@ -89,7 +89,7 @@ std::optional<OpLayout> find_op_layout(void* library) {
 }
 
 bool find_tensor_layout(void* library) {
-  const Peeker peek;
+  const SafeReader peek;
   const auto rank = peek.offset_of(kSmallShape, probe.small_tensor, 256);
   if (!rank) return false;
   // Sizes and strides, the offset in the storage and the number of elements lie between.
@@ -107,7 +107,7 @@ bool find_tensor_layout(void* library) {
 }
 
 void look_at_inputs(std::string_view name, Address op) {
-  const Peeker peek;
+  const SafeReader peek;
   const Address values = read_at(op + probe.op->inputs);
   const Address count = read_at(op + probe.op->inputs + 8);
   const Value first = peek.at<Value>(values).value_or(Value{});

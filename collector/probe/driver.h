@@ -5,7 +5,7 @@
 // The CUDA driver, loaded when it is first called, so that the probe starts without one.
 namespace warpsight::probe {
 
-// These two print the cause and exit if they fail.
+// On a failure, both functions below print the cause and exit.
 void* driver_function(const char* name);
 void check(CUresult result, const char* name);
 

@@ -21,15 +21,15 @@ struct Check {
   std::string advice;  // How to get what is missing.
 };
 
-struct Examined {
+struct DoctorOptions {
   std::string python;           // Empty for python3.
   std::filesystem::path cupti;  // Empty to search for it.
 };
 
-std::vector<Check> examine(const Examined& examined, Progress& progress);
+std::vector<Check> examine(const DoctorOptions& options, Progress& progress);
 
 // Records a workload of known kernels, copies, streams and a graph, and checks the capture against
 // it. With no GPU, there is one check, and it is Missing.
-std::vector<Check> self_test(const Examined& examined, Progress& progress);
+std::vector<Check> self_test(const DoctorOptions& options, Progress& progress);
 
 }  // namespace warpsight::collector

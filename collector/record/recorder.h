@@ -12,7 +12,7 @@
 #include "collector/read/tally.h"
 #include "storage/model/run.h"
 
-// Runs a program with the collector inside it. Where the collector is not built, all of these throw
+// Runs a program with the collector inside it. Where the collector is not built, record() throws
 // Error.
 namespace warpsight::collector {
 
@@ -39,9 +39,9 @@ struct Capture {
 
 enum class Stop : std::uint8_t { No, Interrupt, Kill };
 
-// All are optional, and are called on the thread that records.
+// Callbacks that follow a running program. All are optional, and are called on the thread that records.
 struct Watcher {
-  // With this, the program has no input and no terminal, and is a process group of its own. Without
+  // If this is set, the program has no input and no terminal, and is a process group of its own. Without
   // it, the program shares our streams, and gets the signals that are sent to us.
   std::function<void(std::string_view)> on_output;
   std::function<void(const spool::LiveCounts&)> on_counts;
@@ -65,14 +65,14 @@ struct Recording {
   bool ran_out_of_room = false;  // So events are missing.
 };
 
-// For the metadata of a recording's runs.
+// Keys and values for the metadata of a recording's runs.
 using Facts = std::vector<std::pair<std::string, std::variant<std::string, std::int64_t>>>;
-// Of these, this one is also in the spool by itself, for other recorders to read.
+// The job that the program belongs to. It is also in a file of the spool, for other recorders to read.
 inline constexpr std::string_view kJobFact = "job";
 // When the program ended, in nanoseconds since 1970.
 inline constexpr std::string_view kEndFact = "recorder_end_ns";
 
-// These two return when the program has ended, and throw Error if it cannot be started.
+// record() and run_unrecorded() return when the program has ended, and throw Error if it cannot be started.
 Recording record(const Program& program, const Capture& capture, const std::string& label,
                  const std::filesystem::path& output, const Watcher& watcher,
                  const Facts& facts = {});
@@ -81,15 +81,15 @@ Ending run_unrecorded(const Program& program, const Watcher& watcher);
 // All that a spool holds at this moment, as one run, or as one for each rank.
 std::vector<Run> read_recording(const std::filesystem::path& spool, Progress& progress);
 std::int64_t count_events(const std::filesystem::path& spool);
-// Whether its recorder or its program is still running.
+// Whether the spool's recorder or its program is still running.
 bool is_in_use(const std::filesystem::path& spool);
 void discard_recording(const std::filesystem::path& spool);
 
 // The spools beside `output` that were made for it, oldest first.
 std::vector<std::filesystem::path> spools_for(const std::filesystem::path& output);
-// Its kJobFact, or empty.
+// The spool's kJobFact, or empty.
 std::string job_of(const std::filesystem::path& spool);
-// Whether its recorder, and not only its program, came to its end in the last few seconds.
+// Whether the spool's recorder, and not only its program, came to its end in the last few seconds.
 bool has_just_ended(const std::filesystem::path& spool);
 // The file that a spool was made for, or nothing if `spool` is not named as one.
 std::optional<std::filesystem::path> output_for(const std::filesystem::path& spool);

@@ -33,7 +33,7 @@ enum class Type : std::uint8_t {
   ThreadName,  // The name that the program gave; Thread.
   Fact,        // A key of the run's metadata; Fact.
   Warning,     // The message; Count.
-  Note,        // The same, for what leaves the figures right.
+  Note,        // The message, if the figures are still right; Count.
   Anchor,      // Nothing; Anchor, in nanoseconds since 1970.
   Pause,       // Nothing; Moment. Capture was switched off.
   Death,       // The signal's name; Moment.
@@ -68,6 +68,8 @@ inline constexpr Type kLastType = Type::Exit;
 
 // Facts that both the recorder and the reader know.
 inline constexpr std::string_view kCommandFact = "command";
+// Set if the program used CUDA and could not be recorded. A warning gives the cause.
+inline constexpr const char* kCuptiFailureFact = "cupti_failure";
 inline constexpr std::string_view kLabelFact = "label";
 
 struct Header {

@@ -22,7 +22,7 @@ inline constexpr const char* kWheelCuptiVariable = "WARPSIGHT_WHEEL_CUPTI";
 // Names a mapping in each process whose Python has our hook on the import of PyTorch.
 inline constexpr const char* kHookMark = "warpsight-torch-hook";
 inline constexpr const char* kControlFile = "control";
-// Each is followed by the stream's number.
+// Prefixes of file names, each followed by the stream's number.
 inline constexpr const char* kRingPrefix = "ring-";
 inline constexpr const char* kStreamPrefix = "stream-";
 // The recorder's own stream. A folder without it has been emptied, and is about to be left.
@@ -44,9 +44,9 @@ class Gate {
 
   State state() const { return {word_.load(std::memory_order_relaxed)}; }
 
-  // It is open while somebody has asked for capture and the recorder does not hold it back.
+  // The gate is open while somebody has asked for capture and the recorder does not hold it back.
   void ask() { change(1); }
-  // These two say whether they closed it.
+  // withdraw() and hold() return whether they closed the gate.
   bool withdraw() { return change(-1); }
   bool hold() { return change(-kHold); }
   void release() { change(kHold); }
@@ -79,7 +79,7 @@ struct Control {
 
   alignas(64) std::atomic<std::uint32_t> streams = 0;
   std::atomic<std::uint32_t> processes = 0;
-  std::atomic<std::uint32_t> broken_streams = 0;  // Those that found no room, and stopped.
+  std::atomic<std::uint32_t> broken_streams = 0;  // Streams that found no room.
   std::atomic<std::uint32_t> profiler_starts = 0;
 
   Path spool_folder{};

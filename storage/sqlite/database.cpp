@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/temporary_folder.h"
 #include "storage/sqlite/side_files.h"
 
 namespace warpsight::sqlite {
@@ -20,8 +21,8 @@ constexpr const char* kTooMuchWork = "it yields far more data than a file of its
 }
 
 std::string file_uri(const std::filesystem::path& path) {
-  const std::string absolute = std::filesystem::absolute(path).generic_string();
-  std::string uri = absolute.starts_with('/') ? "file://" : "file:///";
+  const std::string absolute = std::filesystem::absolute(path).string();
+  std::string uri = "file://";
   for (const char c : absolute) {
     if (c == '%' || c == '?' || c == '#') {
       uri += c == '%' ? "%25" : c == '?' ? "%3f" : "%23";
@@ -152,8 +153,7 @@ Database Database::open_read_only(const std::filesystem::path& path) {
   const std::uintmax_t size = copy ? copy_recovered(path, whole) : std::filesystem::file_size(path);
   Database database(file_uri(whole) + "?immutable=1", SQLITE_OPEN_READONLY);
   // The copy loses its name at once, so that a kill leaves nothing behind.
-  if (std::error_code in_use; copy && !std::filesystem::remove(whole, in_use))
-    database.copy_ = std::move(copy);
+  copy.reset();
   database.distrust();
   database.stored_size_ = size;
   database.limit_->units_left = WorkLimit::for_file_of(static_cast<std::int64_t>(size));
@@ -174,11 +174,7 @@ Database Database::create(const std::filesystem::path& path) {
 
 Database Database::open_to_recover(const std::filesystem::path& path) {
   // "nolock" would refuse a write-ahead log.
-#ifdef _WIN32
-  Database database(file_uri(path) + "?vfs=win32-none", SQLITE_OPEN_READWRITE);
-#else
   Database database(file_uri(path) + "?vfs=unix-none", SQLITE_OPEN_READWRITE);
-#endif
   database.distrust();
   return database;
 }

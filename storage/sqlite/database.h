@@ -10,7 +10,6 @@
 
 #include <sqlite3.h>
 
-#include "base/temporary_folder.h"
 #include "storage/sqlite/work_limit.h"
 
 namespace warpsight::sqlite {
@@ -45,9 +44,9 @@ class Statement {
   bool is_null(int column) const { return sqlite3_column_type(get(), column) == SQLITE_NULL; }
   std::int64_t integer(int column) const { return sqlite3_column_int64(get(), column); }
   double real(int column) const { return sqlite3_column_double(get(), column); }
-  // As stored, and valid until the next step.
+  // The value as it is stored, valid until the next step.
   std::string_view bytes(int column) const;
-  // Made valid UTF-8. NULL is empty.
+  // The value as valid UTF-8. NULL is empty.
   std::string text(int column) const;
   std::optional<std::int64_t> maybe_integer(int column) const {
     return is_null(column) ? std::nullopt : std::optional(integer(column));
@@ -65,16 +64,16 @@ class Statement {
 
 class Database {
  public:
-  // Someone else's file. It is not written, no file appears beside it, and it needs no locks.
+  // Opens a file that another program may have written. It is not written, no file appears beside it, and it needs no locks.
   // Nothing that it holds is run, and reading it costs at most a multiple of its size.
   // If a part of it is in a -wal or -journal file, a recovered copy is read in its place.
   static Database open_read_only(const std::filesystem::path& path);
-  // A file that we wrote and that nobody changes. Its views work, and it is never opened again by
+  // Opens a file that we wrote and that nobody changes. Its views work, and it is never opened again by
   // name.
   static Database open_own(const std::filesystem::path& path);
   // An empty path gives a private database that is gone once closed.
   static Database create(const std::filesystem::path& path);
-  // For SQLite to apply a file's side files to it. The caller keeps other programs out.
+  // Opens a file so that SQLite applies its side files to it. The caller keeps other programs out.
   static Database open_to_recover(const std::filesystem::path& path);
 
   Statement prepare(std::string_view sql) const { return {get(), sql, *limit_}; }
@@ -95,7 +94,6 @@ class Database {
   void distrust() const;
 
   std::uintmax_t stored_size_ = 0;
-  std::unique_ptr<TemporaryFolder> copy_;  // Only where an open file cannot be removed.
   std::unique_ptr<WorkLimit> limit_ = std::make_unique<WorkLimit>();
   std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> database_;
 };

@@ -7,20 +7,11 @@
 #include "base/error.h"
 #include "storage/sqlite/side_files.h"
 
-#ifndef _WIN32
 #include <fcntl.h>
 #include <unistd.h>
-#endif
 
 namespace warpsight::sqlite {
 
-#ifdef _WIN32
-
-// Windows refuses to replace a file that SQLite has open.
-WriteLock::WriteLock(const std::filesystem::path& /*database*/) {}
-WriteLock::~WriteLock() = default;
-
-#else
 
 namespace {
 
@@ -28,13 +19,6 @@ namespace {
 constexpr off_t kPendingByte = off_t{1} << 30;
 constexpr off_t kReservedByte = kPendingByte + 1;
 constexpr off_t kLockBytes = 512;
-
-// A process loses an ordinary lock when it closes any descriptor of the file.
-#ifdef F_OFD_SETLK
-constexpr int kSetLock = F_OFD_SETLK;
-#else
-constexpr int kSetLock = F_SETLK;
-#endif
 
 // False only if another program holds these bytes for more than a second.
 bool lock(int file, off_t first, off_t count) {
@@ -44,7 +28,8 @@ bool lock(int file, off_t first, off_t count) {
   range.l_start = first;
   range.l_len = count;
   for (int i = 0; i < 50; ++i) {
-    if (fcntl(file, kSetLock, &range) == 0 || (errno != EAGAIN && errno != EACCES)) return true;
+    // A process would lose an ordinary lock on closing any descriptor of the file.
+    if (fcntl(file, F_OFD_SETLK, &range) == 0 || (errno != EAGAIN && errno != EACCES)) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   return false;
@@ -67,6 +52,5 @@ WriteLock::~WriteLock() {
   if (file_ >= 0) close(file_);
 }
 
-#endif
 
 }  // namespace warpsight::sqlite

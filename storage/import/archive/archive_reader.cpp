@@ -34,7 +34,6 @@ bool is_bzip2(std::string_view head) {
 
 // libarchive gives names in the locale's encoding, and drops those that the locale cannot spell.
 class Utf8Locale {
-#ifdef LC_CTYPE_MASK
  public:
   Utf8Locale() : previous_(uselocale(utf8())) {}
   Utf8Locale(const Utf8Locale&) = delete;
@@ -51,7 +50,6 @@ class Utf8Locale {
   }
 
   locale_t previous_;
-#endif
 };
 
 }  // namespace
@@ -89,7 +87,7 @@ ArchiveReader::ArchiveReader(Input& input)
 }
 
 std::optional<std::string> ArchiveReader::next_file() {
-  [[maybe_unused]] const Utf8Locale utf8;
+  const Utf8Locale utf8;
   while (!cut_off_ && damage_.empty()) {
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(archive_.get(), &entry);

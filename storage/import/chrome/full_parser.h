@@ -21,7 +21,7 @@ class FullParser {
   // Appends to `events` and `vocabulary`. False if `json` is not a valid array of objects.
   bool parse(std::string_view json, Vocabulary& vocabulary, std::vector<ParsedEvent>& events);
 
-  // Those of the last event of the list, unless its form alone does not tell what it means.
+  // The gaps of the last event of the list, unless its form alone does not tell what it means.
   std::optional<Gaps> last_gaps() const;
 
  private:

@@ -186,8 +186,11 @@ bool JsonRepairer::string(Place place, bool literal_backslashes) {
       if (length == 0) return start_over();
       if (length == 2 && text_[at_ + 1] == '"') escaped_quote = at_ + 1;
       at_ += length;
-    } else if (const std::size_t length = utf8_length(text_.substr(at_)); length > 1) {
-      at_ += length;
+    } else if (!is_ascii(c)) {
+      const std::size_t from = at_;
+      while (!at_end() && !is_ascii(text_[at_])) ++at_;
+      const std::string_view bytes = text_.substr(from, at_ - from);
+      if (const std::string valid = valid_utf8(bytes); valid != bytes) replace(from, at_, valid);
     } else {
       const std::string quoted = json_quote(text_.substr(at_, 1));
       replace_byte(std::string_view(quoted).substr(1, quoted.size() - 2));

@@ -19,7 +19,7 @@ class JsonRepairer {
 
   explicit JsonRepairer(std::string_view text) : text_(text) {}
 
-  // Each appends valid JSON to `out` and moves past what it read. After Incomplete (the text ends
+  // Both copy functions append valid JSON to `out` and move past what they read. After Incomplete (the text ends
   // too soon) or Hopeless, the position and `out` are as before the call.
   Outcome copy_value(std::string& out) { return copy(Place::Member, out); }
   Outcome copy_key(std::string& out) { return copy(Place::Key, out); }

@@ -17,7 +17,7 @@ std::optional<TokenCursor> TokenIndex::enter_array(std::string_view json) {
       parser_->allocate(json.size() + json.size() / 4) != simdjson::SUCCESS) {
     throw std::bad_alloc();
   }
-  // simdjson leaves this stage public for benchmarks. It has been the same since version 1.
+  // simdjson leaves this stage public for benchmarks. cmake/Dependencies.cmake pins the versions.
   auto& stage = *parser_->implementation;
   if (stage.stage1(reinterpret_cast<const std::uint8_t*>(json.data()), json.size(),
                    simdjson::stage1_mode::regular) != simdjson::SUCCESS) {

@@ -26,13 +26,6 @@ inline std::string_view without_quotes(std::string_view token) {
   return token.size() >= 2 && token.front() == '"' ? token.substr(1, token.size() - 2) : token;
 }
 
-// A trace that went through pandas or JavaScript may have 7.0 for the id 7.
-inline std::string_view without_zero_fraction(std::string_view number) {
-  return number.ends_with(".0") && number.size() > 2 && is_digit(number[number.size() - 3])
-             ? number.substr(0, number.size() - 2)
-             : number;
-}
-
 // An id, a pid or a tid, however it is written.
 inline std::string_view plain_id(std::string_view token) {
   return without_zero_fraction(without_quotes(without_trailing_blanks(token)));

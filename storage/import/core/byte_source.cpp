@@ -9,10 +9,6 @@
 namespace warpsight {
 namespace {
 
-[[noreturn]] void fail(const char* action) {
-  throw Error(std::string(action) + ": " + std::generic_category().message(errno));
-}
-
 class FileSource final : public ByteSource {
  public:
   FileSource(std::FILE* file, std::uintmax_t size) : file_(file), size_(size) {}
@@ -24,7 +20,7 @@ class FileSource final : public ByteSource {
 
   std::size_t read(std::span<char> buffer) override {
     const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file_);
-    if (std::ferror(file_) != 0) fail("cannot read it");
+    if (std::ferror(file_) != 0) throw Error("cannot read it: " + last_error());
     done_ += count;
     return count;
   }
@@ -59,7 +55,7 @@ std::unique_ptr<ByteSource> file_source(const std::filesystem::path& path) {
   std::error_code unknown;
   const std::uintmax_t size = std::filesystem::file_size(path, unknown);
   std::FILE* file = std::fopen(path.string().c_str(), "rb");
-  if (file == nullptr) fail("cannot open it");
+  if (file == nullptr) throw Error("cannot open it: " + last_error());
   return std::make_unique<FileSource>(file, unknown ? 0 : size);
 }
 

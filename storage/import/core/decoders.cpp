@@ -1,15 +1,15 @@
 #include "storage/import/core/decoders.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
-#include <vector>
 
 #include <isa-l/igzip_lib.h>
+#include <unicode/ucnv.h>
 #include <zstd.h>
 
 #include "base/error.h"
-#include "base/text.h"
 
 namespace warpsight {
 namespace {
@@ -17,7 +17,9 @@ namespace {
 // What all decoders share: a window on the encoded bytes.
 class DecodingSource : public ByteSource {
  public:
-  explicit DecodingSource(std::unique_ptr<ByteSource> encoded) : encoded_(std::move(encoded)) {}
+  DecodingSource(std::string_view head, std::unique_ptr<ByteSource> rest) : encoded_(std::move(rest)), buffer_(head), end_(head.size()) {
+    buffer_.resize(std::max(end_, std::size_t{1} << 16));
+  }
 
   double fraction_read() const override { return encoded_->fraction_read(); }
   bool cut_off() const override { return cut_off_ || encoded_->cut_off(); }
@@ -41,17 +43,19 @@ class DecodingSource : public ByteSource {
 
  private:
   std::unique_ptr<ByteSource> encoded_;
-  std::vector<char> buffer_ = std::vector<char>(std::size_t{1} << 16);
+  std::string buffer_;
   std::size_t begin_ = 0;
-  std::size_t end_ = 0;
+  std::size_t end_;
   bool cut_off_ = false;
 };
 
 constexpr std::string_view kGzipMagic = "\x1f\x8b";
+constexpr std::string_view kZstdMagic = "\x28\xb5\x2f\xfd";
+constexpr std::string_view kPzstdMagic = "\x50\x2a\x4d\x18";  // A frame that zstd skips.
 
 class GzipSource final : public DecodingSource {
  public:
-  explicit GzipSource(std::unique_ptr<ByteSource> encoded) : DecodingSource(std::move(encoded)) {
+  GzipSource(std::string_view head, std::unique_ptr<ByteSource> rest) : DecodingSource(head, std::move(rest)) {
     start_member();
   }
 
@@ -91,7 +95,7 @@ class GzipSource final : public DecodingSource {
 
 class ZstdSource final : public DecodingSource {
  public:
-  explicit ZstdSource(std::unique_ptr<ByteSource> encoded) : DecodingSource(std::move(encoded)) {
+  ZstdSource(std::string_view head, std::unique_ptr<ByteSource> rest) : DecodingSource(head, std::move(rest)) {
     if (!stream_) throw std::bad_alloc();
     ZSTD_DCtx_setParameter(stream_.get(), ZSTD_d_windowLogMax, 31);  // For zstd --long.
   }
@@ -114,74 +118,64 @@ class ZstdSource final : public DecodingSource {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> stream_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
-// PowerShell's ">" and Notepad's "Unicode" write UTF-16.
-template <bool BigEndian>
-class Utf16Source final : public DecodingSource {
+// The encoding that a byte order mark at the start of `bytes` names, or null if there is none.
+const char* marked_encoding(std::string_view bytes) {
+  UErrorCode status = U_ZERO_ERROR;
+  return ucnv_detectUnicodeSignature(bytes.data(), static_cast<int>(bytes.size()), nullptr, &status);
+}
+
+// Gives UTF-8 for text with a byte order mark. PowerShell's ">" and Notepad write UTF-16.
+class MarkedTextSource final : public DecodingSource {
  public:
-  using DecodingSource::DecodingSource;
+  MarkedTextSource(std::string_view head, std::unique_ptr<ByteSource> rest) : DecodingSource(head, std::move(rest)) {
+    UErrorCode status = U_ZERO_ERROR;
+    from_.adoptInstead(ucnv_open(marked_encoding(head), &status));
+    to_.adoptInstead(ucnv_open("UTF-8", &status));
+    check(status);
+  }
 
   std::size_t read(std::span<char> buffer) override {
-    if (delivered_ == decoded_.size()) decode_window();
-    const std::size_t count = decoded_.copy(buffer.data(), buffer.size(), delivered_);
-    delivered_ += count;
-    return count;
+    char* out = buffer.data();
+    for (bool ended = false; out == buffer.data() && !ended;) {
+      const std::string_view bytes = window();
+      const char* in = bytes.data();
+      ended = bytes.empty();
+      UErrorCode status = U_ZERO_ERROR;
+      ucnv_convertEx(to_.getAlias(), from_.getAlias(), &out, buffer.data() + buffer.size(), &in,
+                     bytes.data() + bytes.size(), pivot_.data(), &pivot_read_, &pivot_written_,
+                     pivot_.data() + pivot_.size(), /*reset=*/0, /*flush=*/0, &status);
+      if (status != U_BUFFER_OVERFLOW_ERROR) check(status);
+      consume(static_cast<std::size_t>(in - bytes.data()));
+    }
+    return static_cast<std::size_t>(out - buffer.data());
   }
 
  private:
-  void decode_window() {
-    decoded_.clear();
-    delivered_ = 0;
-    const std::string_view in = window(4);
-    const auto unit = [&](std::size_t at) -> char32_t {
-      const char32_t first = static_cast<unsigned char>(in[at]);
-      const char32_t second = static_cast<unsigned char>(in[at + 1]);
-      return BigEndian ? first << 8 | second : second << 8 | first;
-    };
-    std::size_t at = 0;
-    for (; at + 2 <= in.size(); at += 2) {
-      char32_t code_point = unit(at);
-      if ((code_point & 0xFC00) == 0xD800) {
-        if (at + 4 > in.size() && at > 0) break;  // The other half is in the next window.
-        if (at + 4 <= in.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
-          at += 2;
-          code_point = 0x10000 + ((code_point & 0x3FF) << 10) + (unit(at) & 0x3FF);
-        }
-      }
-      append_utf8(decoded_, code_point);
-    }
-    consume(at);
+  static void check(UErrorCode status) {
+    if (status > U_ZERO_ERROR) throw Error("its text cannot be decoded; save it as UTF-8");
   }
 
-  std::string decoded_;
-  std::size_t delivered_ = 0;
+  icu::LocalUConverterPointer from_;
+  icu::LocalUConverterPointer to_;
+  std::array<UChar, 4096> pivot_{};  // ICU's own state between two calls.
+  UChar* pivot_read_ = pivot_.data();
+  UChar* pivot_written_ = pivot_.data();
 };
-
-template <class Source>
-std::unique_ptr<ByteSource> make(std::unique_ptr<ByteSource> encoded) {
-  return std::make_unique<Source>(std::move(encoded));
-}
-
-// UTF-16 with no byte order mark: in mostly ASCII text, every other byte is zero.
-bool alternates_with_zero(std::string_view head, std::size_t zero_at) {
-  const std::size_t units = std::min<std::size_t>(head.size() / 2, 64);
-  std::size_t ascii = 0;
-  for (std::size_t i = 0; i < units; ++i) {
-    if (head[2 * i + zero_at] == 0 && head[2 * i + 1 - zero_at] >= '\t') ++ascii;
-  }
-  return units >= 2 && ascii * 10 >= units * 9;
-}
 
 }  // namespace
 
-Decoder decoder_for(std::string_view head) {
-  if (head.starts_with(kGzipMagic)) return make<GzipSource>;
-  // The second is the skippable frame that pzstd begins with.
-  if (head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("\x50\x2a\x4d\x18"))
-    return make<ZstdSource>;
-  if (head.starts_with("\xff\xfe") || alternates_with_zero(head, 1))
-    return make<Utf16Source<false>>;
-  if (head.starts_with("\xfe\xff") || alternates_with_zero(head, 0)) return make<Utf16Source<true>>;
-  return nullptr;
+bool add_decoder(std::string_view head, std::unique_ptr<ByteSource>& source) {
+  const char* encoding = marked_encoding(head);
+  if (head.starts_with(kGzipMagic)) {
+    source = std::make_unique<GzipSource>(head, std::move(source));
+  } else if (head.starts_with(kZstdMagic) || head.starts_with(kPzstdMagic)) {
+    source = std::make_unique<ZstdSource>(head, std::move(source));
+  } else if (encoding != nullptr && encoding != std::string_view("UTF-8")) {
+    source = std::make_unique<MarkedTextSource>(head, std::move(source));
+  } else {
+    return false;
+  }
+  return true;
 }
 
 }  // namespace warpsight

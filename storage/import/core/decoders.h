@@ -7,9 +7,9 @@
 
 namespace warpsight {
 
-using Decoder = std::unique_ptr<ByteSource> (*)(std::unique_ptr<ByteSource> encoded);
-
-// What undoes the encoding that `head` begins with (gzip, zstd, UTF-16), or nullptr for none.
-Decoder decoder_for(std::string_view head);
+// `head` is all that was read from `source` so far. If it begins with the signature of gzip or zstd,
+// or with a byte order mark other than UTF-8's, this replaces `source` with one that gives the
+// decoded bytes from their start, and returns true.
+bool add_decoder(std::string_view head, std::unique_ptr<ByteSource>& source);
 
 }  // namespace warpsight

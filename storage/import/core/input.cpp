@@ -18,27 +18,9 @@ std::size_t fill(ByteSource& source, std::span<char> buffer) {
   return filled;
 }
 
-// A source with the bytes that were already taken from it put back.
-class Rewound final : public ByteSource {
+class CountingSource final : public ByteSource {
  public:
-  Rewound(std::string taken, std::unique_ptr<ByteSource> rest)
-      : taken_(memory_source(std::move(taken))), rest_(std::move(rest)) {}
-
-  std::size_t read(std::span<char> buffer) override {
-    const std::size_t count = taken_->read(buffer);
-    return count > 0 ? count : rest_->read(buffer);
-  }
-  double fraction_read() const override { return rest_->fraction_read(); }
-  bool cut_off() const override { return rest_->cut_off(); }
-
- private:
-  std::unique_ptr<ByteSource> taken_;
-  std::unique_ptr<ByteSource> rest_;
-};
-
-class Counted final : public ByteSource {
- public:
-  Counted(std::unique_ptr<ByteSource> source, std::uint64_t& count)
+  CountingSource(std::unique_ptr<ByteSource> source, std::uint64_t& count)
       : source_(std::move(source)), count_(count) {}
 
   std::size_t read(std::span<char> buffer) override {
@@ -69,18 +51,17 @@ void refuse_endless_data(std::uint64_t unpacked, std::uint64_t stored) {
 Input::Input(std::string name, std::unique_ptr<ByteSource> source, Progress& progress,
              std::filesystem::path path)
     : name_(std::move(name)),
-      source_(std::make_unique<Counted>(std::move(source), stored_bytes_)),
+      source_(std::make_unique<CountingSource>(std::move(source), stored_bytes_)),
       progress_(progress),
       path_(std::move(path)) {
   constexpr int kMostLayers = 4;  // A browser may gzip a download that was gzipped already.
   read_head();
-  for (int layers = 0; const Decoder decode = decoder_for(head_); ++layers) {
+  for (int layers = 0; add_decoder(head_, source_); ++layers) {
     if (layers == kMostLayers) throw Error("it is compressed more than four times over");
-    source_ = decode(std::make_unique<Rewound>(std::move(head_), std::move(source_)));
     path_.clear();
     read_head();
   }
-  if (head_.starts_with("\xef\xbb\xbf")) {
+  if (head_.starts_with("\uFEFF")) {
     head_.erase(0, 3);
     path_.clear();
   }

@@ -8,6 +8,7 @@
 
 #include "base/run_program.h"
 #include "base/shell_word.h"
+#include "base/temporary_folder.h"
 #include "base/text.h"
 #include "storage/import/nsight/profiler_database.h"
 

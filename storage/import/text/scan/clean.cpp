@@ -64,19 +64,11 @@ Character entity(std::string_view text) {
 }
 
 Character next_character(std::string_view text) {
-  // Where Windows-1252 differs from Latin-1: the bytes 0x80 to 0x9F.
-  constexpr std::u32string_view kWindows = U"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
-  static_assert(kWindows.size() == 32);
   if (text[0] == kEscape) return {kNothing, escape_sequence_length(text)};
   if (text[0] == '&') return entity(text);
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const std::size_t length = utf8_length(text);
-  if (length == 0) return {lead < 0xA0 ? kWindows[lead - 0x80U] : char32_t{lead}};
-  char32_t code = length == 1 ? lead : lead & (0xFFU >> (length + 1));
-  for (const char c : text.substr(1, length - 1)) {
-    code = (code << 6U) | (static_cast<unsigned char>(c) & 0x3FU);
-  }
-  return {code, length};
+  std::string_view rest = text;
+  const char32_t code = take_character(rest);
+  return {code, text.size() - rest.size()};
 }
 
 char32_t simplified(char32_t code) {
@@ -114,8 +106,12 @@ std::string_view clean_line(std::string_view line, std::string& buffer) {
   while (plain < line.size()) {
     if (plain > 0) buffer += line.substr(0, plain);
     const Character character = next_character(line.substr(plain));
-    if (const char32_t code = simplified(character.code); code != kNothing)
+    const char32_t code = simplified(character.code);
+    if (code > 0x7F) {
       append_utf8(buffer, code);
+    } else if (code != kNothing) {
+      buffer += static_cast<char>(code);
+    }
     line.remove_prefix(plain + character.length);
     plain = plain_length(line);
   }

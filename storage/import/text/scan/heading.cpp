@@ -44,7 +44,7 @@ bool could_be_label(std::string_view line) {
   const std::string_view text = undecorated(line);
   return text.size() <= kLongest &&
          std::ranges::any_of(
-             text, [](char c) { return is_letter(c) || static_cast<unsigned char>(c) >= 0x80; }) &&
+             text, [](char c) { return is_letter(c) || !is_ascii(c); }) &&
          line.size() < 2 * kLongest && longest_run_of_numbers(text) < 5 &&
          !chatter.occurs_in(line.starts_with("====") && line.ends_with("==") ? text : line);
 }

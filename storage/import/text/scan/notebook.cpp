@@ -83,7 +83,7 @@ bool is_notebook(std::string_view head) {
 
 bool split_notebook(std::string_view json, const LineSplitter::Sink& sink) {
   CellReader reader(sink);
-  return nlohmann::json::sax_parse(json, &reader);
+  return nlohmann::json::sax_parse(valid_utf8(json), &reader);
 }
 
 }  // namespace warpsight::text

@@ -124,7 +124,7 @@ bool Scanner::read_escaped_lines(const Line& line) {
 
 void Scanner::close(const Open& open) {
   Diagnostics& of_run = open.block->finish();
-  for (const Diagnostic& diagnostic : open.block->code().all()) of_run.add(diagnostic);
+  for (const Diagnostic& diagnostic : open.block->diagnostics().all()) of_run.add(diagnostic);
   if (open.block->is_bare_header()) context_.drafts.note_unread(open.start, "a table with no rows");
   open_.erase(open_.begin() + (&open - open_.data()));
 }

@@ -34,20 +34,20 @@ class Block {
   // `line` is unwrapped.
   virtual Verdict read(const Line& line) = 0;
   // Called once, at the end. Returns the diagnostics of the run that the block belongs to, for
-  // the trouble reported here.
+  // what report() was given.
   virtual Diagnostics& finish() = 0;
   virtual bool is_bare_header() const { return false; }
 
   const Wrapper& wrapper() const { return wrapper_; }
-  const Diagnostics& code() const { return trouble_; }
+  const Diagnostics& diagnostics() const { return diagnostics_; }
   void report(DiagnosticCode code, std::string_view message, Place place) {
-    trouble_.add(code, message, place.describe());
+    diagnostics_.add(code, message, place.describe());
   }
-  void report(const BadValue& bad, Place place) { report_bad_value(trouble_, bad, place); }
+  void report(const BadValue& bad, Place place) { report_bad_value(diagnostics_, bad, place); }
 
  private:
   Wrapper wrapper_;
-  Diagnostics trouble_;
+  Diagnostics diagnostics_;
 };
 
 // What all readers of one input share.

@@ -24,8 +24,8 @@ Column column_titled(std::string_view title, const Vocabulary& vocabulary) {
     unit = strip(title.substr(bracket), " ()[]");
     title = title.substr(0, bracket);
   }
-  const KnownColumn* known = unit == "%" ? vocabulary.find(squashed(title) + "%") : nullptr;
-  if (!known) known = vocabulary.find(squashed(title));
+  const KnownColumn* known = unit == "%" ? vocabulary.find(title_key(title) + "%") : nullptr;
+  if (!known) known = vocabulary.find(title_key(title));
   if (known) {
     column.key = known->titles.substr(0, known->titles.find('|'));
     column.type = known->type;
@@ -52,7 +52,7 @@ std::pair<Column, std::size_t> longest_title(const std::vector<std::string_view>
   for (std::size_t count = std::min(kMostWordsInTitle, words.size() - first); count > 0; --count) {
     const std::string_view last = words[first + count - 1];
     const std::string_view title = spanning(words[first], last);
-    if (squashed(last).empty() || contains(title, "  ")) continue;
+    if (title_key(last).empty() || contains(title, "  ")) continue;
     Column column = column_titled(title, vocabulary);
     if (!column.key.empty()) return {std::move(column), count};
   }

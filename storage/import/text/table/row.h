@@ -33,8 +33,8 @@ struct Row {
   MaybeNanos time(std::string_view key) const {
     return read_time(text(key), header.unit_of(key), style);
   }
-  std::optional<std::int64_t> bytes(std::string_view key, Kilo kilo) const {
-    return read_bytes(text(key), header.unit_of(key), kilo, style);
+  std::optional<std::int64_t> bytes(std::string_view key, SizeBase size_base) const {
+    return read_bytes(text(key), header.unit_of(key), size_base, style);
   }
   std::optional<std::int64_t> count(std::string_view key) const {
     return read_count(text(key), style);

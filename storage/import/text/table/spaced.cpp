@@ -22,7 +22,7 @@ bool fits_number(std::string_view cell, const Column& column) {
     case CellType::Time:
       return time_shift(quantity->unit).has_value();
     case CellType::Bytes:
-      return bytes_in(quantity->unit, Kilo::Binary).has_value();
+      return bytes_in(quantity->unit, SizeBase::Binary).has_value();
     case CellType::Percent:
       return is_bare || quantity->unit == "%";
     case CellType::Reading:
@@ -65,24 +65,24 @@ std::optional<Cells> by_position(std::string_view line, const std::vector<Column
   return cells;
 }
 
-// Deals pieces of a line out to the columns, in order, and backs up when one does not fit.
-class Dealer {
+// Assigns the pieces of a line to the columns, in order, and backs up when one does not fit.
+class CellAssigner {
  public:
   // With `are_words`, a cell may take several pieces.
-  Dealer(Cells pieces, const std::vector<Column>& columns, bool are_words)
+  CellAssigner(Cells pieces, const std::vector<Column>& columns, bool are_words)
       : pieces_(std::move(pieces)),
         columns_(columns),
         are_words_(are_words),
         cells_(columns.size()),
         dead_ends_(columns.size() * (pieces_.size() + 1)) {}
 
-  std::optional<Cells> deal() {
-    if (!deal_from(0, 0)) return std::nullopt;
+  std::optional<Cells> assign() {
+    if (!assign_from(0, 0)) return std::nullopt;
     return std::move(cells_);
   }
 
  private:
-  bool deal_from(std::size_t column, std::size_t first) {
+  bool assign_from(std::size_t column, std::size_t first) {
     if (column == columns_.size()) return first == pieces_.size();
     // Each state is tried once, which keeps optional columns from costing exponential time.
     const std::size_t state = column * (pieces_.size() + 1) + first;
@@ -92,10 +92,10 @@ class Dealer {
     for (std::size_t tried = 0; tried < most; ++tried) {
       const std::size_t count = shortest_first ? tried + 1 : most - tried;
       cells_[column] = spanning(pieces_[first], pieces_[first + count - 1]);
-      if (accepts(column, first, count) && deal_from(column + 1, first + count)) return true;
+      if (accepts(column, first, count) && assign_from(column + 1, first + count)) return true;
     }
     cells_[column] = {};
-    if (columns_[column].presence == Presence::Optional && deal_from(column + 1, first))
+    if (columns_[column].presence == Presence::Optional && assign_from(column + 1, first))
       return true;
     dead_ends_[state] = true;
     return false;
@@ -168,7 +168,7 @@ std::optional<std::vector<std::string>> split_spaced(std::string_view line,
   for (const bool by_words : {false, true}) {
     if (cells) break;
     Cells pieces = by_words ? split_words(line) : split_at_gaps(line);
-    if (pieces.size() <= kMostWords) cells = Dealer(std::move(pieces), columns, by_words).deal();
+    if (pieces.size() <= kMostWords) cells = CellAssigner(std::move(pieces), columns, by_words).assign();
   }
   if (!cells) return std::nullopt;
   return std::vector<std::string>(cells->begin(), cells->end());

@@ -161,9 +161,11 @@ Verdict Table::accept(Cells cells, Place place) {
     const Column& column = header_.columns[i];
     const auto quantity =
         is_numeric(column.type) || column.key.empty() ? split_quantity(cells[i]) : std::nullopt;
-    if (quantity && column.type == CellType::Count) {
+    if (!quantity) continue;
+    style_.learn_spacing(*quantity);
+    if (column.type == CellType::Count) {
       style_.learn_from_count(quantity->number);
-    } else if (quantity) {
+    } else {
       style_.learn(quantity->number);
     }
   }

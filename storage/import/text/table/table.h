@@ -32,7 +32,7 @@ class Table : public Block {
 
   const Header& header() const { return header_; }
   const NumberStyle& style() const { return style_; }
-  // Rows wait until enough were seen to know how their numbers are written. This ends the wait.
+  // Rows wait until enough were seen to know how their numbers are written. This adds them now.
   void flush_rows();
   // Adds a line to a cell of the latest row. False if there is no such row.
   bool continue_cell(std::string_view key, std::string_view text);

@@ -6,6 +6,8 @@
 #include "storage/import/text/values/units.h"
 #include "storage/import/text/values/words.h"
 
+#include "base/statistics.h"
+
 namespace warpsight::text {
 namespace {
 
@@ -17,7 +19,7 @@ void set_times(SummaryRow& row, std::vector<Nanos> durations, double total) {
   std::ranges::sort(durations);
   row.min = durations.front();
   row.max = durations.back();
-  row.median = (durations[(durations.size() - 1) / 2] + durations[durations.size() / 2]) / 2;
+  row.median = median_of_sorted(durations);
 }
 
 }  // namespace
@@ -47,9 +49,9 @@ void NcuReport::finish() {
                   .device = launch.device,
                   .section = printed.section,
                   .name = printed.name};
-    const std::string key = squashed(metric.name);
+    const std::string key = title_key(metric.name);
     try {
-      set_reading(metric, printed.value, printed.unit, Kilo::Decimal, style_);
+      set_reading(metric, printed.value, printed.unit, SizeBase::Decimal, style_);
       if (metric.value >= 0 && is_one_of(key, "duration|gputimedurationsum|gputimedurationavg")) {
         durations[printed.launch] = read_time(printed.value, printed.unit, style_);
       }

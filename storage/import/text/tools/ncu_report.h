@@ -27,7 +27,7 @@ class NcuReport {
   std::size_t launch_count() const { return launches_.size(); }
 
   void begin_launch(Launch launch);
-  // These add to the latest launch.
+  // Adds a metric to the latest launch. continue_value() appends a line to its value.
   void add(std::string_view section, std::string_view name, std::string_view unit,
            std::string_view value, Place place);
   void continue_value(std::string_view text);

@@ -149,7 +149,7 @@ class Report final : public Table {
       if (is_missing(row.text(key))) continue;
       Metric metric{.section = "Memory operations by size",
                     .name = std::string(row.text("name")) + ": " + key};
-      set_reading(metric, row.text(key), header().unit_of(key), Kilo::Decimal, row.style);
+      set_reading(metric, row.text(key), header().unit_of(key), SizeBase::Decimal, row.style);
       draft_->run.metrics.push_back(std::move(metric));
     }
   }

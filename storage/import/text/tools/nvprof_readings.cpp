@@ -134,7 +134,7 @@ class ReadingsTable final : public Table {
     static const Pattern level(R"(^\w+ \((\d{1,2})\)$)");
     if (is_missing(text)) return nullptr;
     Metric metric{.kernel = kernel_, .device = device_, .section = section, .name = name};
-    set_reading(metric, text, unit, Kilo::Binary, style());
+    set_reading(metric, text, unit, SizeBase::Binary, style());
     if (const auto found = level.find(text))
       metric.value = static_cast<double>(*parse_integer((*found)[1]));
     return &draft_.run.metrics.emplace_back(std::move(metric));

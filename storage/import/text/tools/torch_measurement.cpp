@@ -79,7 +79,7 @@ class MeasurementBlock final : public Block {
  private:
   Verdict read_head(std::string_view text) {
     constexpr int kMostLines = 200;
-    static const Pattern time(R"(^(?:Median: *)?(\d[\d.,]* ?(?:n|u|µ|μ|m)?s)$)");
+    static const Pattern time(R"(^(?:Median: *)?(\d[\d.,]* ?(?:n|u|µ|μ|\xEF\xBF\xBD|m)?s)$)");
     if (const auto found = time.find(text)) {
       measurement_.median = *read_time((*found)[1], "", style_);
       has_time_ = true;

@@ -91,7 +91,7 @@ class TraceTable final : public Table {
       : Table(std::move(columns)),
         draft_(draft),
         builder_(*draft.timeline),
-        kilo_(is_nsys_trace(header()) ? Kilo::Decimal : Kilo::Binary) {}
+        kilo_(is_nsys_trace(header()) ? SizeBase::Decimal : SizeBase::Binary) {}
 
  private:
   std::optional<Verdict> read_special(const Line& line) override {
@@ -232,7 +232,7 @@ class TraceTable final : public Table {
 
   Draft& draft_;
   RunBuilder& builder_;
-  Kilo kilo_;
+  SizeBase kilo_;
   std::map<std::pair<std::string, std::string>, std::int64_t> unnumbered_;
   std::map<std::string, std::vector<EventRecord>> open_ranges_;
 };

@@ -22,6 +22,12 @@ bool is_sign_at(std::string_view text, std::size_t at) {
   return at < text.size() && (text[at] == '-' || text[at] == '+');
 }
 
+// The length of the sign at `at` that could stand between two groups of digits.
+std::size_t separator_length(std::string_view text, std::size_t at) {
+  if (text.substr(at).starts_with(kUndecodable)) return kUndecodable.size();
+  return text[at] == '.' || text[at] == ',' || text[at] == ' ' || text[at] == '\'' ? 1 : 0;
+}
+
 // The length of the number that `text` begins with, or 0.
 std::size_t number_length(std::string_view text) {
   std::size_t at = is_sign_at(text, 0) ? 1 : 0;
@@ -29,12 +35,12 @@ std::size_t number_length(std::string_view text) {
   if (digits_at(text, at) == 0) return 0;
   at += digits_at(text, at);
   for (bool past_mark = false; at < text.size();) {
-    const std::size_t digits = digits_at(text, at + 1);
+    const std::size_t separator = separator_length(text, at);
+    const std::size_t digits = separator == 0 ? 0 : digits_at(text, at + separator);
     const bool is_mark = text[at] == '.' || text[at] == ',';
-    const bool groups = (text[at] == ' ' || text[at] == '\'') && digits == 3 && !past_mark;
-    if (digits == 0 || !(is_mark || groups)) break;
+    if (digits == 0 || (!is_mark && (digits != 3 || past_mark))) break;
     past_mark = past_mark || is_mark;
-    at += 1 + digits;
+    at += separator + digits;
   }
   if (at < text.size() && (text[at] == 'e' || text[at] == 'E')) {
     const std::size_t exponent = at + (is_sign_at(text, at + 1) ? 2 : 1);
@@ -68,18 +74,20 @@ char own_decimal_mark(std::string_view number) {
 std::optional<Quantity> split_quantity(std::string_view text) {
   const std::size_t length = number_length(text);
   if (length == 0) return std::nullopt;
-  const std::string_view unit = trim(text.substr(length));
+  std::string_view unit = trim(text.substr(length));
+  const bool has_lost_blank = unit.starts_with(kUndecodable) && unit != kUndecodable && unit != "\uFFFDs";
+  if (has_lost_blank) unit.remove_prefix(kUndecodable.size());
   const auto belongs_in_unit = [](char c) {
-    return is_letter(c) || c == '%' || c == '/' || static_cast<unsigned char>(c) >= 0x80;
+    return is_letter(c) || c == '%' || c == '/' || !is_ascii(c);
   };
   if (!std::ranges::all_of(unit, belongs_in_unit)) return std::nullopt;
-  return Quantity{text.substr(0, length), unit};
+  return Quantity{text.substr(0, length), unit, has_lost_blank};
 }
 
 bool is_missing(std::string_view text) {
   if (text.empty()) return true;
   if (text.size() > 5 || is_digit(text[0])) return false;
-  return is_one_of(to_lower(text), "-|--|—|–|nan|-nan|nan%|-nan%|inf%|n/a|#n/a");
+  return is_one_of(to_lower(text), "-|--|—|–|\uFFFD|nan|-nan|nan%|-nan%|inf%|n/a|#n/a");
 }
 
 std::size_t longest_run_of_numbers(std::string_view line) {
@@ -129,7 +137,8 @@ std::string NumberStyle::plain(std::string_view number) const {
     const char c = number[at];
     if (c == mark) {
       out += '.';
-    } else if (c == '.' || c == ',' || c == ' ' || c == '\'') {
+    } else if (const std::size_t separator = separator_length(number, at)) {
+      at += separator - 1;
       // Indian grouping has pairs, though never at the end.
       const std::size_t digits = digits_at(number, at + 1);
       const bool is_pair = digits == 2 && at + 3 < number.size() && number[at + 3] == c;

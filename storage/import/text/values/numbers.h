@@ -20,10 +20,15 @@ class BadValue : public Error {
   std::string value_;
 };
 
+// A table that was saved as Windows-1252 has U+FFFD for each of its signs outside ASCII. Its place
+// tells which it was: a blank or an apostrophe between groups of digits, a dash if it is the whole
+// cell, the micro sign in front of "s", and a blank in front of any other unit.
+
 // "1,234.5 ms" as {"1,234.5", "ms"}.
 struct Quantity {
   std::string_view number;
   std::string_view unit;  // May be empty.
+  bool has_lost_blank = false;  // U+FFFD stood between the two, for a no-break space.
 };
 
 // Empty unless all of `text` is a number with at most one word of unit.
@@ -53,6 +58,9 @@ class NumberStyle {
   // For a number that is known to be whole, so that a mark in it can only group digits.
   void learn_from_count(std::string_view number);
 
+  void learn_spacing(const Quantity& quantity) { lost_blanks_ |= quantity.has_lost_blank; }
+  // Whether U+FFFD in front of a unit is a blank in this table, even if the unit is "s".
+  bool has_lost_blanks() const { return lost_blanks_; }
   // `number` with a decimal point and no grouping. Throws BadValue.
   std::string plain(std::string_view number) const;
 
@@ -62,6 +70,7 @@ class NumberStyle {
   Fallback fallback_;
   std::size_t points_ = 0;
   std::size_t commas_ = 0;
+  bool lost_blanks_ = false;
 };
 
 }  // namespace warpsight::text

@@ -26,9 +26,9 @@ std::optional<int> power_of_prefix(char lower_case) {
 }
 
 // For a unit with no "/" in it.
-std::optional<BaseUnit> base_unit(std::string_view unit, Kilo kilo) {
+std::optional<BaseUnit> base_unit(std::string_view unit, SizeBase size_base) {
   if (const auto shift = time_shift(unit)) return BaseUnit{"second", std::pow(10.0, *shift - 9)};
-  if (const auto bytes = bytes_in(unit, kilo)) return BaseUnit{"byte", *bytes};
+  if (const auto bytes = bytes_in(unit, size_base)) return BaseUnit{"byte", *bytes};
   if (unit == "mW") return BaseUnit{"W", 1e-3};
   if (unit == "%" || is_one_of(unit, kCountedThings)) return BaseUnit{std::string(unit)};
   const std::string lower = to_lower(unit);
@@ -41,10 +41,10 @@ std::optional<BaseUnit> base_unit(std::string_view unit, Kilo kilo) {
   return std::nullopt;
 }
 
-BaseUnit without_prefixes(std::string_view unit, Kilo kilo) {
+BaseUnit without_prefixes(std::string_view unit, SizeBase size_base) {
   BaseUnit whole;
   for (const std::string_view part : split_at(unit, '/')) {
-    const BaseUnit base = base_unit(part, kilo).value_or(BaseUnit{std::string(part)});
+    const BaseUnit base = base_unit(part, size_base).value_or(BaseUnit{std::string(part)});
     const bool is_first = part.data() == unit.data();
     whole.name += is_first ? base.name : "/" + base.name;
     whole.factor = is_first ? base.factor : whole.factor / base.factor;
@@ -55,7 +55,7 @@ BaseUnit without_prefixes(std::string_view unit, Kilo kilo) {
 Quantity quantity_of(std::string_view text, std::string_view unit) {
   const auto quantity = split_quantity(text);
   if (!quantity) throw BadValue("A cell is not a number", text);
-  return {quantity->number, quantity->unit.empty() ? unit : quantity->unit};
+  return {quantity->number, quantity->unit.empty() ? unit : quantity->unit, quantity->has_lost_blank};
 }
 
 double to_double(const std::string& plain) {
@@ -72,26 +72,27 @@ double to_double(const std::string& plain) {
 std::optional<int> time_shift(std::string_view unit) {
   const std::string lower = to_lower(unit);
   if (is_one_of(lower, "ns|nsec|nsecond|nanosecond|nanoseconds")) return 0;
-  // The micro sign and the Greek letter.
-  if (is_one_of(lower, "us|µs|μs|usec|usecond|microsecond|microseconds")) return 3;
+  // The micro sign, the Greek letter, and the micro sign of Windows-1252.
+  if (is_one_of(lower, "us|µs|μs|\uFFFDs|usec|usecond|microsecond|microseconds")) return 3;
   if (is_one_of(lower, "ms|msec|msecond|millisecond|milliseconds")) return 6;
   if (is_one_of(lower, "s|sec|second|seconds")) return 9;
   return std::nullopt;
 }
 
-std::optional<double> bytes_in(std::string_view unit, Kilo kilo) {
+std::optional<double> bytes_in(std::string_view unit, SizeBase size_base) {
   const std::string lower = to_lower(unit);
   if (is_one_of(lower, "b|byte|bytes")) return 1;
   const auto power = lower.empty() ? std::nullopt : power_of_prefix(lower[0]);
   if (!power || !is_one_of(lower.substr(1), "b|ib|byte|bytes")) return std::nullopt;
-  return std::pow(static_cast<double>(lower[1] == 'i' ? Kilo::Binary : kilo), *power);
+  return std::pow(static_cast<double>(lower[1] == 'i' ? SizeBase::Binary : size_base), *power);
 }
 
 MaybeNanos read_time(std::string_view text, std::string_view unit, const NumberStyle& style) {
   if (is_missing(text)) return std::nullopt;
   if (text == "0") return 0;
   const Quantity quantity = quantity_of(text, unit);
-  const auto shift = time_shift(quantity.unit);
+  const bool is_seconds = style.has_lost_blanks() && !quantity.has_lost_blank && text.ends_with("\uFFFDs");
+  const auto shift = time_shift(is_seconds ? "s" : quantity.unit);
   if (!shift) throw BadValue("A time has no known unit, in its cell or in its column's head", text);
   const MaybeNanos time = parse_scaled(style.plain(quantity.number), *shift);
   if (!time || *time > kMaxTime || *time < -kMaxTime)
@@ -99,12 +100,12 @@ MaybeNanos read_time(std::string_view text, std::string_view unit, const NumberS
   return time;
 }
 
-std::optional<std::int64_t> read_bytes(std::string_view text, std::string_view unit, Kilo kilo,
+std::optional<std::int64_t> read_bytes(std::string_view text, std::string_view unit, SizeBase size_base,
                                        const NumberStyle& style) {
   if (is_missing(text)) return std::nullopt;
   if (text == "0") return 0;
   const Quantity quantity = quantity_of(text, unit);
-  const auto factor = bytes_in(quantity.unit, kilo);
+  const auto factor = bytes_in(quantity.unit, size_base);
   if (!factor)
     throw BadValue("A size has no known unit, in its cell or in its column's head", text);
   const double bytes = to_double(style.plain(quantity.number)) * *factor;
@@ -124,13 +125,13 @@ std::optional<std::int64_t> read_count(std::string_view text, const NumberStyle&
   return count;
 }
 
-void set_reading(Metric& metric, std::string_view text, std::string_view unit, Kilo kilo,
+void set_reading(Metric& metric, std::string_view text, std::string_view unit, SizeBase size_base,
                  const NumberStyle& style) {
   metric.text = text;
   const auto quantity = split_quantity(text);
   if (!quantity) return;
   if (quantity->unit.empty() && !unit.empty()) metric.text += " " + std::string(unit);
-  const BaseUnit base = without_prefixes(quantity->unit.empty() ? unit : quantity->unit, kilo);
+  const BaseUnit base = without_prefixes(quantity->unit.empty() ? unit : quantity->unit, size_base);
   const double value = to_double(style.plain(quantity->number)) * base.factor;
   if (!std::isfinite(value)) throw BadValue("A number is out of range", text);
   metric.value = value;
@@ -139,7 +140,7 @@ void set_reading(Metric& metric, std::string_view text, std::string_view unit, K
 
 bool is_metric_unit(std::string_view word) {
   return std::ranges::all_of(split_at(word, '/'), [](std::string_view part) {
-    return base_unit(part, Kilo::Decimal).has_value();
+    return base_unit(part, SizeBase::Decimal).has_value();
   });
 }
 

@@ -59,7 +59,7 @@ std::vector<std::string_view> split_at_gaps(std::string_view text) {
   });
 }
 
-std::string squashed(std::string_view title) {
+std::string title_key(std::string_view title) {
   std::string kept = to_lower(title);
   std::erase_if(kept, [](char c) { return !is_letter(c) && !is_digit(c) && c != '%'; });
   return kept;
@@ -84,7 +84,7 @@ bool is_rule(std::string_view line) {
 
 bool is_ellipsis(std::string_view line) {
   line = strip(line, " \t[]()|#,;");
-  return line == "…" || (line.size() >= 3 && line.find_first_not_of(". \t|") == kNowhere);
+  return line == "…" || line == kUndecodable || (line.size() >= 3 && line.find_first_not_of(". \t|") == kNowhere);
 }
 
 bool is_fence(std::string_view line) {

@@ -35,9 +35,9 @@ inline std::string_view in_front_of(std::string_view part, std::string_view line
 }
 
 // Only the letters, digits and "%" of `title`, in lower case, so that respellings compare equal.
-std::string squashed(std::string_view title);
+std::string title_key(std::string_view title);
 
-// These take a list written as "one|two|three".
+// The three tests below take a `list` written as "one|two|three".
 bool is_one_of(std::string_view text, std::string_view list);
 bool starts_with_any(std::string_view text, std::string_view list);
 bool contains_any(std::string_view text, std::string_view list);

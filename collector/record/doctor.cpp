@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "collector/record/linux/installation.h"
-#include "collector/record/linux/trial.h"
+#include "collector/record/installation.h"
+#include "collector/record/trial.h"
 #include "storage/model/typed_args.h"
 
 namespace warpsight::collector {
@@ -97,18 +97,18 @@ Check check_nvml(const Progress& progress) {
 
 }  // namespace
 
-std::vector<Check> examine(const Examined& examined, Progress& progress) {
+std::vector<Check> examine(const DoctorOptions& options, Progress& progress) {
   std::vector<Check> checks = {{"library", "Collector", Result::Ok, injected_library()},
                                check_nvtx(progress)};
   progress.begin("Trying PyTorch");
   const Trial torch =
-      try_recording({examined.python.empty() ? "python3" : examined.python, "-c", kTorchProgram},
+      try_recording({options.python.empty() ? "python3" : options.python, "-c", kTorchProgram},
                     {.samples = false, .shapes = true, .stacks = true}, progress);
   check_torch(torch, checks);
 
   progress.begin("Trying the GPU");
   checks.push_back(check_gpu(progress));
-  fs::path cupti = examined.cupti;
+  fs::path cupti = options.cupti;
   if (cupti.empty() && torch.said.starts_with("libcupti: "))
     cupti = torch.said.substr(torch.said.find(' ') + 1);
   if (cupti.empty()) cupti = find_cupti();

@@ -5,10 +5,16 @@
 #include <vector>
 
 #include "collector/read/tally.h"
-#include "collector/record/linux/own_stream.h"
-#include "collector/record/linux/ring_reader.h"
+#include "collector/record/own_stream.h"
+#include "collector/record/ring_reader.h"
 
 namespace warpsight::collector {
+
+// Follows the output's name, with any letters for the Xs.
+inline constexpr std::string_view kSpoolEnding = ".spool-XXXXXX";
+inline constexpr std::string_view kJobFile = "job";
+// Made as the recorder turns to saving. One that was killed leaves none.
+inline constexpr std::string_view kEndFile = "ended";
 
 // A recording on its way: a folder of streams beside the output, with a link to a folder in shared
 // memory that holds the control file and the rings. Only this user can enter either.
@@ -16,7 +22,7 @@ class Spool {
  public:
   // Makes both folders, and marks them as in use for as long as it lives.
   static Spool create(const fs::path& output);
-  // One that exists, whose shared memory may be gone.
+  // Opens a spool that exists, whose shared memory may be gone.
   explicit Spool(const fs::path& folder);
 
   const fs::path& folder() const { return folder_; }
@@ -43,12 +49,12 @@ class Spool {
   bool is_in_use();
   void count_new_records(spool::Tally& tally) const;
 
-  // Says in `own` what only the shared memory knows.
+  // Writes to `own` the warnings and the clock reading that only the shared memory has.
   void write_last_words(OwnStream& own) const;
   void remove_shared_memory();
   void remove();
 
-  // With what is still in the rings. It changes nothing, so it works on a full disk, and while the
+  // All streams, with what is still in the rings. It changes nothing, so it works on a full disk, and while the
   // program runs.
   std::vector<spool::StreamBytes> contents();
 

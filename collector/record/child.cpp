@@ -1,4 +1,4 @@
-#include "collector/record/linux/child.h"
+#include "collector/record/child.h"
 
 #include <array>
 #include <atomic>

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "collector/record/linux/system.h"
+#include "collector/record/system.h"
 
 // Where the collector's parts are on this machine.
 namespace warpsight::collector {
 
-// These lie in lib/warpsight, beside the folder of the running program. They throw Error if the
-// part is missing.
+// The four parts lie in lib/warpsight, beside the folder of the running program. Each function throws Error if its part is missing.
 fs::path injected_library();
 fs::path preloaded_library();
 fs::path python_hooks_folder();

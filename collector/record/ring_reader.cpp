@@ -1,4 +1,4 @@
-#include "collector/record/linux/ring_reader.h"
+#include "collector/record/ring_reader.h"
 
 #include <algorithm>
 #include <cerrno>

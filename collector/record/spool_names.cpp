@@ -1,15 +1,14 @@
-// The parts of recorder.h that need no collector.
+// What can be told from the names and the small files of spools, without opening them.
 
 #include <algorithm>
 #include <chrono>
 #include <fstream>
 
+#include "base/shell_word.h"
 #include "collector/record/recorder.h"
-#include "collector/record/spool_name.h"
+#include "collector/record/spool.h"
 
 namespace warpsight::collector {
-
-namespace fs = std::filesystem;
 
 std::optional<fs::path> output_for(const fs::path& spool) {
   const fs::path folder = spool.has_filename() ? spool : spool.parent_path();
@@ -48,16 +47,8 @@ bool has_just_ended(const fs::path& spool) {
 }
 
 std::string command_line(const std::vector<std::string>& words) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%";
   std::string line;
-  for (const std::string& word : words) {
-    if (!line.empty()) line += ' ';
-    const bool is_plain = !word.empty() && word.find_first_not_of(kPlain) == std::string::npos;
-    if (!is_plain) line += '\'';
-    for (const char c : word) line += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    if (!is_plain) line += '\'';
-  }
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_argument(word);
   return line;
 }
 

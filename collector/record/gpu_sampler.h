@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "collector/record/linux/own_stream.h"
+#include "collector/record/own_stream.h"
 
 namespace warpsight::collector {
 

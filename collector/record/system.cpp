@@ -1,7 +1,10 @@
-#include "collector/record/linux/system.h"
+#include "collector/record/system.h"
 
 #include <cerrno>
 #include <cstdlib>
+#include <condition_variable>
+#include <fstream>
+#include <sstream>
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -9,15 +12,38 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 namespace warpsight::collector {
 
-std::string last_error() {
-  return std::generic_category().message(errno);
+std::vector<pid_t> all_processes() {
+  std::vector<pid_t> pids;
+  std::error_code failure;
+  for (fs::directory_iterator entry("/proc", failure), end; entry != end; entry.increment(failure)) {
+    if (const auto pid = parse_integer(entry->path().filename().string())) pids.push_back(static_cast<pid_t>(*pid));
+  }
+  return pids;
 }
 
-std::string_view environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
+std::string process_file(pid_t pid, const char* name) {
+  std::ostringstream text;
+  text << std::ifstream(fs::path("/proc") / std::to_string(pid) / name).rdbuf();
+  return std::move(text).str();
+}
+
+pid_t parent_of(pid_t pid) {
+  // It reads "PID (NAME) S PARENT ...", and the name may hold anything.
+  const std::string status = process_file(pid, "stat");
+  char state = 0;
+  pid_t parent = 0;
+  std::istringstream(status.substr(status.rfind(')') + 1)) >> state >> parent;
+  return parent;
+}
+
+bool sleep_unless_stopped(const std::stop_token& stop, std::chrono::milliseconds time) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
 }
 
 Descriptor::~Descriptor() {

@@ -1,8 +1,8 @@
-#include "collector/record/linux/trial.h"
+#include "collector/record/trial.h"
 
 #include "base/temporary_folder.h"
 #include "base/text.h"
-#include "collector/record/linux/installation.h"
+#include "collector/record/installation.h"
 
 namespace warpsight::collector {
 namespace {

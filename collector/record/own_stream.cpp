@@ -1,4 +1,4 @@
-#include "collector/record/linux/own_stream.h"
+#include "collector/record/own_stream.h"
 
 namespace warpsight::collector {
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -7,15 +9,25 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <chrono>
+#include <stop_token>
+#include <vector>
 
-// Owners of what the operating system hands out.
+#include "base/error.h"
+
+// Files, locks and processes, as Linux gives them.
 namespace warpsight::collector {
 
 namespace fs = std::filesystem;
 
-// What errno says.
-std::string last_error();
-std::string_view environment_variable(const char* name);
+// The processes of this machine, and a file of /proc about one. Each is empty if it cannot be read.
+std::vector<pid_t> all_processes();
+std::string process_file(pid_t pid, const char* name);
+// 0 if it is not known.
+pid_t parent_of(pid_t pid);
+
+// Sleeps for `time`, and returns false as soon as a stop is requested.
+bool sleep_unless_stopped(const std::stop_token& stop, std::chrono::milliseconds time);
 
 class Descriptor {
  public:
@@ -33,7 +45,7 @@ class Descriptor {
   explicit operator bool() const { return number_ >= 0; }
   int number() const { return number_; }
   std::uint64_t size() const;
-  // These say whether they could.
+  // write_at(), lock_alone() and copy_from() return whether they succeeded.
   bool write_at(std::uint64_t position, std::string_view bytes) const;
   bool lock_alone() const;
   // The bytes of `source` from its start, at the same positions.

@@ -1,14 +1,18 @@
-#include "collector/record/linux/installation.h"
+#include "collector/record/installation.h"
 
 #include <vector>
 
 #include "base/error.h"
 #include "base/run_program.h"
+#include "base/environment.h"
 
 namespace warpsight::collector {
 namespace {
 
 fs::path installed(const char* part) {
+  if constexpr (WARPSIGHT_CAN_RECORD == 0) {
+    throw Error("this build of Warpsight cannot record. Recording needs the CUPTI and NVTX headers at build time, which scripts/setup gets");
+  }
   std::error_code unknown;
   const fs::path prefix = fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path();
   fs::path path = prefix / "lib" / "warpsight" / part;
@@ -22,13 +26,13 @@ std::vector<fs::path> toolkits() {
   std::vector<fs::path> found;
   std::error_code unknown;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"})
-    found.emplace_back(environment_variable(variable));
+    found.emplace_back(environment(variable));
   if (const auto nvcc = find_program("nvcc"))
     found.push_back(fs::canonical(*nvcc, unknown).parent_path().parent_path());
   found.insert(found.end(), {"/usr/local/cuda", "/opt/cuda"});
   // What scripts/cuda-headers has fetched.
-  const fs::path cache = environment_variable("XDG_CACHE_HOME");
-  found.push_back((cache.empty() ? fs::path(environment_variable("HOME")) / ".cache" : cache) /
+  const fs::path cache = environment("XDG_CACHE_HOME");
+  found.push_back((cache.empty() ? fs::path(environment("HOME")) / ".cache" : cache) /
                   "warpsight/cuda/nvidia/cu13");
   std::erase_if(found, [](const fs::path& path) { return !path.is_absolute(); });
   return found;

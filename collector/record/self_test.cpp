@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "collector/probe/workload.h"
-#include "collector/record/linux/installation.h"
-#include "collector/record/linux/trial.h"
+#include "collector/record/installation.h"
+#include "collector/record/trial.h"
 #include "storage/model/typed_args.h"
 
 namespace warpsight::collector {
@@ -17,9 +17,9 @@ using Result = Check::Result;
 constexpr Nanos kClockTolerance = 50'000;
 constexpr int kGraphKernels = workload::kGraphNodes * workload::kGraphLaunches;
 
-class Inspection {
+class WorkloadChecks {
  public:
-  explicit Inspection(const Run& run) : run_(run), timeline_(*run.timeline) {
+  explicit WorkloadChecks(const Run& run) : run_(run), timeline_(*run.timeline) {
     for (const EventId event : timeline_.all_events()) {
       if (is_gpu_work(timeline_.kind(event))) work_.push_back(event);
     }
@@ -125,14 +125,14 @@ class Inspection {
 
 }  // namespace
 
-std::vector<Check> self_test(const Examined& examined, Progress& progress) {
+std::vector<Check> self_test(const DoctorOptions& options, Progress& progress) {
   progress.begin("Running the self-test");
   const Check gpu = check_gpu(progress);
   if (gpu.result != Result::Ok) return {{gpu.key, gpu.title, gpu.result, gpu.found}};
   const Trial trial =
-      try_recording({probe_program(), "workload"}, {.cupti = examined.cupti}, progress);
+      try_recording({probe_program(), "workload"}, {.cupti = options.cupti}, progress);
   if (!trial.has_succeeded) return {gpu, {"workload", "Workload", Result::Failed, trial.said}};
-  std::vector<Check> checks = Inspection(*trial.run).checks();
+  std::vector<Check> checks = WorkloadChecks(*trial.run).checks();
   const std::string warning = trial.first_warning();
   checks.insert(checks.begin(),
                 {gpu,

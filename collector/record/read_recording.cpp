@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "collector/record/linux/spool.h"
+#include "collector/record/spool.h"
 #include "collector/record/recorder.h"
 #include "storage/model/run_facts.h"
 
@@ -19,10 +19,7 @@ bool has_driver() {
 // Says why a run has no GPU work, unless the library has.
 void explain_missing_cuda(Run& run) {
   const auto fact = [&run](std::string_view key) { return find_member(run.metadata, key); };
-  const bool is_explained = std::ranges::any_of(run.diagnostics.all(), [](const Diagnostic& each) {
-    return each.message.starts_with("GPU activity is not recorded");
-  });
-  if (is_explained || fact("cupti_version") || !contains(fact("capture").value_or(""), "cuda"))
+  if (fact(spool::kCuptiFailureFact) || fact("cupti_version") || !contains(fact("capture").value_or(""), "cuda"))
     return;
   run.diagnostics.add(DiagnosticCode::Note,
                       has_driver() ? "The program did not use CUDA, so there is only host activity"

@@ -1,6 +1,5 @@
-#include "collector/record/linux/gpu_sampler.h"
+#include "collector/record/gpu_sampler.h"
 
-#include <condition_variable>
 #include <optional>
 #include <vector>
 
@@ -9,7 +8,7 @@
 namespace warpsight::collector {
 namespace {
 
-constexpr std::chrono::milliseconds kPeriod(50);
+constexpr std::chrono::milliseconds kSamplePeriod(50);
 
 // A whole GPU or a MIG instance. An instance has its own memory, and shares the rest.
 struct Gpu {
@@ -85,13 +84,10 @@ void sample_gpus(const std::stop_token& stop, const spool::Control& control, Own
   std::array<char, 81> version{};
   if (nvml.driver_version(version.data(), 80) == 0) own.fact("driver_version", version.data());
   const std::vector<Gpu> gpus = list_gpus(nvml);
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any never;
   do {
     if (!control.gate.state().is_open()) continue;
     for (const Gpu& gpu : gpus) sample(nvml, gpu, control, own);
-  } while (!never.wait_for(lock, stop, kPeriod, [&] { return stop.stop_requested(); }));
+  } while (sleep_unless_stopped(stop, kSamplePeriod));
   nvml.shut_down();
 }
 

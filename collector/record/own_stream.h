@@ -4,7 +4,7 @@
 #include <mutex>
 #include <string>
 
-#include "collector/record/linux/system.h"
+#include "collector/record/system.h"
 #include "collector/spool/shared.h"
 
 namespace warpsight::collector {
@@ -31,7 +31,7 @@ class OwnStream {
   void note(std::string_view message, std::uint64_t count = 1);
   spool::Anchor anchor(const spool::Control& control);
 
-  // Goes on in a copy of its file. Says whether it could make that.
+  // Copies the stream to `file` and writes there from now on. Returns whether it could.
   bool move_to(Descriptor file);
 
   // What has not reached a file.

@@ -1,7 +1,7 @@
-#include "collector/record/linux/injection.h"
+#include "collector/record/injection.h"
 
 #include "base/text.h"
-#include "collector/record/linux/installation.h"
+#include "collector/record/installation.h"
 #include "collector/spool/shared.h"
 
 namespace warpsight::collector {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "collector/record/linux/child.h"
+#include "collector/record/child.h"
 
 // How the collector gets into a program: through its environment.
 namespace warpsight::collector {
 
-// Returns warnings about what stands in the way.
+// Adds the variables that load the collector, and returns warnings about what stands in the way.
 std::vector<std::string> add_injection(Environment& environment, const Capture& capture,
                                        const fs::path& session);
 

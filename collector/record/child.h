@@ -5,7 +5,7 @@
 #include <future>
 #include <map>
 
-#include "collector/record/linux/system.h"
+#include "collector/record/system.h"
 #include "collector/record/recorder.h"
 
 namespace warpsight::collector {
@@ -24,10 +24,10 @@ class Child {
   ~Child();
 
   pid_t pid() const { return pid_; }
-  // Passes on its output and requests to stop. Says whether it has ended.
+  // Passes on the program's output and requests to stop. Returns whether it has ended.
   bool wait_for(std::chrono::milliseconds time);
   void send(int signal) const;
-  // Once it has ended.
+  // Call it once, after wait_for() has returned true.
   Ending reap();
 
  private:

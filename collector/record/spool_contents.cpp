@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "collector/record/linux/spool.h"
+#include "collector/record/spool.h"
 
 namespace warpsight::collector {
 

@@ -8,7 +8,7 @@ namespace warpsight::collector {
 // A short run of a program, made for a check. One that hangs is killed.
 struct Trial {
   bool has_succeeded = false;
-  std::string said;  // Its last line, or what became of it.
+  std::string said;  // The program's last line, or how it failed.
   std::optional<Run> run;
 
   std::string first_warning() const;

@@ -1,4 +1,4 @@
-#include "collector/record/linux/spool.h"
+#include "collector/record/spool.h"
 
 #include <cstring>
 #include <fstream>
@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "collector/record/spool_name.h"
 
 namespace warpsight::collector {
 namespace {

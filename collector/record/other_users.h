@@ -15,18 +15,17 @@ class OtherUsers {
  public:
   struct Process {
     pid_t pid = 0;
-    pid_t parent = 0;
     uid_t user = 0;
     std::string name;
   };
 
   explicit OtherUsers(pid_t program) : program_(program) {}
 
-  // Those that no earlier call has found.
+  // The processes that no earlier call has found.
   std::vector<Process> find_new();
 
  private:
-  bool descends_from_program(const Process& process) const;
+  bool descends_from_program(pid_t pid) const;
 
   pid_t program_;
   std::set<pid_t> settled_;

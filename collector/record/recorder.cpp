@@ -5,12 +5,12 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
-#include "collector/record/linux/gpu_sampler.h"
-#include "collector/record/linux/injection.h"
-#include "collector/record/linux/installation.h"
-#include "collector/record/linux/other_users.h"
-#include "collector/record/linux/spool.h"
-#include "collector/record/linux/torch_watch.h"
+#include "collector/record/gpu_sampler.h"
+#include "collector/record/injection.h"
+#include "collector/record/installation.h"
+#include "collector/record/other_users.h"
+#include "collector/record/spool.h"
+#include "collector/record/torch_watch.h"
 #include "storage/model/run_facts.h"
 #include "storage/model/secrets.h"
 
@@ -94,8 +94,8 @@ class Supervisor {
       look_for_other_users();
     }
     // A dying process lets go of its rings before it can be waited for.
-    const bool was_seen_dying = program_gone_ && Clock::now() - program_gone_->when < 1s;
-    const spool::Moment ended{was_seen_dying ? program_gone_->ticks : spool::ticks_now(control_)};
+    const bool was_seen_dying = program_exit_ && Clock::now() - program_exit_->when < 1s;
+    const spool::Moment ended{was_seen_dying ? program_exit_->ticks : spool::ticks_now(control_)};
     look_for_other_users();
     Ending ending = child_.reap();
     if (!ending.signal.empty() && stage_ < Stage::Over)
@@ -112,7 +112,7 @@ class Supervisor {
 
  private:
   enum class Stage : std::uint8_t { Waiting, Capturing, Over, Stopping };
-  struct Gone {
+  struct ExitTime {
     Clock::time_point when;
     spool::Ticks ticks = 0;
   };
@@ -166,7 +166,7 @@ class Supervisor {
       if (writers.contains(pid)) continue;
       own_.write(spool::Type::Exit, {},
                  spool::Exit{last_chores_, now, static_cast<std::uint64_t>(pid)});
-      if (pid == child_.pid()) program_gone_ = {Clock::now(), now};
+      if (pid == child_.pid()) program_exit_ = {Clock::now(), now};
     }
   }
 
@@ -215,7 +215,7 @@ class Supervisor {
   Clock::time_point started_ = Clock::now();
   spool::Anchor first_anchor_;
   spool::Ticks last_chores_ = 0;
-  std::optional<Gone> program_gone_;
+  std::optional<ExitTime> program_exit_;
   Stage stage_;
   bool has_failed_to_save_ = false;
   spool::Tally tally_;
@@ -225,7 +225,6 @@ class Supervisor {
 
 Recording record(const Program& program, const Capture& capture, const std::string& label,
                  const fs::path& output, const Watcher& watcher, const Facts& facts) {
-  if (program.words.empty()) throw Error("give a program to run");
   check_makes_sense(capture);
   free_abandoned_memory();
   Spool spool = Spool::create(output);

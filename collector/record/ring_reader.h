@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "collector/record/linux/system.h"
+#include "collector/record/system.h"
 #include "collector/spool/shared.h"
 
 namespace warpsight::collector {
