@@ -1,11 +1,11 @@
 #pragma once
 
+#include <cerrno>
 #include <exception>
 #include <stdexcept>
 #include <string>
-#include <utility>
-#include <cerrno>
 #include <system_error>
+#include <utility>
 
 namespace warpsight {
 

@@ -1,7 +1,5 @@
 #include "base/memory.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -10,6 +8,7 @@
 #include <fstream>
 #include <string_view>
 
+#include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -80,7 +79,9 @@ constexpr double kToSort = 8;
 constexpr double kAtPeak = 55;
 
 [[noreturn]] void refuse(const std::string& which, double events, std::uint64_t available) {
-  throw NotEnoughMemory(fmt::format("{}{} million events need about {:.1f} GB of memory, and {:.1f} GB is left", which, std::llround(events / 1e6), events * kAtPeak / 1e9, static_cast<double>(available) / 1e9));
+  throw NotEnoughMemory(fmt::format(
+      "{}{} million events need about {:.1f} GB of memory, and {:.1f} GB is left", which,
+      std::llround(events / 1e6), events * kAtPeak / 1e9, static_cast<double>(available) / 1e9));
 }
 
 }  // namespace

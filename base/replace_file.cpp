@@ -5,10 +5,10 @@
 #include <random>
 #include <string>
 
-#include "base/error.h"
-
 #include <fcntl.h>
 #include <unistd.h>
+
+#include "base/error.h"
 
 namespace warpsight {
 namespace {

@@ -1,6 +1,5 @@
 #include "base/run_program.h"
 
-
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -77,4 +76,3 @@ bool run_program(const std::filesystem::path& program, const std::vector<std::st
 }
 
 }  // namespace warpsight
-

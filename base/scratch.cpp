@@ -6,10 +6,10 @@
 #include <string>
 #include <utility>
 
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/memory.h"
-
-#include <unistd.h>
 
 namespace warpsight {
 namespace {

@@ -4,9 +4,9 @@
 #include <random>
 #include <string>
 
-#include "base/error.h"
-
 #include <sys/stat.h>
+
+#include "base/error.h"
 
 namespace warpsight {
 namespace {

@@ -1,10 +1,10 @@
 #include "base/text.h"
 
-#include <unicode/unistr.h>
-#include <unicode/utf8.h>
-
 #include <algorithm>
 #include <limits>
+
+#include <unicode/unistr.h>
+#include <unicode/utf8.h>
 
 namespace warpsight {
 namespace {

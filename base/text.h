@@ -34,7 +34,8 @@ inline std::optional<std::int64_t> parse_integer(std::string_view text) {
 // "7" for "7.0" or "7.000", as an id reads once it has gone through pandas or JavaScript.
 inline std::string_view without_zero_fraction(std::string_view number) {
   const std::size_t last = number.find_last_not_of('0');
-  const bool has_one = last != std::string_view::npos && last > 0 && last + 1 < number.size() && number[last] == '.' && is_digit(number[last - 1]);
+  const bool has_one = last != std::string_view::npos && last > 0 && last + 1 < number.size() &&
+                       number[last] == '.' && is_digit(number[last - 1]);
   return has_one ? number.substr(0, last) : number;
 }
 

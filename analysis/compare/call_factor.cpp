@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/compare/name_keys.h"
 #include "analysis/index/gpu_activity.h"
+#include "analysis/names/activities.h"
+#include "analysis/names/name_keys.h"
 #include "analysis/names/short_name.h"
-#include "analysis/names/waits.h"
 
 namespace warpsight {
 namespace {
@@ -24,9 +24,8 @@ struct Use {
 using Uses = std::map<std::string, Use>;
 
 bool have_kernels(const Samples& samples) {
-  return all_runs(samples, [](const SteppedRun& run) {
-    return run.analysed->totals.of(Kind::Kernel).count > 0;
-  });
+  return all_runs(samples,
+                  [](const SteppedRun& run) { return run.totals().of(Kind::Kernel).count > 0; });
 }
 
 bool counts(std::string_view name, Kind kind, bool of_kernels) {

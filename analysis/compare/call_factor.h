@@ -18,9 +18,10 @@ struct CallFactor {
   BothSides<double> calls{};
 };
 
-// Of kernels, or with none of ops. Empty if the sides share too little, or their rows disagree.
+// The factor over whole runs, of kernels or with none of ops. Empty if the sides share too little,
+// or their rows disagree.
 std::optional<CallFactor> factor_of_totals(const Samples& samples);
-// The same for one steady step. All runs must have weights.
+// The factor within one steady step. All runs must have weights.
 std::optional<CallFactor> factor_of_steps(const Samples& samples);
 
 }  // namespace warpsight

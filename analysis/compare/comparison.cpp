@@ -5,18 +5,13 @@
 #include <set>
 #include <tuple>
 
-#include "analysis/compare/class_rows.h"
 #include "analysis/compare/evidence.h"
-#include "analysis/compare/explanation.h"
 #include "analysis/compare/lost_data.h"
 #include "analysis/compare/matched_rows.h"
-#include "analysis/compare/outside_ops.h"
 #include "analysis/compare/recorded_side.h"
-#include "analysis/compare/relatedness.h"
 #include "analysis/compare/rows_by_name.h"
-#include "analysis/compare/verdict.h"
-#include "analysis/compare/warnings.h"
-#include "analysis/names/waits.h"
+#include "analysis/compare/stages.h"
+#include "analysis/names/activities.h"
 #include "base/progress.h"
 
 namespace warpsight {
@@ -35,9 +30,8 @@ Comparison::Side describe_side(const std::vector<Sample>& samples) {
       if (run->weights[i] > 0) side.steps.push_back(run->steps.all[i].time());
     }
     side.warm_up_steps =
-        std::max(side.warm_up_steps, static_cast<std::size_t>(std::ranges::count(
-                                         run->steps.all, StepState::WarmUp, &Step::state)));
-    const std::optional<std::int64_t> kernels = run->analysed->totals.of(Kind::Kernel).count;
+        std::max(side.warm_up_steps, static_cast<std::size_t>(run->steps.count(StepState::WarmUp)));
+    const std::optional<std::int64_t> kernels = run->totals().of(Kind::Kernel).count;
     const bool is_known = kernels > 0 && run->run().diagnostics.count(DiagnosticCode::RowsCut) == 0;
     side.launches =
         is_known && side.launches ? std::optional(*side.launches + *kernels) : std::nullopt;
@@ -129,8 +123,7 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
   result.host = rows_where(by_host_time, [](const RowChange& row) {
     return has_time(row) && row.kind != Kind::Python && !is_gpu_work(row.kind);
   });
-  const auto is_trace = [](const SteppedRun& run) { return run.run().timeline.has_value(); };
-  if (all_runs(samples, is_trace) && (on_gpu || result.measure == RowMeasure::CpuSelf)) {
+  if (all_are_traces(samples) && (on_gpu || result.measure == RowMeasure::CpuSelf)) {
     result.matching = std::make_shared<const Matching>(
         samples, on_gpu ? Subject::GpuWork : Subject::HostCalls, options.stop);
     MatchedRows matched = matched_rows(*result.matching, samples, named, labels);

@@ -88,10 +88,10 @@ struct Comparison {
   RowMeasure measure = RowMeasure::CpuSelf;
   bool by_step = false;
   std::vector<RowChange> ops;  // By `measure`, each with its kernels or inner calls as children.
-  std::vector<RowChange> kernels;  // The same GPU time, whichever op launched it.
-  std::vector<RowChange> classes;  // And again, by class, with its kernels as children.
+  std::vector<RowChange> kernels;  // GPU time by kernel, whichever op launched it.
+  std::vector<RowChange> classes;  // GPU time by class, each with its kernels as children.
   std::vector<RowChange> host;     // By host time, whatever `measure` is.
-  std::vector<RowChange> rows;     // All of them in one list by `measure`, without children.
+  std::vector<RowChange> rows;     // All rows in one list by `measure`, without children.
   // Which events of the first runs belong together. Null unless all runs have timelines.
   std::shared_ptr<const Matching> matching;
 
@@ -119,7 +119,7 @@ struct CompareOptions {
   std::stop_token stop;
 };
 
-// Neither side may be empty.
+// Compares two sides, neither of which may be empty.
 Comparison compare(const Sides& sides, const CompareOptions& options = {});
 
 }  // namespace warpsight

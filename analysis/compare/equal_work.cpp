@@ -7,16 +7,14 @@
 #include <fmt/ranges.h>
 
 #include "analysis/compare/call_factor.h"
-#include "analysis/compare/name_keys.h"
 #include "analysis/compare/recorded_side.h"
 #include "analysis/compare/step_weights.h"
+#include "analysis/names/name_keys.h"
 #include "analysis/run/run_state.h"
 #include "base/units.h"
 
 namespace warpsight {
 namespace {
-
-constexpr BothSides<std::string_view> kSideNames = {"Before", "After"};
 
 bool differs(const std::optional<CallFactor>& calls, double by) {
   return calls && std::abs(std::log(calls->factor)) > by;
@@ -45,9 +43,7 @@ class WorkChecker {
       total_ = factor_of_totals(samples_);
       // Kernels that a trace has lost were still run.
       if (differs(total_, 0.03) && lost_kernels_explain(*total_)) total_.reset();
-      all_runs(samples_, [](const SteppedRun& run) { return run.steps.mean.has_value(); })
-          ? check_steps()
-          : check_totals();
+      all_have_steady_steps(samples_) ? check_steps() : check_totals();
     }
     result_.walls_compare &= result_.totals_compare;
     return std::move(result_);
@@ -58,9 +54,6 @@ class WorkChecker {
     result_.warnings.push_back({code, std::move(title), std::move(message)});
   }
 
-  bool are_traces() const {
-    return all_runs(samples_, [](const SteppedRun& run) { return run.run().timeline.has_value(); });
-  }
   bool lost_kernels_explain(const CallFactor& calls) const {
     const double missing = 1 - std::min(calls.factor, 1 / calls.factor);
     return lost_kernel_share(*samples_[calls.factor < 1 ? kAfter : kBefore][0][0].analysed) >
@@ -143,13 +136,11 @@ class WorkChecker {
   }
 
   void check_slow_steps() {
-    for (const std::vector<Sample>& side : samples_) {
-      for (const SteppedRun* run : runs_of(side)) {
-        const Nanos excess = std::ranges::max(run->steps.all, {}, &Step::excess).excess;
-        const auto fewest = std::min(samples_[kBefore][0][0].steps.steady_count,
-                                     samples_[kAfter][0][0].steps.steady_count);
-        result_.step_error = std::max(result_.step_error, excess / static_cast<Nanos>(fewest));
-      }
+    for (const SteppedRun* run : runs_of(samples_)) {
+      const Nanos excess = std::ranges::max(run->steps.all, {}, &Step::excess).excess;
+      const auto fewest = std::min(samples_[kBefore][0][0].steps.steady_count,
+                                   samples_[kAfter][0][0].steps.steady_count);
+      result_.step_error = std::max(result_.step_error, excess / static_cast<Nanos>(fewest));
     }
     if (result_.step_error > *samples_[kBefore][0][0].steps.mean / 20) {
       result_.warnings.back().message +=
@@ -208,18 +199,18 @@ class WorkChecker {
   }
 
   void check_totals() {
-    const bool is_window =
-        are_traces() && (is_known_window() || (differs(total_, 0.03) && walls_are_equal()));
+    const bool is_window = all_are_traces(samples_) &&
+                           (is_known_window() || (differs(total_, 0.03) && walls_are_equal()));
     if (is_window) return check_windows();
-    if (are_traces() && !check_step_counts()) return;
+    if (all_are_traces(samples_) && !check_step_counts()) return;
     if (differs(total_, 0.03)) {
       result_.totals_compare = false;
       result_.more_work_is_slower =
           total_->factor > 1 && !recorded_side(samples_[kBefore][0][0].run()).empty();
       warn("The runs hold unequal work",
            describe(*total_, "") + ". Give both the same work, or mark their steps.");
-    } else if (are_traces() && samples_[kBefore][0][0].steps.mean.has_value() !=
-                                   samples_[kAfter][0][0].steps.mean.has_value()) {
+    } else if (all_are_traces(samples_) && samples_[kBefore][0][0].steps.mean.has_value() !=
+                                               samples_[kAfter][0][0].steps.mean.has_value()) {
       warn(fmt::format("Only {} has steady steps",
                        samples_[kBefore][0][0].steps.mean ? "before" : "after"),
            "Whole runs are compared. Check that both do the same work.", "steps_on_one_side");
@@ -236,14 +227,10 @@ class WorkChecker {
           "steps, or record whole runs.");
     }
     const std::string key = plain_name(total_->name, total_->kind);
-    for (std::vector<Sample>& side : samples_) {
-      for (Sample& sample : side) {
-        for (SteppedRun& run : sample) {
-          for (const OpRow& row : run.analysed->table.rows) {
-            if (row.kind == total_->kind && plain_name(row.name, row.kind) == key)
-              run.calls = run.calls.value_or(0) + row.calls.value_or(0);
-          }
-        }
+    for (SteppedRun* run : runs_to_change(samples_)) {
+      for (const OpRow& row : run->analysed->table.rows) {
+        if (row.kind == total_->kind && plain_name(row.name, row.kind) == key)
+          run->calls = run->calls.value_or(0) + row.calls.value_or(0);
       }
     }
     result_.call_error = 2 / std::ranges::min(total_->calls);

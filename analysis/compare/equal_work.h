@@ -27,7 +27,8 @@ struct WorkCheck {
   std::vector<Comparison::Warning> warnings;
 };
 
-// Also gives the runs their `calls`, if they are windows to be compared per call.
+// Compares how much work the sides did. It also gives the runs their `calls`, if they are windows
+// to be compared per call.
 WorkCheck check_work(Samples& samples);
 
 }  // namespace warpsight

@@ -5,6 +5,8 @@
 
 #include <boost/math/distributions/students_t.hpp>
 
+#include "base/statistics.h"
+
 namespace warpsight {
 namespace {
 
@@ -17,13 +19,6 @@ using Student = boost::math::students_t_distribution<
 
 double margin_of(double error, double freedom) {
   return error < kNoNoise ? 0 : quantile(Student(freedom), 1 - kFalseAlarmRate / 2) * error;
-}
-
-MaybeNanos mean_of(const std::vector<Nanos>& values) {
-  if (values.empty()) return std::nullopt;
-  long double sum = 0;
-  for (const Nanos value : values) sum += static_cast<long double>(value);
-  return std::llround(sum / static_cast<long double>(values.size()));
 }
 
 bool has_enough_samples(const MetricChange& change) {

@@ -9,8 +9,8 @@ namespace warpsight {
 
 // Run-to-run noise is measured from this many samples a side.
 inline constexpr std::size_t kSamplesForInterval = 3;
-// With fewer, only a larger change than this is called. Runs of one program differ by several
-// percent.
+// With fewer samples, only a larger change than this is called. Runs of one program differ by
+// several percent.
 inline constexpr double kUnmeasuredNoise = 0.10;
 
 // The means of the samples, with no verdict.
@@ -18,8 +18,8 @@ MetricChange change_between(BothSides<std::vector<Nanos>> samples);
 
 // Gives one figure its interval and verdict.
 void judge(MetricChange& change, double min_change);
-// The same for many at once, so that at most 5 % of those called are expected to be false. With too
-// few samples none is called.
+// Gives many figures their intervals and verdicts at once, so that at most 5 % of those called are
+// expected to be false. With too few samples none is called.
 void judge_together(std::span<MetricChange* const> changes, double min_change);
 
 // The smallest relative change that these runs could have called.

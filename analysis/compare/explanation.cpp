@@ -1,11 +1,10 @@
-#include "analysis/compare/explanation.h"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <valarray>
 
-#include "analysis/compare/timed_windows.h"
+#include "analysis/compare/stages.h"
+#include "analysis/compare/step_weights.h"
 #include "analysis/gpu/accounts.h"
 #include "base/parallel.h"
 
@@ -90,9 +89,7 @@ std::optional<std::pair<std::int64_t, Nanos>> late_rank(const BothSides<OwnTimes
 void explain_change(const Samples& samples, Comparison& result) {
   const MetricKey headline = *result.headline;
   const Nanos delta = *result.metric(headline).delta();
-  const auto has_gpu = [](const SteppedRun& run) {
-    return run.analysed->totals.gpu_busy.has_value();
-  };
+  const auto has_gpu = [](const SteppedRun& run) { return run.totals().gpu_busy.has_value(); };
   const bool on_gpu = has_gpu(samples[kBefore][0][0]);
   if (headline == MetricKey::GpuTime || headline == MetricKey::CpuSelf ||
       !all_runs(samples, [&](const SteppedRun& run) {

@@ -38,9 +38,9 @@ class Groups {
  public:
   explicit Groups(Positions sample_counts) : sample_counts_(sample_counts) {}
 
-  // In the group of a site with itself.
+  // The slot in the group that compares a site with itself.
   Slot own_slot(std::size_t side, const Site& site);
-  // In the group of sites that a link joins. One slot for each site.
+  // A slot for each site, in the group of the sites that a link joins.
   BothSides<std::vector<Slot>> linked_slots(Basis basis,
                                             const BothSides<std::vector<const Site*>>& sites);
 

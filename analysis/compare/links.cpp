@@ -28,7 +28,7 @@ bool is_by_op(Basis basis) {
 }
 
 // What tells apart items of one site.
-struct Context {
+struct ItemContext {
   Hash op = 0;
   Hash scope = 0;  // The ranges around it, such as "layer 7".
   Hash shapes = 0;
@@ -36,17 +36,17 @@ struct Context {
   bool leads_call = false;  // It is the first of its kind in its op's call.
 };
 
-std::vector<Context> contexts_of(const Sequence& sequence, std::span<const Item> items) {
+std::vector<ItemContext> contexts_of(const Sequence& sequence, std::span<const Item> items) {
   constexpr int kMostScopes = 48;
   const Timeline& timeline = sequence.timeline();
   const std::hash<std::string_view> hash_of;
   ByArgumentSet<Hash> shapes(timeline);
-  std::vector<Context> contexts;
+  std::vector<ItemContext> contexts;
   contexts.reserve(items.size());
   std::array<EventId, kKinds.size()> last_call{};
   last_call.fill(kNoEvent);
   for (const Item& item : items) {
-    Context& context = contexts.emplace_back();
+    ItemContext& context = contexts.emplace_back();
     context.op = sequence.site(item).op_key;
     context.kind = sequence.site(item).kind;
     context.leads_call = item.op != std::exchange(last_call[index_of(context.kind)], item.op);
@@ -193,7 +193,7 @@ std::vector<Positions> Linker::pairs(Positions segments) {
       sequences_[kBefore]->sites().size() * sequences_[kAfter]->sites().size();
   if (site_pairs <= kMostKnownBases) known_bases_.resize(site_pairs);
   BothSides<std::span<const Item>> items;
-  BothSides<std::vector<Context>> contexts;
+  BothSides<std::vector<ItemContext>> contexts;
   BothSides<std::vector<Hash>> keys;
   for (const std::size_t side : kSides) {
     items[side] = sequences_[side]->items_of(segments[side]);
@@ -208,8 +208,8 @@ std::vector<Positions> Linker::pairs(Positions segments) {
     if (swaps) std::swap(i, j);
     const Basis basis = basis_of(items[kBefore][i].site, items[kAfter][j].site);
     const int base = kLikeness[index_of(basis)];
-    const Context& a = contexts[kBefore][i];
-    const Context& b = contexts[kAfter][j];
+    const ItemContext& a = contexts[kBefore][i];
+    const ItemContext& b = contexts[kAfter][j];
     // Or the second kernel of one call could take the next call's first.
     const bool splits_calls = is_by_op(basis) && (a.kind != b.kind || a.leads_call != b.leads_call);
     if (base == 0 || splits_calls) return 0;

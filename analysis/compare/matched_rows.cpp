@@ -52,9 +52,9 @@ void scatter(const Piece& piece, const Key& key_of, std::map<Hash, Pieces>& rows
 
 // Ops or kernels that only one side has, joined where one took the work of another. So a kernel
 // that gave way to several is one row, and its figures do not depend on which took which call.
-class Turnover {
+class Replacements {
  public:
-  Turnover(const Pieces& pieces, Hash Site::*key) : key_(key) {
+  Replacements(const Pieces& pieces, Hash Site::*key) : key_(key) {
     for (const Piece& piece : pieces) {
       for (const std::size_t side : kSides) keys_[side].merge(keys_of(piece.members[side], key));
     }
@@ -72,7 +72,7 @@ class Turnover {
         keys_, [](const std::set<Hash>& keys) { return keys.size() > keys.count(0); });
   }
 
-  // The pieces by row. What has no part in a turnover goes by its own name.
+  // The pieces by row. What has no part in a replacement goes by its own name.
   std::map<Hash, Pieces> rows(const Pieces& pieces) {
     std::map<Hash, Pieces> by_key;
     for (const Piece& piece : pieces) {
@@ -132,22 +132,22 @@ const Group* main_link(const Pieces& pieces, Hash Site::*key) {
   return largest == nullptr ? nullptr : largest->group;
 }
 
-class RowMaker {
+class RowBuilder {
  public:
-  RowMaker(Subject subject, const Samples& samples, const RowChanges& named,
-           const RowLabels& labels)
+  RowBuilder(Subject subject, const Samples& samples, const RowChanges& named,
+             const RowLabels& labels)
       : on_gpu_(subject == Subject::GpuWork), samples_(samples), labels_(labels) {
     for (const RowChange& row : named) {
       for (const std::size_t side : kSides) {
         if (row.on(side)) whole_rows_[side][{row.on(side)->kind, row.on(side)->name}] = &row;
       }
     }
-    has_steps_ = all_runs(samples, [](const SteppedRun& run) { return !run.weights.empty(); });
+    has_steps_ = all_have_weights(samples);
   }
 
   RowChanges by_name(const Pieces& pieces) const {
     RowChanges rows;
-    for (const auto& [key, alike] : Turnover(pieces, &Site::name_key).rows(pieces)) {
+    for (const auto& [key, alike] : Replacements(pieces, &Site::name_key).rows(pieces)) {
       RowChange& row = rows.emplace_back(sum(alike, false));
       if (const Group* link = main_link(alike, &Site::name_key)) {
         row.match = link->match;
@@ -161,7 +161,7 @@ class RowMaker {
   }
 
   RowChanges by_op(const Pieces& pieces) const {
-    Turnover ops(pieces, &Site::op_key);
+    Replacements ops(pieces, &Site::op_key);
     RowChanges rows;
     if (!ops.both_sides_have_some()) return rows;
     for (const auto& [key, alike] : ops.rows(pieces)) rows.push_back(op_row(alike));
@@ -311,7 +311,7 @@ MatchedRows matched_rows(const Matching& matching, const Samples& samples, const
       }
     }
   }
-  const RowMaker maker(matching.subject(), samples, named, labels);
+  const RowBuilder maker(matching.subject(), samples, named, labels);
   return {maker.by_op(pieces), maker.by_name(pieces), maker.by_class(pieces)};
 }
 

@@ -12,7 +12,8 @@ struct MatchedRows {
   RowChanges by_class;  // Of GPU work, with the kernels as children.
 };
 
-// `named` are the rows of the same runs paired by name, which have the figures that groups lack.
+// Sums the groups into rows. `named` are the rows of the same runs paired by name, which have the
+// figures that groups lack.
 MatchedRows matched_rows(const Matching& matching, const Samples& samples, const RowChanges& named,
                          const RowLabels& labels);
 

@@ -72,9 +72,9 @@ bool lists(const RowChange& row, std::size_t side, const Site& site) {
 }
 
 // Counts the items of two runs into groups.
-class Tally {
+class GroupCounter {
  public:
-  Tally(const BothSides<Sequence>& sequences, const RunPair& runs, Groups& groups)
+  GroupCounter(const BothSides<Sequence>& sequences, const RunPair& runs, Groups& groups)
       : sequences_(sequences), runs_(runs), groups_(groups) {
     for (const std::size_t side : kSides) {
       const Sequence& sequence = sequences[side];
@@ -229,13 +229,13 @@ Matching::Matching(const Samples& samples, Subject subject, const std::stop_toke
       sequences[side] = Sequence(pair.runs[side]->timeline(), subject, std::move(steps[side]));
     });
     std::vector<StepPair> step_pairs = pair_steps(sequences[kBefore], sequences[kAfter]);
-    Tally tally(sequences, pair, groups);
-    tally.add(step_pairs, pairs.size(), stop);
+    GroupCounter counter(sequences, pair, groups);
+    counter.add(step_pairs, pairs.size(), stop);
     if (&pair != &pairs.front()) continue;
     runs_ = {pair.runs[kBefore]->analysed, pair.runs[kAfter]->analysed};
     steps_are_guessed_ =
         pair.runs[kBefore]->steps.all.empty() || pair.runs[kAfter]->steps.all.empty();
-    group_of_item_ = std::move(tally.group_of_item);
+    group_of_item_ = std::move(counter.group_of_item);
     sequences_ = std::move(sequences);
     step_pairs_ = std::move(step_pairs);
   }

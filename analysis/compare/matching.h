@@ -30,7 +30,7 @@ class Matching {
 
   const AnalysedRunPtr& run(std::size_t side) const { return runs_[side]; }
   const Sequence& sequence(std::size_t side) const { return sequences_[side]; }
-  // Both sides have steps, or neither.
+  // The steps of a side's first run. Both sides have steps, or neither.
   const std::vector<Step>& steps(std::size_t side) const { return sequences_[side].steps(); }
   bool steps_are_guessed() const { return steps_are_guessed_; }
   // The positions among the steps of each pair that was matched, in order.

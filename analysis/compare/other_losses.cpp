@@ -1,8 +1,7 @@
-#include "analysis/compare/other_losses.h"
-
 #include <algorithm>
 
 #include "analysis/compare/evidence.h"
+#include "analysis/compare/stages.h"
 #include "base/statistics.h"
 
 namespace warpsight {
@@ -49,8 +48,8 @@ class LossFinder {
   void check_gpu_time() {
     const MetricChange* gpu = slower(MetricKey::GpuTime);
     if (gpu == nullptr || result_.verdict == Verdict::Faster) return;
-    const Totals& before = samples_[kBefore][0][0].analysed->totals;
-    const Totals& after = samples_[kAfter][0][0].analysed->totals;
+    const Totals& before = samples_[kBefore][0][0].totals();
+    const Totals& after = samples_[kAfter][0][0].totals();
     const Steps& steps = samples_[kBefore][0][0].steps;
     const Nanos timed =
         steps.mean ? *steps.mean * static_cast<Nanos>(steps.steady_count) : *before.wall;

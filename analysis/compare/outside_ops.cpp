@@ -1,10 +1,9 @@
-#include "analysis/compare/outside_ops.h"
-
 #include "analysis/compare/evidence.h"
-#include "analysis/compare/timed_windows.h"
+#include "analysis/compare/stages.h"
+#include "analysis/compare/step_weights.h"
 #include "analysis/host/host_split.h"
 #include "analysis/index/coverage.h"
-#include "analysis/names/waits.h"
+#include "analysis/names/activities.h"
 #include "base/statistics.h"
 
 namespace warpsight {
@@ -48,8 +47,7 @@ Nanos time_outside(const Coverage& work, const std::vector<WeightedWindows>& tim
 }  // namespace
 
 void add_time_outside_ops(const Samples& samples, Comparison& result) {
-  const bool has_steps =
-      all_runs(samples, [](const SteppedRun& run) { return !run.weights.empty(); });
+  const bool has_steps = all_have_weights(samples);
   BothSides<std::vector<Nanos>> totals;
   BothSides<std::vector<Nanos>> per_step;
   for (const std::size_t side : kSides) {

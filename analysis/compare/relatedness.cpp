@@ -1,9 +1,8 @@
-#include "analysis/compare/relatedness.h"
-
 #include <algorithm>
 #include <map>
 
-#include "analysis/compare/name_keys.h"
+#include "analysis/compare/stages.h"
+#include "analysis/names/name_keys.h"
 
 namespace warpsight {
 namespace {
@@ -54,7 +53,7 @@ std::optional<bool> are_alike(const BothSides<TimeByName>& sides) {
 bool are_unrelated(const Samples& samples) {
   const SteppedRun& before = samples[kBefore][0][0];
   const SteppedRun& after = samples[kAfter][0][0];
-  const bool on_gpu = before.analysed->totals.gpu_time && after.analysed->totals.gpu_time;
+  const bool on_gpu = before.totals().gpu_time && after.totals().gpu_time;
   bool can_tell = false;
   for (const bool of_gpu_work : {false, true}) {
     const std::optional<bool> alike = are_alike(

@@ -18,10 +18,10 @@ struct RowDetail {
 
   BothSides<std::vector<EventId>> events;
   BothSides<std::vector<Nanos>> durations;  // Shortest first.
-  std::vector<Setting> launch;              // Those that changed come first.
+  std::vector<Setting> launch;              // Settings that changed come first.
 };
 
-// Linear in the events of the matching.
+// The details of one row. Linear in the events of the matching.
 RowDetail detail_of(const Matching& matching, const RowChange& row);
 
 }  // namespace warpsight

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/compare/name_keys.h"
+#include "analysis/names/name_keys.h"
 #include "analysis/names/short_name.h"
 #include "analysis/names/tell_apart.h"
 #include "base/text.h"
@@ -59,11 +59,9 @@ std::string list_of(const std::vector<RowChange::Member>& members) {
 }  // namespace
 
 RowLabels::RowLabels(const Samples& samples) {
-  for (const std::vector<Sample>& side : samples) {
-    for (const SteppedRun* run : runs_of(side)) {
-      for (const OpRow& row : run->analysed->table.rows)
-        short_names_.try_emplace({row.kind, row.name});
-    }
+  for (const SteppedRun* run : runs_of(samples)) {
+    for (const OpRow& row : run->analysed->table.rows)
+      short_names_.try_emplace({row.kind, row.name});
   }
   std::vector<NameOfKind> names;
   names.reserve(short_names_.size());

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <span>
 #include <utility>
 
 #include "analysis/compare/evidence.h"
-#include "analysis/compare/name_keys.h"
 #include "analysis/compare/sequence.h"
+#include "analysis/names/name_keys.h"
+#include "analysis/tables/class_times.h"
 #include "base/parallel.h"
 
 namespace warpsight {
@@ -23,7 +25,7 @@ struct Entry {
 };
 using Entries = std::vector<Entry>;
 
-struct Side {
+struct SideRows {
   std::map<RowKey, Entries> rows;  // Printed rows can share a name.
   std::size_t samples = 0;
   bool is_cut = false;  // A row that is not here may exist all the same.
@@ -91,7 +93,7 @@ class SideReader {
  public:
   SideReader(RowMeasure measure, bool are_traces) : measure_(measure), are_traces_(are_traces) {}
 
-  Side read(const std::vector<Sample>& samples) && {
+  SideRows read(const std::vector<Sample>& samples) && {
     side_.samples = samples.size();
     side_.has_steps =
         measure_ == RowMeasure::CpuSelf && !values_of(samples, MetricKey::StepTime).empty();
@@ -154,11 +156,11 @@ class SideReader {
 
   RowMeasure measure_;
   bool are_traces_;
-  Side side_;
+  SideRows side_;
 };
 
 // Files the rows of `other` that begin with a cut name of `cut` under that name.
-void gather_under_cut_names(const Side& cut, Side& other) {
+void gather_under_cut_names(const SideRows& cut, SideRows& other) {
   for (auto entry = cut.rows.rbegin(); entry != cut.rows.rend(); ++entry) {
     const RowKey& key = entry->first;
     const std::string stem(stem_of(key.second));
@@ -180,7 +182,7 @@ void gather_under_cut_names(const Side& cut, Side& other) {
 
 class Pairing {
  public:
-  Pairing(BothSides<Side> sides, const RowLabels& labels)
+  Pairing(BothSides<SideRows> sides, const RowLabels& labels)
       : sides_(std::move(sides)), labels_(labels) {}
 
   RowChanges rows(bool matches_loosely) && {
@@ -194,31 +196,33 @@ class Pairing {
       pair_leftovers(family_of, Match::Variant, "same family");
     }
     for (const Entry* entry : left_[kBefore]) {
-      sides_[kAfter].is_cut ? add({Few{entry}, {}}, Match::Unknown, "not in the cut list after")
-                            : add({Few{entry}, {}}, Match::Removed, "before only");
+      sides_[kAfter].is_cut
+          ? add({EntryList{entry}, {}}, Match::Unknown, "not in the cut list after")
+          : add({EntryList{entry}, {}}, Match::Removed, "before only");
     }
     for (const Entry* entry : left_[kAfter]) {
-      sides_[kBefore].is_cut ? add({Few{}, {entry}}, Match::Unknown, "not in the cut list before")
-                             : add({Few{}, {entry}}, Match::Added, "after only");
+      sides_[kBefore].is_cut
+          ? add({EntryList{}, {entry}}, Match::Unknown, "not in the cut list before")
+          : add({EntryList{}, {entry}}, Match::Added, "after only");
     }
     return std::move(rows_);
   }
 
  private:
-  using Few = std::vector<const Entry*>;
+  using EntryList = std::vector<const Entry*>;
 
   // First those with equal call counts, then the rest in order.
   void pair_namesakes(const Entries& before, const Entries& after) {
     const auto pair = [&](const Entry& a, const Entry& b) {
       if (before.size() + after.size() > 2)
-        return add({Few{&a}, {&b}}, Match::Ambiguous, "rows share this name");
+        return add({EntryList{&a}, {&b}}, Match::Ambiguous, "rows share this name");
       const bool is_cut = stem_of(a.row.name) != stem_of(b.row.name);
-      add({Few{&a}, {&b}}, Match::Same,
+      add({EntryList{&a}, {&b}}, Match::Same,
           is_cut ? "same name, as far as it is printed" : "same name");
     };
     std::multimap<std::optional<std::int64_t>, const Entry*> by_calls;
     for (const Entry& entry : after) by_calls.emplace(entry.row.calls, &entry);
-    BothSides<Few> rest;
+    BothSides<EntryList> rest;
     for (const Entry& entry : before) {
       const auto found = by_calls.lower_bound(entry.row.calls);
       if (found == by_calls.end() || found->first != entry.row.calls) {
@@ -237,7 +241,7 @@ class Pairing {
     }
   }
 
-  static std::int64_t calls_of(const Few& entries) {
+  static std::int64_t calls_of(const EntryList& entries) {
     std::int64_t calls = 0;
     for (const Entry* entry : entries) calls += entry->row.calls.value_or(0);
     return calls;
@@ -245,7 +249,7 @@ class Pairing {
 
   void pair_leftovers(std::string (*loose_name)(std::string_view, Kind), Match match,
                       std::string_view reason) {
-    std::map<std::string, BothSides<Few>> alike;
+    std::map<std::string, BothSides<EntryList>> alike;
     for (const std::size_t side : kSides) {
       for (const Entry* entry : std::exchange(left_[side], {})) {
         const OpRow& row = entry->row;
@@ -267,7 +271,7 @@ class Pairing {
     }
   }
 
-  void add(const BothSides<Few>& entries, Match match, std::string_view reason) {
+  void add(const BothSides<EntryList>& entries, Match match, std::string_view reason) {
     RowChange& change =
         rows_.emplace_back(RowChange{.match = match, .reason = std::string(reason)});
     BothSides<std::vector<Nanos>> times;
@@ -300,23 +304,52 @@ class Pairing {
     labels_.label(change);
   }
 
-  BothSides<Side> sides_;
+  BothSides<SideRows> sides_;
   const RowLabels& labels_;
-  BothSides<Few> left_;  // Those with no partner yet.
+  BothSides<EntryList> left_;  // The entries that have no partner yet.
   RowChanges rows_;
 };
 
 }  // namespace
 
 RowChanges rows_by_name(const Samples& samples, RowMeasure measure, const RowLabels& labels) {
-  const bool are_traces =
-      all_runs(samples, [](const SteppedRun& run) { return run.run().timeline.has_value(); });
-  BothSides<Side> sides;
+  const bool are_traces = all_are_traces(samples);
+  BothSides<SideRows> sides;
   parallel_for(2, [&](std::size_t side) {
     sides[side] = SideReader(measure, are_traces).read(samples[side]);
   });
   // Traces have better evidence of what became of a kernel than its name.
   return Pairing(std::move(sides), labels).rows(!are_traces);
+}
+
+RowChanges classes_of_tables(const Samples& samples) {
+  const bool are_whole = all_runs(samples, [](const SteppedRun& run) {
+    return run.run().diagnostics.count(DiagnosticCode::RowsCut) == 0 &&
+           run.totals().of(Kind::Kernel).time > 0;
+  });
+  if (!are_whole) return {};
+  std::map<std::string_view, BothSides<std::vector<Nanos>>> times;
+  for (const std::size_t side : kSides) {
+    for (std::size_t i = 0; i < samples[side].size(); ++i) {
+      for (const SteppedRun& run : samples[side][i]) {
+        for (const ClassTime& total : time_by_class(run.analysed->table)) {
+          BothSides<std::vector<Nanos>>& of_class = times[total.name];
+          for (const std::size_t each : kSides) of_class[each].resize(samples[each].size());
+          of_class[side][i] += total.time;
+        }
+      }
+    }
+  }
+  RowChanges rows;
+  for (auto& [key, of_class] : times) {
+    const std::string name(key);
+    RowChange& row = rows.emplace_back(RowChange{
+        .name = name, .short_name = name, .kind = Kind::Kernel, .reason = std::string(kSameClass)});
+    row.time = change_between(std::move(of_class));
+    row.before = OpRow{{.name = name, .kind = Kind::Kernel, .gpu_self = row.time.before}, name};
+    row.after = OpRow{{.name = name, .kind = Kind::Kernel, .gpu_self = row.time.after}, name};
+  }
+  return rows;
 }
 
 }  // namespace warpsight

@@ -45,12 +45,8 @@ void find_steps_of(SteppedRun& run, const std::string& range) {
                 "' to take as a step");
 }
 
-Nanos rounded_mean(const std::vector<Nanos>& values) {
-  return (std::reduce(values.begin(), values.end()) + std::ssize(values) / 2) / std::ssize(values);
-}
-
 MaybeNanos value_of(const SteppedRun& run, MetricKey key) {
-  const Totals& totals = run.analysed->totals;
+  const Totals& totals = run.totals();
   if (key == MetricKey::Wall) return totals.wall;
   if (key == MetricKey::GpuTime) return totals.gpu_time;
   if (key == MetricKey::CpuSelf) return totals.cpu_self;
@@ -75,16 +71,12 @@ std::vector<Nanos> by_sample(const std::vector<Sample>& samples, const ValueOf& 
       if (!value) return {};
       ranks.push_back(*value);
     }
-    values.push_back(join(ranks));
+    values.push_back(*join(ranks));
   }
   return values;
 }
 
 }  // namespace
-
-std::int64_t SteppedRun::whole_steps() const {
-  return std::ssize(steps.all) - std::ranges::count(steps.all, StepState::Partial, &Step::state);
-}
 
 MaybeNanos SteppedRun::step_time(std::optional<StepKind> kind) const {
   double sum = 0;
@@ -106,14 +98,8 @@ std::size_t sample_count(const std::vector<AnalysedRunPtr>& runs) {
 
 Samples samples_of(const Sides& sides, const CompareOptions& options) {
   Samples samples = {executions(sides.before), executions(sides.after)};
-  std::vector<SteppedRun*> traces;
-  for (std::vector<Sample>& side : samples) {
-    for (Sample& sample : side) {
-      for (SteppedRun& run : sample) {
-        if (run.run().timeline) traces.push_back(&run);
-      }
-    }
-  }
+  std::vector<SteppedRun*> traces = runs_to_change(samples);
+  std::erase_if(traces, [](const SteppedRun* run) { return !run->run().timeline; });
   parallel_for(traces.size(), [&](std::size_t index) {
     throw_if_stopped(options.stop);
     find_steps_of(*traces[index], options.step_range);
@@ -131,16 +117,40 @@ std::vector<const SteppedRun*> runs_of(const std::vector<Sample>& samples) {
   return runs;
 }
 
+std::vector<const SteppedRun*> runs_of(const Samples& samples) {
+  std::vector<const SteppedRun*> runs = runs_of(samples[kBefore]);
+  std::ranges::copy(runs_of(samples[kAfter]), std::back_inserter(runs));
+  return runs;
+}
+
+std::vector<SteppedRun*> runs_to_change(Samples& samples) {
+  std::vector<SteppedRun*> runs;
+  for (const SteppedRun* run : runs_of(samples)) runs.push_back(const_cast<SteppedRun*>(run));
+  return runs;
+}
+
+bool all_are_traces(const Samples& samples) {
+  return all_runs(samples, [](const SteppedRun& run) { return run.run().timeline.has_value(); });
+}
+
+bool all_have_steady_steps(const Samples& samples) {
+  return all_runs(samples, [](const SteppedRun& run) { return run.steps.mean.has_value(); });
+}
+
+bool all_have_weights(const Samples& samples) {
+  return all_runs(samples, [](const SteppedRun& run) { return !run.weights.empty(); });
+}
+
 std::vector<Nanos> values_of(const std::vector<Sample>& samples, StepKind kind) {
   return by_sample(
-      samples, [kind](const SteppedRun& run) { return run.step_time(kind); }, rounded_mean);
+      samples, [kind](const SteppedRun& run) { return run.step_time(kind); }, mean_of);
 }
 
 std::vector<Nanos> values_of(const std::vector<Sample>& samples, MetricKey key) {
-  const auto join = [key](const std::vector<Nanos>& ranks) {
+  const auto join = [key](const std::vector<Nanos>& ranks) -> MaybeNanos {
     if (key == MetricKey::GpuTime || key == MetricKey::CpuSelf)
       return std::reduce(ranks.begin(), ranks.end());
-    return key == MetricKey::Wall ? std::ranges::max(ranks) : rounded_mean(ranks);
+    return key == MetricKey::Wall ? std::ranges::max(ranks) : mean_of(ranks);
   };
   return by_sample(
       samples, [key](const SteppedRun& run) { return value_of(run, key); }, join);

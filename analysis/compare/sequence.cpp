@@ -5,10 +5,11 @@
 #include <unordered_map>
 #include <utility>
 
-#include "analysis/compare/name_keys.h"
 #include "analysis/index/gpu_activity.h"
 #include "analysis/names/kernel_classes.h"
+#include "analysis/names/name_keys.h"
 #include "analysis/names/short_name.h"
+#include "analysis/names/traits.h"
 #include "analysis/tables/op_table.h"
 #include "base/merge_runs.h"
 #include "base/text.h"
@@ -24,27 +25,27 @@ Hash hash_of(std::string_view text) {
 }
 
 // An event with the time that orders it.
-struct Entry {
+struct TimedEvent {
   Nanos at = 0;
   EventId event = kNoEvent;
 };
-using Lane = std::vector<Entry>;
+using EventLane = std::vector<TimedEvent>;
 
-std::vector<Lane> gpu_lanes(const Timeline& timeline, Nanos earlier_work_end) {
-  std::map<std::pair<std::optional<std::int64_t>, ProcessId>, Lane> by_gpu;
+std::vector<EventLane> gpu_lanes(const Timeline& timeline, Nanos earlier_work_end) {
+  std::map<std::pair<std::optional<std::int64_t>, ProcessId>, EventLane> by_gpu;
   for (const Track& track : timeline.tracks) {
     if (track.role != TrackRole::Stream) continue;
-    Lane& lane = by_gpu[{timeline.process(track).device, timeline.thread(track).process}];
+    EventLane& lane = by_gpu[{timeline.process(track).device, timeline.thread(track).process}];
     for (const EventId event : track.events) {
       const bool is_earlier =
           timeline.parent(event) == kNoEvent && timeline.start(event) < earlier_work_end;
       lane.push_back({is_earlier ? -1 : launch_time(timeline, event), event});
     }
   }
-  std::vector<Lane> lanes;
+  std::vector<EventLane> lanes;
   for (auto& [gpu, lane] : by_gpu) {
     // The kernels of one graph launch go by their start.
-    sort_by_merging_runs(lane.begin(), lane.end(), [&](const Entry& a, const Entry& b) {
+    sort_by_merging_runs(lane.begin(), lane.end(), [&](const TimedEvent& a, const TimedEvent& b) {
       return a.at != b.at ? a.at < b.at : timeline.start(a.event) < timeline.start(b.event);
     });
     lanes.push_back(std::move(lane));
@@ -53,16 +54,16 @@ std::vector<Lane> gpu_lanes(const Timeline& timeline, Nanos earlier_work_end) {
 }
 
 // Thread ids differ from run to run, so threads go by their first event.
-std::vector<Lane> host_lanes(const Timeline& timeline) {
-  std::vector<Lane> lanes;
+std::vector<EventLane> host_lanes(const Timeline& timeline) {
+  std::vector<EventLane> lanes;
   for (const Track& track : timeline.tracks) {
     const bool is_host = track.role == TrackRole::Host || track.role == TrackRole::Overhead;
     if (!is_host || track.events.size() == 0) continue;
-    Lane& lane = lanes.emplace_back();
+    EventLane& lane = lanes.emplace_back();
     lane.reserve(track.events.size());
     for (const EventId event : track.events) lane.push_back({timeline.start(event), event});
   }
-  std::ranges::stable_sort(lanes, {}, [](const Lane& lane) { return lane[0].at; });
+  std::ranges::stable_sort(lanes, {}, [](const EventLane& lane) { return lane[0].at; });
   return lanes;
 }
 
@@ -73,7 +74,7 @@ class SiteFinder {
     for (const Symbol& symbol : timeline.symbols) {
       const std::string_view name = timeline.strings[symbol.name];
       symbols_.push_back({mix(hash_of(row_name(name)), index_of(symbol.kind)), symbol.kind,
-                          name.starts_with("aten::"), is_step_mark(name)});
+                          has_trait(name, Trait::AtenOp), is_step_mark(name)});
     }
   }
 
@@ -194,7 +195,7 @@ bool Site::mentions(const Site& other) const {
 Sequence::Sequence(const Timeline& timeline, Subject subject, Steps steps)
     : timeline_(&timeline), steps_(std::move(steps.all)) {
   const bool on_gpu = subject == Subject::GpuWork;
-  const std::vector<Lane> lanes =
+  const std::vector<EventLane> lanes =
       on_gpu ? gpu_lanes(timeline, steps_.empty() ? 0 : steps.earlier_work_end)
              : host_lanes(timeline);
   const std::vector<Nanos> self = on_gpu ? std::vector<Nanos>() : self_times(timeline);
@@ -205,7 +206,7 @@ Sequence::Sequence(const Timeline& timeline, Subject subject, Steps steps)
   ends.push_back(INT64_MAX);
 
   std::size_t count = 0;
-  for (const Lane& lane : lanes) count += lane.size();
+  for (const EventLane& lane : lanes) count += lane.size();
   items_.reserve(count);
   SiteFinder finder(timeline, subject, sites_);
   std::vector<std::size_t> next(lanes.size());

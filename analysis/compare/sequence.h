@@ -40,7 +40,7 @@ struct Site {
   std::vector<std::string> caller_words;  // Of each op around it.
   bool says_fused = false;
 
-  // Its name in a row of ops, or in any other row.
+  // The site's name in a row of ops, or in any other row.
   std::string_view listed_as(bool among_ops) const {
     if (!among_ops) return name;
     return op.empty() ? kOutsideAnyOp : std::string_view(op);

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kMostComparisons = 400;
 
 // Steps with one structure.
-struct Template {
+struct StepPattern {
   Hash pattern = 0;
   std::size_t first = 0;  // The first such segment.
   std::set<std::size_t> unpaired;
@@ -20,20 +20,20 @@ struct Template {
   std::map<Hash, std::size_t> ops;     // How often each op, or kernel with no op, occurs.
 };
 
-std::vector<Template> templates_of(const Sequence& sequence) {
-  std::vector<Template> templates;
+std::vector<StepPattern> patterns_of(const Sequence& sequence) {
+  std::vector<StepPattern> patterns;
   std::map<Hash, std::size_t> by_pattern;
   for (std::size_t segment = 1; segment <= sequence.steps().size(); ++segment) {
     const Hash pattern = sequence.segments()[segment].pattern;
-    const auto [known, is_new] = by_pattern.try_emplace(pattern, templates.size());
-    if (is_new) templates.push_back({pattern, segment});
-    templates[known->second].unpaired.insert(segment);
+    const auto [known, is_new] = by_pattern.try_emplace(pattern, patterns.size());
+    if (is_new) patterns.push_back({pattern, segment});
+    patterns[known->second].unpaired.insert(segment);
   }
-  return templates;
+  return patterns;
 }
 
-void count_ops(const Sequence& sequence, std::vector<Template>& templates) {
-  for (Template& each : templates) {
+void count_ops(const Sequence& sequence, std::vector<StepPattern>& patterns) {
+  for (StepPattern& each : patterns) {
     for (const Item& item : sequence.items_of(each.first)) {
       const Site& site = sequence.site(item);
       ++each.ops[site.op.empty() ? site.family_key : site.outer_key];
@@ -42,7 +42,7 @@ void count_ops(const Sequence& sequence, std::vector<Template>& templates) {
 }
 
 // From 0 for the same ops to 1 for none in common.
-double distance(const Template& a, const Template& b) {
+double distance(const StepPattern& a, const StepPattern& b) {
   std::size_t shared = 0;
   std::size_t all = 0;
   for (const auto& [op, count] : a.ops) {
@@ -62,14 +62,15 @@ void pair_in_order(std::size_t before_steps, std::size_t after_steps,
   }
 }
 
-void pair_by_structure(BothSides<std::vector<Template>>& templates, std::vector<StepPair>& pairs) {
+void pair_by_structure(BothSides<std::vector<StepPattern>>& patterns,
+                       std::vector<StepPair>& pairs) {
   struct Candidate {
     std::tuple<bool, double, std::size_t, Hash> order;  // The same when the sides are swapped.
-    BothSides<Template*> of;
+    BothSides<StepPattern*> of;
   };
   std::vector<Candidate> candidates;
-  for (Template& a : templates[kBefore]) {
-    for (Template& b : templates[kAfter]) {
+  for (StepPattern& a : patterns[kBefore]) {
+    for (StepPattern& b : patterns[kAfter]) {
       const auto [first, last] = std::minmax(a.first, b.first);
       candidates.push_back(
           {{a.pattern != b.pattern, distance(a, b), last - first, a.pattern ^ b.pattern},
@@ -78,8 +79,8 @@ void pair_by_structure(BothSides<std::vector<Template>>& templates, std::vector<
   }
   std::ranges::sort(candidates, {}, &Candidate::order);
   for (const Candidate& candidate : candidates) {
-    Template& a = *candidate.of[kBefore];
-    Template& b = *candidate.of[kAfter];
+    StepPattern& a = *candidate.of[kBefore];
+    StepPattern& b = *candidate.of[kAfter];
     if (!a.partner) a.partner = b.first;
     if (!b.partner) b.partner = a.first;
     // A step stays at its position if it can, or one odd step would shift all that follow.
@@ -90,11 +91,11 @@ void pair_by_structure(BothSides<std::vector<Template>>& templates, std::vector<
     });
     while (!a.unpaired.empty() && !b.unpaired.empty()) {
       pairs.push_back({{*a.unpaired.begin(), *b.unpaired.begin()}});
-      for (Template* each : candidate.of) each->unpaired.erase(each->unpaired.begin());
+      for (StepPattern* each : candidate.of) each->unpaired.erase(each->unpaired.begin());
     }
   }
   for (const std::size_t side : kSides) {
-    for (Template& each : templates[side]) {
+    for (StepPattern& each : patterns[side]) {
       for (const std::size_t segment : each.unpaired) {
         StepPair& pair = pairs.emplace_back();
         pair.segments[side] = segment;
@@ -110,13 +111,13 @@ void pair_by_structure(BothSides<std::vector<Template>>& templates, std::vector<
 std::vector<StepPair> pair_steps(const Sequence& before, const Sequence& after) {
   std::vector<StepPair> pairs = {{{0, 0}}};
   if (before.steps().empty()) return pairs;
-  BothSides<std::vector<Template>> templates = {templates_of(before), templates_of(after)};
-  if (templates[kBefore].size() * templates[kAfter].size() > kMostComparisons) {
+  BothSides<std::vector<StepPattern>> patterns = {patterns_of(before), patterns_of(after)};
+  if (patterns[kBefore].size() * patterns[kAfter].size() > kMostComparisons) {
     pair_in_order(before.steps().size(), after.steps().size(), pairs);
   } else {
-    count_ops(before, templates[kBefore]);
-    count_ops(after, templates[kAfter]);
-    pair_by_structure(templates, pairs);
+    count_ops(before, patterns[kBefore]);
+    count_ops(after, patterns[kAfter]);
+    pair_by_structure(patterns, pairs);
   }
   pairs.push_back({{before.segments().size() - 1, after.segments().size() - 1}});
   return pairs;

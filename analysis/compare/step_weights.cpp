@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/steps/focus.h"
 #include "base/statistics.h"
 
 namespace warpsight {
@@ -45,44 +46,36 @@ void weigh_steps(Samples& samples) {
   for (const SteppedRun* run : runs_of(samples[kBefore])) {
     for (const auto& [load, count] : mix_of(*run, by_load)) shared[load] += count;
   }
-  for (const std::vector<Sample>& side : samples) {
-    for (const SteppedRun* run : runs_of(side)) {
-      const Mix own = mix_of(*run, by_load);
-      if (by_load)
-        std::erase_if(shared, [&own](const auto& entry) { return !own.contains(entry.first); });
-    }
+  for (const SteppedRun* run : runs_of(samples)) {
+    const Mix own = mix_of(*run, by_load);
+    if (by_load)
+      std::erase_if(shared, [&own](const auto& entry) { return !own.contains(entry.first); });
   }
   if (!by_load) shared = {{StepLoad(), 1}};
   double total = 0;
   for (const auto& [load, count] : shared) total += count;
-  for (std::vector<Sample>& side : samples) {
-    for (Sample& sample : side) {
-      for (SteppedRun& run : sample) {
-        if (!run.steps.mean || shared.empty()) continue;
-        const Mix own = mix_of(run, by_load);
-        for (const Step& step : run.steps.all) {
-          const auto load = shared.find(by_load ? rounded(step.load) : StepLoad());
-          const bool counts = step.is_steady() && load != shared.end();
-          run.weights.push_back(counts ? load->second / total / own.at(load->first) : 0);
-        }
-      }
+  for (SteppedRun* run : runs_to_change(samples)) {
+    if (!run->steps.mean || shared.empty()) continue;
+    const Mix own = mix_of(*run, by_load);
+    for (const Step& step : run->steps.all) {
+      const auto load = shared.find(by_load ? rounded(step.load) : StepLoad());
+      const bool counts = step.is_steady() && load != shared.end();
+      run->weights.push_back(counts ? load->second / total / own.at(load->first) : 0);
     }
   }
 }
 
 double compared_share(const Samples& samples) {
   double least = 1;
-  for (const std::vector<Sample>& side : samples) {
-    for (const SteppedRun* run : runs_of(side)) {
-      Nanos compared = 0;
-      Nanos all = 0;
-      for (std::size_t i = 0; i < run->steps.all.size(); ++i) {
-        const Step& step = run->steps.all[i];
-        all += step.is_steady() ? step.time() : 0;
-        compared += i < run->weights.size() && run->weights[i] > 0 ? step.time() : 0;
-      }
-      least = std::min(least, share_of(compared, all));
+  for (const SteppedRun* run : runs_of(samples)) {
+    Nanos compared = 0;
+    Nanos all = 0;
+    for (std::size_t i = 0; i < run->steps.all.size(); ++i) {
+      const Step& step = run->steps.all[i];
+      all += step.is_steady() ? step.time() : 0;
+      compared += i < run->weights.size() && run->weights[i] > 0 ? step.time() : 0;
     }
+    least = std::min(least, share_of(compared, all));
   }
   return least;
 }
@@ -103,30 +96,48 @@ bool have_one_mix(const Samples& samples) {
 
 void share_warm_up(Samples& samples) {
   std::size_t most = 0;
-  for (const std::vector<Sample>& side : samples) {
-    for (const SteppedRun* run : runs_of(side))
-      most = std::max(most, static_cast<std::size_t>(std::ranges::count(
-                                run->steps.all, StepState::WarmUp, &Step::state)));
-  }
-  for (std::vector<Sample>& side : samples) {
-    for (Sample& sample : side) {
-      for (SteppedRun& run : sample) {
-        Steps& steps = run.steps;
-        for (std::size_t i = 0; i < std::min(most, steps.all.size()) && steps.steady_count > 2;
-             ++i) {
-          Step& step = steps.all[i];
-          if (!step.is_steady()) continue;
-          const bool stands_out =
-              step.is_slow() ||
-              (!step.load.batch && step.time() > *steps.median + *steps.median / 4);
-          if (!stands_out) break;
-          step.state = StepState::WarmUp;
-          step.excess = 0;
-          steps.sum_up();
-        }
-      }
+  for (const SteppedRun* run : runs_of(samples))
+    most = std::max(most, static_cast<std::size_t>(run->steps.count(StepState::WarmUp)));
+  for (SteppedRun* run : runs_to_change(samples)) {
+    Steps& steps = run->steps;
+    for (std::size_t i = 0; i < std::min(most, steps.all.size()) && steps.steady_count > 2; ++i) {
+      Step& step = steps.all[i];
+      if (!step.is_steady()) continue;
+      const bool stands_out =
+          step.is_slow() || (!step.load.batch && step.time() > *steps.median + *steps.median / 4);
+      if (!stands_out) break;
+      step.state = StepState::WarmUp;
+      step.excess = 0;
+      steps.sum_up();
     }
   }
+}
+
+std::vector<WeightedWindows> timed_windows(const SteppedRun& run, const Sample& sample,
+                                           MetricKey key) {
+  if (key == MetricKey::GpuTime || key == MetricKey::CpuSelf) return {};
+  if (key == MetricKey::TimePerCall)
+    return {{1 / static_cast<double>(*run.calls), {{0, run.timeline().wall}}}};
+  if (key == MetricKey::Wall) {
+    Nanos longest = 0;
+    for (const SteppedRun& rank : sample) longest = std::max(longest, rank.timeline().wall);
+    return {{1, {{0, longest}}}};
+  }
+  std::map<double, std::vector<Interval>> by_weight;
+  for (std::size_t i = 0; i < run.weights.size(); ++i) {
+    if (run.weights[i] > 0) add_window(by_weight[run.weights[i]], run.steps.all[i].window);
+  }
+  std::vector<WeightedWindows> all;
+  all.reserve(by_weight.size() + 1);
+  for (auto& [weight, windows] : by_weight) all.push_back({weight, std::move(windows)});
+  if (key == MetricKey::StepTime) return all;
+  WeightedWindows& between =
+      all.emplace_back(WeightedWindows{1 / static_cast<double>(run.steps.steady_count - 1)});
+  const std::vector<Nanos> pauses = working_pauses(run.steps);
+  for (std::size_t i = 0; i < pauses.size(); ++i)
+    add_window(between.windows,
+               {run.steps.all[i].window.end, run.steps.all[i].window.end + pauses[i]});
+  return all;
 }
 
 }  // namespace warpsight

@@ -1,19 +1,17 @@
-#include "analysis/compare/verdict.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/lost_data.h"
-#include "analysis/compare/other_losses.h"
+#include "analysis/compare/stages.h"
 #include "analysis/compare/step_weights.h"
 
 namespace warpsight {
 namespace {
 
-class Judge {
+class VerdictBuilder {
  public:
-  Judge(const Samples& samples, const WorkCheck& work, Comparison& result)
+  VerdictBuilder(const Samples& samples, const WorkCheck& work, Comparison& result)
       : samples_(samples), work_(work), result_(result) {}
 
   void judge_metric(MetricKey key) {
@@ -130,11 +128,11 @@ class Judge {
 }  // namespace
 
 void judge_metrics(const Samples& samples, const WorkCheck& work, Comparison& result) {
-  Judge judge(samples, work, result);
-  for (const MetricKey key : kMetricKeys) judge.judge_metric(key);
-  judge.judge_kinds();
-  judge.doubt_unknown_prompts();
-  judge.choose_headline();
+  VerdictBuilder builder(samples, work, result);
+  for (const MetricKey key : kMetricKeys) builder.judge_metric(key);
+  builder.judge_kinds();
+  builder.doubt_unknown_prompts();
+  builder.choose_headline();
   if (!result.headline) return;
   const MetricChange& headline = result.metric(*result.headline);
   const bool by_step = is_of_steps(*result.headline);

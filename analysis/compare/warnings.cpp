@@ -1,11 +1,10 @@
-#include "analysis/compare/warnings.h"
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include <fmt/ranges.h>
 
+#include "analysis/compare/stages.h"
 #include "analysis/host/host_activity.h"
 #include "analysis/index/gpu_activity.h"
 #include "analysis/index/track_names.h"
@@ -17,14 +16,12 @@ namespace warpsight {
 namespace {
 
 using Warnings = std::vector<Comparison::Warning>;
-using Words = std::set<std::string>;
-
-constexpr BothSides<std::string_view> kSideNames = {"Before", "After"};
+using Phrases = std::set<std::string>;
 
 // What `describe` says of any run of each side.
 template <class Describe>
-BothSides<Words> gather(const Samples& samples, const Describe& describe) {
-  BothSides<Words> words;
+BothSides<Phrases> gather(const Samples& samples, const Describe& describe) {
+  BothSides<Phrases> words;
   for (const std::size_t side : kSides) {
     for (const SteppedRun* run : runs_of(samples[side])) describe(*run, words[side]);
     words[side].erase("");
@@ -32,7 +29,7 @@ BothSides<Words> gather(const Samples& samples, const Describe& describe) {
   return words;
 }
 
-void device_models(const SteppedRun& stepped, Words& models) {
+void device_models(const SteppedRun& stepped, Phrases& models) {
   const Run& run = stepped.run();
   if (!run.timeline) {
     for (const Device& device : run.devices) models.insert(device.name);
@@ -42,9 +39,9 @@ void device_models(const SteppedRun& stepped, Words& models) {
     models.insert(device_model(run, run.timeline->processes[index_of(gpu)]));
 }
 
-// Each of these slows the host.
-void profiler_options(const SteppedRun& run, Words& options) {
-  const Totals& totals = run.analysed->totals;
+// The profiler's options that slow the host.
+void profiler_options(const SteppedRun& run, Phrases& options) {
+  const Totals& totals = run.totals();
   if (totals.of(Kind::Python).count > 0) options.insert("Python stacks");
   if (totals.of(Kind::Op).count > 0) options.insert("ops");
   for (const auto& [key, title] :
@@ -54,7 +51,7 @@ void profiler_options(const SteppedRun& run, Words& options) {
   }
 }
 
-void losses(const SteppedRun& run, Words& reasons) {
+void losses(const SteppedRun& run, Phrases& reasons) {
   for (const Diagnostic& diagnostic : run.run().diagnostics.all()) {
     if (severity_of(diagnostic.code) != Severity::Info &&
         diagnostic.code != DiagnosticCode::Repaired)
@@ -64,7 +61,7 @@ void losses(const SteppedRun& run, Words& reasons) {
 
 // The set-up in a run, if it is a twentieth of the run's time or more.
 Nanos warm_up_in(const SteppedRun& run) {
-  const Totals& totals = run.analysed->totals;
+  const Totals& totals = run.totals();
   Nanos warm_up = 0;
   Nanos all = 0;
   if (run.run().timeline) {
@@ -81,12 +78,10 @@ Nanos warm_up_in(const SteppedRun& run) {
 }
 
 void warn_of_missing_data(const Samples& samples, Warnings& warnings) {
-  const auto has_gpu = [](const SteppedRun* run) {
-    return run->analysed->totals.gpu_time.has_value();
-  };
+  const auto has_gpu = [](const SteppedRun* run) { return run->totals().gpu_time.has_value(); };
   const bool any_has_gpu =
       !all_runs(samples, [&](const SteppedRun& run) { return !has_gpu(&run); });
-  const BothSides<Words> lost = gather(samples, losses);
+  const BothSides<Phrases> lost = gather(samples, losses);
   for (const std::size_t side : kSides) {
     if (any_has_gpu && !std::ranges::all_of(runs_of(samples[side]), has_gpu)) {
       warnings.push_back({"missing_gpu_events",
@@ -115,7 +110,7 @@ void warn_of_the_runs_given(const Sides& sides, const Samples& samples, Warnings
     std::set<std::array<MaybeNanos, 3>> totals;
     for (const Sample& sample : samples[side]) {
       ranks.insert(sample.size());
-      const Totals& of = sample[0].analysed->totals;
+      const Totals& of = sample[0].totals();
       totals.insert({of.wall, of.gpu_time, of.cpu_self});
     }
     if (runs_of(samples[side]).size() < (side == kBefore ? sides.before : sides.after).size()) {
@@ -136,16 +131,15 @@ void warn_of_the_runs_given(const Sides& sides, const Samples& samples, Warnings
 }
 
 void warn_of_the_set_up(const Samples& samples, Warnings& warnings) {
-  const BothSides<Words> models = gather(samples, device_models);
+  const BothSides<Phrases> models = gather(samples, device_models);
   if (!models[kBefore].empty() && !models[kAfter].empty() && models[kBefore] != models[kAfter]) {
     warnings.push_back(
         {"different_device", "The devices differ",
          fmt::format("Before ran on {}, and after on {}.", fmt::join(models[kBefore], ", "),
                      fmt::join(models[kAfter], ", "))});
   }
-  if (!all_runs(samples, [](const SteppedRun& run) { return run.run().timeline.has_value(); }))
-    return;
-  const BothSides<Words> options = gather(samples, profiler_options);
+  if (!all_are_traces(samples)) return;
+  const BothSides<Phrases> options = gather(samples, profiler_options);
   std::vector<std::string> differences;
   for (const std::size_t side : kSides) {
     for (const std::string& option : options[side]) {
@@ -163,7 +157,7 @@ void warn_of_the_set_up(const Samples& samples, Warnings& warnings) {
 
 void warn_of_warm_up(const Samples& samples, Warnings& warnings) {
   // Steady steps have no warm-up, and what they compile is a cost like any other.
-  if (all_runs(samples, [](const SteppedRun& run) { return run.steps.mean.has_value(); })) return;
+  if (all_have_steady_steps(samples)) return;
   BothSides<Nanos> most{};
   for (const std::size_t side : kSides) {
     for (const SteppedRun* run : runs_of(samples[side]))

@@ -32,7 +32,9 @@ std::vector<std::string> main_parts(const std::vector<Comparison::Part>& parts, 
   std::vector<std::string> texts;
   for (const Comparison::Part& part : parts) {
     if (part.delta == 0 || ratio_of(std::abs(part.delta), std::abs(parts[0].delta)) < least) break;
-    std::string text = mid_sentence(part.title) + " " + format_change(part.delta);
+    // "In ops" and "Outside ops" need a noun in a sentence.
+    std::string text = (part.key.ends_with("_ops") ? "time " : "") + mid_sentence(part.title) +
+                       " " + format_change(part.delta);
     std::vector<std::string> causes = main_parts(part.causes, 0.1);
     causes.resize(std::min<std::size_t>(causes.size(), 3));
     if (!causes.empty()) text += fmt::format(" ({})", fmt::join(causes, ", "));

@@ -8,7 +8,7 @@
 // A comparison in words, the same in the window and in every report.
 namespace warpsight {
 
-// "Faster", "Inconclusive", "Unrelated", ...
+// The verdict as a word: "Faster", "Inconclusive", "Unrelated", ...
 std::string verdict_title(const Comparison& comparison);
 // "wall time fell by 33.7 %"
 std::string headline_sentence(const Comparison& comparison);
@@ -22,7 +22,7 @@ struct TitledChange {
   const MetricChange* change = nullptr;
   std::string rates;  // For a kind of step, its tokens a second: "2,860 → 3,120".
 };
-// Those that a side has, the headline first.
+// The figures that either side has, the headline first.
 std::vector<TitledChange> figures_to_show(const Comparison& comparison);
 // "wall time outside the steady steps rose by 1.20 s"
 std::string describe_loss(const Comparison::Loss& loss);

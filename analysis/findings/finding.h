@@ -39,12 +39,12 @@ struct Finding {
   std::optional<Interval> where;  // The time to look at, if it is not that of the first event.
   // The finding that this one is only a sign of, and comes after.
   std::optional<FindingCode> cause;
-  bool precedes_steps = false;  // It is of the time before the steady steps, and comes last.
+  bool precedes_steps = false;  // Such a finding is of set-up, and comes last.
 };
 
 std::string_view finding_code(FindingCode code);
 
-// With the usual title and advice for its code.
+// A finding with the usual title and advice for its code.
 Finding make_finding(FindingCode code, Nanos at_stake, Nanos out_of, std::string evidence);
 
 // Keeps the largest of each code, if it has at least 5 % at stake, and puts the largest first.

@@ -1,13 +1,13 @@
-#include "analysis/findings/gpu_findings.h"
-
 #include <cmath>
 
 #include <fmt/core.h>
 
+#include "analysis/findings/sources.h"
 #include "analysis/host/host_gap.h"
 #include "analysis/index/arguments.h"
 #include "analysis/kernels/occupancy.h"
 #include "analysis/names/activities.h"
+#include "analysis/names/traits.h"
 #include "base/statistics.h"
 #include "base/units.h"
 
@@ -19,7 +19,7 @@ std::string with_caller(const Timeline& timeline, EventId event) {
   const std::string label = event_label(timeline, event);
   EventId op = kNoEvent;
   for (EventId up = timeline.parent(event); up != kNoEvent; up = timeline.parent(up)) {
-    if (timeline.name(up).starts_with("aten::")) op = up;
+    if (has_trait(timeline.name(up), Trait::AtenOp)) op = up;
   }
   return op == kNoEvent ? label : label + " under " + event_label(timeline, op);
 }

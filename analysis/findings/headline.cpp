@@ -1,13 +1,11 @@
-#include "analysis/findings/headline.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "analysis/findings/host_findings.h"
-#include "analysis/findings/limits.h"
+#include "analysis/findings/sources.h"
 #include "analysis/names/activities.h"
-#include "analysis/names/waits.h"
+#include "analysis/names/traits.h"
 #include "analysis/run/run_state.h"
 #include "base/statistics.h"
 #include "base/units.h"
@@ -147,7 +145,7 @@ Headline headline_of_gpu(const Overview& overview, const OpTable& table) {
 Headline headline_of_host(const Overview& overview, const OpTable& table) {
   const auto time = [&](HostPart part) { return overview.host->of(part).total(); };
   for (const OpRow& row : table.rows) {
-    if (row.kind == Kind::Python || !only_waits_for_device(row.name) ||
+    if (row.kind == Kind::Python || !has_trait(row.name, Trait::OnlyWaitsForDevice) ||
         row.cpu_self <= table.cpu_self.value_or(0) / 10)
       continue;
     return {Bound::Unknown, fmt::format("What bounds this run is unknown: {} waits {} for a "

@@ -1,8 +1,7 @@
-#include "analysis/findings/host_findings.h"
 
 #include <fmt/core.h>
 
-#include "analysis/findings/gpu_findings.h"
+#include "analysis/findings/sources.h"
 #include "analysis/host/host_gap.h"
 #include "base/units.h"
 

@@ -1,9 +1,8 @@
-#include "analysis/findings/limits.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
+#include "analysis/findings/sources.h"
 #include "analysis/run/run_state.h"
 #include "base/units.h"
 
@@ -79,9 +78,7 @@ std::vector<std::string> limits_of(const Overview& overview, std::string_view st
             : "No steps were found: no range is named or matches " + std::string(step_range) + ".");
   } else if (overview.focus.steps == 0) {
     limits.emplace_back("No step is steady, so this is of the whole run. Profile more steps.");
-  } else if (const auto cut =
-                 std::ranges::count(overview.steps.all, StepState::Partial, &Step::state);
-             cut > 2) {
+  } else if (const auto cut = overview.steps.count(StepState::Partial); cut > 2) {
     limits.push_back(format_count(cut, "step") +
                      " are left out, since the trace lacks some of their work.");
   }

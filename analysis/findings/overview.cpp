@@ -2,12 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/findings/gpu_findings.h"
-#include "analysis/findings/headline.h"
-#include "analysis/findings/host_findings.h"
-#include "analysis/findings/limits.h"
-#include "analysis/findings/step_findings.h"
-#include "analysis/findings/table_findings.h"
+#include "analysis/findings/sources.h"
 #include "analysis/index/track_names.h"
 #include "analysis/run/run_state.h"
 #include "analysis/steps/marks.h"

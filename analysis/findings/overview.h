@@ -74,7 +74,7 @@ struct Overview {
   MaybeNanos in_a_step(const Finding& finding) const;
   // Where the time of the focus goes, on the busiest GPU or else on the host. Empty for a table.
   std::vector<TimePart> parts() const;
-  // The same for one step, with idle time as one part.
+  // Where the time of one step goes, with idle time as one part.
   std::vector<TimePart> parts_of_step(std::size_t step, std::size_t gpu) const;
 };
 

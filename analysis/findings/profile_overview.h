@@ -21,11 +21,12 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
                                  std::string_view step_range = {},
                                  const std::stop_token& stop = {});
 
-// These need a job.
+// The functions below need `profile.alignment.job`.
+
 std::string job_headline(const ProfileOverview& profile);
 // What the headline leaves out or cannot know, a sentence each.
 std::vector<std::string> job_limits(const ProfileOverview& profile);
-// Those limits, and how well the ranks were matched.
+// The job's limits, and how well the ranks were matched.
 std::string alignment_sentence(const ProfileOverview& profile);
 // For each rank and step, how long the other ranks waited for it on average.
 HeatMap straggler_map(const ProfileOverview& profile);

@@ -1,10 +1,9 @@
-#include "analysis/findings/step_findings.h"
-
 #include <algorithm>
 #include <map>
 
 #include <fmt/ranges.h>
 
+#include "analysis/findings/sources.h"
 #include "base/statistics.h"
 #include "base/units.h"
 
@@ -108,8 +107,8 @@ void add_set_up(Overview& overview) {
   if (!steady) return;
   const Timeline& timeline = *overview.run().timeline;
   const Interval before{steps.unrecorded_work.end, steady->begin};
-  const Cover& set_up = overview.analysed->host->set_up;
-  const auto warm_up = std::ranges::count(steps.all, StepState::WarmUp, &Step::state);
+  const IntervalSet& set_up = overview.analysed->host->set_up;
+  const auto warm_up = steps.count(StepState::WarmUp);
   const bool is_only_steps =
       warm_up == 0 || before.length() / warm_up < *steps.median + *steps.median / 2;
   if (is_only_steps && set_up.within(before) <= before.length() / 10) return;

@@ -1,15 +1,14 @@
-#include "analysis/findings/table_findings.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "analysis/findings/profiler_cost.h"
+#include "analysis/findings/sources.h"
 #include "analysis/gpu/occurrences.h"
 #include "analysis/index/gpu_activity.h"
 #include "analysis/names/activities.h"
 #include "analysis/names/step_marks.h"
-#include "analysis/names/waits.h"
+#include "analysis/names/traits.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -64,7 +63,8 @@ void add_host_rows(const OpTable& table, std::vector<Finding>& findings) {
   // A context takes tens of milliseconds to create, and a cudaFree can also be waiting for kernels.
   constexpr Nanos kQuickestContext = 20'000'000;
   if (slowest.most > api_time / 2 && slowest.most >= kQuickestContext &&
-      (!contains(slowest.largest->name, "Free") || slowest.most > table.gpu_time.value_or(0))) {
+      (!has_trait(slowest.largest->name, Trait::FreesMemory) ||
+       slowest.most > table.gpu_time.value_or(0))) {
     findings.push_back(make_finding(
         FindingCode::WarmUp, slowest.most, api_time,
         fmt::format("One call of {} takes {}, of {} in all CUDA calls. The first call usually "
@@ -173,7 +173,7 @@ void add_dominant_op(const AnalysedRun& analysed, const OpTable& table, const Fo
   const RowSum rows = sum_rows(table, &SummaryRow::cpu_self, [](const OpRow& row) {
     return row.kind == Kind::Op && !does(Activity::Compiling)(row) && !is_step_mark(row.name) &&
            !does(Activity::DataLoading)(row) && !is_wait(row.name, row.kind) &&
-           !only_waits_for_device(row.name);
+           !has_trait(row.name, Trait::OnlyWaitsForDevice);
   });
   add_dominant(analysed, focus, rows, *table.cpu_self, "CPU", findings);
 }

@@ -104,7 +104,7 @@ std::unique_ptr<const HostLayers> host_layers(const AnalysedRun& run, const Step
   const std::optional<ThreadId> thread =
       steps.thread ? steps.thread : main_thread(timeline, *run.host);
   if (!thread) return nullptr;
-  const Cover& compiling = steps.steady_count > 0 ? run.host->compiling : run.host->set_up;
+  const IntervalSet& compiling = steps.steady_count > 0 ? run.host->compiling : run.host->set_up;
   return std::make_unique<const HostLayers>(timeline, *run.host, compiling, *thread);
 }
 

@@ -25,12 +25,13 @@ struct GpuWork {
   Gaps gaps;
 };
 
-// Each GPU that has timed work.
+// The work of each GPU that has any with a time.
 std::vector<GpuWork> work_by_gpu(const AnalysedRun& run, const Steps& steps);
 
 struct GpuAccount {
   TimeSplit split;
-  // They add up to the idle time. A case's event is the culprit, or else the next work.
+  // By GapCause. They add up to the idle time. An occurrence's event is the culprit, or else the
+  // next work.
   std::array<Occurrences, kGapCauseCount> idle;
   Occurrences long_waits;  // Among those of GapCause::Queued.
   // Long waits after which the GPU caught up with a host that had not waited for it. Without them
@@ -48,7 +49,7 @@ struct HostAccount {
   const Occurrences& of(HostPart part) const { return parts[index_of(part)]; }
 };
 
-// Null if the run has no host thread.
+// The layers of the thread that leads the run. Null if it has no host thread.
 std::unique_ptr<const HostLayers> host_layers(const AnalysedRun& run, const Steps& steps);
 HostAccount account_for(const HostLayers& host, const std::vector<Interval>& windows);
 
@@ -62,7 +63,7 @@ struct TimePart {
 // Each list has the same parts in the same order every time, and adds up to the windows.
 // Compute, exposed communication, exposed copies and idle.
 std::vector<TimePart> parts_of(const TimeSplit& split);
-// The same, with the causes of idle time in its place.
+// The parts of the split, with the causes of idle time in place of idle.
 std::vector<TimePart> parts_of(const GpuAccount& account);
 std::vector<TimePart> parts_of(const HostAccount& account);
 

@@ -7,6 +7,7 @@
 #include "analysis/host/host_gap.h"
 #include "analysis/index/gpu_activity.h"
 #include "analysis/names/activities.h"
+#include "analysis/names/traits.h"
 #include "base/units.h"
 
 namespace warpsight {
@@ -62,7 +63,7 @@ EventId call_that_outlasts(const Timeline& timeline, const HostActivity& host, P
   });
   const bool outlasts = call != calls.end() &&
                         overlap(timeline.interval(*call), gap) > gap.length() / 2 &&
-                        only_waits_for_device(timeline.name(*call));
+                        has_trait(timeline.name(*call), Trait::OnlyWaitsForDevice);
   return outlasts ? *call : kNoEvent;
 }
 
@@ -91,7 +92,7 @@ Gaps::Gaps(const Timeline& timeline, std::shared_ptr<const HostActivity> host, c
   }
   const auto steady = std::ranges::find_if(steps.all, &Step::is_steady);
   if (steady == steps.all.end()) return;
-  const bool has_warm_up = std::ranges::count(steps.all, StepState::WarmUp, &Step::state) > 0;
+  const bool has_warm_up = steps.count(StepState::WarmUp) > 0;
   if (has_warm_up) steady_from_ = steady->window.begin;
   // What the very first step loads, it loads for the first time.
   set_up_until_ = has_warm_up ? steady->window.begin : steady->window.end;
@@ -101,14 +102,23 @@ Interval Gaps::span_of(Bounds gap) const {
   return {timeline_->end(gap.before), timeline_->start(gap.next)};
 }
 
-// Where two overlap, the time is the first one's: the profiler works inside set-up calls and makes
-// them slow, and set-up allocates.
-struct Gaps::Suspects {
+// The host activities that can explain a gap. Where two overlap, the time is the first one's: the
+// profiler works inside set-up calls and makes them slow, and set-up allocates.
+struct Gaps::Candidates {
   std::array<GapCause, 4> causes;
-  std::array<const Cover*, 4> covers;
+  std::array<const IntervalSet*, 4> covers;
+
+  // The time of `span` that goes to each cause, and then what none of them covers.
+  std::array<Nanos, 5> times_in(Interval span) const {
+    std::array<Nanos, 5> times{};
+    visit_layers(covers, span, [&times](std::size_t layer, IntervalSet::Piece piece) {
+      times[layer] += piece.span.length();
+    });
+    return times;
+  }
 };
 
-Gaps::Suspects Gaps::suspects_of(const Gap& gap) const {
+Gaps::Candidates Gaps::candidates_for(const Gap& gap) const {
   const ProcessId process = timeline_->threads[index_of(*gap.thread)].process;
   const bool is_early = gap.span.begin < set_up_until_;
   return {{GapCause::Profiler, GapCause::DataLoading,
@@ -119,23 +129,20 @@ Gaps::Suspects Gaps::suspects_of(const Gap& gap) const {
 
 // Gives the gap to the activity that has most of it, if together they cover over a third.
 bool Gaps::blame_activity(Gap& gap) const {
-  const Suspects suspects = suspects_of(gap);
+  const Candidates candidates = candidates_for(gap);
   Nanos at_most = 0;
-  for (const Cover* cover : suspects.covers)
+  for (const IntervalSet* cover : candidates.covers)
     at_most += cover->total() == 0 ? 0 : cover->within(gap.span);
   if (at_most <= gap.span.length() / 3) return false;
-  std::array<Nanos, 5> times{};
-  visit_layers(suspects.covers, gap.span, [&times](std::size_t layer, Cover::Piece piece) {
-    times[layer] += piece.span.length();
-  });
+  const std::array<Nanos, 5> times = candidates.times_in(gap.span);
   if (gap.span.length() - times.back() <= gap.span.length() / 3) return false;
   const auto most =
       static_cast<std::size_t>(std::max_element(times.begin(), times.end() - 1) - times.begin());
   gap = {gap.span,
          times[most],
          gap.next,
-         suspects.covers[most]->largest_in(gap.span),
-         suspects.causes[most],
+         candidates.covers[most]->largest_in(gap.span),
+         candidates.causes[most],
          gap.thread};
   return true;
 }
@@ -148,17 +155,14 @@ std::array<Gaps::Share, kGapCauseCount> Gaps::divide(const Gap& gap) const {
     if (share.event == kNoEvent) share.event = gap.next;
   };
   Nanos rest = gap.span.length();
-  const std::optional<Suspects> suspects =
-      gap.thread ? std::optional(suspects_of(gap)) : std::nullopt;
-  if (suspects &&
-      (gap.cause == GapCause::HostWork || std::ranges::count(suspects->causes, gap.cause) > 0)) {
-    std::array<Nanos, 5> times{};
-    visit_layers(suspects->covers, gap.span, [&times](std::size_t layer, Cover::Piece piece) {
-      times[layer] += piece.span.length();
-    });
-    for (std::size_t i = 0; i < suspects->causes.size(); ++i) {
+  const std::optional<Candidates> candidates =
+      gap.thread ? std::optional(candidates_for(gap)) : std::nullopt;
+  if (candidates &&
+      (gap.cause == GapCause::HostWork || std::ranges::count(candidates->causes, gap.cause) > 0)) {
+    const std::array<Nanos, 5> times = candidates->times_in(gap.span);
+    for (std::size_t i = 0; i < candidates->causes.size(); ++i) {
       if (times[i] > 0)
-        add(suspects->causes[i], times[i], suspects->covers[i]->largest_in(gap.span));
+        add(candidates->causes[i], times[i], candidates->covers[i]->largest_in(gap.span));
     }
     rest = times.back();
   } else {
@@ -213,9 +217,9 @@ Gap Gaps::explain(Interval span, EventId next) const {
       return {span, queued, next, kNoEvent, GapCause::Queued, gap.thread};
   }
   const Nanos resumed = next == kNoEvent ? span.end : timeline.start(launch);
-  const EventId sync = call_that_drained(timeline, *host_, timeline.thread(track).process, span);
-  if (const EventId wait =
-          call_that_outlasts(timeline, *host_, timeline.thread(track).process, span);
+  const ProcessId process = timeline.thread(track).process;
+  const EventId sync = call_that_drained(timeline, *host_, process, span);
+  if (const EventId wait = call_that_outlasts(timeline, *host_, process, span);
       wait != kNoEvent && next != first_)
     return {span,      overlap(timeline.interval(wait), span), next, wait, GapCause::OtherWork,
             gap.thread};

@@ -21,8 +21,8 @@ enum class GapCause : std::uint8_t {
   Recompilation,  // Compiling or loading code after the warm-up.
   Allocator,
   Profiler,
-  Launching,    // The host's, with no other cause, and short.
-  HostWork,     // The same, but too long to be the cost of a launch.
+  Launching,    // A short wait for the host, with no other cause.
+  HostWork,     // A wait for the host, too long to be the cost of a launch.
   Queued,       // The next work had been launched already.
   EarlierWork,  // The GPU ran work that was launched before the recording began.
   OtherWork,    // The host was waiting, for another GPU or for work that the trace lacks.
@@ -43,7 +43,7 @@ struct Gap {
   EventId next = kNoEvent;     // The work that ended it, unless it follows the last.
   EventId culprit = kNoEvent;  // The host event that shows the cause, if there is one.
   GapCause cause = GapCause::Unknown;
-  std::optional<ThreadId> thread;  // That the GPU waited for.
+  std::optional<ThreadId> thread;  // The thread that the GPU waited for.
 };
 
 // All gaps between the first and the last of one GPU's work, in time order. There can be one for
@@ -60,12 +60,13 @@ class Gaps {
   Gap operator[](std::size_t index) const {
     return explain(span_of(bounds_[index]), bounds_[index].next);
   }
-  // These three also know the time before the first work and after the last.
-  // Empty if the GPU was busy then.
+  // at_time(), visit() and largest() also know the time before the first work and after the last.
+
+  // The gap around a moment, or none if the GPU was busy then.
   std::optional<Gap> at_time(Nanos time) const;
   // Visits the parts of gaps that lie in a window, in time order.
   void visit(Interval window, const std::function<void(const Gap&)>& visitor) const;
-  // Longest first.
+  // The `count` longest parts of gaps in the windows, longest first.
   std::vector<Gap> largest(std::size_t count, const std::vector<Interval>& windows) const;
 
   // One cause of a part of a gap.
@@ -86,8 +87,8 @@ class Gaps {
 
   Interval span_of(Bounds gap) const;
   Gap explain(Interval span, EventId next) const;
-  struct Suspects;
-  Suspects suspects_of(const Gap& gap) const;
+  struct Candidates;
+  Candidates candidates_for(const Gap& gap) const;
   bool blame_activity(Gap& gap) const;
   void for_each_span(Interval window, const std::function<void(Interval, EventId)>& visitor) const;
 
@@ -95,7 +96,7 @@ class Gaps {
   std::shared_ptr<const HostActivity> host_;
   std::vector<Bounds> bounds_;
   EventId first_ = kNoEvent;
-  EventId last_ = kNoEvent;  // To end.
+  EventId last_ = kNoEvent;  // The work that ends last.
   Nanos steady_from_ = 0;    // If warm-up steps lead the run.
   Nanos set_up_until_ = 0;   // Loading or compiling before this is warm-up.
   Interval unrecorded_work_;
@@ -103,7 +104,7 @@ class Gaps {
 
 // The event that best says what the host did during a gap, or kNoEvent.
 EventId host_work_behind(const Timeline& timeline, const Gap& gap);
-// "The GPU was idle for 1.20 ms while the host loaded data in ..."
+// A sentence: "The GPU was idle for 1.20 ms while the host loaded data in ..."
 std::string describe(const Timeline& timeline, const Gap& gap);
 
 }  // namespace warpsight

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/names/activities.h"
+#include "analysis/names/traits.h"
 #include "base/merge_runs.h"
 #include "base/text.h"
 
@@ -17,7 +18,7 @@ constexpr Nanos kSlowAllocation = 100'000'000;
 // More of those than this are a habit of the program, and not its start.
 constexpr std::size_t kMostSlowAllocations = 8;
 
-using Pieces = std::vector<Cover::Piece>;
+using Pieces = std::vector<IntervalSet::Piece>;
 
 class ActivityReader {
  public:
@@ -39,13 +40,13 @@ class ActivityReader {
     add_ops_around(set_up);
     add_ops_around(compiling_);
     set_up.insert(set_up.end(), compiling_.begin(), compiling_.end());
-    result_.set_up = Cover(std::move(set_up));
-    result_.compiling = Cover(std::move(compiling_));
-    result_.profiler = Cover(std::move(profiler_));
+    result_.set_up = IntervalSet(std::move(set_up));
+    result_.compiling = IntervalSet(std::move(compiling_));
+    result_.profiler = IntervalSet(std::move(profiler_));
     for (auto& [thread, pieces] : data_loading_)
-      result_.data_loading[thread] = Cover(std::move(pieces));
+      result_.data_loading[thread] = IntervalSet(std::move(pieces));
     for (auto& [process, pieces] : allocating_)
-      result_.allocating[process] = Cover(std::move(pieces));
+      result_.allocating[process] = IntervalSet(std::move(pieces));
     for (auto& [process, calls] : result_.blocking_calls) {
       sort_by_merging_runs(calls.begin(), calls.end(), [this](EventId a, EventId b) {
         return timeline_.end(a) < timeline_.end(b);
@@ -62,7 +63,7 @@ class ActivityReader {
   };
 
   std::size_t symbol_of(EventId event) const { return index_of(timeline_.events.symbol[event]); }
-  Cover::Piece piece_of(EventId event) const { return {timeline_.interval(event), event}; }
+  IntervalSet::Piece piece_of(EventId event) const { return {timeline_.interval(event), event}; }
   ProcessId process_of(EventId event) const {
     return timeline_.thread(timeline_.track(timeline_.track_of(event))).process;
   }
@@ -95,7 +96,8 @@ class ActivityReader {
       count(event);
       const Activity activity = activities_[symbol_of(event)];
       if (timeline_.duration(event) >= kSlowAllocation &&
-          (activity == Activity::Allocating || contains(timeline_.name(event), "StreamCreate")))
+          (activity == Activity::Allocating ||
+           has_trait(timeline_.name(event), Trait::CreatesStream)))
         slow_allocations_.push_back(piece_of(event));
       if (activity == Activity::None) continue;
       if (activity == Activity::Launching && lacks_work(event)) without_work_.push_back(event);
@@ -123,7 +125,7 @@ class ActivityReader {
   }
 
   void sort_out_launches_without_work() {
-    const Cover captures(captures_);
+    const IntervalSet captures(captures_);
     for (const EventId launch : without_work_) {
       const Nanos time = timeline_.start(launch);
       if (captures.within({time, time + 1}) > 0) {
@@ -138,7 +140,7 @@ class ActivityReader {
 
   // A library's first call loads its kernels, and does much else that leaves no record.
   void add_ops_around(Pieces& pieces) const {
-    for (const Cover::Piece& record : Pieces(pieces)) {
+    for (const IntervalSet::Piece& record : Pieces(pieces)) {
       EventId op = timeline_.parent(record.event);
       for (int level = 0; level < 3 && op != kNoEvent && timeline_.kind(op) != Kind::Op; ++level)
         op = timeline_.parent(op);
@@ -148,7 +150,7 @@ class ActivityReader {
       // With no other call to compare, only an op of the framework is small enough to blame whole.
       const bool stands_out = calls.count > 1
                                   ? duration / 10 > (calls.time - duration) / (calls.count - 1)
-                                  : timeline_.name(op).starts_with("aten::");
+                                  : has_trait(timeline_.name(op), Trait::AtenOp);
       if (stands_out) pieces.push_back(piece_of(op));
     }
   }
@@ -166,8 +168,8 @@ class ActivityReader {
       const bool is_usual =
           alike.count > 2 && duration < 2 * ((alike.time - duration) / (alike.count - 1));
       const std::string_view name = timeline_.name(call);
-      const bool is_of_driver = name.starts_with("cu") || name.starts_with("hip");
-      if (is_of_driver && !is_usual && !may_wait_for_gpu(name)) pieces.push_back(piece_of(call));
+      if (has_trait(name, Trait::DriverCall) && !is_usual && !has_trait(name, Trait::MayWaitForGpu))
+        pieces.push_back(piece_of(call));
     }
     return pieces;
   }

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "analysis/host/cover.h"
+#include "analysis/host/interval_set.h"
 #include "storage/model/timeline.h"
 
 namespace warpsight {
@@ -11,13 +11,14 @@ namespace warpsight {
 // When the host does the things that are known to keep a GPU waiting.
 struct HostActivity {
   // By thread, since a loader that prefetches in the background keeps nobody waiting.
-  std::map<ThreadId, Cover> data_loading;
+  std::map<ThreadId, IntervalSet> data_loading;
   // Compiling, loading code, and capturing graphs.
-  Cover compiling;
-  // That, and the slow first calls in which the driver and the libraries set themselves up.
-  Cover set_up;
-  Cover profiler;
-  std::map<ProcessId, Cover> allocating;
+  IntervalSet compiling;
+  // All of `compiling`, and the slow first calls in which the driver and the libraries set
+  // themselves up.
+  IntervalSet set_up;
+  IntervalSet profiler;
+  std::map<ProcessId, IntervalSet> allocating;
   // The calls that wait for the GPU, in order of end.
   std::map<ProcessId, std::vector<EventId>> blocking_calls;
   // When kernels or graphs were launched whose work the trace lacks, in time order.

@@ -17,7 +17,8 @@ struct HostGap {
   EventId around = kNoEvent;
 };
 
-// Empty if the thread is in an op or a call at that time. Logarithmic in its events.
+// The gap around a moment, or none if the thread is in an op or a call then. Logarithmic in its
+// events.
 std::optional<HostGap> host_gap_at(const Timeline& timeline, ThreadId thread, Nanos time);
 
 // The innermost op, range or Python frame of a thread that covers the middle half of `span`, other

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/names/activities.h"
 #include "analysis/names/communication.h"
 #include "analysis/names/step_marks.h"
-#include "analysis/names/waits.h"
 
 namespace warpsight {
 namespace {
@@ -57,16 +57,16 @@ std::optional<ThreadId> main_thread(const Timeline& timeline, const HostActivity
   return best == nullptr ? std::nullopt : std::optional(best->thread);
 }
 
-HostLayers::HostLayers(const Timeline& timeline, const HostActivity& host, const Cover& compiling,
-                       ThreadId thread)
+HostLayers::HostLayers(const Timeline& timeline, const HostActivity& host,
+                       const IntervalSet& compiling, ThreadId thread)
     : timeline_(timeline),
       thread_(thread),
       loading_(entry_for(host.data_loading, thread)),
       compiling_(compiling),
       profiler_(host.profiler) {
   const std::vector<Role> roles = roles_of(timeline);
-  std::vector<Cover::Piece> own;
-  std::vector<Cover::Piece> others;
+  std::vector<IntervalSet::Piece> own;
+  std::vector<IntervalSet::Piece> others;
   std::vector<EventId> ops;
   for (const Track& track : timeline.tracks) {
     const bool is_host = track.role == TrackRole::Host;
@@ -91,15 +91,15 @@ HostLayers::HostLayers(const Timeline& timeline, const HostActivity& host, const
       counted_until = std::max(counted_until, timeline.end(event));
     }
   }
-  own_communication_ = Cover(std::move(own));
-  other_communication_ = Cover(std::move(others));
+  own_communication_ = IntervalSet(std::move(own));
+  other_communication_ = IntervalSet(std::move(others));
   ops_ = Coverage(timeline, std::move(ops));
 }
 
 void HostLayers::visit(Interval window, const Visitor& visitor) const {
-  const std::array<const Cover*, 4> covers = {&profiler_, &loading_, &compiling_,
-                                              &own_communication_};
-  visit_layers(covers, window, [&](std::size_t layer, Cover::Piece piece) {
+  const std::array<const IntervalSet*, 4> covers = {&profiler_, &loading_, &compiling_,
+                                                    &own_communication_};
+  visit_layers(covers, window, [&](std::size_t layer, IntervalSet::Piece piece) {
     layer == covers.size() ? visit_ops(piece.span, visitor)
                            : visitor(id_at<HostPart>(layer), piece.span, piece.event);
   });
@@ -121,7 +121,7 @@ void HostLayers::visit_ops(Interval window, const Visitor& visitor) const {
 
 void HostLayers::visit_between_ops(Interval window, const Visitor& visitor) const {
   visit_layers(std::array{&other_communication_}, window,
-               [&](std::size_t layer, Cover::Piece piece) {
+               [&](std::size_t layer, IntervalSet::Piece piece) {
                  visitor(layer == 0 ? HostPart::Communication : HostPart::OutsideOps, piece.span,
                          piece.event);
                });

@@ -11,7 +11,7 @@
 // Where the time of a process goes when it has no GPU work.
 namespace warpsight {
 
-// A moment counts in the first of these that applies.
+// A moment counts in the first part that applies.
 enum class HostPart : std::uint8_t {
   Profiler,
   DataLoading,
@@ -28,13 +28,14 @@ std::string_view part_title(HostPart part);  // "Outside ops"
 // The thread that leads a run with no steps: the one that takes batches, or else the busiest.
 std::optional<ThreadId> main_thread(const Timeline& timeline, const HostActivity& host);
 
+// Divides any window of one thread's time among the parts.
 class HostLayers {
  public:
   // A stretch of time in one part, with the event that shows it if there is one.
   using Visitor = std::function<void(HostPart, Interval, EventId)>;
 
   // `compiling` is what counts as Compilation. All arguments must outlive this.
-  HostLayers(const Timeline& timeline, const HostActivity& host, const Cover& compiling,
+  HostLayers(const Timeline& timeline, const HostActivity& host, const IntervalSet& compiling,
              ThreadId thread);
 
   ThreadId thread() const { return thread_; }
@@ -47,11 +48,11 @@ class HostLayers {
 
   const Timeline& timeline_;
   ThreadId thread_;
-  const Cover& loading_;
-  const Cover& compiling_;
-  const Cover& profiler_;
-  Cover own_communication_;
-  Cover other_communication_;
+  const IntervalSet& loading_;
+  const IntervalSet& compiling_;
+  const IntervalSet& profiler_;
+  IntervalSet own_communication_;
+  IntervalSet other_communication_;
   Coverage ops_;
 };
 

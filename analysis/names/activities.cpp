@@ -1,6 +1,8 @@
 #include "analysis/names/activities.h"
 
-#include "analysis/names/name_marks.h"
+#include <unordered_set>
+
+#include "analysis/names/traits.h"
 
 namespace warpsight {
 namespace {
@@ -14,7 +16,8 @@ Activity activity_of_overhead(std::string_view name) {
 
 Activity activity_of_call(std::string_view name) {
   if (contains(name, "Synchronize")) return Activity::Synchronising;
-  if (contains_any(name, {"LaunchKernel", "LaunchCooperativeKernel"}) || is_graph_launch(name))
+  if (contains_any(name, {"LaunchKernel", "LaunchCooperativeKernel"}) ||
+      has_trait(name, Trait::GraphLaunch))
     return Activity::Launching;
   if (contains(name, "StreamBeginCapture")) return Activity::BeginningCapture;
   if (contains(name, "StreamEndCapture")) return Activity::EndingCapture;
@@ -41,10 +44,6 @@ Activity activity_named(std::string_view name, Kind kind) {
   return compiles ? Activity::Compiling : Activity::None;
 }
 
-bool is_graph_launch(std::string_view call) {
-  return contains(call, "GraphLaunch");
-}
-
 bool is_pageable_copy(std::string_view name, Kind kind) {
   return kind == Kind::Memcpy && contains(name, "Pageable");
 }
@@ -54,12 +53,23 @@ bool blocks_the_host(std::string_view call, std::string_view copy) {
                                   : contains(copy, "-> Pageable");
 }
 
-bool only_waits_for_device(std::string_view name) {
-  return contains_any(name, {"Synchronize", "synchronize", "_local_scalar_dense", "Notify_Wait"});
-}
-
-bool may_wait_for_gpu(std::string_view call) {
-  return contains_any(call, {"Synchronize", "Memcpy", "GraphLaunch", "Profiler", "Wait"});
+bool is_wait(std::string_view name, Kind kind) {
+  if (owns_work(kind)) return name.starts_with("gloo:") || name.starts_with("mpi:");
+  static const std::unordered_set<std::string_view> blocking_calls = {
+      // For input.
+      "poll", "ppoll", "select", "pselect", "epoll_wait", "epoll_pwait", "epoll_pwait2", "accept",
+      "accept4", "recv", "recvfrom", "recvmsg", "recvmmsg", "msgrcv", "mq_receive",
+      "mq_timedreceive",
+      // For another thread.
+      "futex", "sem_wait", "sem_timedwait", "sem_clockwait", "semop", "semtimedop",
+      "pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait", "pthread_join",
+      "pthread_timedjoin_np", "pthread_barrier_wait", "pthread_mutex_lock",
+      "pthread_mutex_timedlock", "pthread_rwlock_rdlock", "pthread_rwlock_wrlock",
+      "pthread_rwlock_timedrdlock", "pthread_rwlock_timedwrlock",
+      // For a process, a signal or the clock.
+      "wait", "wait3", "wait4", "waitid", "waitpid", "pause", "sigwait", "sigwaitinfo",
+      "sigtimedwait", "sigsuspend", "sleep", "usleep", "nanosleep", "clock_nanosleep"};
+  return kind == Kind::Other && blocking_calls.contains(name);
 }
 
 }  // namespace warpsight

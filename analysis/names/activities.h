@@ -21,13 +21,13 @@ enum class Activity : std::uint8_t {
 };
 
 Activity activity_named(std::string_view name, Kind kind);
-bool is_graph_launch(std::string_view call);
 bool is_pageable_copy(std::string_view name, Kind kind);
 // Whether the call that launched a copy returns only once the copy is done.
 bool blocks_the_host(std::string_view call, std::string_view copy);
-// Whether an op or a call does nothing but wait for a device: a sync, or the reading of a result.
-bool only_waits_for_device(std::string_view name);
-// Whether a call may take long for no fault of its own, because it waits for the GPU.
-bool may_wait_for_gpu(std::string_view call);
+
+// Whether a thread sleeps through events of this name: a system call that blocks, or a collective
+// on a worker thread of gloo or MPI. Any number of threads can do that at once and at no cost, so
+// their time is no part of a run's Self CPU time.
+bool is_wait(std::string_view name, Kind kind);
 
 }  // namespace warpsight

@@ -5,7 +5,7 @@
 
 #include "analysis/names/class_rules.h"
 #include "analysis/names/kernel_classes.h"
-#include "analysis/names/name_marks.h"
+#include "analysis/names/traits.h"
 
 namespace warpsight {
 namespace {

@@ -24,7 +24,8 @@ enum class Exchange : std::uint8_t {
   Unknown,  // Its name does not say with whom: SendRecv, MPI_Wait, a call that only starts it.
 };
 
-// Of a collective's kernel or host event, or of the "Collective name" that Kineto gives it.
+// The exchange of a collective's kernel or host event, or of the "Collective name" that Kineto
+// gives it.
 Exchange exchange_of(std::string_view name);
 
 }  // namespace warpsight

@@ -27,9 +27,9 @@ inline constexpr std::array kKernelClasses = {
     kAttention,      kCommunication, kConvolution, kCopies,       kElementwise, kLayout,
     kMatrixMultiply, kNormalisation, kOptimizer,   kOtherKernels, kReduction};
 
-// The short name has lost the parameter types, which mislead; a cut name may need them all. `op` is
-// the innermost op around the launch, and decides where the name says little. The text lasts as
-// long as the process.
+// The class of some GPU work. The short name has lost the parameter types, which mislead; a cut
+// name may need them all. `op` is the innermost op around the launch, and decides where the name
+// says little. The text lasts as long as the process.
 std::string_view kernel_class(std::string_view short_name, std::string_view name, Kind kind,
                               std::string_view op = {});
 std::string_view kernel_class(std::string_view name, Kind kind);

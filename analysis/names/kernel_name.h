@@ -7,7 +7,7 @@
 
 namespace warpsight {
 
-// Both take a demangled name.
+// The `name` that these functions take is demangled.
 
 // What the kernel does, and to which type: "elementwise_kernel<MulFunctor, bf16>".
 std::string short_kernel_name(std::string_view name);

@@ -107,11 +107,7 @@ std::optional<std::int64_t> step_number(std::string_view name) {
 }
 
 bool is_step_mark(std::string_view name) {
-  return step_number(name) || name == "ProfilerStep*" || engine_mark(name);
-}
-
-bool is_optimizer_step(std::string_view name) {
-  return name.starts_with("Optimizer.step");
+  return step_number(name) || name == kAnyProfilerStep || engine_mark(name);
 }
 
 bool names_a_step(std::string_view name) {

@@ -31,19 +31,21 @@ struct EngineMark {
   std::optional<std::int64_t> context;  // The tokens that its requests attend to, summed.
 };
 
-// Empty for any other name, and for a round in which the engine had no request.
+// What an engine's mark says. Empty for any other name, and for a round in which the engine had no
+// request.
 std::optional<EngineMark> engine_mark(std::string_view name);
+// The name of the one row that all of the profiler's marks count in.
+inline constexpr std::string_view kAnyProfilerStep = "ProfilerStep*";
 // The N of "ProfilerStep#N".
 std::optional<std::int64_t> step_number(std::string_view name);
 // Whether the profiler or an engine made the range, so that it is no part of the program's work.
 bool is_step_mark(std::string_view name);
 
-bool is_optimizer_step(std::string_view name);
-// "step", "train_step 12", "Iteration #3"
+// Whether a range calls itself a step: "step", "train_step 12", "Iteration #3"
 bool names_a_step(std::string_view name);
-// "layer 3", "DecoderBlock", "aten::mm", "epoch": it repeats, and is no step.
+// Whether a range is known to repeat without being a step: "layer 3", "DecoderBlock", "epoch".
 bool names_no_step(std::string_view name);
-// With "N" for each number, so that "iteration 9" and "iteration 10" are calls of one range.
+// `name` with "N" for each number, so that "iteration 9" and "iteration 10" are calls of one range.
 std::string without_numbers(std::string_view name);
 
 }  // namespace warpsight

@@ -46,7 +46,7 @@ struct Blame {
   }
 };
 
-// `steady` has, by run, the span of its steady steps on its own clock.
+// Weighs the waits of a job. `steady` has, by run, the span of its steady steps on its own clock.
 Blame blame_of(const std::vector<RunPtr>& runs, const Job& job,
                const std::vector<std::optional<Interval>>& steady);
 

@@ -16,7 +16,8 @@ struct MatchedCall {
 // The calls that are one collective, or a send and its receive. Two or more, by run.
 using Match = std::vector<MatchedCall>;
 
-// By number where the channel has them, else by order where that fits the times, else by time.
+// Matches a channel's calls across ranks: by number where it has them, else by order where that
+// fits the times, else by time.
 std::vector<Match> match_calls(const Channel& channel, const Clocks& clocks);
 
 }  // namespace warpsight

@@ -8,7 +8,7 @@
 // What a reader should know before trusting a run's figures.
 namespace warpsight {
 
-// "Events have no time (3; first: line 7)"
+// A diagnostic in a line: "Events have no time (3; first: line 7)"
 std::string describe(const Diagnostic& diagnostic);
 
 // What misleads in a table that PyTorch printed, a sentence each.

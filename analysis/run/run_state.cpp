@@ -9,7 +9,7 @@
 namespace warpsight {
 namespace {
 
-// The same whatever the order of the tracks.
+// A sum that does not depend on the order of the tracks.
 std::uint64_t checksum_of_times(const Timeline& timeline) {
   std::uint64_t sum = 0;
   for (const EventId event : timeline.all_events()) {

@@ -5,10 +5,8 @@
 #include "analysis/index/arguments.h"
 #include "analysis/index/gpu_activity.h"
 #include "analysis/names/activities.h"
+#include "analysis/names/traits.h"
 #include "analysis/steps/marks.h"
-#include "analysis/steps/optimizer_steps.h"
-#include "analysis/steps/periodic.h"
-#include "analysis/steps/range_steps.h"
 #include "analysis/steps/rounds.h"
 #include "base/statistics.h"
 #include "base/text.h"
@@ -98,7 +96,7 @@ Steps from_embedding(const Timeline& timeline, const Calls& calls) {
 // pieces would not all be of one size.
 Steps from_graph_launches(const Timeline& timeline) {
   const Calls calls = calls_of(timeline, [](std::string_view name, Kind kind) {
-    return kind == Kind::Api && is_graph_launch(name);
+    return kind == Kind::Api && has_trait(name, Trait::GraphLaunch);
   });
   if (calls.events.size() < kFewestRounds) return {};
   const WorkLog work(timeline, calls.thread);
@@ -118,9 +116,9 @@ Steps from_graph_launches(const Timeline& timeline) {
           calls.thread};
 }
 
-// The same launches over and over to the end of the run. A stack of layers would be followed by a
-// head, and would not both copy from or to the host and wait for the GPU each time. Layers that are
-// split across GPUs do, so rounds with collectives are left alone.
+// One sequence of launches over and over to the end of the run. A stack of layers would be followed
+// by a head, and would not both copy from or to the host and wait for the GPU each time. Layers
+// that are split across GPUs do, so rounds with collectives are left alone.
 Steps from_launch_sequence(const Timeline& timeline) {
   const Calls calls = calls_that(timeline, Activity::Launching);
   if (calls.events.empty()) return {};
@@ -140,8 +138,8 @@ Steps from_launch_sequence(const Timeline& timeline) {
   for (std::size_t i = first; i < first + tail.period; ++i) {
     if (is_collective(timeline.name(work[i]))) return {};
     has_kernel |= timeline.kind(work[i]) == Kind::Kernel;
-    copies_in |= contains(timeline.name(work[i]), "HtoD");
-    copies_out |= contains(timeline.name(work[i]), "DtoH");
+    copies_in |= has_trait(timeline.name(work[i]), Trait::CopyToDevice);
+    copies_out |= has_trait(timeline.name(work[i]), Trait::CopyToHost);
   }
   std::vector<Nanos> bounds;
   for (std::size_t i = first; i < work.size(); i += tail.period) bounds.push_back(log.times()[i]);
@@ -157,7 +155,7 @@ Steps from_launch_sequence(const Timeline& timeline) {
   return has_kernel && meets_host ? std::move(steps) : Steps();
 }
 
-// The same for a program with no GPU: outermost ops that repeat to the end of the run, and that
+// For a program with no GPU: outermost ops that repeat to the end of the run, and that
 // read a result or run a backward pass each time.
 Steps from_op_sequence(const Timeline& timeline) {
   const Calls ops =
@@ -168,9 +166,8 @@ Steps from_op_sequence(const Timeline& timeline) {
   const PeriodicTail tail = periodic_tail(names, kFewestRounds);
   if (tail.period < 2 || tail.length * 5 < names.size() * 4) return {};
   const auto round = std::span(ops.events).last(tail.period);
-  const bool ends_a_pass = std::ranges::any_of(round, [&](EventId op) {
-    return timeline.name(op) == "aten::item" || timeline.name(op).starts_with("autograd::engine");
-  });
+  const bool ends_a_pass = std::ranges::any_of(
+      round, [&](EventId op) { return has_trait(timeline.name(op), Trait::EndsPass); });
   if (!ends_a_pass) return {};
   std::vector<Nanos> bounds;
   for (std::size_t i = names.size() - tail.length; i < names.size(); i += tail.period)
@@ -186,8 +183,8 @@ Steps guessed_steps(const Timeline& timeline) {
   if (Steps steps = steps_of_named_range(timeline); !steps.all.empty()) return steps;
   if (Steps steps = optimizer_steps(timeline); !steps.all.empty()) return steps;
   const Calls loads = calls_that(timeline, Activity::DataLoading);
-  const Calls embeddings =
-      calls_of(timeline, [](std::string_view name, Kind) { return name == "aten::embedding"; });
+  const Calls embeddings = calls_of(
+      timeline, [](std::string_view name, Kind) { return has_trait(name, Trait::Embedding); });
   if (!loads.events.empty()) {
     if (Steps steps = from_loader(timeline, loads); !steps.all.empty()) return steps;
   }

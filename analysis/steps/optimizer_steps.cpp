@@ -1,8 +1,8 @@
-#include "analysis/steps/optimizer_steps.h"
-
 #include <algorithm>
 #include <map>
 
+#include "analysis/names/traits.h"
+#include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
 #include "analysis/steps/rounds.h"
 #include "base/statistics.h"
@@ -82,8 +82,8 @@ std::size_t turns_in_a_step(const Timeline& timeline, const std::vector<EventId>
 }  // namespace
 
 Steps optimizer_steps(const Timeline& timeline) {
-  Calls calls =
-      calls_of(timeline, [](std::string_view name, Kind) { return is_optimizer_step(name); });
+  Calls calls = calls_of(
+      timeline, [](std::string_view name, Kind) { return has_trait(name, Trait::OptimizerStep); });
   // An optimizer that runs inside the backward pass steps once for each parameter.
   std::erase_if(calls.events, [&](EventId call) {
     const EventId around = timeline.parent(call);

@@ -1,8 +1,7 @@
-#include "analysis/steps/range_steps.h"
-
 #include <algorithm>
 #include <map>
 
+#include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
 #include "analysis/steps/rounds.h"
 

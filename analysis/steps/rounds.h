@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstddef>
+#include <span>
 #include <vector>
 
 #include "analysis/steps/steps.h"
+#include "storage/model/ids.h"
 
 // Cutting a process's work at given moments, and testing whether the pieces are alike.
 namespace warpsight {
@@ -36,5 +39,13 @@ bool are_regular(const std::vector<Step>& steps, const WorkLog& work);
 // The share of the work from the first step to the last that lies in the steps' own spans. With no
 // work, the share of the time.
 double share_inside(const std::vector<Step>& steps, const WorkLog& work);
+
+struct PeriodicTail {
+  std::size_t length = 0;
+  std::size_t period = 0;  // 0 if nothing repeats often enough.
+};
+
+// The longest end of `sequence` that is one pattern at least `repeats` times over. Linear.
+PeriodicTail periodic_tail(std::span<const SymbolId> sequence, std::size_t repeats);
 
 }  // namespace warpsight

@@ -22,7 +22,8 @@ struct Scope {
 
 // Lets a reader leave out most of what restrict_to() would drop.
 WindowFinder finder_for(const Scope& scope);
-// Empty for the whole run. Throws Error if the run has no such part.
+// The window that a scope stands for, or none for the whole run. Throws Error if the run has no
+// such part.
 std::optional<TimeWindow> window_of(const Run& run, const Scope& scope);
 
 // The events that start in the scope. With a step, GPU work goes by when it was launched.

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "analysis/host/host_gap.h"
 #include "base/statistics.h"
 
 namespace warpsight {
@@ -51,9 +52,9 @@ class UsualTimes {
   std::array<Times, 4> per_token_;
 };
 
-class Judge {
+class StepClassifier {
  public:
-  Judge(const HostActivity& host, const std::vector<StepCounts>& counts, Steps& steps)
+  StepClassifier(const HostActivity& host, const std::vector<StepCounts>& counts, Steps& steps)
       : host_(host), counts_(counts), all_(steps.all) {}
 
   // When the GPU is behind the host, the end of a recording can cut the work of many steps.
@@ -202,17 +203,36 @@ double lost_share(const std::vector<StepCounts>& counts, const std::vector<Step>
 
 }  // namespace
 
-void judge_states(const Run& run, const HostActivity& host, const std::vector<StepCounts>& counts,
-                  Steps& steps) {
+void classify_steps(const Run& run, const HostActivity& host, const std::vector<StepCounts>& counts,
+                    Steps& steps) {
   if (steps.all.empty()) return;
-  Judge judge(host, counts, steps);
-  judge.mark_cut_end(run.diagnostics.count(DiagnosticCode::Truncated) > 0);
-  judge.mark_cut_start();
-  if (steps.source == StepSource::Optimizer) judge.check_open_end(0, StepState::WarmUp);
-  judge.mark_warm_up();
-  if (steps.is_guessed()) judge.check_open_end(steps.all.size() - 1, StepState::Partial);
-  judge.mark_slow_steps();
+  StepClassifier classifier(host, counts, steps);
+  classifier.mark_cut_end(run.diagnostics.count(DiagnosticCode::Truncated) > 0);
+  classifier.mark_cut_start();
+  if (steps.source == StepSource::Optimizer) classifier.check_open_end(0, StepState::WarmUp);
+  classifier.mark_warm_up();
+  if (steps.is_guessed()) classifier.check_open_end(steps.all.size() - 1, StepState::Partial);
+  classifier.mark_slow_steps();
   steps.lost_share = lost_share(counts, steps.all);
+}
+
+// Before a step that decodes, requests are under way, so the usual pause there is the scheduler's.
+// A much longer one is the engine's own only if the trace shows it at work.
+void mark_waits_for_requests(const Timeline& timeline, Steps& steps) {
+  if (!steps.is_serving) return;
+  std::vector<Nanos> scheduling;
+  for (std::size_t i = 1; i < steps.all.size(); ++i) {
+    if (steps.all[i].load.decodes()) scheduling.push_back(steps.all[i - 1].pause);
+  }
+  const Nanos usual = median_of(std::move(scheduling));
+  for (std::size_t i = 1; i < steps.all.size(); ++i) {
+    Step& before = steps.all[i - 1];
+    if (before.pause / 5 <= usual) continue;
+    const EventId work = host_work_during(timeline, *steps.thread,
+                                          {before.window.end, before.window.end + before.pause});
+    const bool is_at_work = work != kNoEvent && timeline.duration(work) / 2 < before.pause;
+    if (!steps.all[i].load.decodes() || !is_at_work) before.waiting = before.pause - usual;
+  }
 }
 
 }  // namespace warpsight

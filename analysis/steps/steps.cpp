@@ -5,7 +5,6 @@
 
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
-#include "analysis/steps/pauses.h"
 #include "analysis/steps/rounds.h"
 #include "analysis/steps/states.h"
 #include "analysis/steps/timing.h"
@@ -41,6 +40,10 @@ std::string_view source_code(StepSource source) {
   constexpr std::array<std::string_view, 5> kCodes = {"none", "markers", "range", "optimizer",
                                                       "repetition"};
   return kCodes[index_of(source)];
+}
+
+std::int64_t Steps::count(StepState state) const {
+  return std::ranges::count(all, state, &Step::state);
 }
 
 void Steps::sum_up() {
@@ -79,7 +82,7 @@ Steps find_steps(const Run& run, const HostActivity& host, std::string_view rang
     for (Step& step : steps.all) step.launches = step.span;
   }
   const std::vector<StepCounts> counts = time_steps(timeline, host, steps);
-  judge_states(run, host, counts, steps);
+  classify_steps(run, host, counts, steps);
   mark_waits_for_requests(timeline, steps);
   steps.sum_up();
   return steps;

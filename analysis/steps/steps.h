@@ -73,7 +73,8 @@ struct Steps {
   MaybeNanos median;
 
   bool is_guessed() const { return source == StepSource::Repetition; }
-  // Sets the three figures above from the states.
+  std::int64_t count(StepState state) const;
+  // Sets `steady_count`, `mean` and `median` from the states.
   void sum_up();
   // The step that launched some GPU work at a time, or null.
   const Step* launching_at(Nanos time) const;

@@ -9,8 +9,8 @@ namespace warpsight {
 
 // What shows whether the recording holds all of a step.
 struct StepCounts {
-  std::int64_t size = 0;  // Its kernels and copies, or with no GPU its host events.
-  std::int64_t lost = 0;  // Its launches whose work the trace lacks.
+  std::int64_t size = 0;  // The step's GPU work, or with no GPU its host events.
+  std::int64_t lost = 0;  // Launches whose work the trace lacks.
 };
 
 // Gives each step its window, pause and GPU time, and finds the work that belongs to none.

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMostOps = 8;
 constexpr std::size_t kMostMeasurements = 8;
 
-// These number the runs, and say nothing of the workload.
+// Whether a parameter only numbers the runs, and says nothing of the workload.
 bool is_serial_number(const std::string& name) {
   const std::string lower = to_lower(name);
   return lower == "rank" || lower == "run" || lower == "pid" || lower == "trace" ||

@@ -24,7 +24,7 @@ struct Sweep {
 
   std::string headline;
   std::vector<std::string> workloads;  // "B1 S128 H8"
-  std::vector<Parameter> parameters;   // Those that vary.
+  std::vector<Parameter> parameters;   // Only those that vary.
   std::vector<Series> metrics;         // Measurements, then GPU, wall and self CPU time.
   HeatMap ops;                         // Self time, with the runs in order of their total.
 };
@@ -32,7 +32,7 @@ struct Sweep {
 // The numbers in "cuda_B1_S128" or "batch=8, lr=0.5", in order.
 std::vector<std::pair<std::string, double>> label_parameters(std::string_view label);
 
-// Needs three or more runs, whose labels share a parameter that varies.
+// The runs as a sweep, if there are three or more and their labels share a parameter that varies.
 std::optional<Sweep> sweep_of(const std::vector<AnalysedRunPtr>& runs);
 
 }  // namespace warpsight

@@ -16,7 +16,8 @@ struct ClassTime {
   std::optional<std::int64_t> calls;
 };
 
-// Largest first. Each launch counts in the class that it has under its own op.
+// The classes of a table's GPU work, largest first. Each launch counts in the class that it has
+// under its own op.
 std::vector<ClassTime> time_by_class(const OpTable& table);
 // The class that has most of the time of a row of GPU work.
 std::string_view main_class(const OpRow& row);

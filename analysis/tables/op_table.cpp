@@ -6,9 +6,9 @@
 #include <unordered_set>
 
 #include "analysis/index/arguments.h"
+#include "analysis/names/activities.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/step_marks.h"
-#include "analysis/names/waits.h"
 #include "analysis/tables/aggregator.h"
 #include "analysis/tables/row_order.h"
 #include "base/merge_runs.h"
@@ -115,7 +115,7 @@ bool lacks_groups(const OpTable& table, GroupBy group_by) {
 }
 
 std::string_view row_name(std::string_view event_name) {
-  return step_number(event_name) ? "ProfilerStep*" : event_name;
+  return step_number(event_name) ? kAnyProfilerStep : event_name;
 }
 
 std::vector<EventId> events_of_row(const Timeline& timeline, std::string_view name, Kind kind) {

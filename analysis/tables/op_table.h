@@ -47,14 +47,14 @@ struct TableSpec {
 
 struct OpTable {
   std::vector<OpRow> rows;  // Largest first: by self GPU time, then by self CPU time.
-  // What shares are shares of.
+  // The totals that the shares of rows refer to.
   MaybeNanos cpu_self;
   MaybeNanos gpu_time;
   // In a window: the work that its ops launched, some of which may run after it.
   MaybeNanos launched_time;
 };
 
-// Linear in the number of events.
+// A run's table of ops, kernels and calls. Linear in the number of events.
 OpTable op_table(const Run& run, const TableSpec& spec, const std::stop_token& stop = {});
 OpTable op_table(const Run& run, GroupBy group_by = GroupBy::Name,
                  const std::stop_token& stop = {});

@@ -6,6 +6,7 @@
 #include "analysis/index/arguments.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/short_name.h"
+#include "analysis/names/step_marks.h"
 
 namespace warpsight {
 
@@ -13,11 +14,11 @@ RowNames::RowNames(const Timeline& timeline, GroupBy group_by) : timeline_(timel
   // The names with one text form a list, which is as long as they have kinds. Steps come last.
   std::vector<NameId> first_with_text(timeline.strings.size() + 1, kNoName);
   std::vector<NameId> next_with_text;
-  const std::string_view step = row_name("ProfilerStep#0");
   own_.reserve(timeline.symbols.size());
   for (const Symbol& symbol : timeline.symbols) {
     const std::string_view text = row_name(timeline.strings[symbol.name]);
-    NameId& first = text == step ? first_with_text.back() : first_with_text[index_of(symbol.name)];
+    NameId& first =
+        text == kAnyProfilerStep ? first_with_text.back() : first_with_text[index_of(symbol.name)];
     NameId id = first;
     while (id != kNoName && kind(id) != symbol.kind) id = next_with_text[index_of(id)];
     if (id == kNoName) {

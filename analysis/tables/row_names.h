@@ -20,7 +20,8 @@ class RowNames {
   explicit RowNames(const Timeline& timeline, GroupBy group_by = GroupBy::Name);
 
   NameId of(EventId event) const { return own_[index_of(timeline_.events.symbol[event])]; }
-  // The same, but for a kernel's class when rows are by class. `op` is the op around its launch.
+  // The name of an event's row, which for a kernel is its class when rows are by class. `op` is the
+  // op around its launch.
   NameId of_row(EventId event, EventId op) const {
     if (rows_.empty()) return of(event);
     return rows_[op == kNoEvent ? 0 : op_class_[index_of(of(op))]][index_of(of(event))];

@@ -25,9 +25,9 @@ std::vector<WorkPart> summed(std::vector<WorkPart> parts) {
   return sums;
 }
 
-class Finisher {
+class TableBuilder {
  public:
-  Finisher(RowSums& all, const CallSurvey& survey, const Grouping& grouping)
+  TableBuilder(RowSums& all, const CallSurvey& survey, const Grouping& grouping)
       : all_(all), survey_(survey), names_(survey.names), grouping_(grouping) {}
 
   std::vector<OpRow> rows(const std::stop_token& stop) {
@@ -136,7 +136,7 @@ void RowSums::absorb(RowSums& other) {
 
 std::vector<OpRow> finished_rows(RowSums all, const CallSurvey& survey, const Grouping& grouping,
                                  const std::stop_token& stop) {
-  return Finisher(all, survey, grouping).rows(stop);
+  return TableBuilder(all, survey, grouping).rows(stop);
 }
 
 }  // namespace warpsight

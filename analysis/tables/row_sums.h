@@ -47,7 +47,7 @@ struct Sums {
   }
 };
 
-// What few rows have. A sum stands only if every call gave its part.
+// The figures that few rows have. A sum stands only if every call gave its part.
 struct Amounts {
   struct Memory {
     double self = 0;
@@ -99,7 +99,7 @@ struct WorkPart {
 };
 
 struct RowSums {
-  // Both must number their rows alike.
+  // Adds the sums of `other`, which must number its rows as this does.
   void absorb(RowSums& other);
 
   std::vector<Sums> sums;
@@ -108,7 +108,7 @@ struct RowSums {
   std::array<bool, 2> has_memory{};  // The CPU's, then the GPU's.
 };
 
-// Largest first.
+// The rows of the op table, largest first.
 std::vector<OpRow> finished_rows(RowSums all, const CallSurvey& survey, const Grouping& grouping,
                                  const std::stop_token& stop);
 

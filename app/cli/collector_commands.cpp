@@ -187,7 +187,8 @@ int overhead_command(const Options& options, Console& console) {
 
 int doctor_command(const Options& options, Console& console) {
   using collector::Check;
-  const collector::DoctorOptions examined{options.recording.python, options.recording.capture.cupti};
+  const collector::DoctorOptions examined{options.recording.python,
+                                          options.recording.capture.cupti};
   console.cancel_on_interrupt();
   const std::vector<Check> checks = options.recording.is_self_test
                                         ? collector::self_test(examined, console.progress())

@@ -42,7 +42,8 @@ class NameTable {
   }
   std::size_t position_of(std::string_view key) const;
 
-  // The tables rely on memory that begins as zeros, so that pages which are never used cost nothing.
+  // The tables rely on memory that begins as zeros, so that pages which are never used cost
+  // nothing.
   std::array<Shortcut, std::size_t{1} << kShortcutBits> shortcuts_;
   std::array<Slot, 8192> slots_;  // Open addressing, at most half full.
   std::size_t count_ = 0;

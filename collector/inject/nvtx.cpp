@@ -31,8 +31,8 @@ constexpr std::uint64_t kStartedKey = 3;
 struct NvtxName {
   NvtxName* next;
   const char* name;
-  const NvtxName* domain;   // Of a category.
-  std::uint32_t number;  // The category's, or the domain's place in ThreadState::nvtx_depths.
+  const NvtxName* domain;  // Of a category.
+  std::uint32_t number;    // The category's, or the domain's place in ThreadState::nvtx_depths.
 };
 
 std::atomic<NvtxName*> domains = nullptr;
@@ -41,7 +41,7 @@ std::atomic<std::uint32_t> domain_count = 0;
 std::atomic<std::uint64_t> last_range = 0;
 
 NvtxName* add_to(std::atomic<NvtxName*>& list, const char* name, const NvtxName* domain,
-              std::uint32_t number) {
+                 std::uint32_t number) {
   auto* added = static_cast<NvtxName*>(malloc(sizeof(NvtxName)));
   if (added == nullptr) return nullptr;
   *added = {list.load(), strdup(name), domain, number};

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <unicode/utf8.h>  // Macros only: nothing is linked.
-
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <string_view>
+
+#include <unicode/utf8.h>  // Macros only: nothing is linked.
 
 namespace warpsight::inject {
 

@@ -5,8 +5,8 @@
 #include <future>
 #include <map>
 
-#include "collector/record/system.h"
 #include "collector/record/recorder.h"
+#include "collector/record/system.h"
 
 namespace warpsight::collector {
 

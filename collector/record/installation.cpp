@@ -2,16 +2,18 @@
 
 #include <vector>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/run_program.h"
-#include "base/environment.h"
 
 namespace warpsight::collector {
 namespace {
 
 fs::path installed(const char* part) {
   if constexpr (WARPSIGHT_CAN_RECORD == 0) {
-    throw Error("this build of Warpsight cannot record. Recording needs the CUPTI and NVTX headers at build time, which scripts/setup gets");
+    throw Error(
+        "this build of Warpsight cannot record. Recording needs the CUPTI and NVTX headers at "
+        "build time, which scripts/setup gets");
   }
   std::error_code unknown;
   const fs::path prefix = fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path();

@@ -1,9 +1,9 @@
 #include "collector/record/other_users.h"
 
+#include <sstream>
+
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include <sstream>
 
 #include "base/text.h"
 #include "collector/record/system.h"
@@ -24,7 +24,9 @@ std::vector<OtherUsers::Process> OtherUsers::find_new() {
     if (!settled_.contains(pid)) {
       // One of ours may change its user later, so it is looked at again.
       struct stat folder {};
-      if (stat(("/proc/" + std::to_string(pid)).c_str(), &folder) != 0 || folder.st_uid == geteuid()) continue;
+      if (stat(("/proc/" + std::to_string(pid)).c_str(), &folder) != 0 ||
+          folder.st_uid == geteuid())
+        continue;
       const std::string status = process_file(pid, "status");
       const std::size_t users = status.find("\nUid:");
       if (users == std::string::npos) continue;
@@ -32,7 +34,8 @@ std::vector<OtherUsers::Process> OtherUsers::find_new() {
       uid_t effective = 0;
       std::istringstream(status.substr(users + 5)) >> real >> effective;
       if (effective == geteuid()) continue;
-      if (descends_from_program(pid)) found.push_back({pid, effective, std::string(trim(process_file(pid, "comm")))});
+      if (descends_from_program(pid))
+        found.push_back({pid, effective, std::string(trim(process_file(pid, "comm")))});
     }
     settled.insert(pid);
   }

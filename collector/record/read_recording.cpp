@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "collector/record/spool.h"
 #include "collector/record/recorder.h"
+#include "collector/record/spool.h"
 #include "storage/model/run_facts.h"
 
 namespace warpsight::collector {
@@ -19,7 +19,8 @@ bool has_driver() {
 // Says why a run has no GPU work, unless the library has.
 void explain_missing_cuda(Run& run) {
   const auto fact = [&run](std::string_view key) { return find_member(run.metadata, key); };
-  if (fact(spool::kCuptiFailureFact) || fact("cupti_version") || !contains(fact("capture").value_or(""), "cuda"))
+  if (fact(spool::kCuptiFailureFact) || fact("cupti_version") ||
+      !contains(fact("capture").value_or(""), "cuda"))
     return;
   run.diagnostics.add(DiagnosticCode::Note,
                       has_driver() ? "The program did not use CUDA, so there is only host activity"

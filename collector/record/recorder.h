@@ -39,10 +39,11 @@ struct Capture {
 
 enum class Stop : std::uint8_t { No, Interrupt, Kill };
 
-// Callbacks that follow a running program. All are optional, and are called on the thread that records.
+// Callbacks that follow a running program. All are optional, and are called on the thread that
+// records.
 struct Watcher {
-  // If this is set, the program has no input and no terminal, and is a process group of its own. Without
-  // it, the program shares our streams, and gets the signals that are sent to us.
+  // If this is set, the program has no input and no terminal, and is a process group of its own.
+  // Without it, the program shares our streams, and gets the signals that are sent to us.
   std::function<void(std::string_view)> on_output;
   std::function<void(const spool::LiveCounts&)> on_counts;
   std::function<void(const std::string&)> on_notice;
@@ -67,12 +68,14 @@ struct Recording {
 
 // Keys and values for the metadata of a recording's runs.
 using Facts = std::vector<std::pair<std::string, std::variant<std::string, std::int64_t>>>;
-// The job that the program belongs to. It is also in a file of the spool, for other recorders to read.
+// The job that the program belongs to. It is also in a file of the spool, for other recorders to
+// read.
 inline constexpr std::string_view kJobFact = "job";
 // When the program ended, in nanoseconds since 1970.
 inline constexpr std::string_view kEndFact = "recorder_end_ns";
 
-// record() and run_unrecorded() return when the program has ended, and throw Error if it cannot be started.
+// record() and run_unrecorded() return when the program has ended, and throw Error if it cannot be
+// started.
 Recording record(const Program& program, const Capture& capture, const std::string& label,
                  const std::filesystem::path& output, const Watcher& watcher,
                  const Facts& facts = {});

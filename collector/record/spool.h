@@ -54,8 +54,8 @@ class Spool {
   void remove_shared_memory();
   void remove();
 
-  // All streams, with what is still in the rings. It changes nothing, so it works on a full disk, and while the
-  // program runs.
+  // All streams, with what is still in the rings. It changes nothing, so it works on a full disk,
+  // and while the program runs.
   std::vector<spool::StreamBytes> contents();
 
  private:

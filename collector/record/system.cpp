@@ -1,8 +1,8 @@
 #include "collector/record/system.h"
 
 #include <cerrno>
-#include <cstdlib>
 #include <condition_variable>
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -19,8 +19,10 @@ namespace warpsight::collector {
 std::vector<pid_t> all_processes() {
   std::vector<pid_t> pids;
   std::error_code failure;
-  for (fs::directory_iterator entry("/proc", failure), end; entry != end; entry.increment(failure)) {
-    if (const auto pid = parse_integer(entry->path().filename().string())) pids.push_back(static_cast<pid_t>(*pid));
+  for (fs::directory_iterator entry("/proc", failure), end; entry != end;
+       entry.increment(failure)) {
+    if (const auto pid = parse_integer(entry->path().filename().string()))
+      pids.push_back(static_cast<pid_t>(*pid));
   }
   return pids;
 }
@@ -43,7 +45,8 @@ pid_t parent_of(pid_t pid) {
 bool sleep_unless_stopped(const std::stop_token& stop, std::chrono::milliseconds time) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
+  return !std::condition_variable_any().wait_for(lock, stop, time,
+                                                 [&] { return stop.stop_requested(); });
 }
 
 Descriptor::~Descriptor() {

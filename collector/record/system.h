@@ -1,17 +1,17 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <chrono>
-#include <stop_token>
 #include <vector>
+
+#include <sys/types.h>
 
 #include "base/error.h"
 

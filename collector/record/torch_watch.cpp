@@ -1,6 +1,5 @@
 #include "collector/record/torch_watch.h"
 
-
 #include "base/text.h"
 
 namespace warpsight::collector {

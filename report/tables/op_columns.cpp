@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/names/waits.h"
+#include "analysis/names/activities.h"
 #include "base/error.h"
 
 namespace warpsight {

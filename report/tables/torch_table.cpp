@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/names/waits.h"
+#include "analysis/names/activities.h"
 #include "report/tables/grid_text.h"
 
 namespace warpsight {

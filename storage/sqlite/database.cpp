@@ -3,8 +3,8 @@
 #include <new>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "base/temporary_folder.h"
+#include "base/text.h"
 #include "storage/sqlite/side_files.h"
 
 namespace warpsight::sqlite {

@@ -64,12 +64,13 @@ class Statement {
 
 class Database {
  public:
-  // Opens a file that another program may have written. It is not written, no file appears beside it, and it needs no locks.
-  // Nothing that it holds is run, and reading it costs at most a multiple of its size.
-  // If a part of it is in a -wal or -journal file, a recovered copy is read in its place.
+  // Opens a file that another program may have written. It is not written, no file appears beside
+  // it, and it needs no locks. Nothing that it holds is run, and reading it costs at most a
+  // multiple of its size. If a part of it is in a -wal or -journal file, a recovered copy is read
+  // in its place.
   static Database open_read_only(const std::filesystem::path& path);
-  // Opens a file that we wrote and that nobody changes. Its views work, and it is never opened again by
-  // name.
+  // Opens a file that we wrote and that nobody changes. Its views work, and it is never opened
+  // again by name.
   static Database open_own(const std::filesystem::path& path);
   // An empty path gives a private database that is gone once closed.
   static Database create(const std::filesystem::path& path);

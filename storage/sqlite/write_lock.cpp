@@ -4,14 +4,13 @@
 #include <chrono>
 #include <thread>
 
-#include "base/error.h"
-#include "storage/sqlite/side_files.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 
-namespace warpsight::sqlite {
+#include "base/error.h"
+#include "storage/sqlite/side_files.h"
 
+namespace warpsight::sqlite {
 
 namespace {
 
@@ -51,6 +50,5 @@ WriteLock::WriteLock(const std::filesystem::path& database)
 WriteLock::~WriteLock() {
   if (file_ >= 0) close(file_);
 }
-
 
 }  // namespace warpsight::sqlite

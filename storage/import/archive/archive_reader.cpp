@@ -38,9 +38,7 @@ class Utf8Locale {
   Utf8Locale() : previous_(uselocale(utf8())) {}
   Utf8Locale(const Utf8Locale&) = delete;
   Utf8Locale& operator=(const Utf8Locale&) = delete;
-  ~Utf8Locale() {
-    uselocale(previous_);
-  }
+  ~Utf8Locale() { uselocale(previous_); }
 
  private:
   // Null where there is no such locale, which leaves the current one.

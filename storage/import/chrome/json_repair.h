@@ -19,8 +19,8 @@ class JsonRepairer {
 
   explicit JsonRepairer(std::string_view text) : text_(text) {}
 
-  // Both copy functions append valid JSON to `out` and move past what they read. After Incomplete (the text ends
-  // too soon) or Hopeless, the position and `out` are as before the call.
+  // Both copy functions append valid JSON to `out` and move past what they read. After Incomplete
+  // (the text ends too soon) or Hopeless, the position and `out` are as before the call.
   Outcome copy_value(std::string& out) { return copy(Place::Member, out); }
   Outcome copy_key(std::string& out) { return copy(Place::Key, out); }
 

@@ -17,7 +17,8 @@ namespace {
 // What all decoders share: a window on the encoded bytes.
 class DecodingSource : public ByteSource {
  public:
-  DecodingSource(std::string_view head, std::unique_ptr<ByteSource> rest) : encoded_(std::move(rest)), buffer_(head), end_(head.size()) {
+  DecodingSource(std::string_view head, std::unique_ptr<ByteSource> rest)
+      : encoded_(std::move(rest)), buffer_(head), end_(head.size()) {
     buffer_.resize(std::max(end_, std::size_t{1} << 16));
   }
 
@@ -55,7 +56,8 @@ constexpr std::string_view kPzstdMagic = "\x50\x2a\x4d\x18";  // A frame that zs
 
 class GzipSource final : public DecodingSource {
  public:
-  GzipSource(std::string_view head, std::unique_ptr<ByteSource> rest) : DecodingSource(head, std::move(rest)) {
+  GzipSource(std::string_view head, std::unique_ptr<ByteSource> rest)
+      : DecodingSource(head, std::move(rest)) {
     start_member();
   }
 
@@ -95,7 +97,8 @@ class GzipSource final : public DecodingSource {
 
 class ZstdSource final : public DecodingSource {
  public:
-  ZstdSource(std::string_view head, std::unique_ptr<ByteSource> rest) : DecodingSource(head, std::move(rest)) {
+  ZstdSource(std::string_view head, std::unique_ptr<ByteSource> rest)
+      : DecodingSource(head, std::move(rest)) {
     if (!stream_) throw std::bad_alloc();
     ZSTD_DCtx_setParameter(stream_.get(), ZSTD_d_windowLogMax, 31);  // For zstd --long.
   }
@@ -121,13 +124,15 @@ class ZstdSource final : public DecodingSource {
 // The encoding that a byte order mark at the start of `bytes` names, or null if there is none.
 const char* marked_encoding(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
-  return ucnv_detectUnicodeSignature(bytes.data(), static_cast<int>(bytes.size()), nullptr, &status);
+  return ucnv_detectUnicodeSignature(bytes.data(), static_cast<int>(bytes.size()), nullptr,
+                                     &status);
 }
 
 // Gives UTF-8 for text with a byte order mark. PowerShell's ">" and Notepad write UTF-16.
 class MarkedTextSource final : public DecodingSource {
  public:
-  MarkedTextSource(std::string_view head, std::unique_ptr<ByteSource> rest) : DecodingSource(head, std::move(rest)) {
+  MarkedTextSource(std::string_view head, std::unique_ptr<ByteSource> rest)
+      : DecodingSource(head, std::move(rest)) {
     UErrorCode status = U_ZERO_ERROR;
     from_.adoptInstead(ucnv_open(marked_encoding(head), &status));
     to_.adoptInstead(ucnv_open("UTF-8", &status));

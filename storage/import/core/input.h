@@ -44,8 +44,8 @@ class Input {
   WindowFilter* filter() const { return filter_; }
   void use_filter(WindowFilter* filter) { filter_ = filter; }
 
-  // The input as a file, for readers that need to seek, in place of read(). What is not a plain file already is copied
-  // to a temporary one that lasts as long as this object.
+  // The input as a file, for readers that need to seek, in place of read(). What is not a plain
+  // file already is copied to a temporary one that lasts as long as this object.
   const std::filesystem::path& as_file();
 
  private:

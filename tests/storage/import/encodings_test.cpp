@@ -61,7 +61,8 @@ TEST(Encodings, Utf16OfAnyLengthOpensByItsMark) {
 TEST(Encodings, Windows1252SignsInNumbersGiveTheSameFigures) {
   const auto times = [](const std::vector<std::string>& cells) {
     std::string csv = "Name;Self CPU;# of Calls\n";
-    for (const std::string& cell : cells) csv += "f" + std::to_string(csv.size()) + ";" + cell + ";1\n";
+    for (const std::string& cell : cells)
+      csv += "f" + std::to_string(csv.size()) + ";" + cell + ";1\n";
     std::vector<MaybeNanos> read;
     const auto run = import_one(csv);
     for (const SummaryRow& row : run.summary.rows) read.push_back(row.cpu_self);

@@ -43,8 +43,7 @@ bool could_be_label(std::string_view line) {
   constexpr std::size_t kLongest = 120;
   const std::string_view text = undecorated(line);
   return text.size() <= kLongest &&
-         std::ranges::any_of(
-             text, [](char c) { return is_letter(c) || !is_ascii(c); }) &&
+         std::ranges::any_of(text, [](char c) { return is_letter(c) || !is_ascii(c); }) &&
          line.size() < 2 * kLongest && longest_run_of_numbers(text) < 5 &&
          !chatter.occurs_in(line.starts_with("====") && line.ends_with("==") ? text : line);
 }

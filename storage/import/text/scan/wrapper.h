@@ -22,7 +22,8 @@ class Wrapper {
 
   bool empty() const { return prefix_.empty(); }
   std::size_t size() const { return prefix_.size(); }
-  // Names the process that prints: equal for all of its lines, and empty if the prefix does not say.
+  // Names the process that prints: equal for all of its lines, and empty if the prefix does not
+  // say.
   const std::string& speaker() const { return speaker_; }
   std::optional<std::int64_t> rank() const;
 

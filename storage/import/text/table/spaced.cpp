@@ -168,7 +168,8 @@ std::optional<std::vector<std::string>> split_spaced(std::string_view line,
   for (const bool by_words : {false, true}) {
     if (cells) break;
     Cells pieces = by_words ? split_words(line) : split_at_gaps(line);
-    if (pieces.size() <= kMostWords) cells = CellAssigner(std::move(pieces), columns, by_words).assign();
+    if (pieces.size() <= kMostWords)
+      cells = CellAssigner(std::move(pieces), columns, by_words).assign();
   }
   if (!cells) return std::nullopt;
   return std::vector<std::string>(cells->begin(), cells->end());

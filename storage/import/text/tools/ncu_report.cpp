@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "base/statistics.h"
 #include "storage/import/text/values/units.h"
 #include "storage/import/text/values/words.h"
-
-#include "base/statistics.h"
 
 namespace warpsight::text {
 namespace {

@@ -75,7 +75,8 @@ std::optional<Quantity> split_quantity(std::string_view text) {
   const std::size_t length = number_length(text);
   if (length == 0) return std::nullopt;
   std::string_view unit = trim(text.substr(length));
-  const bool has_lost_blank = unit.starts_with(kUndecodable) && unit != kUndecodable && unit != "\uFFFDs";
+  const bool has_lost_blank =
+      unit.starts_with(kUndecodable) && unit != kUndecodable && unit != "\uFFFDs";
   if (has_lost_blank) unit.remove_prefix(kUndecodable.size());
   const auto belongs_in_unit = [](char c) {
     return is_letter(c) || c == '%' || c == '/' || !is_ascii(c);

@@ -27,7 +27,7 @@ class BadValue : public Error {
 // "1,234.5 ms" as {"1,234.5", "ms"}.
 struct Quantity {
   std::string_view number;
-  std::string_view unit;  // May be empty.
+  std::string_view unit;        // May be empty.
   bool has_lost_blank = false;  // U+FFFD stood between the two, for a no-break space.
 };
 

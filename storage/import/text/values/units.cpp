@@ -55,7 +55,8 @@ BaseUnit without_prefixes(std::string_view unit, SizeBase size_base) {
 Quantity quantity_of(std::string_view text, std::string_view unit) {
   const auto quantity = split_quantity(text);
   if (!quantity) throw BadValue("A cell is not a number", text);
-  return {quantity->number, quantity->unit.empty() ? unit : quantity->unit, quantity->has_lost_blank};
+  return {quantity->number, quantity->unit.empty() ? unit : quantity->unit,
+          quantity->has_lost_blank};
 }
 
 double to_double(const std::string& plain) {
@@ -91,7 +92,8 @@ MaybeNanos read_time(std::string_view text, std::string_view unit, const NumberS
   if (is_missing(text)) return std::nullopt;
   if (text == "0") return 0;
   const Quantity quantity = quantity_of(text, unit);
-  const bool is_seconds = style.has_lost_blanks() && !quantity.has_lost_blank && text.ends_with("\uFFFDs");
+  const bool is_seconds =
+      style.has_lost_blanks() && !quantity.has_lost_blank && text.ends_with("\uFFFDs");
   const auto shift = time_shift(is_seconds ? "s" : quantity.unit);
   if (!shift) throw BadValue("A time has no known unit, in its cell or in its column's head", text);
   const MaybeNanos time = parse_scaled(style.plain(quantity.number), *shift);
@@ -100,8 +102,8 @@ MaybeNanos read_time(std::string_view text, std::string_view unit, const NumberS
   return time;
 }
 
-std::optional<std::int64_t> read_bytes(std::string_view text, std::string_view unit, SizeBase size_base,
-                                       const NumberStyle& style) {
+std::optional<std::int64_t> read_bytes(std::string_view text, std::string_view unit,
+                                       SizeBase size_base, const NumberStyle& style) {
   if (is_missing(text)) return std::nullopt;
   if (text == "0") return 0;
   const Quantity quantity = quantity_of(text, unit);

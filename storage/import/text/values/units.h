@@ -19,11 +19,11 @@ std::optional<int> time_shift(std::string_view unit);
 // The bytes in one `unit`, if it is a unit of size.
 std::optional<double> bytes_in(std::string_view unit, SizeBase size_base);
 
-// The three readers below take a value as printed, with `unit` for when it has none of its own. They are empty for a
-// missing value and throw BadValue for a bad one.
+// The three readers below take a value as printed, with `unit` for when it has none of its own.
+// They are empty for a missing value and throw BadValue for a bad one.
 MaybeNanos read_time(std::string_view text, std::string_view unit, const NumberStyle& style);
-std::optional<std::int64_t> read_bytes(std::string_view text, std::string_view unit, SizeBase size_base,
-                                       const NumberStyle& style);
+std::optional<std::int64_t> read_bytes(std::string_view text, std::string_view unit,
+                                       SizeBase size_base, const NumberStyle& style);
 // `text` times 10^shift, which must be whole if `shift` is 0.
 std::optional<std::int64_t> read_count(std::string_view text, const NumberStyle& style,
                                        int shift = 0);

@@ -84,7 +84,8 @@ bool is_rule(std::string_view line) {
 
 bool is_ellipsis(std::string_view line) {
   line = strip(line, " \t[]()|#,;");
-  return line == "…" || line == kUndecodable || (line.size() >= 3 && line.find_first_not_of(". \t|") == kNowhere);
+  return line == "…" || line == kUndecodable ||
+         (line.size() >= 3 && line.find_first_not_of(". \t|") == kNowhere);
 }
 
 bool is_fence(std::string_view line) {

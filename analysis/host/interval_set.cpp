@@ -1,4 +1,4 @@
-#include "analysis/host/cover.h"
+#include "analysis/host/interval_set.h"
 
 #include <algorithm>
 #include <tuple>
@@ -9,11 +9,11 @@
 namespace warpsight {
 namespace {
 
-void visit_from(std::size_t layer, std::span<const Cover* const> layers, Interval window,
-                const std::function<void(std::size_t, Cover::Piece)>& visitor) {
+void visit_from(std::size_t layer, std::span<const IntervalSet* const> layers, Interval window,
+                const std::function<void(std::size_t, IntervalSet::Piece)>& visitor) {
   if (window.length() <= 0) return;
   if (layer == layers.size()) return visitor(layer, {window});
-  for (const Cover::Piece& piece : layers[layer]->touching(window)) {
+  for (const IntervalSet::Piece& piece : layers[layer]->touching(window)) {
     const Interval inside{std::max(window.begin, piece.span.begin),
                           std::min(window.end, piece.span.end)};
     visit_from(layer + 1, layers, {window.begin, inside.begin}, visitor);
@@ -25,12 +25,12 @@ void visit_from(std::size_t layer, std::span<const Cover* const> layers, Interva
 
 }  // namespace
 
-void visit_layers(std::span<const Cover* const> layers, Interval window,
-                  const std::function<void(std::size_t, Cover::Piece)>& visitor) {
+void visit_layers(std::span<const IntervalSet* const> layers, Interval window,
+                  const std::function<void(std::size_t, IntervalSet::Piece)>& visitor) {
   visit_from(0, layers, window, visitor);
 }
 
-Cover::Cover(std::vector<Piece> pieces) {
+IntervalSet::IntervalSet(std::vector<Piece> pieces) {
   sort_by_merging_runs(pieces.begin(), pieces.end(), [](const Piece& a, const Piece& b) {
     return std::tie(a.span.begin, b.span.end, a.event) <
            std::tie(b.span.begin, a.span.end, b.event);
@@ -43,7 +43,7 @@ Cover::Cover(std::vector<Piece> pieces) {
   }
 }
 
-std::span<const Cover::Piece> Cover::touching(Interval window) const {
+std::span<const IntervalSet::Piece> IntervalSet::touching(Interval window) const {
   if (window.length() <= 0) return {};
   const auto first = std::ranges::partition_point(
       pieces_, [window](const Piece& piece) { return piece.span.end <= window.begin; });
@@ -52,7 +52,7 @@ std::span<const Cover::Piece> Cover::touching(Interval window) const {
           })};
 }
 
-Nanos Cover::within(Interval window) const {
+Nanos IntervalSet::within(Interval window) const {
   const std::span<const Piece> found = touching(window);
   if (found.empty()) return 0;
   const auto first = static_cast<std::size_t>(found.data() - pieces_.data());
@@ -61,7 +61,7 @@ Nanos Cover::within(Interval window) const {
          std::max<Nanos>(0, found.back().span.end - window.end);
 }
 
-EventId Cover::largest_in(Interval window) const {
+EventId IntervalSet::largest_in(Interval window) const {
   const std::span<const Piece> found = touching(window);
   const auto covered = [window](const Piece& piece) { return overlap(piece.span, window); };
   return found.empty() ? kNoEvent : std::ranges::max_element(found, {}, covered)->event;

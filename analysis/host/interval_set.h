@@ -9,22 +9,22 @@
 namespace warpsight {
 
 // The time that some activity takes, with the event behind each piece of it.
-class Cover {
+class IntervalSet {
  public:
   struct Piece {
     Interval span;
     EventId event = kNoEvent;
   };
 
-  Cover() = default;
+  IntervalSet() = default;
   // Where pieces overlap, the time goes to the one that began first.
-  explicit Cover(std::vector<Piece> pieces);
+  explicit IntervalSet(std::vector<Piece> pieces);
 
   // In time order, and none overlaps another.
   const std::vector<Piece>& pieces() const { return pieces_; }
   std::span<const Piece> touching(Interval window) const;
   Nanos total() const { return covered_before_.back(); }
-  // Logarithmic.
+  // How much of `window` is covered. Logarithmic.
   Nanos within(Interval window) const;
   // The event that covers most of `window`, or kNoEvent.
   EventId largest_in(Interval window) const;
@@ -36,7 +36,7 @@ class Cover {
 
 // Visits all of a window once, in time order. Each moment goes to the first of the layers that
 // covers it, and what none covers is given the layer `layers.size()`.
-void visit_layers(std::span<const Cover* const> layers, Interval window,
-                  const std::function<void(std::size_t layer, Cover::Piece)>& visitor);
+void visit_layers(std::span<const IntervalSet* const> layers, Interval window,
+                  const std::function<void(std::size_t layer, IntervalSet::Piece)>& visitor);
 
 }  // namespace warpsight

@@ -1,4 +1,4 @@
-#include "analysis/compare/name_keys.h"
+#include "analysis/names/name_keys.h"
 
 #include <algorithm>
 #include <array>
@@ -6,6 +6,7 @@
 
 #include "analysis/names/cpp_name.h"
 #include "analysis/names/short_name.h"
+#include "analysis/names/traits.h"
 #include "base/text.h"
 
 namespace warpsight {
@@ -41,7 +42,7 @@ void spell(const Term& term, std::string& out) {
 
 std::string plain_name(std::string_view name, Kind kind) {
   if (kind == Kind::Kernel) return demangle(name);
-  return std::string(name.substr(name.starts_with("aten::") ? 6 : 0));
+  return std::string(without_aten(name));
 }
 
 std::string_view stem_of(std::string_view name) {
