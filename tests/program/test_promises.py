@@ -1,6 +1,7 @@
-"""Scripts depend on our flags, JSON keys, SQL views and exit statuses, so none may go or change.
+"""What the manual documents keeps working: options, JSON keys, codes, SQL views and exit statuses.
 
-promises.txt lists the first three. Before a release, `test_promises.py --add` adds what is new.
+promises.txt lists the first four, with a line for each command, object, table or view. It may hold
+only names that the manual has. Before a release, `test_promises.py --add` adds those that are new.
 """
 
 import gzip
@@ -11,9 +12,10 @@ import unittest
 from collections.abc import Iterator
 from pathlib import Path
 
-from program import AFTER, BEFORE, FIXTURES, HEAT, WARPSIGHT, ProgramTest, Word, write_ranks
+from program import AFTER, BEFORE, FIXTURES, HEAT, ROOT, WARPSIGHT, ProgramTest, Word, write_ranks
 
 PROMISES = Path(__file__).with_name("promises.txt")
+REFERENCE = ROOT / "docs" / "reference"
 ADDING = "--add" in sys.argv
 EVERYTHING = FIXTURES / "everything.json"
 TABLES = FIXTURES / "tables.txt"
@@ -66,21 +68,84 @@ if HEAT.exists():
 OPEN_ENDED = ("attributes", "args")
 
 
-def keys_of(value: object, path: str) -> Iterator[str]:
-    """Each path with its type. Any value may be null, which promises only its key."""
+# The tables of the manual whose first column is a code, by their pages and heads.
+CODE_TABLES = {
+    "comparing": ("warning", "match"),
+    "inputs": ("code",),
+    "overview": ("bound", "cause", "code"),
+}
+
+# Where a name stands, such as "view kernels", and the name. A key is followed by its type, if known.
+Promise = tuple[str, str]
+
+
+def keys_of(value: object, place: str) -> Iterator[Promise]:
+    """Any value may be null, which promises only its key."""
     if isinstance(value, list):
         for item in value:
-            yield from keys_of(item, f"{path}[]")
-    elif isinstance(value, dict) and not path.endswith(OPEN_ENDED):
+            yield from keys_of(item, f"{place}[]")
+    elif isinstance(value, dict) and not place.endswith(OPEN_ENDED):
         for key, item in value.items():
-            yield from keys_of(item, f"{path}.{key}")
-    if value is None or isinstance(value, list | dict):
-        if not path.endswith("[]"):
-            yield path
-    elif isinstance(value, bool | str):
-        yield f"{path} {'text' if isinstance(value, str) else 'boolean'}"
-    else:
-        yield f"{path} {'integer' if isinstance(value, int) else 'number'}"
+            sample = item[0] if isinstance(item, list) and item else item
+            kind = {str: ":text", bool: ":boolean", int: ":integer", float: ":number"}
+            yield place, key + kind.get(type(sample), "")
+            yield from keys_of(item, f"{place}.{key}")
+
+
+def expanded(text: str) -> list[str]:
+    """The manual writes `{before,after}_members` for two names."""
+    if not (braces := re.search(r"\{([^{}]*)\}", text)):
+        return [text]
+    start, end = text[: braces.start()], text[braces.end() :]
+    return [name for part in braces[1].split(",") for name in expanded(start + part + end)]
+
+
+def names_in(markdown: str) -> set[str]:
+    spans = (text for span in re.findall(r"`([^`\n]+)`", markdown) for text in expanded(span))
+    return {name for text in spans for name in re.findall(r"[\w-]+", text)}
+
+
+def page(name: str) -> str:
+    return (REFERENCE / f"{name}.md").read_text()
+
+
+def documented_codes() -> Iterator[Promise]:
+    for name, heads in CODE_TABLES.items():
+        for head, rows in re.findall(r"^\| `?(\w+)`? \|.*\n((?:\|.*\n)+)", page(name), re.MULTILINE):
+            if head in heads:
+                cells = " ".join(row.split("|")[1] for row in rows.splitlines())
+                yield from ((f"code {name}.{head}", code) for code in names_in(cells))
+
+
+def documented(promises: set[Promise]) -> set[Promise]:
+    options = names_in(page("commands"))
+    # json.md leaves the keys of rows, kinds and parts of time to these pages.
+    keys = names_in("".join(map(page, ("json", "tables", "commands", "overview"))))
+    views = dict(re.findall(r"^\| `(\w+)` \|(.*)", page("sql-views"), re.MULTILINE))
+    codes = set(documented_codes())
+
+    def is_documented(place: str, name: str) -> bool:
+        kind, where = place.split()
+        if kind == "key":
+            return {*re.findall(r"\.(\w+)", where), name.split(":")[0]} <= keys
+        if kind == "view":
+            return name in names_in(views.get(where, ""))
+        return name in options if kind == "option" else (place, name) in codes
+
+    return {promise for promise in promises if is_documented(*promise)}
+
+
+def read_promises() -> set[Promise]:
+    lines = (line.split(" = ") for line in PROMISES.read_text().splitlines())
+    return {(place, name) for place, names in lines for name in names.split()}
+
+
+def write_promises(promises: set[Promise]) -> None:
+    typed = {(place, name.split(":")[0]) for place, name in promises if ":" in name}
+    by_place: dict[str, list[str]] = {}
+    for place, name in sorted(promises - typed):
+        by_place.setdefault(place, []).append(name)
+    PROMISES.write_text("".join(f"{at} = {' '.join(names)}\n" for at, names in by_place.items()))
 
 
 class Promises(ProgramTest):
@@ -101,35 +166,47 @@ class Promises(ProgramTest):
         self.assertEqual(report["schema"], 1)
         return report
 
-    def offered(self) -> Iterator[str]:
+    def offered(self) -> Iterator[Promise]:
         for command, flags in self.flags_by_command().items():
-            yield from (f"flag {command} {flag}" for flag in flags)
+            yield from ((f"option {command}", flag) for flag in flags)
         write_ranks(self.folder / "ranks")
         for arguments in REPORTS:
-            for key in keys_of(self.report(*arguments), ""):
-                # Which keys of a timed report have values depends on the machine.
-                if arguments[0] == "ab" and key.count(".") > 1:
-                    continue
-                yield f"key {arguments[0]} {key}".rstrip()
+            for place, key in keys_of(self.report(*arguments), f"key {arguments[0]}"):
+                # Which inner keys of a timed report have values depends on the machine.
+                if not place.startswith("key ab."):
+                    yield place, key
         columns = (
-            "select v.name || '.' || c.name as name "
+            "select v.name as view, c.name "
             "from sqlite_master v, pragma_table_info(v.name) c where v.type = 'view'"
         )
-        yield from (f"view {row['name']}" for row in self.report("sql", SAVED, columns)["rows"])
+        for row in self.report("sql", SAVED, columns)["rows"]:
+            yield f"view {row['view']}", row["name"]
+        # No input brings out every code, so they are looked for in the source.
+        sources = (path for top in ("analysis", "storage") for path in (ROOT / top).rglob("*.cpp"))
+        literals = {word for path in sources for word in re.findall(r'"(\w+)"', path.read_text())}
+        yield from (promise for promise in documented_codes() if promise[1] in literals)
 
-    def test_flags_keys_and_views(self) -> None:
+    def test_what_was_promised_is_offered(self) -> None:
         offered = set(self.offered())
-        promised = set(PROMISES.read_text().splitlines())
         if ADDING:
-            promised |= offered
-            PROMISES.write_text("".join(f"{line}\n" for line in sorted(promised)))
+            write_promises(read_promises() | documented(offered))
+        promised = read_promises()
         if not HEAT.exists():
             absent = tuple(f"key {arguments[0]}" for arguments in RECORDING_REPORTS)
-            promised = {line for line in promised if not line.startswith(absent)}
+            promised = {promise for promise in promised if not promise[0].startswith(absent)}
         # A key that was null here may gain a value.
-        kept = offered | {re.sub(" (text|boolean|integer|number)$", "", it) for it in offered}
+        kept = offered | {(place, name.split(":")[0]) for place, name in offered}
         self.assertEqual(promised - kept, set(), "these were promised")
         self.assertGreater(len(promised), 300)
+
+    def test_only_what_the_manual_documents_is_promised(self) -> None:
+        promised = read_promises()
+        self.assertEqual(promised - documented(promised), set(), "the manual lacks these")
+        invented = {(place, "no_such_name") for place, _ in promised}
+        self.assertEqual(documented(invented), set())
+        listed = {int(status) for status in re.findall(r"^\| (\d+) \|", page("commands"), re.M)}
+        # `record` passes on the status of its program.
+        self.assertLessEqual({it for it, words in STATUSES if words[:1] != ["record"]}, listed)
 
     def test_exit_statuses(self) -> None:
         for time in (900, 980):
