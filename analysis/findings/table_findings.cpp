@@ -10,7 +10,6 @@
 #include "analysis/names/step_marks.h"
 #include "analysis/names/traits.h"
 #include "base/statistics.h"
-#include "base/text.h"
 #include "base/units.h"
 
 namespace warpsight {

@@ -5,7 +5,6 @@
 #include "analysis/names/activities.h"
 #include "analysis/names/traits.h"
 #include "base/merge_runs.h"
-#include "base/text.h"
 
 namespace warpsight {
 namespace {

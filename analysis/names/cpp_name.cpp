@@ -73,7 +73,7 @@ class Parser {
     if (word == "operator") {
       take(" ");
       take("()");
-    } else if (word[0] == '-' || (word[0] >= '0' && word[0] <= '9')) {
+    } else if (word[0] == '-' || is_digit(word[0])) {
       const std::string_view number = word.substr(0, word.find_last_not_of("ulUL") + 1);
       const std::string_view truth = number == "0" ? "false" : "true";
       term = {.name = context.cast == "bool" ? truth : number, .is_constant = true};

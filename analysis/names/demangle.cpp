@@ -2,9 +2,7 @@
 #include <memory>
 #include <optional>
 
-#if __has_include(<cxxabi.h>)
 #include <cxxabi.h>
-#endif
 
 #include "analysis/names/decoration.h"
 #include "analysis/names/mangled_reader.h"
@@ -14,15 +12,12 @@
 namespace warpsight {
 namespace {
 
-std::optional<std::string> demangled_by_library([[maybe_unused]] const std::string& name) {
-#if __has_include(<cxxabi.h>)
+std::optional<std::string> demangled_by_library(const std::string& name) {
   int status = 0;
   const auto release = [](char* text) { std::free(text); };
   const std::unique_ptr<char, decltype(release)> text(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, &status), release);
-  if (text) return text.get();
-#endif
-  return std::nullopt;
+  return text ? std::optional<std::string>(text.get()) : std::nullopt;
 }
 
 // Each back reference can double the text, and the library's demangler sets no limit on that. So

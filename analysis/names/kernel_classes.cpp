@@ -1,7 +1,6 @@
 #include "analysis/names/kernel_classes.h"
 
 #include <algorithm>
-#include <span>
 
 #include "analysis/names/class_rules.h"
 #include "analysis/names/communication.h"

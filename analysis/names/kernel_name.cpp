@@ -68,9 +68,8 @@ const Term& launched(const Term& term) {
 
 // Where the first tile size in a name ends: after "128x64" in "sgemm_128x64_tn".
 std::size_t end_of_tile_size(std::string_view name) {
-  const auto is_digit = [&](std::size_t at) { return name[at] >= '0' && name[at] <= '9'; };
   for (std::size_t at = 1; at + 1 < name.size(); ++at) {
-    if (name[at] == 'x' && is_digit(at - 1) && is_digit(at + 1)) return name.find('_', at);
+    if (name[at] == 'x' && is_digit(name[at - 1]) && is_digit(name[at + 1])) return name.find('_', at);
   }
   return std::string_view::npos;
 }

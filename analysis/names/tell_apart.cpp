@@ -23,8 +23,7 @@ std::size_t first_difference(std::span<const Namesake> range) {
 
 std::string with_words(std::string name, const std::string& words) {
   if (words.empty()) return name;
-  if (name.ends_with(", ...>")) return name.insert(name.size() - 4, words + ", ");
-  if (name.ends_with("<...>")) return name.insert(name.size() - 4, words + ", ");
+  if (name.ends_with(", ...>") || name.ends_with("<...>")) return name.insert(name.size() - 4, words + ", ");
   if (name.ends_with('>')) return name.insert(name.size() - 1, ", " + words);
   return name + " (" + words + ')';
 }

@@ -29,7 +29,7 @@ std::size_t first_cause(const Job& job, const Collective::Share& waiter, Nanos l
   return most != lost_to.end() && most->second * 2 > waiter.wait ? most->first : waiter.waited_for;
 }
 
-// One for each share, in the order in which their waits ended.
+// A delay for each share, in the order in which their waits ended.
 std::vector<Delay> delays_of(const std::vector<RunPtr>& runs, const Job& job) {
   const auto entry_of = [&](const Collective::Share& share) {
     return runs[share.run]->timeline->start(share.event) + job.offsets[share.run];

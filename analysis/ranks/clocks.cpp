@@ -189,7 +189,7 @@ std::optional<Fit> fit_pair(const Channel& channel, const std::vector<Call>& fir
   return fit;
 }
 
-// Those whose ends are the surest come first.
+// The channels, with those whose ends are the surest first.
 std::vector<const Channel*> by_trust(const std::vector<Channel>& channels) {
   std::vector<const Channel*> sorted;
   sorted.reserve(channels.size());

@@ -1,7 +1,5 @@
 #include "analysis/run/run_state.h"
 
-#include <algorithm>
-
 #include "analysis/host/host_activity.h"
 #include "base/statistics.h"
 #include "storage/model/run_facts.h"

@@ -9,7 +9,6 @@
 #include "analysis/steps/marks.h"
 #include "analysis/steps/rounds.h"
 #include "base/statistics.h"
-#include "base/text.h"
 
 namespace warpsight {
 namespace {

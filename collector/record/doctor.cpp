@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "collector/record/installation.h"
 #include "collector/record/trial.h"
 #include "storage/model/typed_args.h"

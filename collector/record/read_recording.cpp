@@ -1,7 +1,5 @@
 #include "collector/record/read_recording.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "collector/record/recorder.h"
 #include "collector/record/spool.h"

@@ -2,7 +2,6 @@
 
 #include <cerrno>
 #include <condition_variable>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 

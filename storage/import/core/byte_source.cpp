@@ -1,6 +1,5 @@
 #include "storage/import/core/byte_source.h"
 
-#include <cerrno>
 #include <cstdio>
 #include <system_error>
 

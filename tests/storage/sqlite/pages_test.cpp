@@ -89,6 +89,13 @@ class Table {
   std::filesystem::path path = folder.path() / "table";
 };
 
+TEST(Pages, AreNotWrittenPastAnIndex) {
+  const TemporaryFolder folder;
+  const Database database = Database::create(folder.path() / "indexed");
+  database.execute("CREATE TABLE t (id INTEGER PRIMARY KEY, a); CREATE INDEX by_a ON t (a)");
+  EXPECT_THROW(PageWriter(database, "t"), Error);
+}
+
 RC_GTEST_PROP(Pages, AgreeWithSqliteBeforeAndAfterItChangesTheTable, (std::uint32_t seed)) {
   std::mt19937_64 random(seed);
   const Table table(random() % 4 == 0 ? std::size_t{512} << random() % 8 : 512);

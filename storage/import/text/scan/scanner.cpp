@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "base/text.h"
 #include "storage/import/text/values/words.h"
 
 namespace warpsight::text {

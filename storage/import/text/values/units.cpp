@@ -73,8 +73,8 @@ double to_double(const std::string& plain) {
 std::optional<int> time_shift(std::string_view unit) {
   const std::string lower = to_lower(unit);
   if (is_one_of(lower, "ns|nsec|nsecond|nanosecond|nanoseconds")) return 0;
-  // The micro sign, the Greek letter, and the micro sign of Windows-1252.
-  if (is_one_of(lower, "us|µs|μs|\uFFFDs|usec|usecond|microsecond|microseconds")) return 3;
+  // The micro sign, the Greek letter in both cases, and the micro sign of Windows-1252.
+  if (is_one_of(lower, "us|µs|μs|Μs|\uFFFDs|usec|usecond|microsecond|microseconds")) return 3;
   if (is_one_of(lower, "ms|msec|msecond|millisecond|milliseconds")) return 6;
   if (is_one_of(lower, "s|sec|second|seconds")) return 9;
   return std::nullopt;

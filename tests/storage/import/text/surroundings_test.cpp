@@ -30,7 +30,7 @@ TEST(TextDecoding, UndoesWhatTerminalsAndBrowsersDo) {
   EXPECT_EQ(name_read_from("\x1B[1;31mred\x1B[0m"), "red");
   EXPECT_EQ(name_read_from("f&lt;a&gt;(T&amp;, U&, &#39;x&#x27;)"), "f<a>(T&, U&, 'x')");
   EXPECT_EQ(name_read_from("a\u00A0b\u200B（c）"), "a b(c)");
-  for (const std::string micro : {"us", "µs", "μs", "\xB5s", " us"}) {
+  for (const std::string micro : {"us", "µs", "μs", "ΜS", "\xB5s", " us"}) {
     EXPECT_EQ(import_one("Name  Self CPU\nf  1.001" + micro).summary.rows.at(0).cpu_self, 1001);
   }
 }
