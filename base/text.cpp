@@ -99,12 +99,6 @@ char32_t take_character(std::string_view& bytes) {
   return static_cast<char32_t>(character);
 }
 
-std::size_t utf8_length(std::string_view text) {
-  std::string_view rest = text;
-  if (text.empty() || (take_character(rest) == 0xFFFD && !text.starts_with(kUndecodable))) return 0;
-  return text.size() - rest.size();
-}
-
 void append_utf8(std::string& out, char32_t code_point) {
   icu::UnicodeString(static_cast<UChar32>(code_point)).toUTF8String(out);
 }

@@ -15,6 +15,10 @@ constexpr bool is_digit(char c) {
 constexpr bool is_ascii(char c) {
   return static_cast<unsigned char>(c) < 0x80;
 }
+// False for the second and later bytes of a UTF-8 character.
+constexpr bool begins_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80;
+}
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
@@ -50,8 +54,6 @@ inline constexpr std::string_view kUndecodable = "\uFFFD";
 std::string valid_utf8(std::string_view bytes);
 // Takes the first character off `bytes`, which must not be empty. Decodes as valid_utf8() does.
 char32_t take_character(std::string_view& bytes);
-// The length of the well-formed UTF-8 character that `text` begins with, or 0.
-std::size_t utf8_length(std::string_view text);
 void append_utf8(std::string& out, char32_t code_point);
 
 // `text` as a JSON string, quotes included.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/names/traits.h"
 #include "base/text.h"
 #include "storage/model/typed_args.h"
 
@@ -12,8 +13,7 @@ constexpr std::size_t kMostEvents = 400'000;
 constexpr std::size_t kMostThreads = 8;
 
 bool is_backward(const Timeline& timeline, EventId op) {
-  const std::string_view name = timeline.name(op).substr(0, 200);
-  return contains(name, "Backward") || name.starts_with("autograd::engine::");
+  return has_trait(timeline.name(op).substr(0, 200), Trait::BackwardOp);
 }
 
 // The first backward op with this number after a forward op, or the last forward op before a

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/index/arguments.h"
+#include "analysis/names/traits.h"
 #include "base/text.h"
 
 namespace warpsight {
@@ -17,14 +18,10 @@ enum class Role : std::uint8_t {
 };
 
 Role role_of(std::string_view name, Kind kind) {
-  if (!owns_work(kind) || name.starts_with("aten::") || name.starts_with("gloo:"))
+  if (!owns_work(kind) || has_trait(name, Trait::AtenOp) || has_trait(name, Trait::GlooCollective))
     return Role::None;
-  // Before PyTorch 1.10 the engine put no op of its own around a node.
-  if (name.starts_with("autograd::engine::") || name.starts_with("torch::autograd::") ||
-      name.ends_with("Backward0") || name.ends_with("Backward1"))
-    return Role::Node;
-  return name.starts_with("ProfilerStep#") || contains(name, "backward") ? Role::Landmark
-                                                                         : Role::Range;
+  if (has_trait(name, Trait::AutogradNode)) return Role::Node;
+  return has_trait(name, Trait::TrainingLoop) ? Role::Landmark : Role::Range;
 }
 
 struct HostThread {

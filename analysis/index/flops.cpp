@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/names/traits.h"
 #include "base/text.h"
 #include "storage/model/typed_args.h"
 
@@ -148,14 +149,12 @@ constexpr std::array<Formula, 24> kFormulas = {{
 }  // namespace
 
 FlopCounter::FlopCounter(const Timeline& timeline) : timeline_(timeline) {
-  constexpr std::string_view kPrefix = "aten::";
   formula_.reserve(timeline.symbols.size());
   for (const Symbol& symbol : timeline.symbols) {
     const std::string_view name = timeline.strings[symbol.name];
-    const auto* found =
-        name.starts_with(kPrefix) && owns_work(symbol.kind)
-            ? std::ranges::find(kFormulas, name.substr(kPrefix.size()), &Formula::op)
-            : kFormulas.end();
+    const auto* found = has_trait(name, Trait::AtenOp) && owns_work(symbol.kind)
+                            ? std::ranges::find(kFormulas, without_aten(name), &Formula::op)
+                            : kFormulas.end();
     formula_.push_back(found == kFormulas.end()
                            ? kNoFormula
                            : static_cast<std::uint8_t>(found - kFormulas.begin()));

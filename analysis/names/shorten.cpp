@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/text.h"
+
 namespace warpsight {
 namespace {
 
@@ -13,12 +15,11 @@ bool in_range(char c, char first, char last) {
 }
 
 bool is_word_byte(char c) {
-  return in_range(c, 'a', 'z') || in_range(c, 'A', 'Z') || in_range(c, '0', '9') ||
-         static_cast<unsigned char>(c) >= 0x80;
+  return in_range(c, 'a', 'z') || in_range(c, 'A', 'Z') || in_range(c, '0', '9') || !is_ascii(c);
 }
 
 bool is_inside_character(std::string_view text, std::size_t at) {
-  return at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80;
+  return at < text.size() && !begins_character(text[at]);
 }
 
 // Whether a word goes on at `at`. It ends at a capital of camelCase, but not at a decimal point.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace warpsight {
 namespace {
 
@@ -23,7 +25,8 @@ std::size_t first_difference(std::span<const Namesake> range) {
 
 std::string with_words(std::string name, const std::string& words) {
   if (words.empty()) return name;
-  if (name.ends_with(", ...>") || name.ends_with("<...>")) return name.insert(name.size() - 4, words + ", ");
+  if (name.ends_with(", ...>") || name.ends_with("<...>"))
+    return name.insert(name.size() - 4, words + ", ");
   if (name.ends_with('>')) return name.insert(name.size() - 1, ", " + words);
   return name + " (" + words + ')';
 }
@@ -75,7 +78,7 @@ void tell_apart(std::span<Namesake> namesakes) {
 
 std::string cut_to(std::string_view text, std::size_t bytes) {
   if (text.size() <= bytes) return std::string(text);
-  while (bytes > 0 && (static_cast<unsigned char>(text[bytes]) & 0xC0U) == 0x80) --bytes;
+  while (bytes > 0 && !begins_character(text[bytes])) --bytes;
   return std::string(text.substr(0, bytes)) + "...";
 }
 

@@ -18,7 +18,6 @@ constexpr TraitPatterns kTraits[] = {
     {Trait::AtenOp, {"aten::*"}},
     {Trait::Embedding, {"aten::embedding"}},
     {Trait::OptimizerStep, {"Optimizer.step*"}},
-    {Trait::AutogradEngine, {"autograd::engine::*"}},
     // Before PyTorch 1.10 the engine put no op of its own around a node.
     {Trait::AutogradNode,
      {"autograd::engine::*", "torch::autograd::*", "*Backward0", "*Backward1"}},

@@ -17,11 +17,10 @@ enum class Trait : std::uint8_t {
   AtenOp,
   Embedding,
   OptimizerStep,
-  AutogradEngine,  // The op that the engine puts around a node of the autograd graph.
-  AutogradNode,    // That op, or the node itself.
-  BackwardOp,      // Any op that may belong to a backward pass.
-  TrainingLoop,    // A range that is open on the thread that calls backward().
-  EndsPass,        // Reads a result or runs a backward pass.
+  AutogradNode,  // A node of the autograd graph, or the op that the engine puts around it.
+  BackwardOp,    // Any op that may belong to a backward pass.
+  TrainingLoop,  // A range that is open on the thread that calls backward().
+  EndsPass,      // Reads a result or runs a backward pass.
   GlooCollective,
   NcclRange,
   CollectiveRecord,  // Its arguments describe a collective.

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "analysis/index/gpu_activity.h"
+#include "analysis/names/traits.h"
 #include "base/text.h"
 #include "storage/model/typed_args.h"
 
@@ -34,9 +35,9 @@ Description describe(const Timeline& timeline, EventId event, ArgsReader<Collect
   bool is_described = !found.args.group.empty() || found.args.sequence;
   EventId up = timeline.parent(event);
   for (int i = 0; i < kMostCallers && up != kNoEvent; ++i, up = timeline.parent(up)) {
-    if (found.range.empty() && timeline.name(up).starts_with("nccl:"))
+    if (found.range.empty() && has_trait(timeline.name(up), Trait::NcclRange))
       found.range = timeline.name(up);
-    if (!is_described && timeline.name(up) == "record_param_comms") {
+    if (!is_described && has_trait(timeline.name(up), Trait::CollectiveRecord)) {
       found.args = reader.of(up);
       is_described = true;
     }

@@ -5,6 +5,7 @@
 
 #include "analysis/index/histogram.h"
 #include "analysis/kernels/event_facts.h"
+#include "base/statistics.h"
 #include "base/units.h"
 #include "report/charts/axes.h"
 #include "report/charts/charts.h"
@@ -120,9 +121,7 @@ Drawing overlaid_histograms(const RowDetail& detail, double width, double height
     const std::vector<Nanos>& durations = detail.durations[side];
     for (const Nanos duration : durations)
       tallest = std::max(tallest, ++counts[side][scale.bin_of(std::max<Nanos>(0, duration))]);
-    if (!durations.empty())
-      medians[side] =
-          (durations[(durations.size() - 1) / 2] + durations[durations.size() / 2] + 1) / 2;
+    if (!durations.empty()) medians[side] = median_of_sorted(durations);
   }
   Drawing chart{width, height - kAxisHeight};
   const double bin_width = width / kBins;

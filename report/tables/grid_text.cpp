@@ -10,10 +10,6 @@
 namespace warpsight {
 namespace {
 
-bool begins_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0) != 0x80;
-}
-
 // The blanks, controls and invisible marks of Unicode.
 bool is_invisible(char32_t c) {
   constexpr std::array<std::pair<char32_t, char32_t>, 17> kRanges = {{{0, 0x20},
@@ -37,25 +33,13 @@ bool is_invisible(char32_t c) {
       kRanges, [c](const auto& range) { return c >= range.first && c <= range.second; });
 }
 
-char32_t code_point(std::string_view character) {
-  const char32_t first = static_cast<unsigned char>(character[0]);
-  char32_t value = character.size() == 1 ? first : first & 0x7FU >> character.size();
-  for (const char byte : character.substr(1))
-    value = value << 6 | (static_cast<unsigned char>(byte) & 0x3FU);
-  return value;
-}
-
 // A spreadsheet would run such text. Some trim a cell first, or take the full-width signs too.
 bool begins_like_formula(std::string_view text) {
   if (text.starts_with('\t') || text.starts_with('\r')) return true;
   while (!text.empty()) {
-    const std::size_t length = utf8_length(text);
-    if (length > 0) {
-      const char32_t c = code_point(text.substr(0, length));
-      if (!is_invisible(c))
-        return std::u32string_view(U"=+-@＝＋－＠").find(c) != std::u32string_view::npos;
-    }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    const char32_t c = take_character(text);
+    if (!is_invisible(c))
+      return std::u32string_view(U"=+-@＝＋－＠").find(c) != std::u32string_view::npos;
   }
   return false;
 }

@@ -6,6 +6,7 @@
 
 #include "analysis/index/arguments.h"
 #include "analysis/index/track_names.h"
+#include "analysis/names/traits.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -194,11 +195,12 @@ std::vector<ColumnOf<KernelCaller>> caller_columns() {
   };
   // The layer if there is one, since layers share their code; else the first frame of the user's.
   const auto place = [](Row row) {
-    auto frame = std::ranges::find_if(
-        row.python_stack, [](const std::string& each) { return each.starts_with("nn.Module: "); });
+    auto frame = std::ranges::find_if(row.python_stack, [](const std::string& each) {
+      return has_trait(each, Trait::ModuleFrame);
+    });
     if (frame != row.python_stack.end()) return Cell(frame->substr(frame->find(' ') + 1));
     frame = std::ranges::find_if(row.python_stack, [](const std::string& each) {
-      return !each.starts_with("<built-in") && !contains(each, "torch/");
+      return !has_trait(each, Trait::LibraryFrame);
     });
     return frame == row.python_stack.end() ? Cell() : Cell(short_name(*frame, Kind::Python));
   };

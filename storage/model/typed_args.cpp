@@ -54,9 +54,7 @@ IntegerList InputArgs::shape(std::size_t input) const {
 MaybeInteger whole_number(std::string_view json) {
   if (json.size() > 1 && json.starts_with('"') && json.ends_with('"'))
     json = json.substr(1, json.size() - 2);
-  const std::size_t last = json.find_last_not_of('0');
-  return parse_integer(last != std::string_view::npos && json[last] == '.' ? json.substr(0, last)
-                                                                           : json);
+  return parse_integer(without_zero_fraction(json));
 }
 
 IntegerList integer_list(std::string_view json) {
