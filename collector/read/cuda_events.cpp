@@ -1,80 +1,99 @@
 #include "collector/read/cuda_events.h"
 
-#include <unordered_map>
-
-#include <fmt/format.h>
-
 #include "analysis/names/short_name.h"
-#include "storage/import/nsight/cupti_names.h"
+#include "storage/build/cupti_names.h"
+#include "storage/build/keyed_cache.h"
 
 namespace warpsight::spool {
 namespace {
 
-std::string triple(const std::array<std::uint32_t, 3>& sizes) {
-  return fmt::format("[{}, {}, {}]", sizes[0], sizes[1], sizes[2]);
-}
-
-// Names and arguments are those of PyTorch's traces and of the Nsight importer, so that they
-// compare.
 class CudaReader {
  public:
   CudaReader(const SurveyedProcess& process, const SurveyedStream& stream, RunDraft& draft)
-      : process_(process), stream_(stream), draft_(draft) {}
+      : process_(process), stream_(stream), draft_(draft), gpu_(draft.gpu()) {}
 
   void read(Record record) {
     const Header header = record.header;
     if (header.type == Type::Call || header.type == Type::Overhead) {
       const auto call = record.take<Call>();
-      const Look& look = look_of(header, Call{.tid = call.tid, .result = call.result}, {},
-                                 [&] { return look_of_call(header, call); });
-      add(look, call.start, call.end, call.correlation);
+      add(header, call, Call{.tid = call.tid, .result = call.result}, {},
+          [&] { return describe_call(header, call); });
     } else if (header.type >= Type::Kernel && header.type <= Type::Sync) {
       const auto work = record.take<Work>();
-      const Work place{.device = work.device, .context = work.context, .stream = work.stream};
-      const Look& look =
-          look_of(header, place, record.body, [&] { return look_of_work(record, work); });
-      add(look, work.start, work.end, work.correlation);
+      add(header, work, Work{.device = work.device, .context = work.context, .stream = work.stream},
+          record.body, [&] { return describe_work(record, work); });
     }
   }
 
  private:
-  // All of an event but its times and its correlation id. Millions of events share a few.
-  struct Look {
-    ThreadId thread{};
-    SymbolId symbol{};
-    ArgSetId arguments{};
-  };
-
-  template <class Place, class Make>
-  const Look& look_of(const Header& header, const Place& place, std::string_view details,
-                      const Make& make) {
-    key_.assign(reinterpret_cast<const char*>(&header), sizeof header)
-        .append(reinterpret_cast<const char*>(&place), sizeof place)
-        .append(details);
-    forget_if_full(looks_);
-    const auto [entry, is_new] = looks_.try_emplace(key_);
-    if (is_new) entry->second = make();
-    return entry->second;
+  // `timeless` is `timed` without its times and its correlation id. `describe` runs once for each
+  // combination of that, `header` and `details`.
+  template <class CallOrWork, class Describe>
+  void add(const Header& header, const CallOrWork& timed, const CallOrWork& timeless,
+           std::string_view details, const Describe& describe) {
+    key_.assign(key_bytes(header)).append(key_bytes(timeless)).append(details);
+    forget_if_full(known_);
+    const EventTemplate& event = known_.get(key_, [&] {
+      EventTemplate made = describe();
+      made.scope = process_.record.serial;
+      return made;
+    });
+    if (timed.start == 0 || timed.end < timed.start || timed.end - timed.start > kMaxDuration)
+      return gpu_.add(event, {}, {}, timed.correlation);
+    const Nanos start = process_.cupti_clock.at(timed.start);
+    const auto duration = static_cast<Nanos>(timed.end - timed.start);
+    gpu_.add(event, start, duration, timed.correlation);
+    draft_.extend_to({start, start + duration});
   }
 
-  ArgSetId set_of(ArgsWriter& args) { return draft_.builder().arguments(args).set; }
-
-  Look look_of_call(const Header& header, const Call& call) {
-    SpillingBuilder& builder = draft_.builder();
+  EventTemplate describe_call(const Header& header, const Call& call) {
     const ThreadId thread =
         call.tid == 0 ? draft_.no_thread() : draft_.host_thread(process_, call.tid);
     if (header.type == Type::Overhead)
-      return {thread,
-              builder.symbol_id(nsight::overhead_name(header.value), "overhead", Kind::Overhead)};
-    const std::string text = stream_.name(header.value);
-    const std::string_view name = nsight::plain_call_name(text);
-    ArgsWriter args;
-    args.id("correlation", 0);
-    if (call.result != 0) args.number("return value", static_cast<std::uint32_t>(call.result));
-    return {thread,
-            builder.symbol_id(name, name.starts_with("cuda") ? "cuda_runtime" : "cuda_driver",
-                              Kind::Api),
-            set_of(args)};
+      return {thread, gpu_.symbol(cupti::overhead_name(header.value), Kind::Overhead)};
+    return gpu_.call(thread, stream_.name(header.value), static_cast<std::uint32_t>(call.result));
+  }
+
+  EventTemplate describe_work(Record record, const Work& work) {
+    const Header header = record.header;
+    const std::uint32_t pid = process_.record.pid;
+    const StreamArgs place{gpu_of(work), work.context, static_cast<std::int32_t>(work.stream), 0};
+    if (header.type == Type::Sync)
+      return gpu_.work(pid, place, gpu_.symbol(cupti::sync_name(header.value), Kind::Sync));
+    if (header.type == Type::Kernel) {
+      const auto kernel = record.take<Kernel>();
+      const std::string name = stream_.name(header.value);
+      return gpu_.work(pid, place,
+                       gpu_.symbol(name.empty() ? "(no name)" : demangle(name), Kind::Kernel),
+                       launch_of(kernel, work.context), GraphNodeArgs{if_positive(kernel.graph)});
+    }
+    const auto transfer = record.take<Transfer>();
+    const SymbolId symbol =
+        header.type == Type::Memset
+            ? gpu_.symbol(cupti::memset_name(transfer.destination_kind), Kind::Memset)
+            : gpu_.symbol(cupti::memcpy_name(transfer.copy_kind, transfer.source_kind,
+                                             transfer.destination_kind),
+                          Kind::Memcpy);
+    TransferArgs args{static_cast<std::int64_t>(transfer.bytes)};
+    if (transfer.from_device != kNone) {
+      args.from_device = gpu_numbered(transfer.from_device);
+      args.to_device = gpu_numbered(transfer.to_device);
+    }
+    return gpu_.work(pid, place, symbol, args, GraphNodeArgs{if_positive(transfer.graph)});
+  }
+
+  LaunchArgs launch_of(const Kernel& kernel, std::uint32_t context) const {
+    const auto list = [](const auto& sizes) { return IntegerList(sizes.begin(), sizes.end()); };
+    LaunchArgs launch{.grid = list(kernel.grid),
+                      .block = list(kernel.block),
+                      .registers = kernel.registers,
+                      .shared_memory = std::int64_t{kernel.static_shared} + kernel.dynamic_shared,
+                      .local_memory = if_positive(kernel.local_memory)};
+    if (kernel.cluster[0] > 0) launch.cluster = list(kernel.cluster);
+    const auto green = process_.sms_of_green_contexts.find(context);
+    if (green != process_.sms_of_green_contexts.end())
+      launch.sms = static_cast<std::uint32_t>(green->second);
+    return launch;
   }
 
   std::int64_t gpu_numbered(std::uint32_t in_process) const {
@@ -88,71 +107,11 @@ class CudaReader {
     return gpu_numbered(found == process_.devices_of_contexts.end() ? 0 : found->second);
   }
 
-  Look look_of_work(Record record, const Work& work) {
-    const std::int64_t gpu = gpu_of(work);
-    ArgsWriter args;
-    args.number("device", gpu).number("context", work.context);
-    args.number("stream", static_cast<std::int32_t>(work.stream)).id("correlation", 0);
-    const Header& header = record.header;
-    const auto green = process_.sms_of_green_contexts.find(work.context);
-    if (header.type == Type::Kernel && green != process_.sms_of_green_contexts.end())
-      args.number("green context SMs", static_cast<std::uint32_t>(green->second));
-    const SymbolId symbol =
-        header.type == Type::Kernel ? describe_kernel(header, record.take<Kernel>(), args)
-        : header.type == Type::Sync
-            ? draft_.builder().symbol_id(nsight::sync_name(header.value), "cuda_sync", Kind::Sync)
-            : describe_transfer(header, record.take<Transfer>(), args);
-    return {draft_.gpu_stream(process_, gpu, work.context, work.stream), symbol, set_of(args)};
-  }
-
-  SymbolId describe_kernel(const Header& header, const Kernel& kernel, ArgsWriter& args) {
-    args.json("grid", triple(kernel.grid)).json("block", triple(kernel.block));
-    if (kernel.cluster[0] > 0) args.json("cluster", triple(kernel.cluster));
-    args.number("registers per thread", kernel.registers);
-    args.number("shared memory", std::int64_t{kernel.static_shared} + kernel.dynamic_shared);
-    if (kernel.local_memory > 0) args.number("local memory per thread", kernel.local_memory);
-    if (kernel.graph > 0) args.number("graph id", kernel.graph);
-    const std::string name = stream_.name(header.value);
-    return draft_.builder().symbol_id(name.empty() ? "(no name)" : demangle(name), "kernel",
-                                      Kind::Kernel);
-  }
-
-  SymbolId describe_transfer(const Header& header, const Transfer& transfer, ArgsWriter& args) {
-    args.json("bytes", std::to_string(transfer.bytes));
-    if (transfer.graph > 0) args.number("graph id", transfer.graph);
-    if (transfer.from_device != kNone) {
-      args.number("fromDevice", gpu_numbered(transfer.from_device));
-      args.number("toDevice", gpu_numbered(transfer.to_device));
-    }
-    if (header.type == Type::Memset)
-      return draft_.builder().symbol_id(nsight::memset_name(transfer.destination_kind),
-                                        "gpu_memset", Kind::Memset);
-    return draft_.builder().symbol_id(
-        nsight::memcpy_name(transfer.copy_kind, transfer.source_kind, transfer.destination_kind),
-        "gpu_memcpy", Kind::Memcpy);
-  }
-
-  void add(const Look& look, std::uint64_t start, std::uint64_t end, std::uint32_t correlation) {
-    EventRecord event{.thread = look.thread,
-                      .symbol = look.symbol,
-                      .correlation = correlation,
-                      .scope = process_.record.serial};
-    if (start == 0 || end < start || end - start > kMaxDuration) {
-      event.flags = kUntimed;
-      draft_.diagnostics().add(DiagnosticCode::Untimed,
-                               "Events have no time; they count as calls only",
-                               draft_.builder().name(look.symbol));
-    } else {
-      event.start = process_.cupti_clock.at(start);
-      event.duration = static_cast<Nanos>(end - start);
-    }
-    draft_.add(event, {look.arguments, {{correlation}, 1}});
-  }
-
   const SurveyedProcess& process_;
   const SurveyedStream& stream_;
   RunDraft& draft_;
-  std::unordered_map<std::string, Look> looks_;
+  GpuBuilder<SpillingBuilder>& gpu_;
+  KeyedCache<EventTemplate> known_;
   std::string key_;
 };
 

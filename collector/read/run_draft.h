@@ -1,59 +1,50 @@
 #pragma once
 
-#include <map>
+#include <algorithm>
 #include <set>
 
 #include "collector/read/survey.h"
+#include "storage/build/gpu_builder.h"
 #include "storage/build/spilling_builder.h"
 
 namespace warpsight::spool {
 
-// For a table of what was worked out before. A program can make up names for ever, so none may
-// grow with them.
+// Bounds a cache: a program can make up names for ever, and reading it must not grow with them.
 template <class Cache>
 void forget_if_full(Cache& cache) {
   constexpr std::size_t kMostEntries = 1 << 14;
   if (cache.size() >= kMostEntries) cache.clear();
 }
 
-// A builder that speaks of surveyed processes, and names their threads and streams.
+// The run of one rank while its events are being read.
 class RunDraft {
  public:
   RunDraft(const Survey& survey, Scratch& scratch, WindowFilter* filter)
-      : survey_(survey), builder_(scratch, filter) {}
+      : survey_(survey), gpu_(scratch, filter) {}
 
   const Survey& survey() const { return survey_; }
-  SpillingBuilder& builder() { return builder_; }
-  Diagnostics& diagnostics() { return builder_.run().diagnostics; }
+  GpuBuilder<SpillingBuilder>& gpu() { return gpu_; }
+  SpillingBuilder& builder() { return gpu_.builder(); }
+  Diagnostics& diagnostics() { return gpu_.run().diagnostics; }
 
   ThreadId host_thread(const SurveyedProcess& process, std::uint64_t tid);
   // For overhead that belongs to no thread.
   ThreadId no_thread();
-  // `stream` may be kNone. Its number is unique only within its context.
-  ThreadId gpu_stream(const SurveyedProcess& process, std::int64_t gpu, std::uint32_t context,
-                      std::uint32_t stream);
   void add(const EventRecord& event, const Arguments& arguments = {});
+  // Notes the time of an event that was given to gpu().
+  void extend_to(Interval span) {
+    extent_ = {std::min(extent_.begin, span.begin), std::max(extent_.end, span.end)};
+  }
 
   // Adds the devices of `process`, with their samples from while there were events.
   void add_devices(const SurveyedProcess& process);
-  SpilledRun finish(Progress& progress) &&;
+  SpilledRun finish(Progress& progress) && { return std::move(gpu_).finish(progress); }
 
  private:
-  struct GpuStream {
-    ThreadId thread{};
-    std::uint32_t context = 0;
-    std::uint32_t number = 0;
-
-    auto operator<=>(const GpuStream&) const = default;
-  };
-  using StreamsByPid = std::map<std::uint32_t, std::set<GpuStream>>;
-
-  ProcessId gpu_process(std::int64_t gpu);
-
   const Survey& survey_;
-  SpillingBuilder builder_;
+  GpuBuilder<SpillingBuilder> gpu_;
   Interval extent_{kMaxTime, 0};
-  std::map<std::int64_t, StreamsByPid> users_of_gpus_;
+  std::set<std::int64_t> named_pids_;
 };
 
 }  // namespace warpsight::spool

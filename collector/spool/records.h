@@ -177,24 +177,12 @@ struct Input {
   std::uint32_t count;  // Of the sizes that follow a tensor, or the tensors that follow a list.
 };
 
-// The keys of Device::properties, as PyTorch's traces have them.
-inline constexpr std::array<std::string_view, 11> kDeviceProperties = {
-    "totalGlobalMem",
-    "computeMajor",
-    "computeMinor",
-    "numSms",
-    "warpSize",
-    "maxThreadsPerBlock",
-    "maxThreadsPerMultiprocessor",
-    "regsPerBlock",
-    "regsPerMultiprocessor",
-    "sharedMemPerBlock",
-    "sharedMemPerMultiprocessor"};
-
 struct Device {
   std::uint32_t id;  // As this process numbers its GPUs.
   NameId uuid;
-  std::array<std::uint64_t, kDeviceProperties.size()> properties;
+  // Memory; major and minor capability; SMs; warp size; then threads, registers and shared memory,
+  // each for a block and for an SM.
+  std::array<std::uint64_t, 11> properties;
 };
 
 struct Context {

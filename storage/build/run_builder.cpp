@@ -64,8 +64,8 @@ SymbolId RunBuilder::symbol_id(std::string_view name, std::string_view category,
 }
 
 bool RunBuilder::is_empty() const {
-  return timeline_.size() == 0 && timeline_.counters.empty() && timeline_.samples.empty() && timeline_.allocations.empty() &&
-         (filter_ == nullptr || filter_->extent().empty());
+  return timeline_.size() == 0 && timeline_.counters.empty() && timeline_.samples.empty() &&
+         timeline_.allocations.empty() && (filter_ == nullptr || filter_->extent().empty());
 }
 
 void RunBuilder::add(const EventRecord& event) {
@@ -80,6 +80,12 @@ void RunBuilder::add(const EventRecord& event) {
   events.args.push_back(event.args);
   thread_of_.push_back(event.thread);
   if (event.correlation != 0) correlate(event, id);
+}
+
+void RunBuilder::add(EventRecord event, const Arguments& arguments) {
+  if (!wants(event)) return;
+  event.args = timeline_.args.add(arguments.set, arguments.own.span());
+  add(event);
 }
 
 // Nearly all ids have 32 bits. The upper half of one that has more makes a scope of its own.

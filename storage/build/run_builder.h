@@ -28,9 +28,8 @@ struct EventRecord {
 };
 
 inline bool has_possible_time(const EventRecord& event) {
-  return is_time(event.start) &&
-         ((event.flags & kUnclosed) != 0 ||
-          (event.duration >= 0 && event.duration <= kMaxDuration));
+  return is_time(event.start) && ((event.flags & kUnclosed) != 0 ||
+                                  (event.duration >= 0 && event.duration <= kMaxDuration));
 }
 
 // Turns events in any order into a run with a timeline. Every importer of traces feeds one, so that
@@ -56,6 +55,12 @@ class RunBuilder {
   Process& process(ProcessId id) { return timeline_.processes[index_of(id)]; }
   Thread& thread(ThreadId id) { return timeline_.threads[index_of(id)]; }
 
+  std::string_view name(SymbolId symbol) const {
+    return timeline_.strings[timeline_.symbols[index_of(symbol)].name];
+  }
+  // Takes what was written, and makes the writer ready for the next event.
+  Arguments arguments(ArgsWriter& writer) { return writer.intern(timeline_.args); }
+
   // Whether add() would keep the event. Asking saves storing the arguments of one that it would
   // not.
   bool wants(const EventRecord& event) {
@@ -67,6 +72,8 @@ class RunBuilder {
   bool is_empty() const;
 
   void add(const EventRecord& event);
+  // `event.args` is not read.
+  void add(EventRecord event, const Arguments& arguments);
   void add_flow(const FlowRecord& flow) { flows_.push_back(flow); }
   void add_sample(ProcessId process, std::string_view counter, std::string_view series,
                   Counter::Sample sample);

@@ -16,11 +16,6 @@ SpillingBuilder::SpillingBuilder(Scratch& scratch, WindowFilter* filter)
       flows_(scratch),
       dependencies_(scratch) {}
 
-std::string_view SpillingBuilder::name(SymbolId symbol) const {
-  const Timeline& lists = lists_.unfinished();
-  return lists.strings[lists.symbols[index_of(symbol)].name];
-}
-
 void SpillingBuilder::add(const EventRecord& event, const Arguments& arguments) {
   has_events_ = true;
   if (filter_ != nullptr && !filter_->keeps(event, lists_.unfinished())) return;

@@ -28,7 +28,7 @@ class SpillingBuilder {
   Process& process(ProcessId id) { return lists_.process(id); }
   Thread& thread(ThreadId id) { return lists_.thread(id); }
   Stacks& stacks() { return timeline_.stacks; }
-  std::string_view name(SymbolId symbol) const;
+  std::string_view name(SymbolId symbol) const { return lists_.name(symbol); }
   // Takes what was written, and makes the writer ready for the next event.
   Arguments arguments(ArgsWriter& writer) { return writer.intern(timeline_.args); }
 

@@ -204,6 +204,7 @@ struct DeviceProperties {
   MaybeInteger shared_per_block_opt_in;
   MaybeInteger shared_per_sm;
 
+  bool operator==(const DeviceProperties&) const = default;
   auto fields() {
     return std::to_array<ArgField>({{"totalGlobalMem", &memory},
                                     {"computeMajor", &major},

@@ -5,7 +5,7 @@
 #include <cctype>
 
 #include "base/text.h"
-#include "storage/import/nsight/cupti_names.h"
+#include "storage/build/cupti_names.h"
 
 namespace warpsight::chrome {
 namespace {
@@ -147,16 +147,16 @@ bool is_profiler_mark(std::string_view category, std::string_view name) {
 
 std::optional<std::string> name_with_kinds(Kind kind, const std::vector<JsonMember>& arguments) {
   const auto memory = [&](std::string_view key) {
-    return nsight::memory_kind_named(find_member(arguments, key).value_or(""));
+    return cupti::memory_kind_named(find_member(arguments, key).value_or(""));
   };
   if (kind == Kind::Memset) {
     if (memory("memory kind") == 0) return std::nullopt;
-    return nsight::memset_name(memory("memory kind"));
+    return cupti::memset_name(memory("memory kind"));
   }
   const std::int64_t direction =
-      nsight::copy_kind_named(find_member(arguments, "copy kind").value_or(""));
+      cupti::copy_kind_named(find_member(arguments, "copy kind").value_or(""));
   if (direction == 0) return std::nullopt;
-  return nsight::memcpy_name(direction, memory("src kind"), memory("dst kind"));
+  return cupti::memcpy_name(direction, memory("src kind"), memory("dst kind"));
 }
 
 void apply_dialect(RunBuilder& builder, std::vector<JsonMember> top_level) {

@@ -1,6 +1,5 @@
 #include "storage/import/nsight/devices.h"
 
-#include <algorithm>
 #include <map>
 #include <set>
 
@@ -9,20 +8,8 @@
 namespace warpsight::nsight {
 namespace {
 
+// In the order of select_devices().
 enum Columns { kId, kName, kWarpsPerSm, kFirstProperty };
-
-// In the order of the columns from kFirstProperty on.
-constexpr std::array<std::string_view, 11> kProperties = {"totalGlobalMem",
-                                                          "computeMajor",
-                                                          "computeMinor",
-                                                          "numSms",
-                                                          "warpSize",
-                                                          "maxThreadsPerBlock",
-                                                          "regsPerBlock",
-                                                          "regsPerMultiprocessor",
-                                                          "sharedMemPerBlock",
-                                                          "sharedMemPerBlockOptin",
-                                                          "sharedMemPerMultiprocessor"};
 
 Rows select_devices(const Tables& tables, std::string_view table) {
   return tables.select(
@@ -35,22 +22,22 @@ Rows select_devices(const Tables& tables, std::string_view table) {
        "maxShmemPerSm|maxSharedMemoryPerMultiprocessor"});
 }
 
-Device device_in(const Rows& row, std::int64_t index, std::string_view name) {
+DeviceProperties properties_in(const Rows& row) {
   constexpr std::int64_t kWarpSize = 32;
-  Device device{index, std::string(trim(name))};
-  std::vector<JsonMember> members = {{"id", std::to_string(index)},
-                                     {"name", json_quote(device.name)}};
-  int column = kFirstProperty;
-  for (const std::string_view key : kProperties) {
-    if (const auto value = row.number(column++)) {
-      members.push_back({std::string(key), std::to_string(*value)});
-    }
-  }
-  if (const auto warps = row.number(kWarpsPerSm); warps > 0 && warps < 0x10000) {
-    members.push_back({"maxThreadsPerMultiprocessor", std::to_string(*warps * kWarpSize)});
-  }
-  device.properties = json_object(members);
-  return device;
+  const MaybeInteger warps = row.number(kWarpsPerSm);
+  const auto at = [&row](int place) { return row.number(kFirstProperty + place); };
+  return {.memory = at(0),
+          .major = at(1),
+          .minor = at(2),
+          .sms = at(3),
+          .warp_size = at(4),
+          .threads_per_block = at(5),
+          .threads_per_sm = warps > 0 && warps < 0x10000 ? *warps * kWarpSize : MaybeInteger(),
+          .registers_per_block = at(6),
+          .registers_per_sm = at(7),
+          .shared_per_block = at(8),
+          .shared_per_block_opt_in = at(9),
+          .shared_per_sm = at(10)};
 }
 
 using Numbering = std::map<std::int64_t, std::int64_t>;
@@ -68,41 +55,33 @@ Numbering cuda_numbers(const Tables& tables, std::string_view table) {
   return numbers;
 }
 
-void sort_devices(std::vector<Device>& devices) {
-  std::ranges::stable_sort(devices, {}, &Device::index);
-  const auto same = [](const Device& a, const Device& b) { return a.index == b.index; };
-  devices.erase(std::unique(devices.begin(), devices.end(), same), devices.end());
-}
-
 }  // namespace
 
-void read_nsys_devices(Recording& recording) {
+void read_nsys_devices(RunDraft& draft) {
   constexpr std::string_view kGpus = "TARGET_INFO_GPU";
   constexpr std::string_view kAsProcessesSawThem = "TARGET_INFO_CUDA_DEVICE";
-  const Tables& tables = recording.tables();
+  const Tables& tables = draft.tables();
   const Numbering numbers =
       cuda_numbers(tables, tables.has(kAsProcessesSawThem) ? kAsProcessesSawThem : kGpus);
   if (numbers.empty()) {
     for (Rows rows = tables.select(kAsProcessesSawThem, {"pid", "cudaId", "gpuId"}); rows.next();) {
       if (!rows.number(1) || !rows.number(2)) continue;
-      recording.map_device(rows.number_or(0, kUnknown), *rows.number(1), *rows.number(2));
+      draft.map_device(rows.number_or(0, kNoNumber), *rows.number(1), *rows.number(2));
     }
   }
-  std::vector<Device>& devices = recording.run().devices;
   for (Rows rows = select_devices(tables, kGpus); rows.next();) {
     const std::int64_t id = rows.number_or(kId, 0);
     if (!numbers.empty() && !numbers.contains(id)) continue;  // Hidden from the program.
-    devices.push_back(device_in(rows, numbers.empty() ? id : numbers.at(id), rows.text(kName)));
+    add_device(draft.run(), numbers.empty() ? id : numbers.at(id), trim(rows.bytes(kName)),
+               properties_in(rows));
   }
-  sort_devices(devices);
 }
 
-void read_nvprof_devices(Recording& recording) {
-  std::vector<Device>& devices = recording.run().devices;
-  for (Rows rows = select_devices(recording.tables(), "CUPTI_ACTIVITY_KIND_DEVICE"); rows.next();) {
-    devices.push_back(device_in(rows, rows.number_or(kId, 0), recording.name(rows.number(kName))));
+void read_nvprof_devices(RunDraft& draft) {
+  for (Rows rows = select_devices(draft.tables(), "CUPTI_ACTIVITY_KIND_DEVICE"); rows.next();) {
+    add_device(draft.run(), rows.number_or(kId, 0), trim(draft.name(rows.number(kName))),
+               properties_in(rows));
   }
-  sort_devices(devices);
 }
 
 }  // namespace warpsight::nsight

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "storage/import/nsight/recording.h"
+#include "storage/import/nsight/run_draft.h"
 
 namespace warpsight::nsight {
 
-// Each fills Run::devices. Call it before reading GPU work, whose device numbers it settles.
-void read_nsys_devices(Recording& recording);
-void read_nvprof_devices(Recording& recording);
+// The devices must be read before GPU work, whose device numbers they settle.
+void read_nsys_devices(RunDraft& draft);
+void read_nvprof_devices(RunDraft& draft);
 
 }  // namespace warpsight::nsight

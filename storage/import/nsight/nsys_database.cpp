@@ -4,9 +4,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "storage/build/keyed_cache.h"
+#include "storage/import/nsight/cuda_tables.h"
 #include "storage/import/nsight/devices.h"
-#include "storage/import/nsight/gpu_work.h"
-#include "storage/import/nsight/host_calls.h"
 
 namespace warpsight::nsight {
 namespace {
@@ -23,46 +23,27 @@ enum NvtxType : std::int64_t {
   kDomainCreate = 75,
 };
 
-ThreadId thread_of(Recording& recording, std::optional<std::int64_t> global_id) {
-  return recording.host_thread(pid_in(global_id), tid_in(global_id));
-}
-
-// The table holds the driver's calls too.
-void read_api_calls(Recording& recording) {
-  enum { kStart, kEnd, kThread, kName, kCorrelation, kResult };
-  ApiCalls calls(recording);
-  Memo<SymbolId> symbols;
-  Rows rows = recording.tables().select(
-      "CUPTI_ACTIVITY_KIND_RUNTIME",
-      {"start", "end", "globalTid", "nameId", "correlationId", "returnValue"});
-  while (rows.next()) {
-    const auto name = rows.number(kName);
-    const auto thread = rows.number(kThread);
-    const SymbolId symbol =
-        symbols.get(name.value_or(kUnknown), [&] { return calls.symbol(recording.name(name)); });
-    calls.add({rows.number(kStart), rows.number(kEnd), pid_in(thread), tid_in(thread), symbol,
-               rows.number_or(kCorrelation, 0), rows.number_or(kResult, 0)});
-  }
+ThreadId thread_of(RunDraft& draft, MaybeInteger global_id) {
+  return draft.gpu().host_thread(pid_in(global_id), tid_in(global_id));
 }
 
 // For the tables that give only a name and a span on a thread.
-void read_spans(Recording& recording, std::string_view table, std::string_view category,
-                Kind kind) {
+void read_spans(RunDraft& draft, std::string_view table, std::string_view category, Kind kind) {
   enum { kStart, kEnd, kThread, kName };
-  Memo<SymbolId> symbols;
-  Rows rows = recording.tables().select(table, {"start", "end", "globalTid", "nameId|textId"});
+  KeyedCache<SymbolId> symbols;
+  Rows rows = draft.tables().select(table, {"start", "end", "globalTid", "nameId|textId"});
   while (rows.next()) {
-    const SymbolId symbol = symbols.get(rows.number_or(kName, kUnknown), [&] {
-      return recording.builder().symbol_id(recording.name(rows.number(kName)), category, kind);
+    const SymbolId symbol = symbols.get(key_bytes(rows.number_or(kName, kNoNumber)), [&] {
+      return draft.gpu().builder().symbol_id(draft.name(rows.number(kName)), category, kind);
     });
-    recording.add({.thread = thread_of(recording, rows.number(kThread)), .symbol = symbol},
-                  rows.number(kStart), rows.number(kEnd));
+    draft.add({thread_of(draft, rows.number(kThread)), symbol}, rows.number(kStart),
+              rows.number(kEnd));
   }
 }
 
 class NvtxReader {
  public:
-  explicit NvtxReader(Recording& recording) : recording_(recording) {}
+  explicit NvtxReader(RunDraft& draft) : draft_(draft) {}
 
   void read() {
     // A domain's name may come after its first range.
@@ -76,8 +57,8 @@ class NvtxReader {
   enum Columns { kType, kStart, kEnd, kThread, kText, kTextId, kDomain };
   using Domain = std::pair<std::int64_t, std::int64_t>;
 
-  Rows select(std::optional<std::int64_t> type = {}) const {
-    return recording_.tables().select(
+  Rows select(MaybeInteger type = {}) const {
+    return draft_.tables().select(
         "NVTX_EVENTS", {"eventType", "start", "end", "globalTid", "text", "textId", "domainId"},
         type);
   }
@@ -86,7 +67,7 @@ class NvtxReader {
   }
   std::string_view text_of(const Rows& row) const {
     const std::string_view text = row.bytes(kText);
-    return text.empty() ? recording_.tables().string(row.number(kTextId)).value_or("") : text;
+    return text.empty() ? draft_.tables().string(row.number(kTextId)).value_or("") : text;
   }
 
   void read_row(const Rows& row) {
@@ -95,7 +76,7 @@ class NvtxReader {
     std::uint8_t flags = end ? 0 : kUnclosed;
     switch (row.number_or(kType, end ? kPushPop : kMark)) {
       case kThreadName:
-        return recording_.name_thread(pid_in(thread), tid_in(thread), valid_utf8(text_of(row)));
+        return draft_.gpu().name_thread(pid_in(thread), tid_in(thread), std::string(text_of(row)));
       case kMark:
       case kImportedMark:
         flags = kInstant;
@@ -113,30 +94,29 @@ class NvtxReader {
     const Domain domain = domain_of(row);
     std::string& domain_name = domains_[domain];
     if (domain_name.empty() && domain.second != 0) domain_name = std::to_string(domain.second);
-    EventRecord event = nvtx_event(recording_, text_of(row), domain_name);
-    event.thread = thread_of(recording_, thread);
+    EventTemplate event = draft_.nvtx_event(thread_of(draft_, thread), text_of(row), domain_name);
     event.flags = flags;
-    recording_.add(event, row.number(kStart), end);
+    draft_.add(event, row.number(kStart), end);
   }
 
-  Recording& recording_;
+  RunDraft& draft_;
   std::map<Domain, std::string> domains_;
 };
 
-void read_process_and_thread_names(Recording& recording) {
-  const Tables& tables = recording.tables();
+void read_process_and_thread_names(RunDraft& draft) {
+  const Tables& tables = draft.tables();
   for (Rows rows = tables.select("PROCESSES", {"globalPid", "name"}); rows.next();) {
-    recording.name_process(pid_in(rows.number(0)), rows.text(1));
+    draft.gpu().name_process(pid_in(rows.number(0)), rows.text(1));
   }
   for (Rows rows = tables.select("ThreadNames", {"globalTid", "nameId"}); rows.next();) {
     const std::string_view name = tables.string(rows.number(1)).value_or("");
-    recording.name_thread(pid_in(rows.number(0)), tid_in(rows.number(0)), valid_utf8(name));
+    draft.gpu().name_thread(pid_in(rows.number(0)), tid_in(rows.number(0)), std::string(name));
   }
 }
 
-void read_session(Recording& recording) {
-  const Tables& tables = recording.tables();
-  Run& run = recording.run();
+void read_session(RunDraft& draft) {
+  const Tables& tables = draft.tables();
+  Run& run = draft.run();
   bool counts_from_1970 = false;
   for (const char* table : {"META_DATA_EXPORT", "EXPORT_META_DATA"}) {
     for (Rows rows = tables.select(table, {"name", "value"}); rows.next();) {
@@ -148,7 +128,8 @@ void read_session(Recording& recording) {
     }
   }
   Rows start = tables.select("TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"});
-  if (start.next() && !counts_from_1970) recording.builder().set_clock_base(start.number_or(0, 0));
+  if (start.next() && !counts_from_1970)
+    draft.gpu().builder().set_clock_base(start.number_or(0, 0));
 
   std::set<std::int64_t> ranks;
   for (Rows rows = tables.select("MPI_RANKS", {"rank"}); rows.next();) {
@@ -158,13 +139,13 @@ void read_session(Recording& recording) {
 }
 
 // Nsight Systems keeps its own warnings in the report, where few people look.
-void read_warnings(Recording& recording) {
-  for (Rows rows = recording.tables().select("DIAGNOSTIC_EVENT", {"text"}); rows.next();) {
+void read_warnings(RunDraft& draft) {
+  for (Rows rows = draft.tables().select("DIAGNOSTIC_EVENT", {"text"}); rows.next();) {
     const std::string text = rows.text(0);
     if (contains(text, "Not all CUDA events") || contains(text, "were dropped") ||
         contains(text, "were lost")) {
-      recording.run().diagnostics.add(DiagnosticCode::Dropped,
-                                      "Nsight Systems warned that it may have lost events", text);
+      draft.run().diagnostics.add(DiagnosticCode::Dropped,
+                                  "Nsight Systems warned that it may have lost events", text);
     }
   }
 }
@@ -178,25 +159,25 @@ bool is_nsys_database(const Tables& tables) {
 
 Run read_nsys_database(Tables& tables, WindowFilter* filter, Progress& progress) {
   tables.load_strings("StringIds");
-  Recording recording(tables, filter);
-  recording.run().format = "nsys-sqlite";
-  read_session(recording);
-  read_warnings(recording);
-  read_process_and_thread_names(recording);
-  read_nsys_devices(recording);
-  NvtxReader(recording).read();
-  read_api_calls(recording);
-  read_spans(recording, "OSRT_API", "os_runtime", Kind::Other);
-  read_spans(recording, "CUBLAS_EVENTS", "cublas", Kind::Other);
-  read_spans(recording, "CUDNN_EVENTS", "cudnn", Kind::Other);
+  RunDraft draft(tables, filter);
+  draft.run().format = "nsys-sqlite";
+  read_session(draft);
+  read_warnings(draft);
+  read_process_and_thread_names(draft);
+  read_nsys_devices(draft);
+  NvtxReader(draft).read();
+  read_api_calls(draft, Tool::Nsys);
+  read_spans(draft, "OSRT_API", "os_runtime", Kind::Other);
+  read_spans(draft, "CUBLAS_EVENTS", "cublas", Kind::Other);
+  read_spans(draft, "CUDNN_EVENTS", "cudnn", Kind::Other);
   for (const char* table :
        {"MPI_P2P_EVENTS", "MPI_COLLECTIVES_EVENTS", "MPI_START_WAIT_EVENTS", "MPI_OTHER_EVENTS"}) {
-    read_spans(recording, table, "mpi", Kind::Other);
+    read_spans(draft, table, "mpi", Kind::Other);
   }
-  read_spans(recording, "PROFILER_OVERHEAD", "overhead", Kind::Overhead);
-  read_spans(recording, "CUPTI_ACTIVITY_KIND_OVERHEAD", "overhead", Kind::Overhead);
-  read_gpu_work(recording, Tool::Nsys);
-  return std::move(recording).finish(progress);
+  read_spans(draft, "PROFILER_OVERHEAD", "overhead", Kind::Overhead);
+  read_spans(draft, "CUPTI_ACTIVITY_KIND_OVERHEAD", "overhead", Kind::Overhead);
+  read_gpu_work(draft, Tool::Nsys);
+  return std::move(draft).finish(progress);
 }
 
 }  // namespace warpsight::nsight

@@ -7,10 +7,9 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "storage/import/nsight/cupti_names.h"
+#include "storage/build/cupti_names.h"
+#include "storage/import/nsight/cuda_tables.h"
 #include "storage/import/nsight/devices.h"
-#include "storage/import/nsight/gpu_work.h"
-#include "storage/import/nsight/host_calls.h"
 
 namespace warpsight::nsight {
 namespace {
@@ -24,14 +23,9 @@ std::uint64_t little_endian(std::string_view bytes) {
   return value;
 }
 
-// Thread ids have 32 bits, which nvprof stores as signed.
-std::int64_t unsigned_id(std::optional<std::int64_t> id) {
-  return id ? *id & 0xFFFFFFFF : kUnknown;
-}
-
 struct Owner {
-  std::int64_t pid = kUnknown;
-  std::int64_t tid = kUnknown;
+  std::int64_t pid = kNoNumber;
+  std::int64_t tid = kNoNumber;
 };
 
 // From an objectKind column and the objectId column after it.
@@ -44,34 +38,18 @@ Owner owner_in(const Rows& row, int kind_column) {
   const auto field = [id](std::size_t at) {
     return static_cast<std::int64_t>(little_endian(id.substr(at, 4)));
   };
-  return {field(0), kind == kThread ? field(4) : kUnknown};
-}
-
-void read_api_calls(Recording& recording, std::string_view table,
-                    std::string (*name_of)(std::int64_t)) {
-  enum { kStart, kEnd, kProcess, kThread, kCallback, kCorrelation, kResult };
-  ApiCalls calls(recording);
-  Memo<SymbolId> symbols;
-  Rows rows = recording.tables().select(
-      table, {"start", "end", "processId", "threadId", "cbid", "correlationId", "returnValue"});
-  while (rows.next()) {
-    const std::int64_t cbid = rows.number_or(kCallback, 0);
-    calls.add({rows.number(kStart), rows.number(kEnd), rows.number_or(kProcess, kUnknown),
-               unsigned_id(rows.number(kThread)),
-               symbols.get(cbid, [&] { return calls.symbol(name_of(cbid)); }),
-               rows.number_or(kCorrelation, 0), rows.number_or(kResult, 0)});
-  }
+  return {field(0), kind == kThread ? field(4) : kNoNumber};
 }
 
 // A range is a row for its start and a row for its end, with one id.
-void read_markers(Recording& recording) {
+void read_markers(RunDraft& draft) {
   enum { kFlags, kTime, kId, kOwner, kName = kOwner + 2, kDomain };
   enum Flags : std::int64_t { kIsInstant = 1, kIsStart = 2, kIsEnd = 4 };
   struct End {
     MaybeNanos time;
-    std::int64_t tid = kUnknown;
+    std::int64_t tid = kNoNumber;
   };
-  const Tables& tables = recording.tables();
+  const Tables& tables = draft.tables();
   const auto select = [&tables] {
     return tables.select("CUPTI_ACTIVITY_KIND_MARKER",
                          {"flags", "timestamp", "id", "objectKind", "objectId", "name", "domain"});
@@ -90,8 +68,8 @@ void read_markers(Recording& recording) {
       return rows.number(column) == 0 ? "" : tables.string(rows.number(column)).value_or("");
     };
     const Owner owner = owner_in(rows, kOwner);
-    EventRecord event = nvtx_event(recording, text(kName), text(kDomain));
-    event.thread = recording.host_thread(owner.pid, owner.tid);
+    EventTemplate event =
+        draft.nvtx_event(draft.gpu().host_thread(owner.pid, owner.tid), text(kName), text(kDomain));
     MaybeNanos end_time;
     if ((flags & kIsInstant) != 0) {
       event.flags = kInstant;
@@ -101,62 +79,57 @@ void read_markers(Recording& recording) {
     } else {
       event.flags = kUnclosed;
     }
-    recording.add(event, rows.number(kTime), end_time);
+    draft.add(event, rows.number(kTime), end_time);
   }
   if (ends.empty()) return;
-  recording.run().diagnostics.add(DiagnosticCode::Dropped, "NVTX ranges have an end but no start",
-                                  {}, std::ssize(ends));
+  draft.run().diagnostics.add(DiagnosticCode::Dropped, "NVTX ranges have an end but no start", {},
+                              std::ssize(ends));
 }
 
-void read_overhead(Recording& recording) {
+void read_overhead(RunDraft& draft) {
   enum { kStart, kEnd, kKind, kOwner };
-  Rows rows = recording.tables().select("CUPTI_ACTIVITY_KIND_OVERHEAD",
-                                        {"start", "end", "overheadKind", "objectKind", "objectId"});
+  Rows rows = draft.tables().select("CUPTI_ACTIVITY_KIND_OVERHEAD",
+                                    {"start", "end", "overheadKind", "objectKind", "objectId"});
   while (rows.next()) {
     const Owner owner = owner_in(rows, kOwner);
     // The builder looks for the thread of a record that is on process -1.
-    const std::int64_t pid = owner.tid == kUnknown ? kUnknown : owner.pid;
-    const SymbolId symbol = recording.builder().symbol_id(overhead_name(rows.number_or(kKind, 0)),
-                                                          "overhead", Kind::Overhead);
-    recording.add({.thread = recording.host_thread(pid, owner.tid), .symbol = symbol},
-                  rows.number(kStart), rows.number(kEnd));
+    const std::int64_t pid = owner.tid == kNoNumber ? kNoNumber : owner.pid;
+    const std::string name = cupti::overhead_name(rows.number_or(kKind, 0));
+    draft.add({draft.gpu().host_thread(pid, owner.tid), draft.gpu().symbol(name, Kind::Overhead)},
+              rows.number(kStart), rows.number(kEnd));
   }
 }
 
-// Of the unified-memory counters, those that are copies.
-void read_page_migrations(Recording& recording) {
+// Reads the unified-memory counters that stand for copies.
+void read_page_migrations(RunDraft& draft) {
   enum { kStart, kEnd, kCounter, kBytes, kSource, kDestination };
-  const std::map<std::int64_t, std::int64_t> copy_kinds = {
-      {1, kUnifiedHostToDevice}, {2, kUnifiedDeviceToHost}, {8, kUnifiedDeviceToDevice}};
-  RunBuilder& builder = recording.builder();
-  Rows rows = recording.tables().select("CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER",
-                                        {"start", "end", "counterKind", "value", "srcId", "dstId"});
-  for (ArgsWriter args; rows.next();) {
+  const std::map<std::int64_t, std::int64_t> copy_kinds = {{1, cupti::kUnifiedHostToDevice},
+                                                           {2, cupti::kUnifiedDeviceToHost},
+                                                           {8, cupti::kUnifiedDeviceToDevice}};
+  Rows rows = draft.tables().select("CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER",
+                                    {"start", "end", "counterKind", "value", "srcId", "dstId"});
+  while (rows.next()) {
     const auto kind = copy_kinds.find(rows.number_or(kCounter, 0));
     if (kind == copy_kinds.end()) continue;
     const std::int64_t device =
-        rows.number_or(kind->second == kUnifiedHostToDevice ? kDestination : kSource, 0);
-    args.number("device", device);
-    if (const auto bytes = rows.number(kBytes)) args.number("bytes", *bytes);
-    const std::string name = memcpy_name(kind->second, 0, 0);
-    recording.add({.thread = recording.stream(kUnknown, device, kUnknown),
-                   .symbol = builder.symbol_id(name, "gpu_memcpy", Kind::Memcpy),
-                   .args = args.store(builder.args())},
-                  rows.number(kStart), rows.number(kEnd));
+        rows.number_or(kind->second == cupti::kUnifiedHostToDevice ? kDestination : kSource, 0);
+    const SymbolId symbol =
+        draft.gpu().symbol(cupti::memcpy_name(kind->second, 0, 0), Kind::Memcpy);
+    draft.add(draft.gpu().work(kNoNumber, {device}, symbol, TransferArgs{rows.number(kBytes)}),
+              rows.number(kStart), rows.number(kEnd));
   }
 }
 
-void read_process_and_thread_names(Recording& recording) {
-  Rows rows =
-      recording.tables().select("CUPTI_ACTIVITY_KIND_NAME", {"objectKind", "objectId", "name"});
+void read_process_and_thread_names(RunDraft& draft) {
+  Rows rows = draft.tables().select("CUPTI_ACTIVITY_KIND_NAME", {"objectKind", "objectId", "name"});
   while (rows.next()) {
     const Owner owner = owner_in(rows, 0);
-    if (owner.pid == kUnknown) continue;
-    std::string name = recording.name(rows.number(2));
-    if (owner.tid == kUnknown) {
-      recording.name_process(owner.pid, std::move(name));
+    if (owner.pid == kNoNumber) continue;
+    std::string name = draft.name(rows.number(2));
+    if (owner.tid == kNoNumber) {
+      draft.gpu().name_process(owner.pid, std::move(name));
     } else {
-      recording.name_thread(owner.pid, owner.tid, std::move(name));
+      draft.gpu().name_thread(owner.pid, owner.tid, std::move(name));
     }
   }
 }
@@ -172,15 +145,15 @@ void set_value(Metric& metric, std::string_view bytes) {
   if (std::isfinite(value)) metric.value = value;
 }
 
-void read_metrics(Recording& recording) {
-  const Tables& tables = recording.tables();
-  Run& run = recording.run();
+void read_metrics(RunDraft& draft) {
+  const Tables& tables = draft.tables();
+  Run& run = draft.run();
   std::multimap<std::int64_t, std::size_t> by_launch;
   Rows rows = tables.select("CUPTI_ACTIVITY_KIND_METRIC", {"id", "value", "correlationId"});
   while (rows.next()) {
     Metric metric{.launch = rows.number(2), .name = fmt::format("metric {}", rows.number_or(0, 0))};
     set_value(metric, rows.bytes(1));
-    by_launch.emplace(metric.launch.value_or(kUnknown), run.metrics.size());
+    by_launch.emplace(metric.launch.value_or(kNoNumber), run.metrics.size());
     run.metrics.push_back(std::move(metric));
   }
   if (by_launch.empty()) return;
@@ -188,10 +161,10 @@ void read_metrics(Recording& recording) {
        {"CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"}) {
     for (Rows kernels = tables.select(table, {"correlationId", "name", "deviceId"});
          kernels.next();) {
-      const auto [first, last] = by_launch.equal_range(kernels.number_or(0, kUnknown));
+      const auto [first, last] = by_launch.equal_range(kernels.number_or(0, kNoNumber));
       const auto device = std::ranges::find(run.devices, kernels.number(2), &Device::index);
       for (auto entry = first; entry != last; ++entry) {
-        run.metrics[entry->second].kernel = recording.name(kernels.number(1));
+        run.metrics[entry->second].kernel = draft.name(kernels.number(1));
         if (device != run.devices.end()) run.metrics[entry->second].device = device->name;
       }
       by_launch.erase(first, last);
@@ -211,21 +184,20 @@ bool is_nvprof_database(const Tables& tables) {
 
 Run read_nvprof_database(Tables& tables, WindowFilter* filter, Progress& progress) {
   tables.load_strings("StringTable");
-  Recording recording(tables, filter);
-  recording.run().format = "nvprof-sqlite";
+  RunDraft draft(tables, filter);
+  draft.run().format = "nvprof-sqlite";
   if (Rows version = tables.select("Version", {"version"}); version.next() && version.number(0)) {
-    recording.run().metadata.push_back({"schema", std::to_string(*version.number(0))});
+    draft.run().metadata.push_back({"schema", std::to_string(*version.number(0))});
   }
-  read_process_and_thread_names(recording);
-  read_nvprof_devices(recording);
-  read_markers(recording);
-  read_api_calls(recording, "CUPTI_ACTIVITY_KIND_RUNTIME", runtime_call_name);
-  read_api_calls(recording, "CUPTI_ACTIVITY_KIND_DRIVER", driver_call_name);
-  read_overhead(recording);
-  read_gpu_work(recording, Tool::Nvprof);
-  read_page_migrations(recording);
-  read_metrics(recording);
-  return std::move(recording).finish(progress);
+  read_process_and_thread_names(draft);
+  read_nvprof_devices(draft);
+  read_markers(draft);
+  read_api_calls(draft, Tool::Nvprof);
+  read_overhead(draft);
+  read_gpu_work(draft, Tool::Nvprof);
+  read_page_migrations(draft);
+  read_metrics(draft);
+  return std::move(draft).finish(progress);
 }
 
 }  // namespace warpsight::nsight

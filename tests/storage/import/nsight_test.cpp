@@ -5,9 +5,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "storage/build/cupti_names.h"
 #include "storage/import/core/importer.h"
 #include "storage/import/core/nvtx_name.h"
-#include "storage/import/nsight/cupti_names.h"
 #include "tests/storage/import/databases.h"
 
 namespace warpsight {
@@ -314,10 +314,10 @@ TEST(NvprofDatabase, AttachesMetricsToTheirKernel) {
 }
 
 TEST(CuptiNames, LoseTheirVersionSuffixes) {
-  EXPECT_EQ(nsight::plain_call_name("cudaStreamGetCaptureInfo_v2_ptsz_v11030"),
+  EXPECT_EQ(cupti::plain_call_name("cudaStreamGetCaptureInfo_v2_ptsz_v11030"),
             "cudaStreamGetCaptureInfo");
-  EXPECT_EQ(nsight::plain_call_name("cuMemAlloc_v2"), "cuMemAlloc");
-  EXPECT_EQ(nsight::plain_call_name("sem_value"), "sem_value");
+  EXPECT_EQ(cupti::plain_call_name("cuMemAlloc_v2"), "cuMemAlloc");
+  EXPECT_EQ(cupti::plain_call_name("sem_value"), "sem_value");
 }
 
 TEST(ProfilerDatabase, PassesOverOtherDatabases) {

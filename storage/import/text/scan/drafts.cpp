@@ -12,7 +12,7 @@ namespace {
 bool has_content(const Draft& draft) {
   const Run& run = draft.run;
   return !run.summary.rows.empty() || !run.measurements.empty() || !run.metrics.empty() ||
-         (draft.timeline && draft.timeline->unfinished().size() > 0);
+         (draft.timeline && draft.timeline->builder().unfinished().size() > 0);
 }
 
 [[noreturn]] void refuse(const Diagnostics& diagnostics) {
@@ -54,7 +54,8 @@ void choose_labels(std::deque<Draft>& drafts) {
 }
 
 Run finished(Draft& draft, Progress& progress) {
-  if (!draft.timeline || draft.timeline->unfinished().size() == 0) return std::move(draft.run);
+  if (!draft.timeline || draft.timeline->builder().unfinished().size() == 0)
+    return std::move(draft.run);
   draft.timeline->run() = std::move(draft.run);
   return std::move(*draft.timeline).finish(progress);
 }
@@ -64,15 +65,6 @@ Run finished(Draft& draft, Progress& progress) {
 void Draft::set_metadata(std::string_view key, std::string_view value) {
   std::erase_if(run.metadata, [&](const JsonMember& member) { return member.key == key; });
   run.metadata.push_back({std::string(key), json_quote(value)});
-}
-
-void Draft::add_device(std::int64_t index, std::string_view name) {
-  const auto known = std::ranges::find(run.devices, index, &Device::index);
-  if (known == run.devices.end()) {
-    run.devices.push_back({index, std::string(name)});
-  } else if (known->name.empty()) {
-    known->name = name;
-  }
 }
 
 Draft& Drafts::add(std::string_view format, const Wrapper& wrapper, Heading heading) {

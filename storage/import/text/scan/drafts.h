@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/progress.h"
-#include "storage/build/run_builder.h"
+#include "storage/build/gpu_builder.h"
 #include "storage/import/text/scan/heading.h"
 #include "storage/import/text/scan/line.h"
 #include "storage/import/text/scan/wrapper.h"
@@ -17,13 +17,11 @@ namespace warpsight::text {
 // A run that is still being read.
 struct Draft {
   Run run;
-  std::unique_ptr<RunBuilder> timeline;  // For a trace. All else goes into `run` even then.
+  std::unique_ptr<GpuBuilder<RunBuilder>> timeline;  // For a trace's events. All else is in `run`.
   Heading heading;
   std::string own_name;  // What the tool calls the run: its command, or its report's file.
 
   void set_metadata(std::string_view key, std::string_view value);
-  // Adds the device unless it is known. `name` may be empty.
-  void add_device(std::int64_t index, std::string_view name);
 };
 
 // The runs of one input, in the order in which they begin.

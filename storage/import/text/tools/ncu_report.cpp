@@ -59,7 +59,7 @@ void NcuReport::finish() {
       continue;
     }
     if (const auto index = parse_scaled(launch.device, 0)) {
-      draft_.add_device(*index, key == "deviceattributedisplayname" ? metric.text : "");
+      add_device(draft_.run, *index, key == "deviceattributedisplayname" ? metric.text : "");
     }
     draft_.run.metrics.push_back(std::move(metric));
   }

@@ -54,18 +54,18 @@ const Vocabulary& trace_columns() {
   return columns;
 }
 
-std::optional<std::string> dimensions(const Row& row, const std::string& what) {
-  std::vector<std::optional<std::int64_t>> sizes;
+IntegerList dimensions(const Row& row, const std::string& what) {
+  std::vector<MaybeInteger> given;
   for (const std::string_view size : split_words(strip(row.text(what + "size"), "()"))) {
-    sizes.push_back(parse_integer(size));
+    given.push_back(parse_integer(size));
   }
-  if (sizes.empty()) sizes = {row.count(what + "x"), row.count(what + "y"), row.count(what + "z")};
-  std::string json;
-  for (const auto& size : sizes) {
-    if (!size) return std::nullopt;
-    json += (json.empty() ? "[" : ", ") + std::to_string(*size);
+  if (given.empty()) given = {row.count(what + "x"), row.count(what + "y"), row.count(what + "z")};
+  IntegerList sizes;
+  for (const MaybeInteger size : given) {
+    if (!size) return {};
+    sizes.push_back(*size);
   }
-  return json + "]";
+  return sizes;
 }
 
 // What nvprof packs into a name: "scale(float*) [12]" and "cudaLaunch (scale(float*) [12])".
@@ -90,7 +90,7 @@ class TraceTable final : public Table {
   TraceTable(Header columns, Draft& draft)
       : Table(std::move(columns)),
         draft_(draft),
-        builder_(*draft.timeline),
+        gpu_(*draft.timeline),
         kilo_(is_nsys_trace(header()) ? SizeBase::Decimal : SizeBase::Binary) {}
 
  private:
@@ -108,28 +108,17 @@ class TraceTable final : public Table {
     if (!start) throw BadValue("An event has no start", name);
     const bool on_gpu = !is_missing(row.text("device"));
     const Kind kind = kind_of(name, on_gpu, duration.has_value());
-    ArgsWriter args = details(row, kind);
-    const auto stream = row.count("stream");
-    const auto pid = row.count("pid");
-    const auto tid = row.count("tid");
-
-    EventRecord event{.start = *start,
-                      .duration = duration.value_or(0),
-                      .flags = duration ? std::uint8_t{0} : kInstant};
+    StreamArgs place{.context = row.count("context"), .correlation = correlation};
     if (on_gpu) {
-      const std::int64_t device = device_of(row);
-      event.thread = stream_thread(device, stream);
-      args.number("device", device);
-      if (stream) args.number("stream", *stream);
-    } else {
-      event.thread = host_thread(pid, tid, row.text("threadname"));
+      place.device = device_of(row);
+      place.stream = row.count("stream");
     }
-    if (correlation) args.id("correlation", *correlation);
-    event.correlation = static_cast<std::uint64_t>(correlation.value_or(0));
-    event.args = args.store(builder_.args());
-    if (read_range_mark(name, event)) return;
-    event.symbol = builder_.symbol_id(name, kind_name(kind), kind);
-    builder_.add(event);
+    ArgsWriter args = arguments_of(row, kind, place);
+    const ThreadId thread = on_gpu ? gpu_.stream(kNoNumber, place) : host_thread(row);
+    if (read_range_mark(name, thread, *start, args)) return;
+    EventTemplate event = gpu_.describe(thread, gpu_.symbol(name, kind), args);
+    if (!duration) event.flags = kInstant;
+    gpu_.add(event, start, duration, static_cast<std::uint64_t>(correlation.value_or(0)));
   }
 
   Kind kind_of(std::string_view name, bool on_gpu, bool has_duration) const {
@@ -140,20 +129,21 @@ class TraceTable final : public Table {
     return header().has("end") ? Kind::Range : Kind::Api;
   }
 
-  ArgsWriter details(const Row& row, Kind kind) const {
-    ArgsWriter args;
+  ArgsWriter arguments_of(const Row& row, Kind kind, const StreamArgs& place) const {
+    LaunchArgs launch;
+    TransferArgs transfer;
     if (kind == Kind::Kernel) {
-      if (const auto grid = dimensions(row, "grid")) args.json("grid", *grid);
-      if (const auto block = dimensions(row, "block")) args.json("block", *block);
-      if (const auto registers = row.count("regs")) args.number("registers per thread", *registers);
+      launch = {.grid = dimensions(row, "grid"),
+                .block = dimensions(row, "block"),
+                .registers = row.count("regs")};
       const auto fixed = row.bytes("ssmem", kilo_);
       const auto dynamic = row.bytes("dsmem", kilo_);
-      if (fixed && dynamic) args.number("shared memory", *fixed + *dynamic);
+      if (fixed && dynamic) launch.shared_memory = *fixed + *dynamic;
     } else if (is_gpu_work(kind)) {
-      const char* key = is_missing(row.text("size")) ? "unifiedmemory" : "size";
-      if (const auto bytes = row.bytes(key, kilo_)) args.number("bytes", *bytes);
+      transfer.bytes = row.bytes(is_missing(row.text("size")) ? "unifiedmemory" : "size", kilo_);
     }
-    if (const auto context = row.count("context")) args.number("context", *context);
+    ArgsWriter args;
+    append_args(args, place, launch, transfer);
     for (const Attribute& other :
          row.attributes("throughput|srcmemtype|dstmemtype|peer|peercontext|unifiedmemory|"
                         "virtualaddress|detail")) {
@@ -173,68 +163,60 @@ class TraceTable final : public Table {
     if (is_missing(row.text("context")) && same_name != devices.end()) return same_name->index;
     const auto [known, is_new] = unnumbered_.try_emplace({name, std::string(row.text("context"))});
     if (is_new) {
-      known->second = devices.empty() ? 0 : std::ranges::max(devices, {}, &Device::index).index + 1;
-      draft_.add_device(known->second, name);
+      known->second = devices.empty() ? 0 : devices.back().index + 1;
+      add_device(draft_.run, known->second, name);
     }
     return known->second;
   }
 
-  ThreadId stream_thread(std::int64_t device, std::optional<std::int64_t> stream) {
-    const std::string name = "GPU " + std::to_string(device);
-    const ProcessId process = builder_.process_id(name);
-    builder_.process(process).name = name;
-    builder_.process(process).device = device;
-    const std::string key = stream ? std::to_string(*stream) : "unified memory";
-    const ThreadId thread = builder_.thread_id(process, key);
-    builder_.thread(thread).name = stream ? "stream " + key : key;
-    return thread;
-  }
-
-  ThreadId host_thread(std::optional<std::int64_t> pid, std::optional<std::int64_t> tid,
-                       std::string_view name) {
-    const ProcessId process = builder_.process_id(pid ? std::to_string(*pid) : "host");
-    const ThreadId thread = builder_.thread_id(process, tid ? std::to_string(*tid) : "calls");
-    if (!name.empty()) builder_.thread(thread).name = name;
+  ThreadId host_thread(const Row& row) {
+    const MaybeInteger pid = row.count("pid");
+    const MaybeInteger tid = row.count("tid");
+    RunBuilder& builder = gpu_.builder();
+    const ProcessId process = builder.process_id(pid ? std::to_string(*pid) : "host");
+    const ThreadId thread = builder.thread_id(process, tid ? std::to_string(*tid) : "calls");
+    if (const auto name = row.text("threadname"); !name.empty()) builder.thread(thread).name = name;
     return thread;
   }
 
   // nvprof lists an NVTX range as two rows: "[Range start] step" and "[Range end] step".
-  bool read_range_mark(std::string_view printed, EventRecord event) {
+  bool read_range_mark(std::string_view printed, ThreadId thread, Nanos time, ArgsWriter& args) {
     if (!starts_with_any(printed, "[Range start] |[Range end] ")) return false;
     const std::string name(printed.substr(printed.find(']') + 2));
-    std::vector<EventRecord>& open = open_ranges_[name];
-    event.symbol = builder_.symbol_id(name, kind_name(Kind::Range), Kind::Range);
+    std::vector<OpenRange>& open = open_ranges_[name];
     if (printed.starts_with("[Range start]")) {
-      open.push_back(event);
+      open.push_back({gpu_.describe(thread, gpu_.symbol(name, Kind::Range), args), time});
       return true;
     }
     if (open.empty()) return false;
-    open.back().flags = 0;
-    open.back().duration = event.start - open.back().start;
-    builder_.add(open.back());
+    gpu_.add(open.back().event, open.back().start, duration_between(open.back().start, time));
     open.pop_back();
     return true;
   }
 
   Draft& complete() override {
     for (auto& [name, open] : open_ranges_) {
-      for (EventRecord& range : open) {
-        range.flags = kUnclosed;
-        builder_.add(range);
+      for (OpenRange& range : open) {
+        range.event.flags = kUnclosed;
+        gpu_.add(range.event, range.start, {});
       }
     }
     // The builder has its own run until the draft is finished.
-    for (const Diagnostic& found : builder_.run().diagnostics.all())
-      draft_.run.diagnostics.add(found);
-    builder_.run().diagnostics = {};
+    for (const Diagnostic& found : gpu_.run().diagnostics.all()) draft_.run.diagnostics.add(found);
+    gpu_.run().diagnostics = {};
     return draft_;
   }
 
+  struct OpenRange {
+    EventTemplate event;
+    Nanos start = 0;
+  };
+
   Draft& draft_;
-  RunBuilder& builder_;
+  GpuBuilder<RunBuilder>& gpu_;
   SizeBase kilo_;
   std::map<std::pair<std::string, std::string>, std::int64_t> unnumbered_;
-  std::map<std::string, std::vector<EventRecord>> open_ranges_;
+  std::map<std::string, std::vector<OpenRange>> open_ranges_;
 };
 
 }  // namespace
@@ -257,7 +239,7 @@ bool is_nsys_trace(const Header& header) {
 }
 
 std::unique_ptr<Block> make_trace_table(Header header, Draft& draft) {
-  if (!draft.timeline) draft.timeline = std::make_unique<RunBuilder>();
+  if (!draft.timeline) draft.timeline = std::make_unique<GpuBuilder<RunBuilder>>();
   return std::make_unique<TraceTable>(std::move(header), draft);
 }
 
@@ -267,7 +249,7 @@ std::optional<std::int64_t> add_numbered_device(Draft& draft, std::string_view p
   // The closing bracket may have been cut off.
   const std::string_view digits = strip(printed.substr(open), "()");
   const auto number = digits.size() <= 4 ? parse_integer(digits) : std::nullopt;
-  if (number) draft.add_device(*number, trim(printed.substr(0, open)));
+  if (number) add_device(draft.run, *number, trim(printed.substr(0, open)));
   return number;
 }
 

@@ -1,12 +1,11 @@
-#include "storage/import/nsight/cupti_names.h"
+#include "storage/build/cupti_names.h"
 
 #include <algorithm>
 #include <initializer_list>
 
 #include "base/text.h"
-#include "storage/import/nsight/call_names.h"
 
-namespace warpsight::nsight {
+namespace warpsight::cupti {
 namespace {
 
 // The name with that number, counting from 1.
@@ -15,7 +14,6 @@ std::string nth(std::int64_t number, std::initializer_list<const char*> names,
   return number >= 1 && number <= std::ssize(names) ? names.begin()[number - 1] : otherwise;
 }
 
-constexpr std::int64_t kLastCopyKind = 10;
 constexpr std::int64_t kLastMemoryKind = 7;
 
 std::string direction_name(std::int64_t kind) {
@@ -41,16 +39,6 @@ std::int64_t number_named(std::string_view name, std::string (*name_of)(std::int
   return 0;
 }
 
-std::string call_name(std::string_view list, std::int64_t cbid, const std::string& prefix,
-                      const char* api) {
-  for (std::int64_t number = 1; !list.empty(); ++number) {
-    const std::string_view word = list.substr(0, list.find(' '));
-    if (number == cbid && word != "-") return prefix + std::string(word);
-    list.remove_prefix(std::min(word.size() + 1, list.size()));
-  }
-  return std::string(api) + " call " + std::to_string(cbid);
-}
-
 }  // namespace
 
 std::string memcpy_name(std::int64_t copy_kind, std::int64_t source, std::int64_t destination) {
@@ -65,7 +53,7 @@ std::string memset_name(std::int64_t memory_kind) {
 }
 
 std::int64_t copy_kind_named(std::string_view name) {
-  return number_named(name, direction_name, kLastCopyKind);
+  return number_named(name, direction_name, kPeerToPeer);
 }
 
 std::int64_t memory_kind_named(std::string_view name) {
@@ -86,14 +74,6 @@ std::string overhead_name(std::int64_t kind) {
              "Unknown");
 }
 
-std::string runtime_call_name(std::int64_t cbid) {
-  return call_name(kRuntimeCalls, cbid, "cuda", "CUDA runtime");
-}
-
-std::string driver_call_name(std::int64_t cbid) {
-  return call_name(kDriverCalls, cbid, "cu", "CUDA driver");
-}
-
 std::string_view plain_call_name(std::string_view name) {
   while (true) {
     const std::size_t last = name.rfind('_');
@@ -105,4 +85,4 @@ std::string_view plain_call_name(std::string_view name) {
   }
 }
 
-}  // namespace warpsight::nsight
+}  // namespace warpsight::cupti

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace warpsight::nsight {
+namespace warpsight::cupti {
 
 // Names for CUPTI's numbers, spelled as in PyTorch's traces so that runs of both compare.
 
@@ -18,17 +18,14 @@ std::int64_t memory_kind_named(std::string_view name);
 std::string sync_name(std::int64_t type);
 std::string overhead_name(std::int64_t kind);
 
-// Nsight Systems adds these to CUPTI's kinds of copy, for pages that unified memory moves.
+inline constexpr std::int64_t kPeerToPeer = 10;  // The last of CUPTI's kinds of copy.
+// Nsight Systems adds these kinds, for pages that unified memory moves.
 inline constexpr std::int64_t kUnifiedHostToDevice = 11;
 inline constexpr std::int64_t kUnifiedDeviceToHost = 12;
 inline constexpr std::int64_t kUnifiedDeviceToDevice = 13;
-
-// The function with a callback id.
-std::string runtime_call_name(std::int64_t cbid);
-std::string driver_call_name(std::int64_t cbid);
 
 // "cudaLaunchKernel_ptsz_v7000" → "cudaLaunchKernel": without the suffixes for the interface's
 // version and for per-thread default streams, which the program's source does not have.
 std::string_view plain_call_name(std::string_view name);
 
-}  // namespace warpsight::nsight
+}  // namespace warpsight::cupti
