@@ -3,25 +3,23 @@
 #include <algorithm>
 
 #include "analysis/names/traits.h"
-#include "base/text.h"
 #include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
 
-constexpr std::size_t kMostEvents = 400'000;
-constexpr std::size_t kMostThreads = 8;
+struct NumberedOp {
+  EventId event{};
+  std::int64_t number = 0;
+  bool is_backward = false;
+};
 
-bool is_backward(const Timeline& timeline, EventId op) {
+bool is_backward_op(const Timeline& timeline, EventId op) {
   return has_trait(timeline.name(op).substr(0, 200), Trait::BackwardOp);
 }
 
-// The first backward op with this number after a forward op, or the last forward op before a
-// backward one. Ops that make no node share the number with the next that does.
-EventId partner_of(const Timeline& timeline, EventId op, ArgsReader<AutogradArgs>& numbers) {
-  const std::optional<std::int64_t> number = numbers.of(op).sequence;
-  if (!number) return kNoEvent;
-  const bool looks_back = is_backward(timeline, op);
+std::vector<IdRange<EventId>> busiest_threads_beside(const Timeline& timeline, EventId op) {
+  constexpr std::size_t kMostThreads = 8;
   const ProcessId process = timeline.thread(timeline.track(timeline.track_of(op))).process;
   std::vector<IdRange<EventId>> threads;
   for (const Track& track : timeline.tracks) {
@@ -30,9 +28,19 @@ EventId partner_of(const Timeline& timeline, EventId op, ArgsReader<AutogradArgs
   }
   std::ranges::sort(threads, std::greater(), &IdRange<EventId>::size);
   threads.resize(std::min(threads.size(), kMostThreads));
+  return threads;
+}
 
-  EventId best = kNoEvent;
-  Nanos least_distance = INT64_MAX;
+// `op` and the ops with its number that lie between it and the other pass, in time order.
+std::vector<NumberedOp> ops_numbered_like(const Timeline& timeline, EventId op) {
+  constexpr std::size_t kMostEvents = 400'000;
+  ArgsReader<AutogradArgs> reader(timeline);
+  const MaybeInteger number = reader.of(op).sequence;
+  if (!number) return {};
+  const bool looks_back = is_backward_op(timeline, op);
+  std::vector<NumberedOp> ops = {{op, *number, looks_back}};
+  const std::vector<IdRange<EventId>> threads = busiest_threads_beside(timeline, op);
+  Nanos to_other_pass = INT64_MAX;
   const Nanos* starts = timeline.events.start.begin();
   for (const IdRange<EventId>& events : threads) {
     const auto from = static_cast<std::size_t>(
@@ -42,29 +50,33 @@ EventId partner_of(const Timeline& timeline, EventId op, ArgsReader<AutogradArgs
     for (std::size_t i = 0; i < count; ++i) {
       const auto other = id_at<EventId>(looks_back ? from - 1 - i : from + i);
       const Nanos distance = std::abs(timeline.start(other) - timeline.start(op));
-      if (distance >= least_distance) break;
-      const Kind kind = timeline.kind(other);
-      if ((kind != Kind::Op && kind != Kind::Range) || numbers.of(other).sequence != number ||
-          is_backward(timeline, other) == looks_back)
-        continue;
-      best = other;
-      least_distance = distance;
+      if (distance >= to_other_pass) break;
+      if (!owns_work(timeline.kind(other)) || reader.of(other).sequence != number) continue;
+      ops.push_back({other, *number, is_backward_op(timeline, other)});
+      if (ops.back().is_backward != looks_back) to_other_pass = distance;
     }
   }
-  return best;
+  std::ranges::sort(ops, {}, [&](const NumberedOp& each) {
+    return std::pair(timeline.start(each.event), each.event);
+  });
+  return ops;
 }
 
 }  // namespace
 
 std::optional<Flow> autograd_link(const Timeline& timeline, EventId op) {
-  ArgsReader<AutogradArgs> numbers(timeline);
-  const EventId partner = partner_of(timeline, op, numbers);
-  if (partner == kNoEvent) return std::nullopt;
-  if (is_backward(timeline, op)) return Flow{partner, op};
-  const EventId maker = partner_of(timeline, partner, numbers);
-  const bool made_the_node = maker != kNoEvent && timeline.start(maker) >= timeline.start(op) &&
-                             timeline.end(maker) <= timeline.end(op);
-  return made_the_node ? std::optional(Flow{op, partner}) : std::nullopt;
+  const bool is_backward = is_backward_op(timeline, op);
+  AutogradMatcher<NumberedOp> matcher;
+  for (const NumberedOp& each : ops_numbered_like(timeline, op)) {
+    const NumberedOp* forward = matcher.forward_of(each);
+    if (forward == nullptr) continue;
+    if (each.event == op) return Flow{forward->event, op};
+    // aten::linear has the arrow of the aten::addmm inside it.
+    if (!is_backward && timeline.start(forward->event) >= timeline.start(op) &&
+        timeline.end(forward->event) <= timeline.end(op))
+      return Flow{op, each.event};
+  }
+  return std::nullopt;
 }
 
 }  // namespace warpsight

@@ -13,8 +13,8 @@ struct BackwardCall {
   IdRange<EventId> events;  // What an autograd thread did meanwhile: whole outermost calls.
 };
 
-// In the order of the callers, of which one can have several. No event is in two of them, and no
-// caller is on an autograd thread.
+// The calls in the order of their callers, of which one can have several. No event is in two calls,
+// and no caller is on an autograd thread.
 std::vector<BackwardCall> backward_calls(const Timeline& timeline);
 
 }  // namespace warpsight

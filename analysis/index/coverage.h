@@ -8,17 +8,17 @@
 
 namespace warpsight {
 
-// When any of some events runs. It keeps their ids and not their times, in five bytes an event.
+// The union in time of some events. It keeps their ids and not their times, in five bytes an event.
 class Coverage {
  public:
   Coverage() = default;
   // `timeline` must outlive it. Untimed events cover nothing.
   Coverage(const Timeline& timeline, std::vector<EventId> events);
 
-  // By start, and only those that end after all before them.
+  // The events by start, without those that end no later than an earlier one.
   const std::vector<EventId>& events() const { return events_; }
   Nanos total() const { return stops_.back().covered; }
-  // Both are logarithmic.
+  // The two queries below take logarithmic time.
   Nanos up_to(Nanos time) const;
   Nanos within(Interval window) const { return up_to(window.end) - up_to(window.begin); }
 
@@ -47,7 +47,7 @@ class Coverage {
   int grid_shift_ = 0;
 };
 
-// For each process that has GPU work.
+// When each GPU is busy, by its process.
 std::map<ProcessId, Coverage> coverage_by_gpu(const Timeline& timeline);
 
 }  // namespace warpsight

@@ -28,7 +28,7 @@ struct Bounds {
 class Series {
  public:
   Series() = default;
-  // Both take samples in time order. The first keeps no copy of them.
+  // Samples must be in time order. A span is borrowed, not copied.
   explicit Series(std::span<const Counter::Sample> samples);
   explicit Series(std::vector<Counter::Sample>&& samples);
 

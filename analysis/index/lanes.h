@@ -59,7 +59,7 @@ class Lanes {
 
   // The part of `stretch` that touches `span`.
   Stretch touching(Stretch stretch, Interval span) const;
-  // Of a part of `lane`.
+  // Sums up a part of `lane`.
   Digest digest(const Lane& lane, Stretch part) const;
   // Cuts a part of `lane` into pieces, in time order. An event that lasts two buckets of 2^shift ns
   // or more is a piece by itself. The others that start in one bucket are one piece.

@@ -10,7 +10,8 @@
 namespace warpsight {
 namespace {
 
-// There can be tens of millions, so it names the work at its two ends and holds no times.
+// A range's extent on one GPU. There can be tens of millions, so it names the work at its two ends
+// and holds no times.
 struct Span {
   EventId first = kNoEvent;
   EventId last = kNoEvent;

@@ -29,7 +29,7 @@ struct KernelVariant : LaunchGroup {
   LaunchShape shape;
   std::string input_shapes;
   std::optional<Occupancy> occupancy;
-  // Of the op that the kernel works for, over the time of all that op's kernels.
+  // The FLOPs of the op that the kernel works for, over the time of all that op's kernels.
   std::optional<double> flop_rate;
   std::string_view why_no_flop_rate;
   std::string ncu_command;  // For the typical launch.
@@ -50,7 +50,7 @@ struct KernelProfile {
   Histogram histogram;
   Spread wait;                          // From the end of the launch call to the start.
   std::vector<KernelVariant> variants;  // The most time first.
-  std::vector<KernelCaller> callers;    // Likewise.
+  std::vector<KernelCaller> callers;    // The most time first.
   std::string ncu_command;              // For the first variant. Empty if ncu cannot profile it.
 };
 

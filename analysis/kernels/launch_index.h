@@ -14,7 +14,7 @@
 
 namespace warpsight {
 
-// What takes a pass over all the GPU work of a run to know about one launch. It never changes.
+// The facts about each launch that take a pass over all of a run's GPU work. It never changes.
 class LaunchIndex {
  public:
   // The matrix product, convolution or attention that a kernel works for.
@@ -33,7 +33,7 @@ class LaunchIndex {
   std::span<const EventId> launches_of(std::string_view kernel) const;
   ProcessId gpu_of(EventId launch) const;
   const GpuLimits& limits(ProcessId gpu) const { return limits_.at(gpu); }
-  // Null if there is none.
+  // Null if the launch works for no Operation.
   const Operation* operation_of(EventId launch) const;
   // Empty for a GPU that is not NVIDIA's.
   std::string ncu_command_for(EventId launch) const;

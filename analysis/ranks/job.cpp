@@ -62,7 +62,7 @@ Collective split_waits(const std::vector<RunPtr>& runs, const Channel& channel,
   return collective;
 }
 
-// It may have no collectives.
+// The result may have no collectives.
 Job job_of(const std::vector<RunPtr>& runs, const std::vector<Channel>& channels) {
   const Clocks clocks = align_clocks(runs, channels);
   Job job{.offsets = clocks.offsets,

@@ -10,7 +10,7 @@
 // docs/reference/ranks.md defines the figures.
 namespace warpsight {
 
-// Or a send with its receive.
+// One collective operation across ranks, or a send with its receive.
 struct Collective {
   // What one rank spent in it. The wait and the transfer add up to its event's duration.
   struct Share {

@@ -28,7 +28,7 @@ std::map<std::int32_t, Processes> by_rank(const Survey& survey) {
   return ranks;
 }
 
-void add_what_was_said(const SurveyedProcess& process, Run& run) {
+void add_facts_and_diagnostics(const SurveyedProcess& process, Run& run) {
   for (const JsonMember& fact : process.facts) {
     if (std::ranges::count(run.metadata, fact.key, &JsonMember::key) == 0)
       run.metadata.push_back(fact);
@@ -56,10 +56,10 @@ SpilledRun read_rank(const Survey& survey, std::int32_t rank, const Processes& p
   progress.begin("Reading the recording");
   RunDraft draft(survey, scratch, filter);
   Run& run = draft.builder().run();
-  add_what_was_said(survey.recorder, run);
+  add_facts_and_diagnostics(survey.recorder, run);
   std::vector<std::string> open_events;
   for (const SurveyedProcess* process : processes) {
-    add_what_was_said(*process, run);
+    add_facts_and_diagnostics(*process, run);
     std::ranges::move(read_host_events(*process, draft, progress), std::back_inserter(open_events));
     read_cuda_events(*process, draft, progress);
   }

@@ -26,11 +26,11 @@ struct Part {
   bool is_whole() const { return !from && !to; }
 };
 
-// Its memory does not grow with the number of events.
+// Reads `part` of the streams, in memory that does not grow with the number of events.
 std::vector<SpilledRun> read_streams(std::span<const StreamBytes> streams, const Part& part,
                                      Scratch& scratch, Progress& progress);
 
-// For streams that are joined end to end, as `cat` joins them. A fuzzer starts here.
+// Reads streams that are joined end to end, as `cat` joins them. A fuzzer starts here.
 std::vector<Run> read_spool(std::string_view bytes, Progress& progress);
 
 }  // namespace warpsight::spool

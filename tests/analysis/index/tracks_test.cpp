@@ -121,5 +121,18 @@ TEST(AutogradLink, JoinsTheOpThatMadeTheNodeToItsBackward) {
   EXPECT_EQ(autograd_link(timeline, event_named(timeline, "aten::relu")), std::nullopt);
 }
 
+TEST(AutogradLink, JoinsEachPassOverARetainedGraphAndTheOpAroundTheMaker) {
+  const std::string_view number = R"({"Sequence number": 7})";
+  Trace trace;
+  trace.slice("cpu_op", "aten::linear", 10, 20, number).slice("cpu_op", "aten::mm", 15, 5, number);
+  trace.on(100, 101).slice("cpu_op", "MmBackward0", 50, 5, number);
+  const RunPtr run = trace.slice("cpu_op", "MmBackward0 again", 90, 5, number).run();
+  const auto named = [&](std::string_view name) { return event_named(*run->timeline, name); };
+  EXPECT_EQ(autograd_link(*run->timeline, named("aten::linear")),
+            (Flow{named("aten::linear"), named("MmBackward0")}));
+  EXPECT_EQ(autograd_link(*run->timeline, named("MmBackward0 again")),
+            (Flow{named("aten::mm"), named("MmBackward0 again")}));
+}
+
 }  // namespace
 }  // namespace warpsight::test
