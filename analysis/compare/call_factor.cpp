@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/index/gpu_activity.h"
+#include "analysis/index/walks.h"
 #include "analysis/names/activities.h"
 #include "analysis/names/name_keys.h"
 #include "analysis/names/short_name.h"
@@ -90,18 +91,16 @@ std::optional<CallFactor> common_factor(const Uses& uses) {
 void add_steps(const SteppedRun& run, bool of_kernels, std::size_t side, double share, Uses& uses) {
   const Timeline& timeline = run.timeline();
   std::vector<std::pair<double, double>> by_symbol(timeline.symbols.size());
-  for (const Track& track : timeline.tracks) {
-    if (track.role != (of_kernels ? TrackRole::Stream : TrackRole::Host)) continue;
-    const Step* step = nullptr;
-    for (const EventId event : track.events) {
-      const Nanos time = of_kernels ? launch_time(timeline, event) : timeline.start(event);
-      if (step == nullptr || !step->launches.contains(time)) step = run.steps.launching_at(time);
-      if (step == nullptr || !run.steps.events_of(*step).holds(timeline, event)) continue;
-      const double weight = run.weights[static_cast<std::size_t>(step - run.steps.all.data())];
-      auto& [calls, sum] = by_symbol[index_of(timeline.events.symbol[event])];
-      calls += weight;
-      sum += weight * static_cast<double>(timeline.duration(event));
-    }
+  const Step* step = nullptr;
+  for (const EventId event :
+       events_on(timeline, of_kernels ? TrackRole::Stream : TrackRole::Host)) {
+    const Nanos time = of_kernels ? launch_time(timeline, event) : timeline.start(event);
+    if (step == nullptr || !step->launches.contains(time)) step = run.steps.launching_at(time);
+    if (step == nullptr || !run.steps.events_of(*step).holds(timeline, event)) continue;
+    const double weight = run.weights[static_cast<std::size_t>(step - run.steps.all.data())];
+    auto& [calls, sum] = by_symbol[index_of(timeline.events.symbol[event])];
+    calls += weight;
+    sum += weight * static_cast<double>(timeline.duration(event));
   }
   for (std::size_t i = 0; i < by_symbol.size(); ++i) {
     const std::string_view name = timeline.strings[timeline.symbols[i].name];

@@ -3,6 +3,7 @@
 #include "analysis/compare/step_weights.h"
 #include "analysis/host/host_split.h"
 #include "analysis/index/coverage.h"
+#include "analysis/index/walks.h"
 #include "analysis/names/activities.h"
 #include "base/statistics.h"
 
@@ -14,20 +15,15 @@ Coverage recorded_work(const SteppedRun& run) {
   const Timeline& timeline = run.timeline();
   const std::optional<ThreadId> thread =
       run.steps.thread ? run.steps.thread : main_thread(timeline, *run.analysed->host);
-  std::vector<bool> has_row;
-  for (const Symbol& symbol : timeline.symbols) {
-    const std::string_view name = timeline.strings[symbol.name];
-    has_row.push_back(!is_step_mark(name) && !is_wait(name, symbol.kind));
-  }
+  const BySymbol<bool> has_row(timeline, [](std::string_view name, Kind kind) {
+    return !is_step_mark(name) && !is_wait(name, kind);
+  });
   std::vector<EventId> outermost;
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Host ||
-        timeline.thread(track).process != timeline.threads[index_of(*thread)].process)
-      continue;
+  if (!thread) return {timeline, std::move(outermost)};
+  for (const Track& track : host_tracks_around(timeline, *thread)) {
     Nanos until = 0;
     for (const EventId event : track.events) {
-      if (!has_row[index_of(timeline.events.symbol[event])] || timeline.end(event) <= until)
-        continue;
+      if (!has_row[event] || timeline.end(event) <= until) continue;
       outermost.push_back(event);
       until = timeline.end(event);
     }

@@ -3,19 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/index/walks.h"
+
 namespace warpsight {
 namespace {
-
-// The thread that spends the most events.
-const Track* busiest_host_track(const Timeline& timeline) {
-  const Track* busiest = nullptr;
-  for (const Track& track : timeline.tracks) {
-    if (track.role == TrackRole::Host &&
-        (busiest == nullptr || track.events.size() > busiest->events.size()))
-      busiest = &track;
-  }
-  return busiest;
-}
 
 // The largest count of at least 3 that some name has, and that divides the counts of the names
 // that make up seven tenths of all events.
@@ -39,11 +30,13 @@ std::size_t common_repeat(const std::vector<std::size_t>& counts) {
 }  // namespace
 
 std::vector<Step> repeated_rounds(const Timeline& timeline) {
-  const Track* track = busiest_host_track(timeline);
-  if (track == nullptr) return {};
+  const std::span<const Track> tracks = tracks_with(timeline, TrackRole::Host);
+  if (tracks.empty()) return {};
+  const Track busiest =
+      std::ranges::max(tracks, {}, [](const Track& track) { return track.events.size(); });
   std::vector<EventId> outermost;
   std::vector<std::size_t> counts(timeline.symbols.size());
-  for (const EventId event : track->events) {
+  for (const EventId event : busiest.events) {
     const EventId parent = timeline.parent(event);
     if (timeline.kind(event) != Kind::Op ||
         (parent != kNoEvent && timeline.kind(parent) == Kind::Op))

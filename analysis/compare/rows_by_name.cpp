@@ -8,6 +8,7 @@
 
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/sequence.h"
+#include "analysis/index/walks.h"
 #include "analysis/names/name_keys.h"
 #include "analysis/tables/class_times.h"
 #include "base/parallel.h"
@@ -68,8 +69,7 @@ std::map<RowKey, Nanos> self_time_per_step(const SteppedRun& run) {
   const Timeline& timeline = run.timeline();
   const std::vector<Nanos> self = self_times(timeline);
   std::vector<double> by_symbol(timeline.symbols.size());
-  for (const Track& track : timeline.tracks) {
-    if (track.role > TrackRole::Overhead) continue;
+  for (const Track& track : tracks_with(timeline, TrackRole::Host, TrackRole::Overhead)) {
     const std::vector<Step>& steps = run.steps.all;
     std::size_t step = 0;
     for (const EventId event : track.events) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/index/gpu_activity.h"
+#include "analysis/index/walks.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/name_keys.h"
 #include "analysis/names/short_name.h"
@@ -33,8 +34,7 @@ using EventLane = std::vector<TimedEvent>;
 
 std::vector<EventLane> gpu_lanes(const Timeline& timeline, Nanos earlier_work_end) {
   std::map<std::pair<std::optional<std::int64_t>, ProcessId>, EventLane> by_gpu;
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Stream) continue;
+  for (const Track& track : tracks_with(timeline, TrackRole::Stream)) {
     EventLane& lane = by_gpu[{timeline.process(track).device, timeline.thread(track).process}];
     for (const EventId event : track.events) {
       const bool is_earlier =
@@ -70,19 +70,13 @@ std::vector<EventLane> host_lanes(const Timeline& timeline) {
 class SiteFinder {
  public:
   SiteFinder(const Timeline& timeline, Subject subject, std::vector<Site>& sites)
-      : timeline_(timeline), subject_(subject), sites_(sites) {
-    for (const Symbol& symbol : timeline.symbols) {
-      const std::string_view name = timeline.strings[symbol.name];
-      symbols_.push_back({mix(hash_of(row_name(name)), index_of(symbol.kind)), symbol.kind,
-                          has_trait(name, Trait::AtenOp), is_step_mark(name)});
-    }
-  }
+      : timeline_(timeline), subject_(subject), sites_(sites), facts_(timeline, facts_of) {}
 
   Item item_of(EventId event) {
     Item item{event};
-    Hash hash = facts(event).hash;
+    Hash hash = facts_[event].hash;
     for_each_caller(event, [&](EventId caller) {
-      const Facts& of = facts(caller);
+      const Facts& of = facts_[caller];
       if (of.kind != Kind::Op && !of.is_aten && item.op != kNoEvent) return;
       hash = mix(hash, of.hash);
       if (item.op == kNoEvent || of.is_aten || subject_ == Subject::HostCalls)
@@ -90,7 +84,7 @@ class SiteFinder {
       if (item.op == kNoEvent) item.op = caller;
     });
     if (subject_ == Subject::HostCalls) {
-      const bool is_inside_op = item.op != kNoEvent && facts(item.outer_op).kind == Kind::Op;
+      const bool is_inside_op = item.op != kNoEvent && facts_[item.outer_op].kind == Kind::Op;
       item.op = item.outer_op = is_inside_op ? item.outer_op : event;
     }
     const auto [known, is_new] = by_hash_.try_emplace(hash, sites_.size());
@@ -107,15 +101,16 @@ class SiteFinder {
     bool is_step = false;
   };
 
-  const Facts& facts(EventId event) const {
-    return symbols_[index_of(timeline_.events.symbol[event])];
+  static Facts facts_of(std::string_view name, Kind kind) {
+    return {mix(hash_of(row_name(name)), index_of(kind)), kind, has_trait(name, Trait::AtenOp),
+            is_step_mark(name)};
   }
 
   // The ops and ranges around an event, innermost first.
   template <class Visit>
   void for_each_caller(EventId event, const Visit& visit) const {
     for (int depth = 0; depth < kMostCallers && event != kNoEvent; ++depth) {
-      const Facts& of = facts(event);
+      const Facts& of = facts_[event];
       if ((of.kind == Kind::Op || of.kind == Kind::Range) && !of.is_step) visit(event);
       event = timeline_.parent(event);
     }
@@ -123,7 +118,7 @@ class SiteFinder {
 
   // What depends only on the name, which is slow to take apart.
   const Site& named(EventId event) {
-    const auto [known, is_new] = by_name_.try_emplace(facts(event).hash);
+    const auto [known, is_new] = by_name_.try_emplace(facts_[event].hash);
     Site& site = known->second;
     if (!is_new) return site;
     site.name = row_name(timeline_.name(event));
@@ -152,7 +147,7 @@ class SiteFinder {
           kernel_class(short_name(site.name, site.kind), site.name, site.kind, site.op);
     site.key = mix(site.name_key, site.op_key);
     for_each_caller(item.event, [&](EventId caller) {
-      if (facts(caller).kind == Kind::Op || facts(caller).is_aten)
+      if (facts_[caller].kind == Kind::Op || facts_[caller].is_aten)
         site.caller_words.push_back(named(caller).words);
     });
     return site;
@@ -161,7 +156,7 @@ class SiteFinder {
   const Timeline& timeline_;
   Subject subject_;
   std::vector<Site>& sites_;
-  std::vector<Facts> symbols_;
+  BySymbol<Facts> facts_;
   std::unordered_map<Hash, std::uint32_t> by_hash_;
   std::unordered_map<Hash, Site> by_name_;
 };
@@ -175,13 +170,10 @@ Hash mix(Hash hash, Hash value) {
 
 std::vector<Nanos> self_times(const Timeline& timeline) {
   std::vector<Nanos> self(timeline.size());
-  for (const Track& track : timeline.tracks) {
-    if (track.role > TrackRole::Overhead) continue;
-    for (const EventId event : track.events) {
-      self[index_of(event)] += timeline.duration(event);
-      if (timeline.parent(event) != kNoEvent)
-        self[index_of(timeline.parent(event))] -= timeline.duration(event);
-    }
+  for (const EventId event : events_on(timeline, TrackRole::Host, TrackRole::Overhead)) {
+    self[index_of(event)] += timeline.duration(event);
+    if (timeline.parent(event) != kNoEvent)
+      self[index_of(timeline.parent(event))] -= timeline.duration(event);
   }
   return self;
 }

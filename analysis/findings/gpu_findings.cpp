@@ -5,6 +5,7 @@
 #include "analysis/findings/sources.h"
 #include "analysis/host/host_gap.h"
 #include "analysis/index/arguments.h"
+#include "analysis/index/walks.h"
 #include "analysis/kernels/occupancy.h"
 #include "analysis/names/activities.h"
 #include "analysis/names/traits.h"
@@ -32,7 +33,7 @@ class GpuFindings {
         focus_(focus),
         work_(work),
         account_(account),
-        collective_(collective_symbols(timeline)) {}
+        is_collective_(collective_symbols(timeline)) {}
 
   std::vector<Finding> take() && { return std::move(findings_); }
 
@@ -143,16 +144,13 @@ class GpuFindings {
   }
 
   void add_copies_and_collectives() {
-    std::vector<bool> is_pageable;
-    is_pageable.reserve(timeline_.symbols.size());
-    for (const Symbol& symbol : timeline_.symbols)
-      is_pageable.push_back(is_pageable_copy(timeline_.strings[symbol.name], symbol.kind));
+    const BySymbol<bool> is_pageable(timeline_, is_pageable_copy);
     Occurrences pageable;
     Occurrences exposed;
     for (const EventId event : work_.events) {
-      const bool is_copy = is_pageable[index_of(timeline_.events.symbol[event])];
+      const bool is_copy = is_pageable[event];
       const Interval span = timeline_.interval(event);
-      if ((!is_copy && !communicates(event)) || in_focus(span) == 0) continue;
+      if ((!is_copy && !is_collective_[event]) || in_focus(span) == 0) continue;
       is_copy ? pageable.add({in_focus(span), event, span})
               : exposed.add({work_.layers.split(span).exposed_communication, event, span});
     }
@@ -187,7 +185,7 @@ class GpuFindings {
           span.begin >= busy_until &&
           (i + 1 == work_.events.size() || timeline_.start(work_.events[i + 1]) >= span.end);
       busy_until = std::max(busy_until, span.end);
-      if (!alone || timeline_.kind(event) != Kind::Kernel || communicates(event)) continue;
+      if (!alone || timeline_.kind(event) != Kind::Kernel || is_collective_[event]) continue;
       const double unused = 1 - share_of_sms(event);
       cases.add({std::llround(static_cast<double>(in_focus(span)) * unused), event, span});
     }
@@ -203,10 +201,6 @@ class GpuFindings {
  private:
   Finding& add(FindingCode code, const Occurrences& cases, std::string evidence) {
     return findings_.emplace_back(finding_of(code, cases, focus_, std::move(evidence)));
-  }
-
-  bool communicates(EventId event) const {
-    return collective_[index_of(timeline_.events.symbol[event])];
   }
 
   Nanos in_focus(Interval span) const {
@@ -247,7 +241,7 @@ class GpuFindings {
   const Focus& focus_;
   const GpuWork& work_;
   const GpuAccount& account_;
-  std::vector<bool> collective_;  // By symbol.
+  BySymbol<bool> is_collective_;
   std::vector<Finding> findings_;
 };
 

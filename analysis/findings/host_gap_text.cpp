@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/index/walks.h"
 #include "base/statistics.h"
 #include "base/units.h"
 
@@ -22,11 +23,8 @@ std::string gpu_meanwhile(const Overview& overview, Interval span) {
 
 // Empty if no other thread of the process has one event for most of the gap.
 std::string other_thread_meanwhile(const Timeline& timeline, const HostGap& gap) {
-  const ProcessId process = timeline.threads[index_of(gap.thread)].process;
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Host || track.thread == gap.thread ||
-        timeline.thread(track).process != process)
-      continue;
+  for (const Track& track : host_tracks_around(timeline, gap.thread)) {
+    if (track.thread == gap.thread) continue;
     const EventId middle = host_work_during(timeline, track.thread, gap.span);
     const Nanos* starts = timeline.events.start.begin();
     const auto first_from = [&](Nanos time) {

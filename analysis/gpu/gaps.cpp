@@ -6,6 +6,7 @@
 
 #include "analysis/host/host_gap.h"
 #include "analysis/index/gpu_activity.h"
+#include "analysis/index/walks.h"
 #include "analysis/names/activities.h"
 #include "analysis/names/traits.h"
 #include "base/units.h"
@@ -119,7 +120,7 @@ struct Gaps::Candidates {
 };
 
 Gaps::Candidates Gaps::candidates_for(const Gap& gap) const {
-  const ProcessId process = timeline_->threads[index_of(*gap.thread)].process;
+  const ProcessId process = process_of(*timeline_, *gap.thread);
   const bool is_early = gap.span.begin < set_up_until_;
   return {{GapCause::Profiler, GapCause::DataLoading,
            is_early ? GapCause::WarmUp : GapCause::Recompilation, GapCause::Allocator},
@@ -182,7 +183,7 @@ std::array<Gaps::Share, kGapCauseCount> Gaps::divide(const Gap& gap) const {
 
 Nanos Gaps::time_blocked(const Gap& gap, Interval span) const {
   const std::vector<EventId>& calls =
-      entry_for(host_->blocking_calls, timeline_->threads[index_of(*gap.thread)].process);
+      entry_for(host_->blocking_calls, process_of(*timeline_, *gap.thread));
   auto call = std::ranges::partition_point(
       calls, [&](EventId earlier) { return timeline_->end(earlier) < span.begin; });
   Nanos time = 0;

@@ -1,5 +1,6 @@
 #include "analysis/gpu/time_split.h"
 
+#include "analysis/index/walks.h"
 #include "base/merge_runs.h"
 
 namespace warpsight {
@@ -17,7 +18,7 @@ std::vector<EventId> work_of(const Timeline& timeline, const StreamTracks& strea
 }
 
 GpuLayers::GpuLayers(const Timeline& timeline, const std::vector<EventId>& work) {
-  const std::vector<bool> collective = collective_symbols(timeline);
+  const BySymbol<bool> collective = collective_symbols(timeline);
   const auto cover = [&](const auto& counts) {
     std::vector<EventId> events;
     events.reserve(work.size());
@@ -25,9 +26,7 @@ GpuLayers::GpuLayers(const Timeline& timeline, const std::vector<EventId>& work)
     return Coverage(timeline, std::move(events));
   };
   const auto is_kernel = [&](EventId event) { return timeline.kind(event) == Kind::Kernel; };
-  const auto communicates = [&](EventId event) {
-    return collective[index_of(timeline.events.symbol[event])];
-  };
+  const auto communicates = [&](EventId event) { return collective[event]; };
   busy_ = Coverage(timeline, work);
   kernels_ = cover(is_kernel);
   communication_ = cover(communicates);

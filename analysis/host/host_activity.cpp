@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/index/walks.h"
 #include "analysis/names/activities.h"
 #include "analysis/names/traits.h"
 #include "base/merge_runs.h"
@@ -22,18 +23,15 @@ using Pieces = std::vector<IntervalSet::Piece>;
 class ActivityReader {
  public:
   explicit ActivityReader(const Timeline& timeline)
-      : timeline_(timeline), calls_(timeline.symbols.size()), has_work_(timeline.size()) {
-    for (const Symbol& symbol : timeline.symbols)
-      activities_.push_back(activity_named(timeline.strings[symbol.name], symbol.kind));
-  }
+      : timeline_(timeline),
+        activities_(timeline, activity_named),
+        calls_(timeline.symbols.size()),
+        has_work_(timeline.size()) {}
 
   HostActivity read() && {
-    for (const Track& track : timeline_.tracks) {
-      if (track.role == TrackRole::Stream) add_stream(track);
-    }
-    for (const Track& track : timeline_.tracks) {
-      if (track.role <= TrackRole::Overhead) add_host_track(track);
-    }
+    for (const Track& track : tracks_with(timeline_, TrackRole::Stream)) add_stream(track);
+    for (const Track& track : tracks_with(timeline_, TrackRole::Host, TrackRole::Overhead))
+      add_host_track(track);
     sort_out_launches_without_work();
     Pieces set_up = slow_first_calls();
     add_ops_around(set_up);
@@ -93,7 +91,7 @@ class ActivityReader {
     for (const EventId event : track.events) {
       if (timeline_.has_flag(event, kUntimed | kUnclosed)) continue;
       count(event);
-      const Activity activity = activities_[symbol_of(event)];
+      const Activity activity = activities_[event];
       if (timeline_.duration(event) >= kSlowAllocation &&
           (activity == Activity::Allocating ||
            has_trait(timeline_.name(event), Trait::CreatesStream)))
@@ -115,7 +113,7 @@ class ActivityReader {
   bool lacks_work(EventId launch) const {
     if (has_work_[index_of(launch)]) return false;
     const EventId outer = timeline_.parent(launch);
-    if (outer != kNoEvent && activities_[symbol_of(outer)] == Activity::Launching) return false;
+    if (outer != kNoEvent && activities_[outer] == Activity::Launching) return false;
     for (std::size_t inner = index_of(launch) + 1;
          inner < timeline_.size() && timeline_.parent(id_at<EventId>(inner)) == launch; ++inner) {
       if (has_work_[inner]) return false;
@@ -174,9 +172,9 @@ class ActivityReader {
   }
 
   const Timeline& timeline_;
-  std::vector<Activity> activities_;  // By symbol.
-  std::vector<Calls> calls_;          // By symbol.
-  std::vector<bool> has_work_;        // By event.
+  BySymbol<Activity> activities_;
+  std::vector<Calls> calls_;    // By symbol.
+  std::vector<bool> has_work_;  // By event.
   std::vector<EventId> without_work_;
   std::map<ThreadId, Pieces> data_loading_;
   std::map<ProcessId, Pieces> allocating_;

@@ -2,17 +2,16 @@
 
 #include <algorithm>
 
+#include "analysis/index/walks.h"
 #include "analysis/names/short_name.h"
 #include "analysis/names/step_marks.h"
 
 namespace warpsight {
 namespace {
 
-// Tracks are in the order of their roles, and those of the host come first.
 const Track* track_of_thread(const Timeline& timeline, ThreadId thread, TrackRole role) {
-  for (const Track& track : timeline.tracks) {
-    if (track.role > role) break;
-    if (track.role == role && track.thread == thread) return &track;
+  for (const Track& track : tracks_with(timeline, role)) {
+    if (track.thread == thread) return &track;
   }
   return nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/index/walks.h"
 #include "analysis/names/activities.h"
 #include "analysis/names/communication.h"
 #include "analysis/names/step_marks.h"
@@ -21,18 +22,15 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, kHostPartCou
 enum class Role : std::uint8_t { None, Op, OpIfInnermost, Collective };
 
 // A program with no ops has only its own ranges, and the innermost of those are its work.
-std::vector<Role> roles_of(const Timeline& timeline) {
+BySymbol<Role> roles_of(const Timeline& timeline) {
   const bool has_ops = std::ranges::count(timeline.symbols, Kind::Op, &Symbol::kind) > 0;
-  std::vector<Role> roles;
-  for (const Symbol& symbol : timeline.symbols) {
-    const std::string_view name = timeline.strings[symbol.name];
-    roles.push_back(is_host_collective(name, symbol.kind)                 ? Role::Collective
-                    : is_step_mark(name) || is_wait(name, symbol.kind)    ? Role::None
-                    : symbol.kind == Kind::Op || symbol.kind == Kind::Api ? Role::Op
-                    : has_ops                                             ? Role::None
-                                                                          : Role::OpIfInnermost);
-  }
-  return roles;
+  const auto role_of = [has_ops](std::string_view name, Kind kind) {
+    if (is_host_collective(name, kind)) return Role::Collective;
+    if (is_step_mark(name) || is_wait(name, kind)) return Role::None;
+    if (kind == Kind::Op || kind == Kind::Api) return Role::Op;
+    return has_ops ? Role::None : Role::OpIfInnermost;
+  };
+  return {timeline, role_of};
 }
 
 }  // namespace
@@ -46,15 +44,11 @@ std::string_view part_title(HostPart part) {
 }
 
 std::optional<ThreadId> main_thread(const Timeline& timeline, const HostActivity& host) {
-  const Track* best = nullptr;
   const auto rank = [&](const Track& track) {
     return std::pair(entry_for(host.data_loading, track.thread).total() > 0, track.events.size());
   };
-  for (const Track& track : timeline.tracks) {
-    if (track.role == TrackRole::Host && (best == nullptr || rank(track) > rank(*best)))
-      best = &track;
-  }
-  return best == nullptr ? std::nullopt : std::optional(best->thread);
+  const std::span<const Track> tracks = tracks_with(timeline, TrackRole::Host);
+  return tracks.empty() ? std::nullopt : std::optional(std::ranges::max(tracks, {}, rank).thread);
 }
 
 HostLayers::HostLayers(const Timeline& timeline, const HostActivity& host,
@@ -64,18 +58,18 @@ HostLayers::HostLayers(const Timeline& timeline, const HostActivity& host,
       loading_(entry_for(host.data_loading, thread)),
       compiling_(compiling),
       profiler_(host.profiler) {
-  const std::vector<Role> roles = roles_of(timeline);
+  const BySymbol<Role> roles = roles_of(timeline);
   std::vector<IntervalSet::Piece> own;
   std::vector<IntervalSet::Piece> others;
   std::vector<EventId> ops;
   for (const Track& track : timeline.tracks) {
     const bool is_host = track.role == TrackRole::Host;
     if ((!is_host && track.role != TrackRole::Async) ||
-        timeline.thread(track).process != timeline.threads[index_of(thread)].process)
+        timeline.thread(track).process != process_of(timeline, thread))
       continue;
     Nanos counted_until = 0;
     for (const EventId event : track.events) {
-      const Role role = roles[index_of(timeline.events.symbol[event])];
+      const Role role = roles[event];
       if (role == Role::None || timeline.has_flag(event, kUntimed | kInstant)) continue;
       const auto next = id_at<EventId>(index_of(event) + 1);
       if (role == Role::Collective) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/index/walks.h"
 #include "analysis/names/traits.h"
 #include "storage/model/typed_args.h"
 
@@ -20,12 +21,10 @@ bool is_backward_op(const Timeline& timeline, EventId op) {
 
 std::vector<IdRange<EventId>> busiest_threads_beside(const Timeline& timeline, EventId op) {
   constexpr std::size_t kMostThreads = 8;
-  const ProcessId process = timeline.thread(timeline.track(timeline.track_of(op))).process;
   std::vector<IdRange<EventId>> threads;
-  for (const Track& track : timeline.tracks) {
-    if (track.role == TrackRole::Host && timeline.thread(track).process == process)
-      threads.push_back(track.events);
-  }
+  for (const Track& track :
+       host_tracks_around(timeline, timeline.track(timeline.track_of(op)).thread))
+    threads.push_back(track.events);
   std::ranges::sort(threads, std::greater(), &IdRange<EventId>::size);
   threads.resize(std::min(threads.size(), kMostThreads));
   return threads;

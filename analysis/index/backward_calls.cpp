@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/index/arguments.h"
+#include "analysis/index/walks.h"
 #include "analysis/names/traits.h"
 #include "base/text.h"
 
@@ -33,16 +34,11 @@ struct HostThread {
 
 class Finder {
  public:
-  explicit Finder(const Timeline& timeline) : timeline_(timeline) {
-    roles_.reserve(timeline.symbols.size());
-    for (const Symbol& symbol : timeline.symbols)
-      roles_.push_back(role_of(timeline.strings[symbol.name], symbol.kind));
-  }
+  explicit Finder(const Timeline& timeline) : timeline_(timeline), roles_(timeline, role_of) {}
 
   std::vector<BackwardCall> find() && {
-    for (const Track& track : timeline_.tracks) {
-      if (track.role == TrackRole::Host) threads_.push_back(survey(track));
-    }
+    for (const Track& track : tracks_with(timeline_, TrackRole::Host))
+      threads_.push_back(survey(track));
     if (std::ranges::none_of(threads_, &HostThread::is_autograd)) return {};
     count_kernels();
     std::map<ProcessId, std::vector<const HostThread*>> others;
@@ -59,7 +55,6 @@ class Finder {
   }
 
  private:
-  Role role(EventId event) const { return roles_[index_of(timeline_.events.symbol[event])]; }
   ProcessId process_of(const HostThread& thread) const {
     return timeline_.thread(*thread.track).process;
   }
@@ -77,7 +72,7 @@ class Finder {
     HostThread thread{&track, contains(timeline_.thread(track).name, "pt_autograd")};
     for (const EventId event : track.events) {
       if (thread.is_autograd) break;
-      const Role its = role(event);
+      const Role its = roles_[event];
       if (its == Role::Landmark) thread.has_landmark = true;
       if (its == Role::Node) thread.is_autograd = is_outermost(event);
     }
@@ -85,8 +80,7 @@ class Finder {
   }
 
   void count_kernels() {
-    for (const Track& stream : timeline_.tracks) {
-      if (stream.role != TrackRole::Stream) continue;
+    for (const Track& stream : tracks_with(timeline_, TrackRole::Stream)) {
       IdRange<EventId> calls;  // Of the thread of the last launch.
       std::int64_t* count = nullptr;
       for (const EventId work : stream.events) {
@@ -127,9 +121,9 @@ class Finder {
   EventId range_around(EventId event) const {
     EventId range = kNoEvent;
     for (; event != kNoEvent; event = timeline_.parent(event)) {
-      if (role(event) == Role::Node) {
+      if (roles_[event] == Role::Node) {
         range = kNoEvent;
-      } else if (range == kNoEvent && role(event) != Role::None) {
+      } else if (range == kNoEvent && roles_[event] != Role::None) {
         range = event;
       }
     }
@@ -156,7 +150,7 @@ class Finder {
   }
 
   const Timeline& timeline_;
-  std::vector<Role> roles_;          // By symbol.
+  BySymbol<Role> roles_;
   std::vector<HostThread> threads_;  // By track.
   std::vector<BackwardCall> calls_;
 };

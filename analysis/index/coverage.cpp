@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/index/walks.h"
 #include "base/merge_runs.h"
 
 namespace warpsight {
@@ -49,8 +50,7 @@ Nanos Coverage::search(Nanos time) const {
 
 std::map<ProcessId, Coverage> coverage_by_gpu(const Timeline& timeline) {
   std::map<ProcessId, std::vector<EventId>> work_by_gpu;
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Stream) continue;
+  for (const Track& track : tracks_with(timeline, TrackRole::Stream)) {
     std::vector<EventId>& work = work_by_gpu[timeline.thread(track).process];
     std::size_t next = work.size();
     work.resize(next + track.events.size());

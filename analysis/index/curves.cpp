@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analysis/index/walks.h"
 #include "base/merge_runs.h"
 #include "storage/model/typed_args.h"
 
@@ -21,17 +22,14 @@ struct Allocator {
 };
 
 std::map<Allocator, std::vector<EventId>> memory_events(const Timeline& timeline) {
-  std::vector<bool> is_memory;
-  is_memory.reserve(timeline.symbols.size());
-  for (const Symbol& symbol : timeline.symbols)
-    is_memory.push_back(timeline.strings[symbol.name] == "[memory]");
+  const BySymbol<bool> is_memory(timeline,
+                                 [](std::string_view name, Kind) { return name == "[memory]"; });
   std::map<Allocator, std::vector<EventId>> events;
-  if (std::ranges::find(is_memory, true) == is_memory.end()) return events;
+  if (!is_memory.has(true)) return events;
   ArgsReader<MemoryArgs> reader(timeline);
   for (const Track& track : timeline.tracks) {
     for (const EventId event : track.events) {
-      if (!is_memory[index_of(timeline.events.symbol[event])] || timeline.has_flag(event, kUntimed))
-        continue;
+      if (!is_memory[event] || timeline.has_flag(event, kUntimed)) continue;
       const MemoryArgs& memory = reader.of(event);
       if (!memory.device_type) continue;
       const ProcessId process = timeline.thread(track).process;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/index/walks.h"
+
 namespace warpsight {
 namespace {
 
@@ -31,13 +33,10 @@ void in_time_order(const Timeline& timeline, const StreamTracks& streams, const 
 
 }  // namespace
 
-std::vector<bool> collective_symbols(const Timeline& timeline) {
-  std::vector<bool> collective;
-  collective.reserve(timeline.symbols.size());
-  for (const Symbol& symbol : timeline.symbols)
-    collective.push_back(symbol.kind == Kind::Kernel &&
-                         is_collective(timeline.strings[symbol.name]));
-  return collective;
+BySymbol<bool> collective_symbols(const Timeline& timeline) {
+  return {timeline, [](std::string_view name, Kind kind) {
+            return kind == Kind::Kernel && is_collective(name);
+          }};
 }
 
 Nanos launch_time(const Timeline& timeline, EventId work) {
@@ -57,9 +56,8 @@ Nanos overlap(Interval a, Interval b) {
 
 std::vector<ProcessId> gpus_of(const Timeline& timeline) {
   std::vector<ProcessId> gpus;
-  for (const Track& track : timeline.tracks) {
-    if (track.role == TrackRole::Stream) gpus.push_back(timeline.thread(track).process);
-  }
+  for (const Track& track : tracks_with(timeline, TrackRole::Stream))
+    gpus.push_back(timeline.thread(track).process);
   std::ranges::sort(gpus);
   gpus.erase(std::unique(gpus.begin(), gpus.end()), gpus.end());
   return gpus;
@@ -67,9 +65,8 @@ std::vector<ProcessId> gpus_of(const Timeline& timeline) {
 
 std::map<ProcessId, StreamTracks> streams_by_gpu(const Timeline& timeline) {
   std::map<ProcessId, StreamTracks> streams;
-  for (const Track& track : timeline.tracks) {
-    if (track.role == TrackRole::Stream) streams[timeline.thread(track).process].push_back(&track);
-  }
+  for (const Track& track : tracks_with(timeline, TrackRole::Stream))
+    streams[timeline.thread(track).process].push_back(&track);
   return streams;
 }
 

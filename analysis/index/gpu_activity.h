@@ -5,13 +5,14 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/index/walks.h"
 #include "analysis/names/communication.h"
 #include "storage/model/timeline.h"
 
 namespace warpsight {
 
 // For each symbol, whether it is a kernel that communicates.
-std::vector<bool> collective_symbols(const Timeline& timeline);
+BySymbol<bool> collective_symbols(const Timeline& timeline);
 
 // When GPU work was launched, or when it started if the trace lacks its launch.
 Nanos launch_time(const Timeline& timeline, EventId work);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/index/time_window.h"
+#include "analysis/index/walks.h"
 #include "base/merge_runs.h"
 
 namespace warpsight {
@@ -101,12 +102,9 @@ void add_track(Projection& projection, const Timeline& timeline, ProcessId gpu, 
 
 Launches::Launches(const Timeline& timeline)
     : timeline_(timeline), backward_(backward_calls(timeline)) {
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Stream) continue;
-    for (const EventId work : track.events) {
-      if (timeline.parent(work) != kNoEvent && !timeline.has_flag(work, kUntimed))
-        work_.push_back(work);
-    }
+  for (const EventId work : events_on(timeline, TrackRole::Stream)) {
+    if (timeline.parent(work) != kNoEvent && !timeline.has_flag(work, kUntimed))
+      work_.push_back(work);
   }
   sort_by_merging_runs(work_.begin(), work_.end(), [&](EventId a, EventId b) {
     return timeline.parent(a) < timeline.parent(b);
@@ -165,8 +163,7 @@ Projection project_ranges(const Timeline& timeline, const Launches& launches) {
   auto work = launches.all().begin();
   const std::vector<BackwardCall>& backward = launches.backward();
   auto call = backward.begin();
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Host) continue;
+  for (const Track& track : tracks_with(timeline, TrackRole::Host)) {
     for (const EventId event : track.events) {
       if (timeline.kind(event) == Kind::Range && !timeline.has_flag(event, kUntimed))
         projector.open(event);

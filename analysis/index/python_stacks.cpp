@@ -1,14 +1,14 @@
 #include "analysis/index/python_stacks.h"
 
 #include "analysis/index/arguments.h"
+#include "analysis/index/walks.h"
 
 namespace warpsight {
 
 PythonStacks::PythonStacks(const Timeline& timeline)
     : timeline_(timeline), stacks_(timeline.stacks), threads_(timeline.threads.size()) {
-  for (const Track& track : timeline.tracks) {
-    if (track.role == TrackRole::Python) threads_[index_of(track.thread)].track = &track;
-  }
+  for (const Track& track : tracks_with(timeline, TrackRole::Python))
+    threads_[index_of(track.thread)].track = &track;
 }
 
 CallSiteId PythonStacks::of(EventId event) {

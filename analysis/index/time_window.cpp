@@ -4,6 +4,8 @@
 #include <mutex>
 #include <vector>
 
+#include "analysis/index/walks.h"
+
 namespace warpsight {
 namespace {
 
@@ -27,14 +29,11 @@ bool TimeWindow::holds_on_gpu(const Timeline& timeline, EventId event) const {
   std::vector<bool>& marked = launchers->by_event;
   std::call_once(launchers->found, [&] {
     marked.resize(timeline.size());
-    for (const Track& track : timeline.tracks) {
-      if (track.role != TrackRole::Stream) continue;
-      for (const EventId work : track.events) {
-        if (!runs_during(timeline, work, span)) continue;
-        for (EventId call = timeline.parent(work); call != kNoEvent && !marked[index_of(call)];
-             call = timeline.parent(call))
-          marked[index_of(call)] = true;
-      }
+    for (const EventId work : events_on(timeline, TrackRole::Stream)) {
+      if (!runs_during(timeline, work, span)) continue;
+      for (EventId call = timeline.parent(work); call != kNoEvent && !marked[index_of(call)];
+           call = timeline.parent(call))
+        marked[index_of(call)] = true;
     }
   });
   return marked[index_of(event)];

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "analysis/index/gpu_activity.h"
+#include "analysis/index/walks.h"
 #include "analysis/names/traits.h"
 #include "base/text.h"
 #include "storage/model/typed_args.h"
@@ -79,18 +80,11 @@ std::pair<ChannelKey, Call> read_call(const Run& run, EventId event,
 }
 
 std::vector<EventId> communication_of(const Timeline& timeline, Side side) {
-  std::vector<bool> wanted;
-  if (side == Side::Gpu) {
-    wanted = collective_symbols(timeline);
-  } else {
-    for (const Symbol& symbol : timeline.symbols)
-      wanted.push_back(is_host_collective(timeline.strings[symbol.name], symbol.kind));
-  }
-  const auto is_wanted = [&](EventId event) {
-    return event != kNoEvent && wanted[index_of(timeline.events.symbol[event])];
-  };
+  const BySymbol<bool> wanted = side == Side::Gpu ? collective_symbols(timeline)
+                                                  : BySymbol<bool>(timeline, is_host_collective);
+  const auto is_wanted = [&](EventId event) { return event != kNoEvent && wanted[event]; };
   std::vector<EventId> events;
-  if (std::ranges::count(wanted, true) == 0) return events;
+  if (!wanted.has(true)) return events;
   for (const Track& track : timeline.tracks) {
     if (side == Side::Gpu ? track.role != TrackRole::Stream : is_on_gpu(track.role)) continue;
     for (const EventId event : track.events) {

@@ -142,8 +142,7 @@ std::int64_t Job::unmatched() const {
 
 Alignment align_ranks(const std::vector<RunPtr>& runs) {
   const auto looks_distributed = [](const RunPtr& run) {
-    return run->timeline &&
-           (run->rank || std::ranges::count(collective_symbols(*run->timeline), true) > 0);
+    return run->timeline && (run->rank || collective_symbols(*run->timeline).has(true));
   };
   if (runs.size() < 2 || std::ranges::none_of(runs, looks_distributed)) return {};
   std::string reason = obstacle(runs);

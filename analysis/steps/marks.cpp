@@ -6,6 +6,7 @@
 
 #include <re2/re2.h>
 
+#include "analysis/index/walks.h"
 #include "base/statistics.h"
 
 namespace warpsight {
@@ -91,18 +92,16 @@ Steps from_chosen_range(const Timeline& timeline, std::string_view range) {
 }  // namespace
 
 Calls calls_of(const Timeline& timeline, const std::function<bool(std::string_view, Kind)>& test) {
-  std::vector<char> passes;
-  passes.reserve(timeline.symbols.size());
-  for (const Symbol& symbol : timeline.symbols)
-    passes.push_back(!is_gpu_work(symbol.kind) && test(timeline.strings[symbol.name], symbol.kind));
+  const BySymbol<bool> passes(timeline, [&](std::string_view name, Kind kind) {
+    return !is_gpu_work(kind) && test(name, kind);
+  });
   Calls best;
-  if (std::ranges::count(passes, true) == 0) return best;
+  if (!passes.has(true)) return best;
   for (const Track& track : timeline.tracks) {
     if (track.role != TrackRole::Host && track.role != TrackRole::Async) continue;
     std::vector<EventId> events;
     for (const EventId event : track.events) {
-      if (passes[index_of(timeline.events.symbol[event])] &&
-          !timeline.has_flag(event, kUntimed | kInstant) &&
+      if (passes[event] && !timeline.has_flag(event, kUntimed | kInstant) &&
           (events.empty() || timeline.start(event) >= timeline.end(events.back()) ||
            // Rounding in the source can make one call begin just before the last has ended.
            timeline.end(event) - timeline.end(events.back()) > timeline.duration(event) / 2))
@@ -150,14 +149,11 @@ std::vector<std::string> step_range_choices(const Timeline& timeline) {
     std::size_t calls = 0;
   };
   std::map<StringId, Total> totals;
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Host) continue;
-    for (const EventId event : track.events) {
-      if (timeline.kind(event) != Kind::Range) continue;
-      Total& total = totals[timeline.symbol(event).name];
-      total.time += timeline.duration(event);
-      ++total.calls;
-    }
+  for (const EventId event : events_on(timeline, TrackRole::Host)) {
+    if (timeline.kind(event) != Kind::Range) continue;
+    Total& total = totals[timeline.symbol(event).name];
+    total.time += timeline.duration(event);
+    ++total.calls;
   }
   std::vector<std::pair<Nanos, StringId>> repeated;
   for (const auto& [name, total] : totals) {

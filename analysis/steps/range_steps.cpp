@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/index/walks.h"
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
 #include "analysis/steps/rounds.h"
@@ -98,8 +99,7 @@ Steps steps_of_named_range(const Timeline& timeline) {
 
 Steps steps_of_repeated_ranges(const Timeline& timeline) {
   Steps best;
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Host) continue;
+  for (const Track& track : tracks_with(timeline, TrackRole::Host)) {
     const std::vector<Family> families = outermost_repeated(timeline, track);
     if (families.empty()) continue;
     Steps steps = cycle_of(timeline, families, track.thread);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/index/gpu_activity.h"
+#include "analysis/index/walks.h"
 #include "base/merge_runs.h"
 #include "base/statistics.h"
 
@@ -28,18 +29,14 @@ bool has_sliver(const std::vector<std::int64_t>& sizes, std::int64_t usual) {
 }  // namespace
 
 WorkLog::WorkLog(const Timeline& timeline, ThreadId thread) {
-  const ProcessId process = timeline.threads[index_of(thread)].process;
-  for (const Track& track : timeline.tracks) {
-    if (track.role != TrackRole::Stream) continue;
-    for (const EventId event : track.events) {
-      if (launching_process(timeline, event) == process) events_.push_back(event);
-    }
+  const ProcessId process = process_of(timeline, thread);
+  for (const EventId event : events_on(timeline, TrackRole::Stream)) {
+    if (launching_process(timeline, event) == process) events_.push_back(event);
   }
   is_on_gpu_ = !events_.empty();
   // Without a GPU, ops stand in: on a busy machine their number is steady where time is not.
-  for (const Track& track : timeline.tracks) {
-    if (is_on_gpu_ || track.role != TrackRole::Host || timeline.thread(track).process != process)
-      continue;
+  for (const Track& track :
+       is_on_gpu_ ? std::vector<Track>() : host_tracks_around(timeline, thread)) {
     for (const EventId event : track.events) {
       if (timeline.kind(event) == Kind::Op) events_.push_back(event);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/index/gpu_activity.h"
+#include "analysis/index/walks.h"
 #include "analysis/steps/unrecorded_work.h"
 #include "base/statistics.h"
 
@@ -14,11 +15,8 @@ namespace {
 class OwnWork {
  public:
   OwnWork(const Timeline& timeline, std::optional<ThreadId> thread) : timeline_(timeline) {
-    for (const Track& track : timeline.tracks) {
-      if (thread && track.role == TrackRole::Host &&
-          timeline.thread(track).process == timeline.threads[index_of(*thread)].process)
-        calls_.push_back(track.events);
-    }
+    for (const Track& track : thread ? host_tracks_around(timeline, *thread) : std::vector<Track>())
+      calls_.push_back(track.events);
     const auto launches_on = [&](const Track* stream) {
       for (const EventId event : stream->events) {
         if (is_own_call(timeline.parent(event))) return true;
@@ -91,9 +89,7 @@ class StepTimer {
   }
 
   void count_host_events() {
-    const ProcessId process = timeline_.threads[index_of(*steps_.thread)].process;
-    for (const Track& track : timeline_.tracks) {
-      if (track.role != TrackRole::Host || timeline_.thread(track).process != process) continue;
+    for (const Track& track : host_tracks_around(timeline_, *steps_.thread)) {
       for (const EventId event : track.events) {
         const Nanos time = timeline_.start(event);
         const std::size_t i = first_to_end_after(time);
@@ -192,8 +188,7 @@ std::vector<StepCounts> time_steps(const Timeline& timeline, const HostActivity&
     timer.count_host_events();
   } else if (!steps.all.empty()) {
     timer.add_gpu_work(own);
-    timer.count_lost_launches(
-        entry_for(host.lost_launches, timeline.threads[index_of(*steps.thread)].process));
+    timer.count_lost_launches(entry_for(host.lost_launches, process_of(timeline, *steps.thread)));
   }
   std::vector<StepCounts> counts = std::move(timer).finish();
   leave_out(unrecorded_work(timeline, host, own.streams()), steps);

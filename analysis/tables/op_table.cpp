@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "analysis/index/arguments.h"
+#include "analysis/index/walks.h"
 #include "analysis/names/activities.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/step_marks.h"
@@ -125,15 +126,12 @@ std::vector<EventId> events_of_row(const Timeline& timeline, std::string_view na
 std::vector<EventId> events_of_rows(const Timeline& timeline, std::span<const NameOfKind> rows) {
   std::array<std::unordered_set<std::string_view>, kKinds.size()> wanted;
   for (const NameOfKind& row : rows) wanted[index_of(row.kind)].insert(row.name);
-  std::vector<bool> matches;
-  matches.reserve(timeline.symbols.size());
-  for (const Symbol& symbol : timeline.symbols)
-    matches.push_back(
-        wanted[index_of(symbol.kind)].contains(row_name(timeline.strings[symbol.name])));
+  const BySymbol<bool> matches(timeline, [&](std::string_view name, Kind kind) {
+    return wanted[index_of(kind)].contains(row_name(name));
+  });
   std::vector<EventId> events;
   for (const EventId event : timeline.all_events()) {
-    if (matches[index_of(timeline.events.symbol[event])] && !timeline.has_flag(event, kUntimed))
-      events.push_back(event);
+    if (matches[event] && !timeline.has_flag(event, kUntimed)) events.push_back(event);
   }
   sort_by_merging_runs(events.begin(), events.end(),
                        [&](EventId a, EventId b) { return timeline.start(a) < timeline.start(b); });
