@@ -30,7 +30,4 @@ struct Part {
 std::vector<SpilledRun> read_streams(std::span<const StreamBytes> streams, const Part& part,
                                      Scratch& scratch, Progress& progress);
 
-// Reads streams that are joined end to end, as `cat` joins them. A fuzzer starts here.
-std::vector<Run> read_spool(std::string_view bytes, Progress& progress);
-
 }  // namespace warpsight::spool

@@ -6,12 +6,12 @@
 #include "analysis/names/short_name.h"
 #include "app/engine/open.h"
 #include "base/text.h"
-#include "collector/read/read_spool.h"
 #include "collector/read/tally.h"
 #include "report/pages/analyze_report.h"
 #include "report/pages/diff_report.h"
 #include "report/pages/kernel_report.h"
 #include "storage/import/chrome/chrome_trace.h"
+#include "tests/support/spools.h"
 
 namespace warpsight::fuzz {
 namespace {

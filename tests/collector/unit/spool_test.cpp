@@ -4,11 +4,11 @@
 
 #include "app/engine/record.h"
 #include "collector/read/clock.h"
-#include "collector/read/read_spool.h"
 #include "collector/read/tally.h"
 #include "collector/record/recorder.h"
 #include "storage/document/document.h"
 #include "tests/collector/unit/stream_writer.h"
+#include "tests/support/spools.h"
 
 namespace warpsight::spool {
 namespace {
