@@ -11,7 +11,7 @@ namespace warpsight {
 namespace {
 
 // Each begins a word of the function's name or of a namespace around it.
-constexpr std::string_view kKernelMarks[] = {
+constexpr std::string_view kCollectiveMarks[] = {
     // Libraries that do nothing else.
     "nccl", "rccl", "msccl", "nvshmem", "rocshmem", "quickreduce", "userbuffers", "kuserbuffers",
     // PyTorch's symmetric memory.
@@ -73,7 +73,7 @@ bool is_collective(std::string_view kernel_name) {
   if (is_inductor_kernel(kernel_name)) return false;
   const std::string_view function = function_of(kernel_name);
   const std::string lower = to_lower(function);
-  return std::ranges::any_of(kKernelMarks, [&](std::string_view mark) {
+  return std::ranges::any_of(kCollectiveMarks, [&](std::string_view mark) {
     std::size_t at = lower.find(mark);
     while (at != std::string::npos && !begins_word(function, at)) at = lower.find(mark, at + 1);
     return at != std::string::npos;

@@ -6,7 +6,7 @@
 namespace warpsight {
 namespace {
 
-constexpr int kMaxDepth = 24;
+constexpr int kDeepestNesting = 24;
 
 bool is_closer(char c) {
   return c == '>' || c == ')';
@@ -128,7 +128,7 @@ class Parser {
 
   // Reads to the closing bracket, and says whether there was one.
   bool read_list(std::vector<Term>& list, int depth) {
-    if (depth == kMaxDepth) return skip_list();
+    if (depth == kDeepestNesting) return skip_list();
     while (true) {
       Term term = next_term(depth + 1);
       if (!term.name.empty()) list.push_back(std::move(term));

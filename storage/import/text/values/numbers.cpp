@@ -8,7 +8,6 @@
 namespace warpsight::text {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr char kNoMark = 0;
 constexpr char kUnclear = '?';
 
@@ -57,10 +56,10 @@ char other_mark(char mark) {
 char own_decimal_mark(std::string_view number) {
   if (is_sign_at(number, 0)) number.remove_prefix(1);
   const std::size_t last = number.find_last_of(".,");
-  if (last == kNowhere) return kNoMark;
+  if (last == std::string_view::npos) return kNoMark;
   const char mark = number[last];
   const std::string_view whole = number.substr(0, last);
-  if (whole.find(mark) != kNowhere) return other_mark(mark);
+  if (whole.find(mark) != std::string_view::npos) return other_mark(mark);
   const std::size_t group = number.size() - last - 1;
   // Some East Asian locales group digits in fours.
   const bool could_group = (group == 3 || (group == 4 && mark == ',')) && !whole.empty() &&
