@@ -29,6 +29,16 @@ std::string identity(const Timeline& timeline, EventId event) {
          std::to_string(timeline.origin + timeline.start(event));
 }
 
+std::string dump_stack(const Timeline& timeline, CallSiteId site) {
+  std::string text;
+  for (; site != kNoCallSite; site = timeline.stacks[site].parent) {
+    const StackFrame frame = timeline.stacks[timeline.stacks[site].frame];
+    text.append(frame.function).append(" in ").append(frame.file);
+    text.append(":").append(std::to_string(frame.line)).append(" < ");
+  }
+  return text;
+}
+
 std::string dump_attributes(const std::vector<Attribute>& attributes) {
   std::string text;
   for (const Attribute& attribute : attributes) text += attribute.name + "=" + attribute.text + ";";
@@ -124,7 +134,23 @@ std::string dump_events(const Timeline& timeline) {
                timeline.strings[timeline.symbol(event).category], int{timeline.events.flags[event]},
                identity(timeline, timeline.parent(event)),
                timeline.args.json(timeline.events.args[event])));
+      if (const CallSiteId site = timeline.recorded_stack(event); site != kNoCallSite)
+        lines.push_back(line("stack", identity(timeline, event), dump_stack(timeline, site)));
     }
+  }
+  const auto tid = [&timeline](ThreadId thread) { return timeline.threads[index_of(thread)].key; };
+  for (const StackSample& each : timeline.samples) {
+    lines.push_back(line("sample", tid(each.thread), each.time, each.weight, each.is_waiting,
+                         dump_stack(timeline, each.call_site)));
+  }
+  for (const Allocation& each : timeline.allocations) {
+    lines.push_back(line("allocation", tid(each.thread), each.device, each.address, each.bytes,
+                         each.allocated, each.freed, identity(timeline, each.op),
+                         dump_stack(timeline, each.call_site)));
+  }
+  for (const Dependency& each : timeline.dependencies) {
+    lines.push_back(line("dependency", identity(timeline, each.from), identity(timeline, each.to),
+                         kDependencyNames[index_of(each.kind)], each.is_inferred));
   }
   for (const Flow& flow : timeline.flows)
     lines.push_back(line(timeline.strings[flow.name], identity(timeline, flow.from),

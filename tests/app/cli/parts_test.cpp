@@ -80,6 +80,18 @@ TEST(Parts, KeepCountersFlowsAndPairedEvents) {
   }
 }
 
+TEST(Parts, KeepSamplesAllocationsAndDependencies) {
+  const Command folder;
+  const std::string json =
+      folder.file("trace.json", read_file(source_path("tests/fixtures/made-up-stacks.json")));
+  const RunPtr whole = open_one(json);
+  for (const std::string& path : {json, saved_copy(json)}) {
+    for (const Scope& scope :
+         {Scope{.step = 0}, Scope{.step = 1}, Scope{.from = 15'000, .to = 112'000}})
+      EXPECT_EQ(cut(open_one(path, scope), scope), cut(whole, scope)) << path;
+  }
+}
+
 TEST(Steps, InfoAndAnalyzeBothLeaveWarmUpOutOfTheStepTime) {
   Trace trace;
   trace.slice("user_annotation", "ProfilerStep#0", 1, 100);

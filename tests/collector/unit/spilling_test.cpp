@@ -47,6 +47,19 @@ Lines lines_of(const Timeline& timeline) {
     for (const Counter::Sample& sample : counter.samples)
       lines.push_back(fmt::format("{} {} {}", counter.name, sample.time, sample.value));
   }
+  const auto stack = [&timeline](CallSiteId site) {
+    return testing::PrintToString(timeline.stacks.frames(site, 9));
+  };
+  for (const EventId event : timeline.all_events())
+    lines.push_back(stack(timeline.recorded_stack(event)));
+  for (const StackSample& sample : timeline.samples)
+    lines.push_back(fmt::format("{} {} {}", sample.time, sample.weight, stack(sample.call_site)));
+  for (const Allocation& each : timeline.allocations) {
+    lines.push_back(fmt::format("{} {}-{} by {} {}", each.address, each.allocated.value_or(-1),
+                                each.freed.value_or(-1), index_of(each.op), stack(each.call_site)));
+  }
+  for (const Dependency& each : timeline.dependencies)
+    lines.push_back(fmt::format("{} waits for {}", index_of(each.to), index_of(each.from)));
   return lines;
 }
 
@@ -83,6 +96,7 @@ void add_anything(Builder& builder, std::uint32_t seed, std::uint32_t count) {
     builder.process(process).device = 0;
     return builder.thread_id(process, std::to_string(below(2)));
   };
+  std::optional<DependencyRecord::End> earlier;
   for (std::uint32_t i = 0; i < count; ++i) {
     const auto& [name, kind] = kSymbols[below(kSymbols.size())];
     const EventRecord event{.thread = any_thread(),
@@ -94,7 +108,16 @@ void add_anything(Builder& builder, std::uint32_t seed, std::uint32_t count) {
                             .scope = below(2)};
     ArgsWriter args;
     for (std::uint32_t ids = below(4); ids > 0; --ids) args.id(std::to_string(ids), i + ids);
+    const std::string stack = fmt::format("a.py({}): f;a.py({}): main;", below(3), below(3));
+    if (below(4) == 0) args.text("Call stack", stack);
     add_event(builder, event, args);
+    const CallSiteId site = builder.stacks().parse(stack);
+    if (below(4) == 0) builder.add_stack_sample({below(count), i, event.thread, site});
+    if (below(4) == 0)
+      builder.add_allocation({0, event.thread, i, 8, event.start, below(count), kNoEvent, site});
+    const DependencyRecord::End end{event.thread, event.symbol, event.start, event.duration};
+    if (below(4) == 0) builder.add_dependency({earlier.value_or(end), end});
+    earlier = end;
     if (below(4) == 0)
       builder.add_flow(
           {{event.thread, event.start}, {any_thread(), below(count)}, false, event.symbol});

@@ -23,9 +23,18 @@ RunPtr full_summary() {
   return std::make_shared<const Run>(std::move(run));
 }
 
+RunPtr run_with_stacks() {
+  return std::make_shared<const Run>(
+      import_one(read_file(source_path("tests/fixtures/made-up-stacks.json"))));
+}
+
 std::vector<RunPtr> varied_runs() {
-  return {std::make_shared<const Run>(import_one(trace_with_everything())), full_summary(),
-          Trace().run(), random_trace(1, 100).run()};
+  return {std::make_shared<const Run>(import_one(trace_with_everything())),
+          full_summary(),
+          Trace().run(),
+          run_with_stacks(),
+          run_with_stacks(),
+          random_trace(1, 100).run()};
 }
 
 class Document : public testing::Test {
@@ -87,6 +96,31 @@ TEST_F(Document, TellsTooNewFromDamaged) {
   }
 }
 
+TEST_F(Document, RefusesStacksAndListsThatDoNotHold) {
+  for (const char* change : {"DROP TABLE call_site",
+                             "DELETE FROM stack_frame WHERE id = 1",
+                             "UPDATE stack_frame SET function = 'f', file = NULL",
+                             "UPDATE call_site SET parent_id = id",
+                             "UPDATE call_site SET parent_id = 1 WHERE id = 0",
+                             "UPDATE call_site SET frame_id = 999",
+                             "UPDATE call_site SET frame_id = 0 WHERE run_id = 4",
+                             "UPDATE arg_set SET call_site_id = 999",
+                             "UPDATE stack_sample SET call_site_id = -1",
+                             "UPDATE stack_sample SET thread_id = 0",
+                             "UPDATE stack_sample SET offset_ns = -offset_ns",
+                             "UPDATE stack_sample SET weight_ns = -1",
+                             "UPDATE stack_sample SET run_id = 1",
+                             "UPDATE memory_allocation SET op_id = 0",
+                             "UPDATE memory_allocation SET bytes = -1",
+                             "UPDATE memory_allocation SET device = 1 << 32",
+                             "UPDATE memory_allocation SET freed_offset_ns = 0",
+                             "UPDATE memory_allocation SET call_site_id = 999",
+                             "UPDATE event_dependency SET to_id = 99999",
+                             "UPDATE event_dependency SET kind = 'x'"}) {
+    EXPECT_THAT(error_after(change), HasSubstr("is damaged")) << change;
+  }
+}
+
 TEST_F(Document, ViewsGiveTimesLinksAndArguments) {
   using Value = db::QueryResult::Value;
   EXPECT_EQ(value_of("SELECT start_ns FROM kernels WHERE name = 'gemm'"),
@@ -101,8 +135,9 @@ TEST_F(Document, ViewsGiveTimesLinksAndArguments) {
       value_of(
           "SELECT args ->> 'External id' || (args ->> 'share') FROM ops WHERE name = 'aten::mm'"),
       Value("5100%d"));
-  EXPECT_EQ(value_of("SELECT count(*) FROM kernels, json_each(args) WHERE name = 'gemm'"),
-            Value(6));
+  EXPECT_EQ(
+      value_of("SELECT count(*) FROM kernels, json_each(args) WHERE run = 0 AND name = 'gemm'"),
+      Value(6));
   EXPECT_EQ(value_of("SELECT bytes FROM copies"), Value(4096));
   for (const std::string view : {"runs", "tracks", "events", "host_events", "ranges", "api_calls",
                                  "gpu_work", "memsets", "flows", "counters", "devices", "metadata",
@@ -142,6 +177,11 @@ std::string exported(const Run& run) {
 TEST(Export, ImportsAsTheSameRun) {
   const auto run = import_one(trace_with_everything());
   EXPECT_EQ(dump(import_one(exported(run))), dump(run));
+}
+
+TEST(Export, KeepsStacksSamplesAllocationsAndDependencies) {
+  const RunPtr run = run_with_stacks();
+  EXPECT_EQ(dump(import_one(exported(*run))), dump(*run));
 }
 
 TEST(Export, KeepsDiagnosticsAndMetadataAndDoublesNeither) {
