@@ -23,10 +23,8 @@ void read_call_stacks(TimelineLists& timeline) {
   std::vector<CallSiteId> site_of_text;
   for (const ArgSetId set : IdRange<ArgSetId>{0, timeline.args.set_count()}) {
     if (!may_have_call_stack(timeline.args.pattern(set))) continue;
-    // An event with this set and no ids of its own, for its JSON.
-    ArgsStore one;
-    const std::optional<std::string> text = find_member(
-        one.members(one.add(one.intern_set(timeline.args.pattern(set)), {})), kCallStackKey);
+    const std::optional<std::string> text =
+        find_member(json_members(timeline.args.json(Arguments{set})), kCallStackKey);
     if (!text) continue;
     const std::size_t index = index_of(texts.intern(*text));
     if (index == site_of_text.size())
