@@ -1,7 +1,7 @@
 #pragma once
 
-#include "storage/document/event_rows.h"
 #include "storage/document/file_ids.h"
+#include "storage/document/schema.h"
 #include "storage/sqlite/page_reader.h"
 
 namespace warpsight::db {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -22,6 +23,23 @@ inline constexpr std::array<std::string_view, 11> kNamesSinceVersion2 = {
 
 extern const char* const kTables;
 extern const char* const kViews;
+
+// The table `event` is read and written as pages, with no SQL to name its columns.
+inline constexpr std::string_view kEventColumns =
+    "id,track_id,symbol_id,offset_ns,duration_ns,parent_id,flags,arg_set_id,"
+    "value0,value1,value2,value3,value4,value5";
+
+// The places of those columns in a row.
+namespace event_column {
+inline constexpr std::size_t kId = 0;
+inline constexpr std::size_t kSymbol = 2;
+inline constexpr std::size_t kStart = 3;
+inline constexpr std::size_t kDuration = 4;
+inline constexpr std::size_t kParent = 5;
+inline constexpr std::size_t kFlags = 6;
+inline constexpr std::size_t kArgSet = 7;
+inline constexpr std::size_t kFirstValue = 8;
+}  // namespace event_column
 
 // The numeric columns of summary_row, in the table's order.
 inline constexpr std::array kSummaryNumbers = {&SummaryRow::calls,

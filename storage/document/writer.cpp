@@ -1,7 +1,6 @@
 #include "base/text.h"
-#include "storage/document/any_run.h"
+#include "storage/build/any_timeline.h"
 #include "storage/document/document.h"
-#include "storage/document/event_rows.h"
 #include "storage/document/mark_table.h"
 #include "storage/document/schema.h"
 #include "storage/document/spilled_document.h"
@@ -11,6 +10,20 @@ namespace warpsight::db {
 namespace {
 
 using sqlite::Statement;
+
+// One writer takes a RunPtr or a SpilledRun through these. A run may have no timeline.
+const Run& description_of(const RunPtr& run) {
+  return *run;
+}
+const Run& description_of(const SpilledRun& spilled) {
+  return spilled.run;
+}
+const Timeline* timeline_of(const RunPtr& run) {
+  return run->timeline ? &*run->timeline : nullptr;
+}
+const SpilledTimeline* timeline_of(const SpilledRun& spilled) {
+  return &spilled.timeline;
+}
 
 std::string json_of(const std::vector<Attribute>& attributes) {
   std::vector<JsonMember> members;
@@ -31,13 +44,27 @@ std::optional<std::int64_t> file_id_unless(Id none, std::int64_t first, Id id) {
   return id == none ? std::nullopt : std::optional(file_id(first, id));
 }
 
+// The file's ids of a run's first rows.
+struct FirstIds {
+  std::int64_t process = 0;
+  std::int64_t thread = 0;
+  std::int64_t track = 0;
+  std::int64_t symbol = 0;
+  std::int64_t arg_set = 0;
+  std::int64_t event = 0;
+  std::int64_t counter = 0;
+  std::int64_t frame = 0;
+  std::int64_t call_site = 0;
+};
+
 // Writes every table but `event` and `mark`.
 class Writer {
  public:
   explicit Writer(const sqlite::Database& database) : database_(database) {}
 
   template <class AnyTimeline>
-  void write(const Run& run, const AnyTimeline* timeline) {
+  FirstIds write(const Run& run, const AnyTimeline* timeline) {
+    const FirstIds first = next_;
     const auto of_timeline = [&](Nanos AnyTimeline::*member) {
       return timeline ? MaybeNanos(timeline->*member) : std::nullopt;
     };
@@ -47,23 +74,12 @@ class Writer {
                           run.summary.gpu_time);
     write_description(run);
     write_summary(run);
-    if (timeline) write_timeline(*timeline);
+    if (timeline) write_timeline(*timeline, first);
     ++run_;
+    return first;
   }
 
  private:
-  struct FirstIds {
-    std::int64_t process = 0;
-    std::int64_t thread = 0;
-    std::int64_t track = 0;
-    std::int64_t symbol = 0;
-    std::int64_t arg_set = 0;
-    std::int64_t event = 0;
-    std::int64_t counter = 0;
-    std::int64_t frame = 0;
-    std::int64_t call_site = 0;
-  };
-
   Statement insert(std::string_view table, std::size_t columns) const {
     std::string sql = "INSERT INTO " + std::string(table) + " VALUES (?";
     for (std::size_t i = 1; i < columns; ++i) sql += ",?";
@@ -111,8 +127,7 @@ class Writer {
   }
 
   template <class AnyTimeline>
-  void write_timeline(const AnyTimeline& timeline) {
-    const FirstIds first = next_;
+  void write_timeline(const AnyTimeline& timeline, const FirstIds& first) {
     Statement processes = insert("process", 7);
     for (const Process& process : timeline.processes) {
       processes.run(next_.process++, run_, process.key, process.name, process.labels,
@@ -201,12 +216,41 @@ class Writer {
   FirstIds next_;
 };
 
+template <class AnyTimeline>
+void write_events(const AnyTimeline& timeline, const FirstIds& first, sqlite::PageWriter& pages,
+                  std::size_t events_in_file, Progress& progress) {
+  std::int64_t track_id = first.track;
+  for (const Track& track : timeline.tracks) {
+    for (const EventId event : track.events) {
+      const std::int64_t id = file_id(first.event, event);
+      if (id % 4096 == 0)
+        progress.advance(static_cast<double>(id) / static_cast<double>(events_in_file));
+      const EventId parent = timeline.parent(event);
+      const auto [set, own] = set_and_values(timeline, event);
+      sqlite::IntegerRow row;
+      row.push_back(id);
+      row.push_back(track_id);
+      row.push_back(file_id(first.symbol, timeline.events.symbol[event]));
+      row.push_back(timeline.start(event));
+      row.push_back(timeline.duration(event));
+      parent == kNoEvent ? row.push_null() : row.push_back(file_id(first.event, parent));
+      row.push_back(timeline.events.flags[event]);
+      row.push_back(file_id(first.arg_set, set));
+      for (const std::int64_t value : own.span()) row.push_back(value);
+      pages.add(row);
+    }
+    ++track_id;
+  }
+}
+
 template <class AnyRun>
-void write_all_but_events(const sqlite::Database& database, std::span<const AnyRun> runs,
-                          std::span<const RunPtr> marked, const Progress& progress) {
+void write_file(std::span<const AnyRun> runs, std::span<const RunPtr> marked,
+                const std::filesystem::path& path, Progress& progress) {
+  std::size_t events = 0;
+  for (const AnyRun& run : runs) events += timeline_of(run) ? timeline_of(run)->size() : 0;
+  const sqlite::Database database = sqlite::Database::create(path);
   // Large pages are quicker, but each table takes at least one.
-  database.execute(event_count(runs) > 100'000 ? "PRAGMA page_size = 32768"
-                                               : "PRAGMA page_size = 4096");
+  database.execute(events > 100'000 ? "PRAGMA page_size = 32768" : "PRAGMA page_size = 4096");
   database.execute(
       "PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;");
   database.execute("PRAGMA application_id = " + std::to_string(kApplicationId));
@@ -214,22 +258,21 @@ void write_all_but_events(const sqlite::Database& database, std::span<const AnyR
   database.execute(kTables);
   database.execute(kViews);
   Writer writer(database);
+  std::vector<FirstIds> first_ids;
+  first_ids.reserve(runs.size());
   for (const AnyRun& run : runs) {
     progress.check();
-    writer.write(description_of(run), timeline_of(run));
+    first_ids.push_back(writer.write(description_of(run), timeline_of(run)));
   }
   write_marks(database, marked);
   database.execute("COMMIT");
-}
 
-template <class AnyRun>
-void write_file(std::span<const AnyRun> runs, std::span<const RunPtr> marked,
-                const std::filesystem::path& path, Progress& progress) {
-  const sqlite::Database database = sqlite::Database::create(path);
-  write_all_but_events(database, runs, marked, progress);
-  sqlite::PageWriter events(database, "event");
-  each_event_row(runs, progress, [&](const sqlite::IntegerRow& row) { events.add(row); });
-  events.finish();
+  sqlite::PageWriter pages(database, "event");
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (const auto* timeline = timeline_of(runs[i]))
+      write_events(*timeline, first_ids[i], pages, events, progress);
+  }
+  pages.finish();
 }
 
 }  // namespace
