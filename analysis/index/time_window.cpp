@@ -29,11 +29,22 @@ bool TimeWindow::holds_on_gpu(const Timeline& timeline, EventId event) const {
   std::vector<bool>& marked = launchers->by_event;
   std::call_once(launchers->found, [&] {
     marked.resize(timeline.size());
-    for (const EventId work : events_on(timeline, TrackRole::Stream)) {
-      if (!runs_during(timeline, work, span)) continue;
-      for (EventId call = timeline.parent(work); call != kNoEvent && !marked[index_of(call)];
-           call = timeline.parent(call))
+    const auto mark_from = [&](EventId call) {
+      for (; call != kNoEvent && !marked[index_of(call)]; call = timeline.parent(call))
         marked[index_of(call)] = true;
+    };
+    std::vector<const Track*> frames(timeline.threads.size());
+    for (const Track& track : timeline.tracks) {  // Streams come after Python's tracks.
+      if (track.role == TrackRole::Python) frames[index_of(track.thread)] = &track;
+      if (track.role != TrackRole::Stream) continue;
+      for (const EventId work : track.events) {
+        const EventId launch = timeline.parent(work);
+        if (launch == kNoEvent || !runs_during(timeline, work, span)) continue;
+        mark_from(launch);
+        if (const Track* python =
+                frames[index_of(timeline.track(timeline.track_of(launch)).thread)])
+          mark_from(timeline.innermost_around(*python, timeline.interval(launch)));
+      }
     }
   });
   return marked[index_of(event)];

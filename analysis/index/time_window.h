@@ -35,8 +35,8 @@ struct TimeWindow {
   bool operator==(const TimeWindow&) const = default;
 };
 
-// Picks the GPU work that runs during `span`, and the calls, ops and ranges that launched it,
-// whenever they ran. Their GPU time is that of this work alone. The window is for one timeline.
+// Picks the GPU work that runs during `span`, and the calls, ops, ranges and frames that launched
+// it, whenever they ran. Their GPU time is that of this work alone. The window is for one timeline.
 TimeWindow window_on_gpu(Interval span);
 // Whether GPU work runs during `span` while no op starts, so that only window_on_gpu() finds ops.
 bool has_gpu_work_alone(const Timeline& timeline, Interval span);

@@ -35,6 +35,9 @@ std::size_t qualifier_length(std::string_view label) {
   const std::size_t colon = label.find_first_of(":<[");
   if (colon == 0 || colon == std::string_view::npos || colon + 2 >= label.size()) return 0;
   const std::string_view mark = label.substr(colon, 2);
+  // A Python frame gives up its folders before its file.
+  const std::size_t slash = label.rfind('/', colon);
+  if (label[colon - 1] == ')' && slash != std::string_view::npos) return slash + 1;
   return mark == "::" || (mark == ": " && !in_range(label[colon - 1], '0', '9')) ? colon + 2 : 0;
 }
 
@@ -48,7 +51,10 @@ class KeptWords {
       const std::size_t begin = at++;
       if (!is_word_byte(label[begin])) continue;
       while (at < label.size() && word_continues(label, at)) ++at;
-      words_.push_back({begin, at});
+      // A last letter says nothing by itself: "int8_t".
+      const bool is_suffix =
+          at == label.size() && at == begin + 1 && !in_range(label[begin], '0', '9');
+      is_suffix && !words_.empty() ? void(words_.back().end = at) : words_.push_back({begin, at});
     }
   }
 

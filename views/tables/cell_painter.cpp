@@ -32,13 +32,13 @@ class CellPainter final : public QStyledItemDelegate {
     const auto text_colour = index.data(Qt::ForegroundRole).value<QColor>();
     const QVariant swatch = index.data(TableModel::SwatchRole);
     if (const double bar = std::min(1.0, std::abs(index.data(TableModel::BarRole).toDouble()));
-        bar > 0) {
+        bar * area.width() >= 2) {  // A shorter one would look like a comma.
       const bool is_change =
           index.data(TableModel::UnitRole).toInt() == static_cast<int>(Unit::Change);
       const bool is_cpu =
           index.model()->headerData(index.column(), Qt::Horizontal).toString().contains("CPU");
       // Under the digits, so that it never runs through them.
-      const int width = std::max(1, qRound(bar * area.width()));
+      const int width = qRound(bar * area.width());
       painter->fillRect(area.right() + 1 - width, area.bottom() - 2, width, 3,
                         QColor(is_change ? text_colour.rgb()
                                : is_cpu  ? theme().host
@@ -51,9 +51,8 @@ class CellPainter final : public QStyledItemDelegate {
       area.setLeft(area.left() + 16);
     }
     painter->setPen(text_colour);
-    painter->drawText(
-        area, index.data(Qt::TextAlignmentRole).toInt() | Qt::TextSingleLine,
-        shortened(index.data().toString(), area.width(), option.fontMetrics));
+    painter->drawText(area, index.data(Qt::TextAlignmentRole).toInt() | Qt::TextSingleLine,
+                      shortened(index.data().toString(), area.width(), option.fontMetrics));
     painter->restore();
   }
 };

@@ -12,7 +12,8 @@ FilterBox::FilterBox() : field_(new QLineEdit) {
   auto* problem = new LineLabel({}, "slower");
   problem->setObjectName("filter_problem");
   problem->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-  field_->setPlaceholderText(tr("Filter   Ctrl+Shift+F"));
+  field_->setPlaceholderText(tr("Filter"));
+  field_->setToolTip(tr("A regular expression (Ctrl+Shift+F)"));
   field_->setAccessibleName(tr("Filter by regular expression"));
   field_->setClearButtonEnabled(true);
   field_->setMaximumWidth(210);

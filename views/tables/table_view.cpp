@@ -148,6 +148,10 @@ void TableView::fit_columns() {
     spare -= widths[i];
     total_share += shares[i];
   }
+  // Half a column at the edge would show wrong numbers, so the names take its room.
+  int unused = viewport()->width();
+  for (std::size_t i = 0; spare < 0 && widths[i] <= unused; ++i) unused -= widths[i];
+  if (spare < 0 && shares[0] > 0 && unused < viewport()->width()) widths[0] += unused;
   for (std::size_t i = 0; i < widths.size(); ++i) {
     setColumnWidth(static_cast<int>(i),
                    widths[i] + std::max(0, spare) * shares[i] / std::max(1, total_share));

@@ -8,7 +8,7 @@ namespace warpsight {
 
 class BackgroundTask;
 
-// Numbers right-aligned with bars inside their cells, and the names in the room that is left.
+// Numbers right-aligned with bars under them, and the names in the room that is left.
 class TableView : public QTreeView {
   Q_OBJECT
 

@@ -83,7 +83,7 @@ class EventTracks : public TrackKind {
       if (right - left < 0.5 || !track.events.contains(last.kernel)) continue;
       layer.boxes.push_back(
           {{left, state.y_of(row) + row.height - Row::kPadding - 4, std::max(1.0, right - left), 5},
-           theme().slower});
+           kWaitingColour});
     }
   }
 

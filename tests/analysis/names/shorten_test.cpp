@@ -25,6 +25,7 @@ TEST(Shorten, DropsAQualifierFirst) {
   EXPECT_EQ(in_letters("aten::addmm", 10), "addmm");
   EXPECT_EQ(in_letters("autograd: torch::autograd::AccumulateGrad", 14), "AccumulateGrad");
   EXPECT_EQ(in_letters("modules/module.py(1501): _call_impl", 20), "_call_impl");
+  EXPECT_EQ(in_letters("modules/module.py(1501): _call_impl", 30), "module.py(1501): _call_impl");
   EXPECT_EQ(in_letters("fill<std::byte>", 12), "fill…byte>");
 }
 
@@ -33,6 +34,7 @@ TEST(Shorten, APhraseKeepsItsStartAndAnIdentifierBothEnds) {
   EXPECT_EQ(in_letters("Memcpy HtoD (Pageable -> Device)", 14), "Memcpy HtoD…");
   EXPECT_EQ(in_letters("busy 23.85 % of the time", 9), "busy…");
   EXPECT_EQ(in_letters("cudnn_batch_norm_backward", 21), "cudnn_batch…backward");
+  EXPECT_EQ(in_letters("ncclKernel_SendRecv_Sum_int8_t", 10), "nccl…");
   EXPECT_EQ(in_letters("ConvolutionBackward0", 15), "Convolution…");
 }
 

@@ -56,7 +56,7 @@ class SmallWindow : public testing::Test {
   TableDriver app;
 };
 
-TEST_F(SmallWindow, AKernelHasItsClasssHueOnTheTimelineAndInTheTable) {
+TEST_F(SmallWindow, AKernelHasTheHueOfItsClassOnTheTimelineAndInTheTable) {
   open(host_ahead());
   app.press_tab("Kernels");
   const QAbstractItemModel& table = *app.visible<TableView>("op_table")->model();
@@ -100,6 +100,26 @@ TEST_F(SmallWindow, ARangeOnTheGpuListsTheOpsThatLaunchedItsWork) {
   app.key(Qt::Key_Escape);
   drag_along("aten::mm", 300, 400);  // No op starts here, in the middle of one kernel.
   EXPECT_THAT(app.column("op_table"), ElementsAre("aten::mm"));
+}
+
+TEST_F(SmallWindow, ARangeOnTheGpuListsThePythonFramesAroundItsLaunches) {
+  open(host_ahead()
+           .slice("python_function", "a.py(1): project", 0, 45)
+           .slice("python_function", "a.py(9): attend", 100, 45));
+  drag_along("sgemm", 300, 400);
+  app.press_tab("Python");
+  EXPECT_THAT(app.column("op_table"), ElementsAre("a.py(1): project"));
+}
+
+TEST_F(SmallWindow, NoColumnIsCutByTheTablesEdge) {
+  open(host_ahead());
+  auto* table = app.visible<TableView>("op_table");
+  for (int width = 500; width < 600; width += 13) {
+    table->setFixedWidth(width);
+    const int edge = table->viewport()->width();
+    ASSERT_GE(table->columnAt(edge), 0) << "all columns fit in " << width;
+    EXPECT_EQ(table->columnViewportPosition(table->columnAt(edge)), edge);
+  }
 }
 
 TEST_F(SmallWindow, ASearchInADeepStackLeavesTheGpuInView) {
