@@ -4,8 +4,6 @@
 #include <mutex>
 #include <vector>
 
-#include "analysis/index/walks.h"
-
 namespace warpsight {
 namespace {
 

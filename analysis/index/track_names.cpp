@@ -43,10 +43,10 @@ Caption thread_caption(const Timeline& timeline, const Track& track) {
     if (const std::string_view worker = worker_by_name(timeline.name(event)); !worker.empty())
       return {std::string(worker), thread.key};
   }
-  bool is_profilers = true;
+  bool is_overhead = true;
   for (const EventId event : sample_of(track))
-    is_profilers &= timeline.kind(event) == Kind::Overhead;
-  return is_profilers ? Caption{"profiler", thread.key} : Caption{"thread " + thread.key};
+    is_overhead &= timeline.kind(event) == Kind::Overhead;
+  return is_overhead ? Caption{"overhead", thread.key} : Caption{"thread " + thread.key};
 }
 
 }  // namespace
