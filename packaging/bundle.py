@@ -19,6 +19,8 @@ OLDEST_GLIBC = (2, 28)
 GLIBC = re.compile(r"(ld-linux.*|lib(c|dl|m|pthread|rt|util))\.so\.\d+")
 # These are compiled into the program, so no file of theirs is in the tarball.
 HEADER_ONLY = {"cli11", "libboost-headers", "nlohmann_json", "xxhash"}
+# These hold no file of the tarball either, but the licence of a package that does.
+LICENCE_OF = {"freetype": "libfreetype6"}
 
 
 def output_of(*command: str | Path) -> str:
@@ -35,6 +37,17 @@ def needs_of(binary: Path) -> list[str]:
     return [name for name in names if not GLIBC.fullmatch(name)]
 
 
+def use_system_fonts(library: Path, tools: Path) -> None:
+    """Fontconfig has the build's prefix compiled in. Without it, it reads the server's /etc/fonts."""
+    prefix = bytes(tools)
+    strings = re.compile(re.escape(prefix) + rb"[^\0]*")
+    patched = strings.sub(
+        lambda found: found[0].replace(prefix, b"").ljust(len(found[0]), b"\0"),
+        library.read_bytes(),
+    )
+    library.write_bytes(patched)
+
+
 def copy_libraries(root: Path, tools: Path) -> None:
     """Leaves each program with an RPATH, which unlike a RUNPATH wins over a cluster's modules."""
     folder = root / "lib" / "warpsight" / "bundled"
@@ -49,6 +62,8 @@ def copy_libraries(root: Path, tools: Path) -> None:
             if not (folder / name).exists():
                 shutil.copy(tools / "lib" / name, folder / name)
                 output_of("strip", "--strip-unneeded", folder / name)
+                if name.startswith("libfontconfig."):
+                    use_system_fonts(folder / name, tools)
                 waiting.append(folder / name)
         rpath = "$ORIGIN/" + os.path.relpath(folder, binary.parent)
         output_of(tools / "bin" / "patchelf", "--force-rpath", "--set-rpath", rpath, binary)
@@ -62,7 +77,7 @@ def copy_licences(root: Path, tools: Path) -> None:
     for record in sorted((tools / "conda-meta").glob("*.json")):
         package = json.loads(record.read_text())
         name = package["name"]
-        if name not in HEADER_ONLY and bundled.isdisjoint(package["files"]):
+        if name not in {*HEADER_ONLY, *LICENCE_OF} and bundled.isdisjoint(package["files"]):
             continue
         bundled -= set(package["files"])
         lines.append(f"{name} {package['version']} ({package['build']}): {package['license']}")
@@ -72,7 +87,8 @@ def copy_licences(root: Path, tools: Path) -> None:
             shutil.copytree(texts, folder / name)
         elif installed:
             shutil.copytree((tools / installed[0]).parent, folder / name)
-        elif package["license"] != "blessing":  # SQLite is in the public domain.
+        # SQLite is in the public domain.
+        elif package["license"] != "blessing" and name not in LICENCE_OF.values():
             sys.exit(f"the licence of {name} is not in {texts}")
     if bundled:
         sys.exit(f"no package owns {sorted(bundled)}")

@@ -6,6 +6,7 @@ dependencies:
   - cairo
   - cli11
   - fmt
+  - freetype  # For its licence, which the package of the library lacks.
   - icu
   - isa-l
   - libarchive=*=lgpl*  # The other builds link LZO, which is under the GPL.

@@ -49,8 +49,6 @@ struct Drawing {
     std::string tip;
     std::optional<std::size_t> id;  // What a click chooses. Each chart says what its ids count.
     double radius = 0;
-
-    Point centre() const { return {x + width / 2, y + height / 2}; }
   };
   // A line through the points or, with no width, the area that they enclose.
   struct Path {

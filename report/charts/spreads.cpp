@@ -125,18 +125,14 @@ Drawing overlaid_histograms(const RowDetail& detail, double width, double height
   }
   Drawing chart{width, height - kAxisHeight};
   const double bin_width = width / kBins;
+  std::vector<LegendEntry> entries;
   for (const std::size_t side : kSides) {
     const Ink ink = side == kBefore                      ? Ink::Quiet
                     : medians[kAfter] > medians[kBefore] ? Ink::Slower
                                                          : Ink::Faster;
     const std::string calls = format_count(std::ssize(detail.durations[side]), "call");
-    const double middle = side == kBefore ? 8 : 25;
-    chart.boxes.push_back({0, middle - 4, 9, 9, ink, 0.7});
-    chart.labels.push_back(
-        {fmt::format(
-             "{}: {}{}", side == kBefore ? "Before" : "After", calls,
-             detail.durations[side].empty() ? "" : ", median " + format_duration(medians[side])),
-         15, middle, width - 15});
+    entries.push_back({fmt::format("{}: {}{}", side == kBefore ? "Before" : "After", calls,
+             detail.durations[side].empty() ? "" : ", median " + format_duration(medians[side])), ink});
     for (std::size_t bin = 0; bin < kBins; ++bin) {
       if (counts[side][bin] == 0) continue;
       const double bar =
@@ -147,6 +143,7 @@ Drawing overlaid_histograms(const RowDetail& detail, double width, double height
                              format_count(static_cast<std::int64_t>(counts[side][bin]), "call")});
     }
   }
+  chart.place(legend(entries, width), 0, 0);
   add_bottom_axis(chart, 0, format_duration(scale.shortest), "log scale",
                   format_duration(scale.longest));
   return chart;

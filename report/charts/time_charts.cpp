@@ -76,7 +76,7 @@ std::vector<LegendEntry> steps_legend(const Overview& overview, bool columns_are
   return entries;
 }
 
-// A row's label has an id too, after those of its cells.
+// The row as a whole has an id too, after those of its cells.
 std::size_t ids_in_a_row(const HeatMap& map) {
   return map.columns.size() + 1;
 }
@@ -85,25 +85,27 @@ std::size_t ids_in_a_row(const HeatMap& map) {
 
 Drawing bar_chart(std::string title, const std::vector<NamedTime>& times, double width,
                   double most_height) {
-  constexpr double kRow = 22;
   if (times.empty()) return {};
   Nanos longest = 1;
   double names = 0;
   for (const NamedTime& each : times) {
     longest = std::max(longest, each.time);
-    names = std::min(std::max(names, room_for(each.name) + 14), width * 0.45);
+    names = std::max(names, room_for(each.name) + 14);
   }
+  // Where long names would be left too little room, each stands over its bar.
+  const bool is_stacked = names > width * 0.45 && width < 500;
+  const double left = is_stacked ? 0 : std::min(names, width * 0.45);
+  const double drop = is_stacked ? 16 : 0;
   Drawing chart = titled_chart(std::move(title), width);
   for (const auto& [name, time, paint] : times) {
-    const double y = chart.height;
-    if (y + kRow > most_height) break;
+    const double y = chart.height + drop;
+    if (y + 22 > most_height) break;
     const double share = share_of(time, longest);
-    const double length = share > 0 ? std::max(1.0, share * (width - names - kTimeRoom - 6)) : 0;
-    chart.labels.push_back({name, 0, y + 9, names - 10});
-    chart.boxes.push_back({names, y + 2, length, 13, paint});
-    chart.labels.push_back(
-        {format_duration(time), names + length + 6, y + 9, kTimeRoom, Ink::Quiet});
-    chart.height += kRow;
+    const double length = share > 0 ? std::max(1.0, share * (width - left - kTimeRoom - 6)) : 0;
+    chart.labels.push_back({name, 0, chart.height + 9, is_stacked ? width : left - 10});
+    chart.boxes.push_back({left, y + 3, length, 12, paint});
+    chart.labels.push_back({format_duration(time), left + length + 6, y + 9, kTimeRoom, Ink::Quiet});
+    chart.height = y + 22;
   }
   return chart;
 }
@@ -200,14 +202,8 @@ Drawing heat_map_chart(const HeatMap& map, Colour colour, double width,
     const HeatMap::Row& row = map.rows[index];
     const double y = chart.height;
     const std::size_t first_id = index * ids_in_a_row(map);
-    chart.boxes.push_back({0,
-                           y,
-                           left - 2,
-                           line - 1,
-                           Ink::Selection,
-                           row.run == marked_run ? 1.0 : 0.0,
-                           {},
-                           first_id + map.columns.size()});
+    chart.boxes.push_back({0, y, width, line, Ink::Quiet, 0, {}, first_id + map.columns.size()});
+    if (row.run == marked_run) chart.boxes.push_back({0, y, left - 2, line - 1, Ink::Selection});
     chart.labels.push_back({row.label, 4, y + line / 2, left - 8});
     for (std::size_t column = 0; column < columns; ++column) {
       const std::size_t shown = highest_in_group(column, columns, map.columns.size(),
@@ -228,7 +224,6 @@ Drawing heat_map_chart(const HeatMap& map, Colour colour, double width,
     }
     chart.height += line;
   }
-  chart.reach = 2;
   return chart;
 }
 

@@ -29,7 +29,7 @@ Drawing split_bar(const std::vector<TimePart>& parts, double width);
 Drawing steps_chart(const Overview& overview, double width);
 
 // Cells show their times where there is room. Where columns outnumber the pixels, a cell shows the
-// hottest of those that share it. The ids are for the two functions below.
+// hottest of those that share it. The ids are for run_of_cell() and tip_of_cell().
 Drawing heat_map_chart(const HeatMap& map, Colour colour, double width,
                        std::optional<std::size_t> marked_run = {});
 std::size_t run_of_cell(const HeatMap& map, std::size_t id);

@@ -1,12 +1,12 @@
 #include <algorithm>
-#include <array>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "report/document/printers.h"
 #include "report/tables/grid_text.h"
-#include "storage/model/ids.h"
 
 namespace warpsight {
 namespace {
@@ -15,15 +15,17 @@ constexpr double kPictureMargin = 22;
 constexpr double kCellGap = 18;
 constexpr double kBodyLetters = 13;
 
-// The length of the first line of `text`: up to a space, unless one word fills the line.
+// The length of the first line of `text`, which ends at a word unless one fills half of it.
 std::size_t first_line_length(std::string_view text, const Drawing::Label& style) {
   double taken = 0;
+  std::size_t words = 0;
   for (std::size_t end = 0; end < text.size(); ++end) {
     // The later bytes of a character take no room, so a line never ends among them.
     taken += room_for(text.substr(end, 1), style.size, style.face);
-    if (taken <= style.width || end == 0) continue;
-    const std::size_t space = text.rfind(' ', end);
-    return space == std::string_view::npos || space < end / 2 ? end : space + 1;
+    if (end == 0) continue;
+    if (taken > style.width) return words > end / 2 ? words : end;
+    // A number stays with its unit.
+    if (text[end] == '_' || (text[end] == ' ' && !is_digit(text[end - 1]))) words = end + 1;
   }
   return text.size();
 }
@@ -40,24 +42,37 @@ void add_lines(Drawing& part, std::string_view text, Drawing::Label style) {
   }
 }
 
-// As wide as their cells. Where they are too wide together, the widest give way.
+// As wide as their cells. Where they are too wide together, the widest texts give way.
 std::vector<double> column_widths(const Grid& grid, std::size_t rows, double width) {
+  constexpr int kNarrowestText = 200;
   std::vector<double> widths;
   for (std::size_t i = 0; i < grid.headings.size(); ++i) {
     double widest = room_for(grid.headings[i].title);
     for (std::size_t row = 0; row < rows; ++row)
       widest = std::max(widest, room_for(format_cell(grid.rows[row][i], grid.headings[i].unit)));
-    widths.push_back(std::min(widest + kCellGap, width));
+    widths.push_back(std::ceil(std::min(widest + kCellGap, width)));
   }
-  // No number needs more than this, so figures stay whole; columns that still do not fit are left
-  // out.
-  constexpr double kNarrowest = 96;
-  for (int cap = static_cast<int>(width);
-       cap > kNarrowest && std::reduce(widths.begin(), widths.end()) > width; --cap) {
+  for (auto cap = static_cast<int>(width); cap >= kNarrowestText; --cap) {
+    if (std::reduce(widths.begin(), widths.end()) <= width) break;
     for (double& each : widths) each = std::min<double>(each, cap);
   }
-  while (std::reduce(widths.begin(), widths.end()) > width) widths.pop_back();
   return widths;
+}
+
+// Adds one column of a table under what `part` holds, and gives the height at which it ends.
+double add_column(Drawing& part, const Grid& grid, std::size_t column, std::size_t rows,
+                  double x, double width) {
+  constexpr double kRow = 22;
+  const Heading& heading = grid.headings[column];
+  double y = part.height;
+  for (std::size_t line = 0; line <= rows; ++line, y += kRow) {
+    const Cell cell = line == 0 ? Cell(heading.title) : grid.rows[line - 1][column];
+    part.labels.push_back({format_cell(cell, heading.unit), x + 6, y + kRow / 2, width - 12,
+                           line == 0 ? Ink::Quiet : ink_of_cell(cell, heading.unit),
+                           heading.is_text() ? Align::Left : Align::Right});
+    part.boxes.push_back({x, y + kRow - 1, width, 1, Ink::Line});
+  }
+  return y;
 }
 
 // Each block as a drawing of its own.
@@ -104,30 +119,24 @@ struct PicturePrinter {
   }
   Drawing operator()(const block::Table& table) const {
     constexpr std::size_t kMostRows = 100;
-    constexpr double kRow = 22;
     const Grid& grid = table.grid;
     const std::size_t rows = std::min(grid.rows.size(), kMostRows);
     const std::vector<double> widths = column_widths(grid, rows, width);
     Drawing part{width};
-    for (std::size_t line = 0; line <= rows; ++line) {
-      double x = 0;
-      for (std::size_t i = 0; i < widths.size(); x += widths[i++]) {
-        const Heading& heading = grid.headings[i];
-        const Cell* cell = line == 0 ? nullptr : &grid.rows[line - 1][i];
-        part.labels.push_back({cell == nullptr ? heading.title : format_cell(*cell, heading.unit),
-                               x + 6, part.height + kRow / 2, widths[i] - 12,
-                               cell == nullptr ? Ink::Quiet : ink_of_cell(*cell, heading.unit),
-                               heading.is_text() ? Align::Left : Align::Right});
+    double x = 0;
+    double bottom = 0;
+    for (std::size_t i = 0; i < widths.size(); x += widths[i++]) {
+      // A table that is too wide goes on below, with its first column again.
+      if (x + widths[i] > width) {
+        part.height = bottom + 8;
+        x = widths[0];
+        add_column(part, grid, 0, rows, 0, x);
       }
-      part.height += kRow;
-      part.boxes.push_back({0, part.height - 1, x, 1, Ink::Line});
+      bottom = add_column(part, grid, i, rows, x, widths[i]);
     }
-    if (rows < grid.rows.size() || widths.size() < grid.headings.size()) {
-      add_lines(part,
-                fmt::format("{} of {} rows and {} of {} columns fit in a picture.", rows,
-                            grid.rows.size(), widths.size(), grid.headings.size()),
-                {.width = width, .paint = Ink::Quiet});
-    }
+    part.height = bottom;
+    if (rows < grid.rows.size())
+      add_lines(part, fmt::format("The first {} of {} rows.", rows, grid.rows.size()), {.width = width, .paint = Ink::Quiet});
     return part;
   }
   Drawing operator()(const block::Code& code) const {

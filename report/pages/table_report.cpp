@@ -36,7 +36,9 @@ std::string tables_as_csv(const std::vector<IndexedRun>& runs, const ReportOptio
 void add_op_table(Document& page, const Run& run, const OpTable& table) {
   const ReportOptions& options = page.options();
   page.heading(run.label, block::Level::Page);
-  if (table.rows.empty()) {
+  const auto first = std::span(table.rows).first(std::min(table.rows.size(), options.row_limit(kRowsForPeople)));
+  const std::vector<OpRow> rows(first.begin(), first.end());
+  if (rows.empty()) {
     const bool has_more = !run.measurements.empty() || !run.metrics.empty();
     return page.paragraph(has_more ? "No rows. 'warpsight info' shows its measurements and metrics."
                                    : "No rows.");
@@ -58,9 +60,6 @@ void add_op_table(Document& page, const Run& run, const OpTable& table) {
                                          "bytes_per_second",
                                          "flops",
                                          "shapes"};
-  const auto first =
-      std::span(table.rows).first(std::min(table.rows.size(), options.row_limit(kRowsForPeople)));
-  const std::vector<OpRow> rows(first.begin(), first.end());
   page.table(to_grid(options.columns.empty() ? without_empty(pick(op_columns(table), keys), rows)
                                              : chosen_columns(table, options),
                      rows));

@@ -6,7 +6,7 @@
 // A kernel's profile in words and tables, for the window and for `warpsight kernel`.
 namespace warpsight {
 
-// Its time and the spread of its launches. What is unknown says why.
+// A kernel's time and the spread of its launches. What is unknown says why.
 std::vector<Attribute> kernel_facts(const KernelProfile& profile);
 // Occupancy with what limits it, waves and FLOP/s. What is unknown says why.
 std::vector<Attribute> use_of_gpu(const KernelVariant& variant);
@@ -17,7 +17,7 @@ std::vector<Attribute> resources_of(const KernelVariant& variant);
 // Of single launches of `run`, which the columns keep alive.
 std::vector<ColumnOf<EventId>> launch_list_columns(const RunPtr& run);
 std::vector<ColumnOf<KernelVariant>> variant_columns();
-// For people: those with these keys that some variant has, and the GPU only if there are several.
+// The columns with these keys that some variant has, and the GPU only if there are several.
 std::vector<ColumnOf<KernelVariant>> known_variant_columns(const KernelProfile& profile,
                                                            std::vector<std::string> keys);
 std::vector<ColumnOf<KernelCaller>> caller_columns();

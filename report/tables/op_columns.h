@@ -22,7 +22,7 @@ struct RowChoice {
 // Numbers fall and text rises. `key` is a column's, with or without "_ns". Throws Error for any
 // other.
 void sort_rows(OpTable& table, std::string_view key);
-// The full keys of columns that are written in that way. Throws Error as well.
+// The full keys of columns that are named with or without "_ns". Throws Error for an unknown one.
 std::vector<std::string> column_keys(const std::vector<std::string>& written);
 
 }  // namespace warpsight

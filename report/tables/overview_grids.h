@@ -33,7 +33,7 @@ Grid top_row_grid(const OpTable& table, const std::vector<const OpRow*>& rows);
 Grid sweep_grid(const Sweep& sweep);
 Grid heat_map_grid(const HeatMap& map);
 
-// Without the columns that have no title or no value.
+// Leaves out the columns that have no title or no value.
 Grid for_people(Grid grid);
 
 // "12 steps, marked by the profiler. The 11 steady ones take ..."

@@ -83,13 +83,14 @@ QBoxLayout* add_pair(QBoxLayout* parent) {
 }
 
 void add_table(QBoxLayout* parent, const char* name, Grid grid,
-               const std::function<void(std::size_t)>& on_row, std::vector<std::string> bar_keys) {
+               const std::function<void(std::size_t)>& on_row, std::vector<std::string> bar_keys, std::function<QRgb(std::size_t)> swatch) {
   auto* view = new CardTable;
   view->setObjectName(name);
   view->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
   view->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   TableData rows = table_data(for_people(std::move(grid)));
   rows.bar_keys = std::move(bar_keys);
+  rows.swatch = std::move(swatch);
   view->show_data(std::move(rows), {});
   parent->addWidget(view, 1, Qt::AlignTop);
   if (!on_row) return;

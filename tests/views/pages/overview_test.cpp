@@ -182,7 +182,7 @@ TEST(OverviewPage, PlotsASweepAgainstAnyParameter) {
   const auto dot_of = [dots](std::size_t run, std::size_t series = 0) {
     std::vector<Drawing::Point> found;
     for (const Drawing::Box& box : dots->drawing().boxes) {
-      if (box.id == run) found.push_back(box.centre());
+      if (box.id == run) found.push_back({box.x, box.y});
     }
     return found.at(series);
   };

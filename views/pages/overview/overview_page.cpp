@@ -221,7 +221,7 @@ void OverviewPage::add_split(QBoxLayout* parent) {
 void OverviewPage::add_classes(QBoxLayout* parent) {
   if (!overview().classes.empty())
     add_table(add_card(parent, tr("KERNEL CLASSES") + of_whole_run()), "kernel_classes",
-              class_grid(overview()), {}, {"ns"});
+              class_grid(overview()), {}, {"ns"}, [classes = overview().classes](std::size_t row) { return class_colour(classes[row].name); });
 }
 
 QString OverviewPage::of_whole_run() const {
