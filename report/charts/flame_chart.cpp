@@ -19,7 +19,7 @@ struct FlameBox {
 };
 
 void add_flame_row(Drawing& chart, const CallTree& tree, const std::vector<FlameBox>& row) {
-  constexpr double kRoomForName = 30;
+  constexpr double kRoomForName = 56;  // For about one whole word.
   for (const auto& [node, left, width] : row) {
     const Colour fill =
         event_colour(tree.names().kind(tree[node].name), tree.names().name(tree[node].name));

@@ -104,7 +104,8 @@ Drawing bar_chart(std::string title, const std::vector<NamedTime>& times, double
     const double length = share > 0 ? std::max(1.0, share * (width - left - kTimeRoom - 6)) : 0;
     chart.labels.push_back({name, 0, chart.height + 9, is_stacked ? width : left - 10});
     chart.boxes.push_back({left, y + 3, length, 12, paint});
-    chart.labels.push_back({format_duration(time), left + length + 6, y + 9, kTimeRoom, Ink::Quiet});
+    chart.labels.push_back(
+        {format_duration(time), left + length + 6, y + 9, kTimeRoom, Ink::Quiet});
     chart.height = y + 22;
   }
   return chart;
@@ -152,11 +153,10 @@ Drawing steps_chart(const Overview& overview, double width) {
     const Step& step = steps[index];
     const double slot = plot.left + static_cast<double>(column) * pitch;
     const double left = std::round(slot + gap);
-    const double tall = plot.bottom - std::max(0.0, plot.y_of(share_of(step.time(), top)));
     double y = plot.bottom;
     for (const TimePart& part : overview.parts_of_step(index, overview.busiest_gpu)) {
       if (part.time == 0) continue;
-      const double size = tall * share_of(part.time, step.time());
+      const double size = std::min(y, plot.bottom - plot.y_of(share_of(part.time, top)));
       y -= size;
       chart.boxes.push_back({left, y, std::round(slot + pitch - gap) - left, size,
                              part_colour(part), step.is_steady() ? 1 : 0.4});

@@ -29,7 +29,7 @@ std::vector<Move> within(std::vector<Move> moves, Nanos total, std::size_t most)
 Drawing waterfall(std::string title, Nanos before, const std::vector<Move>& moves, double width) {
   constexpr double kRow = 21;
   constexpr double kBar = 13;
-  constexpr double kValueWidth = 78;
+  constexpr double kValueWidth = 72;
   if (moves.empty()) return {};
   Nanos level = before;
   Nanos lowest = before;
@@ -45,7 +45,8 @@ Drawing waterfall(std::string title, Nanos before, const std::vector<Move>& move
   if (is_cut) title += fmt::format(" (axis from {})", format_duration(origin));
   double left = room_for("Before", 12, Face::Bold) + 12;
   for (const Move& move : moves) left = std::max(left, room_for(move.name) + 12);
-  left = std::min(left, width * 0.5);
+  // A narrow chart gives up its bars' length sooner than the name of a cause of idle time.
+  left = std::min(left, std::max(width * 0.45, std::min(172.0, width * 0.6)));
   const auto x_of = [&](Nanos time) {
     return left + (width - kValueWidth - left) * static_cast<double>(time - origin) /
                       static_cast<double>(std::max<Nanos>(1, highest - origin));
