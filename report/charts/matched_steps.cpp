@@ -5,7 +5,7 @@
 
 #include "analysis/names/short_name.h"
 #include "base/units.h"
-#include "report/charts/charts.h"
+#include "report/charts/comparison_charts.h"
 
 namespace warpsight {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/statistics.h"
 #include "base/units.h"
 #include "report/charts/axes.h"
-#include "report/charts/charts.h"
+#include "report/charts/comparison_charts.h"
 #include "report/tables/columns.h"
 
 namespace warpsight {
@@ -131,8 +131,11 @@ Drawing overlaid_histograms(const RowDetail& detail, double width, double height
                     : medians[kAfter] > medians[kBefore] ? Ink::Slower
                                                          : Ink::Faster;
     const std::string calls = format_count(std::ssize(detail.durations[side]), "call");
-    entries.push_back({fmt::format("{}: {}{}", side == kBefore ? "Before" : "After", calls,
-             detail.durations[side].empty() ? "" : ", median " + format_duration(medians[side])), ink});
+    entries.push_back(
+        {fmt::format(
+             "{}: {}{}", side == kBefore ? "Before" : "After", calls,
+             detail.durations[side].empty() ? "" : ", median " + format_duration(medians[side])),
+         ink});
     for (std::size_t bin = 0; bin < kBins; ++bin) {
       if (counts[side][bin] == 0) continue;
       const double bar =

@@ -4,7 +4,7 @@
 
 #include "analysis/compare/wording.h"
 #include "base/units.h"
-#include "report/charts/charts.h"
+#include "report/charts/comparison_charts.h"
 
 namespace warpsight {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "analysis/compare/wording.h"
 #include "base/units.h"
-#include "report/charts/charts.h"
+#include "report/charts/comparison_charts.h"
 #include "report/tables/change_columns.h"
 #include "report/tables/grid_text.h"
 

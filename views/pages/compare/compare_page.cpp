@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/units.h"
-#include "report/charts/charts.h"
+#include "report/charts/comparison_charts.h"
 #include "views/common/drawing_view.h"
 #include "views/common/qt_text.h"
 #include "views/common/widgets.h"
