@@ -38,7 +38,7 @@ def needs_of(binary: Path) -> list[str]:
 
 
 def use_system_fonts(library: Path, tools: Path) -> None:
-    """Fontconfig has the build's prefix compiled in. Without it, it reads the server's /etc/fonts."""
+    """Takes the build's prefix out of fontconfig, so that it reads the server's /etc/fonts."""
     prefix = bytes(tools)
     strings = re.compile(re.escape(prefix) + rb"[^\0]*")
     patched = strings.sub(
