@@ -186,6 +186,7 @@ class Trouble(OnFakeGpu):
     def test_without_cupti_host_activity_is_recorded_and_it_says_so(self) -> None:
         said = self.record("--cupti", ROOT / "LICENSE", "--", TARGET, "cuda", 1).stderr
         self.assertIn("libcupti could not be loaded", said)
+        self.assertNotIn("only host activity", said)  # That note would give a wrong cause.
         self.assertEqual(self.counts("events"), {"launching": 2})
 
 

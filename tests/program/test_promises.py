@@ -75,7 +75,7 @@ CODE_TABLES = {
     "overview": ("bound", "cause", "code"),
 }
 
-# Where a name stands, such as "view kernels", and the name. A key is followed by its type, if known.
+# Where a name stands, such as "view kernels", and the name, with a key's type if it is known.
 Promise = tuple[str, str]
 
 
@@ -110,8 +110,9 @@ def page(name: str) -> str:
 
 
 def documented_codes() -> Iterator[Promise]:
+    table = re.compile(r"^\| `?(\w+)`? \|.*\n((?:\|.*\n)+)", re.MULTILINE)
     for name, heads in CODE_TABLES.items():
-        for head, rows in re.findall(r"^\| `?(\w+)`? \|.*\n((?:\|.*\n)+)", page(name), re.MULTILINE):
+        for head, rows in table.findall(page(name)):
             if head in heads:
                 cells = " ".join(row.split("|")[1] for row in rows.splitlines())
                 yield from ((f"code {name}.{head}", code) for code in names_in(cells))
