@@ -76,6 +76,7 @@ TEST(Window, PastedBeforeAndAfterGoToCompare) {
   app.key(Qt::Key_V, Qt::ControlModifier);
   EXPECT_EQ(app.label("headline"), "GPU time fell by 50.0 %");
   EXPECT_THAT(app.column("change_table"), ElementsAre("aten::mm", "aten::add"));
+  EXPECT_EQ(app.window.focusWidget(), app.visible<TableView>("change_table"));
 
   app.press("Summary");
   EXPECT_THAT(app.all_labels(), HasSubstr("it has no timeline"));

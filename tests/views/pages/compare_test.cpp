@@ -90,6 +90,18 @@ TEST_F(Compare, LetsGoOfARunThatIsClosed) {
   EXPECT_THAT(window.windowTitle().toStdString(), HasSubstr("a → c"));
 }
 
+TEST_F(Compare, BothTimelinesFitASmallScreen) {
+  window.resize(1280, 720);
+  Trace deep;
+  for (int depth = 0; depth < 12; ++depth)
+    deep.op("aten::level" + std::to_string(depth), depth, 1000 - 2 * depth);
+  const std::string trace = deep.kernel("gemm", 50, 100, 500).json();
+  open({file("a.json", trace), file("b.json", trace)}, "compare");
+  const TimelineState& state = timeline()->state();
+  EXPECT_EQ(state.rows.back().name.toStdString(), "After");
+  EXPECT_LE(state.header_height() + state.stack.height, timeline()->height());
+}
+
 TEST_F(Compare, SaysALossOnce) {
   const std::string whole = trace_of({{{"aten::mm", "gemm"}}}).json();
   open({file("whole.json", whole), file("cut.json", whole.substr(0, whole.size() - 20))},

@@ -193,7 +193,10 @@ TEST(OverviewPage, PlotsASweepAgainstAnyParameter) {
   EXPECT_LT(dot_of(0).x, dot_of(1).x);
 
   auto* map = app.visible<DrawingView>("heat_map");
-  QTest::mouseClick(map, Qt::LeftButton, {}, {map->width() / 3, map->height() * 9 / 10});
+  const std::vector<Drawing::Label>& labels = map->drawing().labels;
+  const auto name = std::ranges::find(labels, std::string("B2 S512"), &Drawing::Label::text);
+  ASSERT_NE(name, labels.end());
+  QTest::mouseClick(map, Qt::LeftButton, {}, QPointF(name->x + 5, name->middle).toPoint());
   app.settle();
   EXPECT_THAT(app.label("status"), HasSubstr("B2_S512"));
 }

@@ -72,6 +72,7 @@ ChangeTablePanel::ChangeTablePanel()
   QVBoxLayout* layout = column_layout(this);
   layout->addWidget(bar);
   layout->addWidget(view_);
+  setFocusProxy(view_);
   view_->setObjectName("change_table");
   view_->set_empty_text(tr("No row matches."));
   connect(filter_, &FilterBox::changed, this, &ChangeTablePanel::refresh);

@@ -100,6 +100,10 @@ void ComparePage::show_comparison(std::shared_ptr<const Comparison> comparison) 
   details_->show_comparison(comparison_);
   table_->show_comparison(comparison_);
   timeline_->clear();
+  // Or the focus would fall to the filter, which would take the next paste.
+  const bool had_focus = hasFocus();
+  setFocusProxy(comparison_->matching ? static_cast<QWidget*>(timeline_) : table_);
+  if (had_focus) setFocus();
   timeline_->setVisible(comparison_->matching != nullptr);
   bars_->setVisible(comparison_->matching == nullptr);
   window_choice_->hide();

@@ -61,8 +61,10 @@ QWidget* warning_card(const std::vector<Comparison::Warning>& warnings) {
       layout->addWidget(paragraph(one_line(warning.message)));
     } else {
       QHBoxLayout* line = row_layout(nullptr, {}, 8);
-      line->addWidget(new LineLabel(one_line(warning.title), "warning"));
-      auto* message = new LineLabel(one_line(warning.message));
+      line->addWidget(new LineLabel(one_line(warning.title), "warning"), 0, Qt::AlignTop);
+      // More than two would push the timelines down if they wrapped.
+      QLabel* message = warnings.size() == 2 ? paragraph(one_line(warning.message))
+                                             : new LineLabel(one_line(warning.message));
       message->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
       line->addWidget(message, 1);
       layout->addLayout(line);
