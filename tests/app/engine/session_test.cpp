@@ -86,7 +86,7 @@ TEST(Session, AWaiterCanBeCancelledAndAnotherTakesOverFromAMakerThatIs) {
 TEST(Session, ClosingARunFreesItAndDropsItsGroups) {
   Session session;
   session.add({{run_labelled("net lr 1 train"), run_labelled("net lr 2 train")}, {2}}, {"sweep"});
-  EXPECT_THAT(session.short_labels(), ElementsAre("lr 1", "lr 2"));
+  EXPECT_THAT(session.short_labels(), ElementsAre("1 train", "2 train"));
   EXPECT_EQ(session.sides().back().label, "sweep, all 2 runs");
   const std::weak_ptr<const warpsight::Run> first = session.runs()[0];
   const RunPtr second = session.runs()[1];
