@@ -18,13 +18,6 @@ class ExportedLists {
   void add(std::string_view event_name, ThreadId thread, const std::vector<JsonMember>& args);
 
  private:
-  class Fields;
-
-  void add_call_site(Fields& fields);
-  void add_dependency(Fields& fields);
-  CallSiteId call_site(Fields& fields, std::string_view key) const;
-  DependencyRecord::End event(Fields& fields, std::string_view key);
-
   RunBuilder& builder_;
   std::vector<CallSiteId> call_sites_;  // By their ids in the file.
 };
