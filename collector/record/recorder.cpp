@@ -1,7 +1,9 @@
 #include "collector/record/recorder.h"
 
+#include <ctime>
 #include <thread>
 
+#include <fmt/chrono.h>
 #include <fmt/ranges.h>
 
 #include "base/text.h"
@@ -36,14 +38,6 @@ std::string words_for(const Capture& capture) {
     if (is_on) words.push_back(word);
   }
   return fmt::format("{}", fmt::join(words, ","));
-}
-
-std::string time_of_day() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
-  return text.data();
 }
 
 void check_makes_sense(const Capture& capture) {
@@ -250,7 +244,7 @@ Recording record(const Program& program, const Capture& capture, const std::stri
   own.fact(spool::kCommandFact, command_line(words));
   for (const auto& fact : facts)
     std::visit([&](const auto& value) { own.fact(fact.first, value); }, fact.second);
-  own.fact("recorded_at", time_of_day());
+  own.fact("recorded_at", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))));
   own.fact("warpsight_version", WARPSIGHT_VERSION);
   own.fact("capture", words_for(capture));
   for (const std::string& warning : warnings) own.warn(warning);

@@ -28,18 +28,15 @@ class MemberSource final : public ByteSource {
 class NestingLimit {
  public:
   NestingLimit() {
-    if (depth() == 4) throw Error("it is an archive inside four archives; unpack them first");
-    ++depth();
+    if (depth_ == 4) throw Error("it is an archive inside four archives; unpack them first");
+    ++depth_;
   }
   NestingLimit(const NestingLimit&) = delete;
   NestingLimit& operator=(const NestingLimit&) = delete;
-  ~NestingLimit() { --depth(); }
+  ~NestingLimit() { --depth_; }
 
  private:
-  static int& depth() {
-    thread_local int archives_open = 0;
-    return archives_open;
-  }
+  static inline thread_local int depth_ = 0;
 };
 
 // What Finder, Git and editors leave behind.
