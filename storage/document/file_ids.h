@@ -15,10 +15,6 @@ struct FileIds {
   std::int64_t first = 0;
   std::int64_t count = 0;
 
-  void add(std::int64_t id, std::string_view table) {
-    if (count == 0) first = id;
-    require(id >= 0 && id < kMaxTime && id == first + count++, table);
-  }
   template <class Id>
   Id local(std::int64_t id, std::string_view table) const {
     if (id < first || id >= first + count) require(false, table);
@@ -49,15 +45,6 @@ struct RunIds {
   FileIds frames;
   FileIds call_sites;
   std::optional<Part> part;
-
-  // kNoEvent for an event that was not read.
-  EventId event(std::int64_t id, std::string_view table) const {
-    const auto in_whole = events.local<EventId>(id, table);
-    return part ? part->find(in_whole) : in_whole;
-  }
-  CallSiteId call_site(std::optional<std::int64_t> id, std::string_view table) const {
-    return id ? call_sites.local<CallSiteId>(*id, table) : kNoCallSite;
-  }
 };
 
 }  // namespace warpsight::db
