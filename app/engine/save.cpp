@@ -9,7 +9,6 @@
 #include "app/engine/output_kind.h"
 #include "base/replace_file.h"
 #include "storage/document/document.h"
-#include "storage/document/edit_marks.h"
 #include "storage/document/old_document.h"
 #include "storage/export/chrome_json.h"
 

@@ -1,8 +1,5 @@
 #include "storage/document/file_facts.h"
 
-#include <fstream>
-#include <string>
-
 #include "base/error.h"
 #include "storage/document/document.h"
 #include "storage/sqlite/database.h"
@@ -11,10 +8,8 @@ namespace warpsight::db {
 
 std::optional<FileFacts> read_facts(const std::filesystem::path& path) {
   std::error_code missing;
-  if (!std::filesystem::is_regular_file(path, missing)) return std::nullopt;
-  std::string head(100, '\0');
-  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
-  if (!is_document(head)) return std::nullopt;
+  if (!std::filesystem::is_regular_file(path, missing) || !is_document_file(path))
+    return std::nullopt;
   try {
     const sqlite::Database database = sqlite::Database::open_read_only(path);
     FileFacts facts{

@@ -1,19 +1,10 @@
 #include "storage/document/mark_table.h"
 
 #include "base/error.h"
-#include "storage/document/edit_marks.h"
+#include "storage/document/document.h"
 
 namespace warpsight::db {
 namespace {
-
-constexpr const char* kSchema = R"sql(
-CREATE TABLE mark (run_id INTEGER NOT NULL, offset_ns INTEGER NOT NULL,
-  duration_ns INTEGER NOT NULL, note TEXT NOT NULL);
-CREATE VIEW marks AS
-  SELECT m.run_id AS run, m.note, r.origin_ns + m.offset_ns AS start_ns, m.duration_ns,
-    r.origin_ns + m.offset_ns + m.duration_ns AS end_ns, m.offset_ns
-  FROM mark m JOIN run r ON r.id = m.run_id;
-)sql";
 
 void insert(const sqlite::Database& database, std::size_t run, const std::vector<Mark>& marks) {
   sqlite::Statement row = database.prepare("INSERT INTO mark VALUES (?, ?, ?, ?)");
@@ -24,7 +15,6 @@ void insert(const sqlite::Database& database, std::size_t run, const std::vector
 }  // namespace
 
 void write_marks(const sqlite::Database& database, std::span<const RunPtr> runs) {
-  database.execute(kSchema);
   database.prepare("DELETE FROM run_metadata WHERE key = ?").run(kMarksKey);
   for (std::size_t run = 0; run < runs.size(); ++run) insert(database, run, marks_of(*runs[run]));
 }

@@ -6,10 +6,10 @@
 #include "storage/model/marks.h"
 #include "storage/sqlite/database.h"
 
-// The `mark` table and the `marks` view.
+// The table `mark`.
 namespace warpsight::db {
 
-// Makes both and fills them with the marks that the runs carry. The runs are written already.
+// Moves the marks that the runs carry from `run_metadata` to it. The runs are written already.
 void write_marks(const sqlite::Database& database, std::span<const RunPtr> runs);
 // A file without the table has no marks.
 void read_marks(const sqlite::Database& database, std::vector<Run>& runs);

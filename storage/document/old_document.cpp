@@ -1,7 +1,5 @@
 #include "storage/document/old_document.h"
 
-#include <fstream>
-
 #include "storage/document/document.h"
 #include "storage/document/schema.h"
 #include "storage/document/user_additions.h"
@@ -33,12 +31,8 @@ sqlite::Database open_checked(const fs::path& path) {
 
 OldDocument::OldDocument(fs::path path)
     : path_(std::move(path)), has_data_(fs::is_regular_file(path_) && !fs::is_empty(path_)) {
-  if (has_data_) {
-    std::string head(100, '\0');
-    std::ifstream(path_, std::ios::binary).read(head.data(), std::ssize(head));
-    if (!is_document(head))
-      throw Error("it exists and is not a .warpsight file; choose another name");
-  }
+  if (has_data_ && !is_document_file(path_))
+    throw Error("it exists and is not a .warpsight file; choose another name");
   if (path_.extension() != ".warpsight") sqlite::refuse_foreign_neighbours(path_);
   lock_ = std::make_unique<sqlite::WriteLock>(path_);
 }

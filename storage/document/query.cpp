@@ -5,7 +5,6 @@
 
 #include "base/temporary_folder.h"
 #include "storage/document/document.h"
-#include "storage/document/mark_table.h"
 #include "storage/document/schema.h"
 
 namespace warpsight::db {
@@ -176,9 +175,7 @@ QueryResult run_query(std::span<const RunPtr> runs, std::string_view sql, Progre
 
 std::vector<View> documented_views() {
   const sqlite::Database database = sqlite::Database::create({});
-  database.execute(kTables);
-  database.execute(kViews);
-  write_marks(database, {});
+  create_schema(database);
   sqlite::Statement columns = database.prepare(
       "SELECT v.name, c.name FROM sqlite_master v, pragma_table_info(v.name) c "
       "WHERE v.type = 'view' ORDER BY v.rowid, c.cid");

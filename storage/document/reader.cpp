@@ -1,3 +1,4 @@
+#include <fstream>
 #include <string>
 
 #include "base/text.h"
@@ -5,6 +6,7 @@
 #include "storage/document/mark_table.h"
 #include "storage/document/schema.h"
 #include "storage/document/timeline_reader.h"
+#include "storage/model/saved_tables.h"
 #include "storage/sqlite/side_files.h"
 
 namespace warpsight::db {
@@ -82,7 +84,8 @@ void read_summaries(const sqlite::Database& database, std::vector<Run>& runs) {
                                                  .stack = row.text(4),
                                                  .attributes = attributes_of(row.text(5))});
     int column = 6;
-    for (const auto member : kSummaryNumbers) read.*member = row.maybe_integer(column++);
+    for (const SummaryNumber& number : kSummaryNumbers)
+      read.*number.member = row.maybe_integer(column++);
   });
   each_row(database, runs, "measurement", [](Run& run, const Statement& row) {
     run.measurements.push_back(
@@ -112,6 +115,12 @@ bool is_document(std::string_view head) {
   static_assert(kApplicationId == ('W' << 24 | 'R' << 16 | 'P' << 8 | 'S'));
   return sqlite::has_sqlite_header(head) && head.size() > kIdOffset &&
          head.substr(kIdOffset, 4) == "WRPS";
+}
+
+bool is_document_file(const std::filesystem::path& path) {
+  std::string head(100, '\0');
+  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+  return is_document(head);
 }
 
 std::vector<Run> read_document(const std::filesystem::path& path, Progress& progress,

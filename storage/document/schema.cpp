@@ -1,9 +1,10 @@
 #include "storage/document/schema.h"
 
 namespace warpsight::db {
+namespace {
 
 // Ids count from 0 through the whole file with no gaps, run after run, in the model's order.
-const char* const kTables = R"sql(
+constexpr const char* kTables = R"sql(
 CREATE TABLE run (id INTEGER PRIMARY KEY, label TEXT NOT NULL, source TEXT NOT NULL,
   format TEXT NOT NULL, rank INTEGER, origin_ns INTEGER, clock_base_ns INTEGER, wall_ns INTEGER,
   printed_cpu_self_ns INTEGER, printed_gpu_time_ns INTEGER);
@@ -58,10 +59,12 @@ CREATE TABLE measurement (run_id INTEGER NOT NULL, label TEXT NOT NULL, median_n
 CREATE TABLE metric (run_id INTEGER NOT NULL, kernel TEXT NOT NULL, launch INTEGER,
   device TEXT NOT NULL, section TEXT NOT NULL, name TEXT NOT NULL, text TEXT NOT NULL, value REAL,
   unit TEXT NOT NULL);
+CREATE TABLE mark (run_id INTEGER NOT NULL, offset_ns INTEGER NOT NULL,
+  duration_ns INTEGER NOT NULL, note TEXT NOT NULL);
 )sql";
 
 // The views are the promise to users: each keeps its columns, whatever becomes of the tables.
-const char* const kViews = R"sql(
+constexpr const char* kViews = R"sql(
 CREATE VIEW runs AS
   SELECT id AS run, label, source, format, rank, wall_ns IS NOT NULL AS has_timeline,
     origin_ns AS start_ns, wall_ns
@@ -152,6 +155,17 @@ CREATE VIEW measurements AS
   SELECT run_id AS run, label, median_ns, iqr_ns, attributes FROM measurement;
 CREATE VIEW metrics AS
   SELECT run_id AS run, kernel, launch, device, section, name, text, value, unit FROM metric;
+CREATE VIEW marks AS
+  SELECT m.run_id AS run, m.note, r.origin_ns + m.offset_ns AS start_ns, m.duration_ns,
+    r.origin_ns + m.offset_ns + m.duration_ns AS end_ns, m.offset_ns
+  FROM mark m JOIN run r ON r.id = m.run_id;
 )sql";
+
+}  // namespace
+
+void create_schema(const sqlite::Database& database) {
+  database.execute(kTables);
+  database.execute(kViews);
+}
 
 }  // namespace warpsight::db

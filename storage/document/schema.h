@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "storage/model/summary.h"
+#include "storage/sqlite/database.h"
 
 // The layout of a .warpsight file. docs/reference/file-format.md describes it for users.
 namespace warpsight::db {
@@ -21,8 +21,8 @@ inline constexpr std::array<std::string_view, 11> kNamesSinceVersion2 = {
     "event_dependency", "call_sites",  "frames",       "event_call_sites",
     "samples",          "allocations", "dependencies"};
 
-extern const char* const kTables;
-extern const char* const kViews;
+// Makes all the tables and views in an empty database.
+void create_schema(const sqlite::Database& database);
 
 // The table `event` is read and written as pages, with no SQL to name its columns.
 inline constexpr std::string_view kEventColumns =
@@ -40,20 +40,5 @@ inline constexpr std::size_t kFlags = 6;
 inline constexpr std::size_t kArgSet = 7;
 inline constexpr std::size_t kFirstValue = 8;
 }  // namespace event_column
-
-// The numeric columns of summary_row, in the table's order.
-inline constexpr std::array kSummaryNumbers = {&SummaryRow::calls,
-                                               &SummaryRow::cpu_self,
-                                               &SummaryRow::cpu_total,
-                                               &SummaryRow::gpu_self,
-                                               &SummaryRow::gpu_total,
-                                               &SummaryRow::min,
-                                               &SummaryRow::median,
-                                               &SummaryRow::max,
-                                               &SummaryRow::cpu_memory_self,
-                                               &SummaryRow::cpu_memory_total,
-                                               &SummaryRow::gpu_memory_self,
-                                               &SummaryRow::gpu_memory_total,
-                                               &SummaryRow::flops};
 
 }  // namespace warpsight::db

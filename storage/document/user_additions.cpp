@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "storage/document/mark_table.h"
 #include "storage/document/schema.h"
 #include "storage/model/secrets.h"
 #include "storage/sqlite/sql_text.h"
@@ -285,9 +284,7 @@ class Copier {
 
 void check_user_additions(const Database& old) {
   const Database empty = Database::create({});
-  empty.execute(kTables);
-  empty.execute(kViews);
-  write_marks(empty, {});
+  create_schema(empty);
   const std::map<std::string, Object> own = own_objects(empty);
   const bool is_version_1 = old.integer("PRAGMA user_version") == 1;
   for (const Object& object : objects_of(old)) {

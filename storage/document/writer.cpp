@@ -1,15 +1,17 @@
+#include <tuple>
+
 #include "base/text.h"
 #include "storage/build/any_timeline.h"
 #include "storage/document/document.h"
 #include "storage/document/mark_table.h"
 #include "storage/document/schema.h"
 #include "storage/document/spilled_document.h"
+#include "storage/model/saved_diagnostics.h"
+#include "storage/model/saved_tables.h"
 #include "storage/sqlite/page_writer.h"
 
 namespace warpsight::db {
 namespace {
-
-using sqlite::Statement;
 
 // One writer takes a RunPtr or a SpilledRun through these. A run may have no timeline.
 const Run& description_of(const RunPtr& run) {
@@ -55,6 +57,8 @@ struct FirstIds {
   std::int64_t counter = 0;
   std::int64_t frame = 0;
   std::int64_t call_site = 0;
+
+  auto call_site_id(CallSiteId site) const { return file_id_unless(kNoCallSite, call_site, site); }
 };
 
 // Writes every table but `event` and `mark`.
@@ -68,10 +72,9 @@ class Writer {
     const auto of_timeline = [&](Nanos AnyTimeline::*member) {
       return timeline ? MaybeNanos(timeline->*member) : std::nullopt;
     };
-    insert("run", 10).run(run_, run.label, run.source, run.format, run.rank,
-                          of_timeline(&AnyTimeline::origin), of_timeline(&AnyTimeline::clock_base),
-                          of_timeline(&AnyTimeline::wall), run.summary.cpu_self,
-                          run.summary.gpu_time);
+    insert("run", run_, run.label, run.source, run.format, run.rank,
+           of_timeline(&AnyTimeline::origin), of_timeline(&AnyTimeline::clock_base),
+           of_timeline(&AnyTimeline::wall), run.summary.cpu_self, run.summary.gpu_time);
     write_description(run);
     write_summary(run);
     if (timeline) write_timeline(*timeline, first);
@@ -80,138 +83,122 @@ class Writer {
   }
 
  private:
-  Statement insert(std::string_view table, std::size_t columns) const {
-    std::string sql = "INSERT INTO " + std::string(table) + " VALUES (?";
-    for (std::size_t i = 1; i < columns; ++i) sql += ",?";
-    return database_.prepare(sql + ')');
+  // Adds a row with a value for each column. Going on to another table costs a new statement.
+  template <class... Values>
+  void insert(std::string_view table, const Values&... values) {
+    if (std::exchange(table_, table) != table) {
+      std::string sql = "INSERT INTO " + std::string(table) + " VALUES (?";
+      for (std::size_t i = 1; i < sizeof...(values); ++i) sql += ",?";
+      statement_ = database_.prepare(sql + ')');
+    }
+    statement_->run(values...);
   }
 
-  void write_description(const Run& run) const {
-    Statement metadata = insert("run_metadata", 3);
-    for (const JsonMember& member : run.metadata) metadata.run(run_, member.key, member.json);
-    Statement devices = insert("device", 4);
+  void write_description(const Run& run) {
+    for (const JsonMember& member : run.metadata)
+      insert("run_metadata", run_, member.key, member.json);
     for (const Device& device : run.devices)
-      devices.run(run_, device.index, device.name, device.properties);
-    Statement diagnostics = insert("diagnostic", 6);
+      insert("device", run_, device.index, device.name, device.properties);
     for (const Diagnostic& diagnostic : run.diagnostics.all()) {
-      std::string places;
-      for (const std::string& place : diagnostic.places)
-        places.append(places.empty() ? "" : ",").append(json_quote(place));
-      diagnostics.run(run_, code_name(diagnostic.code), severity_name(severity_of(diagnostic.code)),
-                      diagnostic.count, diagnostic.message, "[" + places + "]");
+      insert("diagnostic", run_, code_name(diagnostic.code),
+             severity_name(severity_of(diagnostic.code)), diagnostic.count, diagnostic.message,
+             places_json(diagnostic));
     }
   }
 
-  void write_summary(const Run& run) const {
-    Statement rows = insert("summary_row", 6 + kSummaryNumbers.size());
+  void write_summary(const Run& run) {
     for (const SummaryRow& row : run.summary.rows) {
-      rows.bind(run_)
-          .bind(row.name)
-          .bind(kind_name(row.kind))
-          .bind(row.shapes)
-          .bind(row.stack)
-          .bind(json_of(row.attributes));
-      for (const auto member : kSummaryNumbers) rows.bind(row.*member);
-      rows.step();
+      const auto insert_with = [&](const auto&... numbers) {
+        insert("summary_row", run_, row.name, kind_name(row.kind), row.shapes, row.stack,
+               json_of(row.attributes), (row.*numbers.member)...);
+      };
+      std::apply(insert_with, kSummaryNumbers);
     }
-    Statement measurements = insert("measurement", 5);
     for (const Measurement& measurement : run.measurements) {
-      measurements.run(run_, measurement.label, measurement.median, measurement.iqr,
-                       json_of(measurement.attributes));
+      insert("measurement", run_, measurement.label, measurement.median, measurement.iqr,
+             json_of(measurement.attributes));
     }
-    Statement metrics = insert("metric", 9);
     for (const Metric& metric : run.metrics) {
-      metrics.run(run_, metric.kernel, metric.launch, metric.device, metric.section, metric.name,
-                  metric.text, metric.value, metric.unit);
+      insert("metric", run_, metric.kernel, metric.launch, metric.device, metric.section,
+             metric.name, metric.text, metric.value, metric.unit);
     }
   }
 
   template <class AnyTimeline>
   void write_timeline(const AnyTimeline& timeline, const FirstIds& first) {
-    Statement processes = insert("process", 7);
     for (const Process& process : timeline.processes) {
-      processes.run(next_.process++, run_, process.key, process.name, process.labels,
-                    process.sort_index, process.device);
+      insert("process", next_.process++, run_, process.key, process.name, process.labels,
+             process.sort_index, process.device);
     }
-    Statement threads = insert("thread", 6);
     for (const Thread& thread : timeline.threads) {
-      threads.run(next_.thread++, run_, file_id(first.process, thread.process), thread.key,
-                  thread.name, thread.sort_index);
+      insert("thread", next_.thread++, run_, file_id(first.process, thread.process), thread.key,
+             thread.name, thread.sort_index);
     }
-    Statement symbols = insert("symbol", 5);
     for (const Symbol& symbol : timeline.symbols) {
-      symbols.run(next_.symbol++, run_, timeline.strings[symbol.name],
-                  timeline.strings[symbol.category], kind_name(symbol.kind));
+      insert("symbol", next_.symbol++, run_, timeline.strings[symbol.name],
+             timeline.strings[symbol.category], kind_name(symbol.kind));
     }
-    Statement sets = insert("arg_set", 4);
-    for (const ArgSetId set : IdRange<ArgSetId>{0, timeline.args.set_count()})
-      sets.run(next_.arg_set++, run_, timeline.args.pattern(set),
-               file_id_unless(kNoCallSite, first.call_site, timeline.call_site(set)));
-    Statement tracks = insert("track", 5);
+    for (const ArgSetId set : IdRange<ArgSetId>{0, timeline.args.set_count()}) {
+      insert("arg_set", next_.arg_set++, run_, timeline.args.pattern(set),
+             first.call_site_id(timeline.call_site(set)));
+    }
     for (const Track& track : timeline.tracks) {
-      tracks.run(next_.track++, run_, file_id(first.thread, track.thread), role_name(track.role),
-                 file_id(0, track.events.size()));
+      insert("track", next_.track++, run_, file_id(first.thread, track.thread),
+             role_name(track.role), file_id(0, track.events.size()));
     }
     next_.event += static_cast<std::int64_t>(timeline.size());
-    Statement flows = insert("flow", 4);
     for (const Flow& flow : timeline.flows) {
-      flows.run(run_, timeline.strings[flow.name], file_id(first.event, flow.from),
-                file_id(first.event, flow.to));
+      insert("flow", run_, timeline.strings[flow.name], file_id(first.event, flow.from),
+             file_id(first.event, flow.to));
     }
-    Statement counters = insert("counter", 5);
-    Statement samples = insert("counter_sample", 3);
     for (const auto& counter : timeline.counters) {
-      for (const Counter::Sample& sample : counter.samples)
-        samples.run(next_.counter, sample.time, sample.value);
-      counters.run(next_.counter++, run_, file_id(first.process, counter.process), counter.name,
-                   counter.series);
+      insert("counter", next_.counter++, run_, file_id(first.process, counter.process),
+             counter.name, counter.series);
+    }
+    for (std::size_t i = 0; i < timeline.counters.size(); ++i) {
+      for (const Counter::Sample& sample : timeline.counters[i].samples)
+        insert("counter_sample", file_id(first.counter, i), sample.time, sample.value);
     }
     write_stacks(timeline.stacks, first);
     write_lists(timeline, first);
   }
 
   void write_stacks(const Stacks& stacks, const FirstIds& first) {
-    Statement frames = insert("stack_frame", 5);
     for (const FrameId id : stacks.all_frames()) {
-      const StackFrame frame = stacks[id];
-      frames.bind(next_.frame++).bind(run_).bind(frame.function);
-      frame.file.empty() ? frames.bind_null().bind_null()
-                         : frames.bind(frame.file).bind(frame.line);
-      frames.step();
+      const auto [function, file, line] = stacks[id];
+      insert("stack_frame", next_.frame++, run_, function,
+             file.empty() ? std::nullopt : std::optional(file),
+             file.empty() ? std::nullopt : std::optional(line));
     }
-    Statement sites = insert("call_site", 4);
     for (const CallSiteId site : stacks.all_call_sites()) {
-      sites.run(next_.call_site++, run_, file_id(first.frame, stacks[site].frame),
-                file_id_unless(kNoCallSite, first.call_site, stacks[site].parent));
+      insert("call_site", next_.call_site++, run_, file_id(first.frame, stacks[site].frame),
+             first.call_site_id(stacks[site].parent));
     }
   }
 
   template <class AnyTimeline>
-  void write_lists(const AnyTimeline& timeline, const FirstIds& first) const {
-    Statement samples = insert("stack_sample", 6);
+  void write_lists(const AnyTimeline& timeline, const FirstIds& first) {
     for (const StackSample& sample : timeline.samples) {
-      samples.run(run_, file_id(first.thread, sample.thread), sample.time, sample.weight,
-                  file_id_unless(kNoCallSite, first.call_site, sample.call_site),
-                  std::int64_t{sample.is_waiting});
+      insert("stack_sample", run_, file_id(first.thread, sample.thread), sample.time, sample.weight,
+             first.call_site_id(sample.call_site), std::int64_t{sample.is_waiting});
     }
-    Statement allocations = insert("memory_allocation", 9);
     for (const Allocation& allocation : timeline.allocations) {
-      allocations.run(run_, file_id(first.thread, allocation.thread),
-                      file_id_unless(Allocation::kHost, 0, allocation.device),
-                      static_cast<std::int64_t>(allocation.address), allocation.bytes,
-                      allocation.allocated, allocation.freed,
-                      file_id_unless(kNoEvent, first.event, allocation.op),
-                      file_id_unless(kNoCallSite, first.call_site, allocation.call_site));
+      insert("memory_allocation", run_, file_id(first.thread, allocation.thread),
+             file_id_unless(Allocation::kHost, 0, allocation.device),
+             static_cast<std::int64_t>(allocation.address), allocation.bytes, allocation.allocated,
+             allocation.freed, file_id_unless(kNoEvent, first.event, allocation.op),
+             first.call_site_id(allocation.call_site));
     }
-    Statement dependencies = insert("event_dependency", 5);
     for (const Dependency& dependency : timeline.dependencies) {
-      dependencies.run(
-          run_, file_id(first.event, dependency.from), file_id(first.event, dependency.to),
-          kDependencyNames[index_of(dependency.kind)], std::int64_t{dependency.is_inferred});
+      insert("event_dependency", run_, file_id(first.event, dependency.from),
+             file_id(first.event, dependency.to), kDependencyNames[index_of(dependency.kind)],
+             std::int64_t{dependency.is_inferred});
     }
   }
 
   const sqlite::Database& database_;
+  std::string_view table_;  // The one that `statement_` inserts into.
+  std::optional<sqlite::Statement> statement_;
   std::int64_t run_ = 0;
   FirstIds next_;
 };
@@ -255,8 +242,7 @@ void write_file(std::span<const AnyRun> runs, std::span<const RunPtr> marked,
       "PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;");
   database.execute("PRAGMA application_id = " + std::to_string(kApplicationId));
   database.execute("PRAGMA user_version = " + std::to_string(kFormatVersion));
-  database.execute(kTables);
-  database.execute(kViews);
+  create_schema(database);
   Writer writer(database);
   std::vector<FirstIds> first_ids;
   first_ids.reserve(runs.size());

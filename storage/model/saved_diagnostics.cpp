@@ -37,7 +37,7 @@ Diagnostics read_diagnostics(std::string_view json) {
   return diagnostics;
 }
 
-// How much of each trouble an intact export shows again. Any other is damage to the export itself.
+// How often an intact export causes each diagnostic again. Any more is damage to the export itself.
 std::map<DiagnosticCode, std::int64_t> shown_again(const Diagnostics& saved) {
   std::map<DiagnosticCode, std::int64_t> counts;
   for (const DiagnosticCode code :
@@ -52,17 +52,21 @@ std::map<DiagnosticCode, std::int64_t> shown_again(const Diagnostics& saved) {
 
 }  // namespace
 
+std::string places_json(const Diagnostic& diagnostic) {
+  std::string places;
+  for (const std::string& place : diagnostic.places)
+    places.append(places.empty() ? "" : ",").append(json_quote(place));
+  return "[" + places + "]";
+}
+
 std::string diagnostics_json(const Diagnostics& diagnostics) {
   std::string list;
   for (const Diagnostic& diagnostic : diagnostics.all()) {
-    std::string places;
-    for (const std::string& place : diagnostic.places)
-      places.append(places.empty() ? "" : ",").append(json_quote(place));
     list.append(list.empty() ? "" : ",")
         .append(json_object({{"code", json_quote(code_name(diagnostic.code))},
                              {"message", json_quote(diagnostic.message)},
                              {"count", std::to_string(diagnostic.count)},
-                             {"places", "[" + places + "]"}}));
+                             {"places", places_json(diagnostic)}}));
   }
   return "[" + list + "]";
 }

@@ -11,9 +11,10 @@ namespace warpsight {
 
 inline constexpr std::string_view kDiagnosticsKey = "warpsightDiagnostics";
 
+std::string places_json(const Diagnostic& diagnostic);
 std::string diagnostics_json(const Diagnostics& diagnostics);
 
-// Moves that member from the run's metadata to its diagnostics. DiagnosticCode that the import
+// Moves that member from the run's metadata to its diagnostics. A problem that the import
 // found again counts once.
 void restore_diagnostics(Run& run);
 

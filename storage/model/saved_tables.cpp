@@ -43,19 +43,7 @@ template <class Field>
 void each_field(SummaryRow& row, const Field& field) {
   field("name", row.name);
   field("kind", row.kind);
-  field("calls", row.calls);
-  field("cpu_self_ns", row.cpu_self);
-  field("cpu_total_ns", row.cpu_total);
-  field("gpu_self_ns", row.gpu_self);
-  field("gpu_total_ns", row.gpu_total);
-  field("min_ns", row.min);
-  field("median_ns", row.median);
-  field("max_ns", row.max);
-  field("cpu_memory_self_bytes", row.cpu_memory_self);
-  field("cpu_memory_total_bytes", row.cpu_memory_total);
-  field("gpu_memory_self_bytes", row.gpu_memory_self);
-  field("gpu_memory_total_bytes", row.gpu_memory_total);
-  field("flops", row.flops);
+  for (const SummaryNumber& number : kSummaryNumbers) field(number.key, row.*number.member);
   field("shapes", row.shapes);
   field("stack", row.stack);
   field("attributes", row.attributes);
