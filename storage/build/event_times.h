@@ -7,7 +7,7 @@ namespace warpsight {
 
 // Appends the event's start, duration and flags. `lists` has its symbol.
 template <class AnyEvents>
-void append_times(AnyEvents& events, const EventRecord& event, const Timeline& lists,
+void append_times(AnyEvents& events, const EventRecord& event, const TimelineLists& lists,
                   Diagnostics& diagnostics) {
   const bool is_timed = has_possible_time(event);
   events.start.push_back(is_timed ? event.start : 0);

@@ -121,12 +121,6 @@ auto join_by_key(AnyTimeline& timeline, const Correlations& calls, const Correla
 
 using ThreadTracks = std::vector<const Track*>;
 
-std::vector<ThreadTracks> tracks_by_thread(const std::vector<Track>& tracks, std::size_t threads) {
-  std::vector<ThreadTracks> by_thread(threads);
-  for (const Track& track : tracks) by_thread[index_of(track.thread)].push_back(&track);
-  return by_thread;
-}
-
 // Of a time on the source's clock, which must be possible.
 Nanos from_origin(const TimelineLists& timeline, Nanos time) {
   return time - (timeline.origin - timeline.clock_base);
@@ -151,6 +145,58 @@ EventId find_end(const AnyTimeline& timeline, const ThreadTracks& tracks,
     }
   }
   return found;
+}
+
+template <class AnyTimeline, class Flows>
+void link_flows(AnyTimeline& timeline, const std::vector<ThreadTracks>& tracks_of,
+                const Flows& flows) {
+  const auto event_at = [&](const FlowRecord::End& end, bool next) {
+    if (!is_time(end.time)) return kNoEvent;
+    const Nanos time = from_origin(timeline, end.time);
+    for (const Track* track : tracks_of[index_of(end.thread)]) {
+      const EventId following = find_first_from(timeline, *track, time);
+      // Writers aim at an event by giving its start, which its first child may share.
+      if (following != kNoEvent && (next || timeline.start(following) == time)) return following;
+      const EventId around = find_innermost_around(timeline, *track, {time, time});
+      if (around != kNoEvent) return around;
+    }
+    return kNoEvent;
+  };
+  for (const FlowRecord& flow : flows) {
+    const EventId from = event_at(flow.from, false);
+    const EventId to = event_at(flow.to, flow.to_next_event);
+    if (from != kNoEvent && to != kNoEvent) {
+      timeline.flows.push_back({from, to, timeline.symbols[index_of(flow.symbol)].name});
+    }
+  }
+}
+
+template <class AnyTimeline, class Dependencies>
+void link_dependencies(AnyTimeline& timeline, const std::vector<ThreadTracks>& tracks_of,
+                       const Dependencies& dependencies, bool is_whole, Diagnostics& diagnostics) {
+  for (const DependencyRecord& record : dependencies) {
+    const EventId from = find_end(timeline, tracks_of[index_of(record.from.thread)], record.from);
+    const EventId to = find_end(timeline, tracks_of[index_of(record.to.thread)], record.to);
+    if (from != kNoEvent && to != kNoEvent) {
+      timeline.dependencies.push_back({from, to, record.kind, record.is_inferred});
+    } else if (is_whole) {
+      diagnostics.add(DiagnosticCode::Dropped, "Dependencies name events that the trace lacks");
+    }
+  }
+}
+
+template <class AnyTimeline>
+void link_allocations(AnyTimeline& timeline, const std::vector<ThreadTracks>& tracks_of) {
+  update_list(timeline.allocations, [&](Allocation& allocation) {
+    const ThreadTracks& tracks = tracks_of[index_of(allocation.thread)];
+    EventId op = kNoEvent;
+    if (allocation.allocated && !tracks.empty() && tracks[0]->role == TrackRole::Host)
+      op = find_innermost_around(timeline, *tracks[0],
+                                 {*allocation.allocated, *allocation.allocated + 1});
+    while (op != kNoEvent && !owns_work(timeline.kind(op))) op = timeline.parent(op);
+    allocation.op = op;
+    return true;
+  });
 }
 
 }  // namespace
@@ -185,70 +231,21 @@ void link_launches(AnyTimeline& timeline, Correlations correlations, Diagnostics
   report_lost_kernels(timeline, calls, has_work, diagnostics);
 }
 
-template <class AnyTimeline, class Flows>
-void link_flows(AnyTimeline& timeline, const Flows& flows) {
-  if (flows.empty()) return;
-  const auto tracks_of = tracks_by_thread(timeline.tracks, timeline.threads.size());
-  const auto event_at = [&](const FlowRecord::End& end, bool next) {
-    if (!is_time(end.time)) return kNoEvent;
-    const Nanos time = from_origin(timeline, end.time);
-    for (const Track* track : tracks_of[index_of(end.thread)]) {
-      const EventId following = find_first_from(timeline, *track, time);
-      // Writers aim at an event by giving its start, which its first child may share.
-      if (following != kNoEvent && (next || timeline.start(following) == time)) return following;
-      const EventId around = find_innermost_around(timeline, *track, {time, time});
-      if (around != kNoEvent) return around;
-    }
-    return kNoEvent;
-  };
-  for (const FlowRecord& flow : flows) {
-    const EventId from = event_at(flow.from, false);
-    const EventId to = event_at(flow.to, flow.to_next_event);
-    if (from != kNoEvent && to != kNoEvent) {
-      timeline.flows.push_back({from, to, timeline.symbols[index_of(flow.symbol)].name});
-    }
-  }
-}
-
-template <class AnyTimeline, class Dependencies>
-void link_dependencies(AnyTimeline& timeline, const Dependencies& dependencies, bool is_whole,
-                       Diagnostics& diagnostics) {
-  if (dependencies.empty()) return;
-  const auto tracks_of = tracks_by_thread(timeline.tracks, timeline.threads.size());
-  for (const DependencyRecord& record : dependencies) {
-    const EventId from = find_end(timeline, tracks_of[index_of(record.from.thread)], record.from);
-    const EventId to = find_end(timeline, tracks_of[index_of(record.to.thread)], record.to);
-    if (from != kNoEvent && to != kNoEvent) {
-      timeline.dependencies.push_back({from, to, record.kind, record.is_inferred});
-    } else if (is_whole) {
-      diagnostics.add(DiagnosticCode::Dropped, "Dependencies name events that the trace lacks");
-    }
-  }
-}
-
-template <class AnyTimeline>
-void link_allocations(AnyTimeline& timeline) {
-  if (timeline.allocations.empty()) return;
-  const auto tracks_of = tracks_by_thread(timeline.tracks, timeline.threads.size());
-  update_list(timeline.allocations, [&](Allocation& allocation) {
-    const ThreadTracks& tracks = tracks_of[index_of(allocation.thread)];
-    EventId op = kNoEvent;
-    if (allocation.allocated && !tracks.empty() && tracks[0]->role == TrackRole::Host)
-      op = find_innermost_around(timeline, *tracks[0],
-                                 {*allocation.allocated, *allocation.allocated + 1});
-    while (op != kNoEvent && !owns_work(timeline.kind(op))) op = timeline.parent(op);
-    allocation.op = op;
-    return true;
-  });
+template <class AnyTimeline, class Flows, class Dependencies>
+void link_lists(AnyTimeline& timeline, const Flows& flows, const Dependencies& dependencies,
+                bool is_whole, Diagnostics& diagnostics) {
+  std::vector<ThreadTracks> tracks_of(timeline.threads.size());
+  for (const Track& track : timeline.tracks) tracks_of[index_of(track.thread)].push_back(&track);
+  link_flows(timeline, tracks_of, flows);
+  link_dependencies(timeline, tracks_of, dependencies, is_whole, diagnostics);
+  link_allocations(timeline, tracks_of);
 }
 
 template void link_launches(Timeline&, Column<std::size_t, Correlation>, Diagnostics&);
 template void link_launches(SpilledTimeline&, SpilledList<Correlation>, Diagnostics&);
-template void link_flows(Timeline&, const std::vector<FlowRecord>&);
-template void link_flows(SpilledTimeline&, const SpilledList<FlowRecord>&);
-template void link_dependencies(Timeline&, const std::vector<DependencyRecord>&, bool, Diagnostics&);
-template void link_dependencies(SpilledTimeline&, const SpilledList<DependencyRecord>&, bool, Diagnostics&);
-template void link_allocations(Timeline&);
-template void link_allocations(SpilledTimeline&);
+template void link_lists(Timeline&, const std::vector<FlowRecord>&,
+                         const std::vector<DependencyRecord>&, bool, Diagnostics&);
+template void link_lists(SpilledTimeline&, const SpilledList<FlowRecord>&,
+                         const SpilledList<DependencyRecord>&, bool, Diagnostics&);
 
 }  // namespace warpsight

@@ -48,18 +48,11 @@ struct DependencyRecord {
 template <class AnyTimeline, class Correlations>
 void link_launches(AnyTimeline& timeline, Correlations correlations, Diagnostics& diagnostics);
 
-// Finds the events at the ends of each arrow. An arrow with nothing at one end is left out.
-template <class AnyTimeline, class Flows>
-void link_flows(AnyTimeline& timeline, const Flows& flows);
-
-// Finds the events of each dependency. One that lacks an event is left out, and is reported if the
-// timeline `is_whole`.
-template <class AnyTimeline, class Dependencies>
-void link_dependencies(AnyTimeline& timeline, const Dependencies& dependencies, bool is_whole,
-                       Diagnostics& diagnostics);
-
-// Gives each allocation the op or range that its thread was in.
-template <class AnyTimeline>
-void link_allocations(AnyTimeline& timeline);
+// Finds the events at the ends of each arrow and each dependency, and the op or range that each
+// allocation was made in. An arrow or a dependency that lacks an event is left out. Such a
+// dependency is reported if the timeline `is_whole`.
+template <class AnyTimeline, class Flows, class Dependencies>
+void link_lists(AnyTimeline& timeline, const Flows& flows, const Dependencies& dependencies,
+                bool is_whole, Diagnostics& diagnostics);
 
 }  // namespace warpsight

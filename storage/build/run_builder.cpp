@@ -35,23 +35,29 @@ void number_devices(Timeline& timeline) {
 
 }  // namespace
 
-RunBuilder::RunBuilder(WindowFilter* filter) : filter_(filter) {
+template <class AnyTimeline>
+BasicBuilder<AnyTimeline>::BasicBuilder(AnyTimeline empty, WindowFilter* filter)
+    : filter_(filter), timeline_(std::move(empty)) {
   timeline_.strings.intern("");
 }
 
-ProcessId RunBuilder::process_id(std::string_view key) {
+template <class AnyTimeline>
+ProcessId BasicBuilder<AnyTimeline>::process_id(std::string_view key) {
   const std::size_t index = index_of(process_keys_.intern(key));
   if (index == timeline_.processes.size()) timeline_.processes.push_back({.key = valid_utf8(key)});
   return id_at<ProcessId>(index);
 }
 
-ThreadId RunBuilder::thread_id(ProcessId process, std::string_view key) {
+template <class AnyTimeline>
+ThreadId BasicBuilder<AnyTimeline>::thread_id(ProcessId process, std::string_view key) {
   const std::size_t index = index_of(thread_keys_.intern(key_of(process).append(key)));
   if (index == timeline_.threads.size()) timeline_.threads.push_back({process, valid_utf8(key)});
   return id_at<ThreadId>(index);
 }
 
-SymbolId RunBuilder::symbol_id(std::string_view name, std::string_view category, Kind kind) {
+template <class AnyTimeline>
+SymbolId BasicBuilder<AnyTimeline>::symbol_id(std::string_view name, std::string_view category,
+                                              Kind kind) {
   const auto intern = [this](std::string_view text) {
     const auto known = timeline_.strings.find(text);
     return known ? *known : timeline_.strings.intern(valid_utf8(text));
@@ -62,6 +68,16 @@ SymbolId RunBuilder::symbol_id(std::string_view name, std::string_view category,
   if (index == timeline_.symbols.size()) timeline_.symbols.push_back(symbol);
   return id_at<SymbolId>(index);
 }
+
+template <class AnyTimeline>
+std::size_t BasicBuilder<AnyTimeline>::counter_index(ProcessId process, std::string_view counter,
+                                                     std::string_view series) {
+  return index_of(
+      counter_keys_.intern(key_of(process, counter.size()).append(counter).append(series)));
+}
+
+template class BasicBuilder<Timeline>;
+template class BasicBuilder<SpilledTimeline>;
 
 bool RunBuilder::is_empty() const {
   return timeline_.size() == 0 && timeline_.counters.empty() && timeline_.samples.empty() &&
@@ -99,8 +115,7 @@ void RunBuilder::correlate(const EventRecord& event, EventId id) {
 void RunBuilder::add_sample(ProcessId process, std::string_view counter, std::string_view series,
                             Counter::Sample sample) {
   if (!has_possible_time(sample, counter, run_.diagnostics)) return;
-  const std::string key = key_of(process, counter.size()).append(counter).append(series);
-  const std::size_t index = index_of(counter_keys_.intern(key));
+  const std::size_t index = counter_index(process, counter, series);
   if (index == timeline_.counters.size()) {
     timeline_.counters.push_back({process, valid_utf8(counter), valid_utf8(series)});
   }
@@ -140,9 +155,7 @@ Run RunBuilder::finish(Progress& progress) && {
   nest_events(timeline_);
   progress.check();
   link_launches(timeline_, std::move(correlations_), run_.diagnostics);
-  link_flows(timeline_, flows_);
-  link_dependencies(timeline_, dependencies_, keeps_all(), run_.diagnostics);
-  link_allocations(timeline_);
+  link_lists(timeline_, flows_, dependencies_, keeps_all(), run_.diagnostics);
   read_call_stacks(timeline_);
   progress.check();
   check_durations(timeline_, run_.diagnostics);

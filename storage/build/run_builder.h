@@ -32,19 +32,14 @@ inline bool has_possible_time(const EventRecord& event) {
                                   (event.duration >= 0 && event.duration <= kMaxDuration));
 }
 
-// Turns events in any order into a run with a timeline. Every importer of traces feeds one, so that
-// sorting, nesting, linking and the checks for trouble exist once.
-class RunBuilder {
+// What RunBuilder and SpillingBuilder do alike: all but the storing of events, flows and counters.
+template <class AnyTimeline>
+class BasicBuilder {
  public:
-  // With a filter, it keeps only a part of what it is given.
-  explicit RunBuilder(WindowFilter* filter = nullptr);
-
   // For the label, devices, metadata and diagnostics.
   Run& run() { return run_; }
-  ArgsStore& args() { return timeline_.args; }
   // For the call sites of samples and allocations. An event gives its stack as kCallStackKey.
   Stacks& stacks() { return timeline_.stacks; }
-  const Timeline& unfinished() const { return timeline_; }
 
   // Each gives the same id for the same arguments.
   ProcessId process_id(std::string_view key);
@@ -68,6 +63,37 @@ class RunBuilder {
   }
   bool keeps_all() const { return filter_ == nullptr; }
   bool wants_moment(Nanos time) const { return filter_ == nullptr || filter_->keeps_moment(time); }
+
+  // Samples and allocations have their times on the source's clock. An allocation's op is found.
+  void add_stack_sample(const StackSample& sample) { timeline_.samples.push_back(sample); }
+  void add_allocation(const Allocation& allocation) { timeline_.allocations.push_back(allocation); }
+
+ protected:
+  BasicBuilder(AnyTimeline empty, WindowFilter* filter);
+  // The position of a counter in the timeline's list, which is the list's size for a new one.
+  std::size_t counter_index(ProcessId process, std::string_view counter, std::string_view series);
+
+  WindowFilter* filter_;
+  Run run_;
+  AnyTimeline timeline_;
+
+ private:
+  // Each pool numbers the keys of one of the timeline's lists.
+  StringPool process_keys_;
+  StringPool thread_keys_;
+  StringPool symbol_keys_;
+  StringPool counter_keys_;
+};
+
+// Turns events in any order into a run with a timeline. Every importer of traces feeds one, so that
+// sorting, nesting, linking and the checks for trouble exist once.
+class RunBuilder : public BasicBuilder<Timeline> {
+ public:
+  // With a filter, it keeps only a part of what it is given.
+  explicit RunBuilder(WindowFilter* filter = nullptr) : BasicBuilder({}, filter) {}
+
+  ArgsStore& args() { return timeline_.args; }
+  const Timeline& unfinished() const { return timeline_; }
   // Whether it has been given no event, sample or allocation, kept or not.
   bool is_empty() const;
 
@@ -77,9 +103,6 @@ class RunBuilder {
   void add_flow(const FlowRecord& flow) { flows_.push_back(flow); }
   void add_sample(ProcessId process, std::string_view counter, std::string_view series,
                   Counter::Sample sample);
-  // Samples and allocations have their times on the source's clock. An allocation's op is found.
-  void add_stack_sample(const StackSample& sample) { timeline_.samples.push_back(sample); }
-  void add_allocation(const Allocation& allocation) { timeline_.allocations.push_back(allocation); }
   void add_dependency(const DependencyRecord& dependency) { dependencies_.push_back(dependency); }
   void set_clock_base(Nanos base) { timeline_.clock_base = base; }
 
@@ -92,19 +115,10 @@ class RunBuilder {
  private:
   void correlate(const EventRecord& event, EventId id);
 
-  WindowFilter* filter_;
-  Run run_;
-  Timeline timeline_;
   Column<EventId, ThreadId> thread_of_;
   Column<std::size_t, Correlation> correlations_;
   std::vector<FlowRecord> flows_;
   std::vector<DependencyRecord> dependencies_;
-
-  // Each pool numbers the keys of one of the timeline's lists.
-  StringPool process_keys_;
-  StringPool thread_keys_;
-  StringPool symbol_keys_;
-  StringPool counter_keys_;
   StringPool wide_scopes_;
 };
 

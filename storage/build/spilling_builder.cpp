@@ -9,8 +9,7 @@
 namespace warpsight {
 
 SpillingBuilder::SpillingBuilder(Scratch& scratch, WindowFilter* filter)
-    : filter_(filter),
-      timeline_(scratch),
+    : BasicBuilder(SpilledTimeline(scratch), filter),
       thread_of_(scratch),
       correlations_(scratch),
       flows_(scratch),
@@ -18,11 +17,11 @@ SpillingBuilder::SpillingBuilder(Scratch& scratch, WindowFilter* filter)
 
 void SpillingBuilder::add(const EventRecord& event, const Arguments& arguments) {
   has_events_ = true;
-  if (filter_ != nullptr && !filter_->keeps(event, lists_.unfinished())) return;
+  if (!wants(event)) return;
   const auto id = id_at<EventId>(timeline_.size());
   if (id == kNoEvent)
     throw Error("it has more than four billion events; take a part of it with --from and --to");
-  append_times(timeline_.events, event, lists_.unfinished(), run().diagnostics);
+  append_times(timeline_.events, event, timeline_, run().diagnostics);
   timeline_.events.symbol.push_back(event.symbol);
   thread_of_.push_back(event.thread);
   if (event.correlation != 0)
@@ -48,22 +47,16 @@ void SpillingBuilder::add_sample(ProcessId process, std::string_view counter,
                                  std::string_view series, Counter::Sample sample) {
   if (!has_possible_time(sample, counter, run().diagnostics)) return;
   std::vector<SpilledCounter>& counters = timeline_.counters;
-  const auto [entry, is_new] = counter_ids_.try_emplace(
-      {process, std::string(counter), std::string(series)}, counters.size());
-  if (is_new) {
+  const std::size_t index = counter_index(process, counter, series);
+  if (index == counters.size()) {
     counters.push_back({process, valid_utf8(counter), valid_utf8(series),
                         SpilledList<Counter::Sample>(scratch())});
   }
-  if (wants_moment(sample.time)) counters[entry->second].samples.push_back(sample);
+  if (wants_moment(sample.time)) counters[index].samples.push_back(sample);
 }
 
 SpilledRun SpillingBuilder::finish(Progress& progress) && {
   progress.begin("Sorting events");
-  const Timeline& lists = lists_.unfinished();
-  timeline_.strings = lists.strings;
-  timeline_.symbols = lists.symbols;
-  timeline_.processes = lists.processes;
-  timeline_.threads = lists.threads;
   Diagnostics& diagnostics = run().diagnostics;
   settle_times(timeline_, filter_ != nullptr ? filter_->extent() : Extent(), diagnostics);
   arrange_in_tracks(timeline_, std::move(thread_of_), correlations_, progress);
@@ -72,11 +65,9 @@ SpilledRun SpillingBuilder::finish(Progress& progress) && {
   progress.check();
   link_launches(timeline_, std::move(correlations_), diagnostics);
   progress.check();
-  link_flows(timeline_, flows_);
+  link_lists(timeline_, flows_, dependencies_, keeps_all(), diagnostics);
   flows_.shorten_to(0);
-  link_dependencies(timeline_, dependencies_, filter_ == nullptr, diagnostics);
   dependencies_.shorten_to(0);
-  link_allocations(timeline_);
   read_call_stacks(timeline_);
   check_durations(timeline_, diagnostics);
   return {std::move(run()), std::move(timeline_)};

@@ -5,7 +5,7 @@
 
 namespace warpsight {
 
-bool WindowFilter::keeps(const EventRecord& event, const Timeline& unfinished) {
+bool WindowFilter::keeps(const EventRecord& event, const TimelineLists& unfinished) {
   const Nanos duration = (event.flags & kUnclosed) != 0 ? 0 : event.duration;
   // What has no trustworthy time is left for the builder to judge.
   if ((event.flags & (kUntimed | kProfilerMark)) != 0 || !has_possible_time(event) ||
@@ -33,7 +33,7 @@ bool WindowFilter::aim(const Run& outline) {
   return true;
 }
 
-bool WindowFilter::is_landmark(SymbolId symbol, const Timeline& unfinished) {
+bool WindowFilter::is_landmark(SymbolId symbol, const TimelineLists& unfinished) {
   while (landmarks_.size() <= index_of(symbol)) {
     const std::string_view name = unfinished.strings[unfinished.symbols[landmarks_.size()].name];
     // Without these, launches that were captured into a graph would seem to have lost their

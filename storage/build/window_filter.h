@@ -44,7 +44,7 @@ class WindowFilter {
   explicit WindowFilter(const WindowFinder& finder) : finder_(finder) {}
 
   // Asking twice about an event does no harm.
-  bool keeps(const EventRecord& event, const Timeline& unfinished);
+  bool keeps(const EventRecord& event, const TimelineLists& unfinished);
   bool keeps_moment(Nanos time) const { return window_ && window_->contains(time); }
   // Of all the events that were asked about. Empty if the source's reader uses no filter.
   const Extent& extent() const { return extent_; }
@@ -53,7 +53,7 @@ class WindowFilter {
   bool aim(const Run& outline);
 
  private:
-  bool is_landmark(SymbolId symbol, const Timeline& unfinished);
+  bool is_landmark(SymbolId symbol, const TimelineLists& unfinished);
 
   const WindowFinder& finder_;
   std::optional<Interval> window_;  // On the source's clock.
