@@ -52,13 +52,6 @@ void say_what_was_written(std::int64_t events, std::int64_t runs, const fs::path
                           runs > 1 ? " of " + format_count(runs, "run") : "", output.string()));
 }
 
-void say_what_was_written(const std::vector<RunPtr>& runs, const fs::path& output,
-                          Console& console) {
-  std::int64_t events = 0;
-  for (const RunPtr& run : runs) events += static_cast<std::int64_t>(run->timeline->size());
-  say_what_was_written(events, std::ssize(runs), output, console);
-}
-
 void save_spool(const fs::path& spool, const fs::path& output, const Options& options,
                 Console& console) {
   const spool::Part part{options.scope.from, options.scope.to};
@@ -158,7 +151,7 @@ int ab_command(const Options& options, Console& console) {
   const std::optional<fs::path> file = save_sides(
       sides, name, [&console](const std::string& text) { console.say("warpsight: " + text); },
       console.progress());
-  if (file) say_what_was_written(sides.runs, *file, console);
+  if (file) say_what_was_written(sides.event_count(), std::ssize(sides.runs), *file, console);
   if (!sides.has_both_sides()) return status;
   if (sides.interruption) console.say("warpsight: this verdict is of the runs that finished");
   if (!file) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace warpsight::cli {
@@ -23,5 +24,13 @@ struct CommandHelp {
   std::vector<OptionHelp> options;
   std::vector<CommandHelp> commands;
 };
+
+// warpsight(1), in roff.
+std::string man_page(const CommandHelp& program, std::string_view version);
+
+// Scripts that complete commands, options and their choices, and file names elsewhere.
+std::string bash_completions(const CommandHelp& program);
+std::string zsh_completions(const CommandHelp& program);
+std::string fish_completions(const CommandHelp& program);
 
 }  // namespace warpsight::cli

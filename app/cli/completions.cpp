@@ -1,9 +1,8 @@
-#include "app/cli/completions.h"
-
 #include <string_view>
 
 #include <fmt/ranges.h>
 
+#include "app/cli/command_help.h"
 #include "base/shell_word.h"
 
 namespace warpsight::cli {

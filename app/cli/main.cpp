@@ -1,6 +1,5 @@
 #include <csignal>
 #include <iostream>
-#include <string_view>
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
-#include "app/cli/man_page.h"
-
 #include <fmt/ranges.h>
+
+#include "app/cli/command_help.h"
 
 namespace warpsight::cli {
 namespace {

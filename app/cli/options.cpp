@@ -30,11 +30,25 @@ void add_choice(CLI::App& command, const std::string& name, T& target,
       ->check(CLI::IsMember(words));
 }
 
+// `value_name` stands for the value in --help.
 template <class T>
-CLI::Option* add_optional(CLI::App& command, const std::string& name, std::optional<T>& target,
-                          const std::string& help) {
-  return command.add_option_function<T>(
-      name, [&target](const T& value) { target = value; }, help);
+CLI::Option* add_value(CLI::App& command, const std::string& name, const std::string& value_name,
+                       T& target, const std::string& help) {
+  return command.add_option(name, target, help)->type_name(value_name);
+}
+
+template <class T>
+CLI::Option* add_value(CLI::App& command, const std::string& name, const std::string& value_name,
+                       std::optional<T>& target, const std::string& help) {
+  const auto read = [&target](const T& value) { target = value; };
+  return command.add_option_function<T>(name, read, help)->type_name(value_name);
+}
+
+// The one input of a command that takes no more.
+void add_only_input(CLI::App& command, Options& options, const std::string& name = "INPUT",
+                    const std::string& help = kInputHelp) {
+  const auto read = [&options](const std::string& input) { options.inputs = {input}; };
+  command.add_option_function<std::string>(name, read, help)->required();
 }
 
 template <class Time>
@@ -65,16 +79,12 @@ void add_time_range(CLI::App& command, Options& options) {
 }
 
 void add_scope(CLI::App& command, Options& options) {
-  add_optional(command, "--run", options.run, "Only this run")->type_name("INDEX|LABEL");
+  add_value(command, "--run", "INDEX|LABEL", options.run, "Only this run");
   add_time_range(command, options);
-  add_optional(command, "--step", options.scope.step,
-               "Only this step, as analyze numbers them, and the GPU work that it launched")
-      ->type_name("N");
-  command
-      .add_option(
-          "--step-range", options.scope.step_range,
-          "Take each call of the range with this name, or that matches this pattern, as a step")
-      ->type_name("NAME");
+  add_value(command, "--step", "N", options.scope.step,
+            "Only this step, as analyze numbers them, and the GPU work that it launched");
+  add_value(command, "--step-range", "NAME", options.scope.step_range,
+            "Take each call of the range with this name, or that matches this pattern, as a step");
 }
 
 void add_format(CLI::App& command, Options& options) {
@@ -90,14 +100,11 @@ CLI::App& add_report(CLI::App& app, Options& options, const std::string& name,
                      const std::string& help) {
   CLI::App& command = *app.add_subcommand(name, help);
   add_format(command, options);
-  add_optional(command, "--limit", options.report.limit, "At most this many rows")
-      ->type_name("N")
+  add_value(command, "--limit", "N", options.report.limit, "At most this many rows")
       ->check(not_negative());
   add_scope(command, options);
-  command
-      .add_option("--classes", options.classes,
-                  "Your own rules for kernel classes, a line each: PATTERN -> CLASS")
-      ->type_name("FILE");
+  add_value(command, "--classes", "FILE", options.classes,
+            "Your own rules for kernel classes, a line each: PATTERN -> CLASS");
   return command;
 }
 
@@ -124,49 +131,39 @@ void add_table(CLI::App& app, Options& options) {
               {"stream", GroupBy::Stream},
               {"class", GroupBy::Class}},
              "Split the rows further, or join kernels by class");
-  command
-      .add_option("--columns", options.report.columns,
-                  "The columns to print, by JSON key, with commas between them")
-      ->type_name("KEY,...")
+  add_value(command, "--columns", "KEY,...", options.report.columns,
+            "The columns to print, by JSON key, with commas between them")
       ->delimiter(',')
       ->allow_extra_args(false);
-  command.add_option("--sort", options.sort, "A column's JSON key, such as cpu_self or calls")
-      ->type_name("KEY");
-  command.add_option("--filter", options.filter, "Only names that match")->type_name("REGEX");
+  add_value(command, "--sort", "KEY", options.sort,
+            "A column's JSON key, such as cpu_self or calls");
+  add_value(command, "--filter", "REGEX", options.filter, "Only names that match");
 }
 
 void add_report_files(CLI::App& command, Options& options) {
   const auto has_known_ending = [](const std::string& file) { return fault_in_report_name(file); };
-  command
-      .add_option("--report", options.report_files,
-                  "Also write a .md, .html, .png, .json, .csv or .txt file; may be repeated")
-      ->type_name("FILE")
+  add_value(command, "--report", "FILE", options.report_files,
+            "Also write a .md, .html, .png, .json, .csv or .txt file; may be repeated")
       ->allow_extra_args(false)
       ->check(has_known_ending);
 }
 
 void add_kernel(CLI::App& app, Options& options) {
   CLI::App& command = add_report(app, options, "kernel", "Drill down into the kernels that match");
-  command
-      .add_option_function<std::string>(
-          "INPUT", [&options](const std::string& input) { options.inputs = {input}; }, kInputHelp)
-      ->required();
+  add_only_input(command, options);
   command.add_option("PATTERN", options.filter, "A regular expression for the name (default: any)");
-  command.add_option("--metrics", options.metrics, "Output of Nsight Compute or nvprof to add")
-      ->type_name("FILE")
+  add_value(command, "--metrics", "FILE", options.metrics,
+            "Output of Nsight Compute or nvprof to add")
       ->allow_extra_args(false);
   add_report_files(command, options);
 }
 
 void add_verdict_options(CLI::App& command, Options& options) {
-  command
-      .add_option("--min-change", options.min_change_percent,
-                  "The smallest change that matters (default: 2)")
-      ->type_name("PCT")
+  add_value(command, "--min-change", "PCT", options.min_change_percent,
+            "The smallest change that matters (default: 2)")
       ->check(not_negative());
-  add_optional(command, "--fail-if-slower", options.fail_if_slower_percent,
-               "Exit with 1 if it got slower by more than this, or 3 if that cannot be judged")
-      ->type_name("PCT")
+  add_value(command, "--fail-if-slower", "PCT", options.fail_if_slower_percent,
+            "Exit with 1 if it got slower by more than this, or 3 if that cannot be judged")
       ->check(not_negative());
   add_report_files(command, options);
 }
@@ -181,10 +178,8 @@ void add_diff(CLI::App& app, Options& options) {
   CLI::Option* after =
       command.add_option("--after", options.after, "The runs after it")->needs(before);
   before->needs(after);
-  add_optional(command, "--before-run", options.before_run, "The run that is before")
-      ->type_name("INDEX|LABEL");
-  add_optional(command, "--after-run", options.after_run, "The run that is after")
-      ->type_name("INDEX|LABEL");
+  add_value(command, "--before-run", "INDEX|LABEL", options.before_run, "The run that is before");
+  add_value(command, "--after-run", "INDEX|LABEL", options.after_run, "The run that is after");
   command.add_flag("--assume-related", options.assume_related,
                    "Give a verdict even if the profiles share few names");
   add_verdict_options(command, options);
@@ -212,26 +207,13 @@ void add_capture(CLI::App& command, collector::Capture& capture) {
                    "Capture only from cudaProfilerStart to cudaProfilerStop");
 }
 
-void add_cupti(CLI::App& command, Options& options) {
-  command
-      .add_option_function<std::string>(
-          "--cupti",
-          [&options](const std::string& file) { options.recording.capture.cupti = file; },
-          "The libcupti to load, if the program has not loaded one")
-      ->type_name("FILE");
-}
-
 void add_repeats(CLI::App& command, RecordingOptions& recording, const std::string& help) {
-  command.add_option("--runs", recording.runs, help)->type_name("N")->check(CLI::Range(1, 10'000));
-  add_optional(command, "--seed", recording.seed, "Fixes the random order")->type_name("N");
+  add_value(command, "--runs", "N", recording.runs, help)->check(CLI::Range(1, 10'000));
+  add_value(command, "--seed", "N", recording.seed, "Fixes the random order");
 }
 
-CLI::App& add_with_output(CLI::App& app, Options& options, const std::string& name,
-                          const std::string& help) {
-  CLI::App& command = *app.add_subcommand(name, help);
-  command.add_option("-o,--output", options.output, "The .warpsight file to write")
-      ->type_name("FILE");
-  return command;
+void add_output(CLI::App& command, Options& options) {
+  add_value(command, "-o,--output", "FILE", options.output, "The .warpsight file to write");
 }
 
 void add_program(CLI::App& command, RecordingOptions& recording) {
@@ -242,7 +224,8 @@ void add_program(CLI::App& command, RecordingOptions& recording) {
 
 void add_collector_commands(CLI::App& app, Options& options) {
   RecordingOptions& recording = options.recording;
-  CLI::App& record = add_with_output(app, options, "record", "Run a program and profile it");
+  CLI::App& record = *app.add_subcommand("record", "Run a program and profile it");
+  add_output(record, options);
   add_capture(record, recording.capture);
   record
       .add_flag("--then-stop", recording.capture.then_stop,
@@ -250,28 +233,23 @@ void add_collector_commands(CLI::App& app, Options& options) {
       ->needs("--duration");
   add_program(record, recording);
 
-  CLI::App& recover = add_with_output(app, options, "recover",
-                                      "Save a recording that was not saved, or a part of it");
-  recover
-      .add_option_function<std::string>(
-          "PATH", [&options](const std::string& path) { options.inputs = {path}; },
-          "The file that record was to write, or the spool beside it")
-      ->required();
+  CLI::App& recover =
+      *app.add_subcommand("recover", "Save a recording that was not saved, or a part of it");
+  add_output(recover, options);
+  add_only_input(recover, options, "PATH",
+                 "The file that record was to write, or the spool beside it");
   add_time_range(recover, options);
   for (CLI::App* command : {&record, &recover})
     command->add_flag("-q,--quiet", recording.is_quiet, "Leave out the table");
 
   CLI::App& ab = add_report(app, options, "ab", "Record two commands in turns, and compare them");
-  ab.add_option("--before", recording.before, "The shell command before the change")
-      ->type_name("COMMAND")
+  add_value(ab, "--before", "COMMAND", recording.before, "The shell command before the change")
       ->required();
-  ab.add_option("--after", recording.after, "The command after it")
-      ->type_name("COMMAND")
-      ->required();
-  ab.add_option("-o,--output", options.output, "The .warpsight file to write")->type_name("FILE");
+  add_value(ab, "--after", "COMMAND", recording.after, "The command after it")->required();
+  add_output(ab, options);
   add_repeats(ab, recording, "Recordings of each side (default: 5)");
-  ab.add_option("--warm-up", recording.warm_up_runs, "Runs of each side before them (default: 1)")
-      ->type_name("N")
+  add_value(ab, "--warm-up", "N", recording.warm_up_runs,
+            "Runs of each side before them (default: 1)")
       ->check(CLI::Range(0, 100));
   add_capture(ab, recording.capture);
   add_verdict_options(ab, options);
@@ -279,19 +257,19 @@ void add_collector_commands(CLI::App& app, Options& options) {
   CLI::App& overhead =
       *app.add_subcommand("overhead", "Measure what each level of capture costs a program");
   add_repeats(overhead, recording, "Runs at each level (default: 5)");
-  overhead
-      .add_option("--timed-after", recording.timed_after,
-                  "Use the time that the program prints after this text, such as 12.5 ms")
-      ->type_name("TEXT");
+  add_value(overhead, "--timed-after", "TEXT", recording.timed_after,
+            "Use the time that the program prints after this text, such as 12.5 ms");
   add_program(overhead, recording);
 
   CLI::App& doctor = *app.add_subcommand("doctor", "Say what can be captured on this machine");
   doctor.add_flag("--self-test", recording.is_self_test,
                   "Record a known workload on the GPU, and check the result");
-  doctor.add_option("--python", recording.python, "The Python to try (default: python3)")
-      ->type_name("PROGRAM");
+  add_value(doctor, "--python", "PROGRAM", recording.python,
+            "The Python to try (default: python3)");
   for (CLI::App* command : {&overhead, &doctor}) add_format(*command, options);
-  for (CLI::App* command : {&record, &ab, &overhead, &doctor}) add_cupti(*command, options);
+  for (CLI::App* command : {&record, &ab, &overhead, &doctor})
+    add_value(*command, "--cupti", "FILE", recording.capture.cupti,
+              "The libcupti to load, if the program has not loaded one");
 }
 
 void add_commands(CLI::App& app, Options& options) {
@@ -313,15 +291,11 @@ void add_commands(CLI::App& app, Options& options) {
         std::pair("export", "Convert a run to Chrome JSON, gzipped if the name ends in .gz")}) {
     CLI::App& command = *app.add_subcommand(name, help);
     command.add_option("INPUT", options.inputs, kInputHelp)->required();
-    command.add_option("-o,--output", options.output, "The file to write")
-        ->type_name("FILE")
-        ->required();
+    add_value(command, "-o,--output", "FILE", options.output, "The file to write")->required();
     add_scope(command, options);
   }
   CLI::App& sql = add_report(app, options, "sql", "Run a read-only query on the documented views");
-  sql.add_option_function<std::string>(
-         "INPUT", [&options](const std::string& input) { options.inputs = {input}; }, kInputHelp)
-      ->required();
+  add_only_input(sql, options);
   sql.add_option("QUERY", options.query,
                  "Such as: select name, sum(duration_ns) from kernels group by 1")
       ->required();

@@ -2,8 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "app/cli/completions.h"
-#include "app/cli/man_page.h"
+#include "app/cli/command_help.h"
 
 namespace warpsight::cli {
 namespace {

@@ -1,6 +1,5 @@
 #include "app/engine/record_sides.h"
 
-#include <algorithm>
 #include <random>
 
 #include <fmt/core.h>
@@ -67,6 +66,12 @@ bool RecordedSides::has_both_sides() const {
          !runs_recorded_as(runs, kAfterSide).empty();
 }
 
+std::int64_t RecordedSides::event_count() const {
+  std::int64_t events = 0;
+  for (const RunPtr& run : runs) events += static_cast<std::int64_t>(run->timeline->size());
+  return events;
+}
+
 RecordedSides record_sides(const SidesRequest& request, const OutputName& name,
                            Progress& progress) {
   check_can_save(request.output);
@@ -95,15 +100,10 @@ RecordedSides record_sides(const SidesRequest& request, const OutputName& name,
 std::optional<fs::path> save_sides(const RecordedSides& sides, const OutputName& name,
                                    const std::function<void(const std::string&)>& say,
                                    Progress& progress) {
-  const auto count_events = [&sides] {
-    std::int64_t events = 0;
-    for (const RunPtr& run : sides.runs) events += static_cast<std::int64_t>(run->timeline->size());
-    return events;
-  };
   const Worth::Ending ending = !sides.interruption      ? Worth::Ending::Finished
                                : sides.has_both_sides() ? Worth::Ending::Interrupted
                                                         : Worth::Ending::Failed;
-  const ClaimedName output = name.claim({ending, count_events});
+  const ClaimedName output = name.claim({ending, [&sides] { return sides.event_count(); }});
   if (!output.remark.empty()) say(output.remark);
   std::vector<fs::path> files = {output.path};
   std::error_code unusable;

@@ -28,6 +28,7 @@ struct RecordedSides {
   std::exception_ptr interruption;
 
   bool has_both_sides() const;
+  std::int64_t event_count() const;
 };
 
 // Records pairs of runs, each pair in random order so that a machine which warms up or gets busy
