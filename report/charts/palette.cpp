@@ -1,6 +1,5 @@
 #include "report/charts/palette.h"
 
-#include <array>
 #include <cmath>
 #include <utility>
 

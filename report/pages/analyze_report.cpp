@@ -43,147 +43,111 @@ void keep_hottest_columns(HeatMap& map, std::size_t count) {
   for (HeatMap::Row& row : map.rows) keep(row.values);
 }
 
-class OverviewWriter {
- public:
-  explicit OverviewWriter(Document& page) : options_(page.options()), page_(page) {}
+void add_count(Document& page, std::size_t shown, std::size_t all) {
+  if (shown < all)
+    page.paragraph(fmt::format("{} of {} rows. --limit N shows more.", shown, all), Ink::Quiet);
+}
 
-  void add_profile(const ProfileOverview& profile, std::size_t first_index,
-                   std::optional<std::size_t> only_run) {
-    page_.paragraph(profile.alignment.refusal);
-    if (profile.alignment.job) add_job(profile);
-    if (profile.sweep) add_sweep(*profile.sweep);
-    const bool in_full = only_run || profile.runs.size() <= 2;
-    for (std::size_t i = 0; i < profile.runs.size(); ++i) {
-      if (only_run && i != only_run) continue;
-      const Overview& overview = profile.runs[i];
-      page_.heading(fmt::format("Run {}: {}", first_index + i, overview.run().label),
-                    in_full ? block::Level::Page : block::Level::Section);
-      page_.paragraph(overview.headline);
-      if (in_full) {
-        add_findings(overview);
-        add_details(overview);
-        continue;
-      }
-      page_.charts({[&](double width) { return split_of_run(overview, width); }});
-      if (!overview.findings.empty()) {
-        Grid findings = finding_grid(overview);
-        for (Heading& heading : findings.headings) {
-          if (heading.is_text() && heading.key != "title") heading.title.clear();
-        }
-        page_.table(for_people(std::move(findings)));
-      }
-    }
-    if (!in_full) page_.paragraph("--run INDEX shows one run in full.");
-  }
-
- private:
-  void add_table(std::string_view title, Grid grid, std::size_t usual_rows,
+void add_section(Document& page, std::string_view title, Grid grid, std::size_t usual_rows,
                  std::string_view sentence = {}, std::vector<Document::Chart> charts = {}) {
-    if (grid.rows.empty()) return;
-    const std::size_t all = grid.rows.size();
-    grid.rows.resize(std::min(all, options_.row_limit(usual_rows)));
-    page_.heading(title, page_.blocks().empty() ? block::Level::Page : block::Level::Section);
-    page_.paragraph(sentence);
-    page_.charts(std::move(charts));
-    if (!grid.rows.empty()) page_.table(for_people(grid), 110);
-    add_count(grid.rows.size(), all);
-  }
+  if (grid.rows.empty()) return;
+  const std::size_t all = grid.rows.size();
+  grid.rows.resize(std::min(all, page.options().row_limit(usual_rows)));
+  page.heading(title, page.blocks().empty() ? block::Level::Page : block::Level::Section);
+  page.paragraph(sentence);
+  page.charts(std::move(charts));
+  if (!grid.rows.empty()) page.table(for_people(grid), 110);
+  add_count(page, grid.rows.size(), all);
+}
 
-  // As a chart where the format has them, and else as a table.
-  void add_heat_map(HeatMap map, Colour colour, std::size_t usual_rows, std::size_t most_columns) {
-    if (!options_.has_charts()) {
-      keep_hottest_columns(map, most_columns);
-      return add_table(map.title, heat_map_grid(map), usual_rows);
-    }
-    const std::size_t all = map.rows.size();
-    map.rows.resize(std::min(all, options_.row_limit(usual_rows)));
-    page_.heading(map.title);
-    page_.charts({[&](double width) { return heat_map_chart(map, colour, width); }});
-    add_count(map.rows.size(), all);
+// As a chart where the format has them, and else as a table.
+void add_heat_map(Document& page, HeatMap map, Colour colour, std::size_t usual_rows,
+                  std::size_t most_columns) {
+  if (!page.options().has_charts()) {
+    keep_hottest_columns(map, most_columns);
+    return add_section(page, map.title, heat_map_grid(map), usual_rows);
   }
+  const std::size_t all = map.rows.size();
+  map.rows.resize(std::min(all, page.options().row_limit(usual_rows)));
+  page.heading(map.title);
+  page.charts({[&](double width) { return heat_map_chart(map, colour, width); }});
+  add_count(page, map.rows.size(), all);
+}
 
-  void add_count(std::size_t shown, std::size_t all) {
-    if (shown < all)
-      page_.paragraph(fmt::format("{} of {} rows. --limit N shows more.", shown, all), Ink::Quiet);
-  }
-
-  void add_job(const ProfileOverview& profile) {
-    add_table("Ranks", rank_grid(profile), 64,
+void add_job(Document& page, const ProfileOverview& profile) {
+  add_section(page, "Ranks", rank_grid(profile), 64,
               job_headline(profile) + " " + alignment_sentence(profile));
-    add_table("Collectives", collective_grid(profile), 20);
-    add_heat_map(straggler_map(profile), kWaitingColour, 64, 10);
-  }
+  add_section(page, "Collectives", collective_grid(profile), 20);
+  add_heat_map(page, straggler_map(profile), kWaitingColour, 64, 10);
+}
 
-  void add_sweep(const Sweep& sweep) {
-    add_table("Sweep", sweep_grid(sweep), 50, sweep.headline, {[&sweep](double width) {
+void add_sweep(Document& page, const Sweep& sweep) {
+  add_section(page, "Sweep", sweep_grid(sweep), 50, sweep.headline, {[&sweep](double width) {
                 return sweep_chart(sweep, sweep_plots(sweep)[0], {}, width, 260);
               }});
-    if (!sweep.ops.columns.empty()) add_heat_map(sweep.ops, colour_of_ops(sweep), 50, SIZE_MAX);
-  }
+  if (!sweep.ops.columns.empty()) add_heat_map(page, sweep.ops, colour_of_ops(sweep), 50, SIZE_MAX);
+}
 
-  void add_findings(const Overview& overview) {
-    int number = 0;
-    for (const Finding& finding : overview.findings) {
-      if (finding.precedes_steps) {
-        page_.paragraph(finding.evidence);
-        continue;
-      }
-      page_.heading(
-          fmt::format("{}. {}: {}", ++number, finding.title, stake_of(overview, finding)));
-      page_.paragraph(finding.evidence + " Try: " + finding.advice);
+void add_findings(Document& page, const Overview& overview) {
+  int number = 0;
+  for (const Finding& finding : overview.findings) {
+    if (finding.precedes_steps) {
+      page.paragraph(finding.evidence);
+      continue;
     }
-    for (const std::string& limit : overview.limits) page_.paragraph(limit);
+    page.heading(fmt::format("{}. {}: {}", ++number, finding.title, stake_of(overview, finding)));
+    page.paragraph(finding.evidence + " Try: " + finding.advice);
   }
+  for (const std::string& limit : overview.limits) page.paragraph(limit);
+}
 
-  // Where there is no room for all steps, the slow ones come before the others.
-  void add_steps(const Overview& overview) {
-    constexpr std::size_t kUsualRows = 20;
-    const std::vector<Step>& steps = overview.steps.all;
-    Grid grid = step_grid(overview, overview.busiest_gpu);
-    const std::size_t room = options_.row_limit(kUsualRows);
-    const auto slow = static_cast<std::size_t>(std::ranges::count_if(steps, &Step::is_slow));
-    std::size_t others = room - std::min(slow, room * 3 / 4);
-    std::vector<std::vector<Cell>> left_out;
-    std::vector<std::vector<Cell>> shown;
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-      const bool is_shown = steps[i].is_slow() || others > 0;
-      others -= !steps[i].is_slow() && is_shown ? 1U : 0U;
-      (is_shown ? shown : left_out).push_back(std::move(grid.rows[i]));
-    }
-    std::ranges::move(left_out, std::back_inserter(shown));
-    grid.rows = std::move(shown);
-    add_table("Steps", std::move(grid), kUsualRows, steps_sentence(overview),
+// Where there is no room for all steps, the slow ones come before the others.
+void add_steps(Document& page, const Overview& overview) {
+  constexpr std::size_t kUsualRows = 20;
+  const std::vector<Step>& steps = overview.steps.all;
+  Grid grid = step_grid(overview, overview.busiest_gpu);
+  const std::size_t room = page.options().row_limit(kUsualRows);
+  const auto slow = static_cast<std::size_t>(std::ranges::count_if(steps, &Step::is_slow));
+  std::size_t others = room - std::min(slow, room * 3 / 4);
+  std::vector<std::vector<Cell>> left_out;
+  std::vector<std::vector<Cell>> shown;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const bool is_shown = steps[i].is_slow() || others > 0;
+    others -= !steps[i].is_slow() && is_shown ? 1U : 0U;
+    (is_shown ? shown : left_out).push_back(std::move(grid.rows[i]));
+  }
+  std::ranges::move(left_out, std::back_inserter(shown));
+  grid.rows = std::move(shown);
+  add_section(page, "Steps", std::move(grid), kUsualRows, steps_sentence(overview),
               {[&overview](double width) { return steps_chart(overview, width); }});
-  }
+}
 
-  void add_details(const Overview& overview) {
-    const OpTable& table = overview.analysed->table;
-    const std::size_t top = options_.row_limit(5);
-    const std::string focus = focus_title(overview);
-    const std::string whole = overview.focus.steps > 0 ? ", in the whole run" : "";
-    const GpuOverview* gpu = overview.gpus.empty() ? nullptr : &overview.gpus[overview.busiest_gpu];
-    add_table("Where the time of " + focus + " goes" +
+void add_time_tables(Document& page, const Overview& overview) {
+  const OpTable& table = overview.analysed->table;
+  const std::size_t top = page.options().row_limit(5);
+  const std::string focus = focus_title(overview);
+  const std::string whole = overview.focus.steps > 0 ? ", in the whole run" : "";
+  const GpuOverview* gpu = overview.gpus.empty() ? nullptr : &overview.gpus[overview.busiest_gpu];
+  add_section(page,
+              "Where the time of " + focus + " goes" +
                   (overview.gpus.size() > 1 ? ", on " + gpu->name : ""),
               part_grid(overview), 20, {},
               {[&overview](double width) { return split_of_run(overview, width); }});
-    add_table("Steps by kind", step_kind_grid(overview), 3);
-    if (!overview.steps.all.empty()) add_steps(overview);
-    if (gpu != nullptr) {
-      add_table("Largest gaps in " + focus,
+  add_section(page, "Steps by kind", step_kind_grid(overview), 3);
+  if (!overview.steps.all.empty()) add_steps(page, overview);
+  if (gpu != nullptr) {
+    add_section(page, "Largest gaps in " + focus,
                 gap_grid(*overview.run().timeline, gpu->gaps.largest(top, overview.focus.windows)),
                 top);
-    }
-    add_table("GPU time, from the first work to the last", gpu_grid(overview), 16);
-    add_table("Kernel classes" + whole, class_grid(overview), 20);
-    add_table("Top kernels and copies" + whole, top_row_grid(table, top_kernels(table, top)), top);
-    add_table("Top ops" + whole, top_row_grid(table, top_ops(table, top)), top);
-    add_table("Measurements", benchmark_grid(overview.run()), 50);
-    add_table("Devices", device_grid(overview), 16);
   }
-
-  const ReportOptions& options_;
-  Document& page_;
-};
+  add_section(page, "GPU time, from the first work to the last", gpu_grid(overview), 16);
+  add_section(page, "Kernel classes" + whole, class_grid(overview), 20);
+  add_section(page, "Top kernels and copies" + whole, top_row_grid(table, top_kernels(table, top)),
+              top);
+  add_section(page, "Top ops" + whole, top_row_grid(table, top_ops(table, top)), top);
+  add_section(page, "Measurements", benchmark_grid(overview.run()), 50);
+  add_section(page, "Devices", device_grid(overview), 16);
+}
 
 // CSV holds one table, and the findings are the one to track from build to build.
 std::string findings_csv(const ProfileOverview& profile, std::size_t first_index,
@@ -207,7 +171,31 @@ std::string findings_csv(const ProfileOverview& profile, std::size_t first_index
 Document overview_document(const ProfileOverview& profile, std::size_t first_index,
                            const ReportOptions& options, std::optional<std::size_t> only_run) {
   Document page(options);
-  OverviewWriter(page).add_profile(profile, first_index, only_run);
+  page.paragraph(profile.alignment.refusal);
+  if (profile.alignment.job) add_job(page, profile);
+  if (profile.sweep) add_sweep(page, *profile.sweep);
+  const bool in_full = only_run || profile.runs.size() <= 2;
+  for (std::size_t i = 0; i < profile.runs.size(); ++i) {
+    if (only_run && i != only_run) continue;
+    const Overview& overview = profile.runs[i];
+    page.heading(fmt::format("Run {}: {}", first_index + i, overview.run().label),
+                 in_full ? block::Level::Page : block::Level::Section);
+    page.paragraph(overview.headline);
+    if (in_full) {
+      add_findings(page, overview);
+      add_time_tables(page, overview);
+      continue;
+    }
+    page.charts({[&](double width) { return split_of_run(overview, width); }});
+    if (!overview.findings.empty()) {
+      Grid findings = finding_grid(overview);
+      for (Heading& heading : findings.headings) {
+        if (heading.is_text() && heading.key != "title") heading.title.clear();
+      }
+      page.table(for_people(std::move(findings)));
+    }
+  }
+  if (!in_full) page.paragraph("--run INDEX shows one run in full.");
   return page;
 }
 

@@ -12,11 +12,9 @@ Json interval_of(const MetricChange& change) {
 }
 
 Json figures_of(const MetricChange& change) {
-  Json object;
-  object["before_ns"] = json_of(change.before);
-  object["after_ns"] = json_of(change.after);
-  object["delta_ns"] = json_of(change.delta());
-  return object;
+  return {{"before_ns", json_of(change.before)},
+          {"after_ns", json_of(change.after)},
+          {"delta_ns", json_of(change.delta())}};
 }
 
 Json metric_json(const MetricChange& change) {
@@ -43,9 +41,7 @@ Json kinds_json(const std::vector<Comparison::OfKind>& kinds) {
 Json parts_json(const std::vector<Comparison::Part>& parts) {
   Json list = Json::array();
   for (const Comparison::Part& part : parts) {
-    Json& object = list.emplace_back();
-    object["part"] = part.key;
-    object["delta_ns"] = part.delta;
+    Json& object = list.emplace_back(Json{{"part", part.key}, {"delta_ns", part.delta}});
     if (!part.causes.empty()) object["causes"] = parts_json(part.causes);
   }
   return list;
@@ -53,11 +49,8 @@ Json parts_json(const std::vector<Comparison::Part>& parts) {
 
 Json members_json(const std::vector<RowChange::Member>& members) {
   Json list = Json::array();
-  for (const RowChange::Member& member : members) {
-    Json& object = list.emplace_back();
-    object["name"] = member.name;
-    object["calls"] = member.calls;
-  }
+  for (const RowChange::Member& member : members)
+    list.push_back({{"name", member.name}, {"calls", member.calls}});
   return list;
 }
 
@@ -109,11 +102,9 @@ std::string diff_json(const Comparison& comparison, std::size_t row_limit) {
   report["step_kinds"] = kinds_json(comparison.kinds);
   report["explanation"] = parts_json(comparison.explanation);
   Json& warnings = report["warnings"] = Json::array();
-  for (const Comparison::Warning& warning : comparison.warnings) {
-    Json& object = warnings.emplace_back();
-    object["code"] = warning.code;
-    object["message"] = warning.title + ". " + warning.message;
-  }
+  for (const auto& warning : comparison.warnings)
+    warnings.push_back(
+        {{"code", warning.code}, {"message", warning.title + ". " + warning.message}});
   const MetricChange& cpu = comparison.metric(MetricKey::CpuSelf);
   const MetricChange& gpu = comparison.metric(MetricKey::GpuTime);
   const auto before_columns = op_columns({.cpu_self = cpu.before, .gpu_time = gpu.before});

@@ -10,22 +10,18 @@ namespace {
 Json diagnostics_of(const Run& run) {
   Json list = Json::array();
   for (const Diagnostic& diagnostic : run.diagnostics.all()) {
-    Json& object = list.emplace_back();
-    object["code"] = code_name(diagnostic.code);
-    object["severity"] = severity_name(severity_of(diagnostic.code));
-    object["count"] = diagnostic.count;
-    object["message"] = diagnostic.message;
-    object["places"] = diagnostic.places;
+    list.push_back({{"code", code_name(diagnostic.code)},
+                    {"severity", severity_name(severity_of(diagnostic.code))},
+                    {"count", diagnostic.count},
+                    {"message", diagnostic.message},
+                    {"places", diagnostic.places}});
   }
   return list;
 }
 
-Json identity_of(const IndexedRun& run) {
-  Json object;
-  object["index"] = run.index;
-  object["label"] = run.analysed.run->label;
-  object["source"] = run.analysed.run->source;
-  return object;
+Json identity_of(const IndexedRun& indexed) {
+  const Run& run = *indexed.analysed.run;
+  return {{"index", indexed.index}, {"label", run.label}, {"source", run.source}};
 }
 
 Json info_of(const IndexedRun& indexed) {

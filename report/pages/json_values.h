@@ -38,10 +38,15 @@ inline Json json_of(const std::vector<Attribute>& attributes) {
   return object;
 }
 
-inline Json json_of(const OpRow& row, const std::vector<ColumnOf<OpRow>>& columns) {
+template <class Row>
+Json object_of(const Row& row, const std::vector<ColumnOf<Row>>& columns) {
   Json object;
-  for (const ColumnOf<OpRow>& column : columns)
-    object[column.heading.key] = json_of(column.value(row));
+  for (const auto& [heading, value] : columns) object[heading.key] = json_of(value(row));
+  return object;
+}
+
+inline Json json_of(const OpRow& row, const std::vector<ColumnOf<OpRow>>& columns) {
+  Json object = object_of(row, columns);
   if (!row.attributes.empty()) object["attributes"] = json_of(row.attributes);
   return object;
 }

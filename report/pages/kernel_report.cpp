@@ -111,15 +111,8 @@ void add_kernel(Document& page, const KernelDrillDown& kernel, const Run& run) {
   if (!profile.ncu_command.empty()) page.code(profile.ncu_command + "\n");
 }
 
-std::vector<ColumnOf<OpRow>> row_columns() {
-  return pick(op_columns({}), {"name", "short_name", "calls", "min_ns", "median_ns", "p95_ns",
-                               "max_ns", "deviation_ns"});
-}
-
 Json json_of_variant(const KernelVariant& variant) {
-  Json object;
-  for (const auto& column : variant_columns())
-    object[column.heading.key] = json_of(column.value(variant));
+  Json object = object_of(variant, variant_columns());
   object["grid"] = variant.shape.grid.empty() ? Json() : Json(variant.shape.grid);
   object["block"] = variant.shape.block.empty() ? Json() : Json(variant.shape.block);
   object["why_no_occupancy"] =
@@ -130,9 +123,9 @@ Json json_of_variant(const KernelVariant& variant) {
 
 Json json_of_kernel(const KernelDrillDown& kernel, const Run& run) {
   const KernelProfile& profile = kernel.profile;
-  Json object;
-  for (const auto& column : row_columns())
-    object[column.heading.key] = json_of(column.value(profile.row));
+  Json object = object_of(
+      profile.row, pick(op_columns({}), {"name", "short_name", "calls", "min_ns", "median_ns",
+                                         "p95_ns", "max_ns", "deviation_ns"}));
   object["demangled"] = demangle(profile.row.name);
   object["class"] = profile.kernel_class;
   object["gpu_time_ns"] = json_of(profile.row.gpu_self);

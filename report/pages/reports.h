@@ -20,8 +20,6 @@ std::string info_report(const std::vector<IndexedRun>& runs, const ReportOptions
 // Prints each run's table as it stands: filter and sort it first.
 std::string table_report(std::vector<IndexedRun> runs, const ReportOptions& options);
 
-// One run's table as it stands.
-Document op_table_document(const Run& run, const OpTable& table, const ReportOptions& options);
 // Any table, with all its rows unless the options have a limit.
 Document grid_document(std::string_view title, Grid grid, const ReportOptions& options);
 

@@ -75,12 +75,6 @@ void add_op_table(Document& page, const Run& run, const OpTable& table) {
 
 }  // namespace
 
-Document op_table_document(const Run& run, const OpTable& table, const ReportOptions& options) {
-  Document page(options);
-  add_op_table(page, run, table);
-  return page;
-}
-
 Document grid_document(std::string_view title, Grid grid, const ReportOptions& options) {
   Document page(options);
   page.heading(title, block::Level::Page);

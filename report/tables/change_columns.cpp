@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/compare/wording.h"
-#include "base/units.h"
 
 namespace warpsight {
 namespace {

@@ -1,7 +1,7 @@
 #include "report/tables/grid_text.h"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -12,23 +12,11 @@ namespace {
 
 // The blanks, controls and invisible marks of Unicode.
 bool is_invisible(char32_t c) {
-  constexpr std::array<std::pair<char32_t, char32_t>, 17> kRanges = {{{0, 0x20},
-                                                                      {0x7F, 0xA0},
-                                                                      {0xAD, 0xAD},
-                                                                      {0x34F, 0x34F},
-                                                                      {0x61C, 0x61C},
-                                                                      {0x115F, 0x1160},
-                                                                      {0x1680, 0x1680},
-                                                                      {0x180B, 0x180F},
-                                                                      {0x2000, 0x200F},
-                                                                      {0x2028, 0x202F},
-                                                                      {0x205F, 0x206F},
-                                                                      {0x3000, 0x3000},
-                                                                      {0x3164, 0x3164},
-                                                                      {0xFE00, 0xFE0F},
-                                                                      {0xFEFF, 0xFEFF},
-                                                                      {0xFFF0, 0xFFFD},
-                                                                      {0xE0000, 0xE0FFF}}};
+  constexpr std::pair<char32_t, char32_t> kRanges[] = {
+      {0, 0x20},        {0x7F, 0xA0},      {0xAD, 0xAD},     {0x34F, 0x34F},   {0x61C, 0x61C},
+      {0x115F, 0x1160}, {0x1680, 0x1680},  {0x180B, 0x180F}, {0x2000, 0x200F}, {0x2028, 0x202F},
+      {0x205F, 0x206F}, {0x3000, 0x3000},  {0x3164, 0x3164}, {0xFE00, 0xFE0F}, {0xFEFF, 0xFEFF},
+      {0xFFF0, 0xFFFD}, {0xE0000, 0xE0FFF}};
   return std::ranges::any_of(
       kRanges, [c](const auto& range) { return c >= range.first && c <= range.second; });
 }

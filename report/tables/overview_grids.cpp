@@ -32,10 +32,6 @@ Cell share_cell(MaybeNanos part, MaybeNanos whole) {
   return part && whole > 0 ? Cell(share_of(*part, *whole)) : Cell();
 }
 
-Cell index_cell(std::size_t index) {
-  return static_cast<std::int64_t>(index);
-}
-
 std::vector<const OpRow*> first_rows(const OpTable& table, std::size_t count,
                                      bool (*wanted)(Kind)) {
   std::vector<const OpRow*> rows;
@@ -183,19 +179,17 @@ Grid part_grid(const Overview& overview) {
              {"ns", "Time", Unit::Duration},
              time_column("step", "In a step"),
              {"share", "Share", Unit::Share}}};
-  std::vector<TimePart> parts = overview.parts();
-  // The causes of idle time follow the three kinds of work.
-  std::vector<std::string> titles;
-  for (const TimePart& part : parts) {
-    const bool is_idle = !overview.gpus.empty() && titles.size() >= 3;
-    titles.push_back(is_idle ? "Idle: " + mid_sentence(part.title) : std::string(part.title));
-  }
+  const std::vector<TimePart> parts = overview.parts();
   const auto steps = static_cast<Nanos>(overview.focus.steps);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (parts[i].time == 0) continue;
-    grid.rows.push_back({std::string(parts[i].key), titles[i], parts[i].time,
-                         steps > 1 ? Cell(parts[i].time / steps) : Cell(),
-                         share_cell(parts[i].time, overview.focus.total)});
+    // The causes of idle time follow the three kinds of work.
+    const bool is_idle = !overview.gpus.empty() && i >= 3;
+    grid.rows.push_back(
+        {std::string(parts[i].key),
+         is_idle ? "Idle: " + mid_sentence(parts[i].title) : std::string(parts[i].title),
+         parts[i].time, steps > 1 ? Cell(parts[i].time / steps) : Cell(),
+         share_cell(parts[i].time, overview.focus.total)});
   }
   std::ranges::stable_sort(grid.rows, std::greater(), [](const std::vector<Cell>& row) {
     return std::get<std::int64_t>(row[2]);
@@ -291,7 +285,7 @@ Grid sweep_grid(const Sweep& sweep) {
   for (const Sweep::Series& metric : sweep.metrics)
     grid.headings.push_back({metric.name, metric.name, Unit::Duration});
   for (const HeatMap::Row& row : sweep.ops.rows) {
-    std::vector<Cell>& cells = grid.rows.emplace_back(1, index_cell(row.run));
+    std::vector<Cell>& cells = grid.rows.emplace_back(1, static_cast<std::int64_t>(row.run));
     for (const Sweep::Parameter& parameter : sweep.parameters)
       cells.emplace_back(parameter.values[row.run]);
     for (const Sweep::Series& metric : sweep.metrics)
