@@ -25,12 +25,8 @@ MainWindow::MainWindow(Workspace& workspace, Documents& documents, Renderer rend
   auto* pages = new PageStack({workspace, documents, *exports, renderer});
   auto* find_box = new FindBox;
   Banner* banner = (new Notices(*this, workspace, *pages))->banner();
-  auto* centre = new QWidget;
-  QVBoxLayout* layout = column_layout(centre);
-  layout->addWidget(make_tool_bar(*pages, find_box));
-  layout->addWidget(banner);
-  layout->addWidget(beside_run_list(pages), 1);
-  setCentralWidget(centre);
+  setCentralWidget(
+      column_of({make_tool_bar(*pages, find_box), banner, {beside_run_list(pages), 1}}));
   add_menus({*this, workspace, documents, *exports, *pages, *find_box, *banner});
   setAcceptDrops(true);
   setWindowIcon(QIcon(":/warpsight.png"));
@@ -49,18 +45,14 @@ MainWindow::MainWindow(Workspace& workspace, Documents& documents, Renderer rend
 
 QWidget* MainWindow::make_tool_bar(const PageStack& pages, FindBox* find_box) {
   QWidget* bar = surface("panel");
-  QHBoxLayout* layout = row_layout(bar, {10, 4, 10, 7}, 6);
-  layout->addWidget(button(tr("Open"), [this] { documents_.ask_to_open(); }));
-  layout->addWidget(button(tr("Paste"), [this] { documents_.open_clipboard(); }));
+  QPushButton* open = button(tr("Open"), [this] { documents_.ask_to_open(); });
+  QPushButton* paste = button(tr("Paste"), [this] { documents_.open_clipboard(); });
   QPushButton* save = button(tr("Save"), [this] { documents_.ask_to_save(); });
   connect(&pages, &PageStack::changed, save,
           [this, save] { save->setEnabled(workspace_.current() != nullptr); });
-  layout->addWidget(save);
-  layout->addSpacing(24);
+  QHBoxLayout* layout = row_layout(bar, {10, 4, 10, 7}, 6, {open, paste, save, Spacing{24}});
   for (const PageStack::Entry& page : pages.pages()) layout->addWidget(page.button);
-  layout->addStretch();
-  layout->addWidget(new ProgressStrip(documents_.task()));
-  layout->addWidget(find_box);
+  add_items(layout, {kStretch, new ProgressStrip(documents_.task()), find_box});
   return bar;
 }
 
@@ -69,12 +61,8 @@ QWidget* MainWindow::beside_run_list(PageStack* pages) {
   connect(pages, &PageStack::changed, list, [this, pages, list] {
     list->setVisible(pages->shows_one_run() && workspace_.session().runs().size() > 1);
   });
-  auto* both = new QSplitter;
-  both->addWidget(list);
-  both->addWidget(pages);
+  QSplitter* both = splitter_of(Qt::Horizontal, list, pages, {290, 1000});
   both->setStretchFactor(1, 1);
-  both->setSizes({290, 1000});
-  both->setHandleWidth(1);
   return both;
 }
 

@@ -13,10 +13,8 @@ Banner::Banner() : title_(new LineLabel({}, "warning")), message_(paragraph({}))
   setAttribute(Qt::WA_StyledBackground);
   set_look(this, "banner");
   message_->setObjectName("banner_message");
-  QHBoxLayout* layout = row_layout(this, {14, 6, 10, 6}, 10);
-  layout->addWidget(title_);
-  layout->addWidget(message_, 1);
-  layout->addWidget(button(tr("Dismiss"), [this] { hide(); }));
+  QPushButton* dismiss = button(tr("Dismiss"), [this] { hide(); });
+  row_layout(this, {14, 6, 10, 6}, 10, {title_, {message_, 1}, dismiss});
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
   hide();
 }
@@ -32,10 +30,8 @@ ProgressStrip::ProgressStrip(BackgroundTask* task)
   bar_->setTextVisible(false);
   bar_->setFixedWidth(220);
   stage_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-  QHBoxLayout* layout = row_layout(this, {}, 10);
-  layout->addWidget(stage_, 1);
-  layout->addWidget(bar_);
-  layout->addWidget(button(tr("Cancel"), [task] { task->cancel(); }));
+  row_layout(this, {}, 10, {{stage_, 1}, bar_, button(tr("Cancel"), [task] { task->cancel(); })});
+  connect(&poll_, &QTimer::timeout, this, &ProgressStrip::refresh);
   connect(task, &BackgroundTask::ended, this, &ProgressStrip::refresh);
   connect(task, &BackgroundTask::started, this, &ProgressStrip::refresh);
   hide();
@@ -46,11 +42,8 @@ ProgressStrip::ProgressStrip(BackgroundTask* task)
 void ProgressStrip::refresh() {
   const Progress* progress = task_->progress();
   setVisible(progress != nullptr);
-  if (progress == nullptr) {
-    if (timer_ != 0) killTimer(std::exchange(timer_, 0));
-    return;
-  }
-  if (timer_ == 0) timer_ = startTimer(50);
+  if (progress == nullptr) return poll_.stop();
+  poll_.start(50);
   const double fraction = progress->fraction();
   stage_->setText(one_line(progress->stage()));
   bar_->setMaximum(fraction < 0 ? 0 : 1000);
@@ -59,10 +52,6 @@ void ProgressStrip::refresh() {
 
 void ProgressStrip::paintEvent(QPaintEvent* /*event*/) {
   log_milestone("progress");
-}
-
-void ProgressStrip::timerEvent(QTimerEvent* /*event*/) {
-  refresh();
 }
 
 }  // namespace warpsight

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QTimer>
 #include <QWidget>
 
 class QLabel;
@@ -30,7 +31,6 @@ class ProgressStrip : public QWidget {
 
  protected:
   void paintEvent(QPaintEvent* event) override;
-  void timerEvent(QTimerEvent* event) override;
 
  private:
   void refresh();
@@ -38,7 +38,7 @@ class ProgressStrip : public QWidget {
   BackgroundTask* task_;
   LineLabel* stage_;
   QProgressBar* bar_;
-  int timer_ = 0;
+  QTimer poll_;
 };
 
 }  // namespace warpsight

@@ -36,8 +36,7 @@ Notices::Notices(QMainWindow& window, Workspace& workspace, const PageStack& pag
       workspace_(workspace),
       pages_(pages),
       banner_(new Banner),
-      status_(new LineLabel({}, "quiet")) {
-  status_->setObjectName("status");
+      status_(named("status", new LineLabel({}, "quiet"))) {
   status_->setContentsMargins(8, 0, 0, 0);
   window.statusBar()->addWidget(status_, 1);
   window.statusBar()->setSizeGripEnabled(false);

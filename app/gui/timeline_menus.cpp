@@ -15,7 +15,7 @@ namespace {
 
 class TimelineMenus : public QObject {
  public:
-  TimelineMenus(QMainWindow& window, const PageStack& pages, FindBox& find_box, Exports& exports);
+  explicit TimelineMenus(const MenuTargets& app);
 
  protected:
   bool eventFilter(QObject* watched, QEvent* event) override;
@@ -28,19 +28,15 @@ class TimelineMenus : public QObject {
   void fill_marks_menu(QMenu* menu);
   void clear_selection();
 
-  const PageStack& pages_;
-  FindBox& find_box_;
-  Exports& exports_;
+  MenuTargets app_;
   double key_strength_ = 1;
 };
 
-TimelineMenus::TimelineMenus(QMainWindow& window, const PageStack& pages, FindBox& find_box,
-                             Exports& exports)
-    : QObject(&window), pages_(pages), find_box_(find_box), exports_(exports) {
-  window.installEventFilter(this);
-  fill_timeline_menu(window.menuBar()->addMenu(tr("&Timeline")));
-  fill_select_menu(window.menuBar()->addMenu(tr("&Select")));
-  fill_marks_menu(window.menuBar()->addMenu(tr("&Marks")));
+TimelineMenus::TimelineMenus(const MenuTargets& app) : QObject(&app.window), app_(app) {
+  app.window.installEventFilter(this);
+  fill_timeline_menu(app.window.menuBar()->addMenu(tr("&Timeline")));
+  fill_select_menu(app.window.menuBar()->addMenu(tr("&Select")));
+  fill_marks_menu(app.window.menuBar()->addMenu(tr("&Marks")));
 }
 
 // A key that is held moves in smaller steps, so that the picture glides.
@@ -53,9 +49,9 @@ bool TimelineMenus::eventFilter(QObject* /*watched*/, QEvent* event) {
 void TimelineMenus::add_timeline_action(QMenu* menu, const QString& title, const char* keys,
                                         const std::function<void(TimelineView&)>& act) {
   add_action(
-      menu, title, keys, [this, act] { act(*pages_.current().timeline()); },
+      menu, title, keys, [this, act] { act(*app_.pages.current().timeline()); },
       [this] {
-        const TimelineView* view = pages_.current().timeline();
+        const TimelineView* view = app_.pages.current().timeline();
         return view != nullptr && view->isVisible() && !view->state().panes.empty();
       });
 }
@@ -92,9 +88,9 @@ void TimelineMenus::fill_timeline_menu(QMenu* menu) {
       [](TimelineView& view) { view.rows().shift(view.rows().current(), 1); });
   menu->addSeparator();
   add(tr("Export as PNG or SVG…"), "Ctrl+E",
-      [this](TimelineView& view) { exports_.ask_to_export_picture(view); });
+      [this](TimelineView& view) { app_.exports.ask_to_export_picture(view); });
   add(tr("Copy as a picture"), "Ctrl+Shift+E",
-      [this](TimelineView& view) { exports_.copy_picture(view); });
+      [this](TimelineView& view) { app_.exports.copy_picture(view); });
 }
 
 void TimelineMenus::fill_select_menu(QMenu* menu) {
@@ -107,9 +103,9 @@ void TimelineMenus::fill_select_menu(QMenu* menu) {
                         [act](TimelineView& view) { (view.selection().*act)(1); });
   };
   add_timeline_action(menu, tr("Next match"), "F3; Ctrl+G",
-                      [this](TimelineView&) { find_box_.step(1); });
+                      [this](TimelineView&) { app_.find_box.step(1); });
   add_timeline_action(menu, tr("Previous match"), "Shift+F3; Ctrl+Shift+G",
-                      [this](TimelineView&) { find_box_.step(-1); });
+                      [this](TimelineView&) { app_.find_box.step(-1); });
   menu->addSeparator();
   add_pair(&Selection::select_neighbour, tr("Previous event"), ",", tr("Next event"), ".");
   add_pair(&Selection::select_relative, tr("Its caller"), "Alt+Up", tr("Its first call"),
@@ -136,16 +132,16 @@ void TimelineMenus::fill_marks_menu(QMenu* menu) {
 }
 
 void TimelineMenus::clear_selection() {
-  PageController& page = pages_.current();
-  find_box_.isAncestorOf(pages_.window()->focusWidget()) ? find_box_.clear()
-                                                         : page.clear_selection();
+  PageController& page = app_.pages.current();
+  app_.find_box.isAncestorOf(app_.window.focusWidget()) ? app_.find_box.clear()
+                                                        : page.clear_selection();
   page.widget()->setFocus();
 }
 
 }  // namespace
 
 void add_timeline_menus(const MenuTargets& app) {
-  new TimelineMenus(app.window, app.pages, app.find_box, app.exports);
+  new TimelineMenus(app);
 }
 
 }  // namespace warpsight

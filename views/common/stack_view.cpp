@@ -30,12 +30,10 @@ QWidget* frame_line(const std::string& text, bool is_users) {
 // Its lines are made only while it is open, since most never are.
 QWidget* folded_frames(const FrameGroup& group, bool is_open) {
   auto* whole = new QWidget;
-  QVBoxLayout* column = column_layout(whole, {}, 3);
   QVBoxLayout* inside = column_layout(nullptr, {}, 3);
   QPushButton* toggle = link({}, 0, [] {});
   toggle->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  column->addWidget(toggle);
-  column->addLayout(inside);
+  column_layout(whole, {}, 3, {toggle, inside});
   const auto set_open = [toggle, inside, summary = one_line(group.summary).replace(u'&', "&&"),
                          frames =
                              std::vector(group.frames.begin(), group.frames.end())](bool open) {

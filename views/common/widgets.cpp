@@ -1,7 +1,10 @@
 #include "views/common/widgets.h"
 
+#include <QButtonGroup>
 #include <QHelpEvent>
 #include <QPainter>
+#include <QScrollArea>
+#include <QSplitter>
 #include <QStyle>
 #include <QStylePainter>
 #include <QToolTip>
@@ -12,10 +15,11 @@ namespace warpsight {
 namespace {
 
 template <class Layout>
-Layout* make_layout(QWidget* owner, QMargins margins, int spacing) {
+Layout* make_layout(QWidget* owner, QMargins margins, int spacing, LayoutItems items) {
   auto* layout = new Layout(owner);
   layout->setContentsMargins(margins);
   layout->setSpacing(spacing);
+  add_items(layout, items);
   return layout;
 }
 
@@ -82,7 +86,11 @@ QLabel* paragraph(const QString& text, const char* look) {
   return label;
 }
 
-QPushButton* button(const QString& text, const std::function<void()>& on_click, const char* look) {
+QPushButton* button(const QString& text, const std::function<void()>& on_click) {
+  return button(text, "", on_click);
+}
+
+QPushButton* button(const QString& text, const char* look, const std::function<void()>& on_click) {
   auto* made = new QPushButton(text);
   made->setFocusPolicy(Qt::TabFocus);
   set_look(made, look);
@@ -91,7 +99,7 @@ QPushButton* button(const QString& text, const std::function<void()>& on_click, 
 }
 
 QPushButton* link(const QString& text, int width, const std::function<void()>& on_click) {
-  QPushButton* made = button({}, on_click, "link");
+  QPushButton* made = button({}, "link", on_click);
   QString shown = shortened(text, width, made->fontMetrics());
   if (shown != text) made->setToolTip(plain_tooltip(text));
   made->setText(shown.replace(u'&', QLatin1String("&&")));
@@ -99,12 +107,49 @@ QPushButton* link(const QString& text, int width, const std::function<void()>& o
   return made;
 }
 
-QHBoxLayout* row_layout(QWidget* owner, QMargins margins, int spacing) {
-  return make_layout<QHBoxLayout>(owner, margins, spacing);
+void add_items(QBoxLayout* layout, LayoutItems items) {
+  for (const auto& [part, stretch] : items) {
+    if (const auto* widget = std::get_if<QWidget*>(&part)) layout->addWidget(*widget, stretch);
+    if (const auto* inner = std::get_if<QLayout*>(&part)) layout->addLayout(*inner, stretch);
+    if (const auto* spacing = std::get_if<Spacing>(&part)) layout->addSpacing(spacing->pixels);
+    if (std::holds_alternative<LayoutItem::Stretch>(part)) layout->addStretch(stretch);
+  }
 }
 
-QVBoxLayout* column_layout(QWidget* owner, QMargins margins, int spacing) {
-  return make_layout<QVBoxLayout>(owner, margins, spacing);
+QHBoxLayout* row_layout(QWidget* owner, QMargins margins, int spacing, LayoutItems items) {
+  return make_layout<QHBoxLayout>(owner, margins, spacing, items);
+}
+
+QVBoxLayout* column_layout(QWidget* owner, QMargins margins, int spacing, LayoutItems items) {
+  return make_layout<QVBoxLayout>(owner, margins, spacing, items);
+}
+
+QWidget* column_of(LayoutItems items) {
+  return column_layout(new QWidget, {}, 0, items)->parentWidget();
+}
+
+QSplitter* splitter_of(Qt::Orientation orientation, QWidget* first, QWidget* second,
+                       const QList<int>& sizes) {
+  auto* splitter = new QSplitter(orientation);
+  splitter->addWidget(first);
+  splitter->addWidget(second);
+  splitter->setHandleWidth(1);
+  if (!sizes.isEmpty()) splitter->setSizes(sizes);
+  return splitter;
+}
+
+QScrollArea* scroll_vertically(QScrollArea* area, QWidget* page) {
+  area->setWidget(page);
+  area->setWidgetResizable(true);
+  area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  return area;
+}
+
+QPushButton* tab_button(QButtonGroup* group, const QString& title, const char* look) {
+  QPushButton* tab = button(title, look, [] {});
+  tab->setCheckable(true);
+  group->addButton(tab, static_cast<int>(group->buttons().size()));
+  return tab;
 }
 
 QWidget* surface(const char* look) {

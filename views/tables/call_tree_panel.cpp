@@ -63,28 +63,19 @@ CallTreePanel::CallTreePanel()
   measure_->addItems({tr("GPU time"), tr("CPU time")});
   with_python_->setCheckable(true);
   with_python_->setToolTip(tr("Show Python frames between the ops"));
-  QHBoxLayout* line = row_layout(controls_, {}, 6);
-  for (QComboBox* choice : {direction_, measure_}) {
-    line->addWidget(choice);
-    connect(choice, &QComboBox::activated, this, [this] { recompute(); });
-  }
-  line->addWidget(with_python_);
+  row_layout(controls_, {}, 6, {direction_, measure_, with_python_});
+  for (QComboBox* choice : {direction_, measure_})
+    connect(choice, &QComboBox::activated, this, &CallTreePanel::recompute);
 
   view_->setObjectName("call_tree");
   view_->setModel(model_);
   use_table_look(view_);
   view_->setIndentation(12);
   view_->header()->setSectionResizeMode(QHeaderView::Fixed);
-  auto* halves = new QSplitter;
-  halves->addWidget(view_);
-  halves->addWidget(graph_);
-  halves->setSizes({600, 400});
-  halves->setHandleWidth(1);
   message_->setAlignment(Qt::AlignCenter);
   message_->setMargin(8);
-  QVBoxLayout* layout = column_layout(this);
-  layout->addWidget(message_);
-  layout->addWidget(halves, 1);
+  column_layout(this, {}, 0,
+                {message_, {splitter_of(Qt::Horizontal, view_, graph_, {600, 400}), 1}});
 
   connect(task_, &BackgroundTask::failed, this,
           [this](const QString& message) { present(nullptr, message); });

@@ -19,9 +19,7 @@ FilterBox::FilterBox() : field_(new QLineEdit) {
   field_->setMaximumWidth(210);
   field_->setMinimumWidth(120);
   setFocusProxy(field_);
-  QHBoxLayout* layout = row_layout(this, {}, 8);
-  layout->addWidget(problem, 1);
-  layout->addWidget(field_, 4);
+  row_layout(this, {}, 8, {{problem, 1}, {field_, 4}});
   connect(field_, &QLineEdit::textChanged, this, [this, problem](const QString& text) {
     try {
       filter_ = NameFilter(text.toStdString());

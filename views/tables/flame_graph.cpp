@@ -5,6 +5,7 @@
 
 #include "report/charts/flame_chart.h"
 #include "views/common/drawing_view.h"
+#include "views/common/widgets.h"
 
 namespace warpsight {
 
@@ -15,11 +16,9 @@ FlameGraph::FlameGraph()
         return tree_ ? flame_chart(*tree_, zoomed_, hint, width) : Drawing();
       })) {
   setFrameShape(QFrame::NoFrame);
-  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);  // Or its coming would change every width.
   setAccessibleName(tr("Flame graph"));
-  setWidgetResizable(true);
-  setWidget(chart_);
+  scroll_vertically(this, chart_);
   chart_->setObjectName("flame_chart");
   chart_->on_choice(
       [this](std::size_t id) {

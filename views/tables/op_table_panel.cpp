@@ -1,7 +1,6 @@
 #include "views/tables/op_table_panel.h"
 
 #include <QButtonGroup>
-#include <QHeaderView>
 #include <QSettings>
 #include <algorithm>
 
@@ -43,17 +42,13 @@ OpTablePanel::OpTablePanel()
       step_(new Choice),
       range_chip_(button({}, [this] { emit range_dismissed(); })),
       filter_(new FilterBox),
-      view_(new TableView),
+      view_(named("op_table", new TableView)),
       tree_(new CallTreePanel),
       menu_(new TableMenu(this, [this] { return snapshot(); })),
       task_(new BackgroundTask(this)),
       events_task_(new BackgroundTask(this)) {
-  QVBoxLayout* layout = column_layout(this);
-  layout->addWidget(make_bar());
-  layout->addWidget(view_, 1);
-  layout->addWidget(tree_, 1);
+  column_layout(this, {}, 0, {make_bar(), {view_, 1}, {tree_, 1}});
   tree_->hide();
-  view_->setObjectName("op_table");
   menu_->attach_to(view_);
   menu_->attach_to(tree_);
   QMenu* columns = menu_->addMenu(tr("Columns"));
@@ -82,16 +77,11 @@ OpTablePanel::OpTablePanel()
 QWidget* OpTablePanel::make_bar() {
   QWidget* bar = surface("panel");
   bar->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  bar_ = row_layout(bar, {10, 6, 10, 6}, 6);
   QHBoxLayout* tabs = row_layout(nullptr, {}, 4);
-  for (int id = 0; id < kTabCount; ++id) {
-    QPushButton* tab = button(
-        tab_title(static_cast<Tab>(id)), [this] { refresh(); }, "tab");
-    tab->setCheckable(true);
-    tabs_->addButton(tab, id);
-    tabs->addWidget(tab);
-  }
+  for (int id = 0; id < kTabCount; ++id)
+    tabs->addWidget(tab_button(tabs_, tab_title(static_cast<Tab>(id)), "tab"));
   tabs->addStretch();
+  connect(tabs_, &QButtonGroup::idClicked, this, &OpTablePanel::refresh);
   group_by_->setObjectName("group_by");
   group_by_->setAccessibleName(tr("Grouping"));
   group_by_->addItems({tr("By name"), tr("By input shape"), tr("By stack"), tr("By launching op"),
@@ -110,14 +100,10 @@ QWidget* OpTablePanel::make_bar() {
     const Step& step = steps_.all[static_cast<std::size_t>(step_->currentIndex() - 1)];
     emit step_chosen({step.span.begin, step.window.end});
   });
-  QHBoxLayout* controls = row_layout(nullptr, {}, 6);
-  for (QWidget* control :
-       std::initializer_list<QWidget*>{group_by_, tree_->controls(), step_, range_chip_})
-    controls->addWidget(control);
-  controls->addWidget(filter_, 1);
-  controls->addWidget(menu_->make_button());
-  bar_->addLayout(tabs);
-  bar_->addLayout(controls, 1);
+  QHBoxLayout* controls = row_layout(
+      nullptr, {}, 6,
+      {group_by_, tree_->controls(), step_, range_chip_, {filter_, 1}, menu_->make_button()});
+  bar_ = row_layout(bar, {10, 6, 10, 6}, 6, {tabs, {controls, 1}});
   return bar;
 }
 

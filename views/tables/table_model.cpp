@@ -35,6 +35,14 @@ QRgb colour_of(const Cell& cell, const Heading& heading, bool is_first_column) {
 
 }  // namespace
 
+void TableData::show_only(const std::function<bool(std::size_t)>& is_shown) {
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < size; ++row) {
+    if (is_shown(row)) rows.push_back(row);
+  }
+  subset = std::make_shared<const std::vector<std::size_t>>(std::move(rows));
+}
+
 TableData table_data(Grid grid) {
   const auto rows = std::make_shared<const std::vector<std::vector<Cell>>>(std::move(grid.rows));
   return {std::move(grid.headings), rows->size(),

@@ -26,6 +26,8 @@ struct TableData {
   std::vector<std::string> bar_keys;     // The columns with a bar in each cell.
   std::vector<std::string> narrow_keys;  // The columns of text that take no spare room.
   std::shared_ptr<const std::vector<std::size_t>> subset;  // The rows to show, if not all.
+
+  void show_only(const std::function<bool(std::size_t row)>& is_shown);
 };
 
 // Shows `rows`, which it keeps alive, by the columns that also print them.
@@ -70,7 +72,6 @@ class TableModel : public QAbstractItemModel {
     std::size_t row = 0;
     std::optional<std::size_t> child;
   };
-  using Filter = std::function<bool(std::size_t row)>;
   // QTreeView takes time for every row, seen or not, so it gets the first of the order only.
   static constexpr std::size_t kMostRows = 10'000;
 

@@ -133,16 +133,14 @@ TableData op_rows(const std::shared_ptr<const OpTable>& table, const TabRequest&
     column.heading.title = column_title(column.heading, request.tab);
 
   const RowChoice choice{{}, request.filter};
-  std::vector<std::size_t> subset;
-  bool any_expands = false;
-  for (std::size_t row = 0; row < rows->size(); ++row) {
-    throw_if_stopped(stop);
-    if (!in_tab((*rows)[row]) || !choice.accepts((*rows)[row])) continue;
-    subset.push_back(row);
-    any_expands |= !(*rows)[row].work.empty();
-  }
   TableData content = table_data(columns, rows);
-  content.subset = std::make_shared<const std::vector<std::size_t>>(std::move(subset));
+  bool any_expands = false;
+  content.show_only([&](std::size_t row) {
+    throw_if_stopped(stop);
+    const bool is_shown = in_tab((*rows)[row]) && choice.accepts((*rows)[row]);
+    any_expands |= is_shown && !(*rows)[row].work.empty();
+    return is_shown;
+  });
   content.swatch = [rows](std::size_t row) {
     const OpRow& each = (*rows)[row];
     const bool is_class = each.kind == Kind::Kernel && !each.work.empty();
@@ -164,15 +162,12 @@ TableData reading_rows(const Run& run, const TabRequest& request) {
   TableData content =
       table_data(request.tab == Tab::Measurements ? measurement_grid(run) : short_metric_grid(run));
   content.bar_keys = {"median_ns"};
-  std::vector<std::size_t> subset;
-  for (std::size_t row = 0; row < content.size; ++row) {
+  content.show_only([&](std::size_t row) {
     for (std::size_t column = 0; column < content.headings.size(); ++column) {
-      if (!request.filter.accepts(format_cell(content.cell(row, column), Unit::Text))) continue;
-      subset.push_back(row);
-      break;
+      if (request.filter.accepts(format_cell(content.cell(row, column), Unit::Text))) return true;
     }
-  }
-  content.subset = std::make_shared<const std::vector<std::size_t>>(std::move(subset));
+    return false;
+  });
   return content;
 }
 

@@ -19,15 +19,7 @@ TableView::TableView() : model_(new TableModel(this)), task_(new BackgroundTask(
   connect(header(), &QHeaderView::sectionClicked, this, &TableView::sort_by);
 }
 
-void TableView::show_data(TableData content, const std::string& default_sort_key,
-                          const TableModel::Filter& filter) {
-  if (filter) {
-    std::vector<std::size_t> subset;
-    for (std::size_t row = 0; row < content.size; ++row) {
-      if (filter(row)) subset.push_back(row);
-    }
-    content.subset = std::make_shared<const std::vector<std::size_t>>(std::move(subset));
-  }
+void TableView::show_data(TableData content, const std::string& default_sort_key) {
   const std::vector<Heading>& headings = content.headings;
   auto sorted = std::ranges::find(headings, user_sort_key_, &Heading::key);
   if (user_sort_key_.empty() || sorted == headings.end()) {

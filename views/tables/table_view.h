@@ -17,8 +17,7 @@ class TableView : public QTreeView {
 
   // Keeps the user's sort if its column is still there, and else sorts by `default_sort_key`.
   // Many rows are sorted in the background, and the old ones stay on show until then.
-  void show_data(TableData content, const std::string& default_sort_key,
-                 const TableModel::Filter& filter = {});
+  void show_data(TableData content, const std::string& default_sort_key);
   // Says that show_data() is to come. Until its rows are on show, none is chosen or sorted.
   void expect_data();
   bool is_replacing() const { return is_replacing_; }

@@ -8,6 +8,7 @@
 
 namespace warpsight {
 
+// The keys after a tab are only shown: the window's own menus hold the shortcuts.
 ContextMenu::ContextMenu(TimelineView& view, std::optional<QPointF> point)
     : QMenu(&view), view_(view) {
   setAttribute(Qt::WA_DeleteOnClose);
@@ -16,8 +17,8 @@ ContextMenu::ContextMenu(TimelineView& view, std::optional<QPointF> point)
   const TimelineState& state = view.state();
   if (const PaneMark* placed = point ? state.mark_at(*point) : nullptr) {
     view.marks().set_current(*placed);
-    add(tr("Edit the note\tF2"), [&view] { view.marks().edit(); });
-    add(tr("Remove the mark\tDel"), [&view] { view.marks().remove(); });
+    addAction(tr("Edit the note\tF2"), [&view] { view.marks().edit(); });
+    addAction(tr("Remove the mark\tDel"), [&view] { view.marks().remove(); });
     return;
   }
   if (const std::optional<Pick> pick = point ? state.pick_at(*point) : state.selected) {
@@ -25,50 +26,47 @@ ContextMenu::ContextMenu(TimelineView& view, std::optional<QPointF> point)
     add_event_actions(*pick);
   }
   if (state.range) {
-    add(tr("Zoom to the range"), [&view] { view.selection().focus(); });
-    add(tr("Mark the range"), [&view] { view.marks().add(); });
+    addAction(tr("Zoom to the range"), [&view] { view.selection().focus(); });
+    addAction(tr("Mark the range"), [&view] { view.marks().add(); });
     addSeparator();
   }
   const auto index = point ? state.row_at(point->y()) : view.rows().current();
   if (index && !state.stack.is_pair) add_row_actions(*index);
-  add(tr("Expand all tracks\tE"), [&view] { view.rows().open_all(true); });
-  add(tr("Collapse all tracks\tC"), [&view] { view.rows().open_all(false); });
-  add(tr("Show the whole run\t0"), [&view] { view.viewport().fit_all(); });
-}
-
-// The keys after a tab are only shown: the window's own menus hold the shortcuts.
-void ContextMenu::add(const QString& text, const std::function<void()>& act) {
-  connect(addAction(text), &QAction::triggered, this, [act] { act(); });
+  addAction(tr("Expand all tracks\tE"), [&view] { view.rows().open_all(true); });
+  addAction(tr("Collapse all tracks\tC"), [&view] { view.rows().open_all(false); });
+  addAction(tr("Show the whole run\t0"), [&view] { view.viewport().fit_all(); });
 }
 
 void ContextMenu::add_event_actions(Pick pick) {
   const Scene& scene = *view_.state().panes[pick.pane].scene;
   const std::string name(scene.timeline().name(pick.event));
-  add(tr("Focus\tF"), [this] {
+  addAction(tr("Focus\tF"), [this] {
     view_.selection().clear_range();
     view_.selection().focus();
   });
   if (!scene.work_of(pick.event).empty())
-    add(tr("Go to its GPU work\tG"), [this] { view_.selection().go_to_launched_work(); });
-  add(tr("Select its time\tR"), [this] { view_.selection().select_time_of_event(); });
-  add(tr("Mark it\tM"), [this] {
+    addAction(tr("Go to its GPU work\tG"), [this] { view_.selection().go_to_launched_work(); });
+  addAction(tr("Select its time\tR"), [this] { view_.selection().select_time_of_event(); });
+  addAction(tr("Mark it\tM"), [this] {
     view_.selection().clear_range();
     view_.marks().add();
   });
-  add(tr("Find all of this name"), [this, name] { emit view_.find_requested(qt(name)); });
-  add(tr("Copy its full name"), [name] { QApplication::clipboard()->setText(qt(demangle(name))); });
+  addAction(tr("Find all of this name"), [this, name] { emit view_.find_requested(qt(name)); });
+  addAction(tr("Copy its full name"),
+            [name] { QApplication::clipboard()->setText(qt(demangle(name))); });
   addSeparator();
 }
 
 void ContextMenu::add_row_actions(std::size_t index) {
   const Row& row = view_.state().rows[index];
   if (row.folded_events != nullptr)
-    add(tr("Fold or show library frames\tL"), [this] { view_.rows().toggle_library_frames(); });
+    addAction(tr("Fold or show library frames\tL"),
+              [this] { view_.rows().toggle_library_frames(); });
   if (!row.is_group())
-    add(row.pin > 0 ? tr("Unpin this track\tP") : tr("Pin this track\tP"),
-        [=, this] { view_.rows().toggle_pin(index); });
-  add(tr("Move up"), [=, this] { view_.rows().shift(index, -1); });
-  add(tr("Move down"), [=, this] { view_.rows().shift(index, 1); });
+    addAction(row.pin > 0 ? tr("Unpin this track\tP") : tr("Pin this track\tP"),
+              [=, this] { view_.rows().toggle_pin(index); });
+  addAction(tr("Move up"), [=, this] { view_.rows().shift(index, -1); });
+  addAction(tr("Move down"), [=, this] { view_.rows().shift(index, 1); });
   addSeparator();
 }
 

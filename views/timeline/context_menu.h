@@ -1,7 +1,6 @@
 #pragma once
 
 #include <QMenu>
-#include <functional>
 
 #include "views/timeline/timeline_view.h"
 
@@ -14,7 +13,6 @@ class ContextMenu : public QMenu {
   ContextMenu(TimelineView& view, std::optional<QPointF> point);
 
  private:
-  void add(const QString& text, const std::function<void()>& act);
   void add_event_actions(Pick pick);
   void add_row_actions(std::size_t index);
 

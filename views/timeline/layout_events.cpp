@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "views/common/theme.h"
 #include "views/timeline/layout.h"

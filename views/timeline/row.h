@@ -3,7 +3,6 @@
 #include <QString>
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "analysis/index/lanes.h"

@@ -35,24 +35,19 @@ std::vector<bool> rows_kept_by(const std::vector<Row>& rows, const NameFilter& f
 TrackFilter::TrackFilter(QWidget* parent, const std::function<void()>& on_change)
     : QWidget(parent),
       task_(new BackgroundTask(this)),
-      field_(new QLineEdit),
-      problem_(new LineLabel({}, "slower")) {
-  field_->setObjectName("track_filter");
+      field_(named("track_filter", new QLineEdit)),
+      problem_(named("track_filter_problem", new LineLabel({}, "slower"))) {
   field_->setPlaceholderText(tr("Filter tracks"));
   field_->setAccessibleName(tr("Filter tracks by regular expression"));
   field_->setClearButtonEnabled(true);
   field_->setFixedSize(static_cast<int>(TimelineState::kGutter) - 12,
                        static_cast<int>(TimelineState::kRulerHeight) - 3);
   set_look(field_, "slim");
-  problem_->setObjectName("track_filter_problem");
   problem_->setAutoFillBackground(true);
   problem_->setContentsMargins(10, 0, 10, 0);
   problem_->hide();
   setFocusProxy(field_);
-  QHBoxLayout* layout = row_layout(this, {}, 6);
-  layout->setSizeConstraint(QLayout::SetFixedSize);
-  layout->addWidget(field_);
-  layout->addWidget(problem_);
+  row_layout(this, {}, 6, {field_, problem_})->setSizeConstraint(QLayout::SetFixedSize);
   connect(field_, &QLineEdit::textChanged, this, [on_change] { on_change(); });
   connect(field_, &QLineEdit::returnPressed, parent, qOverload<>(&QWidget::setFocus));
 }

@@ -123,8 +123,8 @@ void CompareController::add_controls() {
           [this, add] { add_runs_->popup(add->mapToGlobal(add->rect().bottomLeft())); });
   header->add_action(add);
   header->add_action(button(tr("Save report"), [this] { ask_for_report(); }));
-  header->add_action(button(
-      tr("Copy as Markdown"), [this] { exports().copy_page(document()); }, "primary"));
+  header->add_action(
+      button(tr("Copy as Markdown"), "primary", [this] { exports().copy_page(document()); }));
   steps_->setObjectName("step_choice");
   steps_->setToolTip(tr("Take each call of a range as a step, and compare those."));
   steps_->setFixedWidth(220);
@@ -141,14 +141,11 @@ void CompareController::add_actions(QMenu* menu) {
       menu, tr("Save a report…"), "", [this] { ask_for_report(); }, is_on_show);
   menu->addActions(add_runs_->actions());
   connect(menu, &QMenu::aboutToShow, add_runs_, &QMenu::aboutToShow);
-  add_action(
-      menu, tr("Compare even if unrelated"), "",
-      [this] {
-        assumes_related_ = !assumes_related_;
-        show();
-      },
-      is_on_show)
-      ->setCheckable(true);
+  const auto toggle = [this] {
+    assumes_related_ = !assumes_related_;
+    show();
+  };
+  add_action(menu, tr("Compare even if unrelated"), "", toggle, is_on_show)->setCheckable(true);
 }
 
 RunGroup CompareController::chosen(std::size_t side) const {

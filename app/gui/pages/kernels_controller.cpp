@@ -6,6 +6,7 @@
 #include "views/common/background_task.h"
 #include "views/common/file_dialogs.h"
 #include "views/pages/kernels/kernel_page.h"
+#include "views/pages/kernels/kernel_view.h"
 #include "views/pages/run/run_page.h"
 #include "views/tables/filter_box.h"
 
@@ -30,10 +31,10 @@ class KernelsController : public PageController {
       if (session().runs().empty()) added_metrics_.clear();
     });
     connect(page_, &KernelPage::time_window_dismissed, shared, &Workspace::time_window_dismissed);
-    connect(page_, &KernelPage::launch_chosen, this, [shared](EventId launch) {
+    connect(page_->drill_down(), &KernelView::launch_chosen, this, [shared](EventId launch) {
       shared->show_in_timeline(shared->current(), [launch](RunPage& page) { page.reveal(launch); });
     });
-    connect(page_, &KernelPage::metrics_wanted, this, [this] { ask_for_metrics(); });
+    connect(page_->drill_down(), &KernelView::metrics_wanted, this, [this] { ask_for_metrics(); });
   }
 
   QWidget* widget() const override { return page_; }
@@ -72,7 +73,8 @@ class KernelsController : public PageController {
 
   std::optional<TableSnapshot> table() const override { return page_->snapshot(); }
   DocumentSource document() const override {
-    return page_->document_source() ? page_->document_source() : PageController::document();
+    const DocumentSource kernel = page_->drill_down()->document_source();
+    return kernel ? kernel : PageController::document();
   }
   QWidget* filter_box() const override { return page_->filter_box(); }
   void clear_selection() override { emit workspace().time_window_dismissed(); }

@@ -42,9 +42,8 @@ struct Live {
     // Not the page's: a window that closes still saves what was captured.
     Progress saving;
     const SavedSpool saved = save_spool(recording.spool, recording.output.path, {}, saving);
-    Outcome outcome{recording.ending, qt(recording.output.path.string())};
+    Outcome outcome{recording.ending, qt(recording.output.path.string()), saved.event_count()};
     for (const SpilledRun& spilled : saved.runs) {
-      outcome.events += std::ssize(spilled.timeline);
       for (const Diagnostic& diagnostic : spilled.run.diagnostics.all())
         outcome.remarks.push_back(one_line(describe_briefly(diagnostic)) + u'.');
     }
@@ -143,17 +142,12 @@ void RecordController::add_actions(QMenu* menu) {
 
 void RecordController::make_page() {
   page_->setFocusProxy(form_ = new RecordForm);
-  headline_ = new LineLabel({}, "headline-neutral");
-  details_ = paragraph({}, "quiet");
-  counts_ = new LineLabel;
-  top_ = new TableView;
-  output_ = new OutputView;
-  headline_->setObjectName("record_headline");
-  details_->setObjectName("record_details");
-  counts_->setObjectName("record_counts");
-  top_->setObjectName("record_top");
+  headline_ = named("record_headline", new LineLabel({}, "headline-neutral"));
+  details_ = named("record_details", paragraph({}, "quiet"));
+  counts_ = named("record_counts", new LineLabel);
+  top_ = named("record_top", new TableView);
+  output_ = named("record_output", new OutputView);
   top_->set_empty_text(tr("The ops and kernels with the most time appear here as they run."));
-  output_->setObjectName("record_output");
   output_->setPlaceholderText(tr("The program's output appears here."));
 
   auto* panes = new QSplitter(Qt::Vertical);
@@ -161,13 +155,9 @@ void RecordController::make_page() {
   panes->addWidget(output_);
   panes->setChildrenCollapsible(false);
   panes->setSizes({1000, 1000});
-  QVBoxLayout* live = column_layout(nullptr, {16, 12, 16, 14}, 8);
-  for (QWidget* line : std::initializer_list<QWidget*>{headline_, details_, counts_})
-    live->addWidget(line);
-  live->addWidget(panes, 1);
-  QHBoxLayout* page = row_layout(page_);
-  page->addWidget(make_controls());
-  page->addLayout(live, 1);
+  QVBoxLayout* live =
+      column_layout(nullptr, {16, 12, 16, 14}, 8, {headline_, details_, counts_, {panes, 1}});
+  row_layout(page_, {}, 0, {make_controls(), {live, 1}});
 
   connect(form_, &RecordForm::submitted, this, [this] { start({}); });
   connect(&poll_, &QTimer::timeout, this, &RecordController::show_live);
@@ -183,29 +173,19 @@ void RecordController::make_page() {
 
 QWidget* RecordController::make_controls() {
   QWidget* fields = surface("panel");
-  QVBoxLayout* column = column_layout(fields, {14, 6, 14, 0});
-  column->addWidget(form_);
-  column->addStretch();
-  auto* scroll = new QScrollArea;
-  scroll->setWidget(fields);
-  scroll->setWidgetResizable(true);
+  column_layout(fields, {14, 6, 14, 0}, 0, {form_, kStretch});
+  QScrollArea* scroll = scroll_vertically(new QScrollArea, fields);
   scroll->setFrameShape(QFrame::NoFrame);
-  scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 
-  QHBoxLayout* buttons = row_layout(nullptr, {14, 10, 14, 14}, 6);
-  buttons->addWidget(record_ = button(
-                         tr("Start recording"), [this] { start({}); }, "primary"));
-  buttons->addWidget(again_ =
-                         button(tr("Record again and compare"), [this] { start(last_file_); }));
-  buttons->addWidget(open_ = button(tr("Open it"), [this] { open(failed_file_, {}); }));
-  buttons->addWidget(stop_ = button(
-                         {}, [this] { stop(); }, "primary"));
-  buttons->addStretch();
+  record_ = button(tr("Start recording"), "primary", [this] { start({}); });
+  again_ = button(tr("Record again and compare"), [this] { start(last_file_); });
+  open_ = button(tr("Open it"), [this] { open(failed_file_, {}); });
+  stop_ = button({}, "primary", [this] { stop(); });
+  QHBoxLayout* buttons =
+      row_layout(nullptr, {14, 10, 14, 14}, 6, {record_, again_, open_, stop_, kStretch});
   QWidget* panel = surface("panel");
   panel->setFixedWidth(470);
-  QVBoxLayout* layout = column_layout(panel);
-  layout->addWidget(scroll, 1);
-  layout->addLayout(buttons);
+  column_layout(panel, {}, 0, {{scroll, 1}, buttons});
   return panel;
 }
 
@@ -292,13 +272,12 @@ void RecordController::finish(const Outcome& outcome, const QString& before) {
 void RecordController::open(const QString& path, const QString& before) {
   const bool is_before_open = !before.isEmpty() && before == last_runs_.first;
   const bool opens_both = !before.isEmpty() && !is_before_open;
-  documents().open_files_then(opens_both ? QStringList{before, path} : QStringList{path},
-                              [=, this](Opened opened) {
-                                if (is_before_open)
-                                  opened.sides = {last_runs_.second, opened.sides[0]};
-                                last_runs_ = {path, opened.sides.back()};
-                                workspace().show(opened, before.isEmpty() ? "overview" : "compare");
-                              });
+  const QStringList paths = opens_both ? QStringList{before, path} : QStringList{path};
+  documents().open_files_then(paths, [=, this](Opened opened) {
+    if (is_before_open) opened.sides = {last_runs_.second, opened.sides[0]};
+    last_runs_ = {path, opened.sides.back()};
+    workspace().show(opened, before.isEmpty() ? "overview" : "compare");
+  });
 }
 
 void RecordController::show_state(const QString& headline, const QString& details) {

@@ -47,8 +47,7 @@ std::string with_home(const std::string& path) {
 
 }  // namespace
 
-RecordForm::RecordForm() : environment_(new QPlainTextEdit) {
-  environment_->setObjectName("record_environment");
+RecordForm::RecordForm() : environment_(named("record_environment", new QPlainTextEdit)) {
   environment_->setPlaceholderText(tr("NAME=value, one a line"));
   environment_->setPlainText(remembered_text("environment"));
   set_look(environment_, "field");

@@ -16,14 +16,6 @@ namespace {
 
 constexpr db::QueryLimits kLimits{.rows = 1'000'000};
 
-std::vector<SqlPage::Example> examples() {
-  std::vector<SqlPage::Example> all;
-  all.reserve(sql_examples().size());
-  for (const SqlExample& example : sql_examples())
-    all.push_back({qt(example.title), qt(example.query)});
-  return all;
-}
-
 // Values stay exact, as the query gave them. Only a span of time is shown with its unit.
 TableData rows_of(const std::shared_ptr<const Grid>& grid) {
   TableData rows{grid->headings, grid->rows.size(),
@@ -60,7 +52,7 @@ class SqlController : public PageController {
   std::optional<SqlLead> lead_at(std::size_t row, std::size_t column) const;
   void follow(std::size_t row, std::size_t column);
 
-  SqlPage* page_ = new SqlPage(examples());
+  SqlPage* page_ = new SqlPage;
   BackgroundTask* task_ = new BackgroundTask(this);
   QTimer poll_;
   bool has_schema_ = false;
@@ -70,6 +62,7 @@ class SqlController : public PageController {
 };
 
 SqlController::SqlController(const PageContext& context) : PageController(context) {
+  for (const SqlExample& each : sql_examples()) page_->add_example(qt(each.title), qt(each.query));
   connect(page_, &SqlPage::query_wanted, this, &SqlController::run);
   connect(page_, &SqlPage::cell_activated, this, &SqlController::follow);
   connect(page_, &SqlPage::cancel_wanted, this, &SqlController::cancel);

@@ -27,23 +27,12 @@ LineLabel* fitted(std::string_view text, const char* look = "") {
 
 ChangeDetails::ChangeDetails() : tabs_(new QButtonGroup(this)) {
   QWidget* bar = surface("panel");
-  QHBoxLayout* controls = row_layout(bar, {10, 6, 10, 6}, 6);
-  for (const QString& title : {tr("Waterfall"), tr("Selected row")}) {
-    QPushButton* tab = button(title, [this] { refresh(); });
-    tab->setCheckable(true);
-    tabs_->addButton(tab, controls->count());
-    controls->addWidget(tab);
-  }
-  controls->addStretch();
+  row_layout(bar, {10, 6, 10, 6}, 6,
+             {tab_button(tabs_, tr("Waterfall")), tab_button(tabs_, tr("Selected row")), kStretch});
+  connect(tabs_, &QButtonGroup::idClicked, this, &ChangeDetails::refresh);
   auto* page = new QWidget;
   content_ = column_layout(page, {12, 6, 12, 8}, 6);
-  auto* scroll = new QScrollArea;
-  scroll->setWidget(page);
-  scroll->setWidgetResizable(true);
-  scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  QVBoxLayout* layout = column_layout(this);
-  layout->addWidget(bar);
-  layout->addWidget(scroll);
+  column_layout(this, {}, 0, {bar, scroll_vertically(new QScrollArea, page)});
   setMinimumWidth(330);
 }
 
@@ -83,8 +72,7 @@ void ChangeDetails::add_waterfalls() {
     }
     return all;
   };
-  auto* charts = new DrawingView(draw);
-  charts->setObjectName("waterfall");
+  auto* charts = named("waterfall", new DrawingView(draw));
   content_->addWidget(charts);
   if (charts->drawing().empty())
     content_->addWidget(paragraph(tr("There is no change that can be broken down."), "quiet"));
@@ -113,10 +101,9 @@ void ChangeDetails::add_row() {
       content_->addWidget(new LineLabel(side == kBefore ? tr("BEFORE") : tr("AFTER"), "section"));
     for (std::size_t i = 0; i < std::min(members.size(), kMostNames); ++i) {
       const std::string calls = members[i].calls > 0 ? format_count(members[i].calls) + " × " : "";
-      QHBoxLayout* line = row_layout(nullptr, {}, 8);
-      line->addWidget(fitted(calls + members[i].short_name), 1);
-      line->addWidget(new LineLabel(qt(format_duration(members[i].time)), "quiet"));
-      content_->addLayout(line);
+      auto* time = new LineLabel(qt(format_duration(members[i].time)), "quiet");
+      content_->addLayout(
+          row_layout(nullptr, {}, 8, {{fitted(calls + members[i].short_name), 1}, time}));
       if (members[i].name != members[i].short_name)
         content_->addWidget(fitted(members[i].name, "quiet"));
     }

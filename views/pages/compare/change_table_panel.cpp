@@ -5,7 +5,6 @@
 
 #include "analysis/compare/wording.h"
 #include "report/tables/change_columns.h"
-#include "views/common/qt_text.h"
 #include "views/common/theme.h"
 #include "views/common/widgets.h"
 #include "views/tables/filter_box.h"
@@ -61,20 +60,14 @@ ChangeTablePanel::ChangeTablePanel()
     : tabs_(new QButtonGroup(this)), filter_(new FilterBox), view_(new TableView) {
   QWidget* bar = surface("panel");
   controls_ = row_layout(bar, {10, 6, 10, 6}, 6);
-  for (const QString& title : {tr("By op"), tr("By kernel"), tr("By class"), tr("Host calls")}) {
-    QPushButton* tab = button(title, [this] { refresh(); });
-    tab->setCheckable(true);
-    tabs_->addButton(tab, controls_->count());
-    controls_->addWidget(tab);
-  }
-  controls_->addSpacing(6);
-  controls_->addWidget(filter_, 1);
-  QVBoxLayout* layout = column_layout(this);
-  layout->addWidget(bar);
-  layout->addWidget(view_);
+  for (const QString& title : {tr("By op"), tr("By kernel"), tr("By class"), tr("Host calls")})
+    controls_->addWidget(tab_button(tabs_, title));
+  add_items(controls_, {Spacing{6}, {filter_, 1}});
+  column_layout(this, {}, 0, {bar, view_});
   setFocusProxy(view_);
   view_->setObjectName("change_table");
   view_->set_empty_text(tr("No row matches."));
+  connect(tabs_, &QButtonGroup::idClicked, this, &ChangeTablePanel::refresh);
   connect(filter_, &FilterBox::changed, this, &ChangeTablePanel::refresh);
   connect(view_, &TableView::row_chosen, this, [this](const TableModel::RowRef& place) {
     const RowChange& row = rows_of(tabs_->checkedId())[place.row];
@@ -108,10 +101,10 @@ void ChangeTablePanel::refresh() {
   const Rows rows(comparison_, &rows_of(tabs_->checkedId()));
   const RowMeasure measure =
       tabs_->checkedId() == Host ? comparison_->host_measure() : comparison_->measure;
-  view_->show_data(
-      data_of(rows, columns_to_show(*rows, measure_title(measure, comparison_->by_step), true)),
-      comparison_->by_step ? "step_delta_ns" : "delta_ns",
-      [this, rows](std::size_t row) { return accepts(filter_->filter(), (*rows)[row]); });
+  TableData changes =
+      data_of(rows, columns_to_show(*rows, measure_title(measure, comparison_->by_step), true));
+  changes.show_only([&](std::size_t row) { return accepts(filter_->filter(), (*rows)[row]); });
+  view_->show_data(std::move(changes), comparison_->by_step ? "step_delta_ns" : "delta_ns");
   emit rows_changed();
 }
 

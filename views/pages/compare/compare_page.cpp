@@ -48,31 +48,17 @@ ComparePage::ComparePage(Renderer renderer)
           },
           false)),
       details_(new ChangeDetails),
-      window_choice_(new Choice),
-      stack_(new QSplitter(Qt::Vertical)) {
-  auto* upper = new QWidget;
-  QVBoxLayout* either = column_layout(upper);
-  either->addWidget(timeline_);
-  either->addWidget(bars_);
+      window_choice_(named("window_choice", new Choice)),
+      stack_(splitter_of(Qt::Vertical, column_of({timeline_, bars_}), table_)) {
   bars_->setObjectName("paired_bars");
-  stack_->addWidget(upper);
-  stack_->addWidget(table_);
-  stack_->setHandleWidth(1);
   stack_->setStretchFactor(1, 1);
   stack_->installEventFilter(this);
-  QVBoxLayout* layout = column_layout(this);
-  layout->addWidget(header_);
-  auto* beside = new QSplitter;
-  beside->addWidget(stack_);
-  beside->addWidget(details_);
-  beside->setHandleWidth(1);
-  beside->setSizes({7400, 2600});
-  layout->addWidget(beside, 1);
+  column_layout(this, {}, 0,
+                {header_, {splitter_of(Qt::Horizontal, stack_, details_, {7400, 2600}), 1}});
   setFocusProxy(timeline_);
 
   // It stands in the ruler's empty corner, since it chooses what the timelines show.
   window_choice_->setParent(timeline_);
-  window_choice_->setObjectName("window_choice");
   window_choice_->setGeometry(6, 1, static_cast<int>(TimelineState::kGutter) - 12,
                               static_cast<int>(TimelineState::kRulerHeight) - 3);
   window_choice_->setToolTip(

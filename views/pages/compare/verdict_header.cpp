@@ -11,13 +11,11 @@ namespace {
 QWidget* card_of(std::string_view title, const std::string& figures, const std::string& note,
                  const char* look) {
   QWidget* card = surface("card");
-  QVBoxLayout* layout = column_layout(card, {14, 7, 14, 7}, 2);
-  layout->addWidget(new LineLabel(qt(title), "quiet"));
   auto* label = new LineLabel(qt(figures), "figure");
   label->setMinimumWidth(200);
-  layout->addWidget(label);
-  layout->addWidget(new LineLabel(qt(note), look));
-  layout->addStretch();
+  column_layout(
+      card, {14, 7, 14, 7}, 2,
+      {new LineLabel(qt(title), "quiet"), label, new LineLabel(qt(note), look), kStretch});
   return card;
 }
 
@@ -56,17 +54,16 @@ QWidget* warning_card(const std::vector<Comparison::Warning>& warnings) {
   QWidget* card = surface("warning-card");
   QVBoxLayout* layout = column_layout(card, {14, 7, 14, 7}, 2);
   for (const Comparison::Warning& warning : warnings) {
+    auto* title = new LineLabel(one_line(warning.title), "warning");
     if (warnings.size() == 1) {
-      layout->addWidget(new LineLabel(one_line(warning.title), "warning"));
-      layout->addWidget(paragraph(one_line(warning.message)));
+      add_items(layout, {title, paragraph(one_line(warning.message))});
     } else {
-      QHBoxLayout* line = row_layout(nullptr, {}, 8);
-      line->addWidget(new LineLabel(one_line(warning.title), "warning"), 0, Qt::AlignTop);
       // More than two would push the timelines down if they wrapped.
       QLabel* message = warnings.size() == 2 ? paragraph(one_line(warning.message))
                                              : new LineLabel(one_line(warning.message));
       message->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-      line->addWidget(message, 1);
+      QHBoxLayout* line = row_layout(nullptr, {}, 8, {title, {message, 1}});
+      line->setAlignment(title, Qt::AlignTop);
       layout->addLayout(line);
     }
   }
@@ -77,27 +74,15 @@ QWidget* warning_card(const std::vector<Comparison::Warning>& warnings) {
 }  // namespace
 
 VerdictHeader::VerdictHeader()
-    : verdict_(new LineLabel),
-      sentence_(new LineLabel({}, "headline")),
-      evidence_(paragraph({}, "quiet")),
-      remarks_(new LineLabel),
-      top_(row_layout(nullptr, {}, 8)),
-      second_(row_layout(nullptr, {}, 8)),
+    : verdict_(named("verdict", new LineLabel)),
+      sentence_(named("headline", new LineLabel({}, "headline"))),
+      evidence_(named("evidence", paragraph({}, "quiet"))),
+      remarks_(named("remarks", new LineLabel)),
+      top_(row_layout(nullptr, {}, 8, {verdict_, sentence_, kStretch})),
+      second_(row_layout(nullptr, {}, 8, {{evidence_, 1}})),
       cards_(row_layout(nullptr, {0, 2, 0, 2}, 10)) {
-  verdict_->setObjectName("verdict");
-  sentence_->setObjectName("headline");
-  evidence_->setObjectName("evidence");
-  remarks_->setObjectName("remarks");
   remarks_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  top_->addWidget(verdict_);
-  top_->addWidget(sentence_);
-  top_->addStretch();
-  second_->addWidget(evidence_, 1);
-  QVBoxLayout* layout = column_layout(this, {14, 6, 14, 6}, 4);
-  layout->addLayout(top_);
-  layout->addLayout(second_);
-  layout->addLayout(cards_);
-  layout->addWidget(remarks_);
+  column_layout(this, {14, 6, 14, 6}, 4, {top_, second_, cards_, remarks_});
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
 }
 

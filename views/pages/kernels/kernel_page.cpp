@@ -20,30 +20,18 @@ KernelPage::KernelPage()
       list_task_(new BackgroundTask(this)),
       kernel_task_(new BackgroundTask(this)) {
   QWidget* bar = surface("panel");
-  QHBoxLayout* controls = row_layout(bar, {10, 6, 10, 6}, 6);
-  controls->addWidget(window_chip_);
-  controls->addWidget(filter_, 1);
+  row_layout(bar, {10, 6, 10, 6}, 6, {window_chip_, {filter_, 1}});
   window_chip_->setToolTip(tr("Only these launches count. Click to see the whole run."));
   window_chip_->hide();
-  auto* left = new QWidget;
-  QVBoxLayout* stacked = column_layout(left);
-  stacked->addWidget(bar);
-  stacked->addWidget(list_);
   list_->setObjectName("kernel_list");
   (new TableMenu(this, [this] { return snapshot(); }))->attach_to(list_);
-  auto* halves = new QSplitter;
-  halves->addWidget(left);
-  halves->addWidget(view_);
-  halves->setSizes({370, 630});
-  halves->setHandleWidth(1);
-  column_layout(this)->addWidget(halves);
+  column_layout(this)->addWidget(
+      splitter_of(Qt::Horizontal, column_of({bar, list_}), view_, {370, 630}));
   setFocusProxy(list_);
 
   connect(filter_, &FilterBox::changed, this, &KernelPage::refresh);
   connect(list_, &TableView::row_chosen, this,
           [this](const TableModel::RowRef& place) { show_kernel(place.row); });
-  connect(view_, &KernelView::launch_chosen, this, &KernelPage::launch_chosen);
-  connect(view_, &KernelView::metrics_wanted, this, &KernelPage::metrics_wanted);
   for (const BackgroundTask* task : {list_task_, kernel_task_})
     connect(task, &BackgroundTask::failed, view_, &KernelView::show_message);
 }
@@ -129,10 +117,6 @@ void KernelPage::show_kernel(std::size_t row) {
       sheet.trend = trend_of(*sheet.run->timeline, sheet.profile.launches.events);
     return [this, shared = share_large(std::move(sheet))] { view_->show_kernel(shared); };
   });
-}
-
-DocumentSource KernelPage::document_source() const {
-  return view_->document_source();
 }
 
 TableSnapshot KernelPage::snapshot() const {

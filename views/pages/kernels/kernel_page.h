@@ -6,7 +6,6 @@
 
 #include "analysis/kernels/launch_index.h"
 #include "analysis/run/analysed_run.h"
-#include "report/document/document.h"
 #include "views/tables/table_menu.h"
 
 class QPushButton;
@@ -33,12 +32,9 @@ class KernelPage : public QWidget {
 
   FilterBox* filter_box() const { return filter_; }
   TableSnapshot snapshot() const;
-  // Of the kernel on show. Empty while there is none.
-  DocumentSource document_source() const;
+  KernelView* drill_down() const { return view_; }
 
  signals:
-  void launch_chosen(warpsight::EventId launch);
-  void metrics_wanted();
   void time_window_dismissed();
 
  protected:

@@ -2,7 +2,6 @@
 
 #include <QApplication>
 #include <QClipboard>
-#include <QHeaderView>
 #include <algorithm>
 
 #include "analysis/names/indented_name.h"
@@ -35,10 +34,6 @@ TableView* add_short_table(QBoxLayout* card, const char* name, int most_rows) {
   return view;
 }
 
-QWidget* card_of(const QBoxLayout* content) {
-  return content->parentWidget();
-}
-
 std::string stack_text(const KernelCaller& caller) {
   if (caller.ops.empty()) return "The source lacks the calls that launched these.";
   std::string text;
@@ -53,47 +48,35 @@ std::string stack_text(const KernelCaller& caller) {
 
 KernelView::KernelView() : task_(new BackgroundTask(this)) {
   auto* page = new QWidget;
-  QVBoxLayout* outer = column_layout(page, {14, 10, 14, 14});
-  outer->addWidget(message_ = paragraph({}, "quiet"));
-  outer->addWidget(body_ = new QWidget);
-  outer->addStretch(1);
+  message_ = paragraph({}, "quiet");
+  body_ = new QWidget;
+  column_layout(page, {14, 10, 14, 14}, 0, {message_, body_, {kStretch, 1}});
   QVBoxLayout* cards = column_layout(body_, {}, 10);
   make_head(cards);
   make_launches(cards);
   make_shapes(cards);
   make_callers(cards);
   make_metrics(cards);
-  setWidget(page);
-  setWidgetResizable(true);
-  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  scroll_vertically(this, page);
   setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
   show_message({});
 }
 
 void KernelView::make_head(QBoxLayout* page) {
-  QVBoxLayout* head = column_layout(nullptr, {}, 3);
-  page->addLayout(head);
-  head->addWidget(title_ = new LineLabel({}, "title"));
-  title_->setObjectName("kernel_title");
+  title_ = named("kernel_title", new LineLabel({}, "title"));
+  subtitle_ = new LineLabel({}, "quiet");
   full_name_ = new CodeBox("kernel_full_name", 16);
-  QHBoxLayout* line = row_layout(nullptr, {}, 8);
-  line->addWidget(subtitle_ = new LineLabel({}, "quiet"));
-  line->addWidget(button(
-      tr("full name ▸"), [this] { full_name_->setVisible(full_name_->isHidden()); }, "link"));
-  line->addStretch(1);
-  head->addLayout(line);
-  head->addWidget(full_name_);
   full_name_->hide();
+  QPushButton* unfold =
+      button(tr("full name ▸"), "link", [this] { full_name_->setVisible(full_name_->isHidden()); });
+  QHBoxLayout* line = row_layout(nullptr, {}, 8, {subtitle_, unfold, {kStretch, 1}});
   QHBoxLayout* figures = row_layout(nullptr, {0, 6, 0, 4}, 8);
   for (int i = 0; i < kFigures; ++i) {
     const auto [name, value] = figures_.emplace_back(new LineLabel({}, "quiet"), new LineLabel);
-    QVBoxLayout* figure = column_layout(nullptr, {}, 1);
-    figure->addWidget(name);
-    figure->addWidget(value);
-    figures->addLayout(figure, 1);
+    figures->addLayout(column_layout(nullptr, {}, 1, {name, value}), 1);
   }
-  head->addLayout(figures);
-  head->addLayout(more_facts_ = column_layout(nullptr));
+  more_facts_ = column_layout(nullptr);
+  page->addLayout(column_layout(nullptr, {}, 3, {title_, line, full_name_, figures, more_facts_}));
 }
 
 void KernelView::make_charts(QBoxLayout* row) {
@@ -133,18 +116,14 @@ void KernelView::make_launches(QBoxLayout* page) {
   QHBoxLayout* charts = row_layout(nullptr, {}, 10);
   stacked->addLayout(charts);
   make_charts(charts);
-  QHBoxLayout* line = row_layout(nullptr, {}, 8);
-  line->addWidget(button(
-      tr("List all launches ▸"),
-      [this] {
-        if (launches_->isHidden() || listed_->size() < sheet_->profile.launches.events.size())
-          return list_launches({});
-        launches_->hide();
-        launches_title_->clear();
-      },
-      "link"));
-  line->addWidget(launches_title_ = new LineLabel({}, "quiet"), 1);
-  stacked->addLayout(line);
+  QPushButton* unfold = button(tr("List all launches ▸"), "link", [this] {
+    if (launches_->isHidden() || listed_->size() < sheet_->profile.launches.events.size())
+      return list_launches({});
+    launches_->hide();
+    launches_title_->clear();
+  });
+  launches_title_ = new LineLabel({}, "quiet");
+  stacked->addLayout(row_layout(nullptr, {}, 8, {unfold, {launches_title_, 1}}));
   launches_ = add_short_table(stacked, "kernel_launches", 8);
   launches_->viewport()->setCursor(Qt::PointingHandCursor);
   for (const auto signal : {&TableView::clicked, &TableView::activated}) {
@@ -157,29 +136,24 @@ void KernelView::make_launches(QBoxLayout* page) {
 
 void KernelView::make_shapes(QBoxLayout* page) {
   QVBoxLayout* card = add_card(page, tr("BY LAUNCH SHAPE"));
-  launch_cards_.push_back(card_of(card));
+  launch_cards_.push_back(card->parentWidget());
   variants_ = add_short_table(card, "kernel_shapes", 6);
   card->addLayout(variant_facts_ = row_layout(nullptr, {}, 16));
-  card->addWidget(
-      button(
-          tr("Show a typical launch of this shape"),
-          [this] { emit launch_chosen(sheet_->profile.variants[variant_].typical); }, "link"),
-      0, Qt::AlignLeft);
+  const auto show = [this] { emit launch_chosen(sheet_->profile.variants[variant_].typical); };
+  card->addWidget(button(tr("Show a typical launch of this shape"), "link", show), 0,
+                  Qt::AlignLeft);
   connect(variants_, &TableView::row_chosen, this,
           [this](const TableModel::RowRef& place) { show_variant(place.row); });
 }
 
 void KernelView::make_callers(QBoxLayout* page) {
   QVBoxLayout* card = add_card(page, tr("LAUNCHED BY"));
-  launch_cards_.push_back(card_of(card));
+  launch_cards_.push_back(card->parentWidget());
   callers_ = add_short_table(card, "kernel_callers", 5);
   card->addWidget(stack_ = new CodeBox("kernel_stack", 14));
   card->addWidget(frames_ = new StackView);
-  card->addWidget(
-      button(
-          tr("Show a typical launch from here"),
-          [this] { emit launch_chosen(sheet_->profile.callers[caller_].typical); }, "link"),
-      0, Qt::AlignLeft);
+  const auto show = [this] { emit launch_chosen(sheet_->profile.callers[caller_].typical); };
+  card->addWidget(button(tr("Show a typical launch from here"), "link", show), 0, Qt::AlignLeft);
   connect(callers_, &TableView::row_chosen, this,
           [this](const TableModel::RowRef& place) { show_caller(place.row); });
 }
@@ -190,16 +164,13 @@ void KernelView::make_metrics(QBoxLayout* page) {
   card->addWidget(metrics_note_ = paragraph({}, "quiet"));
   card->addWidget(command_ = new CodeBox("ncu_command", 5));
   card->addWidget(command_note_ = paragraph({}, "quiet"));
-  QHBoxLayout* line = row_layout(nullptr, {}, 6);
-  line->addWidget(copy_command_ = button(tr("Copy ncu command"), [this] {
-                    const KernelProfile& profile = sheet_->profile;
-                    QApplication::clipboard()->setText(
-                        qt(profile.variants.empty() ? profile.ncu_command
-                                                    : profile.variants[variant_].ncu_command));
-                  }));
-  line->addWidget(button(tr("Add metrics…"), [this] { emit metrics_wanted(); }));
-  line->addStretch(1);
-  card->addLayout(line);
+  copy_command_ = button(tr("Copy ncu command"), [this] {
+    const KernelProfile& profile = sheet_->profile;
+    QApplication::clipboard()->setText(qt(
+        profile.variants.empty() ? profile.ncu_command : profile.variants[variant_].ncu_command));
+  });
+  QPushButton* add = button(tr("Add metrics…"), [this] { emit metrics_wanted(); });
+  card->addLayout(row_layout(nullptr, {}, 6, {copy_command_, add, {kStretch, 1}}));
 }
 
 void KernelView::show_message(const QString& message) {
@@ -305,11 +276,8 @@ void KernelView::show_variant(std::size_t index) {
   const KernelVariant& variant = sheet_->profile.variants[index];
   clear_layout(variant_facts_);
   for (const std::vector<Attribute>& facts : {use_of_gpu(variant), resources_of(variant)}) {
-    if (facts.empty()) continue;
-    QVBoxLayout* column = column_layout(nullptr);
-    column->addLayout(fact_grid(facts));
-    column->addStretch();
-    variant_facts_->addLayout(column, 1);
+    if (!facts.empty())
+      variant_facts_->addLayout(column_layout(nullptr, {}, 0, {fact_grid(facts), kStretch}), 1);
   }
   show_command(variant.ncu_command);
 }

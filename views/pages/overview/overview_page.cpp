@@ -38,13 +38,8 @@ Choice* add_sweep_choice(QBoxLayout* line, const char* name) {
 OverviewPage::OverviewPage()
     : shared_(column_layout(nullptr, {}, 10)), own_(column_layout(nullptr, {}, 10)) {
   auto* page = new QWidget;
-  QVBoxLayout* layout = column_layout(page, {16, 12, 16, 16}, 10);
-  layout->addLayout(shared_);
-  layout->addLayout(own_);
-  layout->addStretch(1);
-  setWidget(page);
-  setWidgetResizable(true);
-  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  column_layout(page, {16, 12, 16, 16}, 10, {shared_, own_, {kStretch, 1}});
+  scroll_vertically(this, page);
   setAccessibleName(tr("Overview"));
 }
 
@@ -141,8 +136,7 @@ void OverviewPage::add_sweep() {
     return sweep_chart(*profile->sweep, plots[static_cast<std::size_t>(plot->currentIndex())],
                        parameter, width, height);
   };
-  auto* chart = new DrawingView(draw, false);
-  chart->setObjectName("sweep_chart");
+  auto* chart = named("sweep_chart", new DrawingView(draw, false));
   chart->setAccessibleName(tr("Sweep"));
   chart->setMinimumSize(300, 260);
   chart->on_choice([this](std::size_t run) { emit run_chosen(run); });
@@ -159,8 +153,7 @@ void OverviewPage::add_sweep() {
 void OverviewPage::add_headline() {
   if (profile_->runs.size() > 1)
     own_->addWidget(new LineLabel(one_line(overview().run().label), "section"));
-  QLabel* headline = paragraph(one_line(overview().headline), "figure");
-  headline->setObjectName("overview_headline");
+  QLabel* headline = named("overview_headline", paragraph(one_line(overview().headline), "figure"));
   own_->addWidget(headline);
   QStringList limits;
   for (const std::string& limit : overview().limits) limits << one_line(limit);
@@ -195,7 +188,7 @@ void OverviewPage::add_finding(QBoxLayout* card, const Finding& finding) {
   const auto show = [this, event, around] {
     event == kNoEvent ? emit step_chosen(run_, around) : emit event_chosen(run_, event, around);
   };
-  line->addWidget(button(tr("Show in timeline"), show, "link"));
+  line->addWidget(button(tr("Show in timeline"), "link", show));
 }
 
 void OverviewPage::add_split(QBoxLayout* parent) {
@@ -246,8 +239,7 @@ void OverviewPage::add_steps(const std::string& step_range) {
     ranges.push_back(step_range);
   if (!ranges.empty()) {
     ranges.insert(ranges.begin(), "");
-    auto* choice = new Choice;
-    choice->setObjectName("step_range");
+    auto* choice = named("step_range", new Choice);
     choice->setFixedWidth(280);
     for (const std::string& range : ranges)
       choice->addItem(range.empty() ? tr("Find steps automatically")

@@ -28,7 +28,6 @@
 #include "views/common/large_work.h"
 #include "views/common/qt_text.h"
 #include "views/common/stack_view.h"
-#include "views/common/theme.h"
 #include "views/common/widgets.h"
 
 namespace warpsight {
@@ -58,13 +57,9 @@ std::vector<Attribute> facts_of_run(const AnalysedRun& analysed) {
 
 DetailsPanel::DetailsPanel() : task_(new BackgroundTask(this)) {
   QWidget* page = surface("panel");
-  QVBoxLayout* outer = column_layout(page, {14, 10, 14, 12});
   content_ = sections_ = column_layout(nullptr, {}, 3);
-  outer->addLayout(content_);
-  outer->addStretch();
-  setWidget(page);
-  setWidgetResizable(true);
-  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  column_layout(page, {14, 10, 14, 12}, 0, {content_, kStretch});
+  scroll_vertically(this, page);
   setMinimumWidth(260);
 }
 
@@ -73,19 +68,14 @@ void DetailsPanel::begin(std::string_view title, std::string_view subtitle,
   task_->cancel();
   clear_layout(sections_);
   verticalScrollBar()->setValue(0);
-  auto* heading = new LineLabel(one_line(title), "title");
-  heading->setObjectName("details_title");
-  content_->addWidget(heading);
-  QHBoxLayout* line = row_layout(nullptr, {}, 8);
-  line->addWidget(new LineLabel(one_line(subtitle), "quiet"));
-  content_->addLayout(line);
+  QHBoxLayout* line = row_layout(nullptr, {}, 8, {new LineLabel(one_line(subtitle), "quiet")});
+  add_items(content_, {named("details_title", new LineLabel(one_line(title), "title")), line});
   if (full_name.empty()) return;
   auto* full = new CodeBox("details_full_name", 14);
   full->set_code(indented_name(full_name, 40));
   full->hide();
-  line->addWidget(button(
-      tr("full name ▸"), [full] { full->setVisible(full->isHidden()); }, "link"));
-  line->addStretch();
+  const auto unfold = [full] { full->setVisible(full->isHidden()); };
+  add_items(line, {button(tr("full name ▸"), "link", unfold), kStretch});
   content_->addWidget(full);
 }
 
@@ -95,6 +85,14 @@ void DetailsPanel::add_section(const QString& title) {
 
 void DetailsPanel::add_facts(std::span<const Attribute> facts) {
   content_->addLayout(fact_grid(facts));
+}
+
+void DetailsPanel::add_link(std::string_view name, int width, int indent, std::string_view figures,
+                            EventId event) {
+  QPushButton* go =
+      link(one_line(name), width - indent, [this, event] { emit event_chosen(event); });
+  auto* label = new LineLabel(qt(figures), "quiet");
+  content_->addLayout(row_layout(nullptr, {indent, 0, 0, 0}, 6, {go, kStretch, label}));
 }
 
 void DetailsPanel::clear() {
@@ -113,12 +111,8 @@ void DetailsPanel::add_events(const Scene& scene, const QString& title,
   if (more != nullptr && as_chain) content_->addWidget(more);
   int indent = 0;
   for (const EventId event : as_chain ? events.last(shown) : events.first(shown)) {
-    QHBoxLayout* line = row_layout(nullptr, {indent, 0, 0, 0}, 6);
-    line->addWidget(link(one_line(scene.label(event)), viewport()->width() - 125 - indent,
-                         [this, event] { emit event_chosen(event); }));
-    line->addStretch();
-    line->addWidget(new LineLabel(qt(format_duration(scene.timeline().duration(event))), "quiet"));
-    content_->addLayout(line);
+    add_link(scene.label(event), viewport()->width() - 125, indent,
+             format_duration(scene.timeline().duration(event)), event);
     if (as_chain) indent += 8;
   }
   if (more != nullptr && !as_chain) content_->addWidget(more);
@@ -199,15 +193,10 @@ void DetailsPanel::add_spread(const std::shared_ptr<const EventPeers>& peers, QR
        std::span(peers->shapes).first(std::min(peers->shapes.size(), kMostShapes))) {
     const auto known = std::ranges::find_if(
         columns, [&](const auto& column) { return column.value(shape) != Cell(); });
-    line = row_layout(nullptr, {}, 6);
-    line->addWidget(link(one_line(format_cell(known->value(shape), Unit::Text)),
-                         viewport()->width() - 170,
-                         [this, event = shape.typical] { emit event_chosen(event); }));
-    line->addStretch();
-    line->addWidget(new LineLabel(qt(format_count(std::ssize(shape.events)) + " × " +
-                                     format_duration(*shape.durations.median)),
-                                  "quiet"));
-    content_->addLayout(line);
+    add_link(
+        format_cell(known->value(shape), Unit::Text), viewport()->width() - 170, 0,
+        format_count(std::ssize(shape.events)) + " × " + format_duration(*shape.durations.median),
+        shape.typical);
   }
   if (peers->shapes.size() > kMostShapes)
     content_->addWidget(new LineLabel(

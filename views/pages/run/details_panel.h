@@ -40,6 +40,9 @@ class DetailsPanel : public QScrollArea {
   void begin(std::string_view title, std::string_view subtitle, std::string_view full_name = {});
   void add_section(const QString& title);
   void add_facts(std::span<const Attribute> facts);
+  // A line with a name that leads to `event` at the left, and figures at the right.
+  void add_link(std::string_view name, int width, int indent, std::string_view figures,
+                EventId event);
   // An event below the events around it, if there is one.
   void add_chain(const Scene& scene, const QString& title, EventId event);
   void add_events(const Scene& scene, const QString& title, std::span<const EventId> events,

@@ -17,21 +17,10 @@ RunPage::RunPage(Renderer renderer)
     : timeline_(new TimelineView(renderer)),
       table_(new OpTablePanel),
       details_(new DetailsPanel),
-      summary_(new QWidget),
-      stack_(new QSplitter(Qt::Vertical)) {
-  auto* upper = new QWidget;
-  QVBoxLayout* either = column_layout(upper);
-  either->addWidget(timeline_);
-  either->addWidget(summary_);
-  column_layout(summary_);
-  stack_->addWidget(upper);
-  stack_->addWidget(table_);
-  auto* columns = new QSplitter;
-  columns->addWidget(stack_);
-  columns->addWidget(details_);
+      summary_(column_of({})),
+      stack_(splitter_of(Qt::Vertical, column_of({timeline_, summary_}), table_)) {
+  QSplitter* columns = splitter_of(Qt::Horizontal, stack_, details_, {1000, 350});
   columns->setStretchFactor(0, 1);
-  columns->setSizes({1000, 350});
-  for (QSplitter* splitter : {stack_, columns}) splitter->setHandleWidth(1);
   column_layout(this)->addWidget(columns);
   setFocusProxy(timeline_);
 
@@ -225,8 +214,8 @@ void RunPage::clear_selection() {
 
 void RunPage::follow_timeline() {
   const std::optional<Pick> pick = timeline_->state().selected;
-  if (pick) follow_pane(pick->pane);
   if (pick) {
+    follow_pane(pick->pane);
     details_->show_event(*run_.scene, pick->event, timeline_->state().panes[pane_].offset);
   } else {
     run_.analysed ? details_->show_run(*run_.analysed) : details_->clear();

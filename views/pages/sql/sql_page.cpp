@@ -19,29 +19,20 @@ TableData list_of(const char* title, const std::vector<std::string>& names) {
 
 }  // namespace
 
-SqlPage::SqlPage(const std::vector<Example>& examples)
-    : schema_(new TableView),
+SqlPage::SqlPage()
+    : schema_(named("sql_schema", new TableView)),
       editor_(new QPlainTextEdit),
+      examples_(named("sql_examples", new Choice)),
       cancel_(button(tr("Cancel"), [this] { emit cancel_wanted(); })),
       status_(paragraph({}, "quiet")),
-      result_(new TableView),
+      result_(named("sql_result", new TableView)),
       menu_(new TableMenu(this, [this] { return snapshot(); })) {
-  schema_->setObjectName("sql_schema");
   schema_->setExpandsOnDoubleClick(false);
   schema_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  result_->setObjectName("sql_result");
   menu_->attach_to(result_);
-  auto* rows = new QSplitter(Qt::Vertical);
-  rows->addWidget(make_editor(examples));
-  rows->addWidget(result_);
-  rows->setStretchFactor(1, 1);
-  rows->setSizes({220, 480});
-  auto* columns = new QSplitter;
-  columns->addWidget(schema_);
-  columns->addWidget(rows);
-  columns->setStretchFactor(1, 1);
-  columns->setSizes({220, 1000});
-  for (QSplitter* splitter : {rows, columns}) splitter->setHandleWidth(1);
+  QSplitter* rows = splitter_of(Qt::Vertical, make_editor(), result_, {220, 480});
+  QSplitter* columns = splitter_of(Qt::Horizontal, schema_, rows, {220, 1000});
+  for (QSplitter* splitter : {rows, columns}) splitter->setStretchFactor(1, 1);
   column_layout(this)->addWidget(columns);
   setFocusProxy(editor_);
   set_status(
@@ -65,41 +56,33 @@ void SqlPage::suggest(const QString& query) {
     editor_->setPlainText(suggested_ = query);
 }
 
-QWidget* SqlPage::make_editor(const std::vector<Example>& examples) {
+void SqlPage::add_example(const QString& title, const QString& query) {
+  examples_->addItem(title, query);
+}
+
+QWidget* SqlPage::make_editor() {
   editor_->setObjectName("sql_editor");
   editor_->setAccessibleName(tr("SQL query"));
   editor_->setFont(code_font());
   editor_->setFrameShape(QFrame::NoFrame);
   editor_->setTabChangesFocus(true);
   editor_->document()->setDocumentMargin(10);
-  suggest(examples.front().query);
-  auto* choice = new Choice;
-  choice->setObjectName("sql_examples");
-  choice->addItem(tr("Examples"));
-  for (const Example& example : examples) choice->addItem(example.title, example.query);
-  connect(choice, &QComboBox::activated, this, [this, choice](int index) {
+
+  examples_->addItem(tr("Examples"));
+  connect(examples_, &QComboBox::activated, this, [this](int index) {
     if (index == 0) return;
     // As an edit, so that Undo brings the user's query back.
     editor_->selectAll();
-    editor_->insertPlainText(choice->itemData(index).toString());
-    choice->setCurrentIndex(0);
+    editor_->insertPlainText(examples_->itemData(index).toString());
+    examples_->setCurrentIndex(0);
     run();
   });
   status_->setObjectName("sql_status");
   QWidget* bar = surface("panel");
-  QHBoxLayout* controls = row_layout(bar, {10, 6, 10, 6}, 6);
-  controls->addWidget(button(
-      tr("Run   Ctrl+Enter"), [this] { run(); }, "primary"));
-  controls->addWidget(cancel_);
-  controls->addWidget(choice);
-  controls->addSpacing(6);
-  controls->addWidget(status_, 1);
-  controls->addWidget(menu_->make_button());
-  auto* upper = new QWidget;
-  QVBoxLayout* stacked = column_layout(upper);
-  stacked->addWidget(editor_, 1);
-  stacked->addWidget(bar);
-  return upper;
+  QPushButton* start = button(tr("Run   Ctrl+Enter"), "primary", [this] { run(); });
+  row_layout(bar, {10, 6, 10, 6}, 6,
+             {start, cancel_, examples_, Spacing{6}, {status_, 1}, menu_->make_button()});
+  return column_of({{editor_, 1}, bar});
 }
 
 void SqlPage::show_schema(std::vector<View> views) {

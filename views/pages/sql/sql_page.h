@@ -8,6 +8,7 @@
 #include "views/tables/table_menu.h"
 #include "views/tables/table_model.h"
 
+class QComboBox;
 class QLabel;
 class QPlainTextEdit;
 class QPushButton;
@@ -19,17 +20,14 @@ class SqlPage : public QWidget {
   Q_OBJECT
 
  public:
-  struct Example {
-    QString title;
-    QString query;
-  };
   struct View {
     std::string name;
     std::vector<std::string> columns;
   };
 
-  explicit SqlPage(const std::vector<Example>& examples);
+  SqlPage();
 
+  void add_example(const QString& title, const QString& query);
   // Puts it in the editor, unless the user has changed what is there.
   void suggest(const QString& query);
   void show_schema(std::vector<View> views);
@@ -48,12 +46,13 @@ class SqlPage : public QWidget {
   void cell_activated(std::size_t row, std::size_t column);
 
  private:
-  QWidget* make_editor(const std::vector<Example>& examples);
+  QWidget* make_editor();
   void set_status(const QString& text, const char* look, bool is_running);
 
   QString asked_;
   TableView* schema_;
   QPlainTextEdit* editor_;
+  QComboBox* examples_;
   QPushButton* cancel_;
   QLabel* status_;
   TableView* result_;
