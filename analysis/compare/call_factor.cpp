@@ -24,15 +24,9 @@ struct Use {
 };
 using Uses = std::map<std::string, Use>;
 
-bool have_kernels(const Samples& samples) {
-  return all_runs(samples,
-                  [](const SteppedRun& run) { return run.totals().of(Kind::Kernel).count > 0; });
-}
-
 bool counts(std::string_view name, Kind kind, bool of_kernels) {
   if (of_kernels) return kind == Kind::Kernel;
-  return (kind == Kind::Op || kind == Kind::Range || kind == Kind::Other) && !is_step_mark(name) &&
-         !is_wait(name, kind);
+  return may_be_op(kind) && !is_step_mark(name) && !is_wait(name, kind);
 }
 
 void add(Uses& uses, std::size_t side, std::string_view name, Kind kind, double calls,
@@ -75,10 +69,11 @@ std::optional<CallFactor> common_factor(const Uses& uses) {
     const bool agrees = std::abs(use->log_factor() - centre) <= tolerance;
     // What a program does once, it does once however long it runs.
     if (!agrees && calls <= 2 && use->log_factor() == 0) continue;
-    for (Votes* votes : {&cast, agrees ? &agreeing : nullptr}) {
-      if (votes != nullptr)
-        *votes = {votes->weight + weight(use), votes->rows + 1, votes->calls + calls};
-    }
+    const auto vote = [&](Votes& votes) {
+      votes = {votes.weight + weight(use), votes.rows + 1, votes.calls + calls};
+    };
+    vote(cast);
+    if (agrees) vote(agreeing);
   }
   const bool is_common = agreeing.weight >= 0.75 * cast.weight &&
                          (agreeing.rows > cast.rows / 2 || agreeing.calls >= 0.8 * cast.calls);
@@ -88,7 +83,8 @@ std::optional<CallFactor> common_factor(const Uses& uses) {
                     use.calls};
 }
 
-void add_steps(const SteppedRun& run, bool of_kernels, std::size_t side, double share, Uses& uses) {
+void add_steps(const SteppedRun& run, bool of_kernels, std::size_t side, double runs, Uses& uses) {
+  const double share = 1 / runs;
   const Timeline& timeline = run.timeline();
   std::vector<std::pair<double, double>> by_symbol(timeline.symbols.size());
   const Step* step = nullptr;
@@ -110,33 +106,26 @@ void add_steps(const SteppedRun& run, bool of_kernels, std::size_t side, double 
   }
 }
 
-}  // namespace
-
-std::optional<CallFactor> factor_of_totals(const Samples& samples) {
-  const bool of_kernels = have_kernels(samples);
-  Uses uses;
-  for (const std::size_t side : kSides) {
-    const std::vector<const SteppedRun*> runs = runs_of(samples[side]);
-    const auto count = static_cast<double>(runs.size());
-    for (const SteppedRun* run : runs) {
-      for (const OpRow& row : run->analysed->table.rows) {
-        if (!row.calls || !counts(row.name, row.kind, of_kernels)) continue;
-        const Nanos time = (of_kernels ? row.gpu_self : row.cpu_self).value_or(0);
-        add(uses, side, row.name, row.kind, static_cast<double>(*row.calls) / count,
-            static_cast<double>(std::max<Nanos>(time, 0)) / count);
-      }
-    }
+void add_totals(const SteppedRun& run, bool of_kernels, std::size_t side, double runs, Uses& uses) {
+  for (const OpRow& row : run.analysed->table.rows) {
+    if (!row.calls || !counts(row.name, row.kind, of_kernels)) continue;
+    const Nanos time = (of_kernels ? row.gpu_self : row.cpu_self).value_or(0);
+    add(uses, side, row.name, row.kind, static_cast<double>(*row.calls) / runs,
+        static_cast<double>(std::max<Nanos>(time, 0)) / runs);
   }
-  return common_factor(uses);
 }
 
-std::optional<CallFactor> factor_of_steps(const Samples& samples) {
-  const bool of_kernels = have_kernels(samples);
+}  // namespace
+
+std::optional<CallFactor> call_factor(const Samples& samples, CallsIn where) {
+  const bool of_kernels = all_runs(
+      samples, [](const SteppedRun& run) { return run.totals().of(Kind::Kernel).count > 0; });
+  const auto add_uses = where == CallsIn::Step ? add_steps : add_totals;
   Uses uses;
   for (const std::size_t side : kSides) {
     const std::vector<const SteppedRun*> runs = runs_of(samples[side]);
     for (const SteppedRun* run : runs)
-      add_steps(*run, of_kernels, side, 1 / static_cast<double>(runs.size()), uses);
+      add_uses(*run, of_kernels, side, static_cast<double>(runs.size()), uses);
   }
   return common_factor(uses);
 }

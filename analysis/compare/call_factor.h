@@ -18,10 +18,11 @@ struct CallFactor {
   BothSides<double> calls{};
 };
 
-// The factor over whole runs, of kernels or with none of ops. Empty if the sides share too little,
-// or their rows disagree.
-std::optional<CallFactor> factor_of_totals(const Samples& samples);
-// The factor within one steady step. All runs must have weights.
-std::optional<CallFactor> factor_of_steps(const Samples& samples);
+// A step is the mean steady one, for which all runs must have weights.
+enum class CallsIn : std::uint8_t { Run, Step };
+
+// The factor of kernels, or with none of ops. Empty if the sides share too little, or their rows
+// disagree.
+std::optional<CallFactor> call_factor(const Samples& samples, CallsIn where);
 
 }  // namespace warpsight

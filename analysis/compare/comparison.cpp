@@ -7,9 +7,8 @@
 
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/lost_data.h"
-#include "analysis/compare/matched_rows.h"
+#include "analysis/compare/matching.h"
 #include "analysis/compare/recorded_side.h"
-#include "analysis/compare/rows_by_name.h"
 #include "analysis/compare/stages.h"
 #include "analysis/names/activities.h"
 #include "base/progress.h"
@@ -100,7 +99,7 @@ bool has_time(const RowChange& row) {
   return row.time.before > 0 || row.time.after > 0;
 }
 
-// The rows of `named` that no row of `result` stands for.
+// The rows of `named` that no row of `listed` stands for.
 RowChanges rest_of(const RowChanges& named, const RowChanges& listed) {
   std::set<std::pair<Kind, std::string_view>> covered;
   for (const RowChange& row : listed) {
@@ -135,10 +134,8 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
     result.kernels = rows_where(named, [](const RowChange& row) { return is_gpu_work(row.kind); });
     result.classes = classes_of_tables(samples);
     // PyTorch credits overhead records with their parent's GPU work a second time.
-    result.ops = rows_where(named, [](const RowChange& row) {
-      return has_time(row) &&
-             (row.kind == Kind::Op || row.kind == Kind::Range || row.kind == Kind::Other);
-    });
+    result.ops = rows_where(
+        named, [](const RowChange& row) { return has_time(row) && may_be_op(row.kind); });
     const auto has_ops = [&](std::size_t side) {
       return std::ranges::any_of(result.ops,
                                  [side](const RowChange& row) { return row.on(side).has_value(); });

@@ -1,4 +1,3 @@
-#include "analysis/compare/equal_work.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +7,7 @@
 
 #include "analysis/compare/call_factor.h"
 #include "analysis/compare/recorded_side.h"
+#include "analysis/compare/stages.h"
 #include "analysis/compare/step_weights.h"
 #include "analysis/names/name_keys.h"
 #include "analysis/run/run_state.h"
@@ -20,17 +20,21 @@ bool differs(const std::optional<CallFactor>& calls, double by) {
   return calls && std::abs(std::log(calls->factor)) > by;
 }
 
+std::string format_mean(double count) {
+  return format_count(std::llround(count));
+}
+
 // "After has 0.5 times as many calls of nearly everything (gemm: 80 → 40)"
 std::string describe(const CallFactor& calls, std::string_view where) {
-  const auto count = [](double mean) { return format_count(std::llround(mean)); };
   return fmt::format("After has {:.3g} times as many calls of nearly everything{} ({}: {} → {})",
-                     calls.factor, where, calls.short_name, count(calls.calls[kBefore]),
-                     count(calls.calls[kAfter]));
+                     calls.factor, where, calls.short_name, format_mean(calls.calls[kBefore]),
+                     format_mean(calls.calls[kAfter]));
 }
 
 class WorkChecker {
  public:
-  explicit WorkChecker(Samples& samples) : samples_(samples) {}
+  explicit WorkChecker(Samples& samples)
+      : samples_(samples), before_(samples[kBefore][0][0]), after_(samples[kAfter][0][0]) {}
 
   WorkCheck check() && {
     std::set<std::size_t> ranks;
@@ -40,7 +44,7 @@ class WorkChecker {
     result_.ranks_compare = result_.totals_compare = ranks.size() == 1;
     check_endings();
     if (result_.steps_compare) {
-      total_ = factor_of_totals(samples_);
+      total_ = call_factor(samples_, CallsIn::Run);
       // Kernels that a trace has lost were still run.
       if (differs(total_, 0.03) && lost_kernels_explain(*total_)) total_.reset();
       all_have_steady_steps(samples_) ? check_steps() : check_totals();
@@ -56,11 +60,10 @@ class WorkChecker {
 
   bool lost_kernels_explain(const CallFactor& calls) const {
     const double missing = 1 - std::min(calls.factor, 1 / calls.factor);
-    return lost_kernel_share(*samples_[calls.factor < 1 ? kAfter : kBefore][0][0].analysed) >
-           missing / 2;
+    return lost_kernel_share(*(calls.factor < 1 ? after_ : before_).analysed) > missing / 2;
   }
   bool is_known_window() const {
-    return !all_runs(samples_, [](const SteppedRun& run) { return !is_fixed_window(run.run()); });
+    return any_run(samples_, [](const SteppedRun& run) { return is_fixed_window(run.run()); });
   }
 
   void check_endings() {
@@ -128,21 +131,19 @@ class WorkChecker {
     const auto [least, most] = std::minmax(means[kBefore], means[kAfter]);
     if (least == 0 || most < 1.25 * least) return;
     result_.steps_compare = result_.totals_compare = false;
-    warn(
-        "The contexts differ in length",
-        fmt::format(
-            "A step attends to {} tokens before and {} after. Give both sides the same requests.",
-            format_count(std::llround(means[kBefore])), format_count(std::llround(means[kAfter]))));
+    warn("The contexts differ in length",
+         fmt::format(
+             "A step attends to {} tokens before and {} after. Give both sides the same requests.",
+             format_mean(means[kBefore]), format_mean(means[kAfter])));
   }
 
   void check_slow_steps() {
     for (const SteppedRun* run : runs_of(samples_)) {
       const Nanos excess = std::ranges::max(run->steps.all, {}, &Step::excess).excess;
-      const auto fewest = std::min(samples_[kBefore][0][0].steps.steady_count,
-                                   samples_[kAfter][0][0].steps.steady_count);
+      const auto fewest = std::min(before_.steps.steady_count, after_.steps.steady_count);
       result_.step_error = std::max(result_.step_error, excess / static_cast<Nanos>(fewest));
     }
-    if (result_.step_error > *samples_[kBefore][0][0].steps.mean / 20) {
+    if (result_.step_error > *before_.steps.mean / 20) {
       result_.warnings.back().message +=
           fmt::format(" One slow step more or less moves step time by {}.",
                       format_duration(result_.step_error));
@@ -171,7 +172,7 @@ class WorkChecker {
     result_.is_window = is_known_window();
     result_.walls_compare = !result_.is_window;
     if (have_loads(samples_)) return check_loads();
-    const std::optional<CallFactor> step = factor_of_steps(samples_);
+    const std::optional<CallFactor> step = call_factor(samples_, CallsIn::Step);
     if (differs(step, 0.15) && total_ && !differs(total_, 0.03)) {
       result_.steps_compare = result_.steps_are_units = false;
       return warn(
@@ -192,7 +193,7 @@ class WorkChecker {
 
   // Two runs that last equally long and hold unequal work were most likely cut by a clock.
   bool walls_are_equal() const {
-    const Nanos first = samples_[kBefore][0][0].timeline().wall;
+    const Nanos first = before_.timeline().wall;
     return all_runs(samples_, [first](const SteppedRun& run) {
       return std::abs(run.timeline().wall - first) <= first / 100;
     });
@@ -205,14 +206,12 @@ class WorkChecker {
     if (all_are_traces(samples_) && !check_step_counts()) return;
     if (differs(total_, 0.03)) {
       result_.totals_compare = false;
-      result_.more_work_is_slower =
-          total_->factor > 1 && !recorded_side(samples_[kBefore][0][0].run()).empty();
+      result_.more_work_is_slower = total_->factor > 1 && !recorded_side(before_.run()).empty();
       warn("The runs hold unequal work",
            describe(*total_, "") + ". Give both the same work, or mark their steps.");
-    } else if (all_are_traces(samples_) && samples_[kBefore][0][0].steps.mean.has_value() !=
-                                               samples_[kAfter][0][0].steps.mean.has_value()) {
-      warn(fmt::format("Only {} has steady steps",
-                       samples_[kBefore][0][0].steps.mean ? "before" : "after"),
+    } else if (all_are_traces(samples_) &&
+               before_.steps.mean.has_value() != after_.steps.mean.has_value()) {
+      warn(fmt::format("Only {} has steady steps", before_.steps.mean ? "before" : "after"),
            "Whole runs are compared. Check that both do the same work.", "steps_on_one_side");
     }
   }
@@ -237,11 +236,13 @@ class WorkChecker {
     warn("The runs are windows of fixed length",
          fmt::format(
              "Their wall time is compared per call of {}, which has {} calls before and {} after.",
-             total_->short_name, format_count(std::llround(total_->calls[kBefore])),
-             format_count(std::llround(total_->calls[kAfter]))));
+             total_->short_name, format_mean(total_->calls[kBefore]),
+             format_mean(total_->calls[kAfter])));
   }
 
   Samples& samples_;
+  const SteppedRun& before_;  // The first run of each side.
+  const SteppedRun& after_;
   std::optional<CallFactor> total_;
   WorkCheck result_;
 };

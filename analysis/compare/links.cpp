@@ -1,7 +1,6 @@
 #include "analysis/compare/links.h"
 
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 
 #include "analysis/index/arguments.h"

@@ -1,4 +1,3 @@
-#include "analysis/compare/matched_rows.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,6 +5,8 @@
 #include <set>
 
 #include "analysis/compare/evidence.h"
+#include "analysis/compare/matching.h"
+#include "analysis/compare/stages.h"
 
 namespace warpsight {
 namespace {
@@ -37,8 +38,8 @@ std::set<Hash> keys_of(const Members& members, Hash Site::*key) {
 }
 
 // Files each member of a piece under a key of its own.
-template <class Key>
-void scatter(const Piece& piece, const Key& key_of, std::map<Hash, Pieces>& rows) {
+template <class KeyOf>
+void scatter(const Piece& piece, const KeyOf& key_of, std::map<Hash, Pieces>& rows) {
   std::map<Hash, Piece> parts;
   for (const std::size_t side : kSides) {
     for (const Group::Member* member : piece.members[side]) {
@@ -136,13 +137,15 @@ class RowBuilder {
  public:
   RowBuilder(Subject subject, const Samples& samples, const RowChanges& named,
              const RowLabels& labels)
-      : on_gpu_(subject == Subject::GpuWork), samples_(samples), labels_(labels) {
+      : on_gpu_(subject == Subject::GpuWork),
+        has_steps_(all_have_weights(samples)),
+        samples_(samples),
+        labels_(labels) {
     for (const RowChange& row : named) {
       for (const std::size_t side : kSides) {
         if (row.on(side)) whole_rows_[side][{row.on(side)->kind, row.on(side)->name}] = &row;
       }
     }
-    has_steps_ = all_have_weights(samples);
   }
 
   RowChanges by_name(const Pieces& pieces) const {
@@ -214,7 +217,7 @@ class RowBuilder {
     return row;
   }
 
-  // Same if both sides have members, for the caller to refine.
+  // The row's match is Same if both sides have members, for the caller to refine.
   RowChange sum(const Pieces& pieces, bool of_ops) const {
     RowChange row{.is_of_ops = of_ops};
     BothSides<std::vector<Nanos>> times;
@@ -291,7 +294,7 @@ class RowBuilder {
   }
 
   bool on_gpu_;
-  bool has_steps_ = false;
+  bool has_steps_;
   const Samples& samples_;
   const RowLabels& labels_;
   BothSides<std::map<std::pair<Kind, std::string>, const RowChange*>> whole_rows_;

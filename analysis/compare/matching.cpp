@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "analysis/compare/repeated_rounds.h"
 #include "analysis/names/kernel_classes.h"
+#include "analysis/steps/rounds.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 

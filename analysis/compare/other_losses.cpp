@@ -31,94 +31,74 @@ WallParts wall_parts_of(const SteppedRun& run) {
           *run.step_time() + paused / static_cast<Nanos>(steps.steady_count)};
 }
 
-class LossFinder {
- public:
-  LossFinder(const Samples& samples, const Comparison& result)
-      : samples_(samples), result_(result) {}
+using Loss = Comparison::Loss;
 
-  std::vector<Comparison::Loss> take() && { return std::move(losses_); }
+Loss loss_of(std::string what, Nanos growth, Nanos whole) {
+  return {std::move(what), growth, share_of(growth, whole)};
+}
 
-  void check_cpu_time() {
-    if (const MetricChange* cpu = slower(MetricKey::CpuSelf))
-      add("self CPU time", *cpu->delta(), *cpu->before);
-  }
+// Kernels that hide in idle time under a profiler may not hide without one. Those that hide behind
+// other kernels do.
+Loss loss_of_gpu_time(const SteppedRun& before, const SteppedRun& after, Nanos growth) {
+  const Steps& steps = before.steps;
+  const Nanos timed =
+      steps.mean ? *steps.mean * static_cast<Nanos>(steps.steady_count) : *before.totals().wall;
+  const Nanos busy = before.totals().gpu_busy.value_or(0);
+  return loss_of("GPU time", std::min(growth, after.totals().gpu_busy.value_or(0) - busy),
+                 std::max(timed, busy));
+}
 
-  // Kernels that hide in idle time under a profiler may not hide without one. Those that hide
-  // behind other kernels do.
-  void check_gpu_time() {
-    const MetricChange* gpu = slower(MetricKey::GpuTime);
-    if (gpu == nullptr || result_.verdict == Verdict::Faster) return;
-    const Totals& before = samples_[kBefore][0][0].totals();
-    const Totals& after = samples_[kAfter][0][0].totals();
-    const Steps& steps = samples_[kBefore][0][0].steps;
-    const Nanos timed =
-        steps.mean ? *steps.mean * static_cast<Nanos>(steps.steady_count) : *before.wall;
-    add("GPU time",
-        std::min(*gpu->delta(), after.gpu_busy.value_or(0) - before.gpu_busy.value_or(0)),
-        std::max(timed, before.gpu_busy.value_or(0)));
-  }
-
-  void check_kinds_and_pauses() {
-    for (const Comparison::OfKind& of : result_.kinds) {
-      if (of.time.verdict == Verdict::Slower && result_.kinds.size() > 1)
-        add("the time of a " + std::string(step_kind_name(of.kind)) + " step", *of.time.delta(),
-            *of.time.before);
+// Each run's wall time is taken as if it had as many steady steps as the first.
+std::optional<Loss> loss_of_wall_time(const Samples& samples, const Comparison& result) {
+  const auto count = static_cast<Nanos>(samples[kBefore][0][0].steps.steady_count);
+  BothSides<std::vector<Nanos>> walls;
+  BothSides<std::vector<Nanos>> outside;
+  for (const std::size_t side : kSides) {
+    for (const Sample& sample : samples[side]) {
+      const WallParts parts = wall_parts_of(sample[0]);
+      walls[side].push_back(parts.outside + count * parts.round);
+      outside[side].push_back(parts.outside);
     }
-    const MetricChange* period = slower(MetricKey::StepPeriod);
-    if (period != nullptr && result_.headline == MetricKey::StepTime)
-      add("the time from step to step", *period->delta(), *period->before);
   }
-
-  // Each run's wall time is taken as if it had as many steady steps as the first.
-  void check_wall_time() {
-    const auto count = static_cast<Nanos>(samples_[kBefore][0][0].steps.steady_count);
-    BothSides<std::vector<Nanos>> walls;
-    BothSides<std::vector<Nanos>> outside;
-    for (const std::size_t side : kSides) {
-      for (const Sample& sample : samples_[side]) {
-        const WallParts parts = wall_parts_of(sample[0]);
-        walls[side].push_back(parts.outside + count * parts.round);
-        outside[side].push_back(parts.outside);
-      }
-    }
-    MetricChange wall = change_between(std::move(walls));
-    judge(wall, result_.min_change);
-    if (wall.verdict != Verdict::Slower) return;
-    const Nanos in_steps = std::max<Nanos>(0, count * *result_.metric(*result_.headline).delta());
-    const Nanos growth = *wall.delta() - in_steps;
-    const bool is_outside = *change_between(std::move(outside)).delta() > growth / 2;
-    add(is_outside ? "wall time outside the steady steps" : "the time between the steps", growth,
-        *wall.before);
-  }
-
- private:
-  const MetricChange* slower(MetricKey key) const {
-    return result_.metric(key).verdict == Verdict::Slower ? &result_.metric(key) : nullptr;
-  }
-
-  void add(std::string what, Nanos growth, Nanos whole) {
-    const double share = share_of(growth, whole);
-    if (share > result_.min_change) losses_.push_back({std::move(what), growth, share});
-  }
-
-  const Samples& samples_;
-  const Comparison& result_;
-  std::vector<Comparison::Loss> losses_;
-};
+  MetricChange wall = change_between(std::move(walls));
+  judge(wall, result.min_change);
+  if (wall.verdict != Verdict::Slower) return std::nullopt;
+  const Nanos in_steps = std::max<Nanos>(0, count * *result.metric(*result.headline).delta());
+  const Nanos growth = *wall.delta() - in_steps;
+  const bool is_outside = *change_between(std::move(outside)).delta() > growth / 2;
+  return loss_of(is_outside ? "wall time outside the steady steps" : "the time between the steps",
+                 growth, *wall.before);
+}
 
 }  // namespace
 
-std::vector<Comparison::Loss> other_losses(const Samples& samples, const WorkCheck& work,
-                                           const Comparison& result) {
+std::vector<Loss> other_losses(const Samples& samples, const WorkCheck& work,
+                               const Comparison& result) {
   const MetricKey key = *result.headline;
   if (key == MetricKey::CpuSelf || result.metric(key).data_missing || result.is_unrelated)
     return {};
-  LossFinder finder(samples, result);
-  key == MetricKey::GpuTime ? finder.check_cpu_time() : finder.check_gpu_time();
-  if (is_of_steps(key)) finder.check_kinds_and_pauses();
-  if (is_of_steps(key) && !work.is_window) finder.check_wall_time();
-  std::vector<Comparison::Loss> losses = std::move(finder).take();
-  std::ranges::stable_sort(losses, std::greater(), &Comparison::Loss::share);
+  std::vector<Loss> losses;
+  const auto add = [&](std::optional<Loss> loss) {
+    if (loss && loss->share > result.min_change) losses.push_back(std::move(*loss));
+  };
+  const auto add_if_slower = [&](std::string what, const MetricChange& change) {
+    if (change.verdict == Verdict::Slower)
+      add(loss_of(std::move(what), *change.delta(), *change.before));
+  };
+  const MetricChange& gpu = result.metric(MetricKey::GpuTime);
+  if (key == MetricKey::GpuTime) {
+    add_if_slower("self CPU time", result.metric(MetricKey::CpuSelf));
+  } else if (gpu.verdict == Verdict::Slower && result.verdict != Verdict::Faster) {
+    add(loss_of_gpu_time(samples[kBefore][0][0], samples[kAfter][0][0], *gpu.delta()));
+  }
+  for (const Comparison::OfKind& of : result.kinds) {
+    if (is_of_steps(key) && result.kinds.size() > 1)
+      add_if_slower("the time of a " + std::string(step_kind_name(of.kind)) + " step", of.time);
+  }
+  if (key == MetricKey::StepTime)
+    add_if_slower("the time from step to step", result.metric(MetricKey::StepPeriod));
+  if (is_of_steps(key) && !work.is_window) add(loss_of_wall_time(samples, result));
+  std::ranges::stable_sort(losses, std::greater(), &Loss::share);
   return losses;
 }
 

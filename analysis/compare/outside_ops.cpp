@@ -1,7 +1,7 @@
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/stages.h"
 #include "analysis/compare/step_weights.h"
-#include "analysis/host/host_split.h"
+#include "analysis/gpu/accounts.h"
 #include "analysis/index/coverage.h"
 #include "analysis/index/walks.h"
 #include "analysis/names/activities.h"
@@ -10,16 +10,15 @@
 namespace warpsight {
 namespace {
 
-// Of the process that leads the run.
+// When the process that leads the run is in an event that has a row.
 Coverage recorded_work(const SteppedRun& run) {
   const Timeline& timeline = run.timeline();
-  const std::optional<ThreadId> thread =
-      run.steps.thread ? run.steps.thread : main_thread(timeline, *run.analysed->host);
   const BySymbol<bool> has_row(timeline, [](std::string_view name, Kind kind) {
     return !is_step_mark(name) && !is_wait(name, kind);
   });
   std::vector<EventId> outermost;
-  if (!thread) return {timeline, std::move(outermost)};
+  const std::optional<ThreadId> thread = main_thread(*run.analysed, run.steps);
+  if (!thread) return {timeline, {}};
   for (const Track& track : host_tracks_around(timeline, *thread)) {
     Nanos until = 0;
     for (const EventId event : track.events) {

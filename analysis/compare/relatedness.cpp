@@ -18,8 +18,8 @@ using TimeByName = std::map<std::string, double>;
 TimeByName time_by_name(const SteppedRun& run, bool of_gpu_work, bool by_gpu_time) {
   TimeByName times;
   for (const OpRow& row : run.analysed->table.rows) {
-    const bool is_op = row.kind == Kind::Op || row.kind == Kind::Range || row.kind == Kind::Other;
-    const bool counts = of_gpu_work ? row.kind == Kind::Kernel : is_op && !is_step_mark(row.name);
+    const bool counts =
+        of_gpu_work ? row.kind == Kind::Kernel : may_be_op(row.kind) && !is_step_mark(row.name);
     const Nanos time =
         by_gpu_time ? row.gpu_self.value_or(0) : row.cpu_self.value_or(row.cpu_total.value_or(0));
     if (counts && time > 0) times[family_of(row.name, row.kind)] += static_cast<double>(time);

@@ -1,4 +1,3 @@
-#include "analysis/compare/rows_by_name.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +7,7 @@
 
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/sequence.h"
+#include "analysis/compare/stages.h"
 #include "analysis/index/walks.h"
 #include "analysis/names/name_keys.h"
 #include "analysis/tables/class_times.h"
@@ -89,75 +89,59 @@ std::map<RowKey, Nanos> self_time_per_step(const SteppedRun& run) {
   return times;
 }
 
-class SideReader {
- public:
-  SideReader(RowMeasure measure, bool are_traces) : measure_(measure), are_traces_(are_traces) {}
-
-  SideRows read(const std::vector<Sample>& samples) && {
-    side_.samples = samples.size();
-    side_.has_steps =
-        measure_ == RowMeasure::CpuSelf && !values_of(samples, MetricKey::StepTime).empty();
-    std::vector<bool> is_cut(samples.size());
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-      for (const SteppedRun& run : samples[i]) {
-        if (run.run().diagnostics.count(DiagnosticCode::RowsCut) > 0)
-          is_cut[i] = side_.is_cut = true;
-        add_run(run, i);
-      }
+void add_run(const SteppedRun& run, std::size_t sample, RowMeasure measure, bool are_traces,
+             SideRows& side) {
+  std::map<RowKey, Nanos> per_step;
+  if (side.has_steps) per_step = self_time_per_step(run);
+  const std::vector<OpRow> measurements = measurement_rows(run.run());
+  std::map<RowKey, std::size_t> seen;
+  for (const OpRow& row : measure == RowMeasure::Median ? measurements : run.analysed->table.rows) {
+    const RowKey key = {!are_traces && may_be_op(row.kind) ? Kind::Op : row.kind,
+                        plain_name(row.name, row.kind)};
+    Entries& same_name = side.rows[key];
+    const std::size_t position = seen[key]++;
+    if (position < same_name.size()) {
+      add_row(same_name[position].row, row);
+    } else {
+      same_name.push_back(
+          {row, std::vector<MaybeNanos>(side.samples), std::vector<Nanos>(side.samples)});
     }
-    for (auto& [key, entries] : side_.rows) {
-      for (Entry& entry : entries) average(entry, is_cut);
-    }
-    return std::move(side_);
+    Entry& entry = same_name[position];
+    if (const MaybeNanos time = measured(row, measure))
+      entry.time[sample] = entry.time[sample].value_or(0) + *time;
+    if (side.has_steps) entry.per_step[sample] += per_step[{row.kind, row.name}];
   }
+}
 
- private:
-  // Tables do not tell ops from ranges.
-  RowKey key_of(const OpRow& row) const {
-    const bool may_be_op = !are_traces_ && (row.kind == Kind::Range || row.kind == Kind::Other);
-    return {may_be_op ? Kind::Op : row.kind, plain_name(row.name, row.kind)};
+void average(Entry& entry, const std::vector<bool>& is_cut, RowMeasure measure) {
+  const bool is_measured = std::ranges::count(entry.time, MaybeNanos()) < std::ssize(entry.time);
+  std::int64_t known = 0;
+  for (std::size_t i = 0; i < is_cut.size(); ++i) {
+    if (is_measured && !is_cut[i] && measure != RowMeasure::Median)
+      entry.time[i] = entry.time[i].value_or(0);
+    known += entry.time[i] || !is_measured ? 1 : 0;
   }
+  for (const auto member : kSummed) {
+    if (entry.row.*member) entry.row.*member = (*(entry.row.*member) + known / 2) / known;
+  }
+}
 
-  void add_run(const SteppedRun& run, std::size_t sample) {
-    std::map<RowKey, Nanos> per_step;
-    if (side_.has_steps) per_step = self_time_per_step(run);
-    const std::vector<OpRow> measurements = measurement_rows(run.run());
-    std::map<RowKey, std::size_t> seen;
-    for (const OpRow& row :
-         measure_ == RowMeasure::Median ? measurements : run.analysed->table.rows) {
-      const RowKey key = key_of(row);
-      Entries& same_name = side_.rows[key];
-      const std::size_t position = seen[key]++;
-      if (position < same_name.size()) {
-        add_row(same_name[position].row, row);
-      } else {
-        same_name.push_back(
-            {row, std::vector<MaybeNanos>(side_.samples), std::vector<Nanos>(side_.samples)});
-      }
-      Entry& entry = same_name[position];
-      if (const MaybeNanos time = measured(row, measure_))
-        entry.time[sample] = entry.time[sample].value_or(0) + *time;
-      if (side_.has_steps) entry.per_step[sample] += per_step[{row.kind, row.name}];
+SideRows rows_of_side(const std::vector<Sample>& samples, RowMeasure measure, bool are_traces) {
+  SideRows side{.samples = samples.size()};
+  side.has_steps =
+      measure == RowMeasure::CpuSelf && !values_of(samples, MetricKey::StepTime).empty();
+  std::vector<bool> is_cut(samples.size());
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    for (const SteppedRun& run : samples[i]) {
+      if (run.run().diagnostics.count(DiagnosticCode::RowsCut) > 0) is_cut[i] = side.is_cut = true;
+      add_run(run, i, measure, are_traces, side);
     }
   }
-
-  void average(Entry& entry, const std::vector<bool>& is_cut) const {
-    const bool is_measured = std::ranges::count(entry.time, MaybeNanos()) < std::ssize(entry.time);
-    std::int64_t known = 0;
-    for (std::size_t i = 0; i < is_cut.size(); ++i) {
-      if (is_measured && !is_cut[i] && measure_ != RowMeasure::Median)
-        entry.time[i] = entry.time[i].value_or(0);
-      known += entry.time[i] || !is_measured ? 1 : 0;
-    }
-    for (const auto member : kSummed) {
-      if (entry.row.*member) entry.row.*member = (*(entry.row.*member) + known / 2) / known;
-    }
+  for (auto& [key, entries] : side.rows) {
+    for (Entry& entry : entries) average(entry, is_cut, measure);
   }
-
-  RowMeasure measure_;
-  bool are_traces_;
-  SideRows side_;
-};
+  return side;
+}
 
 // Files the rows of `other` that begin with a cut name of `cut` under that name.
 void gather_under_cut_names(const SideRows& cut, SideRows& other) {
@@ -211,7 +195,7 @@ class Pairing {
  private:
   using EntryList = std::vector<const Entry*>;
 
-  // First those with equal call counts, then the rest in order.
+  // Pairs rows of one name: first those with equal call counts, then the rest in order.
   void pair_namesakes(const Entries& before, const Entries& after) {
     const auto pair = [&](const Entry& a, const Entry& b) {
       if (before.size() + after.size() > 2)
@@ -289,9 +273,7 @@ class Pairing {
                                         entry->row.kind,
                                         entry->row.calls.value_or(0),
                                         entry->time[0].value_or(0)});
-        for (std::size_t i = 0; i < sums.size(); ++i)
-          sums[i] =
-              sums[i] && entry->time[i] ? MaybeNanos(*sums[i] + *entry->time[i]) : std::nullopt;
+        for (std::size_t i = 0; i < sums.size(); ++i) add_known(sums[i], entry->time[i]);
         for (std::size_t i = 0; i < per_step[side].size(); ++i)
           per_step[side][i] += entry->per_step[i];
       }
@@ -315,9 +297,8 @@ class Pairing {
 RowChanges rows_by_name(const Samples& samples, RowMeasure measure, const RowLabels& labels) {
   const bool are_traces = all_are_traces(samples);
   BothSides<SideRows> sides;
-  parallel_for(2, [&](std::size_t side) {
-    sides[side] = SideReader(measure, are_traces).read(samples[side]);
-  });
+  parallel_for(
+      2, [&](std::size_t side) { sides[side] = rows_of_side(samples[side], measure, are_traces); });
   // Traces have better evidence of what became of a kernel than its name.
   return Pairing(std::move(sides), labels).rows(!are_traces);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "analysis/compare/comparison.h"
@@ -8,6 +9,11 @@
 namespace warpsight {
 
 inline constexpr BothSides<std::string_view> kSideNames = {"Before", "After"};
+
+// Tables do not tell ops from ranges, and some sources give neither a kind.
+constexpr bool may_be_op(Kind kind) {
+  return owns_work(kind) || kind == Kind::Other;
+}
 
 // A run with its steps. A table has none.
 struct SteppedRun {
@@ -51,6 +57,10 @@ std::vector<SteppedRun*> runs_to_change(Samples& samples);
 template <class Test>
 bool all_runs(const Samples& samples, const Test& test) {
   return std::ranges::all_of(runs_of(samples), [&](const SteppedRun* run) { return test(*run); });
+}
+template <class Test>
+bool any_run(const Samples& samples, const Test& test) {
+  return !all_runs(samples, std::not_fn(test));
 }
 // Whether every run has a timeline, a steady step, and a step with a weight.
 bool all_are_traces(const Samples& samples);

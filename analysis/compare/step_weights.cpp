@@ -48,8 +48,7 @@ void weigh_steps(Samples& samples) {
   }
   for (const SteppedRun* run : runs_of(samples)) {
     const Mix own = mix_of(*run, by_load);
-    if (by_load)
-      std::erase_if(shared, [&own](const auto& entry) { return !own.contains(entry.first); });
+    std::erase_if(shared, [&own](const auto& entry) { return !own.contains(entry.first); });
   }
   if (!by_load) shared = {{StepLoad(), 1}};
   double total = 0;

@@ -9,130 +9,113 @@
 namespace warpsight {
 namespace {
 
-class VerdictBuilder {
- public:
-  VerdictBuilder(const Samples& samples, const WorkCheck& work, Comparison& result)
-      : samples_(samples), work_(work), result_(result) {}
-
-  void judge_metric(MetricKey key) {
-    MetricChange& change = result_.metrics[index_of(key)];
-    change = change_between({values_of(samples_[kBefore], key), values_of(samples_[kAfter], key)});
-    judge_figure(change, key);
+bool is_of_equal_work(const MetricChange& change, MetricKey key, const WorkCheck& work,
+                      double min_change) {
+  const bool is_slower = change.verdict == Verdict::Slower;
+  if (key == MetricKey::TimePerCall) return true;
+  if (!is_of_steps(key)) {
+    return (key == MetricKey::Wall ? work.walls_compare : work.totals_compare) ||
+           (is_slower && work.more_work_is_slower && !work.has_failed);
   }
+  // Fewer calls in a step are a speed-up only if each has become faster too.
+  const bool only_does_less = work.factor < 1 && !is_slower &&
+                              change.ratio().value_or(1) / work.factor > 1 - kUnmeasuredNoise;
+  const bool may_be_a_slow_step = change.delta() && work.step_error > *change.before / 20 &&
+                                  std::abs(*change.delta()) < work.step_error + *change.before / 10;
+  const bool is_same_in_part =
+      change.verdict == Verdict::Same && work.uncompared_share > min_change;
+  return work.steps_compare && !only_does_less && !may_be_a_slow_step && !is_same_in_part &&
+         (!work.has_failed || is_slower);
+}
 
-  void judge_kinds() {
-    if (!have_loads(samples_)) return;
-    for (const StepKind kind : {StepKind::Prefill, StepKind::Decode, StepKind::Mixed}) {
-      MetricChange time =
-          change_between({values_of(samples_[kBefore], kind), values_of(samples_[kAfter], kind)});
-      if (!time.delta()) continue;
-      judge_figure(time, MetricKey::StepTime);
-      const std::optional<double> tokens = tokens_in_a_step(kind);
-      const MetricChange& step = result_.metric(MetricKey::StepTime);
-      const MetricChange& period = result_.metric(MetricKey::StepPeriod);
-      const auto rate = [&](MaybeNanos MetricChange::*side) -> std::optional<double> {
-        const Nanos round = *(time.*side) + (period.*side).value_or(*(step.*side)) - *(step.*side);
-        if (!tokens) return std::nullopt;
-        return *tokens * 1e9 / static_cast<double>(std::max<Nanos>(1, round));
-      };
-      result_.kinds.push_back(
-          {kind, time, {rate(&MetricChange::before), rate(&MetricChange::after)}});
-    }
+void judge_figure(MetricChange& change, MetricKey key, const Samples& samples,
+                  const WorkCheck& work, const Comparison& result) {
+  judge(change, result.min_change);
+  const bool lacks_gpu =
+      std::ranges::count(result.warnings, "missing_gpu_events", &Comparison::Warning::code) > 0;
+  change.data_missing = lacks_gpu || !is_of_equal_work(change, key, work, result.min_change) ||
+                        lost_data_explains(samples, change, is_of_steps(key));
+  const double noise = change.interval ? 0 : detectable_change(change, result.min_change);
+  const bool may_be_the_ends = key == MetricKey::TimePerCall && change.is_called() &&
+                               std::abs(change.ratio().value_or(1) - 1) <= noise + work.call_error;
+  if (change.data_missing || result.is_unrelated || may_be_the_ends)
+    change.verdict = Verdict::Inconclusive;
+}
+
+std::optional<double> tokens_in_a_step(const SteppedRun& run, StepKind kind) {
+  double tokens = 0;
+  double weight = 0;
+  for (std::size_t i = 0; i < run.weights.size(); ++i) {
+    const StepLoad& load = run.steps.all[i].load;
+    if (load.kind != kind || run.weights[i] == 0) continue;
+    if (!load.tokens) return std::nullopt;
+    tokens += run.weights[i] * static_cast<double>(*load.tokens);
+    weight += run.weights[i];
   }
+  return tokens / weight;
+}
 
-  // Shorter prompts would look the same as a faster prefill.
-  void doubt_unknown_prompts() {
-    if (work_.knows_prompts) return;
-    Verdict of_decode = Verdict::Inconclusive;
-    std::vector<MetricChange*> doubted;
-    for (Comparison::OfKind& of : result_.kinds) {
-      if (of.kind == StepKind::Decode) of_decode = of.time.verdict;
-      doubted.push_back(&of.time);
-    }
-    for (MetricChange& change : result_.metrics) doubted.push_back(&change);
-    for (MetricChange* change : doubted) {
-      if (!change->is_called() || change->verdict == of_decode) continue;
-      change->data_missing = true;
-      change->verdict = Verdict::Inconclusive;
-    }
+void judge_kinds(const Samples& samples, const WorkCheck& work, Comparison& result) {
+  if (!have_loads(samples)) return;
+  for (const StepKind kind : {StepKind::Prefill, StepKind::Decode, StepKind::Mixed}) {
+    MetricChange time =
+        change_between({values_of(samples[kBefore], kind), values_of(samples[kAfter], kind)});
+    if (!time.delta()) continue;
+    judge_figure(time, MetricKey::StepTime, samples, work, result);
+    const std::optional<double> tokens = tokens_in_a_step(samples[kBefore][0][0], kind);
+    const MetricChange& step = result.metric(MetricKey::StepTime);
+    const MetricChange& period = result.metric(MetricKey::StepPeriod);
+    const auto rate = [&](MaybeNanos MetricChange::*side) -> std::optional<double> {
+      const Nanos round = *(time.*side) + (period.*side).value_or(*(step.*side)) - *(step.*side);
+      if (!tokens) return std::nullopt;
+      return *tokens * 1e9 / static_cast<double>(std::max<Nanos>(1, round));
+    };
+    result.kinds.push_back({kind, time, {rate(&MetricChange::before), rate(&MetricChange::after)}});
   }
+}
 
-  void choose_headline() {
-    for (const MetricKey key : kMetricKeys) {
-      const bool may_lead =
-          key != MetricKey::StepPeriod && (key != MetricKey::StepTime || work_.steps_are_units);
-      if (!result_.headline && may_lead && result_.metric(key).delta()) result_.headline = key;
-    }
-    // Work that grows between the marks, or moves there, slows the loop as much as work inside
-    // them.
-    const std::optional<double> step = result_.metric(MetricKey::StepTime).ratio();
-    const std::optional<double> period = result_.metric(MetricKey::StepPeriod).ratio();
-    if (result_.headline == MetricKey::StepTime && step && period &&
-        std::abs(*period / *step - 1) > 0.05)
-      result_.headline = MetricKey::StepPeriod;
+// Shorter prompts would look the same as a faster prefill.
+void doubt_unknown_prompts(Comparison& result) {
+  Verdict of_decode = Verdict::Inconclusive;
+  std::vector<MetricChange*> doubted;
+  for (Comparison::OfKind& of : result.kinds) {
+    if (of.kind == StepKind::Decode) of_decode = of.time.verdict;
+    doubted.push_back(&of.time);
   }
-
- private:
-  bool is_of_equal_work(const MetricChange& change, MetricKey key) const {
-    const bool is_slower = change.verdict == Verdict::Slower;
-    if (key == MetricKey::TimePerCall) return true;
-    if (!is_of_steps(key)) {
-      return (key == MetricKey::Wall ? work_.walls_compare : work_.totals_compare) ||
-             (is_slower && work_.more_work_is_slower && !work_.has_failed);
-    }
-    // Fewer calls in a step are a speed-up only if each has become faster too.
-    const bool only_does_less = work_.factor < 1 && !is_slower &&
-                                change.ratio().value_or(1) / work_.factor > 1 - kUnmeasuredNoise;
-    const bool may_be_a_slow_step =
-        change.delta() && work_.step_error > *change.before / 20 &&
-        std::abs(*change.delta()) < work_.step_error + *change.before / 10;
-    const bool is_same_in_part =
-        change.verdict == Verdict::Same && work_.uncompared_share > result_.min_change;
-    return work_.steps_compare && !only_does_less && !may_be_a_slow_step && !is_same_in_part &&
-           (!work_.has_failed || is_slower);
+  for (MetricChange& change : result.metrics) doubted.push_back(&change);
+  for (MetricChange* change : doubted) {
+    if (!change->is_called() || change->verdict == of_decode) continue;
+    change->data_missing = true;
+    change->verdict = Verdict::Inconclusive;
   }
+}
 
-  void judge_figure(MetricChange& change, MetricKey key) const {
-    judge(change, result_.min_change);
-    const bool lacks_gpu =
-        std::ranges::count(result_.warnings, "missing_gpu_events", &Comparison::Warning::code) > 0;
-    change.data_missing = lacks_gpu || !is_of_equal_work(change, key) ||
-                          lost_data_explains(samples_, change, is_of_steps(key));
-    const double noise = change.interval ? 0 : detectable_change(change, result_.min_change);
-    const bool may_be_the_ends =
-        key == MetricKey::TimePerCall && change.is_called() &&
-        std::abs(change.ratio().value_or(1) - 1) <= noise + work_.call_error;
-    if (change.data_missing || result_.is_unrelated || may_be_the_ends)
-      change.verdict = Verdict::Inconclusive;
+void choose_headline(const WorkCheck& work, Comparison& result) {
+  for (const MetricKey key : kMetricKeys) {
+    const bool may_lead =
+        key != MetricKey::StepPeriod && (key != MetricKey::StepTime || work.steps_are_units);
+    if (!result.headline && may_lead && result.metric(key).delta()) result.headline = key;
   }
-
-  std::optional<double> tokens_in_a_step(StepKind kind) const {
-    const SteppedRun& run = samples_[kBefore][0][0];
-    double tokens = 0;
-    double weight = 0;
-    for (std::size_t i = 0; i < run.weights.size(); ++i) {
-      const StepLoad& load = run.steps.all[i].load;
-      if (load.kind != kind || run.weights[i] == 0) continue;
-      if (!load.tokens) return std::nullopt;
-      tokens += run.weights[i] * static_cast<double>(*load.tokens);
-      weight += run.weights[i];
-    }
-    return tokens / weight;
-  }
-
-  const Samples& samples_;
-  const WorkCheck& work_;
-  Comparison& result_;
-};
+  // Work that grows between the marks, or moves there, slows the loop as much as work inside
+  // them.
+  const std::optional<double> step = result.metric(MetricKey::StepTime).ratio();
+  const std::optional<double> period = result.metric(MetricKey::StepPeriod).ratio();
+  if (result.headline == MetricKey::StepTime && step && period &&
+      std::abs(*period / *step - 1) > 0.05)
+    result.headline = MetricKey::StepPeriod;
+}
 
 }  // namespace
 
 void judge_metrics(const Samples& samples, const WorkCheck& work, Comparison& result) {
-  VerdictBuilder builder(samples, work, result);
-  for (const MetricKey key : kMetricKeys) builder.judge_metric(key);
-  builder.judge_kinds();
-  builder.doubt_unknown_prompts();
-  builder.choose_headline();
+  for (const MetricKey key : kMetricKeys) {
+    MetricChange& change = result.metrics[index_of(key)];
+    change = change_between({values_of(samples[kBefore], key), values_of(samples[kAfter], key)});
+    judge_figure(change, key, samples, work, result);
+  }
+  judge_kinds(samples, work, result);
+  if (!work.knows_prompts) doubt_unknown_prompts(result);
+  choose_headline(work, result);
   if (!result.headline) return;
   const MetricChange& headline = result.metric(*result.headline);
   const bool by_step = is_of_steps(*result.headline);
@@ -148,7 +131,7 @@ void judge_metrics(const Samples& samples, const WorkCheck& work, Comparison& re
                     : has_steps       ? Evidence::Steps
                                       : Evidence::Single;
   result.steps_are_guessed =
-      !all_runs(samples, [](const SteppedRun& run) { return !run.steps.is_guessed(); });
+      any_run(samples, [](const SteppedRun& run) { return run.steps.is_guessed(); });
   result.is_incomplete = work.has_failed ||
                          count_of(samples[kAfter], DiagnosticCode::Truncated) > 0 ||
                          lost_share(samples[kAfter], by_step) > 0.01;

@@ -78,8 +78,7 @@ Nanos warm_up_in(const SteppedRun& run) {
 
 void warn_of_missing_data(const Samples& samples, Warnings& warnings) {
   const auto has_gpu = [](const SteppedRun* run) { return run->totals().gpu_time.has_value(); };
-  const bool any_has_gpu =
-      !all_runs(samples, [&](const SteppedRun& run) { return !has_gpu(&run); });
+  const bool any_has_gpu = std::ranges::any_of(runs_of(samples), has_gpu);
   const BothSides<Phrases> lost = gather(samples, losses);
   for (const std::size_t side : kSides) {
     if (any_has_gpu && !std::ranges::all_of(runs_of(samples[side]), has_gpu)) {
@@ -112,15 +111,15 @@ void warn_of_the_runs_given(const Sides& sides, const Samples& samples, Warnings
       const Totals& of = sample[0].totals();
       totals.insert({of.wall, of.gpu_time, of.cpu_self});
     }
-    if (runs_of(samples[side]).size() < (side == kBefore ? sides.before : sides.after).size()) {
-      warnings.push_back({"repeated_run", fmt::format("{} holds a run twice", kSideNames[side]),
-                          "It counts once."});
-    } else if (totals.size() < samples[side].size() &&
-               *totals.begin() != std::array<MaybeNanos, 3>{}) {
-      warnings.push_back(
-          {"repeated_run", fmt::format("{} holds a run twice", kSideNames[side]),
-           "Some runs have the very same totals, so the noise looks smaller than it is."});
-    }
+    const bool has_copy =
+        runs_of(samples[side]).size() < (side == kBefore ? sides.before : sides.after).size();
+    const bool has_twins =
+        totals.size() < samples[side].size() && *totals.begin() != std::array<MaybeNanos, 3>{};
+    if (!has_copy && !has_twins) continue;
+    warnings.push_back(
+        {"repeated_run", fmt::format("{} holds a run twice", kSideNames[side]),
+         has_copy ? "It counts once."
+                  : "Some runs have the very same totals, so the noise looks smaller than it is."});
   }
   if (ranks.size() > 1) {
     warnings.push_back({"different_ranks", "The numbers of ranks differ",

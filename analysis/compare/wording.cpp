@@ -18,6 +18,12 @@ double ratio_of(Nanos part, Nanos whole) {
   return static_cast<double>(part) / static_cast<double>(std::max<Nanos>(whole, 1));
 }
 
+std::string capitalised(std::string_view word) {
+  std::string text(word);
+  text[0] = static_cast<char>(std::toupper(text[0]));
+  return text;
+}
+
 std::string signed_share(double share) {
   return (share < 0 ? "−" : "+") + format_share(std::abs(share));
 }
@@ -144,9 +150,7 @@ std::string remarks_sentence(const Comparison& comparison) {
 }
 
 std::string verdict_title(const Comparison& comparison) {
-  std::string title(comparison.is_unrelated ? "unrelated" : verdict_name(comparison.verdict));
-  title[0] = static_cast<char>(std::toupper(title[0]));
-  return title;
+  return comparison.is_unrelated ? "Unrelated" : capitalised(verdict_name(comparison.verdict));
 }
 
 std::string headline_sentence(const Comparison& comparison) {
@@ -208,12 +212,10 @@ std::vector<TitledChange> figures_to_show(const Comparison& comparison) {
       const auto rate = [&of](std::size_t side) {
         return format_count(saturated(*of.tokens_per_second[side]));
       };
-      std::string title = std::string(step_kind_name(of.kind)) + " step time";
-      title[0] = static_cast<char>(std::toupper(title[0]));
       // With one kind of step, its time is the step time.
       if (comparison.kinds.size() == 1) figures.pop_back();
       figures.push_back(
-          {std::move(title), &of.time,
+          {capitalised(step_kind_name(of.kind)) + " step time", &of.time,
            of.tokens_per_second[kBefore] ? rate(kBefore) + " → " + rate(kAfter) : ""});
     }
   }
@@ -284,11 +286,11 @@ std::vector<Remark> remarks_on(const Comparison& comparison) {
     const bool hides =
         remarks.size() == 1 && share >= 0.5 && (delta < 0) != (largest < 0) &&
         !comparison.metric(comparison.headline.value_or(MetricKey::Wall)).is_called();
-    remarks.push_back({row.name == kOutsideAnyOp ? "The work outside any op" : row.short_name,
-                       hides ? fmt::format(", with {:.0f} % of the time, hides it {}.", share * 100,
-                                           amount_of(row, comparison.sides[kAfter].ranks))
-                             : fmt::format(" {} {}.", what_happened(row),
-                                           amount_of(row, comparison.sides[kAfter].ranks))});
+    const std::string amount = amount_of(row, comparison.sides[kAfter].ranks);
+    remarks.push_back(
+        {row.name == kOutsideAnyOp ? "The work outside any op" : row.short_name,
+         hides ? fmt::format(", with {:.0f} % of the time, hides it {}.", share * 100, amount)
+               : fmt::format(" {} {}.", what_happened(row), amount)});
   }
   return remarks;
 }

@@ -9,7 +9,6 @@
 #include "analysis/kernels/occupancy.h"
 #include "analysis/names/activities.h"
 #include "analysis/names/traits.h"
-#include "base/statistics.h"
 #include "base/units.h"
 
 namespace warpsight {

@@ -1,4 +1,3 @@
-
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -15,7 +14,7 @@ namespace {
 
 using Headline = std::pair<Bound, std::string>;
 
-struct Culprit {
+struct Bottleneck {
   Bound bound = Bound::Unknown;
   std::string_view words;
   Nanos time = 0;
@@ -87,39 +86,39 @@ std::string largest_on_gpu(const OpTable& table, bool of_compute) {
   return of_class.empty() ? largest_row(table, true) : of_class;
 }
 
-Culprit largest_idle_cause(const GpuAccount& account) {
+Bottleneck largest_idle_cause(const GpuAccount& account) {
   const auto idle = [&account](GapCause cause) { return account.idle_for(cause).total(); };
   const Nanos long_waits = account.long_waits.total();
   return std::ranges::max(
-      {Culprit{Bound::DataLoading, "data loading", idle(GapCause::DataLoading)},
-       Culprit{Bound::Launching, "the host's launch rate", idle(GapCause::Launching)},
-       Culprit{Bound::Launching, "the gaps between small kernels",
-               idle(GapCause::Queued) - long_waits},
-       Culprit{Bound::Host, "host work", idle(GapCause::HostWork)},
-       Culprit{Bound::Host, "the host after synchronising calls", idle(GapCause::Synchronising)},
-       Culprit{Bound::Host, "allocating and freeing memory", idle(GapCause::Allocator)},
-       Culprit{Bound::Copies, "copies of pageable memory", idle(GapCause::PageableCopy)},
-       Culprit{Bound::SetUp, "one-time set-up", idle(GapCause::WarmUp)},
-       Culprit{Bound::SetUp, "compiling again", idle(GapCause::Recompilation)},
-       Culprit{Bound::Unknown, "the profiler itself", idle(GapCause::Profiler)},
-       Culprit{Bound::Unknown, "waits after launches, whose cause the trace does not show",
-               long_waits},
-       Culprit{Bound::Unknown, "another GPU, or work that the trace lacks",
-               idle(GapCause::OtherWork)},
-       Culprit{Bound::Unknown, "", idle(GapCause::Unknown)}},
-      {}, &Culprit::time);
+      {Bottleneck{Bound::DataLoading, "data loading", idle(GapCause::DataLoading)},
+       Bottleneck{Bound::Launching, "the host's launch rate", idle(GapCause::Launching)},
+       Bottleneck{Bound::Launching, "the gaps between small kernels",
+                  idle(GapCause::Queued) - long_waits},
+       Bottleneck{Bound::Host, "host work", idle(GapCause::HostWork)},
+       Bottleneck{Bound::Host, "the host after synchronising calls", idle(GapCause::Synchronising)},
+       Bottleneck{Bound::Host, "allocating and freeing memory", idle(GapCause::Allocator)},
+       Bottleneck{Bound::Copies, "copies of pageable memory", idle(GapCause::PageableCopy)},
+       Bottleneck{Bound::SetUp, "one-time set-up", idle(GapCause::WarmUp)},
+       Bottleneck{Bound::SetUp, "compiling again", idle(GapCause::Recompilation)},
+       Bottleneck{Bound::Unknown, "the profiler itself", idle(GapCause::Profiler)},
+       Bottleneck{Bound::Unknown, "waits after launches, whose cause the trace does not show",
+                  long_waits},
+       Bottleneck{Bound::Unknown, "another GPU, or work that the trace lacks",
+                  idle(GapCause::OtherWork)},
+       Bottleneck{Bound::Unknown, "", idle(GapCause::Unknown)}},
+      {}, &Bottleneck::time);
 }
 
 Headline headline_of_gpu(const Overview& overview, const OpTable& table) {
   const GpuOverview& gpu = overview.gpus[overview.busiest_gpu];
   const TimeSplit& split = gpu.focus.split;
   const std::string name = overview.gpus.size() > 1 ? gpu.name + ", the busiest," : "the GPU";
-  const Culprit work =
-      std::ranges::max({Culprit{Bound::Compute, "GPU compute", split.compute},
-                        Culprit{Bound::Communication, "communication", split.exposed_communication},
-                        Culprit{Bound::Copies, "copies", split.exposed_copies}},
-                       {}, &Culprit::time);
-  const Culprit cause = largest_idle_cause(gpu.focus);
+  const Bottleneck work = std::ranges::max(
+      {Bottleneck{Bound::Compute, "GPU compute", split.compute},
+       Bottleneck{Bound::Communication, "communication", split.exposed_communication},
+       Bottleneck{Bound::Copies, "copies", split.exposed_copies}},
+      {}, &Bottleneck::time);
+  const Bottleneck cause = largest_idle_cause(gpu.focus);
   const std::string idleness =
       fmt::format("{} is idle for {}", name, of_focus(overview, split.idle));
   if (split.idle > work.time) {
@@ -161,13 +160,13 @@ Headline headline_of_host(const Overview& overview, const OpTable& table) {
             fmt::format("The trace has no ops and no steps to show what bounds its {}.{}",
                         format_duration(overview.focus.total), largest_row(table, false))};
   }
-  const Culprit other = std::ranges::max(
-      {Culprit{Bound::DataLoading, "data loading", time(HostPart::DataLoading)},
-       Culprit{Bound::Communication, "communication", time(HostPart::Communication)},
-       Culprit{Bound::SetUp, "compiling and loading code", time(HostPart::Compilation)},
-       Culprit{Bound::Unknown, "the profiler itself", time(HostPart::Profiler)},
-       Culprit{Bound::Host, "host work outside ops", time(HostPart::OutsideOps)}},
-      {}, &Culprit::time);
+  const Bottleneck other = std::ranges::max(
+      {Bottleneck{Bound::DataLoading, "data loading", time(HostPart::DataLoading)},
+       Bottleneck{Bound::Communication, "communication", time(HostPart::Communication)},
+       Bottleneck{Bound::SetUp, "compiling and loading code", time(HostPart::Compilation)},
+       Bottleneck{Bound::Unknown, "the profiler itself", time(HostPart::Profiler)},
+       Bottleneck{Bound::Host, "host work outside ops", time(HostPart::OutsideOps)}},
+      {}, &Bottleneck::time);
   const Nanos in_ops = time(HostPart::InOps);
   if (other.time > in_ops || other.time >= overview.focus.total / 3) {
     return {other.bound,

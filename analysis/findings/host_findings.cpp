@@ -1,4 +1,3 @@
-
 #include <fmt/core.h>
 
 #include "analysis/findings/sources.h"
@@ -30,12 +29,10 @@ Finding outside_ops(const Overview& overview, const Occurrences& cases, ThreadId
   for (const Occurrence& one : cases.largest_few()) {
     const std::optional<HostGap> gap =
         host_gap_at(timeline, thread, one.where.begin + one.time / 2);
-    for (const EventId event : gap ? std::array{gap->around, gap->after, gap->before}
-                                   : std::array{kNoEvent, kNoEvent, kNoEvent}) {
-      if (event == kNoEvent) continue;
-      finding.events.push_back(event);
-      break;
-    }
+    if (!gap) continue;
+    const EventId beside = gap->after != kNoEvent ? gap->after : gap->before;
+    const EventId event = gap->around != kNoEvent ? gap->around : beside;
+    if (event != kNoEvent) finding.events.push_back(event);
   }
   return finding;
 }

@@ -1,7 +1,5 @@
 #include "analysis/findings/host_gap_text.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "analysis/index/walks.h"
@@ -25,18 +23,15 @@ std::string gpu_meanwhile(const Overview& overview, Interval span) {
 std::string other_thread_meanwhile(const Timeline& timeline, const HostGap& gap) {
   for (const Track& track : host_tracks_around(timeline, gap.thread)) {
     if (track.thread == gap.thread) continue;
+    const std::string& key = timeline.thread(track).key;
     const EventId middle = host_work_during(timeline, track.thread, gap.span);
-    const Nanos* starts = timeline.events.start.begin();
-    const auto first_from = [&](Nanos time) {
-      return std::lower_bound(starts + track.events.first, starts + track.events.last, time);
-    };
-    const std::int64_t count = first_from(gap.span.end) - first_from(gap.span.begin);
+    const auto count =
+        static_cast<std::int64_t>(starting_in(timeline, track.events, gap.span).size());
     if (middle != kNoEvent && count <= 1)
-      return fmt::format("Thread {} was in {}.", timeline.thread(track).key,
-                         event_label(timeline, middle));
+      return fmt::format("Thread {} was in {}.", key, event_label(timeline, middle));
     if (count > 1)
       return fmt::format("Thread {} ran {} meanwhile, so this one may have been waiting for it.",
-                         timeline.thread(track).key, format_count(count, "event"));
+                         key, format_count(count, "event"));
   }
   return {};
 }

@@ -79,18 +79,14 @@ void account_for_host(Overview& overview) {
 
 // Empty if the steady steps hold all of the run's work, so that its own table will do.
 std::optional<OpTable> steady_table(const Overview& overview, const std::stop_token& stop) {
-  const std::vector<Step>& steps = overview.steps.all;
-  const auto first = std::ranges::find_if(steps, &Step::is_steady);
-  if (first == steps.end()) return std::nullopt;
-  TimeWindow window = overview.steps.events_of(*first);
+  const Steps& steps = overview.steps;
+  const std::optional<Interval> launches = steps.steady_extent(&Step::launches);
+  if (!launches) return std::nullopt;
   Nanos gpu_time = 0;
-  for (const Step& step : steps) {
-    if (!step.is_steady()) continue;
-    window.span.end = step.launches.end;
-    gpu_time += step.gpu_time.value_or(0);
-  }
+  for (const Step& step : steps.all) gpu_time += step.is_steady() ? step.gpu_time.value_or(0) : 0;
   if (gpu_time > 0 && gpu_time == overview.analysed->table.gpu_time) return std::nullopt;
-  return op_table(overview.run(), TableSpec{.window = window}, stop);
+  return op_table(overview.run(), TableSpec{.window = steps.events_of({.launches = *launches})},
+                  stop);
 }
 
 }  // namespace

@@ -12,15 +12,6 @@
 namespace warpsight {
 namespace {
 
-// When the host issued the work of the steady steps.
-std::optional<Interval> steady_launches(const Steps& steps) {
-  std::optional<Interval> time;
-  for (const Step& step : steps.all) {
-    if (step.is_steady()) time = Interval{time.value_or(step.launches).begin, step.launches.end};
-  }
-  return time;
-}
-
 void add_late_rank(ProfileOverview& profile) {
   const Blame& blame = profile.blame;
   if (!blame.finds_late_ranks()) return;
@@ -31,13 +22,13 @@ void add_late_rank(ProfileOverview& profile) {
       waits[delay.run].add({delay.counted, delay.event});
   }
   const std::int64_t late = profile.rank_of(blame.by_cost[0]);
+  const std::string whom = is_one ? fmt::format("rank {}", late) : "other ranks";
   for (std::size_t run = 0; run < profile.runs.size(); ++run) {
     Overview& overview = profile.runs[run];
     Finding finding = make_finding(
         FindingCode::LateRank, waits[run].total(), overview.focus.total,
         fmt::format("This rank waits {} in all for {}, in {}.", format_duration(waits[run].total()),
-                    is_one ? fmt::format("rank {}", late) : "other ranks",
-                    format_count(waits[run].count(), "collective")));
+                    whom, format_count(waits[run].count(), "collective")));
     if (is_one) {
       finding.title = fmt::format("Rank {} keeps the others waiting", late);
     } else {
@@ -59,8 +50,7 @@ void add_late_rank(ProfileOverview& profile) {
       if (waits[run].total() <= other.at_stake / 2) continue;
       other.cause = FindingCode::LateRank;
       if (overview.bound == Bound::Communication)
-        overview.headline += fmt::format(" Most of that is waiting for {}.",
-                                         is_one ? fmt::format("rank {}", late) : "other ranks");
+        overview.headline += fmt::format(" Most of that is waiting for {}.", whom);
     }
     rank_findings(overview.findings);
   }
@@ -76,7 +66,7 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
   for (const AnalysedRunPtr& run : runs) {
     profile.runs.push_back(overview_of(run, step_range, stop));
     plain.push_back(run->run);
-    steady.push_back(steady_launches(profile.runs.back().steps));
+    steady.push_back(profile.runs.back().steps.steady_extent(&Step::launches));
   }
   profile.alignment = align_ranks(plain);
   if (profile.alignment.job) {

@@ -6,11 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/findings/finding.h"
 #include "analysis/findings/overview.h"
-#include "analysis/gpu/accounts.h"
-#include "analysis/run/analysed_run.h"
-#include "analysis/steps/focus.h"
 
 namespace warpsight {
 

@@ -153,11 +153,9 @@ void add_dominant_op(const AnalysedRun& analysed, const OpTable& table, const Fo
   const Nanos gpu_time = table.gpu_time.value_or(0);
   if (gpu_time > 0) {
     // Collectives and pageable copies have findings of their own.
-    const auto is_covered = [](const auto& work) {
-      return is_collective(work.name) || is_pageable_copy(work.name, work.kind);
-    };
-    const RowSum covered = sum_rows(table, &SummaryRow::gpu_self, [&](const OpRow& row) {
-      return is_gpu_work(row.kind) && is_covered(row);
+    const RowSum covered = sum_rows(table, &SummaryRow::gpu_self, [](const OpRow& row) {
+      return is_gpu_work(row.kind) &&
+             (is_collective(row.name) || is_pageable_copy(row.name, row.kind));
     });
     const RowSum rows = sum_rows(table, &SummaryRow::gpu_self, [](const OpRow& row) {
       return is_gpu_work(row.kind) || row.kind == Kind::Op;

@@ -1,5 +1,7 @@
 #include "analysis/gpu/accounts.h"
 
+#include "analysis/index/walks.h"
+
 namespace warpsight {
 namespace {
 
@@ -13,7 +15,12 @@ class IdleAccountant {
     if (!waits_.empty() && !is_queued && gap.thread && gap.next != kNoEvent) {
       Nanos waited = 0;
       for (const Occurrence& wait : waits_) waited += wait.time;
-      settle(gaps_.time_blocked(gap, {waits_[0].where.begin, gap.span.end}) < waited / 2);
+      if (gaps_.time_blocked(gap, {waits_[0].where.begin, gap.span.end}) < waited / 2) {
+        caught_up_.insert(caught_up_.end(), waits_.begin(), waits_.end());
+      } else {
+        count_as_queued(waits_);
+      }
+      waits_.clear();
     }
     if (is_queued && gap.explained >= kLongWait) {
       waits_.push_back({gap.explained, gap.next, gap.span});
@@ -32,7 +39,7 @@ class IdleAccountant {
   // A host can be held up in ways that leave no record, so waits are harmless only where the GPU
   // clearly keeps catching up.
   void finish() {
-    settle(false);
+    count_as_queued(waits_);
     Nanos waited = 0;
     for (const Occurrence& wait : caught_up_) waited += wait.time;
     const Nanos for_host = account_.idle_for(GapCause::Launching).total() +
@@ -44,15 +51,6 @@ class IdleAccountant {
   }
 
  private:
-  void settle(bool has_caught_up) {
-    if (has_caught_up) {
-      caught_up_.insert(caught_up_.end(), waits_.begin(), waits_.end());
-    } else {
-      count_as_queued(waits_);
-    }
-    waits_.clear();
-  }
-
   void count_as_queued(const std::vector<Occurrence>& waits) {
     for (const Occurrence& wait : waits) {
       account_.idle[index_of(GapCause::Queued)].add(wait);
@@ -99,13 +97,21 @@ GpuAccount account_for(const GpuWork& gpu, const std::vector<Interval>& windows)
   return account;
 }
 
+std::optional<ThreadId> main_thread(const AnalysedRun& run, const Steps& steps) {
+  if (steps.thread) return steps.thread;
+  const auto rank = [&](const Track& track) {
+    return std::pair(entry_for(run.host->data_loading, track.thread).total() > 0,
+                     track.events.size());
+  };
+  const std::span<const Track> tracks = tracks_with(*run.run->timeline, TrackRole::Host);
+  return tracks.empty() ? std::nullopt : std::optional(std::ranges::max(tracks, {}, rank).thread);
+}
+
 std::unique_ptr<const HostLayers> host_layers(const AnalysedRun& run, const Steps& steps) {
-  const Timeline& timeline = *run.run->timeline;
-  const std::optional<ThreadId> thread =
-      steps.thread ? steps.thread : main_thread(timeline, *run.host);
+  const std::optional<ThreadId> thread = main_thread(run, steps);
   if (!thread) return nullptr;
   const IntervalSet& compiling = steps.steady_count > 0 ? run.host->compiling : run.host->set_up;
-  return std::make_unique<const HostLayers>(timeline, *run.host, compiling, *thread);
+  return std::make_unique<const HostLayers>(*run.run->timeline, *run.host, compiling, *thread);
 }
 
 HostAccount account_for(const HostLayers& host, const std::vector<Interval>& windows) {
@@ -134,11 +140,13 @@ std::vector<TimePart> parts_of(const GpuAccount& account) {
 }
 
 std::vector<TimePart> parts_of(const HostAccount& account) {
-  std::vector<TimePart> parts;
-  for (const HostPart part : {HostPart::InOps, HostPart::OutsideOps, HostPart::DataLoading,
-                              HostPart::Communication, HostPart::Compilation, HostPart::Profiler})
-    parts.push_back({part_code(part), part_title(part), account.of(part).total()});
-  return parts;
+  const auto time = [&account](HostPart part) { return account.of(part).total(); };
+  return {{"in_ops", "In ops", time(HostPart::InOps)},
+          {"outside_ops", "Outside ops", time(HostPart::OutsideOps)},
+          {"data_loading", "Data loading", time(HostPart::DataLoading)},
+          {"communication", "Communication", time(HostPart::Communication)},
+          {"compilation", "Compiling and loading", time(HostPart::Compilation)},
+          {"profiler_overhead", "The profiler", time(HostPart::Profiler)}};
 }
 
 }  // namespace warpsight

@@ -49,7 +49,9 @@ struct HostAccount {
   const Occurrences& of(HostPart part) const { return parts[index_of(part)]; }
 };
 
-// The layers of the thread that leads the run. Null if it has no host thread.
+// The thread that leads a run: that of its steps, the one that takes batches, or else the busiest.
+std::optional<ThreadId> main_thread(const AnalysedRun& run, const Steps& steps);
+// The layers of the main thread. Null if the run has no host thread.
 std::unique_ptr<const HostLayers> host_layers(const AnalysedRun& run, const Steps& steps);
 HostAccount account_for(const HostLayers& host, const std::vector<Interval>& windows);
 

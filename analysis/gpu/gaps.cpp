@@ -139,12 +139,9 @@ bool Gaps::blame_activity(Gap& gap) const {
   if (gap.span.length() - times.back() <= gap.span.length() / 3) return false;
   const auto most =
       static_cast<std::size_t>(std::max_element(times.begin(), times.end() - 1) - times.begin());
-  gap = {gap.span,
-         times[most],
-         gap.next,
-         candidates.covers[most]->largest_in(gap.span),
-         candidates.causes[most],
-         gap.thread};
+  gap.cause = candidates.causes[most];
+  gap.explained = times[most];
+  gap.culprit = candidates.covers[most]->largest_in(gap.span);
   return true;
 }
 

@@ -60,8 +60,8 @@ class Gaps {
   Gap operator[](std::size_t index) const {
     return explain(span_of(bounds_[index]), bounds_[index].next);
   }
-  // at_time(), visit() and largest() also know the time before the first work and after the last.
 
+  // The next three also know the time before the first work and after the last.
   // The gap around a moment, or none if the GPU was busy then.
   std::optional<Gap> at_time(Nanos time) const;
   // Visits the parts of gaps that lie in a window, in time order.

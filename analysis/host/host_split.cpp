@@ -1,6 +1,7 @@
 #include "analysis/host/host_split.h"
 
 #include <algorithm>
+#include <array>
 
 #include "analysis/index/walks.h"
 #include "analysis/names/activities.h"
@@ -9,15 +10,6 @@
 
 namespace warpsight {
 namespace {
-
-constexpr std::array<std::pair<std::string_view, std::string_view>, kHostPartCount> kParts = {{
-    {"profiler_overhead", "The profiler"},
-    {"data_loading", "Data loading"},
-    {"compilation", "Compiling and loading"},
-    {"communication", "Communication"},
-    {"in_ops", "In ops"},
-    {"outside_ops", "Outside ops"},
-}};
 
 enum class Role : std::uint8_t { None, Op, OpIfInnermost, Collective };
 
@@ -34,22 +26,6 @@ BySymbol<Role> roles_of(const Timeline& timeline) {
 }
 
 }  // namespace
-
-std::string_view part_code(HostPart part) {
-  return kParts[index_of(part)].first;
-}
-
-std::string_view part_title(HostPart part) {
-  return kParts[index_of(part)].second;
-}
-
-std::optional<ThreadId> main_thread(const Timeline& timeline, const HostActivity& host) {
-  const auto rank = [&](const Track& track) {
-    return std::pair(entry_for(host.data_loading, track.thread).total() > 0, track.events.size());
-  };
-  const std::span<const Track> tracks = tracks_with(timeline, TrackRole::Host);
-  return tracks.empty() ? std::nullopt : std::optional(std::ranges::max(tracks, {}, rank).thread);
-}
 
 HostLayers::HostLayers(const Timeline& timeline, const HostActivity& host,
                        const IntervalSet& compiling, ThreadId thread)

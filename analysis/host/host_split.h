@@ -1,9 +1,6 @@
 #pragma once
 
-#include <array>
 #include <functional>
-#include <optional>
-#include <string_view>
 
 #include "analysis/host/host_activity.h"
 #include "analysis/index/coverage.h"
@@ -21,12 +18,6 @@ enum class HostPart : std::uint8_t {
   OutsideOps,
 };
 inline constexpr std::size_t kHostPartCount = 6;
-
-std::string_view part_code(HostPart part);   // "outside_ops"
-std::string_view part_title(HostPart part);  // "Outside ops"
-
-// The thread that leads a run with no steps: the one that takes batches, or else the busiest.
-std::optional<ThreadId> main_thread(const Timeline& timeline, const HostActivity& host);
 
 // Divides any window of one thread's time among the parts.
 class HostLayers {

@@ -7,27 +7,20 @@
 #include "base/merge_runs.h"
 
 namespace warpsight {
-namespace {
-
-void visit_from(std::size_t layer, std::span<const IntervalSet* const> layers, Interval window,
-                const std::function<void(std::size_t, IntervalSet::Piece)>& visitor) {
-  if (window.length() <= 0) return;
-  if (layer == layers.size()) return visitor(layer, {window});
-  for (const IntervalSet::Piece& piece : layers[layer]->touching(window)) {
-    const Interval inside{std::max(window.begin, piece.span.begin),
-                          std::min(window.end, piece.span.end)};
-    visit_from(layer + 1, layers, {window.begin, inside.begin}, visitor);
-    visitor(layer, {inside, piece.event});
-    window.begin = inside.end;
-  }
-  visit_from(layer + 1, layers, window, visitor);
-}
-
-}  // namespace
 
 void visit_layers(std::span<const IntervalSet* const> layers, Interval window,
-                  const std::function<void(std::size_t, IntervalSet::Piece)>& visitor) {
-  visit_from(0, layers, window, visitor);
+                  const std::function<void(std::size_t, IntervalSet::Piece)>& visitor,
+                  std::size_t first) {
+  if (window.length() <= 0) return;
+  if (first == layers.size()) return visitor(first, {window});
+  for (const IntervalSet::Piece& piece : layers[first]->touching(window)) {
+    const Interval inside{std::max(window.begin, piece.span.begin),
+                          std::min(window.end, piece.span.end)};
+    visit_layers(layers, {window.begin, inside.begin}, visitor, first + 1);
+    visitor(first, {inside, piece.event});
+    window.begin = inside.end;
+  }
+  visit_layers(layers, window, visitor, first + 1);
 }
 
 IntervalSet::IntervalSet(std::vector<Piece> pieces) {

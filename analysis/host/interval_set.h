@@ -21,7 +21,6 @@ class IntervalSet {
   explicit IntervalSet(std::vector<Piece> pieces);
 
   // In time order, and none overlaps another.
-  const std::vector<Piece>& pieces() const { return pieces_; }
   std::span<const Piece> touching(Interval window) const;
   Nanos total() const { return covered_before_.back(); }
   // How much of `window` is covered. Logarithmic.
@@ -35,8 +34,10 @@ class IntervalSet {
 };
 
 // Visits all of a window once, in time order. Each moment goes to the first of the layers that
-// covers it, and what none covers is given the layer `layers.size()`.
+// covers it, and what none covers is given the layer `layers.size()`. Layers before `first` are
+// left out.
 void visit_layers(std::span<const IntervalSet* const> layers, Interval window,
-                  const std::function<void(std::size_t layer, IntervalSet::Piece)>& visitor);
+                  const std::function<void(std::size_t layer, IntervalSet::Piece)>& visitor,
+                  std::size_t first = 0);
 
 }  // namespace warpsight

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/index/gpu_activity.h"
-#include "analysis/names/workers.h"
+#include "analysis/names/activities.h"
 #include "base/text.h"
 
 namespace warpsight {

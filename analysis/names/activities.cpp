@@ -1,6 +1,7 @@
 #include "analysis/names/activities.h"
 
 #include <unordered_set>
+#include <utility>
 
 #include "analysis/names/traits.h"
 
@@ -70,6 +71,19 @@ bool is_wait(std::string_view name, Kind kind) {
       "wait", "wait3", "wait4", "waitid", "waitpid", "pause", "sigwait", "sigwaitinfo",
       "sigtimedwait", "sigsuspend", "sleep", "usleep", "nanosleep", "clock_nanosleep"};
   return kind == Kind::Other && blocking_calls.contains(name);
+}
+
+std::string_view worker_by_name(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> kWorkerMarks[] = {
+      {"pt_autograd", "autograd"},        {"autograd::engine::", "autograd"},
+      {"AccumulateGrad", "autograd"},     {"pt_data_worker", "data loader"},
+      {"): _worker_loop", "data loader"}, {"pt_data_pin", "pin memory"},
+      {"_pin_memory_loop", "pin memory"}, {"pt_nccl_watchdg", "NCCL watchdog"},
+      {"pt_gloo_runloop", "Gloo"},        {"tqdm/_monitor.py", "progress bar"}};
+  for (const auto& [mark, worker] : kWorkerMarks) {
+    if (contains(name, mark)) return worker;
+  }
+  return {};
 }
 
 }  // namespace warpsight

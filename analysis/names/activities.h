@@ -30,4 +30,8 @@ bool blocks_the_host(std::string_view call, std::string_view copy);
 // their time is no part of a run's Self CPU time.
 bool is_wait(std::string_view name, Kind kind);
 
+// What a thread is for, "autograd" or "data loader", if its own name or that of one of its events
+// tells. Otherwise nothing.
+std::string_view worker_by_name(std::string_view name);
+
 }  // namespace warpsight

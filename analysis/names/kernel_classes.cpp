@@ -4,7 +4,7 @@
 
 #include "analysis/names/class_rules.h"
 #include "analysis/names/communication.h"
-#include "analysis/names/traits.h"
+#include "base/text.h"
 
 namespace warpsight {
 namespace {

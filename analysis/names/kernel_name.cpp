@@ -15,7 +15,7 @@ constexpr std::size_t kLongestName = 80;
 constexpr std::size_t kMostFunctors = 2;
 
 // Parts of the names of classes that say how the data is laid out or moved, not what is done to it.
-constexpr std::array<std::string_view, 38> kPlumbing = {
+constexpr std::array<std::string_view, 38> kLayoutWords = {
     "Array",    "array",      "Calculator", "LoadWith",  "StoreWith",  "Policy",     "policy",
     "Param",    "Traits",     "traits",     "Iterator",  "iterator",   "Metadata",   "Shape",
     "Layout",   "layout",     "TileState",  "NullType",  "cublasGemv", "Accessor",   "Generator",
@@ -35,7 +35,7 @@ bool is_functor(const Term& term) {
   const bool has_capital = std::ranges::any_of(name, [](char c) { return c >= 'A' && c <= 'Z'; });
   if (term.name_cut_off && (name.size() < 5 || !has_capital || term.scope == "c10")) return false;
   if (name == "void" || name == "char" || name == "type" || name == "Plan") return false;
-  return std::ranges::none_of(kPlumbing, [&](auto part) { return contains(name, part); });
+  return std::ranges::none_of(kLayoutWords, [&](auto part) { return contains(name, part); });
 }
 
 // Whether the term only hands its work to a functor among its arguments.
@@ -69,7 +69,8 @@ const Term& launched(const Term& term) {
 // Where the first tile size in a name ends: after "128x64" in "sgemm_128x64_tn".
 std::size_t end_of_tile_size(std::string_view name) {
   for (std::size_t at = 1; at + 1 < name.size(); ++at) {
-    if (name[at] == 'x' && is_digit(name[at - 1]) && is_digit(name[at + 1])) return name.find('_', at);
+    if (name[at] == 'x' && is_digit(name[at - 1]) && is_digit(name[at + 1]))
+      return name.find('_', at);
   }
   return std::string_view::npos;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "base/text.h"
 
 namespace warpsight {
@@ -10,39 +12,14 @@ namespace {
 
 constexpr std::string_view kPythonItself = "Python";
 
-constexpr auto kKnownPackages = std::to_array<std::string_view>({"PIL",
-                                                                 "accelerate",
-                                                                 "apex",
-                                                                 "datasets",
-                                                                 "deepspeed",
-                                                                 "diffusers",
-                                                                 "einops",
-                                                                 "flash_attn",
-                                                                 "huggingface_hub",
-                                                                 "jax",
-                                                                 "lightning",
-                                                                 "lightning_fabric",
-                                                                 "megatron",
-                                                                 "numpy",
-                                                                 "pandas",
-                                                                 "peft",
-                                                                 "pytorch_lightning",
-                                                                 "ray",
-                                                                 "scipy",
-                                                                 "sglang",
-                                                                 "sympy",
-                                                                 "timm",
-                                                                 "tokenizers",
-                                                                 "torch",
-                                                                 "torchaudio",
-                                                                 "torchvision",
-                                                                 "tqdm",
-                                                                 "transformer_engine",
-                                                                 "transformers",
-                                                                 "triton",
-                                                                 "trl",
-                                                                 "vllm",
-                                                                 "xformers"});
+// clang-format off
+constexpr std::string_view kKnownPackages[] = {
+    "PIL", "accelerate", "apex", "datasets", "deepspeed", "diffusers", "einops", "flash_attn",
+    "huggingface_hub", "jax", "lightning", "lightning_fabric", "megatron", "numpy", "pandas",
+    "peft", "pytorch_lightning", "ray", "scipy", "sglang", "sympy", "timm", "tokenizers", "torch",
+    "torchaudio", "torchvision", "tqdm", "transformer_engine", "transformers", "triton", "trl",
+    "vllm", "xformers"};
+// clang-format on
 
 // The parts of the standard library that are often on a stack, and that users seldom name a file
 // of their own after.
@@ -89,16 +66,9 @@ std::vector<FrameGroup> group_frames(std::span<const std::string> frames) {
       if (!is_users && std::ranges::count(libraries, library_at(count)) == 0)
         libraries.push_back(library_at(count));
     }
-    std::string summary;
-    for (const std::string_view library : libraries) {
-      if (summary.empty()) {
-        summary = std::to_string(count) + (count == 1 ? " frame in " : " frames in ");
-      } else {
-        summary += ", ";
-      }
-      summary += library;
-    }
-    groups.push_back({frames.first(count), summary});
+    const std::string summary =
+        fmt::format("{} frame{} in {}", count, count == 1 ? "" : "s", fmt::join(libraries, ", "));
+    groups.push_back({frames.first(count), is_users ? "" : summary});
     frames = frames.subspan(count);
   }
   return groups;

@@ -15,7 +15,7 @@ bool in_range(char c, char first, char last) {
 }
 
 bool is_word_byte(char c) {
-  return in_range(c, 'a', 'z') || in_range(c, 'A', 'Z') || in_range(c, '0', '9') || !is_ascii(c);
+  return in_range(c, 'a', 'z') || in_range(c, 'A', 'Z') || is_digit(c) || !is_ascii(c);
 }
 
 bool is_inside_character(std::string_view text, std::size_t at) {
@@ -25,8 +25,7 @@ bool is_inside_character(std::string_view text, std::size_t at) {
 // Whether a word goes on at `at`. It ends at a capital of camelCase, but not at a decimal point.
 bool word_continues(std::string_view text, std::size_t at) {
   const char next = at + 1 < text.size() ? text[at + 1] : ' ';
-  if (text[at] == '.' || text[at] == ',')
-    return in_range(text[at - 1], '0', '9') && in_range(next, '0', '9');
+  if (text[at] == '.' || text[at] == ',') return is_digit(text[at - 1]) && is_digit(next);
   return is_word_byte(text[at]) && !(in_range(text[at], 'A', 'Z') && in_range(next, 'a', 'z'));
 }
 
@@ -38,7 +37,7 @@ std::size_t qualifier_length(std::string_view label) {
   // A Python frame gives up its folders before its file.
   const std::size_t slash = label.rfind('/', colon);
   if (label[colon - 1] == ')' && slash != std::string_view::npos) return slash + 1;
-  return mark == "::" || (mark == ": " && !in_range(label[colon - 1], '0', '9')) ? colon + 2 : 0;
+  return mark == "::" || (mark == ": " && !is_digit(label[colon - 1])) ? colon + 2 : 0;
 }
 
 // A label as words, of which more are kept for as long as they fit.
@@ -64,8 +63,7 @@ class KeptWords {
   bool is_short_number(std::size_t word) const {
     const std::string_view text =
         label_.substr(words_[word].begin, words_[word].end - words_[word].begin);
-    return text.size() <= 4 &&
-           std::ranges::all_of(text, [](char c) { return in_range(c, '0', '9'); });
+    return text.size() <= 4 && std::ranges::all_of(text, is_digit);
   }
 
   // Returns whether the word fits beside those kept so far.

@@ -126,14 +126,9 @@ bool names_no_step(std::string_view name) {
 }
 
 std::string without_numbers(std::string_view name) {
-  std::string text;
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    if (!is_digit(name[i])) {
-      text += name[i];
-    } else if (i == 0 || !is_digit(name[i - 1])) {
-      text += 'N';
-    }
-  }
+  static const RE2 number(R"(\d+)");
+  std::string text(name);
+  RE2::GlobalReplace(&text, number, "N");
   return text;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <numeric>
 #include <span>
 
 namespace warpsight {
@@ -92,7 +93,7 @@ class Matcher {
                  : INT64_MAX;
     };
     std::vector<std::size_t> order(members_.size());
-    for (std::size_t i = 0; i < order.size(); ++i) order[i] = i;
+    std::iota(order.begin(), order.end(), 0);
     std::vector<Match> found;
     while (true) {
       std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(end_of(i, 0), i); });

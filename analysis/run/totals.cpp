@@ -3,14 +3,6 @@
 #include "analysis/index/gpu_activity.h"
 
 namespace warpsight {
-namespace {
-
-// A sum with an unknown part is unknown.
-void add_known(std::optional<std::int64_t>& sum, std::optional<std::int64_t> part) {
-  sum = sum && part ? std::optional(*sum + *part) : std::nullopt;
-}
-
-}  // namespace
 
 Totals totals_of(const Run& run, const OpTable& table) {
   Totals totals{.gpu_time = table.gpu_time, .cpu_self = table.cpu_self};
@@ -32,9 +24,8 @@ Totals totals_of(const Run& run, const OpTable& table) {
     ++*sum.count;
     *sum.time += timeline.duration(event);
   }
-  for (const auto& [gpu, streams] : streams_by_gpu(timeline)) {
+  for (const auto& [gpu, streams] : streams_by_gpu(timeline))
     totals.gpu_busy = totals.gpu_busy.value_or(0) + busy_total(timeline, streams);
-  }
   return totals;
 }
 

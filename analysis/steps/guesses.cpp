@@ -8,7 +8,6 @@
 #include "analysis/names/traits.h"
 #include "analysis/steps/marks.h"
 #include "analysis/steps/rounds.h"
-#include "base/statistics.h"
 
 namespace warpsight {
 namespace {
@@ -26,9 +25,7 @@ Calls calls_that(const Timeline& timeline, Activity activity) {
 // Rounds that begin with every `stride`th call. The last ends with the work.
 std::vector<Step> rounds_from(const Timeline& timeline, const Calls& calls, std::size_t stride,
                               const WorkLog& work) {
-  std::vector<Nanos> bounds;
-  for (std::size_t i = 0; i < calls.events.size(); i += stride)
-    bounds.push_back(timeline.start(calls.events[i]));
+  std::vector<Nanos> bounds = starts_of(timeline, calls.events, stride);
   if (work.end() > bounds.back()) bounds.push_back(work.end());
   std::vector<Step> steps = steps_between(bounds);
   const auto does_a_pass = [&](const Step& step) {
@@ -43,24 +40,22 @@ std::vector<Step> rounds_from(const Timeline& timeline, const Calls& calls, std:
 
 // A step may take batches from two or three loaders.
 Steps from_loader(const Timeline& timeline, const Calls& calls) {
+  if (calls.events.empty()) return {};
   const WorkLog work(timeline, calls.thread);
-  Steps steps{StepSource::Repetition, "guessed from the calls of the DataLoader", {}, calls.thread};
   for (std::size_t stride = 1; stride <= 3; ++stride) {
-    steps.all = rounds_from(timeline, calls, stride, work);
-    const auto slivers = std::ranges::count_if(steps.all, [&](const Step& step) {
-      return work.size_of(step.span) * 8 * std::ssize(steps.all) < std::ssize(work.events());
-    });
-    // The end of each epoch leaves a sliver too, which is no step and joins the one before.
-    if (steps.all.empty() || (slivers - 1) * 4 > std::ssize(steps.all)) continue;
+    const std::vector<Step> rounds = rounds_from(timeline, calls, stride, work);
+    // The end of each epoch leaves a sliver, which is no step and joins the one before.
     std::vector<Nanos> bounds;
-    for (const Step& step : steps.all) {
-      if (work.size_of(step.span) * 8 * std::ssize(steps.all) >= std::ssize(work.events()))
-        bounds.push_back(step.span.begin);
+    for (const Step& round : rounds) {
+      if (work.size_of(round.span) * 8 * std::ssize(rounds) >= std::ssize(work.events()))
+        bounds.push_back(round.span.begin);
     }
-    const Step& last = steps.all.back();
-    bounds.push_back(bounds.back() == last.span.begin ? last.span.end : last.span.begin);
-    steps.all = steps_between(bounds);
-    return steps;
+    const std::int64_t slivers = std::ssize(rounds) - std::ssize(bounds);
+    if (rounds.empty() || (slivers - 1) * 4 > std::ssize(rounds)) continue;
+    const Interval last = rounds.back().span;
+    bounds.push_back(bounds.back() == last.begin ? last.end : last.begin);
+    return {StepSource::Repetition, "guessed from the calls of the DataLoader",
+            steps_between(bounds), calls.thread};
   }
   return {};
 }
@@ -75,6 +70,7 @@ StepLoad load_of_embedding(const Timeline& timeline, EventId op) {
 
 // A language model embeds its input once a pass, with up to three tables, and never once a layer.
 Steps from_embedding(const Timeline& timeline, const Calls& calls) {
+  if (calls.events.empty()) return {};
   const WorkLog work(timeline, calls.thread);
   for (std::size_t stride = 1; stride <= 3; ++stride) {
     std::vector<Step> steps = rounds_from(timeline, calls, stride, work);
@@ -107,9 +103,7 @@ Steps from_graph_launches(const Timeline& timeline) {
       work.size_of({timeline.start(calls.events[0]), timeline.wall + 1});
   if (!work.is_on_gpu() || !is_one_graph || 2 * size * std::ssize(calls.events) <= since_first)
     return {};
-  std::vector<Nanos> bounds;
-  bounds.reserve(calls.events.size() + 1);
-  for (const EventId call : calls.events) bounds.push_back(timeline.start(call));
+  std::vector<Nanos> bounds = starts_of(timeline, calls.events);
   bounds.push_back(std::max(work.end(), timeline.end(calls.events.back())));
   return {StepSource::Repetition, "guessed from the launches of a graph", steps_between(bounds),
           calls.thread};
@@ -124,10 +118,7 @@ Steps from_launch_sequence(const Timeline& timeline) {
   const WorkLog log(timeline, calls.thread);
   if (!log.is_on_gpu()) return {};
   const std::vector<EventId>& work = log.events();
-  std::vector<SymbolId> names;
-  names.reserve(work.size());
-  for (const EventId event : work) names.push_back(timeline.events.symbol[event]);
-  const PeriodicTail tail = periodic_tail(names, kFewestRounds);
+  const PeriodicTail tail = periodic_tail(timeline, work, kFewestRounds);
   if (tail.period == 0 || tail.length * 5 < work.size() * 4) return {};
 
   const std::size_t first = work.size() - tail.length;
@@ -159,18 +150,14 @@ Steps from_launch_sequence(const Timeline& timeline) {
 Steps from_op_sequence(const Timeline& timeline) {
   const Calls ops =
       calls_of(timeline, [](std::string_view, Kind kind) { return kind == Kind::Op; });
-  std::vector<SymbolId> names;
-  names.reserve(ops.events.size());
-  for (const EventId op : ops.events) names.push_back(timeline.events.symbol[op]);
-  const PeriodicTail tail = periodic_tail(names, kFewestRounds);
-  if (tail.period < 2 || tail.length * 5 < names.size() * 4) return {};
+  const PeriodicTail tail = periodic_tail(timeline, ops.events, kFewestRounds);
+  if (tail.period < 2 || tail.length * 5 < ops.events.size() * 4) return {};
   const auto round = std::span(ops.events).last(tail.period);
   const bool ends_a_pass = std::ranges::any_of(
       round, [&](EventId op) { return has_trait(timeline.name(op), Trait::EndsPass); });
   if (!ends_a_pass) return {};
-  std::vector<Nanos> bounds;
-  for (std::size_t i = names.size() - tail.length; i < names.size(); i += tail.period)
-    bounds.push_back(timeline.start(ops.events[i]));
+  std::vector<Nanos> bounds =
+      starts_of(timeline, std::span(ops.events).last(tail.length), tail.period);
   bounds.push_back(timeline.end(ops.events.back()));
   return {StepSource::Repetition, "guessed from a repeating sequence of ops", steps_between(bounds),
           ops.thread};
@@ -184,12 +171,8 @@ Steps guessed_steps(const Timeline& timeline) {
   const Calls loads = calls_that(timeline, Activity::DataLoading);
   const Calls embeddings = calls_of(
       timeline, [](std::string_view name, Kind) { return has_trait(name, Trait::Embedding); });
-  if (!loads.events.empty()) {
-    if (Steps steps = from_loader(timeline, loads); !steps.all.empty()) return steps;
-  }
-  if (!embeddings.events.empty()) {
-    if (Steps steps = from_embedding(timeline, embeddings); !steps.all.empty()) return steps;
-  }
+  if (Steps steps = from_loader(timeline, loads); !steps.all.empty()) return steps;
+  if (Steps steps = from_embedding(timeline, embeddings); !steps.all.empty()) return steps;
   if (Steps steps = steps_of_repeated_ranges(timeline); !steps.all.empty()) return steps;
   // A model's input was seen and did not repeat, so whatever does repeat is its layers.
   if (!loads.events.empty() || !embeddings.events.empty()) return {};

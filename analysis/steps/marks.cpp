@@ -31,18 +31,6 @@ void read_loads(const Timeline& timeline, const Calls& calls, Steps& steps) {
   }
 }
 
-// Takes the numbers if each step has one and they rise.
-void renumber(Steps& steps,
-              const std::function<std::optional<std::int64_t>(std::size_t)>& number_of) {
-  std::vector<std::int64_t> numbers;
-  for (std::size_t i = 0; i < steps.all.size(); ++i) {
-    const std::optional<std::int64_t> number = number_of(i);
-    if (!number || (i > 0 && *number <= numbers.back())) return;
-    numbers.push_back(*number);
-  }
-  for (std::size_t i = 0; i < numbers.size(); ++i) steps.all[i].number = numbers[i];
-}
-
 Steps from_profiler(const Timeline& timeline) {
   const Calls calls =
       calls_of(timeline, [](std::string_view name, Kind) { return step_number(name).has_value(); });
@@ -61,10 +49,17 @@ Steps from_engine(const Timeline& timeline, const Steps& of_profiler) {
                                "marked by " + std::string(mark(0).engine));
   steps.is_serving = true;
   read_loads(timeline, calls, steps);
-  renumber(steps, [&](std::size_t i) {
+  // The profiler's or the engine's numbers are taken if each step has one and they rise.
+  std::vector<std::int64_t> numbers;
+  for (std::size_t i = 0; i < steps.all.size(); ++i) {
     const Step* around = of_profiler.launching_at(steps.all[i].span.begin);
-    return around != nullptr ? std::optional(around->number) : mark(i).number;
-  });
+    const auto number = around != nullptr ? std::optional(around->number) : mark(i).number;
+    if (!number || (i > 0 && *number <= numbers.back())) break;
+    numbers.push_back(*number);
+  }
+  if (numbers.size() == steps.all.size()) {
+    for (std::size_t i = 0; i < numbers.size(); ++i) steps.all[i].number = numbers[i];
+  }
   // What an engine launches after it has waited for a request is not for the step before.
   const Nanos gap = usual_gap(steps.all);
   for (Step& step : steps.all) {

@@ -5,7 +5,6 @@
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
 #include "analysis/steps/rounds.h"
-#include "base/statistics.h"
 
 namespace warpsight {
 namespace {

@@ -71,9 +71,7 @@ Steps cycle_of(const Timeline& timeline, const std::vector<Family>& families, Th
                           "guessed from the repeated range " + longest.name);
   }
   const Family& leader = *std::ranges::find_if(families, comes_as_often);
-  std::vector<Nanos> bounds;
-  bounds.reserve(leader.calls.size() + 1);
-  for (const EventId call : leader.calls) bounds.push_back(timeline.start(call));
+  std::vector<Nanos> bounds = starts_of(timeline, leader.calls);
   Nanos end = 0;
   for (const Family& family : families) {
     if (comes_as_often(family)) end = std::max(end, timeline.end(family.calls.back()));

@@ -1,8 +1,7 @@
 #include "analysis/steps/rounds.h"
 
 #include <algorithm>
-#include <cstdint>
-#include <vector>
+#include <map>
 
 #include "analysis/index/gpu_activity.h"
 #include "analysis/index/walks.h"
@@ -24,6 +23,25 @@ std::vector<std::int64_t> sizes_of(const std::vector<Step>& steps, const WorkLog
 bool has_sliver(const std::vector<std::int64_t>& sizes, std::int64_t usual) {
   return std::any_of(sizes.begin() + 1, sizes.end() - 1,
                      [usual](std::int64_t size) { return size * 4 < usual; });
+}
+
+// The largest count of at least 3 that some name has, and that divides the counts of the names
+// that make up seven tenths of all events.
+std::size_t common_repeat(const std::vector<std::size_t>& counts) {
+  std::map<std::size_t, std::size_t> events_by_count;
+  std::size_t total = 0;
+  for (const std::size_t count : counts) {
+    if (count > 0) events_by_count[count] += count;
+    total += count;
+  }
+  for (auto candidate = events_by_count.rbegin();
+       candidate != events_by_count.rend() && candidate->first >= 3; ++candidate) {
+    std::size_t explained = 0;
+    for (const auto& [count, events] : events_by_count)
+      explained += count % candidate->first == 0 ? events : 0;
+    if (explained * 10 >= total * 7) return candidate->first;
+  }
+  return 0;
 }
 
 }  // namespace
@@ -65,6 +83,14 @@ std::int64_t WorkLog::size_of(Interval span) const {
   return static_cast<std::int64_t>(during(span).size());
 }
 
+std::vector<Nanos> starts_of(const Timeline& timeline, std::span<const EventId> events,
+                             std::size_t stride) {
+  std::vector<Nanos> starts;
+  for (std::size_t i = 0; i < events.size(); i += stride)
+    starts.push_back(timeline.start(events[i]));
+  return starts;
+}
+
 std::vector<Step> steps_between(const std::vector<Nanos>& bounds) {
   std::vector<Step> steps;
   for (std::size_t i = 1; i < bounds.size(); ++i) {
@@ -97,12 +123,15 @@ bool are_regular(const std::vector<Step>& steps, const WorkLog& work) {
 
 // Knuth-Morris-Pratt's table over the reversed sequence: a text's shortest period is its length
 // less its longest border.
-PeriodicTail periodic_tail(std::span<const SymbolId> sequence, std::size_t repeats) {
-  const auto from_end = [sequence](std::size_t i) { return sequence[sequence.size() - 1 - i]; };
-  std::vector<std::uint32_t> borders(sequence.size());
+PeriodicTail periodic_tail(const Timeline& timeline, std::span<const EventId> events,
+                           std::size_t repeats) {
+  const auto from_end = [&](std::size_t i) {
+    return timeline.events.symbol[events[events.size() - 1 - i]];
+  };
+  std::vector<std::uint32_t> borders(events.size());
   PeriodicTail tail;
   std::uint32_t border = 0;
-  for (std::size_t i = 1; i < sequence.size(); ++i) {
+  for (std::size_t i = 1; i < events.size(); ++i) {
     while (border > 0 && from_end(i) != from_end(border)) border = borders[border - 1];
     if (from_end(i) == from_end(border)) ++border;
     borders[i] = border;
@@ -110,6 +139,36 @@ PeriodicTail periodic_tail(std::span<const SymbolId> sequence, std::size_t repea
     if (period * repeats <= i + 1) tail = {i + 1, period};
   }
   return tail;
+}
+
+std::vector<Step> repeated_rounds(const Timeline& timeline) {
+  const std::span<const Track> tracks = tracks_with(timeline, TrackRole::Host);
+  if (tracks.empty()) return {};
+  const Track busiest =
+      std::ranges::max(tracks, {}, [](const Track& track) { return track.events.size(); });
+  std::vector<EventId> outermost;
+  std::vector<std::size_t> counts(timeline.symbols.size());
+  for (const EventId event : busiest.events) {
+    const EventId parent = timeline.parent(event);
+    if (timeline.kind(event) != Kind::Op ||
+        (parent != kNoEvent && timeline.kind(parent) == Kind::Op))
+      continue;
+    outermost.push_back(event);
+    ++counts[index_of(timeline.events.symbol[event])];
+  }
+  const std::size_t repeat = common_repeat(counts);
+  const auto leader = std::ranges::find_if(outermost, [&](EventId event) {
+    return counts[index_of(timeline.events.symbol[event])] == repeat;
+  });
+  if (leader == outermost.end()) return {};
+  const SymbolId first_of_round = timeline.events.symbol[*leader];
+  std::erase_if(outermost,
+                [&](EventId op) { return timeline.events.symbol[op] != first_of_round; });
+  std::vector<Nanos> bounds = starts_of(timeline, outermost);
+  bounds.push_back(timeline.wall);
+  std::vector<Step> rounds = steps_between(bounds);
+  for (Step& round : rounds) round.window = round.span;
+  return rounds;
 }
 
 }  // namespace warpsight

@@ -31,6 +31,9 @@ class WorkLog {
   Nanos end_ = 0;
 };
 
+// The start of every `stride`th event.
+std::vector<Nanos> starts_of(const Timeline& timeline, std::span<const EventId> events,
+                             std::size_t stride = 1);
 // A step between each two neighbouring bounds, numbered from 1.
 std::vector<Step> steps_between(const std::vector<Nanos>& bounds);
 // Whether three in four of the steps hold about as much work as is usual, and none is a sliver.
@@ -45,7 +48,12 @@ struct PeriodicTail {
   std::size_t period = 0;  // 0 if nothing repeats often enough.
 };
 
-// The longest end of `sequence` that is one pattern at least `repeats` times over. Linear.
-PeriodicTail periodic_tail(std::span<const SymbolId> sequence, std::size_t repeats);
+// The longest end of `events` whose names are one pattern at least `repeats` times over. Linear.
+PeriodicTail periodic_tail(const Timeline& timeline, std::span<const EventId> events,
+                           std::size_t repeats);
+
+// The rounds of a run with no steps, numbered from 1, if most of its ops repeat the same number of
+// times. A round may be a layer, so rounds only guide the matching and give no step time.
+std::vector<Step> repeated_rounds(const Timeline& timeline);
 
 }  // namespace warpsight

@@ -1,10 +1,10 @@
-#include "analysis/steps/states.h"
 
 #include <algorithm>
 #include <array>
 #include <map>
 
 #include "analysis/host/host_gap.h"
+#include "analysis/steps/stages.h"
 #include "base/statistics.h"
 
 namespace warpsight {
@@ -162,7 +162,7 @@ class StepClassifier {
     return size_of(i) < (is_regular && is_quickest ? least : least - least / 10);
   }
 
-  // Then it is the program's habit, and only the first of several steps is left out.
+  // Set-up in every step is the program's habit, so only the first of several steps is left out.
   void mark_when_all_set_up(const std::vector<Step*>& whole) {
     for (Step* step : whole) {
       const bool is_mostly_set_up = host_.set_up.within(step->span) > step->time() / 2;

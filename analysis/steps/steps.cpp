@@ -6,8 +6,7 @@
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
 #include "analysis/steps/rounds.h"
-#include "analysis/steps/states.h"
-#include "analysis/steps/timing.h"
+#include "analysis/steps/stages.h"
 #include "base/statistics.h"
 
 namespace warpsight {
@@ -67,11 +66,12 @@ const Step* Steps::launching_at(Nanos time) const {
   return step != all.end() && step->launches.contains(time) ? &*step : nullptr;
 }
 
-std::optional<Interval> Steps::steady_extent() const {
-  if (steady_count == 0) return std::nullopt;
-  return Interval{
-      std::ranges::find_if(all, &Step::is_steady)->window.begin,
-      std::find_if(all.rbegin(), all.rend(), std::mem_fn(&Step::is_steady))->window.end};
+std::optional<Interval> Steps::steady_extent(Interval Step::*part) const {
+  std::optional<Interval> extent;
+  for (const Step& step : all) {
+    if (step.is_steady()) extent = Interval{extent.value_or(step.*part).begin, (step.*part).end};
+  }
+  return extent;
 }
 
 Steps find_steps(const Run& run, const HostActivity& host, std::string_view range) {

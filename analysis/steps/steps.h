@@ -80,8 +80,9 @@ struct Steps {
   const Step* launching_at(Nanos time) const;
   // Picks the events of a step, with the GPU work that it launched.
   TimeWindow events_of(const Step& step) const { return {step.launches, true, earlier_work_end}; }
-  // From the first steady step to the finish of the last. Empty if none is steady.
-  std::optional<Interval> steady_extent() const;
+  // From the first steady step to the last, by their windows or their launches. Empty if none is
+  // steady.
+  std::optional<Interval> steady_extent(Interval Step::*part = &Step::window) const;
 };
 
 // The calls of the range that `range` names or matches, if it is not empty. Else the marks of an

@@ -61,13 +61,13 @@ class Aggregator {
     }
   }
 
-  // Neither may have groups.
+  // Only for tables with no groups, which all parts number alike.
   void absorb(Aggregator& other) {
     rows_.absorb(other.rows_);
     adopters_.merge(other.adopters_);
   }
 
-  // Once all calls before the overhead tracks are in.
+  // Call it once all events before the overhead tracks have been added.
   std::vector<OpRow> rows() && {
     add_calls({survey_.first_overhead, survey_.host_count});
     for (const Track& track : timeline_.tracks) {
@@ -134,7 +134,7 @@ class Aggregator {
       const EventId parent = timeline_.parent(event);
       const bool is_adopted = parent != kNoEvent && !part.contains(parent);
       const bool is_untimed = timeline_.has_flag(event, kUntimed);
-      // Neither of these ends the events that are open.
+      // An adopted or untimed event does not end those that are open.
       if (!is_adopted && !is_untimed) {
         while (depth_ > 0 && stack_[depth_].event != parent) close();
       }

@@ -10,8 +10,7 @@ void add_time(std::vector<ClassTime>& classes, const ClassTime& part) {
   auto total = std::ranges::find(classes, part.name, &ClassTime::name);
   if (total == classes.end()) total = classes.insert(total, {part.name, 0, 0});
   total->time += part.time;
-  total->calls =
-      total->calls && part.calls ? std::optional(*total->calls + *part.calls) : std::nullopt;
+  add_known(total->calls, part.calls);
 }
 
 std::vector<ClassTime> classes_of(std::span<const OpRow> rows) {

@@ -5,12 +5,12 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "analysis/index/arguments.h"
 #include "analysis/index/walks.h"
 #include "analysis/names/activities.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/step_marks.h"
 #include "analysis/tables/aggregator.h"
+#include "analysis/tables/grouping.h"
 #include "analysis/tables/row_order.h"
 #include "base/merge_runs.h"
 #include "base/progress.h"
@@ -29,7 +29,7 @@ std::vector<OpRow> joined_by_class(std::vector<OpRow> rows) {
     const std::string name(kernel_class(row.short_name, row.name, row.kind));
     auto sum = std::ranges::find(classes, name, &OpRow::name);
     if (sum == classes.end()) sum = classes.insert(sum, OpRow{{name, Kind::Kernel, 0}, name});
-    sum->calls = sum->calls && row.calls ? std::optional(*sum->calls + *row.calls) : std::nullopt;
+    add_known(sum->calls, row.calls);
     if (row.gpu_self) add(sum->gpu_self, *row.gpu_self);
     sum->gpu_total = sum->gpu_self;
     sum->work.push_back(
@@ -102,7 +102,6 @@ OpTable op_table(const Run& run, const TableSpec& spec, const std::stop_token& s
   table.rows = run.timeline ? aggregate(*run.timeline, spec, stop)
                             : sorted(printed_rows(run, spec.group_by));
   sum_totals(table, run, spec);
-
   return table;
 }
 
@@ -111,7 +110,7 @@ OpTable op_table(const Run& run, GroupBy group_by, const std::stop_token& stop) 
 }
 
 bool lacks_groups(const OpTable& table, GroupBy group_by) {
-  return group_by != GroupBy::Name && group_by != GroupBy::Class && !table.rows.empty() &&
+  return splits_rows(group_by) && !table.rows.empty() &&
          std::ranges::all_of(table.rows, [](const OpRow& row) { return row.group.empty(); });
 }
 

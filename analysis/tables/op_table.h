@@ -34,6 +34,11 @@ struct OpRow : SummaryRow {
   std::optional<std::int64_t> bytes;  // Copied or set.
 };
 
+// A sum with an unknown part is unknown.
+inline void add_known(std::optional<std::int64_t>& sum, std::optional<std::int64_t> part) {
+  sum = sum && part ? std::optional(*sum + *part) : std::nullopt;
+}
+
 // Class joins the rows of kernels. The others split rows.
 enum class GroupBy : std::uint8_t { Name, Shape, Stack, Op, Stream, Class };
 

@@ -1,7 +1,5 @@
 #include "analysis/tables/row_events.h"
 
-#include <algorithm>
-
 #include "analysis/index/arguments.h"
 #include "analysis/tables/grouping.h"
 #include "analysis/tables/row_names.h"
@@ -18,11 +16,10 @@ EventId outer_call(const Timeline& timeline, EventId op) {
         index_of(op) != index_of(parent) + 1)
       break;
     // A sibling would be the first event to start once this one has ended.
-    const Nanos* starts = timeline.events.start.begin();
     const IdRange<EventId> track = timeline.track(timeline.track_of(op)).events;
-    const auto next = id_at<EventId>(static_cast<std::size_t>(
-        std::lower_bound(starts + index_of(op) + 1, starts + track.last, timeline.end(op)) -
-        starts));
+    const EventId next =
+        *starting_in(timeline, {index_of(op) + 1, track.last}, {timeline.end(op), kMaxTime})
+             .begin();
     if (track.contains(next) && timeline.parent(next) == parent) break;
   }
   return op;

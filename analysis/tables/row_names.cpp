@@ -3,7 +3,6 @@
 #include <map>
 #include <utility>
 
-#include "analysis/index/arguments.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/short_name.h"
 #include "analysis/names/step_marks.h"

@@ -5,6 +5,7 @@
 #include "analysis/host/host_activity.h"
 #include "analysis/steps/steps.h"
 
+// What find_steps() does with the steps that it has found, in this order.
 namespace warpsight {
 
 // What shows whether the recording holds all of a step.
@@ -16,5 +17,12 @@ struct StepCounts {
 // Gives each step its window, pause and GPU time, and finds the work that belongs to none.
 std::vector<StepCounts> time_steps(const Timeline& timeline, const HostActivity& host,
                                    Steps& steps);
+
+// Tells which of the timed steps are partial, warm-up or slow.
+void classify_steps(const Run& run, const HostActivity& host, const std::vector<StepCounts>& counts,
+                    Steps& steps);
+
+// Tells how much of each pause between an engine's steps is a wait for requests.
+void mark_waits_for_requests(const Timeline& timeline, Steps& steps);
 
 }  // namespace warpsight
