@@ -4,6 +4,7 @@ project(Warpsight VERSION 0.1.0 LANGUAGES C CXX)
 option(WARPSIGHT_GUI "Build the Qt application" ON)
 option(WARPSIGHT_TESTS "Build the tests" OFF)
 option(WARPSIGHT_FUZZER "Build the fuzzer, with Clang" OFF)
+option(WARPSIGHT_UNITY "Compile the sources of a folder as one unit" ON)
 option(WARPSIGHT_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -6,6 +6,8 @@ if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER
       "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE_PROGRAM}")
 endif()
+# A unit includes its sources by their full paths, which __FILE__ would put into the program.
+add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
 function(warpsight_strict_warnings target)
   target_compile_options(${target} PRIVATE
@@ -20,6 +22,22 @@ function(warpsight_strict_warnings target)
   endif()
 endfunction()
 
+# Compiles the sources of each folder as one unit, or with a second argument all of them. Most of a
+# file's time goes to parsing, instantiating and optimising templates that its neighbours use too.
+# So names in an anonymous namespace must differ within a unit.
+function(warpsight_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WARPSIGHT_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH unit)
+    cmake_path(GET unit FILENAME unit)
+    if(ARGN)
+      set(unit ${ARGN})
+    endif()
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${unit}")
+  endforeach()
+endfunction()
+
 # A static library of all the sources under FOLDER but its main.cpp.
 function(warpsight_library target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.h")
@@ -28,4 +46,5 @@ function(warpsight_library target folder)
   target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(${target} ${ARGN})
   warpsight_strict_warnings(${target})
+  warpsight_compile_together(${target})
 endfunction()

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on every source of a finished Ninja build, and remembers which were clean.
+"""Runs clang-tidy on every unit of a finished Ninja build, and remembers which were clean.
 
-A result is reused while the source, all that it includes, its flags, the checks and clang-tidy are
+A result is reused while the unit, all that it includes, its flags, the checks and clang-tidy are
 the same. Paths count from the root of the repository, so that clones share the cache.
 """
 
@@ -29,7 +29,7 @@ def output_of(command: list[str]) -> str:
 
 @functools.cache
 def digest_of(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
+    return hashlib.sha256(path.read_bytes().replace(bytes(ROOT), b"")).digest()
 
 
 def includes_by_source(build: Path) -> dict[Path, list[Path]]:
@@ -78,10 +78,15 @@ def main() -> int:
         return done.returncode == 0
 
     entries = json.loads((build / "compile_commands.json").read_text())
-    written_by_us = [entry for entry in entries if not Path(entry["file"]).is_relative_to(build)]
+    # Of the files in the build folder, only CMake's units of our sources are ours.
+    written_by_us = [
+        entry
+        for entry in entries
+        if "/Unity/" in entry["file"] or not Path(entry["file"]).is_relative_to(build)
+    ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(is_clean, written_by_us))
-    print(f"clang-tidy: {sum(results)} of {len(results)} sources are clean")
+    print(f"clang-tidy: {sum(results)} of {len(results)} units are clean")
     return 0 if all(results) else 1
 
 
