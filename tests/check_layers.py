@@ -60,7 +60,7 @@ ALLOWED = {
     "app/gui": [*SHELL, "views/", "Q"],
 }
 TOP_LEVEL = sorted({layer.split("/")[0] for layer in ALLOWED})
-SYSTEM = re.compile(r"[a-z_]+|sys/\w+\.h|(cxxabi|fcntl|io|process|sched|signal|spawn|unistd)\.h")
+SYSTEM = re.compile(r"[a-z_]+|sys/\w+\.h|(cxxabi|fcntl|sched|signal|spawn|unistd)\.h")
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 
 
