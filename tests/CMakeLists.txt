@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 find_package(Python3 REQUIRED)
 
 add_library(warpsight_test_support STATIC support/files.cpp support/simulator.cpp support/traces.cpp)
-target_link_libraries(warpsight_test_support PUBLIC warpsight_import GTest::gmock rapidcheck)
+target_link_libraries(warpsight_test_support PUBLIC warpsight_export warpsight_import GTest::gmock rapidcheck)
 # Only this file depends on where the repository is, so the others stay in the compiler cache.
 set_source_files_properties(support/files.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPSIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -12,7 +12,6 @@
 
 #include "app/engine/open.h"
 #include "tests/support/gui/table_driver.h"
-#include "views/charts/histogram_chart.h"
 #include "views/common/qt_text.h"
 #include "views/common/theme.h"
 #include "views/tables/op_table_panel.h"

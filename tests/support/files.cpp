@@ -3,6 +3,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "storage/export/chrome_json.h"
 #include "storage/import/formats.h"
 
 namespace warpsight::test {
@@ -41,6 +42,14 @@ std::string import_error(std::string bytes) {
     return error.what();
   }
   return "accepted";
+}
+
+std::string exported(const Run& run) {
+  std::string json;
+  Progress progress;
+  write_chrome_json(
+      run, [&](std::string_view piece) { json += piece; }, progress);
+  return json;
 }
 
 }  // namespace warpsight::test

@@ -21,4 +21,7 @@ Run import_one(std::string bytes);
 // The message with which `bytes` are refused, or "accepted".
 std::string import_error(std::string bytes);
 
+// As Chrome JSON.
+std::string exported(const Run& run);
+
 }  // namespace warpsight::test

@@ -15,13 +15,13 @@ struct Launch {
   std::int64_t duration = 100;
   bool ends_call = false;  // Even if the next has the same op.
 };
-using Launches = std::vector<Launch>;
+using LaunchList = std::vector<Launch>;
 
 // Each list is a marked step, unless there is only one.
-inline Trace trace_of(const std::vector<Launches>& steps, std::int64_t now = 0) {
+inline Trace trace_of(const std::vector<LaunchList>& steps, std::int64_t now = 0) {
   Trace trace;
   int number = 0;
-  for (const Launches& step : steps) {
+  for (const LaunchList& step : steps) {
     const std::int64_t step_start = now++;
     std::int64_t op_start = now;
     for (std::size_t i = 0; i < step.size(); ++i) {

@@ -14,11 +14,11 @@ namespace {
 
 using testing::ElementsAre;
 
-std::vector<AnalysedRunPtr> side_of(const std::vector<Launches>& steps, std::int64_t start = 0) {
+std::vector<AnalysedRunPtr> side_of(const std::vector<LaunchList>& steps, std::int64_t start = 0) {
   return {analyse(trace_of(steps, start).run())};
 }
 
-Comparison between(const Launches& before, const Launches& after) {
+Comparison between(const LaunchList& before, const LaunchList& after) {
   return compare({side_of({before}), side_of({after})}, {.assume_related = true});
 }
 
@@ -34,7 +34,7 @@ std::vector<std::string> changes(const RowChanges& rows) {
   return lines;
 }
 
-Launches framed(Launches middle) {
+LaunchList framed(LaunchList middle) {
   middle.insert(middle.begin(), {"aten::first", "head"});
   middle.push_back({"aten::last", "tail"});
   return middle;
@@ -64,8 +64,8 @@ TEST(Matching, ARenamedKernelFollowsItsOpOrItsPlace) {
 }
 
 TEST(Matching, FusedAndSplitNeedEvidence) {
-  const Launches apart = framed({{"aten::add", "plus"}, {"aten::relu", "clamp", 90}});
-  const Launches fused = framed({{"compiled", "triton_poi_fused_add_relu_0", 110}});
+  const LaunchList apart = framed({{"aten::add", "plus"}, {"aten::relu", "clamp", 90}});
+  const LaunchList fused = framed({{"compiled", "triton_poi_fused_add_relu_0", 110}});
   EXPECT_THAT(
       changes(between(apart, fused).ops),
       ElementsAre(
@@ -97,7 +97,7 @@ TEST(Matching, MovedWorkHasReplacedNothing) {
 
 TEST(Matching, ALayerDoesNotSlideOntoTheNext) {
   const auto layers = [](int changed) {
-    Launches all;
+    LaunchList all;
     for (int layer = 0; layer < 12; ++layer) {
       all.push_back({"norm", "rms", 10 + layer});
       all.push_back({"aten::mm", layer == changed ? "mine" : "gemm", 100 + layer});
@@ -112,8 +112,8 @@ TEST(Matching, ALayerDoesNotSlideOntoTheNext) {
 }
 
 TEST(Matching, NeighbouringCallsOfAnOpStayApart) {
-  Launches before;
-  Launches after;
+  LaunchList before;
+  LaunchList after;
   for (int call = 0; call < 3; ++call) {
     before.insert(before.end(), {{"aten::mm", "prepare", 45}, {"aten::mm", "gemm", 50, true}});
     after.push_back({"aten::mm", "mine", 100, true});
@@ -125,15 +125,15 @@ TEST(Matching, NeighbouringCallsOfAnOpStayApart) {
 }
 
 TEST(Matching, StepsPairByStructureAndRowsAreOfOneStep) {
-  const Launches train = framed({{"aten::mm", "gemm"}, {"backward", "grad"}});
-  const Launches test = framed({{"aten::mm", "gemm"}, {"aten::argmax", "top"}});
+  const LaunchList train = framed({{"aten::mm", "gemm"}, {"backward", "grad"}});
+  const LaunchList test = framed({{"aten::mm", "gemm"}, {"aten::argmax", "top"}});
   const Comparison reordered =
       compare({side_of({train, train, test}), side_of({test, train, train})});
   EXPECT_THAT(changes(reordered.kernels), ElementsAre());
   EXPECT_THAT(reordered.matching->paired_steps(),
               ElementsAre(Positions{0, 2}, Positions{1, 1}, Positions{2, 0}));
 
-  const Launches slower = framed({{"aten::mm", "gemm", 200}, {"backward", "grad"}});
+  const LaunchList slower = framed({{"aten::mm", "gemm", 200}, {"backward", "grad"}});
   const Comparison fewer =
       compare({side_of({train, train, train, train}), side_of({slower, slower})});
   EXPECT_THAT(changes(fewer.kernels), ElementsAre("gemm | same name | 100"));
@@ -142,7 +142,7 @@ TEST(Matching, StepsPairByStructureAndRowsAreOfOneStep) {
 }
 
 TEST(Matching, AWarmUpStepIsNotInTheRows) {
-  const Launches steady = framed({{"aten::mm", "gemm"}});
+  const LaunchList steady = framed({{"aten::mm", "gemm"}});
   const Comparison result =
       compare({side_of({framed({{"aten::mm", "gemm", 9000}}), steady, steady}),
                side_of({steady, steady, steady})});
@@ -178,12 +178,12 @@ TEST(Matching, LongListsAreCutAtAnchors) {
   for (const Positions pair : pairs) ASSERT_EQ(before[pair[kBefore]], after[pair[kAfter]]);
 }
 
-std::vector<Launches> random_program(std::mt19937& random) {
+std::vector<LaunchList> random_program(std::mt19937& random) {
   const std::array<const char*, 5> ops = {"", "aten::add", "aten::mm", "aten::relu", "mine"};
   const std::array<const char*, 7> kernels = {
       "gemm_64", "gemm_128", "plus", "clamp", "triton_fused_add_relu", "sum_splitk", "fill"};
-  std::vector<Launches> steps(1 + random() % 3);
-  for (Launches& step : steps) {
+  std::vector<LaunchList> steps(1 + random() % 3);
+  for (LaunchList& step : steps) {
     step.resize(4 + random() % 12);
     for (Launch& launch : step)
       launch = {ops[random() % ops.size()], kernels[random() % kernels.size()],
@@ -207,8 +207,8 @@ Nanos sum_of(const RowChanges& rows) {
 
 RC_GTEST_PROP(Matching, ConservesTimeAndIgnoresSidesAndClocks, (std::uint32_t seed)) {
   std::mt19937 random(seed);
-  const std::vector<Launches> first = random_program(random);
-  const std::vector<Launches> second = random_program(random);
+  const std::vector<LaunchList> first = random_program(random);
+  const std::vector<LaunchList> second = random_program(random);
   const Comparison forth = compare({side_of(first), side_of(second)});
   const Nanos delta = *forth.metric(MetricKey::GpuTime).delta();
   RC_ASSERT(sum_of(forth.kernels) == delta);

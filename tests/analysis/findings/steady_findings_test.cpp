@@ -12,7 +12,7 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-Overview overview(const Trace& trace) {
+Overview overview_for(const Trace& trace) {
   return overview_of(analyse(trace.run()));
 }
 
@@ -36,7 +36,7 @@ Trace idle_steps(std::int64_t launch, const Add& add) {
 }
 
 TEST(SteadyState, IsWhatTheHeadlineAndTheSharesAreAbout) {
-  const Overview result = overview(loop({.compiles_in = {0}}));
+  const Overview result = overview_for(loop({.compiles_in = {0}}));
   EXPECT_EQ(result.bound, Bound::Compute);
   EXPECT_THAT(result.headline, HasSubstr("computes for 98.0 % of a steady step of 1.00 ms"));
   EXPECT_THAT(codes_of(result), ElementsAre("dominant_op", "warm_up"));
@@ -45,7 +45,7 @@ TEST(SteadyState, IsWhatTheHeadlineAndTheSharesAreAbout) {
 }
 
 TEST(SteadyState, CompilingAgainComesBeforeTheSlowStepsThatItCauses) {
-  const Overview result = overview(loop({.steps = 9, .compiles_in = {2, 5, 8}}));
+  const Overview result = overview_for(loop({.steps = 9, .compiles_in = {2, 5, 8}}));
   EXPECT_THAT(codes_of(result), ElementsAre("recompilation", "slow_steps"));
   EXPECT_EQ(result.findings[0].at_stake, 150'000'000);
   EXPECT_THAT(result.findings[1].evidence, HasSubstr("steps 2, 5, 8"));
@@ -53,7 +53,7 @@ TEST(SteadyState, CompilingAgainComesBeforeTheSlowStepsThatItCauses) {
 }
 
 TEST(SteadyState, TheAllocatorAndHostWorkShareAGap) {
-  const Overview result = overview(idle_steps(8990, [](Trace& trace, std::int64_t at) {
+  const Overview result = overview_for(idle_steps(8990, [](Trace& trace, std::int64_t at) {
     trace.slice("cuda_runtime", "cudaFree", at + 10, 6000);
   }));
   EXPECT_THAT(codes_of(result), ElementsAre("allocator", "host_work"));
@@ -63,7 +63,7 @@ TEST(SteadyState, TheAllocatorAndHostWorkShareAGap) {
 }
 
 TEST(SteadyState, ALongWaitAfterALaunchIsNotTheHosts) {
-  const Overview result = overview(idle_steps(5, [](Trace& trace, std::int64_t at) {
+  const Overview result = overview_for(idle_steps(5, [](Trace& trace, std::int64_t at) {
     trace.slice("cuda_runtime", "cudaDeviceSynchronize", at + 10, 9990);
   }));
   EXPECT_THAT(codes_of(result), ElementsAre("queued"));
@@ -71,7 +71,7 @@ TEST(SteadyState, ALongWaitAfterALaunchIsNotTheHosts) {
 }
 
 TEST(SteadyState, AHostThatWaitsForAnotherGpuIsNotAtWork) {
-  const Overview result = overview(idle_steps(8990, [](Trace& trace, std::int64_t at) {
+  const Overview result = overview_for(idle_steps(8990, [](Trace& trace, std::int64_t at) {
     trace.slice("cuda_runtime", "cudaDeviceSynchronize", at + 10, 8900);
   }));
   EXPECT_THAT(result.headline, HasSubstr("another GPU, or work that the trace lacks"));
@@ -81,7 +81,7 @@ TEST(SteadyState, WaitsCostNothingIfTheGpuKeepsCatchingUp) {
   Trace trace;
   for (std::int64_t at = 0; at < 4000; at += 1000)
     trace.kernel("prompt", at, at + 5, 10).kernel("late", at + 16, at + 700, 10);
-  const Overview result = overview(trace.kernel("prompt", 4000, 4005, 10));
+  const Overview result = overview_for(trace.kernel("prompt", 4000, 4005, 10));
   EXPECT_EQ(result.bound, Bound::Launching);
 }
 
@@ -89,18 +89,18 @@ TEST(SteadyState, IncludesALoaderThatRunsBetweenTheMarks) {
   Trace trace = loop({.between = 3000});
   for (std::int64_t at = 1000; at < 20'000; at += 4000)
     trace.slice("user_annotation", kLoader, at, 3000);
-  const Overview result = overview(trace);
+  const Overview result = overview_for(trace);
   EXPECT_EQ(result.steps.mean, 1'000'000);
   EXPECT_EQ(result.bound, Bound::DataLoading);
   EXPECT_THAT(result.headline, HasSubstr("and the time between them"));
 }
 
 TEST(WithNoGpu, TheLargestPartIsNamed) {
-  EXPECT_EQ(overview(cpu_loop(kLoader, 1400)).bound, Bound::DataLoading);
-  EXPECT_EQ(overview(cpu_loop(kLoader, 1400)).findings.at(0).at_stake, 5 * 1'400'000);
-  EXPECT_EQ(overview(cpu_loop("gloo:all_reduce", 1400)).bound, Bound::Communication);
-  EXPECT_EQ(overview(cpu_loop("", 10)).bound, Bound::Compute);
-  const Overview logging = overview(cpu_loop("log_metrics", 1400));
+  EXPECT_EQ(overview_for(cpu_loop(kLoader, 1400)).bound, Bound::DataLoading);
+  EXPECT_EQ(overview_for(cpu_loop(kLoader, 1400)).findings.at(0).at_stake, 5 * 1'400'000);
+  EXPECT_EQ(overview_for(cpu_loop("gloo:all_reduce", 1400)).bound, Bound::Communication);
+  EXPECT_EQ(overview_for(cpu_loop("", 10)).bound, Bound::Compute);
+  const Overview logging = overview_for(cpu_loop("log_metrics", 1400));
   EXPECT_EQ(logging.findings.at(0).code, FindingCode::HostWork);
   EXPECT_THAT(logging.findings[0].evidence, HasSubstr("is in log_metrics"));
 }
@@ -110,14 +110,14 @@ TEST(MissingData, GivesNoConclusion) {
   for (std::int64_t at = 100; at < 1000; at += 100)
     lost.slice("cuda_runtime", "cudaLaunchKernel", at, 5,
                R"({"correlation": )" + std::to_string(at) + "}");
-  EXPECT_EQ(overview(lost).bound, Bound::Unknown);
-  EXPECT_THAT(overview(lost).findings, testing::IsEmpty());
+  EXPECT_EQ(overview_for(lost).bound, Bound::Unknown);
+  EXPECT_THAT(overview_for(lost).findings, testing::IsEmpty());
   const Trace waits = Trace().op("aten::mm", 0, 10).op("aten::_local_scalar_dense", 10, 990);
-  EXPECT_THAT(overview(waits).headline, HasSubstr("for a device"));
+  EXPECT_THAT(overview_for(waits).headline, HasSubstr("for a device"));
 }
 
 TEST(HostGaps, SayWhatIsKnown) {
-  const Overview result = overview(idle_steps(8990, [](Trace& trace, std::int64_t at) {
+  const Overview result = overview_for(idle_steps(8990, [](Trace& trace, std::int64_t at) {
     trace.op("aten::zeros", at, 100).op("aten::mm", at + 8980, 100);
   }));
   const Timeline& timeline = *result.run().timeline;

@@ -17,7 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 // Plays a job, and knows who waited how long. Times are microseconds.
-class Simulation {
+class SimulatedJob {
  public:
   enum class Detail : std::uint8_t { Names, Groups, Numbers };
 
@@ -34,7 +34,7 @@ class Simulation {
     std::int64_t wait = 0;
   };
 
-  explicit Simulation(std::size_t count, Detail detail = Detail::Numbers)
+  explicit SimulatedJob(std::size_t count, Detail detail = Detail::Numbers)
       : ranks(count), detail_(detail) {}
 
   void work(std::size_t rank, std::int64_t time) { ranks[rank].now += time; }
@@ -109,17 +109,17 @@ class Simulation {
   std::map<std::string, int> numbers_;
 };
 
-using Detail = Simulation::Detail;
+using Detail = SimulatedJob::Detail;
 
 // Each matched collective is a true and whole one, with the true waits.
-void check_against_truth(const Simulation& job, const ProfileOverview& profile) {
+void check_against_truth(const SimulatedJob& job, const ProfileOverview& profile) {
   RC_ASSERT(profile.alignment.refusal == "");
   std::int64_t calls = 0;
   for (const Collective& collective : profile.alignment.job->collectives) {
     std::optional<std::size_t> id;
     for (const Collective::Share& share : collective.shares) {
       const Timeline& timeline = *profile.runs[share.run].run().timeline;
-      const Simulation::Truth& truth =
+      const SimulatedJob::Truth& truth =
           job.truths.at({share.run, (timeline.origin + timeline.start(share.event)) / 1000});
       RC_ASSERT(truth.id == id.value_or(truth.id));
       RC_ASSERT(truth.members == collective.shares.size());
@@ -137,8 +137,8 @@ std::int64_t below(std::mt19937& random, std::uint32_t bound) {
   return static_cast<std::int64_t>(random() % bound);
 }
 
-void skew_and_cut(Simulation& job, std::mt19937& random) {
-  for (Simulation::Rank& rank : job.ranks) {
+void skew_and_cut(SimulatedJob& job, std::mt19937& random) {
+  for (SimulatedJob::Rank& rank : job.ranks) {
     rank.clock = below(random, 2) * below(random, 90'000'000);
     rank.records_from = below(random, 2) * below(random, 30'000);
   }
@@ -148,7 +148,7 @@ RC_GTEST_PROP(Matching, FindsEveryPartnerInAnyGroupsWhateverTheClocks,
               (std::uint32_t seed, bool is_numbered)) {
   std::mt19937 random(seed);
   const auto stages = static_cast<std::size_t>(2 + below(random, 3));
-  Simulation job(2 * stages, is_numbered ? Detail::Numbers : Detail::Groups);
+  SimulatedJob job(2 * stages, is_numbered ? Detail::Numbers : Detail::Groups);
   skew_and_cut(job, random);
   for (int step = 0; step < 16; ++step) {
     for (std::size_t first = 0; first < job.ranks.size(); first += 2) {
@@ -164,7 +164,7 @@ RC_GTEST_PROP(Matching, FindsEveryPartnerInAnyGroupsWhateverTheClocks,
 
 RC_GTEST_PROP(Matching, NeedsOnlyNamesForOneGroup, (std::uint32_t seed, bool is_on_host)) {
   std::mt19937 random(seed);
-  Simulation job(3, Detail::Names);
+  SimulatedJob job(3, Detail::Names);
   job.is_on_host = is_on_host;
   skew_and_cut(job, random);
   const auto slow = static_cast<std::size_t>(below(random, 3));
@@ -180,8 +180,8 @@ RC_GTEST_PROP(Matching, NeedsOnlyNamesForOneGroup, (std::uint32_t seed, bool is_
 }
 
 // Two ranks, of which one is late by each of these times in turn: rank 1 if it is above 0.
-Simulation late_by(const std::vector<std::int64_t>& times, bool marks_steps = false) {
-  Simulation job(2);
+SimulatedJob late_by(const std::vector<std::int64_t>& times, bool marks_steps = false) {
+  SimulatedJob job(2);
   int step = 0;
   for (const std::int64_t time : times) {
     job.work(0, 10'000 + std::max<std::int64_t>(0, -time));
@@ -217,7 +217,7 @@ TEST(Blame, LeavesOutStartUpWhenThereAreSteadySteps) {
 }
 
 TEST(Blame, PassesThroughARankThatWasItselfKeptWaiting) {
-  Simulation job(4);
+  SimulatedJob job(4);
   for (int step = 0; step < 5; ++step) {
     for (std::size_t rank = 0; rank < 4; ++rank) job.work(rank, rank == 3 ? 6000 : 1000);
     job.all_reduce({0, 1});
@@ -229,7 +229,7 @@ TEST(Blame, PassesThroughARankThatWasItselfKeptWaiting) {
 }
 
 TEST(Blame, CountsWaitsThatOverlapOnce) {
-  Simulation job(2);
+  SimulatedJob job(2);
   for (std::int64_t at = 0; at < 40'000; at += 10'000) {
     for (const std::int64_t thread : {1, 2}) {
       const std::int64_t end = at + 5000 + 500 * thread;
@@ -241,8 +241,8 @@ TEST(Blame, CountsWaitsThatOverlapOnce) {
 }
 
 // Four stages take eight batches forward and then backward.
-Simulation pipeline(Detail detail, std::optional<std::size_t> slow) {
-  Simulation job(4, detail);
+SimulatedJob pipeline(Detail detail, std::optional<std::size_t> slow) {
+  SimulatedJob job(4, detail);
   for (int pass = 0; pass < 8; ++pass) {
     const auto stage = [pass](std::size_t place) { return pass % 2 == 0 ? place : 3 - place; };
     for (int batch = 0; batch < 8; ++batch) {
@@ -264,7 +264,7 @@ TEST(Blame, GoesToASlowStageAndNeverToThePipelinesBubble) {
 }
 
 TEST(Blame, IsUnknownWhenTheLateRankWasInACallWithNoMatch) {
-  Simulation job(3);
+  SimulatedJob job(3);
   for (int step = 0; step < 5; ++step) {
     job.work(2, 5000);
     job.all_reduce({1, 2});
@@ -278,7 +278,7 @@ TEST(Blame, IsUnknownWhenTheLateRankWasInACallWithNoMatch) {
 }
 
 TEST(Matching, KeepsGroupsThatShareNothingAndSaysSo) {
-  Simulation job(4);
+  SimulatedJob job(4);
   for (int step = 0; step < 4; ++step) {
     job.work(2, 3000);
     job.all_reduce({0, 1});

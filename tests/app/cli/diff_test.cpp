@@ -14,7 +14,7 @@ using testing::StartsWith;
 
 class Diff : public testing::Test, public Command {
  protected:
-  std::string program(const std::string& name, const Launches& launches) const {
+  std::string program(const std::string& name, const LaunchList& launches) const {
     return file(name, trace_of({launches}).json());
   }
   std::string product(const std::string& name, std::int64_t duration) const {
@@ -76,7 +76,7 @@ TEST_F(Diff, AMissingRankIsNoSpeedUp) {
 }
 
 TEST_F(Diff, IdleTimeComesWithItsCause) {
-  const Launches fed = {{"aten::mm", "gemm", 380}};
+  const LaunchList fed = {{"aten::mm", "gemm", 380}};
   const auto report = json({"diff", file("a.json", starved_of_data().json()),
                             file("b.json", trace_of({fed, fed, fed}).json())});
   EXPECT_EQ(report["explanation"][0]["part"], "gpu_idle");

@@ -166,14 +166,6 @@ TEST_F(Document, QueriesOnlyRead) {
   EXPECT_FALSE(std::filesystem::exists(target));
 }
 
-std::string exported(const Run& run) {
-  std::string json;
-  Progress progress;
-  write_chrome_json(
-      run, [&](std::string_view piece) { json += piece; }, progress);
-  return json;
-}
-
 TEST(Export, ImportsAsTheSameRun) {
   const auto run = import_one(trace_with_everything());
   EXPECT_EQ(dump(import_one(exported(run))), dump(run));

@@ -18,14 +18,6 @@
 namespace warpsight::test {
 namespace {
 
-std::string exported(const Run& run) {
-  std::string json;
-  Progress progress;
-  write_chrome_json(
-      run, [&](std::string_view piece) { json += piece; }, progress);
-  return json;
-}
-
 // Reads as Perfetto does: each time is a double, which is then rounded to nanoseconds.
 int crossing_pairs(const std::string& json) {
   std::map<std::string, std::vector<Interval>> by_thread;

@@ -61,7 +61,7 @@ TEST(Secrets, AreNotSeenWhereThereAreNone) {
     EXPECT_EQ(mask_secrets(text), text);
 }
 
-std::string in_quotes(const std::string& word) {
+std::string shell_literal(const std::string& word) {
   std::string text = "'";
   for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return text + '\'';
@@ -74,11 +74,11 @@ RC_GTEST_PROP(Secrets, NoneSurvivesAnyDepthOfShells, ()) {
   const std::string secret = "Z" + pieces + "Z";
   const auto name = *rc::gen::element<std::string>("--token", "--api-key", "--db.password");
   std::string line = *rc::gen::element<std::string>(
-      name + ' ' + in_quotes(secret), name + '=' + in_quotes(secret),
-      in_quotes(name + '=' + secret), "HF_TOKEN=" + in_quotes(secret),
-      in_quotes("Authorization: Bearer " + secret));
+      name + ' ' + shell_literal(secret), name + '=' + shell_literal(secret),
+      shell_literal(name + '=' + secret), "HF_TOKEN=" + shell_literal(secret),
+      shell_literal("Authorization: Bearer " + secret));
   line = "env " + line + " --max-tokens 128";
-  for (int depth = *rc::gen::inRange(0, 4); depth > 0; --depth) line = "sh -c " + in_quotes(line);
+  for (int depth = *rc::gen::inRange(0, 4); depth > 0; --depth) line = "sh -c " + shell_literal(line);
   const std::string masked = mask_secrets(line);
   RC_LOG() << line << '\n' << masked;
   RC_ASSERT(!contains(masked, "Z"));

@@ -10,6 +10,7 @@
 
 #include "storage/model/run.h"
 #include "tests/support/files.h"
+#include "tests/support/traces.h"
 
 namespace warpsight::test {
 
@@ -33,13 +34,6 @@ inline Metric metric_named(const Run& run, const std::string& name) {
   const auto found = std::ranges::find(run.metrics, name, &Metric::name);
   if (found == run.metrics.end()) throw std::out_of_range("no metric " + name);
   return *found;
-}
-
-inline EventId event_named(const Timeline& timeline, const std::string& name) {
-  for (const EventId event : timeline.all_events()) {
-    if (timeline.name(event) == name) return event;
-  }
-  throw std::out_of_range("no event " + name);
 }
 
 inline std::vector<std::string> dropped_places(const Run& run) {
