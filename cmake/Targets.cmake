@@ -16,6 +16,10 @@ function(warpsight_strict_warnings target)
     # Designated initialisers leave out the members that keep their defaults.
     -Wno-missing-field-initializers
     $<$<BOOL:${WARPSIGHT_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND WARPSIGHT_UNITY)
+    # GCC takes a source that a unit includes for a header.
+    target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC bug 105651: false reports inside std::string.
     target_compile_options(${target} PRIVATE -Wno-restrict)

@@ -60,7 +60,7 @@ KernelMetrics::Found KernelMetrics::of(std::string_view kernel) const {
                 {"source", "From", Unit::Name},
                 {"value", "Number", Unit::Number},
                 {"unit", "Unit"}}}};
-  enum Match { kOther, kFunction, kShortName, kFullName };
+  enum NameMatch { kOther, kFunction, kShortName, kFullName };
   const std::string function = function_name(kernel).text;
   const std::string plain = plain_name(kernel);
   const std::string shortened = short_name(kernel, Kind::Kernel);
@@ -70,15 +70,15 @@ KernelMetrics::Found KernelMetrics::of(std::string_view kernel) const {
     return source.short_name == shortened ? kShortName : kOther;
   };
   const auto [first, last] = by_function_.equal_range(function);
-  std::map<const Run*, Match> best;
+  std::map<const Run*, NameMatch> best;
   for (auto at = first; at != last; ++at)
     best[at->second.run] = std::max(best[at->second.run], match_of(at->second));
   std::map<std::tuple<const Run*, std::string_view, std::string_view>, std::size_t> places;
   std::vector<Readings> rows;
-  Match worst = kFullName;
+  NameMatch worst = kFullName;
   for (auto at = first; at != last; ++at) {
     const Source& source = at->second;
-    const Match match = match_of(source);
+    const NameMatch match = match_of(source);
     if (match == kOther || match != best[source.run]) continue;
     worst = std::min(worst, match);
     for (const Metric* metric : source.metrics) {

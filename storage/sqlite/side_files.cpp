@@ -48,11 +48,11 @@ bool has_stray_log(const fs::path& database) {
 
 // A journal states the size that its file had, and a file shrinks only after the commit.
 bool has_stray_journal(const fs::path& database) {
-  constexpr std::size_t kPageCountAt = 16;
-  constexpr std::size_t kPageSizeAt = 24;
+  constexpr std::size_t kOldPageCountAt = 16;
+  constexpr std::size_t kOldPageSizeAt = 24;
   const fs::path journal = beside(database, "-journal");
   return size_of(journal) > 0 && bytes_at(journal, 0, kJournalMagic.size()) == kJournalMagic &&
-         number_at(journal, kPageCountAt) * number_at(journal, kPageSizeAt) >
+         number_at(journal, kOldPageCountAt) * number_at(journal, kOldPageSizeAt) >
              size_of(beside(database, ""));
 }
 

@@ -12,8 +12,6 @@
 namespace warpsight::chrome {
 namespace {
 
-using Outcome = JsonRepairer::Outcome;
-
 // A trace that was copied from a page may have a code fence or a comment above it.
 std::size_t json_start(std::string_view text) {
   const auto is_wrapping = [](std::string_view line) {
@@ -46,19 +44,21 @@ Members read_members(JsonRepairer& repairer) {
     if (repairer.take('}')) return stopped(Members::Stop::AtClose);
     std::string key;
     std::string value;
-    Outcome outcome = repairer.copy_key(key);
-    if (outcome != Outcome::Incomplete && outcome != Outcome::Hopeless) {
+    JsonRepairer::Outcome outcome = repairer.copy_key(key);
+    if (outcome != JsonRepairer::Outcome::Incomplete &&
+        outcome != JsonRepairer::Outcome::Hopeless) {
       if (!repairer.take(':')) {
-        outcome = repairer.at_end() ? Outcome::Incomplete : Outcome::Hopeless;
+        outcome =
+            repairer.at_end() ? JsonRepairer::Outcome::Incomplete : JsonRepairer::Outcome::Hopeless;
       } else if (key == "\"traceEvents\"" && repairer.take('[')) {
         return stopped(Members::Stop::AtEvents);
       } else {
         outcome = repairer.copy_value(value);
       }
     }
-    if (outcome == Outcome::Incomplete) return members;
-    if (outcome == Outcome::Hopeless) return stopped(Members::Stop::AtDamage);
-    if (outcome == Outcome::Repaired) members.repaired.push_back(json_unquote(key));
+    if (outcome == JsonRepairer::Outcome::Incomplete) return members;
+    if (outcome == JsonRepairer::Outcome::Hopeless) return stopped(Members::Stop::AtDamage);
+    if (outcome == JsonRepairer::Outcome::Repaired) members.repaired.push_back(json_unquote(key));
     members.list.push_back({json_unquote(key), without_blanks(value)});
   }
 }

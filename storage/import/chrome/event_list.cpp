@@ -36,15 +36,14 @@ std::size_t next_event_start(std::string_view text, std::size_t from) {
 // A string that is never closed runs on through later events. If each of those could do the same,
 // the work would be quadratic, so they may read only as far as the next event.
 JsonRepairer::Outcome copy_event(std::string_view text, JsonRepairer& repairer, std::string& out) {
-  using Outcome = JsonRepairer::Outcome;
-  if (repairer.peek() != '{') return Outcome::Hopeless;
+  if (repairer.peek() != '{') return JsonRepairer::Outcome::Hopeless;
   const std::size_t at = repairer.position();
   const std::size_t next = at < repairer.failed_at() ? next_event_start(text, at + 1) : kNone;
   if (next == kNone) return repairer.copy_value(out);
   JsonRepairer confined(text.substr(at, next - at));
-  const Outcome outcome = confined.copy_value(out);
+  const JsonRepairer::Outcome outcome = confined.copy_value(out);
   repairer.seek(at + confined.position());
-  return outcome == Outcome::Incomplete ? Outcome::Hopeless : outcome;
+  return outcome == JsonRepairer::Outcome::Incomplete ? JsonRepairer::Outcome::Hopeless : outcome;
 }
 
 }  // namespace
@@ -57,7 +56,6 @@ std::size_t last_event_start(std::string_view text) {
 }
 
 MendedEvents mend_events(std::string_view text, bool is_last, std::string& out) {
-  using Outcome = JsonRepairer::Outcome;
   MendedEvents result;
   JsonRepairer repairer(text);
   out += '[';
@@ -73,15 +71,15 @@ MendedEvents mend_events(std::string_view text, bool is_last, std::string& out) 
       result.list_ended = true;
       break;
     }
-    const Outcome outcome = copy_event(text, repairer, out);
-    if (outcome == Outcome::Clean || outcome == Outcome::Repaired) {
-      if (outcome == Outcome::Repaired || (after_event && commas != 1))
+    const JsonRepairer::Outcome outcome = copy_event(text, repairer, out);
+    if (outcome == JsonRepairer::Outcome::Clean || outcome == JsonRepairer::Outcome::Repaired) {
+      if (outcome == JsonRepairer::Outcome::Repaired || (after_event && commas != 1))
         result.repaired.push_back(at);
       out += ',';
       after_event = true;
       continue;
     }
-    if (outcome == Outcome::Incomplete) break;
+    if (outcome == JsonRepairer::Outcome::Incomplete) break;
     const std::size_t resume = next_event_start(text, at + 1);
     if (resume == kNone && !is_last) break;
     result.unreadable.push_back(at);

@@ -120,7 +120,7 @@ void read_page_migrations(RunDraft& draft) {
   }
 }
 
-void read_process_and_thread_names(RunDraft& draft) {
+void read_owner_names(RunDraft& draft) {
   Rows rows = draft.tables().select("CUPTI_ACTIVITY_KIND_NAME", {"objectKind", "objectId", "name"});
   while (rows.next()) {
     const Owner owner = owner_in(rows, 0);
@@ -189,7 +189,7 @@ Run read_nvprof_database(Tables& tables, WindowFilter* filter, Progress& progres
   if (Rows version = tables.select("Version", {"version"}); version.next() && version.number(0)) {
     draft.run().metadata.push_back({"schema", std::to_string(*version.number(0))});
   }
-  read_process_and_thread_names(draft);
+  read_owner_names(draft);
   read_nvprof_devices(draft);
   read_markers(draft);
   read_api_calls(draft, Tool::Nvprof);

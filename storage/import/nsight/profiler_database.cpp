@@ -53,7 +53,7 @@ void refuse_if_too_large(const sqlite::Database& database, const nsight::Tables&
   }
 }
 
-std::vector<Run> read(Input& input, Importer& importer) {
+std::vector<Run> read_database(Input& input, Importer& importer) {
   std::vector<Run> runs;
   runs.push_back(read_profiler_database(input.as_file(), importer.progress(), input.filter()));
   return runs;
@@ -62,7 +62,7 @@ std::vector<Run> read(Input& input, Importer& importer) {
 }  // namespace
 
 Format profiler_database_format() {
-  return {sqlite::has_sqlite_header, read};
+  return {sqlite::has_sqlite_header, read_database};
 }
 
 Run read_profiler_database(const std::filesystem::path& file, Progress& progress,

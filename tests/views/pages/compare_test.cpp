@@ -18,7 +18,7 @@ using testing::HasSubstr;
 class Compare : public testing::Test, public Driver {
  protected:
   QString program(const QString& name, const char* kernel, std::int64_t duration) {
-    const Launches step = {
+    const LaunchList step = {
         {"aten::mm", kernel, duration}, {"aten::relu", "clamp"}, {"aten::mm", kernel, duration}};
     return file(name, trace_of({step, step, step}).json());
   }

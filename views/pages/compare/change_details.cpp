@@ -14,7 +14,7 @@
 namespace warpsight {
 namespace {
 
-enum Tab { Waterfall, SelectedRow };
+enum DetailsTab { Waterfall, SelectedRow };
 
 // It takes the width that there is, and never asks for more.
 LineLabel* fitted(std::string_view text, const char* look = "") {
