@@ -57,6 +57,7 @@ struct MetricChange {
 };
 
 inline constexpr std::string_view kOutsideAnyOp = "(outside any op)";
+inline constexpr std::string_view kSameName = "same name";
 inline constexpr std::string_view kSameClass = "same class";
 
 // An op, a kernel, or several that were matched as one.

@@ -48,7 +48,7 @@ std::string_view sign_of_fusion(const Sites& few, const Sites& many, bool is_one
 std::pair<Match, std::string_view> label(Basis basis, const BothSides<Sites>& sites) {
   if (basis == Basis::Name) {
     return {Match::Same,
-            all_share(sites, &Site::name_key) ? "same name" : "one name in two spellings"};
+            all_share(sites, &Site::name_key) ? kSameName.data() : "one name in two spellings"};
   }
   const bool has_op = !sites[kBefore][0]->op.empty();
   const bool is_one_op = has_op && all_share(sites, &Site::op_key);

@@ -156,7 +156,7 @@ class RowBuilder {
         row.match = link->match;
         row.reason = link->reason;
       } else if (row.match == Match::Same) {
-        row.reason = "same name";
+        row.reason = kSameName;
       }
       labels_.label(row);
     }

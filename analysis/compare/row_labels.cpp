@@ -6,6 +6,7 @@
 
 #include "analysis/names/name_keys.h"
 #include "analysis/names/short_name.h"
+#include "analysis/names/shorten.h"
 #include "analysis/names/tell_apart.h"
 #include "base/text.h"
 
@@ -18,7 +19,9 @@ std::string abridged(std::string_view name) {
   constexpr std::size_t kRoom = 32;
   constexpr std::size_t kRoomForTemplate = 10;
   const std::size_t arguments = name.find('<');
-  if (name.size() <= kRoom || arguments > kRoom) return cut_to(name, kRoom);
+  if (name.size() <= kRoom || arguments > kRoom)
+    return shorten(name, kRoom,
+                   [](std::string_view part) { return static_cast<double>(part.size()); });
   return cut_to(name.substr(0, arguments), kRoomForTemplate) +
          cut_to(name.substr(arguments), kRoom - kRoomForTemplate);
 }

@@ -202,7 +202,7 @@ class Pairing {
         return add({EntryList{&a}, {&b}}, Match::Ambiguous, "rows share this name");
       const bool is_cut = stem_of(a.row.name) != stem_of(b.row.name);
       add({EntryList{&a}, {&b}}, Match::Same,
-          is_cut ? "same name, as far as it is printed" : "same name");
+          is_cut ? "same name, as far as it is printed" : kSameName.data());
     };
     std::multimap<std::optional<std::int64_t>, const Entry*> by_calls;
     for (const Entry& entry : after) by_calls.emplace(entry.row.calls, &entry);

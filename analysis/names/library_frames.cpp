@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "analysis/names/short_name.h"
 #include "base/text.h"
 
 namespace warpsight {
@@ -72,6 +73,23 @@ std::vector<FrameGroup> group_frames(std::span<const std::string> frames) {
     frames = frames.subspan(count);
   }
   return groups;
+}
+
+std::vector<std::string> frames_in(std::string_view stack) {
+  Stacks stacks;
+  return stacks.frames(stacks.parse(stack));
+}
+
+std::string stack_summary(std::string_view stack) {
+  const std::vector<std::string> frames = frames_in(stack);
+  const std::vector<FrameGroup> groups = group_frames(frames);
+  std::string line;
+  for (const FrameGroup& group : groups) {
+    if (!group.summary.empty() && groups.size() > 1) continue;
+    for (const std::string& frame : group.frames)
+      line.append(line.empty() ? "" : " < ").append(short_name(frame, Kind::Python));
+  }
+  return line;
 }
 
 }  // namespace warpsight

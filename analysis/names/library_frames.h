@@ -24,4 +24,9 @@ struct FrameGroup {
 
 std::vector<FrameGroup> group_frames(std::span<const std::string> frames);
 
+// The frames of a stack that is written a frame a line.
+std::vector<std::string> frames_in(std::string_view stack);
+// For a cell: the user's own frames on one line, or all frames if none is the user's.
+std::string stack_summary(std::string_view stack);
+
 }  // namespace warpsight

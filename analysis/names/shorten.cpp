@@ -9,6 +9,8 @@ namespace warpsight {
 namespace {
 
 constexpr std::string_view kGap = "…";
+// No screen has room for more, and a name from a profile can be megabytes long.
+constexpr std::size_t kMostBytes = 600;
 
 bool in_range(char c, char first, char last) {
   return c >= first && c <= last;
@@ -124,8 +126,18 @@ class KeptWords {
 }  // namespace
 
 std::string shorten(std::string_view label, double width, const MeasureText& measure) {
-  // No screen has room for more, and a name from a profile can be megabytes long.
-  std::size_t most_bytes = 600;
+  // "before → after" keeps a part of each side. A short side leaves its room to the other.
+  constexpr std::string_view kArrow = " → ";
+  if (const std::size_t at = label.find(kArrow);
+      at < kMostBytes && label.size() < 2 * kMostBytes && measure(label) > width) {
+    const std::string_view after = label.substr(at + kArrow.size());
+    const double room = width - measure(kArrow);
+    const std::string first =
+        shorten(label.substr(0, at), std::max(room / 2, room - measure(after)), measure);
+    const std::string second = shorten(after, room - measure(first), measure);
+    return first.empty() || second.empty() ? "" : first + std::string(kArrow) + second;
+  }
+  std::size_t most_bytes = kMostBytes;
   while (most_bytes > 0 && is_inside_character(label, most_bytes)) --most_bytes;
   const bool is_whole = label.size() <= most_bytes;
   label = label.substr(0, most_bytes);

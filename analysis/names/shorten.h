@@ -13,6 +13,7 @@ using MeasureText = std::function<double(std::string_view)>;
 // - A qualifier goes first: "aten::", "autograd: ", "module.py(12): ".
 // - Then whole words give way to "…". A phrase keeps its start, an identifier its start and its
 //   end, and both keep a number such as a layer's: "model…12…q_proj".
+// - "before → after" keeps a part of both.
 // - Only a first word that is too long by itself is cut, and never inside a character.
 // It calls `measure` about once for each word that it keeps.
 std::string shorten(std::string_view label, double width, const MeasureText& measure);

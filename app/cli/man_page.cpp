@@ -76,7 +76,8 @@ std::string usage_of(const OptionHelp& option, std::string_view flags) {
   if (!usage.empty()) usage += ' ';
   if (!option.choices.empty())
     return usage + roff(fmt::format("{}", fmt::join(option.choices, " | ")));
-  return usage + "\\fI" + roff(option.value) + "\\fR" + (option.takes_many ? "..." : "");
+  return usage + "\\fI" + roff(option.value) + "\\fR" +
+         (option.takes_many && !option.value.ends_with("...") ? "..." : "");
 }
 
 std::string entry_of(const OptionHelp& option) {

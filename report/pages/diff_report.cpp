@@ -53,7 +53,8 @@ void add_changes(Document& page, const ChangeList& list, std::size_t skipped, st
 
 void add_count_of_changes(Document& page, const ChangeList& list, std::size_t limit) {
   if (list.rows.size() > limit)
-    page.paragraph(fmt::format("The {} largest of {} changes.", limit, list.rows.size()),
+    page.paragraph(fmt::format("The {}largest of {} changes.",
+                               limit == 1 ? "" : fmt::format("{} ", limit), list.rows.size()),
                    Ink::Quiet);
 }
 

@@ -90,7 +90,8 @@ void add_launches(Document& page, const KernelProfile& profile, const Timeline& 
     page.code(lines);
   }
   add_rest(page, profile.callers.size(), kMostCallers, "caller");
-  if (!profile.callers[0].ops.empty() && profile.callers[0].python_stack.empty())
+  const auto has_stack = [](const KernelCaller& caller) { return !caller.python_stack.empty(); };
+  if (!profile.callers[0].ops.empty() && std::ranges::none_of(profile.callers, has_stack))
     page.paragraph(kNoPythonStack);
 }
 

@@ -3,6 +3,7 @@
 
 #include <fmt/ranges.h>
 
+#include "analysis/names/library_frames.h"
 #include "analysis/run/notes.h"
 #include "base/units.h"
 #include "report/pages/json_reports.h"
@@ -36,8 +37,14 @@ std::string tables_as_csv(const std::vector<IndexedRun>& runs, const ReportOptio
 void add_op_table(Document& page, const Run& run, const OpTable& table) {
   const ReportOptions& options = page.options();
   page.heading(run.label, block::Level::Page);
-  const auto first = std::span(table.rows).first(std::min(table.rows.size(), options.row_limit(kRowsForPeople)));
-  const std::vector<OpRow> rows(first.begin(), first.end());
+  const auto first =
+      std::span(table.rows).first(std::min(table.rows.size(), options.row_limit(kRowsForPeople)));
+  std::vector<OpRow> rows(first.begin(), first.end());
+  for (OpRow& row : rows) {
+    for (std::string* stack : {&row.group, &row.stack}) {
+      if (stack->find('\n') != std::string::npos) *stack = stack_summary(*stack);
+    }
+  }
   if (rows.empty()) {
     const bool has_more = !run.measurements.empty() || !run.metrics.empty();
     return page.paragraph(has_more ? "No rows. 'warpsight info' shows its measurements and metrics."

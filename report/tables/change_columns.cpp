@@ -86,7 +86,7 @@ std::vector<ColumnOf<RowChange>> columns_to_show(const RowChanges& rows, const s
                                    per + "delta_ns", "ratio",           "verdict",
                                    "calls",          "per_call",        "why"};
   const auto is_plain = [](Row row) {
-    return row.reason == kSameClass || (row.reason == "same name" && row.children.empty());
+    return row.reason == kSameClass || (row.reason == kSameName && row.children.empty());
   };
   if (std::ranges::all_of(rows, is_plain)) keys.pop_back();
   if (sortable) keys.insert(keys.end(), {"calls_before", "calls_after"});

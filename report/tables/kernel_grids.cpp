@@ -1,6 +1,7 @@
 #include "report/tables/kernel_grids.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/ranges.h>
 
@@ -95,7 +96,9 @@ std::vector<Attribute> use_of_gpu(const KernelVariant& variant) {
   }
   if (const auto blocks = grid_per_sm(variant.limits, variant.shape); blocks && *blocks < 1) {
     facts.push_back({"Grid too small",
-                     fmt::format("{} of {} SMs used", format_share(*blocks), variant.limits.sms)});
+                     fmt::format("blocks for only {} of {} SMs",
+                                 std::lround(*blocks * static_cast<double>(variant.limits.sms)),
+                                 variant.limits.sms)});
   }
   facts.push_back({"Achieved", variant.flop_rate ? format_scaled(*variant.flop_rate, "FLOP/s")
                                                  : unknown(variant.why_no_flop_rate)});

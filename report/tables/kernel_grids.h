@@ -31,7 +31,9 @@ inline constexpr std::string_view kNoLaunches =
     "occupancy "
     "or caller.";
 inline constexpr std::string_view kNoPythonStack =
-    "The trace has no Python stack for this launch; profile with with_stack=True.";
+    "This launch has no Python stack. The autograd thread has none; for others, use record "
+    "--stacks or "
+    "with_stack=True.";
 inline constexpr std::string_view kNcuAdvice =
     "Put your command in place of YOUR_PROGRAM. --launch-skip counts from the start of this "
     "profile, so add any launches that came before it.";

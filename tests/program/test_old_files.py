@@ -342,6 +342,8 @@ class Versions(OldFileTest):
         self.assertEqual(self.ask(VERSION_1, "select count(*) from event_call_sites"), "44\n")
         table = self.output_of(WARPSIGHT, "table", VERSION_1, "--by", "stack", "--format", "csv")
         self.assertIn('"train.py(10): step\ntrain.py(14): <module>"', table)
+        text = self.output_of(WARPSIGHT, "table", VERSION_1, "--by", "stack")
+        self.assertIn("train.py(10): step < train.py(14): <module>", text)
 
     def test_every_command_reads_every_version(self) -> None:
         for fixture, samples in ((VERSION_1, 0), (VERSION_2, 3)):

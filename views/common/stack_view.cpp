@@ -65,23 +65,6 @@ void StackView::set_frames(const std::vector<std::string>& frames) {
   }
 }
 
-std::vector<std::string> frames_in(std::string_view stack) {
-  Stacks stacks;
-  return stacks.frames(stacks.parse(stack));
-}
-
-QString stack_summary(std::string_view stack) {
-  const std::vector<std::string> frames = frames_in(stack);
-  const std::vector<FrameGroup> groups = group_frames(frames);
-  std::string line;
-  for (const FrameGroup& group : groups) {
-    if (!group.summary.empty() && groups.size() > 1) continue;
-    for (const std::string& frame : group.frames)
-      line.append(line.empty() ? "" : " < ").append(short_name(frame, Kind::Python));
-  }
-  return one_line(line);
-}
-
 QString stack_tooltip(std::string_view stack) {
   constexpr std::size_t kMostUnfolded = 5;
   const std::vector<std::string> frames = frames_in(stack);

@@ -21,10 +21,6 @@ class StackView : public QWidget {
   QVBoxLayout* lines_;
 };
 
-// The frames of a stack that a table has as text.
-std::vector<std::string> frames_in(std::string_view stack);
-// For a cell: the user's own frames on one line, or all frames if none is the user's.
-QString stack_summary(std::string_view stack);
 // A frame a line, as a tooltip's HTML. Only long stretches of library frames are folded.
 QString stack_tooltip(std::string_view stack);
 

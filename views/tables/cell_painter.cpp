@@ -29,20 +29,13 @@ class CellPainter final : public QStyledItemDelegate {
     if (option.state.testFlag(QStyle::State_Selected))
       painter->fillRect(option.rect, QColor(theme().selection));
     QRect area = option.rect.adjusted(kCellPadding, 0, -kCellPadding, 0);
-    const auto text_colour = index.data(Qt::ForegroundRole).value<QColor>();
     const QVariant swatch = index.data(TableModel::SwatchRole);
     if (const double bar = std::min(1.0, std::abs(index.data(TableModel::BarRole).toDouble()));
         bar * area.width() >= 2) {  // A shorter one would look like a comma.
-      const bool is_change =
-          index.data(TableModel::UnitRole).toInt() == static_cast<int>(Unit::Change);
-      const bool is_cpu =
-          index.model()->headerData(index.column(), Qt::Horizontal).toString().contains("CPU");
       // Under the digits, so that it never runs through them.
       const int width = qRound(bar * area.width());
       painter->fillRect(area.right() + 1 - width, area.bottom() - 2, width, 3,
-                        QColor(is_change ? text_colour.rgb()
-                               : is_cpu  ? theme().host
-                                         : theme().gpu));
+                        index.data(TableModel::BarColourRole).value<QColor>());
     }
     if (index.column() == 0 && swatch.isValid()) {
       painter->setRenderHint(QPainter::Antialiasing);
@@ -50,7 +43,7 @@ class CellPainter final : public QStyledItemDelegate {
       painter->drawRoundedRect(QRectF(area.left(), area.center().y() - 3, 9, 9), 2, 2);
       area.setLeft(area.left() + 16);
     }
-    painter->setPen(text_colour);
+    painter->setPen(index.data(Qt::ForegroundRole).value<QColor>());
     painter->drawText(area, index.data(Qt::TextAlignmentRole).toInt() | Qt::TextSingleLine,
                       shortened(index.data().toString(), area.width(), option.fontMetrics));
     painter->restore();

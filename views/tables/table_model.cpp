@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/names/library_frames.h"
 #include "base/progress.h"
 #include "base/units.h"
 #include "views/common/qt_text.h"
@@ -84,7 +85,7 @@ QVariant cell_data(const Cell& cell, const Heading& heading, bool is_first_colum
   if (const auto* stack = std::get_if<std::string>(&cell);
       stack != nullptr && (heading.key == "group" || heading.key == "stack") &&
       stack->find('\n') != std::string::npos) {
-    if (role == Qt::DisplayRole) return stack_summary(*stack);
+    if (role == Qt::DisplayRole) return one_line(stack_summary(*stack));
     if (role == Qt::ToolTipRole) return stack_tooltip(*stack);
   }
   switch (role) {
@@ -101,8 +102,9 @@ QVariant cell_data(const Cell& cell, const Heading& heading, bool is_first_colum
       return alignment_of(heading);
     case Qt::ForegroundRole:
       return QColor(colour_of(cell, heading, is_first_column));
-    case TableModel::UnitRole:
-      return static_cast<int>(heading.unit);
+    case TableModel::BarColourRole:
+      if (heading.unit == Unit::Change) return QColor(colour_of(cell, heading, is_first_column));
+      return QColor(heading.key.starts_with("cpu_") ? theme().host : theme().gpu);
     default:
       return {};
   }

@@ -66,7 +66,7 @@ QVariant heading_data(const Heading& heading, int role);
 // A sortable table whose rows may have one level of children.
 class TableModel : public QAbstractItemModel {
  public:
-  enum Role { BarRole = Qt::UserRole, SwatchRole, UnitRole };
+  enum Role { BarRole = Qt::UserRole, SwatchRole, BarColourRole };
   // A row by its index in the data, which sorting and filtering do not change.
   struct RowRef {
     std::size_t row = 0;

@@ -117,6 +117,7 @@ void TableView::fit_columns() {
   };
   const bool is_wide = viewport()->width() > 1100;
   std::vector<int> widths;
+  std::vector<int> bars;    // More room for a bar, if there is any to spare.
   std::vector<int> shares;  // Of the room that is left.
   for (const Heading& heading : content.headings) {
     const bool stretches = heading.is_text() && heading.key != "kind" &&
@@ -125,11 +126,13 @@ void TableView::fit_columns() {
     const int bar = is_wide && std::ranges::count(content.bar_keys, heading.key) > 0
                         ? (heading.unit == Unit::Change ? 130 : 30)
                         : 0;
-    const int needed = !stretches       ? content_width(static_cast<int>(widths.size()))
-                       : widths.empty() ? std::clamp(content_width(0) + 40, 190,
-                                                     std::max(190, viewport()->width() * 3 / 10))
-                                        : 90;
-    widths.push_back(std::max(width_of(one_line(heading.title).left(40) + " ▾"), needed) + bar);
+    const int needed =
+        !stretches ? content_width(static_cast<int>(widths.size()))
+        : widths.empty()
+            ? std::clamp(content_width(0) + 40, 190, std::max(190, viewport()->width() * 3 / 10))
+            : std::clamp(content_width(static_cast<int>(widths.size())), 90, 150);
+    widths.push_back(std::max(width_of(one_line(heading.title).left(40) + " ▾"), needed));
+    bars.push_back(bar);
     shares.push_back(!stretches ? 0 : is_first ? 6 : heading.key == "launched_by" ? 2 : 4);
   }
   if (most_rows_ > 0 && std::ranges::count(shares, 0) == std::ssize(shares))
@@ -139,6 +142,10 @@ void TableView::fit_columns() {
   for (std::size_t i = 0; i < widths.size(); ++i) {
     spare -= widths[i];
     total_share += shares[i];
+  }
+  for (std::size_t i = 0; i < widths.size() && spare > 0; ++i) {
+    widths[i] += std::min(bars[i], spare);
+    spare -= std::min(bars[i], spare);
   }
   // Half a column at the edge would show wrong numbers, so the names take its room.
   int unused = viewport()->width();

@@ -35,7 +35,7 @@ class CounterTracks : public TrackKind {
                       .on_gpu = timeline.processes[index_of(curve.process)].device.has_value()});
       // With nothing to draw, it takes no more height than its name.
       if (scale_of(curve) == Bounds{0, 0}) {
-        rows.back().note = "always 0";
+        rows.back().note = curve.values.empty() ? "no sample" : "always 0";
       } else {
         rows.back().second_line = "peak " + curve_value(curve, curve.values.overall().high);
         rows.back().least_height = 40;

@@ -11,21 +11,21 @@ namespace warpsight {
 namespace {
 
 using Layer = DisplayList::Layer;
-constexpr double kGutter = TimelineState::kGutter;
 
 void lay_out_strip_caption(const TimelineState& state, Layer& layer) {
   const Pane& pane = state.panes[state.main_pane];
-  const double end =
-      layer.write({10, 0, kGutter - 16, 24}, "Whole run", theme().text, TextStyle::Normal);
-  layer.write({end + 7, 1, kGutter - end - 12, 24}, qt(format_duration(state.extent().length())),
-              theme().quiet, TextStyle::Small);
+  const double end = layer.write({10, 0, TimelineState::kGutter - 16, 24}, "Whole run",
+                                 theme().text, TextStyle::Normal);
+  layer.write({end + 7, 1, TimelineState::kGutter - end - 12, 24},
+              qt(format_duration(state.extent().length())), theme().quiet, TextStyle::Small);
   QStringList facts;
   if (const auto rank = pane.scene->run().rank; rank && state.panes.size() > 1)
     facts << QString("rank %1").arg(*rank);
   if (!pane.steps().all.empty())
     facts << qt(format_count(std::ssize(pane.steps().all),
                              pane.has_marked_steps() ? "step" : "inferred step"));
-  layer.write({10, 18, kGutter - 16, 22}, facts.join(" · "), theme().quiet, TextStyle::Small);
+  layer.write({10, 18, TimelineState::kGutter - 16, 22}, facts.join(" · "), theme().quiet,
+              TextStyle::Small);
 }
 
 void lay_out_steps(const TimelineState& state, Layer& layer) {
@@ -51,7 +51,8 @@ void lay_out_strip_signs(const TimelineState& state, Layer& layer) {
   const auto sign = [&](Interval time, double top, double height, QRgb colour) {
     const double left = std::round(state.strip_x_of(static_cast<double>(time.begin)));
     const double right = std::round(state.strip_x_of(static_cast<double>(time.end)));
-    if (left >= kGutter) layer.join({{left, top, std::max(2.0, right - left), height}, colour});
+    if (left >= TimelineState::kGutter)
+      layer.join({{left, top, std::max(2.0, right - left), height}, colour});
   };
   const Pane& pane = state.panes[state.main_pane];
   const double spot = static_cast<double>(pane.scene->timeline().wall) / Matches::kSpots;
@@ -68,7 +69,8 @@ void lay_out_strip_signs(const TimelineState& state, Layer& layer) {
 void lay_out_strip(const TimelineState& state, Layer& layer) {
   constexpr int kBarWidth = 3;
   const Pane& pane = state.panes[state.main_pane];
-  const QRectF area(kGutter, 0, state.tracks_area().width(), state.strip_height() - 1);
+  const QRectF area(TimelineState::kGutter, 0, state.tracks_area().width(),
+                    state.strip_height() - 1);
   const Interval all = state.extent();
   const auto time_at = [&](double x) {
     return pane.offset + all.begin +
@@ -79,7 +81,8 @@ void lay_out_strip(const TimelineState& state, Layer& layer) {
     const double height =
         std::ceil(pane.scene->activity({time_at(x), time_at(x + kBarWidth)}) * 22);
     if (height > 0)
-      layer.join({{kGutter + x, area.bottom() - height - 1, kBarWidth, height}, colour});
+      layer.join(
+          {{TimelineState::kGutter + x, area.bottom() - height - 1, kBarWidth, height}, colour});
   }
   lay_out_strip_caption(state, layer);
   lay_out_steps(state, layer);
@@ -96,8 +99,8 @@ void lay_out_strip(const TimelineState& state, Layer& layer) {
 }
 
 void lay_out_marks(const TimelineState& state, Layer& layer) {
-  layer.write({10, state.ruler_bottom(), kGutter - 16, TimelineState::kMarksHeight}, "Marks",
-              theme().quiet, TextStyle::Small);
+  layer.write({10, state.ruler_bottom(), TimelineState::kGutter - 16, TimelineState::kMarksHeight},
+              "Marks", theme().quiet, TextStyle::Small);
   for (const TimelineState::Flag& flag : state.flags()) {
     layer.boxes.push_back({flag.rect, mark_colour(), 2});
     layer.write(flag.rect.adjusted(4, 0, -2, 0), one_line(state.marks[flag.mark].mark.note),
@@ -109,7 +112,8 @@ void lay_out_ruler(const TimelineState& state, Layer& layer) {
   const double top = state.strip_height();
   QRectF measure;
   if (state.range) {
-    const double left = std::max(kGutter, state.x_of(static_cast<double>(state.range->begin)));
+    const double left =
+        std::max(TimelineState::kGutter, state.x_of(static_cast<double>(state.range->begin)));
     const double right =
         std::min(state.size.width(), state.x_of(static_cast<double>(state.range->end)));
     const QString length = qt(format_duration(state.range->length()));
@@ -155,7 +159,7 @@ Ticks ruler_ticks(const TimelineState& state) {
 }
 
 void lay_out_header(const TimelineState& state, Layer& layer) {
-  layer.boxes.push_back({{0, 0, kGutter, state.header_height()}, theme().panel});
+  layer.boxes.push_back({{0, 0, TimelineState::kGutter, state.header_height()}, theme().panel});
   for (const double bottom : {state.strip_height(), state.ruler_bottom(), state.header_height()})
     layer.boxes.push_back({{0, bottom - 1, state.size.width(), 1}, theme().line});
   if (state.strip_height() > 0) lay_out_strip(state, layer);

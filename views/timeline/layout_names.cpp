@@ -7,7 +7,6 @@ namespace warpsight {
 namespace {
 
 using Layer = DisplayList::Layer;
-constexpr double kGutter = TimelineState::kGutter;
 constexpr double kMargin = 10;
 
 void write_caption(Layer& layer, QRectF area, const QString& name, const QString& note,
@@ -41,12 +40,13 @@ void lay_out_name(const TimelineState& state, const Row& row, Layer& layer) {
   const double top = state.y_of(row);
   const bool is_hovered = state.hovered_name && &state.rows[*state.hovered_name] == &row;
   if (is_hovered)
-    layer.boxes.push_back({{0, top, kGutter, row.height}, with_alpha(theme().raised, 120)});
+    layer.boxes.push_back(
+        {{0, top, TimelineState::kGutter, row.height}, with_alpha(theme().raised, 120)});
   layer.boxes.push_back(
       {{0, top + row.height - 1, state.size.width(), 1}, with_alpha(theme().line, 140)});
   // The name of a tall track stays in view while the track does.
   const double y = std::min(std::max(top, layer.clip.top()), top + row.height - row.least_height);
-  QRectF area(kMargin, y, kGutter - kMargin - 6, Row::kPlainHeight);
+  QRectF area(kMargin, y, TimelineState::kGutter - kMargin - 6, Row::kPlainHeight);
   const bool tells_of_folding = row.is_folded && row.shown_lanes() > 1;
   layer.write(area.translated(0, 16),
               tells_of_folding ? "libraries folded · L to show" : row.second_line, theme().quiet,

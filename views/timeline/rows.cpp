@@ -33,8 +33,10 @@ Row group_row(const Scene& scene, ProcessId id, bool is_gpu) {
     notes.push_back(device_model(scene.run(), process));
     const auto busy = scene.busy().find(id);
     if (busy != scene.busy().end() && scene.timeline().wall > 0) {
-      notes.push_back("busy " + format_share(static_cast<double>(busy->second.total()) /
-                                             static_cast<double>(scene.timeline().wall)));
+      notes.push_back("busy " +
+                      format_share(static_cast<double>(busy->second.total()) /
+                                   static_cast<double>(scene.timeline().wall)) +
+                      " of the whole run");
     }
   } else {
     if (name == process.key &&

@@ -15,7 +15,6 @@ namespace warpsight {
 namespace {
 
 constexpr double kWheelNotch = 120;
-constexpr double kGutter = TimelineState::kGutter;
 
 }  // namespace
 
@@ -79,7 +78,7 @@ void TimelineInput::press(const QMouseEvent& event) {
 }
 
 TimelineInput::Drag TimelineInput::drag_from(QPointF point) {
-  if (point.x() < kGutter) {
+  if (point.x() < TimelineState::kGutter) {
     const std::optional<std::size_t> index = state_.row_at(point.y());
     dragged_row_ = index.value_or(0);
     return index && !state_.stack.is_pair ? Drag::MoveRow : Drag::None;
@@ -119,8 +118,8 @@ void TimelineInput::drag_to(QPointF point) {
     view_.viewport().scroll_by(pressed_at_.y() - point.y());
     pressed_at_ = point;
   } else if (drag_ == Drag::Range) {
-    state_.range =
-        from_press_to(state_.time_at(std::clamp(point.x(), kGutter, state_.size.width())));
+    state_.range = from_press_to(
+        state_.time_at(std::clamp(point.x(), TimelineState::kGutter, state_.size.width())));
   } else if (drag_ == Drag::MoveRow) {
     view_.setCursor(Qt::ClosedHandCursor);
     state_.drop_line = view_.rows().drop_line(dragged_row_, point.y());
@@ -132,7 +131,8 @@ void TimelineInput::move(QPointF point) {
   // Along the tracks, only a sideways move makes a range of a click.
   const QPointF moved = point - pressed_at_;
   if (drag_ == Drag::Click &&
-      std::abs(pressed_at_.x() < kGutter ? moved.y() : moved.x()) > TimelineState::kSlack)
+      std::abs(pressed_at_.x() < TimelineState::kGutter ? moved.y() : moved.x()) >
+          TimelineState::kSlack)
     set_drag(drag_from(pressed_at_));
   state_.far_end_of_range(point) && !state_.is_dragging ? view_.setCursor(Qt::SizeHorCursor)
                                                         : view_.unsetCursor();
@@ -157,14 +157,14 @@ void TimelineInput::release(QPointF point) {
 
 void TimelineInput::click(QPointF point) {
   if (const PaneMark* placed = state_.mark_at(point)) return view_.marks().choose(*placed);
-  if (point.y() < state_.strip_height() && point.x() >= kGutter)
+  if (point.y() < state_.strip_height() && point.x() >= TimelineState::kGutter)
     return view_.viewport().show_time(state_.strip_time_at(point.x()) - state_.span / 2,
                                       state_.span);
   if (point.y() < state_.header_height()) return;
   const auto index = state_.row_at(point.y());
-  if (index && (point.x() < kGutter || state_.rows[*index].is_group())) {
+  if (index && (point.x() < TimelineState::kGutter || state_.rows[*index].is_group())) {
     const bool is_on_pin = !state_.rows[*index].is_group() && !state_.stack.is_pair &&
-                           point.x() >= kGutter - TimelineState::kPinWidth;
+                           point.x() >= TimelineState::kGutter - TimelineState::kPinWidth;
     return is_on_pin ? view_.rows().toggle_pin(index) : view_.rows().toggle_open(*index);
   }
   view_.marks().set_current(std::nullopt);

@@ -38,6 +38,13 @@ TEST(Shorten, APhraseKeepsItsStartAndAnIdentifierBothEnds) {
   EXPECT_EQ(in_letters("ConvolutionBackward0", 15), "Convolution…");
 }
 
+TEST(Shorten, KeepsBothSidesOfAChange) {
+  EXPECT_EQ(in_letters("aten::matmul +2 → aten::scaled_dot_product_attention", 40),
+            "aten::matmul +2 → scaled_dot…attention");
+  EXPECT_EQ(in_letters("aten::add → aten::mul", 9), "add → mul");
+  EXPECT_EQ(in_letters("aten::add → aten::mul", 6), "");
+}
+
 TEST(Shorten, KeepsALayersNumber) {
   EXPECT_EQ(in_letters("model.layers.12.self_attn.q_proj", 13), "model…12…proj");
   EXPECT_EQ(in_letters("nn.Module: TransformerEncoderLayer_3", 9), "…Layer_3");

@@ -204,7 +204,7 @@ TEST_F(Tables, TheDrillDownSplitsByShapeAndCaller) {
   press("full name");
   EXPECT_EQ(code("kernel_full_name"), kGemm);
   click_row("kernel_shapes", 1);
-  EXPECT_THAT(all_labels(), HasSubstr("1.0 % of 100 SMs used"));
+  EXPECT_THAT(all_labels(), HasSubstr("blocks for only 1 of 100 SMs"));
   press("Copy ncu command");
   EXPECT_THAT(clipboard(), HasSubstr("--launch-skip 1 "));
   press("Show a typical launch of this shape");

@@ -15,6 +15,7 @@
 #include "analysis/kernels/event_peers.h"
 #include "analysis/names/indented_name.h"
 #include "analysis/names/kernel_classes.h"
+#include "analysis/names/library_frames.h"
 #include "analysis/names/short_name.h"
 #include "analysis/run/notes.h"
 #include "base/text.h"
