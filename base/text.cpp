@@ -94,7 +94,7 @@ char32_t take_character(std::string_view& bytes) {
   const auto size = static_cast<int>(std::min<std::size_t>(bytes.size(), U8_MAX_LENGTH));
   int length = 0;
   UChar32 character = 0;
-  U8_NEXT_OR_FFFD(units, length, size, character);
+  U8_NEXT_OR_FFFD(units, length, size, character);  // NOLINT(bugprone-inc-dec-in-conditions)
   bytes.remove_prefix(static_cast<std::size_t>(length));
   return static_cast<char32_t>(character);
 }

@@ -275,6 +275,13 @@ std::vector<Remark> remarks_on(const Comparison& comparison) {
     return {};
   const Nanos total = comparison.main_total().before.value_or(0);
   if (std::abs(largest) < total / 500) return {};
+  // A row that only one side's cut list has may hide a larger change than any that is known.
+  for (const RowChange& row : rows) {
+    const Nanos time = row.ranked().before.value_or(row.ranked().after.value_or(0));
+    if (row.match == Match::Unknown && time > 2 * std::abs(largest))
+      return {{row.short_name, fmt::format(" takes {} and is {}, so the largest change is unknown.",
+                                           format_duration(time), row.reason)}};
+  }
   std::vector<Remark> remarks;
   for (const RowChange& row : rows) {
     if (row.name == kOutsideAnyOp && comparison.measure == RowMeasure::GpuSelf) continue;

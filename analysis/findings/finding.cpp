@@ -13,7 +13,7 @@ struct Wording {
   std::string_view advice;
 };
 
-constexpr std::array<Wording, 15> kWordings = {{
+constexpr auto kWordings = std::to_array<Wording>({
     {"launch_bound", "The host launches work too slowly",
      "Launch fewer, larger kernels: CUDA graphs, fusion (torch.compile), or a larger batch. "
      "Profiling slows launches, so confirm with a plain timing."},
@@ -58,7 +58,7 @@ constexpr std::array<Wording, 15> kWordings = {{
     {"slow_steps", "Some steps are much slower than the rest",
      "Compare a slow step with a usual one: --step N shows each. Work that comes now and then, "
      "such as checkpoints, evaluation or logging, can be made rarer or moved to the background."},
-}};
+});
 
 }  // namespace
 

@@ -207,6 +207,15 @@ Headline headline_of_table(const Overview& overview, const OpTable& table) {
   }
   if (table.gpu_time > 0 || table.cpu_self > 0) {
     const bool on_gpu = table.gpu_time > 0;
+    Nanos listed = 0;
+    for (const OpRow& row : table.rows)
+      listed += (on_gpu ? row.gpu_self : row.cpu_self).value_or(0);
+    if (const Nanos total = on_gpu ? *table.gpu_time : *table.cpu_self;
+        listed < total / 2 && overview.run().diagnostics.count(DiagnosticCode::RowsCut) > 0) {
+      return {Bound::Unknown, fmt::format("The table was cut, and its rows hold under half of its "
+                                          "{} of {} time. Print it with row_limit=-1.",
+                                          format_duration(total), on_gpu ? "GPU" : "CPU")};
+    }
     return {Bound::Unknown,
             fmt::format("No one cause stands out in {} of {} time.{}",
                         format_duration(on_gpu ? *table.gpu_time : *table.cpu_self),

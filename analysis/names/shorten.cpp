@@ -148,10 +148,15 @@ std::string shorten(std::string_view label, double width, const MeasureText& mea
 
   KeptWords words(label, is_whole, width, measure);
   if (words.size() == 0) return words.first_word();
-  bool has_number = false;
+  // More than two numbers crowd out the words, and in a sentence they mean nothing alone.
+  std::vector<std::size_t> numbers;
   for (std::size_t i = 0; i < words.size(); ++i) {
-    if (!words.is_short_number(i)) continue;
-    if (!words.keep(i)) break;
+    if (words.is_short_number(i)) numbers.push_back(i);
+  }
+  if (numbers.size() > 2 || std::ranges::count(label, ' ') > 5) numbers.clear();
+  bool has_number = false;
+  for (const std::size_t number : numbers) {
+    if (!words.keep(number)) break;
     has_number = true;
   }
   bool head_grows = words.keep(0);

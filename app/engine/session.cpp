@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/recorded_side.h"

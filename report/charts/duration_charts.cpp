@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/statistics.h"
 #include "base/units.h"
 #include "report/charts/axes.h"
 
@@ -43,11 +44,14 @@ Trend trend_of(const Timeline& timeline, std::span<const EventId> events) {
   constexpr std::size_t kColumns = 240;
   constexpr std::size_t kRows = 48;
   const Histogram rows = duration_histogram(timeline, events, kRows);
-  Trend trend{timeline.wall, rows.shortest, rows.longest};
+  if (events.empty()) return {};
+  Trend trend{timeline.interval(events[0]), rows.shortest, rows.longest};
+  for (const EventId event : events)
+    trend.span = {std::min(trend.span.begin, timeline.start(event)),
+                  std::max(trend.span.end, timeline.end(event))};
   const auto across = [&](EventId event) {
-    return std::clamp(
-        static_cast<double>(timeline.start(event)) / static_cast<double>(trend.wall + 1), 0.0,
-        0.9999);
+    return std::clamp(share_of(timeline.start(event) - trend.span.begin, trend.span.length()), 0.0,
+                      0.9999);
   };
   std::vector<EventId> cells(kColumns * kRows, kNoEvent);
   for (const EventId event : events) {
@@ -75,7 +79,9 @@ Drawing trend_chart(const Trend& trend, Paint paint, double width, double height
   name_level(trend.longest, trend.shortest == trend.longest ? 0.5 : 1);
   if (trend.shortest != trend.longest) name_level(trend.shortest, 0);
   chart.boxes.push_back({kAxisWidth, 0, 1, chart.height, Ink::Line});
-  add_bottom_axis(chart, kAxisWidth, "run start", "", format_duration(trend.wall));
+  const Nanos resolution = std::max<Nanos>(1, trend.span.length() / 100);
+  add_bottom_axis(chart, kAxisWidth, format_time(trend.span.begin, resolution), "",
+                  format_time(trend.span.end, resolution));
   const double size = trend.calls.size() > 500 ? 2 : 4;
   for (std::size_t i = 0; i < trend.calls.size(); ++i) {
     const auto [across, up] = trend.calls[i].place;

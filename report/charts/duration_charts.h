@@ -23,7 +23,7 @@ struct Trend {
     Interval time;
   };
 
-  Nanos wall = 0;
+  Interval span;  // From the start of the first call to the end of the last.
   Nanos shortest = 0;
   Nanos longest = 0;
   std::vector<Call> calls;

@@ -124,7 +124,7 @@ Drawing split_bar(const std::vector<TimePart>& parts, double width) {
     const std::string title(part.title);
     const std::string figures = format_duration(part.time) + " · " + format_share(share);
     chart.boxes.push_back(
-        {x, 0, share * width, kBar, part_colour(part), 1, title + ": " + figures});
+        {x, 0, share * width, kBar, part_colour(part), 1, fmt::format("{}: {}", title, figures)});
     entries.push_back({.title = title, .paint = part_colour(part), .figures = figures});
     x += share * width;
   }

@@ -60,8 +60,8 @@ std::vector<double> column_widths(const Grid& grid, std::size_t rows, double wid
 }
 
 // Adds one column of a table under what `part` holds, and gives the height at which it ends.
-double add_column(Drawing& part, const Grid& grid, std::size_t column, std::size_t rows,
-                  double x, double width) {
+double add_column(Drawing& part, const Grid& grid, std::size_t column, std::size_t rows, double x,
+                  double width) {
   constexpr double kRow = 22;
   const Heading& heading = grid.headings[column];
   double y = part.height;
@@ -136,7 +136,8 @@ struct PicturePrinter {
     }
     part.height = bottom;
     if (rows < grid.rows.size())
-      add_lines(part, fmt::format("The first {} of {} rows.", rows, grid.rows.size()), {.width = width, .paint = Ink::Quiet});
+      add_lines(part, fmt::format("The first {} of {} rows.", rows, grid.rows.size()),
+                {.width = width, .paint = Ink::Quiet});
     return part;
   }
   Drawing operator()(const block::Code& code) const {

@@ -138,7 +138,7 @@ void add_time_tables(Document& page, const Overview& overview) {
   if (gpu != nullptr) {
     add_section(page, "Largest gaps in " + focus,
                 gap_grid(*overview.run().timeline, gpu->gaps.largest(top, overview.focus.windows)),
-                top);
+                top, gaps_sentence(*gpu));
   }
   add_section(page, "GPU time, from the first work to the last", gpu_grid(overview), 16);
   add_section(page, "Kernel classes" + whole, class_grid(overview), 20);

@@ -350,4 +350,11 @@ std::string focus_title(const Overview& overview) {
                                      : "the steady steps";
 }
 
+std::string gaps_sentence(const GpuOverview& gpu) {
+  if (gpu.focus.harmless_waits == 0) return {};
+  return "The GPU keeps catching up with the host, so " +
+         format_duration(gpu.focus.harmless_waits) +
+         " of long gaps before work that was already launched count as launching too slowly.";
+}
+
 }  // namespace warpsight

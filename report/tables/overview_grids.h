@@ -38,6 +38,8 @@ Grid for_people(Grid grid);
 
 // "12 steps, marked by the profiler. The 11 steady ones take ..."
 std::string steps_sentence(const Overview& overview);
+// Why gaps of one cause are summed under another. Empty if none is.
+std::string gaps_sentence(const GpuOverview& gpu);
 // "1.20 ms a step · 62.0 %"
 std::string stake_of(const Overview& overview, const Finding& finding);
 // "the steady steps", or "the run".

@@ -175,7 +175,9 @@ void nest_track(AnyTimeline& timeline, const Track& track) {
       timeline.events.parent[event] = kNoEvent;
       continue;
     }
-    while (open != kNoEvent && !is_inside(timeline, event, open) && !just_outlasts(timeline, event, open)) open = timeline.parent(open);
+    while (open != kNoEvent && !is_inside(timeline, event, open) &&
+           !just_outlasts(timeline, event, open))
+      open = timeline.parent(open);
     timeline.events.parent[event] = open;
     open = event;
   }

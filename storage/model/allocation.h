@@ -14,8 +14,8 @@ struct Allocation {
   ThreadId thread{};            // The one that asked for it.
   std::uint64_t address = 0;
   std::int64_t bytes = 0;
-  MaybeNanos allocated;  // Empty if that was before the trace began.
-  MaybeNanos freed;      // Empty if it outlived the trace.
+  MaybeNanos allocated;   // Empty if that was before the trace began.
+  MaybeNanos freed;       // Empty if it outlived the trace.
   EventId op = kNoEvent;  // The innermost op or range of the thread when it was allocated.
   CallSiteId call_site = kNoCallSite;
 

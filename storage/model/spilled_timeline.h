@@ -36,7 +36,12 @@ struct SpilledCounter {
 // meanings, so that each rule is one template for both.
 struct SpilledTimeline : BasicTimeline<SpilledEvents> {
   explicit SpilledTimeline(Scratch& in)
-      : BasicTimeline{{}, {}, SpilledEvents(in)}, more_values(in), flows(in), samples(in), allocations(in), dependencies(in) {}
+      : BasicTimeline{{}, {}, SpilledEvents(in)},
+        more_values(in),
+        flows(in),
+        samples(in),
+        allocations(in),
+        dependencies(in) {}
 
   SpilledList<std::int64_t> more_values;  // `args` holds only the sets.
   SpilledList<Flow> flows;

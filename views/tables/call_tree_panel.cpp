@@ -101,7 +101,7 @@ void CallTreePanel::show_run(AnalysedRunPtr run, std::optional<TimeWindow> windo
     // Dozens of Python slices lie above the first op, and would fill the first screen.
     with_python_->setChecked(!has_slices || run_->totals.of(Kind::Op).count == 0);
   }
-  spec_.window = window;
+  spec_.window = std::move(window);
   spec_.focus = std::move(focus);
   recompute();
 }

@@ -83,7 +83,8 @@ QBoxLayout* add_pair(QBoxLayout* parent) {
 }
 
 void add_table(QBoxLayout* parent, const char* name, Grid grid,
-               const std::function<void(std::size_t)>& on_row, std::vector<std::string> bar_keys, std::function<QRgb(std::size_t)> swatch) {
+               const std::function<void(std::size_t)>& on_row, std::vector<std::string> bar_keys,
+               std::function<QRgb(std::size_t)> swatch) {
   auto* view = new CardTable;
   view->setObjectName(name);
   view->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);

@@ -21,6 +21,7 @@ QBoxLayout* add_pair(QBoxLayout* parent);
 // The columns of `bar_keys` have a bar in each cell.
 void add_table(QBoxLayout* parent, const char* name, Grid grid,
                const std::function<void(std::size_t row)>& on_row = {},
-               std::vector<std::string> bar_keys = {}, std::function<QRgb(std::size_t row)> swatch = {});
+               std::vector<std::string> bar_keys = {},
+               std::function<QRgb(std::size_t row)> swatch = {});
 
 }  // namespace warpsight

@@ -93,6 +93,7 @@ class EventTracks : public TrackKind {
   // Copies the times of the user's own frames, on tracks with the same numbers as the run's.
   void fold_library_frames(const Timeline& timeline) {
     std::vector<bool> is_users;
+    is_users.reserve(timeline.symbols.size());
     for (const Symbol& symbol : timeline.symbols) {
       is_users.push_back(symbol.kind == Kind::Python &&
                          library_of(parse_frame(timeline.strings[symbol.name])).empty());

@@ -233,10 +233,12 @@ void Selection::note_place() {
 // As in a browser, a new selection adds a place. Zooming and panning change the current one.
 void Selection::add_to_history() {
   constexpr std::size_t kMostPlaces = 500;
-  const Place place{state_.selected, state_.range, state_.range_is_on_gpu, state_.marked, state_.begin, state_.span};
+  const Place place{state_.selected, state_.range, state_.range_is_on_gpu,
+                    state_.marked,   state_.begin, state_.span};
   if (!history_.empty()) {
     Place& current = history_[current_place_];
-    if (current.selected == place.selected && current.range == place.range && current.marked == place.marked) {
+    if (current.selected == place.selected && current.range == place.range &&
+        current.marked == place.marked) {
       current = place;
       return;
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <map>
 
 #include "views/common/qt_text.h"
 #include "views/timeline/display_list.h"
@@ -16,25 +18,35 @@ double height_of(const Row& row) {
                   static_cast<double>(row.shown_lanes()) * Row::kLaneHeight + 2 * Row::kPadding);
 }
 
-// A dock has a third of the room, or up to half if its first stream needs that.
-std::vector<TimelineState::Dock> docks_of(const TimelineState& state) {
+// `rows` are those that one GPU shows. Its dock reaches the stream with the most events, and more
+// rows while it has under a third of the room. Beyond half of the room, the first rows give way.
+TimelineState::Dock dock_of(const TimelineState& state, const std::vector<const Row*>& rows) {
   const double room = state.tracks_area().height() - state.stack.pinned_height;
-  std::vector<TimelineState::Dock> docks;
-  bool has_stream = false;
+  const auto end_of = [](const Row* row) { return row->top + row->height; };
+  const Row* busiest = *std::ranges::max_element(rows, {}, [&state](const Row* row) {
+    const Timeline& timeline = state.panes[row->pane].scene->timeline();
+    return row->has_role(TrackRole::Stream) ? timeline.tracks[row->subject].events.size() : 0;
+  });
+  TimelineState::Dock dock{state.rows[busiest->group].top, end_of(busiest), end_of(rows.back())};
+  for (const Row* row : rows) {
+    if (end_of(row) - dock.top <= room / 3) dock.bottom = std::max(dock.bottom, end_of(row));
+    if (row->top <= busiest->top && busiest->top + Row::kPlainHeight - dock.top > room / 2)
+      dock.top = row->top;
+  }
+  dock.bottom = std::min(dock.bottom, dock.top + std::floor(room / 2));
+  return dock;
+}
+
+std::vector<TimelineState::Dock> docks_of(const TimelineState& state) {
+  std::map<std::size_t, std::vector<const Row*>> rows_by_gpu;
   for (const std::size_t index : state.stack.shown) {
     const Row& row = state.rows[index];
-    const Row& group = state.rows[row.group];
-    if (row.is_group() || row.pin > 0 || !group.on_gpu) continue;
-    if (docks.empty() || docks.back().top != group.top) {
-      docks.push_back({group.top, group.top});
-      has_stream = false;
-    }
-    TimelineState::Dock& dock = docks.back();
-    dock.end_of_group = row.top + row.height;
-    if (!has_stream || dock.end_of_group - dock.top <= room / 3)
-      dock.bottom = std::min(dock.end_of_group, dock.top + std::floor(room / 2));
-    has_stream |= row.has_role(TrackRole::Stream);
+    if (!row.is_group() && row.pin == 0 && state.rows[row.group].on_gpu)
+      rows_by_gpu[row.group].push_back(&row);
   }
+  std::vector<TimelineState::Dock> docks;
+  docks.reserve(rows_by_gpu.size());
+  for (const auto& [group, rows] : rows_by_gpu) docks.push_back(dock_of(state, rows));
   return docks;
 }
 

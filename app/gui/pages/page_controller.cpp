@@ -16,7 +16,7 @@ DocumentSource PageController::document() const {
   return [grid = shown->grid,
           heading = runs.empty() ? "Warpsight" : runs[0]->label](const ReportOptions& options) {
     Grid rows = grid();
-    if (rows.headings.empty()) throw Error("This page has no table to save yet.");
+    if (rows.rows.empty()) throw Error("This page has no rows to save.");
     return grid_document(heading, std::move(rows), options);
   };
 }

@@ -95,7 +95,9 @@ class RecordController : public PageController {
   void let_go() override { last_runs_ = {}; }
   void add_actions(QMenu* menu) override;
   std::vector<RunPtr> runs_on_show() const override { return {}; }
-  std::optional<TableSnapshot> table() const override { return snapshot_of(*top_); }
+  std::optional<TableSnapshot> table() const override {
+    return top_->model()->rowCount() > 0 ? std::optional(snapshot_of(*top_)) : std::nullopt;
+  }
 
  private:
   void make_page();

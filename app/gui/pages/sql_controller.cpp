@@ -4,7 +4,9 @@
 
 #include "app/engine/sql.h"
 #include "app/gui/pages/page_controller.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "report/pages/reports.h"
 #include "views/common/add_action.h"
 #include "views/common/large_work.h"
 #include "views/common/qt_text.h"
@@ -44,7 +46,10 @@ class SqlController : public PageController {
   void show() override;
   void let_go() override;
   void add_actions(QMenu* menu) override;
-  std::optional<TableSnapshot> table() const override { return page_->snapshot(); }
+  std::optional<TableSnapshot> table() const override {
+    return result_ ? std::optional(page_->snapshot()) : std::nullopt;
+  }
+  DocumentSource document() const override;
 
  private:
   void run(const std::string& query);
@@ -58,6 +63,7 @@ class SqlController : public PageController {
   bool has_schema_ = false;
   std::shared_ptr<db::QuerySession> database_;
   std::shared_ptr<const Grid> result_;
+  std::string query_;  // The one that gave the result.
   bool reads_event_ids_ = false;
 };
 
@@ -110,6 +116,20 @@ void SqlController::add_actions(QMenu* menu) {
       [this] { return task_->is_running(); });
 }
 
+// A query is of all open runs, and names them by their numbers.
+DocumentSource SqlController::document() const {
+  if (!result_) return {};
+  std::string runs;
+  for (std::size_t i = 0; i < database_->runs().size(); ++i)
+    runs += "Run " + std::to_string(i) + " is " + database_->runs()[i]->label + ". ";
+  return [grid = page_->snapshot().grid, runs, query = query_](const ReportOptions& options) {
+    Document page = grid_document("Result of a query", grid(), options);
+    page.code(query + "\n");
+    page.paragraph(trim(runs));
+    return page;
+  };
+}
+
 void SqlController::cancel() {
   task_->cancel();
   page_->show_note(tr("Cancelled."));
@@ -128,8 +148,9 @@ void SqlController::run(const std::string& query) {
                                       qt(format_duration(clock.nsecsElapsed())));
       const bool reads_event_ids = result.reads_event_ids;
       const auto grid = share_large(query_grid(std::move(result)));
-      return [this, grid, reads_event_ids, status, rows = rows_of(grid)] {
+      return [this, grid, query, reads_event_ids, status, rows = rows_of(grid)] {
         result_ = grid;
+        query_ = query;
         reads_event_ids_ = reads_event_ids;
         const bool leads = rows.size > 0 && lead_at(0, 0);
         page_->show_result(rows, status + (leads ? tr(" Double-click a row to go to it.") : ""));

@@ -41,8 +41,18 @@ bool scan(Input& input, Scanner& scanner) {
   return !input.cut_off();
 }
 
+// Only to explain: a zero byte is dropped wherever it stands, and no encoding is guessed.
+constexpr std::string_view kZeroBytes =
+    "has zero bytes between its letters, like UTF-16 with no byte order mark";
+bool has_zeros_between_letters(std::string_view head) {
+  static const Pattern zeros(R"((?:[ -~]\x00){8})");
+  return zeros.occurs_in(head);
+}
+
 std::string why_nothing(std::string_view head, const std::string& unread, bool is_whole) {
   static const Pattern json(R"(^\s*(?:\{\s*["}]|\[\s*(?:[\[{"\]]|[-\d.]+\s*(?:,|\]\s*$))))");
+  if (has_zeros_between_letters(head))
+    return "it " + std::string(kZeroBytes) + "; save it as UTF-8";
   if (!unread.empty()) return "it has no table that can be read: " + unread;
   if (!is_notebook(head) && json.occurs_in(head))
     return "it is JSON with no traceEvents, so it is not a trace";
@@ -59,6 +69,13 @@ std::vector<Run> read_text(Input& input, Importer& importer) {
   scanner.finish();
   std::vector<Run> runs = context.drafts.finish(importer.progress());
   if (runs.empty()) throw NotAProfile(why_nothing(input.head(), context.drafts.unread(), is_whole));
+  if (has_zeros_between_letters(input.head())) {
+    for (Run& run : runs) {
+      run.diagnostics.add(
+          DiagnosticCode::Repaired,
+          "The file " + std::string(kZeroBytes) + ", so letters other than ASCII may be wrong");
+    }
+  }
   if (!is_whole) {
     runs.back().diagnostics.add(DiagnosticCode::Truncated,
                                 "The file breaks off, so rows or runs may be missing");

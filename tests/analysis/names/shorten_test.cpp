@@ -49,6 +49,9 @@ TEST(Shorten, KeepsALayersNumber) {
   EXPECT_EQ(in_letters("model.layers.12.self_attn.q_proj", 13), "model…12…proj");
   EXPECT_EQ(in_letters("nn.Module: TransformerEncoderLayer_3", 9), "…Layer_3");
   EXPECT_EQ(in_letters("Rank 3: all the rest", 12), "Rank 3: all…");
+  EXPECT_EQ(in_letters("matmul_size_15_by_15_at_0_kernel", 20), "matmul_size…0_kernel");
+  EXPECT_EQ(in_letters("Kernels were lost, so GPU time is too low (20).", 18),
+            "Kernels were lost…");
 }
 
 TEST(Shorten, CutsOnlyAFirstWordThatIsTooLong) {

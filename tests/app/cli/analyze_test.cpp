@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/app/cli/command.h"
+#include "tests/support/files.h"
 #include "tests/support/stories.h"
 
 namespace warpsight::test {
@@ -37,6 +38,26 @@ TEST_F(Analyze, PrintsForPeopleAndSpreadsheets) {
       run({"analyze", starved(), "--format", "csv"}).out,
       StartsWith(
           "run,label,code,ns,share,title,message,advice,step_ns\n0,starved,data_loading,1800000,"));
+}
+
+TEST_F(Analyze, ConcludesNothingFromATableThatLacksMostOfItsTime) {
+  const auto table = [this](const std::string& name, const std::string& rows) {
+    return file(name,
+                "Name        Self CPU %  Self CPU  # of Calls\n----------  ----------  --------  "
+                "----------\n" +
+                    rows + "Self CPU time total: 100.000ms\n");
+  };
+  const std::string add = "aten::add        1.00%   1.000ms           3\n";
+  EXPECT_THAT(run({"analyze", table("cut.txt", add)}).out, HasSubstr("The table was cut"));
+  const std::string before = table("a.txt", "aten::bmm       60.00%  60.000ms           3\n" + add);
+  const std::string after = table("b.txt", "aten::add        3.00%   3.000ms           3\n");
+  EXPECT_THAT(run({"diff", before, after, "--assume-related"}).out,
+              HasSubstr("aten::bmm takes 60.00 ms and is not in"));
+}
+
+TEST_F(Analyze, ExplainsGapsThatAreSummedUnderAnotherCause) {
+  EXPECT_THAT(run({"analyze", source_path("resources/samples/recorded-gpu.json.gz").string()}).out,
+              HasSubstr("already launched count as launching too slowly"));
 }
 
 TEST_F(Analyze, KeepsNamesPlain) {

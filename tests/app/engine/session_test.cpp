@@ -30,6 +30,7 @@ TEST(Session, ComputesAResultOnceHoweverManyThreadsAsk) {
   std::latch all_asking(std::ssize(answers));
   {
     std::vector<std::jthread> threads;
+    threads.reserve(answers.size());
     for (std::shared_ptr<const int>& answer : answers) {
       threads.emplace_back([&] {
         all_asking.count_down();
@@ -75,10 +76,11 @@ TEST(Session, AWaiterCanBeCancelledAndAnotherTakesOverFromAMakerThatIs) {
   const std::jthread maker(
       [&] { EXPECT_THROW(session.once<int>(run, {}, never_done), Cancelled); });
   has_begun.wait();
-  // Its end asks it to stop, and then waits for it.
-  std::jthread([&](const std::stop_token& stop) {
+  std::jthread second([&](const std::stop_token& stop) {
     EXPECT_THROW(session.once<int>(run, stop, seven), Cancelled);
   });
+  second.request_stop();
+  second.join();
   const std::jthread heir([&] { EXPECT_EQ(*session.once<int>(run, {}, seven), 7); });
   may_end.count_down();
 }

@@ -208,6 +208,8 @@ TEST(Window, SavesAnyPageInEachFormatButNeverOverAnotherKindOfFile) {
       }
     }
   }
+  EXPECT_THAT(read_file(app.folder.filePath("SQL.md").toStdString()),
+              testing::AllOf(HasSubstr("Run 1 is new"), testing::ContainsRegex("select|SELECT")));
   const QString notes = app.file("notes.md", "# My notes\n");
   answer_dialog(notes);
   app.use_menu("Save this page");

@@ -58,6 +58,15 @@ TEST(Encodings, Utf16OfAnyLengthOpensByItsMark) {
   }
 }
 
+TEST(Encodings, Utf16WithNoMarkIsNeverReadInSilence) {
+  const std::string trace = trace_with("f");
+  EXPECT_THAT(import_error(as_bytes({trace.begin(), trace.end()}, false)),
+              testing::HasSubstr("UTF-16 with no byte order mark"));
+  const auto run = import_one(as_bytes(u"Name;Self CPU;# of Calls\nf;2ms;1\n", false));
+  EXPECT_EQ(run.summary.rows.at(0).cpu_self, 2'000'000);
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Repaired), 1);
+}
+
 TEST(Encodings, Windows1252SignsInNumbersGiveTheSameFigures) {
   const auto times = [](const std::vector<std::string>& cells) {
     std::string csv = "Name;Self CPU;# of Calls\n";
@@ -65,6 +74,7 @@ TEST(Encodings, Windows1252SignsInNumbersGiveTheSameFigures) {
       csv += "f" + std::to_string(csv.size()) + ";" + cell + ";1\n";
     std::vector<MaybeNanos> read;
     const auto run = import_one(csv);
+    read.reserve(run.summary.rows.size());
     for (const SummaryRow& row : run.summary.rows) read.push_back(row.cpu_self);
     return read;
   };

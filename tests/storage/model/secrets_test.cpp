@@ -78,7 +78,8 @@ RC_GTEST_PROP(Secrets, NoneSurvivesAnyDepthOfShells, ()) {
       shell_literal(name + '=' + secret), "HF_TOKEN=" + shell_literal(secret),
       shell_literal("Authorization: Bearer " + secret));
   line = "env " + line + " --max-tokens 128";
-  for (int depth = *rc::gen::inRange(0, 4); depth > 0; --depth) line = "sh -c " + shell_literal(line);
+  for (int depth = *rc::gen::inRange(0, 4); depth > 0; --depth)
+    line = "sh -c " + shell_literal(line);
   const std::string masked = mask_secrets(line);
   RC_LOG() << line << '\n' << masked;
   RC_ASSERT(!contains(masked, "Z"));

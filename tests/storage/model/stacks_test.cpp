@@ -46,7 +46,8 @@ TEST(Stacks, EverySpellingOfAStackIsOneCallSite) {
        {"a.py(1): f;a.py(9): main;", "a.py(1): f\na.py(9): main", "a.py(1): f;\r\na.py(9): main"})
     EXPECT_EQ(stacks.parse(text), site) << text;
   EXPECT_THAT(stacks.frames(site, 9), ElementsAre("a.py(1): f", "a.py(9): main"));
-  EXPECT_EQ(stacks[stacks.parse("a.py(2): f;a.py(9): main")].parent, stacks[site].parent);
+  const CallSiteId sibling = stacks.parse("a.py(2): f;a.py(9): main");
+  EXPECT_EQ(stacks[sibling].parent, stacks[site].parent);
   EXPECT_EQ(stacks.parse(";"), kNoCallSite);
 }
 

@@ -118,11 +118,16 @@ TEST(Layout, ALabelIsShortenedAtAWordAndKeepsItsNumber) {
 TEST(Layout, TheGpuIsInViewAtAnyScrollAndAPointHitsWhatIsDrawnThere) {
   Trace trace;
   for (int i = 0; i < 80; ++i) trace.op("op" + std::to_string(i), i, 1000 - 2 * i);
-  TimelineState state = state_of(trace.kernel("gemm", 100, 200, 500));
+  // Streams that do little come before the one that matters.
+  for (int stream = 0; stream < 7; ++stream) {
+    for (int lane = 0; lane < 2; ++lane) trace.on(0, stream).slice("kernel", "idle", 150 + lane, 9);
+  }
+  trace.on(100, 100).kernel("gemm", 100, 200, 500).kernel("relu", 110, 700, 50);
+  TimelineState state = state_of(trace.kernel("add", 120, 750, 50));
   for (Row& row : state.rows) row.set_open(true);
   state.restack();
   const Pick gemm{0, event_named(state.panes[0].scene->timeline(), "gemm")};
-  for (double y = 0; y <= state.stack.height - state.tracks_area().height(); y += 7) {
+  for (int y = 0; y <= state.stack.height - state.tracks_area().height(); y += 7) {
     state.scroll_to(y);
     ASSERT_TRUE(state.tracks_area().contains(*state.rect_of(gemm))) << y;
     ASSERT_EQ(state.pick_at(state.rect_of(gemm)->center()), gemm) << y;

@@ -47,7 +47,7 @@ void KernelPage::show_run(AnalysedRunPtr run, std::shared_ptr<const KernelMetric
   refresh();
 }
 
-void KernelPage::set_time_window(std::optional<TimeWindow> window, const QString& title) {
+void KernelPage::set_time_window(const std::optional<TimeWindow>& window, const QString& title) {
   window_chip_->setText(title + "  ×");
   window_chip_->setVisible(window.has_value());
   if (window == std::exchange(window_, window)) return;

@@ -27,7 +27,7 @@ class KernelPage : public QWidget {
 
   // Null lets go of the last.
   void show_run(AnalysedRunPtr run, std::shared_ptr<const KernelMetrics> metrics);
-  void set_time_window(std::optional<TimeWindow> window, const QString& title);
+  void set_time_window(const std::optional<TimeWindow>& window, const QString& title);
   void choose_kernel(const std::string& name);
 
   FilterBox* filter_box() const { return filter_; }

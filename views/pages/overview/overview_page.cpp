@@ -214,7 +214,9 @@ void OverviewPage::add_split(QBoxLayout* parent) {
 void OverviewPage::add_classes(QBoxLayout* parent) {
   if (!overview().classes.empty())
     add_table(add_card(parent, tr("KERNEL CLASSES") + of_whole_run()), "kernel_classes",
-              class_grid(overview()), {}, {"ns"}, [classes = overview().classes](std::size_t row) { return class_colour(classes[row].name); });
+              class_grid(overview()), {}, {"ns"}, [classes = overview().classes](std::size_t row) {
+                return class_colour(classes[row].name);
+              });
 }
 
 QString OverviewPage::of_whole_run() const {
@@ -275,9 +277,12 @@ void OverviewPage::add_idle_time(QBoxLayout* parent) {
   const GpuOverview& gpu = overview().gpus[overview().busiest_gpu];
   const std::vector<Gap> gaps = gpu.gaps.largest(kTopRows, overview().focus.windows);
   if (gaps.empty()) return;
-  add_table(add_card(parent, tr("LARGEST GAPS OF %1 IN %2")
-                                 .arg(one_line(gpu.name), qt(focus_title(overview())).toUpper())),
-            "gaps", gap_grid(*overview().run().timeline, gaps),
+  QVBoxLayout* card =
+      add_card(parent, tr("LARGEST GAPS OF %1 IN %2")
+                           .arg(one_line(gpu.name), qt(focus_title(overview())).toUpper()));
+  if (const std::string note = gaps_sentence(gpu); !note.empty())
+    card->addWidget(paragraph(qt(note), "quiet"));
+  add_table(card, "gaps", gap_grid(*overview().run().timeline, gaps),
             [this, gaps](std::size_t row) { emit gap_chosen(run_, gaps[row]); });
 }
 
