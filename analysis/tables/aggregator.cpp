@@ -175,7 +175,8 @@ class Aggregator {
     }
   }
 
-  RowIndex add_call(EventId event, EventId op, const Track& track) {
+  // GCC would not inline it in a unit of this size, and it runs for every event.
+  [[gnu::always_inline]] RowIndex add_call(EventId event, EventId op, const Track& track) {
     const NameId name = names_.of_row(event, op);
     const RowIndex row = grouping_.splits()
                              ? row_of_group(name, grouping_.group_of(event, op, track))

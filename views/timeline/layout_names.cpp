@@ -48,9 +48,11 @@ void lay_out_name(const TimelineState& state, const Row& row, Layer& layer) {
   const double y = std::min(std::max(top, layer.clip.top()), top + row.height - row.least_height);
   QRectF area(kMargin, y, TimelineState::kGutter - kMargin - 6, Row::kPlainHeight);
   const bool tells_of_folding = row.is_folded && row.shown_lanes() > 1;
-  layer.write(area.translated(0, 16),
-              tells_of_folding ? "libraries folded · L to show" : row.second_line, theme().quiet,
-              TextStyle::Small);
+  if (row.height >= Row::kPlainHeight + 12) {
+    layer.write(area.translated(0, 16),
+                tells_of_folding ? "libraries folded · L to show" : row.second_line, theme().quiet,
+                TextStyle::Small);
+  }
   if (row.pin > 0 || (is_hovered && !state.stack.is_pair))
     write_at_right(layer, area, row.pin > 0 ? "★" : "☆", TextStyle::Normal);
   if (row.lanes() > row.shown_lanes()) {

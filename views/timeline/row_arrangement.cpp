@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "views/timeline/track_filter.h"
+#include "views/timeline/track_kind.h"
 
 namespace warpsight {
 
@@ -48,6 +49,12 @@ void RowArrangement::squeeze() {
     Row& tallest = *std::ranges::max_element(above.rbegin(), above.rend(), {}, lanes_of);
     if (lanes_of(tallest) <= (is_pair ? 1U : 2U)) break;
     tallest.lanes_that_fit = tallest.shown_lanes() - 1;
+  }
+  // The ribbons give way last, so that both sides keep their names.
+  for (Row& row : above) {
+    if (row.kind != &ribbon_track()) continue;
+    const double lacking = excess + kRibbonHeight - row.height - squeezed_height_;
+    row.least_height = std::clamp(kRibbonHeight - lacking, Row::kPlainHeight, kRibbonHeight);
   }
   state_.restack();
 }

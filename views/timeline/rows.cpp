@@ -133,7 +133,7 @@ std::vector<Row> in_groups(const Scene& scene, std::vector<Row> members) {
 
 std::vector<Row> rows_of_pair(const Scene& before, const Scene& after) {
   std::vector<Row> rows = rows_of_side(before, 0);
-  rows.push_back({.kind = &ribbon_track(), .least_height = 52});
+  rows.push_back({.kind = &ribbon_track(), .least_height = kRibbonHeight});
   const std::vector<Row> lower = rows_of_side(after, 1);
   rows.insert(rows.end(), lower.rbegin(), lower.rend());
   return rows;

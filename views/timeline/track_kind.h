@@ -39,5 +39,6 @@ inline constexpr std::array kTrackKinds = {busy_tracks, projected_tracks, event_
 
 // Of the row between the two runs of a comparison, which belongs to neither scene.
 const TrackKind& ribbon_track();
+inline constexpr double kRibbonHeight = 52;
 
 }  // namespace warpsight

@@ -23,7 +23,8 @@ bool is_gap(char c) {
 }
 
 // Adds up to eight digits to `value` with no loop, and returns their count.
-inline std::size_t read_eight_digits(const char* at, std::uint64_t& value) {
+// GCC would not inline it in a unit of this size, and it runs for every number.
+[[gnu::always_inline]] inline std::size_t read_eight_digits(const char* at, std::uint64_t& value) {
   constexpr std::uint64_t kOnes = 0x0101010101010101;
   std::uint64_t word = 0;
   std::memcpy(&word, at, 8);

@@ -102,6 +102,14 @@ TEST_F(Compare, BothTimelinesFitASmallScreen) {
   EXPECT_LE(state.header_height() + state.stack.height, timeline()->height());
 }
 
+TEST_F(Compare, KeepsBothSidesNamesInViewBesideSeveralStreams) {
+  window.resize(1280, 720);
+  const QString samples = QString::fromStdString(source_path("resources/samples").string());
+  open({samples + "/simulated-before.json.gz", samples + "/simulated-after.json.gz"}, "compare");
+  const TimelineState& state = timeline()->state();
+  EXPECT_LE(state.header_height() + state.stack.height, timeline()->height());
+}
+
 TEST_F(Compare, SaysALossOnce) {
   const std::string whole = trace_of({{{"aten::mm", "gemm"}}}).json();
   open({file("whole.json", whole), file("cut.json", whole.substr(0, whole.size() - 20))},
