@@ -4,6 +4,8 @@
 #include <cmath>
 #include <tuple>
 
+#include <fmt/core.h>
+
 #include "base/statistics.h"
 #include "base/units.h"
 #include "report/charts/axes.h"
