@@ -16,7 +16,7 @@ find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 # storage/import/chrome/token_index.cpp calls simdjson's first stage, which is no public interface.
-# The tests run on Debian 12's 3.0 and on the server tarball's 4.6.
+# The tests run on Debian 12's 3.0, and `packaging/check server` tries the tarball's 4.6.
 if(simdjson_VERSION VERSION_LESS 3.0 OR simdjson_VERSION VERSION_GREATER_EQUAL 4.7)
   message(FATAL_ERROR "simdjson ${simdjson_VERSION} is not tested: Warpsight needs 3.0 to 4.6. To "
     "allow another release, widen the range in cmake/Dependencies.cmake and run scripts/test.")
