@@ -38,6 +38,7 @@ ALLOWED = {
     "storage/export": MODEL,
     "storage/document": [*BUILD, "storage/sqlite/"],
     "analysis/names": [*MODEL, "re2/"],
+    "analysis/path": [*BUILD, "analysis/", "re2/"],
     "analysis/steps": [*BUILD, "analysis/", "re2/"],
     "analysis": [*MODEL, "boost/math/", "re2/"],
     "report": [*REPORT, "cairo.h", "nlohmann/"],

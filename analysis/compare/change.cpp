@@ -20,6 +20,11 @@ std::optional<double> MetricChange::ratio() const {
   return static_cast<double>(*after) / static_cast<double>(*before);
 }
 
+std::optional<bool> RowChange::is_on_path() const {
+  if (!on_path[kBefore] || !on_path[kAfter]) return std::nullopt;
+  return std::max(on_path[kBefore], on_path[kAfter]) > std::abs(ranked().delta().value_or(0)) / 10;
+}
+
 MetricChange RowChange::per_call() const {
   if (!before || !after || !time.delta() || !(before->calls > 0) || !(after->calls > 0)) return {};
   return {*time.before / *before->calls, *time.after / *after->calls};

@@ -97,12 +97,16 @@ struct RowChange {
   std::vector<RowChange> children;
   std::string layer_path;  // Of a row of layers.
   std::string layer_class;
+  // Its time on the critical path of each side's first run, in a step if `by_step`.
+  BothSides<MaybeNanos> on_path;
 
   // The change that ranks the row, and that has its verdict.
   const MetricChange& ranked() const { return by_step ? per_step : time; }
   MetricChange& ranked() { return by_step ? per_step : time; }
   // The mean time of one call, if both sides have calls.
   MetricChange per_call() const;
+  // Whether enough of it is on either path for its change to matter. Empty if that is unknown.
+  std::optional<bool> is_on_path() const;
   bool calls_differ() const { return per_call().delta() && before->calls != after->calls; }
   const std::optional<OpRow>& on(std::size_t side) const {
     return side == kBefore ? before : after;

@@ -161,6 +161,8 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
     name_code_in_ranges(samples, result.host);
     if (!on_gpu) name_code_in_ranges(samples, result.ops);
   }
+  if (result.matching && !result.is_unrelated && !data_missing)
+    add_path_times(samples, options.stop, result);
   result.rows = on_gpu ? result.ops : result.host;
   for (RowChange& row : result.rows) row.children.clear();
   std::ranges::copy(result.kernels, std::back_inserter(result.rows));

@@ -87,4 +87,8 @@ void compare_layers(const Samples& samples, const std::stop_token& stop, Compari
 // functions where those are known. All runs must have timelines.
 void add_time_outside_ops(const Samples& samples, Comparison& result);
 
+// Gives the rows of kernels, ops and host calls their time on the critical path, if that can be
+// known. All runs must have timelines.
+void add_path_times(const Samples& samples, const std::stop_token& stop, Comparison& result);
+
 }  // namespace warpsight

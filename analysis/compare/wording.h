@@ -16,6 +16,9 @@ std::string headline_sentence(const Comparison& comparison);
 std::string evidence_sentence(const Comparison& comparison);
 // "The change is made up of compute −114.2 ms and GPU idle +12.2 ms." Empty with no explanation.
 std::string explanation_sentence(const Comparison& comparison);
+// Which large changes were on the critical path, and which could not have mattered. Empty if that
+// is unknown, or if a run with no GPU has all on its path.
+std::string path_sentence(const Comparison& comparison);
 // A figure of the comparison, for a table or a card. It points into the comparison.
 struct TitledChange {
   std::string title;

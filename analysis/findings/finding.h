@@ -45,9 +45,13 @@ struct Finding {
   // The finding that this one is only a sign of, and comes after.
   std::optional<FindingCode> cause;
   bool precedes_steps = false;  // Such a finding is of set-up, and comes last.
+  // What its cure is predicted to gain in a step, or in a run that has none.
+  MaybeNanos gain;
 };
 
 std::string_view finding_code(FindingCode code);
+// The change that a finding's gain is of: "Take data loading out of the step".
+std::string_view cure_of(FindingCode code);
 
 // A finding with the usual title and advice for its code.
 Finding make_finding(FindingCode code, Nanos at_stake, Nanos out_of, std::string evidence);
@@ -58,7 +62,8 @@ std::string place_of(const Finding& finding);
 // Whether it has at least 5 % at stake.
 bool is_worth_reporting(const Finding& finding);
 
-// Keeps the largest of each code, if it is worth reporting, and puts the largest first.
+// Keeps the largest of each code, if it is worth reporting, and puts the most gain first, or
+// where gains are unknown, the most at stake.
 void rank_findings(std::vector<Finding>& findings);
 
 }  // namespace warpsight

@@ -98,13 +98,6 @@ std::optional<OpTable> steady_table(const Overview& overview, const std::stop_to
 
 }  // namespace
 
-std::string_view bound_code(Bound bound) {
-  constexpr std::array<std::string_view, 8> kCodes = {"compute",   "communication", "copies",
-                                                      "launching", "host",          "data_loading",
-                                                      "set_up",    "unknown"};
-  return kCodes[index_of(bound)];
-}
-
 MaybeNanos Overview::in_a_step(const Finding& finding) const {
   if (focus.steps < 2 || finding.precedes_steps) return std::nullopt;
   return finding.at_stake / static_cast<Nanos>(focus.steps);

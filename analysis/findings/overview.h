@@ -7,6 +7,8 @@
 
 #include "analysis/findings/finding.h"
 #include "analysis/gpu/accounts.h"
+#include "analysis/gpu/bound.h"
+#include "analysis/path/changes.h"
 #include "analysis/run/analysed_run.h"
 #include "analysis/steps/focus.h"
 #include "analysis/tables/class_times.h"
@@ -37,18 +39,15 @@ struct GpuOverview {
   Nanos overlapped_communication() const { return communication - split.exposed_communication; }
 };
 
-// What limits a run.
-enum class Bound : std::uint8_t {
-  Compute,
-  Communication,
-  Copies,
-  Launching,
-  Host,
-  DataLoading,
-  SetUp,
-  Unknown,
+// Something to do to the program, with what it is predicted to gain.
+struct Suggestion {
+  std::string title;
+  Nanos gain = 0;       // In a step, or in a run that has none.
+  Changes question;     // Empty if what-if cannot be asked for it.
+  std::string subject;  // The name of that question's target.
 };
-std::string_view bound_code(Bound bound);
+
+struct DependencyGraph;
 
 struct Overview {
   AnalysedRunPtr analysed;
@@ -59,7 +58,12 @@ struct Overview {
   Bound bound = Bound::Unknown;
   std::string headline;
   std::vector<std::string> limits;  // What cannot be said of this run, a sentence each.
-  std::vector<Finding> findings;    // Largest first, and set-up before the steps last.
+  std::vector<Finding> findings;    // The most gain first, and set-up before the steps last.
+  // These three are set by profile_overview(). The graph is null if dependencies are unknown, and
+  // the ranks of a job share theirs and their changes.
+  std::vector<Suggestion> changes;  // The three most worth making.
+  std::shared_ptr<const DependencyGraph> graph;
+  std::size_t place_in_graph = 0;
 
   std::vector<GpuOverview> gpus;
   std::size_t busiest_gpu = 0;  // In the focus.

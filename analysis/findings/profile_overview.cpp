@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/findings/gains.h"
 #include "analysis/findings/late_rank_cause.h"
 #include "analysis/gpu/occurrences.h"
 #include "base/units.h"
@@ -75,8 +76,10 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
   if (profile.alignment.job) {
     profile.blame = blame_of(plain, *profile.alignment.job, steady);
     add_late_rank(profile);
+    add_gains(profile.runs, profile.alignment.job, stop);
   } else {
     profile.sweep = sweep_of(runs);
+    for (Overview& run : profile.runs) add_gains({&run, 1}, std::nullopt, stop);
   }
   return profile;
 }

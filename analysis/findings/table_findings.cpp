@@ -38,7 +38,7 @@ auto does(Activity activity) {
   return [activity](const OpRow& row) { return activity_named(row.name, row.kind) == activity; };
 }
 
-bool communicates(const OpRow& row) {
+bool is_collective_row(const OpRow& row) {
   return row.kind == Kind::Kernel && is_collective(row.name);
 }
 
@@ -115,7 +115,7 @@ void add_gpu_rows(const OpTable& table, std::vector<Finding>& findings) {
       make_finding(FindingCode::PageableCopy, pageable, total,
                    fmt::format("Copies from or to pageable memory take {} of {} of GPU time.",
                                format_duration(pageable), format_duration(total))));
-  const Nanos collectives = sum_rows(table, &SummaryRow::gpu_self, communicates).total;
+  const Nanos collectives = sum_rows(table, &SummaryRow::gpu_self, is_collective_row).total;
   findings.push_back(make_finding(
       FindingCode::ExposedCommunication, collectives - (total - collectives), total,
       fmt::format("Collectives take {}, and all other GPU work could hide only {} of that.",

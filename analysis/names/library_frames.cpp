@@ -110,6 +110,10 @@ bool is_module_dispatch(const StackFrame& frame) {
          library_of(frame) == "torch";
 }
 
+bool fetches_batch(const StackFrame& frame) {
+  return frame.function == "fetch" && library_of(frame) == "torch";
+}
+
 bool is_plumbing(const StackFrame& frame) {
   return is_module_dispatch(frame) || frame.file.starts_with("<frozen importlib") ||
          is_recorders(frame.file);

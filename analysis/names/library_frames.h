@@ -30,6 +30,8 @@ bool is_model_code(const StackFrame& frame);
 
 // Whether it is one of the two frames through which every call of an nn.Module passes.
 bool is_module_dispatch(const StackFrame& frame);
+// Whether it is the frame in which a DataLoader or its worker makes a batch.
+bool fetches_batch(const StackFrame& frame);
 // Whether it only passes a call on: one of those, or one of the import system or of the recorder.
 bool is_plumbing(const StackFrame& frame);
 

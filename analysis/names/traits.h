@@ -20,7 +20,8 @@ enum class Trait : std::uint8_t {
   AutogradNode,  // A node of the autograd graph, or the op that the engine puts around it.
   BackwardOp,    // Any op that may belong to a backward pass.
   TrainingLoop,  // A range that is open on the thread that calls backward().
-  EndsPass,      // Reads a result or runs a backward pass.
+  LoaderWithWorkers,
+  EndsPass,  // Reads a result or runs a backward pass.
   GlooCollective,
   NcclRange,
   CollectiveRecord,  // Its arguments describe a collective.
@@ -31,6 +32,10 @@ enum class Trait : std::uint8_t {
   FreesMemory,
   OnlyWaitsForDevice,  // A sync, or the reading of a result. Ops can have it too.
   MayWaitForGpu,       // It may take long for no fault of its own.
+  SyncsEvent,
+  SyncsStream,
+  SyncsDevice,  // Freeing memory does that too.
+  MakesStreamWait,
   // Of copies.
   CopyToDevice,
   CopyToHost,

@@ -99,10 +99,6 @@ bool waits_everywhere(const PythonProfile& profile) {
   });
 }
 
-bool fetches_batch(const StackFrame& frame) {
-  return frame.function == "fetch" && library_of(frame) == "torch";
-}
-
 bool waits_for_workers(const HeavyCall& call) {
   return call.line.function == "_get_data" && library_of(call.line.frame()) == "torch";
 }

@@ -21,6 +21,8 @@ Command tree_command;
 Command layers_command;
 // In profile_commands.cpp.
 Command info_command, table_command, kernel_command, analyze_command, sql_command, write_command;
+// In path_commands.cpp.
+Command path_command, what_if_command;
 // In collector_commands.cpp.
 Command record_command, capture_command, recover_command, overhead_command, doctor_command;
 

@@ -234,6 +234,30 @@ void add_layers(CLI::App& app, Options& options) {
   add_report_files(command, options);
 }
 
+void add_path_commands(CLI::App& app, Options& options) {
+  CLI::App& path =
+      add_report(app, options, "path", "Show the chain of work that sets the step time");
+  CLI::App& command = add_report(app, options, "what-if", "Predict the step time after a change");
+  WhatIfOptions& what_if = options.what_if;
+  add_value(command, "--remove", "TARGET", what_if.removed,
+            "Leave out what matches a REGEX, layer:PATH or class:NAME; may be repeated")
+      ->allow_extra_args(false);
+  add_value(command, "--speed-up", "TARGET=N", what_if.speed_ups,
+            "Make that N times as fast; may be repeated")
+      ->allow_extra_args(false);
+  add_value(command, "--gpu-speed", "N", what_if.gpu_speed, "Make every kernel N times as fast");
+  command.add_flag("--graphs", what_if.graphs, "Replay the launches as CUDA graphs");
+  command.add_flag("--overlap", what_if.overlap, "Hide communication behind other work");
+  command.add_flag("--no-stragglers", what_if.no_stragglers, "Make no rank slower than the median");
+  command.add_flag("--roofline", what_if.roofline, "Run every op at the GPU's limit");
+  add_gpu(command, options);
+  command.get_option("--gpu")->needs("--roofline");
+  for (CLI::App* each : {&path, &command}) {
+    each->add_option("INPUT", options.inputs, kInputHelp)->required();
+    add_report_files(*each, options);
+  }
+}
+
 void add_verdict_options(CLI::App& command, Options& options) {
   const auto read_min_change = [&options](double percent) { options.min_change = percent / 100; };
   command
@@ -438,6 +462,7 @@ void add_commands(CLI::App& app, Options& options) {
       add_report(app, options, "analyze", "Say where the time goes, and what to try");
   analyze.add_option("INPUT", options.inputs, kInputHelp)->required();
   add_report_files(analyze, options);
+  add_path_commands(app, options);
   add_diff(app, options);
   for (const auto& [name, help] :
        {std::pair("import", "Save the inputs as one .warpsight file"),

@@ -57,6 +57,16 @@ struct AbOptions {
   bool appends = false;
 };
 
+struct WhatIfOptions {
+  std::vector<std::string> removed;
+  std::vector<std::string> speed_ups;  // TARGET=N
+  std::optional<double> gpu_speed;
+  bool graphs = false;
+  bool overlap = false;
+  bool no_stragglers = false;
+  bool roofline = false;
+};
+
 struct Options {
   std::string command;
   std::vector<std::string> inputs;
@@ -75,7 +85,7 @@ struct Options {
   // kernel, whose pattern is `filter`
   std::vector<std::string> metrics;
 
-  // roofline and layers
+  // roofline, layers and what-if
   std::string gpu;  // The user's limits.
 
   // tree, whose pattern is `filter`
@@ -102,6 +112,7 @@ struct Options {
 
   RecordingOptions recording;
   AbOptions ab;
+  WhatIfOptions what_if;
 
   // open
   std::vector<std::string> application_arguments;

@@ -9,6 +9,7 @@
 
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/recorded_side.h"
+#include "analysis/dependencies/graph.h"
 #include "analysis/findings/profile_overview.h"
 #include "app/engine/open.h"
 #include "base/units.h"
@@ -132,6 +133,17 @@ std::shared_ptr<const ProfileOverview> Session::overview(const Runs& runs,
   return of_choices_.get<ProfileOverview>({runs, step_range}, stop, [&] {
     return shared_result(profile_overview(analysed(runs, stop), step_range, stop));
   });
+}
+
+std::shared_ptr<const DependencyGraph> Session::graph(const Runs& runs, const RunPtr& run,
+                                                      const std::string& step_range, Stop stop) {
+  const auto profile = overview(runs, step_range, stop);
+  const Overview& own =
+      profile->runs[static_cast<std::size_t>(std::ranges::find(runs, run) - runs.begin())];
+  if (own.graph) return own.graph;
+  // This says why there is none.
+  return shared_result(
+      graph_of(analysed(profile->alignment.job ? runs : Runs{run}, stop), step_range, stop));
 }
 
 std::shared_ptr<const Comparison> Session::comparison(const Runs& before, const Runs& after,

@@ -12,6 +12,7 @@ namespace warpsight {
 class KernelMetrics;
 struct CompareOptions;
 struct Comparison;
+struct DependencyGraph;
 struct Profile;
 struct ProfileOverview;
 
@@ -58,6 +59,10 @@ class Session {
   std::vector<AnalysedRunPtr> analysed(const Runs& runs, Stop stop);
   std::shared_ptr<const ProfileOverview> overview(const Runs& runs, const std::string& step_range,
                                                   Stop stop);
+  // That of `run`, which is one of `runs`, or of the job that they are. Throws Error if it has
+  // none.
+  std::shared_ptr<const DependencyGraph> graph(const Runs& runs, const RunPtr& run,
+                                               const std::string& step_range, Stop stop);
   std::shared_ptr<const Comparison> comparison(const Runs& before, const Runs& after,
                                                const CompareOptions& options);
   std::shared_ptr<const KernelMetrics> kernel_metrics(const Runs& measured, Stop stop);

@@ -32,9 +32,20 @@ MainWindow::MainWindow(Workspace& workspace, Documents& documents, Renderer rend
   setWindowIcon(QIcon(":/warpsight.png"));
   remember_dividers(*this);
 
-  for (const TableMenu* menu : findChildren<TableMenu*>()) exports->serve(menu);
+  const auto ask_what_if = [this](const RunPtr& run, const std::string& target,
+                                  const QString& name) {
+    workspace_.ask_what_if({run ? run : workspace_.current(), {.speed_ups = {{target, 2}}}, name});
+  };
+  for (const TableMenu* menu : findChildren<TableMenu*>()) {
+    exports->serve(menu);
+    connect(menu, &TableMenu::what_if_requested, this,
+            [=](const std::string& target, const QString& name) {
+              ask_what_if(nullptr, target, name);
+            });
+  }
   for (TimelineView* view : findChildren<TimelineView*>()) {
     find_box->serve(view);
+    connect(view, &TimelineView::what_if_requested, this, ask_what_if);
     connect(view, &TimelineView::marks_changed, this, &MainWindow::show_whether_saved);
   }
   connect(pages, &PageStack::changed, this, &MainWindow::show_whether_saved);

@@ -31,6 +31,7 @@ PageStack::PageStack(const PageContext& context) : workspace_(context.workspace)
 bool PageStack::is_on_offer(const PageKind& page) const {
   const std::size_t runs = workspace_.session().runs().size();
   if (page.needs == PageNeeds::NoRuns) return runs == 0;
+  if (page.needs == PageNeeds::TwoRuns && workspace_.what_if()) return true;
   return runs >= (page.needs == PageNeeds::TwoRuns ? 2U : page.needs == PageNeeds::ARun ? 1U : 0U);
 }
 

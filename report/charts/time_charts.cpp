@@ -18,7 +18,8 @@ constexpr double kTimeRoom = 66;  // For any format_duration().
 
 Colour part_colour(const TimePart& part) {
   if (part.key == "compute") return palette_for(true).gpu;
-  if (part.key == "in_ops") return palette_for(true).host;
+  if (part.key == "host") return mixed(palette_for(true).host, 0xff7f8898, 0.6);
+  if (part.key == "in_ops" || part.key == "launching") return palette_for(true).host;
   if (part.key.ends_with("communication")) return kCommunicationColour;
   if (part.key == "exposed_copies" || part.key == "data_loading") return kCopyColour;
   if (part.key == "compilation" || part.key == "garbage_collection") return kWaitingColour;

@@ -51,6 +51,7 @@ Json run_of(const Overview& overview, std::size_t index, std::size_t top) {
   run["bound"] = bound_code(overview.bound);
   run["limits"] = overview.limits;
   run["wall_ns"] = json_of(overview.analysed->totals.wall);
+  run["changes"] = json_of(change_grid(overview));
   run["findings"] = findings_of(overview);
   run["gpus"] = gpus_of(overview, top);
   run["step_source"] = source_code(overview.steps.source);

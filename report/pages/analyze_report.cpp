@@ -75,9 +75,16 @@ void add_heat_map(Document& page, HeatMap map, Colour colour, std::size_t usual_
   add_count(page, map.rows.size(), all);
 }
 
+void add_best_changes(Document& page, const Overview& overview) {
+  if (overview.changes.empty()) return;
+  page.heading("Most worth changing, by predicted gain");
+  page.table(for_people(change_grid(overview)), 72);
+}
+
 void add_job(Document& page, const ProfileOverview& profile) {
   add_section(page, "Ranks", rank_grid(profile), 64,
               job_headline(profile) + " " + alignment_sentence(profile));
+  add_best_changes(page, profile.runs[0]);
   add_section(page, "Collectives", collective_grid(profile), 20);
   add_heat_map(page, straggler_map(profile), kWaitingColour, 64, 10);
 }
@@ -100,6 +107,7 @@ void add_findings(Document& page, const Overview& overview) {
     if (const std::string place = place_of(finding); !place.empty())
       page.add({block::Paragraph{{{"Where: "}, {place, Face::Code}}}});
     page.paragraph(finding.evidence + " Try: " + finding.advice);
+    page.paragraph(gain_sentence(overview, finding));
   }
   for (const std::string& limit : overview.limits) page.paragraph(limit);
 }
@@ -187,6 +195,7 @@ Document overview_document(const ProfileOverview& profile, std::size_t first_ind
                  in_full ? block::Level::Page : block::Level::Section);
     page.paragraph(overview.headline);
     if (in_full) {
+      if (!profile.alignment.job) add_best_changes(page, overview);
       add_findings(page, overview);
       add_time_tables(page, overview);
       continue;

@@ -76,6 +76,9 @@ Json row_json(const RowChange& row) {
   object["per_call"] = row.per_call().delta() ? figures_of(row.per_call()) : Json();
   object["interval_ns"] = interval_of(row.ranked());
   object["verdict"] = verdict_name(row.ranked().verdict);
+  object["on_path"] = row.is_on_path() ? Json(*row.is_on_path()) : Json();
+  object["on_path_before_ns"] = json_of(row.on_path[kBefore]);
+  object["on_path_after_ns"] = json_of(row.on_path[kAfter]);
   object["before_members"] = members_json(row.members[kBefore]);
   object["after_members"] = members_json(row.members[kAfter]);
   for (const RowChange& child : row.children) object["children"].push_back(row_json(child));

@@ -119,6 +119,7 @@ void add_reasons(Document& page, const Comparison& comparison) {
   for (const Remark& remark : remarks_on(comparison))
     remarks.items.push_back({{elide(remark.name, longest_name), Face::Code}, {remark.rest}});
   if (!remarks.items.empty()) page.add({std::move(remarks)});
+  page.paragraph(path_sentence(comparison));
 }
 
 void add_comparison_charts(Document& page, const Comparison& comparison) {

@@ -80,6 +80,10 @@ std::vector<ColumnOf<RowChange>> columns_to_show(const RowChanges& rows, const s
   std::vector<ColumnOf<RowChange>> all = change_columns();
   all.push_back({{"why", "Match"}, [](Row row) { return Cell(describe_match(row)); }});
   if (!sortable) all.push_back({{"calls", "Calls", Unit::Count}, call_counts});
+  all.push_back({{"path", "Path"}, [](Row row) {
+                   return row.is_on_path() ? Cell(std::string(*row.is_on_path() ? "on" : "off"))
+                                           : Cell();
+                 }});
   all.push_back({{"per_call", "Per call", Unit::Count}, times_per_call});
   const std::string per = !rows.empty() && rows[0].by_step ? "step_" : "";
   std::vector<std::string> keys = {"short_name",     per + "before_ns", per + "after_ns",
@@ -89,6 +93,8 @@ std::vector<ColumnOf<RowChange>> columns_to_show(const RowChanges& rows, const s
     return row.reason == kSameClass || (row.reason == kSameName && row.children.empty());
   };
   if (std::ranges::all_of(rows, is_plain)) keys.pop_back();
+  if (std::ranges::any_of(rows, [](Row row) { return row.is_on_path() == false; }))
+    keys.insert(std::ranges::find(keys, "verdict"), "path");
   if (sortable) keys.insert(keys.end(), {"calls_before", "calls_after"});
   std::vector<ColumnOf<RowChange>> shown = pick(all, keys);
   shown[0].heading.title = what;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/dependencies/graph.h"
 #include "analysis/findings/profiler_cost.h"
 #include "analysis/host/host_gap.h"
 #include "analysis/index/arguments.h"
@@ -57,13 +58,27 @@ Grid finding_grid(const Overview& overview) {
              {"advice", "Try"},
              time_column("step", "In a step"),
              {"where", "Where", Unit::Name},
-             {"layer", "Layer", Unit::Name}}};
+             {"layer", "Layer", Unit::Name},
+             time_column("gain", "Gain")}};
   for (const Finding& finding : overview.findings) {
     grid.rows.push_back({std::string(finding_code(finding.code)), finding.at_stake,
                          share_cell(finding.at_stake, finding.out_of), finding.title,
                          finding.evidence, finding.advice, to_cell(overview.in_a_step(finding)),
                          finding.where ? Cell(short_text(*finding.where)) : Cell(),
-                         text_or_unknown(finding.layer)});
+                         text_or_unknown(finding.layer), to_cell(finding.gain)});
+  }
+  return grid;
+}
+
+Grid change_grid(const Overview& overview) {
+  Grid grid{{{"title", "Change", Unit::Name},
+             time_column("gain", overview.focus.steps > 0 ? "Gain a step" : "Gain"),
+             {"share", "Share", Unit::Share},
+             {"what_if", "Options of what-if", Unit::Name}}};
+  for (const Suggestion& change : overview.changes) {
+    grid.rows.push_back({change.title, change.gain,
+                         share_of(change.gain, overview.graph->step_time()),
+                         text_or_unknown(options_for(change.question))});
   }
   return grid;
 }
@@ -354,6 +369,19 @@ std::string stake_of(const Overview& overview, const Finding& finding) {
   const MaybeNanos in_a_step = overview.in_a_step(finding);
   return (in_a_step ? format_duration(*in_a_step) + " a step" : format_duration(finding.at_stake)) +
          " · " + format_share(share_of(finding.at_stake, finding.out_of));
+}
+
+std::string gain_text(const Overview& overview, Nanos gain) {
+  return fmt::format("{}{} ({})", format_duration(gain), overview.focus.steps > 0 ? " a step" : "",
+                     format_share(share_of(gain, overview.graph->step_time())));
+}
+
+std::string gain_sentence(const Overview& overview, const Finding& finding) {
+  if (!finding.gain) return {};
+  const std::string cure = mid_sentence(cure_of(finding.code));
+  if (*finding.gain < overview.graph->step_time() / 200)
+    return fmt::format("Predicted gain: none, even if you {}. Something else sets the time.", cure);
+  return fmt::format("Predicted gain: {}, if you {}.", gain_text(overview, *finding.gain), cure);
 }
 
 std::string focus_title(const Overview& overview) {

@@ -11,6 +11,8 @@ namespace warpsight {
 Heading time_column(std::string key, std::string title = {});
 
 Grid finding_grid(const Overview& overview);
+// The changes most worth making.
+Grid change_grid(const Overview& overview);
 Grid gpu_grid(const Overview& overview);
 Grid device_grid(const Overview& overview);
 // The splits are those of one GPU.
@@ -42,6 +44,10 @@ std::string steps_sentence(const Overview& overview);
 std::string gaps_sentence(const GpuOverview& gpu);
 // "1.20 ms a step · 62.0 %"
 std::string stake_of(const Overview& overview, const Finding& finding);
+// "1.20 ms a step (40.0 %)". The overview must have a graph.
+std::string gain_text(const Overview& overview, Nanos gain);
+// "Predicted gain: 1.20 ms a step (40.0 %), if you remove the blocking calls." Empty if unknown.
+std::string gain_sentence(const Overview& overview, const Finding& finding);
 // "the steady steps", or "the run".
 std::string focus_title(const Overview& overview);
 

@@ -85,6 +85,7 @@ class Benchmarks:
                 self._job("analyze", "analyze", trace, against=table, most_ratio=1.5),
                 self._job("layers", "layers", trace, against=table, most_ratio=2),
                 self._job("roofline", "roofline", trace, against=table, most_ratio=2),
+                self._job("path", "path", trace, against=table, most_ratio=2),
                 self._job("diff of two", "diff", trace, trace, against=table, most_ratio=3),
                 self._job("import", "import", trace, "-o", saved, against=table, most_ratio=3),
                 self._job("table from .warpsight", "table", saved, against=md5, most_ratio=0.3),

@@ -38,6 +38,9 @@ QMenu::item:disabled { color: @quiet; }
 QMenu::separator { height: 1px; background: @line; margin: 4px 0; }
 QPlainTextEdit[look="field"] { background: @canvas; border: 1px solid @line; border-radius: 6px; padding: 0 4px; }
 QCheckBox::indicator:unchecked { background: @canvas; border: 1px solid @quiet; border-radius: 2px; width: 12px; height: 12px; }
+QSlider::groove:horizontal { background: @line; height: 4px; border-radius: 2px; }
+QSlider::handle:horizontal { background: @accent; width: 16px; margin: -6px 0; border-radius: 8px; }
+QSlider::handle:horizontal:focus { border: 1px solid @text; }
 QLineEdit:focus { border-color: @accent; }
 QTreeView, QScrollArea { border: none; outline: none; }
 QAbstractScrollArea::corner { background: @canvas; border: none; }

@@ -1,5 +1,6 @@
 #include "views/tables/call_tree_model.h"
 
+#include "analysis/path/changes.h"
 #include "report/charts/flame_chart.h"
 #include "views/common/qt_text.h"
 #include "views/common/theme.h"
@@ -53,6 +54,11 @@ QVariant CallTreeModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   const CallTree::Index node = node_at(index);
   if (role == TableModel::SwatchRole) return QColor(node_colour(*tree_, node));
+  if (role == TableModel::TargetRole) {
+    const NameId name = (*tree_)[node].name;
+    return QString::fromStdString(
+        target_named(tree_->names().name(name), tree_->names().kind(name)));
+  }
   if (role == Qt::ToolTipRole && index.column() == 0)
     return plain_tooltip(qt(tree_->names().name((*tree_)[node].name)));
   if (role == TableModel::BarRole && index.column() == 1) {

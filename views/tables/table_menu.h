@@ -28,13 +28,19 @@ class TableMenu : public QMenu {
  public:
   TableMenu(QWidget* parent, std::function<TableSnapshot()> snapshot);
 
-  // Opens on a right click in `view`.
+  // Opens on a right click in `view`, with a what-if for the row there if it has a target.
   void attach_to(QWidget* view);
   QWidget* make_button();
 
  signals:
   void copy_requested(const warpsight::TableSnapshot& table, warpsight::TableFormat format);
   void export_requested(const warpsight::TableSnapshot& table, warpsight::TableFormat format);
+  void what_if_requested(const std::string& target, const QString& name);
+
+ private:
+  void open_at(QWidget* view, QPoint point);
+
+  QAction* what_if_;
 };
 
 }  // namespace warpsight

@@ -204,6 +204,8 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
   const std::size_t row = place.child.value_or(place.row);
   const auto column = static_cast<std::size_t>(index.column());
   if (role == SwatchRole) return source.swatch ? QColor(source.swatch(row)) : QVariant();
+  if (role == TargetRole)
+    return source.target ? QString::fromStdString(source.target(row)) : QString();
   if (role == Qt::ToolTipRole && column == 0 && source.full_name)
     return plain_tooltip(qt(source.full_name(row)));
   if (role != BarRole)

@@ -21,6 +21,7 @@ struct TableData {
   std::function<Cell(std::size_t row, std::size_t column)> cell;
   std::function<QRgb(std::size_t row)> swatch;
   std::function<std::string(std::size_t row)> full_name;
+  std::function<std::string(std::size_t row)> target;  // For a what-if. Empty for none.
   std::function<bool(std::size_t row)> has_children;
   std::function<TableData(std::size_t row)> children;
   std::vector<std::string> bar_keys;     // The columns with a bar in each cell.
@@ -66,7 +67,7 @@ QVariant heading_data(const Heading& heading, int role);
 // A sortable table whose rows may have one level of children.
 class TableModel : public QAbstractItemModel {
  public:
-  enum Role { BarRole = Qt::UserRole, SwatchRole, BarColourRole };
+  enum Role { BarRole = Qt::UserRole, SwatchRole, BarColourRole, TargetRole };
   // A row by its index in the data, which sorting and filtering do not change.
   struct RowRef {
     std::size_t row = 0;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/names/kernel_classes.h"
+#include "analysis/path/changes.h"
 #include "base/progress.h"
 #include "report/tables/op_columns.h"
 #include "report/tables/reading_grids.h"
@@ -41,6 +42,7 @@ TableData work_rows(const std::shared_ptr<const OpTable>& table, std::size_t par
   };
   const std::string_view op = table->rows[parent].name;
   children.swatch = [work, op](std::size_t row) { return swatch_of(work(row), op); };
+  children.target = [work](std::size_t row) { return target_named(work(row).name); };
   children.full_name = [work, op](std::size_t row) { return tooltip_of(work(row), op); };
   return children;
 }
@@ -149,6 +151,11 @@ TableData op_rows(const std::shared_ptr<const OpTable>& table, const TabRequest&
   content.full_name = [rows](std::size_t row) {
     const OpRow& each = (*rows)[row];
     return each.work.empty() ? tooltip_of(each, each.launched_by) : each.name;
+  };
+  content.target = [rows](std::size_t row) {
+    const OpRow& each = (*rows)[row];
+    return each.kind == Kind::Kernel && !each.work.empty() ? target_of_class(each.name)
+                                                           : target_named(each.name, each.kind);
   };
   content.bar_keys = {"gpu_self_ns", "cpu_self_ns"};
   if (request.tab == Tab::Ranges) content.bar_keys = {"gpu_total_ns", "cpu_total_ns"};

@@ -4,6 +4,7 @@
 #include <QClipboard>
 
 #include "analysis/names/short_name.h"
+#include "analysis/path/changes.h"
 #include "views/common/qt_text.h"
 
 namespace warpsight {
@@ -51,6 +52,14 @@ void ContextMenu::add_event_actions(Pick pick) {
     view_.selection().clear_range();
     view_.marks().add();
   });
+  if (!view_.state().stack.is_pair) {
+    addAction(tr("What if all of this name were faster…"),
+              [this, run = scene.shared_run(),
+               target = target_named(name, scene.timeline().kind(pick.event)),
+               label = one_line(scene.label(pick.event))] {
+                emit view_.what_if_requested(run, target, label);
+              });
+  }
   addAction(tr("Find all of this name"), [this, name] { emit view_.find_requested(qt(name)); });
   addAction(tr("Copy its full name"),
             [name] { QApplication::clipboard()->setText(qt(demangle(name))); });

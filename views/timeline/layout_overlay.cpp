@@ -88,6 +88,39 @@ class RibbonTrack : public TrackKind {
   }
 };
 
+// A line along the top of the rows that the path runs on, which drops from one row to the next.
+// Where legs share a pixel, only the first is drawn.
+void draw_path(const TimelineState& state, Layer& layer) {
+  constexpr double kThickness = 3;
+  const auto x_of = [&](Nanos at) {
+    return std::round(std::clamp(state.x_of(static_cast<double>(at)), 0.0, state.size.width() + 1));
+  };
+  std::optional<QPointF> last;
+  auto leg = state.path->begin();
+  for (double x = TimelineState::kGutter; x <= state.size.width();) {
+    const double time = state.time_at(x);
+    leg = std::partition_point(leg, state.path->end(), [time](const PathLeg& each) {
+      return static_cast<double>(each.span.end) <= time;
+    });
+    if (leg == state.path->end()) break;
+    const double left = x_of(leg->span.begin);
+    x = std::max({x + 1, left + 1, x_of(leg->span.end)});
+    const std::optional<std::size_t> index = state.row_of(leg->pane, leg->track);
+    if (!index) continue;
+    const Row& own = state.rows[*index];
+    const Row& row = own.height > 0 ? own : state.rows[own.group];
+    const QRectF area = state.area_of(state.part_of(row));
+    const double y =
+        std::clamp(state.y_of(row), area.top() - kThickness, std::max(area.top(), area.bottom()));
+    if (area.top() <= y && y < area.bottom())
+      layer.join({{left, y, x - left, kThickness}, match_colour()});
+    if (last && last->y() != y && left - last->x() < 2)
+      layer.boxes.push_back({{left, std::min(y, last->y()), 1, std::abs(y - last->y())},
+                             with_alpha(match_colour(), 150)});
+    last = {x, y};
+  }
+}
+
 void shade(const TimelineState& state, Interval time, QRgb colour, int alpha, Layer& layer) {
   const QRectF area = state.tracks_area();
   const auto x_of = [&](Nanos at) {
@@ -124,6 +157,7 @@ void lay_out_overlay(const TimelineState& state, Layer& layer) {
   if (state.range) shade(state, *state.range, theme().link, 36, layer);
   if (state.marked) shade(state, *state.marked, theme().slower, 36, layer);
   if (state.hovered) layer.boxes.push_back({state.hovered->rect, with_alpha(theme().text, 45), 2});
+  if (state.path) draw_path(state, layer);
   if (state.selected) draw_arrows(state, layer);
 }
 

@@ -199,8 +199,11 @@ std::optional<std::size_t> TimelineState::row_at(double y) const {
 }
 
 std::optional<std::size_t> TimelineState::row_of(Pick pick) const {
-  const TrackId track = panes[pick.pane].scene->timeline().track_of(pick.event);
-  const std::size_t row = stack.row_of_track[pick.pane][index_of(track)];
+  return row_of(pick.pane, panes[pick.pane].scene->timeline().track_of(pick.event));
+}
+
+std::optional<std::size_t> TimelineState::row_of(std::size_t pane, TrackId track) const {
+  const std::size_t row = stack.row_of_track[pane][index_of(track)];
   return row == kNoRow ? std::nullopt : std::optional(row);
 }
 

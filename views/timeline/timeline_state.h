@@ -75,6 +75,13 @@ struct Ribbon {
   Interval after;
 };
 
+// A stretch of the critical path on one track.
+struct PathLeg {
+  std::size_t pane = 0;
+  TrackId track{};
+  Interval span;  // On the ruler.
+};
+
 // All that a frame depends on, with the mapping between times and pixels.
 //
 // From the top: the strip of the whole run, the ruler, the marks if there are any, the pinned rows,
@@ -107,7 +114,8 @@ struct TimelineState {
   std::optional<Interval> marked;  // A gap or a step, on the ruler. It limits no table.
   std::vector<PaneMark> marks;     // In their order on the ruler.
   std::vector<Ribbon> ribbons;
-  bool dims_others = false;  // Fades the events that are not highlighted.
+  std::shared_ptr<const std::vector<PathLeg>> path;  // In time order.
+  bool dims_others = false;                          // Fades the events that are not highlighted.
   std::shared_ptr<const Matches> matches;
 
   // What the pointer is at or drags.
@@ -183,6 +191,7 @@ struct TimelineState {
   std::span<const std::size_t> visible_rows(Part part) const;
   std::optional<std::size_t> row_at(double y) const;
   std::optional<std::size_t> row_of(Pick pick) const;
+  std::optional<std::size_t> row_of(std::size_t pane, TrackId track) const;
   // Where one of a row's shown_events() is drawn. A hidden one is put at the row's edge.
   QRectF rect_in(const Row& row, EventId drawn) const;
   std::optional<QRectF> rect_of(Pick pick) const;

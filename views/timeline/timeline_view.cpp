@@ -56,6 +56,23 @@ void TimelineView::show_pair(const ScenePtr& before, const ScenePtr& after) {
   reset({{before}, {after}}, rows_of_pair(*before, *after));
 }
 
+void TimelineView::show_prediction(const ScenePtr& measured, const ScenePtr& predicted,
+                                   const QString& note) {
+  std::vector<Row> rows = rows_of_pair(*measured, *predicted);
+  for (Row& row : rows) {
+    if (row.kind == &ribbon_track()) row.least_height = Row::kPadding;
+    if (!row.is_group()) continue;
+    row.name = row.pane == 0 ? tr("Measured") : tr("Predicted");
+    row.note = row.pane == 0 ? note : tr("not a measurement");
+  }
+  reset({{measured}, {predicted}}, std::move(rows));
+}
+
+void TimelineView::show_path(std::shared_ptr<const std::vector<PathLeg>> legs) {
+  state_.path = std::move(legs);
+  canvas_->update();
+}
+
 void TimelineView::show_job(const std::vector<ScenePtr>& ranks, const Job& job) {
   std::vector<Pane> panes;
   for (std::size_t run = 0; run < ranks.size(); ++run) {

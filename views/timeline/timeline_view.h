@@ -20,6 +20,8 @@ class TimelineView : public QWidget {
 
   void show_run(const ScenePtr& scene);
   void show_pair(const ScenePtr& before, const ScenePtr& after);
+  // A pair whose second is not measured, and says so. Both begin at the ruler's zero.
+  void show_prediction(const ScenePtr& measured, const ScenePtr& predicted, const QString& note);
   // `job` is that of the runs of `ranks`, in their order.
   void show_job(const std::vector<ScenePtr>& ranks, const Job& job);
   void clear() { reset({}, {}); }
@@ -32,6 +34,7 @@ class TimelineView : public QWidget {
   void set_ribbons(std::vector<Ribbon> ribbons, const QString& title, const QString& note);
   // Fades all other events. An empty list ends that.
   void highlight(std::size_t pane, std::span<const EventId> events);
+  void show_path(std::shared_ptr<const std::vector<PathLeg>> legs);
   // Fades what a search did not find. Null ends that.
   void show_matches(std::shared_ptr<const Matches> matches);
 
@@ -50,6 +53,8 @@ class TimelineView : public QWidget {
   void range_changed();
   void marks_changed();
   void find_requested(const QString& name);
+  void what_if_requested(const warpsight::RunPtr& run, const std::string& target,
+                         const QString& name);
   // A click on a row that hit no event. `time` is the run's own.
   void gap_clicked(const warpsight::Row& row, warpsight::Nanos time);
   void samples_clicked(const warpsight::SampledCall& call);

@@ -4,6 +4,7 @@
 #include "analysis/steps/marks.h"
 #include "app/engine/report_files.h"
 #include "app/gui/pages/page_controller.h"
+#include "app/gui/pages/prediction_controller.h"
 #include "app/gui/workspace/documents.h"
 #include "app/gui/workspace/exports.h"
 #include "base/units.h"
@@ -256,7 +257,7 @@ void CompareController::ask_for_report() {
 }  // namespace
 
 PageController* make_compare_page(const PageContext& context) {
-  return new CompareController(context);
+  return with_predictions(context, new CompareController(context));
 }
 
 }  // namespace warpsight

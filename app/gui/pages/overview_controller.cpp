@@ -3,6 +3,7 @@
 #include "analysis/roofline/step_flops.h"
 #include "app/gui/pages/page_controller.h"
 #include "views/common/background_task.h"
+#include "views/common/qt_text.h"
 #include "views/pages/overview/overview_page.h"
 #include "views/pages/run/run_page.h"
 
@@ -28,6 +29,9 @@ class OverviewController : public PageController {
     });
     connect(page_, &OverviewPage::step_chosen, this, [=, this](std::size_t run, Interval span) {
       shared->show_in_timeline(runs_[run], [span](RunPage& page) { page.go_to_time(span); });
+    });
+    connect(page_, &OverviewPage::change_chosen, this, [shared](const Suggestion& change) {
+      shared->ask_what_if({shared->current(), change.question, one_line(change.subject)});
     });
     connect(page_, &OverviewPage::row_chosen, this, [shared](const OpRow& row) {
       shared->show_in_timeline(shared->current(), [row](RunPage& page) { page.go_to_row(row); });

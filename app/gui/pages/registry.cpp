@@ -19,6 +19,7 @@ std::span<const PageKind> page_kinds() {
       {"start", "Start", "", NoRuns, MADE_BY(make_start_page)},
       {"overview", "&Overview", "Ctrl+0", ARun, MADE_BY(make_overview_page)},
       {"timeline", "Timeline", "Ctrl+1", ARun, MADE_BY(make_timeline_page)},
+      {"path", "&Path", "Ctrl+7", ARun, MADE_BY(make_path_page)},
       {"layers", "&Layers", "Ctrl+5", ARun, MADE_BY(make_layers_page)},
       {"kernels", "&Kernels", "Ctrl+3", ARun, MADE_BY(make_kernels_page)},
       {"roofline", "Roofline", "Ctrl+6", ARun, MADE_BY(make_roofline_page)},

@@ -20,6 +20,7 @@ ScenePtr Workspace::scene(const RunPtr& run, const std::stop_token& stop) {
 }
 
 void Workspace::show(const Opened& added, const QString& page) {
+  what_if_.reset();
   make_current(added.runs[0]);
   emit opened(added);
   emit runs_changed();
@@ -51,6 +52,7 @@ void Workspace::choose_step_range(const std::string& name) {
 
 void Workspace::close(const std::vector<RunPtr>& runs) {
   analysis_->cancel();
+  what_if_.reset();
   emit closing();
   const std::vector<RunPtr>& open = session_.runs();
   const std::ptrdiff_t place = std::ranges::find(open, current_) - open.begin();
@@ -68,6 +70,18 @@ void Workspace::show_in_timeline(const RunPtr& run, const std::function<void(Run
   choose(run);
   emit page_wanted("timeline");
   emit place_wanted(go);
+}
+
+void Workspace::ask_what_if(WhatIf question) {
+  if (!session_.holds({question.run})) return;
+  choose(question.run);
+  what_if_ = std::make_shared<const WhatIf>(std::move(question));
+  emit page_wanted("compare");
+}
+
+void Workspace::dismiss_what_if() {
+  what_if_.reset();
+  emit page_wanted({});
 }
 
 // The status line waits for the current run's totals, and the list of runs for all of them.

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "analysis/index/time_window.h"
+#include "analysis/path/changes.h"
 #include "app/engine/session.h"
 
 namespace warpsight {
@@ -12,6 +13,13 @@ namespace warpsight {
 class BackgroundTask;
 class RunPage;
 class Scene;
+
+// A question about a run, whose answer the Compare page shows.
+struct WhatIf {
+  RunPtr run;
+  Changes changes;
+  QString title;  // Of the target, if it has one.
+};
 
 // What the parts of the window share: the session, the run on show, and the signals by which they
 // speak without knowing each other. It must outlive them, since their work reads the session.
@@ -27,6 +35,8 @@ class Workspace : public QObject {
   const RunPtr& current() const { return current_; }
   // The range whose calls the user chose as the steps of the current run and those opened with it.
   const std::string& step_range() const { return step_range_; }
+  // Null unless one is open.
+  const std::shared_ptr<const WhatIf>& what_if() const { return what_if_; }
   // A run made ready to draw, or null if it has no timeline. As slow as a result of the session.
   std::shared_ptr<const Scene> scene(const RunPtr& run, const std::stop_token& stop);
 
@@ -38,6 +48,9 @@ class Workspace : public QObject {
   void close(const std::vector<RunPtr>& runs);
   // Turns to the Timeline page of `run`, and calls `go` once that is drawn.
   void show_in_timeline(const RunPtr& run, const std::function<void(RunPage&)>& go);
+  // Turns to the Compare page. A run that is not open, such as a predicted one, is passed over.
+  void ask_what_if(WhatIf question);
+  void dismiss_what_if();
 
  signals:
   void opened(const warpsight::Opened& added);
@@ -71,6 +84,7 @@ class Workspace : public QObject {
   Session session_;
   RunPtr current_;
   std::string step_range_;
+  std::shared_ptr<const WhatIf> what_if_;
   std::unique_ptr<BackgroundTask> analysis_;  // Ends before the session does.
 };
 

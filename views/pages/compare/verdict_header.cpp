@@ -125,6 +125,11 @@ void VerdictHeader::show_comparison(const Comparison& comparison) {
     cards_->addWidget(remarks_card(remarks_on(comparison)), 2);
     remarks_->hide();
   }
+  if (const std::string on_path = path_sentence(comparison); !on_path.empty()) {
+    remarks_->setText((remarks_->isHidden() ? QString() : remarks_->text() + ' ') +
+                      one_line(on_path));
+    remarks_->show();
+  }
   if (!comparison.warnings.empty()) cards_->addWidget(warning_card(comparison.warnings), 2);
   if (cards_->count() < 3 && remarks.empty()) cards_->addStretch(3 - cards_->count());
 }

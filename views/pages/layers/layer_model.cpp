@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/path/changes.h"
 #include "report/charts/layer_flame.h"
 #include "views/common/qt_text.h"
 #include "views/common/theme.h"
@@ -102,6 +103,14 @@ QVariant LayerModel::data(const QModelIndex& index, int role) const {
   const auto& [heading, value] = columns_[static_cast<std::size_t>(index.column())];
   if (role == TableModel::SwatchRole)
     return layer.type == Layer::kOp ? QColor(layer_colour(*layers_->run, layer)) : QVariant();
+  if (role == TableModel::TargetRole) {
+    const bool is_module = layer.type == Layer::kModule || layer.type == Layer::kClass;
+    const bool has_path = layer.type == Layer::kModule && !layer.path.empty();
+    return QString::fromStdString(layer.line ? target_of_line(layer.line->file, layer.line->line)
+                                  : is_module
+                                      ? target_of_layer(has_path ? layer.path : layer.class_name)
+                                      : "");
+  }
   if (role == TableModel::BarRole) return index.column() == 1 ? tree().share(node, measure_) : 0.0;
   if (role == Qt::ToolTipRole && index.column() == 0) {
     return plain_tooltip(qt(layer.line           ? full_text(*layer.line)

@@ -63,6 +63,7 @@ void OverviewPage::show_overview(ProfileOverviewPtr profile, std::size_t run,
   emit run_shown(run);
   clear_layout(own_);
   add_headline();
+  if (!profile_->alignment.job) add_changes(own_);
   QBoxLayout* first = add_pair(own_);
   add_findings(first);
   add_split(first);
@@ -106,6 +107,7 @@ void OverviewPage::add_heat_map(QBoxLayout* parent, HeatMap map, Colour colour) 
 void OverviewPage::add_job() {
   shared_->addWidget(paragraph(qt(job_headline(*profile_)), "figure"));
   shared_->addWidget(paragraph(qt(alignment_sentence(*profile_)), "quiet"));
+  add_changes(shared_);
   QBoxLayout* pair = add_pair(shared_);
   add_heat_map(pair, straggler_map(*profile_), kWaitingColour);
   add_table(add_card(pair, tr("COLLECTIVES")), "collectives", collective_grid(*profile_),
@@ -170,8 +172,24 @@ void OverviewPage::add_headline() {
   if (!limits.isEmpty()) own_->addWidget(paragraph(limits.join(' '), "quiet"));
 }
 
+void OverviewPage::add_changes(QBoxLayout* parent) {
+  if (overview().changes.empty()) return;
+  QVBoxLayout* card = add_card(parent, tr("MOST WORTH CHANGING, BY PREDICTED GAIN"));
+  for (const Suggestion& change : overview().changes) {
+    auto* gain = new LineLabel(qt(gain_text(overview(), change.gain)), "faster");
+    gain->setFixedWidth(200);
+    QHBoxLayout* line = row_layout(
+        nullptr, {}, 12, {gain, named("best_change", new LineLabel(one_line(change.title)))});
+    if (!change.question.empty())
+      line->addWidget(button(tr("Try it"), "link", [this, change] { emit change_chosen(change); }));
+    line->addStretch();
+    card->addLayout(line);
+  }
+}
+
 void OverviewPage::add_findings(QBoxLayout* parent) {
-  QVBoxLayout* card = add_card(parent, tr("FINDINGS, BY TIME AT STAKE"));
+  QVBoxLayout* card = add_card(parent, overview().graph ? tr("FINDINGS, BY PREDICTED GAIN")
+                                                        : tr("FINDINGS, BY TIME AT STAKE"));
   const std::vector<Finding>& findings = overview().findings;
   if (findings.empty() || findings[0].precedes_steps)
     card->addWidget(paragraph(tr("No known cause has 5 % of the time at stake."), "quiet"));
@@ -191,6 +209,8 @@ void OverviewPage::add_finding(QBoxLayout* card, const Finding& finding) {
       card->addWidget(named("finding_place", paragraph(tr("Where: %1").arg(one_line(place)))));
     card->addWidget(paragraph(one_line(finding.evidence)));
     card->addWidget(paragraph(tr("Try: %1").arg(qt(finding.advice)), "quiet"));
+    if (finding.gain)
+      card->addWidget(named("finding_gain", paragraph(qt(gain_sentence(overview(), finding)))));
   }
   if (finding.events.empty() && !finding.when) return;
   const EventId event = finding.events.empty() ? kNoEvent : finding.events.front();

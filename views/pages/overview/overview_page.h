@@ -36,6 +36,7 @@ class OverviewPage : public QScrollArea {
   void gap_chosen(std::size_t run, const warpsight::Gap& gap);
   void step_chosen(std::size_t run, warpsight::Interval span);
   void row_chosen(const warpsight::OpRow& row);
+  void change_chosen(const warpsight::Suggestion& change);
   void run_chosen(std::size_t run);
   void run_shown(std::size_t run);
   void step_range_chosen(const std::string& name);
@@ -48,6 +49,7 @@ class OverviewPage : public QScrollArea {
   void add_sweep();
 
   void add_headline();
+  void add_changes(QBoxLayout* parent);
   void add_findings(QBoxLayout* parent);
   void add_finding(QBoxLayout* card, const Finding& finding);
   void add_split(QBoxLayout* parent);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/index/origin.h"
+#include "analysis/path/changes.h"
 #include "base/error.h"
 #include "report/charts/roofline_chart.h"
 #include "report/tables/overview_grids.h"
@@ -173,11 +174,15 @@ void RooflinePage::fill_table() {
     content.swatch = [roofline](std::size_t row) {
       return class_colour(roofline->rows[row].of_class);
     };
+    content.target = [roofline](std::size_t row) { return target_named(roofline->rows[row].name); };
     content.full_name = [roofline](std::size_t row) { return roofline->rows[row].name; };
     content.show_only(
         [&](std::size_t row) { return filter_->filter().accepts(roofline->rows[row].name); });
   } else if (tabs_->checkedId() == Classes) {
     content = table_data(roofline_class_grid(*roofline));
+    content.target = [roofline](std::size_t row) {
+      return target_of_class(roofline->classes[row].name);
+    };
     content.swatch = [roofline](std::size_t row) {
       return class_colour(roofline->classes[row].name);
     };

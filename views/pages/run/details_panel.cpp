@@ -18,6 +18,7 @@
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/library_frames.h"
 #include "analysis/names/short_name.h"
+#include "analysis/path/critical_path.h"
 #include "analysis/python/stretch_facts.h"
 #include "analysis/run/notes.h"
 #include "base/text.h"
@@ -236,7 +237,8 @@ void DetailsPanel::add_spread(const std::shared_ptr<const EventPeers>& peers, QR
         tr("%1 more in the drill-down").arg(peers->shapes.size() - kMostShapes), "quiet"));
 }
 
-void DetailsPanel::show_event(const Scene& scene, EventId event, Nanos zero) {
+void DetailsPanel::show_event(const Scene& scene, EventId event, Nanos zero,
+                              const Overview* overview) {
   const Timeline& timeline = scene.timeline();
   const Kind kind = timeline.kind(event);
   EventFacts facts = facts_of(timeline, event, zero);
@@ -244,6 +246,7 @@ void DetailsPanel::show_event(const Scene& scene, EventId event, Nanos zero) {
   add_section(is_gpu_work(kind) ? tr("This launch") : tr("This event"));
   add_facts(facts.main);
   content_->addLayout(launch_place_ = column_layout(nullptr, {}, 3));
+  add_wait(scene, event, overview);
   add_origin(OriginFinder(timeline).of(event));
   add_events(scene, is_gpu_work(kind) ? tr("Launched by") : tr("Inside"), facts.callers, true);
   add_events(scene, tr("Launches"), scene.work_of(event), false);
@@ -273,13 +276,15 @@ void DetailsPanel::show_event(const Scene& scene, EventId event, Nanos zero) {
   find_peers(scene, event);
 }
 
-void DetailsPanel::show_gap(const Scene& scene, const Gap& gap, std::optional<ThreadId> main) {
+void DetailsPanel::show_gap(const Scene& scene, const Gap& gap, std::optional<ThreadId> main,
+                            const Overview* overview) {
   const Timeline& timeline = scene.timeline();
   begin("GPU idle for " + format_duration(gap.span.length()), cause_title(gap.cause));
   content_->addSpacing(6);
   content_->addWidget(paragraph(one_line(describe(timeline, gap))));
   add_chain(scene, tr("Host work behind it"), host_work_behind(timeline, gap));
   add_chain(scene, tr("Ended by"), gap.next);
+  add_wait(scene, gap.next, overview);
   if (!gap.thread || gap.cause == GapCause::Queued) return;
   const PythonIndex index(timeline);
   add_python(facts_of_stretch(index, index.answering_for(*gap.thread, main.value_or(*gap.thread)),
@@ -304,6 +309,15 @@ void DetailsPanel::show_host_gap(const Scene& scene, const Overview& overview, c
   add_chain(scene, tr("Inside"), gap.around);
   add_chain(scene, tr("Follows"), gap.before);
   add_chain(scene, tr("Ended by"), gap.after);
+}
+
+void DetailsPanel::add_wait(const Scene& scene, EventId work, const Overview* overview) {
+  if (overview == nullptr || !overview->graph) return;
+  const LaunchWait wait = wait_after_launch(*overview->graph, overview->place_in_graph, work);
+  if (wait.words.empty()) return;
+  add_section(tr("Before it started"));
+  content_->addWidget(named("launch_wait", paragraph(one_line(wait.words))));
+  if (wait.awaited != kNoEvent) add_link(scene.label(wait.awaited), 280, 0, {}, wait.awaited);
 }
 
 void DetailsPanel::add_chain(const Scene& scene, const QString& title, EventId event) {

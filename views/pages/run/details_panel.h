@@ -27,9 +27,12 @@ class DetailsPanel : public QScrollArea {
 
   void show_run(const AnalysedRun& analysed);
   // `zero` is the run's time at the ruler's zero.
-  void show_event(const Scene& scene, EventId event, Nanos zero);
+  // `overview` is null until it is ready.
+  void show_event(const Scene& scene, EventId event, Nanos zero,
+                  const Overview* overview = nullptr);
   // `main` is the thread that goes through the steps.
-  void show_gap(const Scene& scene, const Gap& gap, std::optional<ThreadId> main);
+  void show_gap(const Scene& scene, const Gap& gap, std::optional<ThreadId> main,
+                const Overview* overview = nullptr);
   void show_samples(const Scene& scene, const SampledCall& call, Nanos zero);
   void show_host_gap(const Scene& scene, const Overview& overview, const HostGap& gap);
   void show_row(const OpRow& row);
@@ -51,6 +54,7 @@ class DetailsPanel : public QScrollArea {
   void add_chain(const Scene& scene, const QString& title, EventId event);
   void add_events(const Scene& scene, const QString& title, std::span<const EventId> events,
                   bool as_chain);
+  void add_wait(const Scene& scene, EventId work, const Overview* overview);
   void add_origin(const Origin& origin);
   void add_stack(const std::vector<std::string>& frames);
   void add_python(const StretchFacts& facts);

@@ -82,6 +82,11 @@ std::optional<std::size_t> RunPage::place_in_profile(const OpenRun& run) const {
   return static_cast<std::size_t>(found - profile_runs_.begin());
 }
 
+const Overview* RunPage::overview() const {
+  const std::optional<std::size_t> place = place_in_profile(run_);
+  return place ? &profile_->runs[*place] : nullptr;
+}
+
 void RunPage::use_overview(std::shared_ptr<const ProfileOverview> profile,
                            std::vector<OpenRun> runs) {
   if (profile == profile_) return;
@@ -146,19 +151,17 @@ void RunPage::follow_range() {
 void RunPage::explain_gap(const Row& row, Nanos time) {
   if (!row.on_gpu && !row.has_role(TrackRole::Host)) return;
   follow_pane(row.pane);
-  const std::optional<std::size_t> place = place_in_profile(run_);
-  if (!place) return;
-  const Overview& overview = profile_->runs[*place];
+  if (overview() == nullptr) return;
   if (row.on_gpu) {
-    const auto gpu = std::ranges::find(overview.gpus, row.process, &GpuOverview::process);
-    if (gpu == overview.gpus.end()) return;
+    const auto gpu = std::ranges::find(overview()->gpus, row.process, &GpuOverview::process);
+    if (gpu == overview()->gpus.end()) return;
     if (const std::optional<Gap> gap = gpu->gaps.at_time(time)) show_gap(*gap);
     return;
   }
   const Timeline& timeline = run_.scene->timeline();
   if (const auto gap = host_gap_at(timeline, timeline.track(row.track()).thread, time)) {
     timeline_->selection().mark_time(pane_, gap->span);
-    details_->show_host_gap(*run_.scene, overview, *gap);
+    details_->show_host_gap(*run_.scene, *overview(), *gap);
   }
 }
 
@@ -167,7 +170,7 @@ void RunPage::show_gap(const Gap& gap) {
   timeline_->selection().select(behind == kNoEvent ? std::nullopt
                                                    : std::optional(Pick{pane_, behind}));
   timeline_->selection().mark_time(pane_, gap.span);
-  details_->show_gap(*run_.scene, gap, run_.analysed->steps.thread);
+  details_->show_gap(*run_.scene, gap, run_.analysed->steps.thread, overview());
 }
 
 void RunPage::go_to_event(EventId event, Interval around) {
@@ -221,7 +224,8 @@ void RunPage::follow_timeline() {
   const std::optional<Pick> pick = timeline_->state().selected;
   if (pick) {
     follow_pane(pick->pane);
-    details_->show_event(*run_.scene, pick->event, timeline_->state().panes[pane_].offset);
+    details_->show_event(*run_.scene, pick->event, timeline_->state().panes[pane_].offset,
+                         overview());
   } else {
     run_.analysed ? details_->show_run(*run_.analysed) : details_->clear();
   }

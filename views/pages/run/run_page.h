@@ -60,6 +60,7 @@ class RunPage : public QWidget {
   void show_gap(const Gap& gap);
   void share_height();
   std::optional<std::size_t> place_in_profile(const OpenRun& run) const;
+  const Overview* overview() const;
 
   OpenRun run_;
   std::size_t pane_ = 0;  // Of run_, on the timeline.

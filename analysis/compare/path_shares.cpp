@@ -1,0 +1,120 @@
+// Which of a comparison's changes were on the critical path.
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/ranges.h>
+
+#include "analysis/compare/stages.h"
+#include "analysis/compare/wording.h"
+#include "analysis/names/traits.h"
+#include "analysis/path/critical_path.h"
+#include "base/parallel.h"
+#include "base/units.h"
+
+namespace warpsight {
+namespace {
+
+// By name and kind, summed over the ranks.
+struct PathTimes {
+  std::map<std::pair<std::string, Kind>, Nanos> own;
+  std::map<std::pair<std::string, Kind>, Nanos> gpu_of_ops;
+};
+
+std::optional<PathTimes> path_times(const Sample& sample, bool by_step,
+                                    const std::stop_token& stop) {
+  std::vector<SteppedTrace> traces;
+  std::vector<RunPtr> runs;
+  for (const SteppedRun& run : sample) {
+    if (!why_no_graph(*run.analysed, run.steps).empty() || by_step != (run.steps.steady_count > 0))
+      return std::nullopt;
+    traces.push_back({run.analysed, run.steps});
+    runs.push_back(run.analysed->run);
+  }
+  const std::optional<Job> job = align_ranks(runs).job;
+  if (runs.size() > 1 && !job) return std::nullopt;
+  const auto graph =
+      std::make_shared<const DependencyGraph>(graph_of(std::move(traces), job, stop));
+  if (graph->measured().has_gpu_work && !graph->measured().has_launches) return std::nullopt;
+  const CriticalPath path = critical_path(graph, false, stop);
+  PathTimes times;
+  for (const PathRow& row : path.rows) {
+    if (row.kind) times.own[{row.name, *row.kind}] += row.time;
+  }
+  for (const PathRow& row : path.ops) {
+    if (row.kind) times.gpu_of_ops[{row.name, *row.kind}] += row.on_gpu;
+  }
+  return times;
+}
+
+void set_path_times(RowChange& row, const BothSides<std::optional<PathTimes>>& times,
+                    bool is_gpu_time) {
+  if (row.name == kOutsideAnyOp || row.match == Match::Unknown ||
+      (row.kind == Kind::Python && !row.members[kAfter].empty()))
+    return;
+  for (const std::size_t side : kSides) {
+    std::vector<RowChange::Member> members = row.members[side];
+    if (members.empty() && (row.on(side) || row.kind == Kind::Python))
+      members.push_back({.name = row.name, .kind = row.kind});
+    Nanos sum = 0;
+    for (const RowChange::Member& member : members) {
+      const auto& list =
+          is_gpu_time && !is_gpu_work(member.kind) ? times[side]->gpu_of_ops : times[side]->own;
+      const auto found = list.find({member.name, member.kind});
+      sum += found == list.end() ? 0 : found->second;
+    }
+    row.on_path[side] = sum;
+  }
+}
+
+}  // namespace
+
+void add_path_times(const Samples& samples, const std::stop_token& stop, Comparison& result) {
+  BothSides<std::optional<PathTimes>> times;
+  parallel_for(2, [&](std::size_t side) {
+    times[side] = path_times(samples[side][0], result.by_step, stop);
+  });
+  if (!times[kBefore] || !times[kAfter]) return;
+  const bool on_gpu = result.measure == RowMeasure::GpuSelf;
+  for (RowChange& row : result.kernels) set_path_times(row, times, true);
+  for (RowChange& row : result.host) set_path_times(row, times, false);
+  // With no GPU, an op's row holds all that it calls, and the path has only self times.
+  for (RowChange& row : result.ops) {
+    if (on_gpu) set_path_times(row, times, true);
+  }
+}
+
+std::string path_sentence(const Comparison& comparison) {
+  constexpr std::size_t kMostNamed = 3;
+  if (!comparison.headline) return {};
+  const Nanos least = comparison.metric(*comparison.headline).before.value_or(0) / 50;
+  const auto size = [](const RowChange* row) {
+    return std::abs(row->ranked().delta().value_or(0));
+  };
+  std::vector<const RowChange*> large;
+  for (const RowChanges* rows : {&comparison.kernels, &comparison.host}) {
+    for (const RowChange& row : *rows) {
+      // A call that waits for the GPU only mirrors the GPU's work.
+      const bool waits = row.kind == Kind::Api && has_trait(row.name, Trait::MayWaitForGpu);
+      if (row.is_on_path() && size(&row) > least && !waits) large.push_back(&row);
+    }
+  }
+  std::ranges::stable_sort(large, std::greater(), size);
+  std::vector<std::string> on;
+  std::vector<std::string> off;
+  for (const RowChange* row : large) {
+    std::vector<std::string>& list = *row->is_on_path() ? on : off;
+    if (list.size() < kMostNamed)
+      list.push_back(
+          fmt::format("{} ({})", row->short_name, format_change(*row->ranked().delta())));
+  }
+  if (off.empty())
+    return on.empty() || comparison.kernels.empty() ? ""
+                                                    : "All large changes are on the critical path.";
+  return fmt::format(
+      "{}Off {} before and after, and so of no effect: {}.",
+      on.empty() ? "" : fmt::format("On the critical path: {}. ", fmt::join(on, ", ")),
+      on.empty() ? "the critical path" : "it", fmt::join(off, ", "));
+}
+
+}  // namespace warpsight

@@ -1,0 +1,317 @@
+#include "analysis/findings/gains.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/findings/sources.h"
+#include "analysis/index/arguments.h"
+#include "analysis/index/gpu_activity.h"
+#include "analysis/kernels/occupancy.h"
+#include "analysis/names/activities.h"
+#include "analysis/names/kernel_classes.h"
+#include "analysis/names/short_name.h"
+#include "analysis/names/traits.h"
+#include "analysis/path/critical_path.h"
+#include "analysis/path/edits.h"
+#include "analysis/path/targets.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "base/statistics.h"
+#include "base/units.h"
+
+namespace warpsight {
+namespace {
+
+// Takes the cause of a finding out of one run's part of a graph.
+class Cure {
+ public:
+  Cure(const DependencyGraph& graph, std::size_t run, Edit& edit)
+      : graph_(graph), run_(run), timeline_(graph.runs[run].timeline()), edit_(edit) {}
+
+  void remove_part(PathPart wanted) {
+    const bool takes_long_ones = wanted == PathPart::OutsideOps;
+    PartFinder finder(graph_);
+    for_each_thread([&](std::size_t lane) {
+      std::vector<Interval> spans;
+      for (const NodeId node : graph_.lanes[lane].nodes) {
+        finder.visit(node, graph_.own_span(node), [&](PathPart part, Interval span, EventId) {
+          if (part == wanted) spans.push_back(span);
+        });
+      }
+      spans = joined_spans(std::move(spans));
+      if (takes_long_ones) keep_long_ones(spans);
+      edit_.paces[lane].scale(spans, 0);
+    });
+  }
+
+  template <class Key>
+  void remove_spans(const std::map<Key, IntervalSet>& sets) {
+    for_each_thread([&](std::size_t lane) {
+      const Track& track = *graph_.lanes[lane].track;
+      std::vector<Interval> spans;
+      const IntervalSet* set = nullptr;
+      if constexpr (std::is_same_v<Key, ThreadId>) {
+        set = &entry_for(sets, track.thread);
+      } else {
+        set = &entry_for(sets, timeline_.thread(track).process);
+      }
+      for (const IntervalSet::Piece& piece : set->touching({0, timeline_.wall})) {
+        if (track.events.contains(piece.event)) spans.push_back(piece.span);
+      }
+      edit_.scale_thread(lane, joined_spans(std::move(spans)), 0);
+    });
+  }
+
+  // `is_wanted` takes the work that a call waits for.
+  template <class Test>
+  void stop_blocking(const Test& is_wanted) {
+    for_each_thread([&](std::size_t lane) {
+      std::vector<Interval> calls;
+      for (const NodeId node : graph_.lanes[lane].nodes) {
+        for (const Edge& edge : graph_.edges_into(node)) {
+          if (edge.kind == EdgeKind::Sync && is_wanted(graph_.nodes[edge.from].event))
+            calls.push_back({graph_.own_span(node_before(node)).end, graph_.own_span(node).end});
+        }
+      }
+      edit_.scale_thread(lane, joined_spans(std::move(calls)), 0);
+    });
+  }
+
+  void hide_pageable_copies() {
+    const BySymbol<bool> is_pageable(timeline_, is_pageable_copy);
+    stop_blocking([&](EventId work) { return is_pageable[work]; });
+    scale_work(
+        graph_, run_, [&](const Timeline&, EventId work) { return is_pageable[work] ? 0 : 1; },
+        edit_);
+  }
+
+  void fill_gpu(const Overview& overview) {
+    const GpuLimits limits =
+        gpu_limits(overview.run(), overview.gpus[overview.busiest_gpu].process);
+    const BySymbol<bool> is_collective = collective_symbols(timeline_);
+    ByArgumentSet<double> shares(timeline_);
+    const auto share_of_sms = [&](EventId kernel) {
+      return std::min(1.0, grid_per_sm(limits, launch_shape(timeline_, kernel)).value_or(1));
+    };
+    scale_work(
+        graph_, run_,
+        [&](const Timeline&, EventId work) {
+          if (timeline_.kind(work) != Kind::Kernel || is_collective[work]) return 1.0;
+          const double least = std::min(1.0, share_of(kLeastLatency, timeline_.duration(work)));
+          return std::max(least, shares.of(work, share_of_sms));
+        },
+        edit_);
+  }
+
+ private:
+  template <class Visit>
+  void for_each_thread(const Visit& visit) const {
+    for (std::size_t lane = 0; lane < graph_.lanes.size(); ++lane) {
+      if (graph_.lanes[lane].run == run_ && graph_.lanes[lane].is_thread()) visit(lane);
+    }
+  }
+
+  // The cost of calling ops stays, unless it is most of the time between them.
+  void keep_long_ones(std::vector<Interval>& spans) const {
+    Nanos balance = 0;
+    for (const Interval span : spans)
+      balance +=
+          (span.length() >= kLongestDispatch ? 1 : -1) * graph_.runs[run_].focus.time_in(span);
+    if (balance > 0)
+      std::erase_if(spans, [](Interval span) { return span.length() < kLongestDispatch; });
+  }
+
+  const DependencyGraph& graph_;
+  std::size_t run_;
+  const Timeline& timeline_;
+  Edit& edit_;
+};
+
+std::string name_of_largest(const Overview& overview, const Finding& finding) {
+  return std::string(overview.run().timeline->name(finding.events[0]));
+}
+
+void cure_in_run(const DependencyGraph& graph, std::size_t run, const Overview& overview,
+                 FindingCode code, Edit& edit) {
+  using enum FindingCode;
+  Cure cure(graph, run, edit);
+  const HostActivity& host = *overview.analysed->host;
+  if (code == DataLoading) cure.remove_spans(host.data_loading);
+  if (code == Allocator) cure.remove_spans(host.allocating);
+  if (code == SyncStall) cure.stop_blocking([](EventId) { return true; });
+  if (code == PageableCopy) cure.hide_pageable_copies();
+  if (code == WarmUp || code == Recompilation) cure.remove_part(PathPart::Compilation);
+  if (code == GarbageCollection) cure.remove_part(PathPart::GarbageCollection);
+  if (code == ProfilerOverhead) cure.remove_part(PathPart::Profiler);
+  if (code == HostWork)
+    cure.remove_part(overview.gpus.empty() ? PathPart::OutsideOps : PathPart::Host);
+  if (code == LowOccupancy) cure.fill_gpu(overview);
+}
+
+Nanos gain_of(const DependencyGraph& graph, const Edit& edit, Nanos at_least = 0) {
+  return std::max<Nanos>(
+      0, graph.step_time() - graph.per_step(std::max(at_least, Schedule(graph, edit).total())));
+}
+
+MaybeNanos gain_at_twice_the_speed(const DependencyGraph& graph, const std::string& target) {
+  Edit edit(graph);
+  try {
+    apply(graph, select(graph, target), 0.5, edit);
+  } catch (const Error&) {
+    return std::nullopt;  // It runs on a thread that the steps do not depend on.
+  }
+  return gain_of(graph, edit);
+}
+
+// The code of a job is the same on all ranks, so the cure is for each that has the finding.
+MaybeNanos gain_of_cure(const DependencyGraph& graph, std::span<const Overview> runs,
+                        const Overview& first, const Finding& finding) {
+  using enum FindingCode;
+  const FindingCode code = finding.code;
+  if (code == SlowSteps) return finding.at_stake / static_cast<Nanos>(first.focus.steps);
+  if (code == DominantOp) {
+    return finding.events.empty()
+               ? std::nullopt
+               : gain_at_twice_the_speed(graph, target_named(name_of_largest(first, finding)));
+  }
+  Edit edit(graph);
+  if (code == ExposedCommunication) {
+    const Nanos transfers = hide_communication(graph, false, edit);
+    return gain_of(graph, edit, transfers);
+  }
+  if (code == LaunchBound) capture_in_graphs(graph, false, edit);
+  if (code == LateRank) remove_stragglers(graph, edit);
+  if (code == Queued) edit.longest_gap = 0;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    const auto has_it = [code](const Finding& each) {
+      return each.code == code && !each.precedes_steps;
+    };
+    if (std::ranges::any_of(runs[run].findings, has_it))
+      cure_in_run(graph, run, runs[run], code, edit);
+  }
+  return gain_of(graph, edit);
+}
+
+// What to do about a finding.
+Suggestion change_for(const Overview& overview, const Finding& finding) {
+  using enum FindingCode;
+  Suggestion change{std::string(cure_of(finding.code)), *finding.gain};
+  change.question = {.graphs = finding.code == LaunchBound,
+                     .overlap = finding.code == ExposedCommunication,
+                     .no_stragglers = finding.code == LateRank};
+  if (finding.code == DataLoading) {
+    change.question.speed_ups = {{"DataLoaderIter"}};
+    change.subject = "the DataLoader";
+  }
+  if (finding.code == HostWork && finding.where)
+    change.title += ", mostly in " + short_text(*finding.where);
+  if (finding.code == DominantOp) {
+    const std::string name = name_of_largest(overview, finding);
+    const std::string shown = short_name(name, overview.run().timeline->kind(finding.events[0]));
+    change.title = "Make " + shown + " twice as fast";
+    change.question.speed_ups = {{target_named(shown), 2}};
+    change.subject = shown;
+  }
+  return change;
+}
+
+// Where no fault is large, what is left is to make the work itself faster.
+std::vector<Suggestion> changes_to_the_work(const DependencyGraph& graph,
+                                            const Overview& overview) {
+  constexpr std::size_t kMostTried = 2;
+  std::vector<std::pair<std::string, std::string>> largest;  // Titles and targets.
+  for (const ClassTime& each : overview.classes) {
+    if (largest.size() < kMostTried && each.name != kCommunication && each.name != kCopies &&
+        each.name != kOtherKernels)
+      largest.emplace_back("the class " + std::string(each.name), target_of_class(each.name));
+  }
+  for (const OpRow& row : overview.analysed->table.rows) {
+    if (largest.size() < kMostTried && overview.gpus.empty() && has_trait(row.name, Trait::AtenOp))
+      largest.emplace_back(row.short_name, target_named(row.name));
+  }
+  std::vector<Suggestion> changes(largest.size());
+  parallel_for(largest.size(), [&](std::size_t i) {
+    const auto& [title, target] = largest[i];
+    changes[i] = {"Make " + title + " twice as fast",
+                  gain_at_twice_the_speed(graph, target).value_or(0),
+                  {.speed_ups = {{target, 2}}},
+                  title};
+  });
+  return changes;
+}
+
+void pick_changes(const DependencyGraph& graph, std::span<Overview> runs) {
+  constexpr std::size_t kMostChanges = 3;
+  std::vector<Suggestion> changes;
+  std::map<FindingCode, bool> seen;
+  for (const Overview& overview : runs) {
+    for (const Finding& finding : overview.findings) {
+      const bool is_only_a_sign =
+          finding.cause && std::ranges::count(overview.findings, finding.cause, &Finding::code) > 0;
+      if (finding.gain && !is_only_a_sign && finding.code != FindingCode::ProfilerOverhead &&
+          !std::exchange(seen[finding.code], true))
+        changes.push_back(change_for(overview, finding));
+    }
+  }
+  const auto is_small = [&](const Suggestion& change) {
+    return change.gain < graph.step_time() / 50;
+  };
+  if (!seen.contains(FindingCode::DominantOp))
+    std::ranges::move(changes_to_the_work(graph, runs[graph.reference]),
+                      std::back_inserter(changes));
+  std::erase_if(changes, is_small);
+  std::ranges::stable_sort(changes, std::greater(), &Suggestion::gain);
+  changes.resize(std::min(changes.size(), kMostChanges));
+  for (Overview& overview : runs) overview.changes = changes;
+}
+
+// The longest wait after a launch may have been for another GPU.
+void say_what_was_awaited(const DependencyGraph& graph, std::size_t run, Finding& finding) {
+  if (finding.code != FindingCode::Queued || finding.events.empty()) return;
+  const LaunchWait wait = wait_after_launch(graph, run, finding.events[0]);
+  const Timeline& timeline = graph.runs[run].timeline();
+  if (wait.awaited != kNoEvent &&
+      timeline.track_of(wait.awaited) != timeline.track_of(finding.events[0]))
+    finding.evidence += " It " + mid_sentence(wait.words);
+}
+
+}  // namespace
+
+void add_gains(std::span<Overview> runs, const std::optional<Job>& job,
+               const std::stop_token& stop) {
+  std::vector<SteppedTrace> traces;
+  std::map<FindingCode, std::pair<const Overview*, const Finding*>> largest;
+  for (const Overview& overview : runs) {
+    if (!why_no_graph(*overview.analysed, overview.steps).empty()) return;
+    traces.push_back({overview.analysed, overview.steps});
+    for (const Finding& finding : overview.findings) {
+      if (finding.precedes_steps) continue;
+      auto& known = largest.try_emplace(finding.code, &overview, &finding).first->second;
+      if (finding.at_stake > known.second->at_stake) known = {&overview, &finding};
+    }
+  }
+  const auto graph =
+      std::make_shared<const DependencyGraph>(graph_of(std::move(traces), job, stop));
+  const std::vector<std::pair<FindingCode, std::pair<const Overview*, const Finding*>>> cures(
+      largest.begin(), largest.end());
+  std::vector<MaybeNanos> gains(cures.size());
+  parallel_for(cures.size(), [&](std::size_t i) {
+    throw_if_stopped(stop);
+    gains[i] = gain_of_cure(*graph, runs, *cures[i].second.first, *cures[i].second.second);
+  });
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    runs[run].graph = graph;
+    runs[run].place_in_graph = run;
+    for (Finding& finding : runs[run].findings) {
+      for (std::size_t i = 0; i < cures.size(); ++i) {
+        if (cures[i].first == finding.code && !finding.precedes_steps) finding.gain = gains[i];
+      }
+      say_what_was_awaited(*graph, run, finding);
+    }
+    rank_findings(runs[run].findings);
+  }
+  pick_changes(*graph, runs);
+}
+
+}  // namespace warpsight

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "base/time.h"
+
+namespace warpsight {
+
+// Sorts spans, and joins those that touch.
+std::vector<Interval> joined_spans(std::vector<Interval> spans);
+// How much of `span` some joined spans cover.
+Nanos covered_by(const std::vector<Interval>& spans, Interval span);
+
+// How long each part of a thread's recorded time would take after a change.
+class Pace {
+ public:
+  // The time in `spans`, which are joined, takes `factor` times as long as it did so far.
+  void scale(const std::vector<Interval>& spans, double factor);
+  double length_of(Interval span) const {
+    return turns_.empty() ? static_cast<double>(span.length())
+                          : until(span.end) - until(span.begin);
+  }
+
+ private:
+  struct Turn {
+    Nanos from = 0;
+    double factor = 1;
+    double before = 0;  // What until() gives for `from`.
+  };
+
+  double until(Nanos time) const;
+
+  std::vector<Turn> turns_;
+};
+
+}  // namespace warpsight

@@ -1,0 +1,127 @@
+// A critical path and its graph in words, the same in the window and in every report.
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "analysis/index/track_names.h"
+#include "analysis/names/short_name.h"
+#include "analysis/path/critical_path.h"
+#include "analysis/run/run_state.h"
+#include "base/statistics.h"
+#include "base/units.h"
+
+namespace warpsight {
+namespace {
+
+NodeId start_node_of(const DependencyGraph& graph, std::size_t run, EventId work) {
+  for (const GraphLane& lane : graph.lanes) {
+    if (lane.run != run || !lane.is_stream() || !lane.track->events.contains(work)) continue;
+    const GraphNode* first = graph.nodes.begin() + lane.nodes.first;
+    const GraphNode* found =
+        std::ranges::lower_bound(first, first + lane.nodes.size(), work, {}, &GraphNode::event);
+    if (found != first + lane.nodes.size() && found->event == work)
+      return id_at<NodeId>(static_cast<std::size_t>(found - graph.nodes.begin()));
+  }
+  return kNoNode;
+}
+
+}  // namespace
+
+std::string_view measured_noun(const DependencyGraph& graph) {
+  return graph.measured().focus.steps == 0 ? "the run" : "the step";
+}
+
+std::string path_headline(const CriticalPath& path) {
+  const DependencyGraph& graph = *path.graph;
+  const Focus& focus = graph.measured().focus;
+  const Limit limit = limit_of(path.parts);
+  std::string text = fmt::format("{} takes {}{}. Its critical path is {} {}.",
+                                 focus.steps == 0   ? "The run"
+                                 : focus.steps == 1 ? "The one steady step"
+                                                    : "The mean steady step",
+                                 format_duration(path.step_time),
+                                 focus.has_pauses ? ", with the time to the next" : "",
+                                 format_share(limit.share), limit.words);
+  if (!path.ranks.empty() && path.ranks[0].time > path.step_time / 2)
+    text += fmt::format(" {} has {} of it.", path.ranks[0].name,
+                        format_share(share_of(path.ranks[0].time, path.step_time)));
+  const auto named =
+      std::ranges::find_if(path.rows, [](const PathRow& row) { return row.kind.has_value(); });
+  if (named != path.rows.end() && named->time > path.step_time / 20)
+    text += fmt::format(" {} takes {} of it.", named->short_name, format_duration(named->time));
+  return text;
+}
+
+std::vector<std::string> graph_limits(const DependencyGraph& graph) {
+  const GraphRun& run = graph.measured();
+  std::vector<std::string> limits;
+  if (const std::string failure = failure_of(*run.analysed->run); !failure.empty())
+    limits.push_back("The program " + failure + ", so this is only of what it did until then.");
+  if (run.focus.steps == 0)
+    limits.emplace_back("No steady step was found, so this is of the whole run, with its set-up.");
+  if (run.focus.steps > 0 && run.steps.is_guessed())
+    limits.push_back("The steps are " + run.steps.how + ".");
+  if (run.has_gpu_work && !run.has_launches)
+    limits.emplace_back(
+        "The trace has no launch calls, so whether the GPU waits for the host is unknown.");
+  if (run.steps.lost_share > 0)
+    limits.push_back(format_share(run.steps.lost_share) +
+                     " of the kernels were launched and are not in the trace.");
+  if (graph.job && graph.job->world_size > std::ssize(graph.runs)) {
+    limits.push_back(fmt::format(
+        "Only {} of the job's {} ranks are open, and waiting for the rest counts as communication.",
+        graph.runs.size(), *graph.job->world_size));
+  } else if (graph.job && graph.job->unmatched() > 0) {
+    limits.push_back("Waiting counts as communication in " +
+                     format_count(graph.job->unmatched(), "call") +
+                     " with no match on another rank.");
+  } else if (!graph.job && communicates(run)) {
+    limits.emplace_back(
+        "The other ranks are not open, so waiting for them counts as communication.");
+  }
+  if (graph.backward_edges + graph.broken_cycles > 0) {
+    limits.push_back(fmt::format(
+        "The clocks disagree: {} recorded before what caused {}, and {} cut.",
+        format_count(graph.backward_edges, "event") + (graph.backward_edges == 1 ? " is" : " are"),
+        graph.backward_edges == 1 ? "it" : "them",
+        format_count(graph.broken_cycles, "cycle") +
+            (graph.broken_cycles == 1 ? " was" : " were")));
+  }
+  return limits;
+}
+
+LaunchWait wait_after_launch(const DependencyGraph& graph, std::size_t run, EventId work) {
+  const NodeId start = start_node_of(graph, run, work);
+  if (start == kNoNode) return {};
+  const std::span<const Edge> edges = graph.edges_into(start);
+  const auto launch = std::ranges::find(edges, EdgeKind::Launch, &Edge::kind);
+  if (launch == edges.end()) return {};
+  const Nanos wait = graph.nodes[start].time - graph.nodes[launch->from].time;
+  if (wait < kLongWait) return {};
+  const Timeline& timeline = graph.runs[run].timeline();
+  const Edge& edge = *Schedule(graph).deciding_edge(start);
+  const std::string head = "Waited " + format_duration(wait) + " after its launch";
+  if (edge.kind == EdgeKind::Launch) {
+    return {head + (PartFinder(graph).of_lag(start, edge) == PathPart::Copies
+                        ? ", while the host staged it."
+                        : ", for nothing that the trace shows.")};
+  }
+  const EventId awaited = graph.nodes[edge.from].event;
+  const Track& stream = *graph.lane_of(edge.from).track;
+  const bool is_other_gpu =
+      timeline.thread(stream).process != timeline.thread(*graph.lane_of(start).track).process;
+  return {
+      fmt::format("{}, for {} on {}{}{}{}.", head,
+                  short_name(timeline.name(awaited), timeline.kind(awaited)),
+                  edge.kind == EdgeKind::Order ? "its own stream"
+                                               : mid_sentence(track_caption(timeline, stream).name),
+                  is_other_gpu ? " of " + gpu_name(timeline.process(stream)) : "",
+                  edge.is_inferred ? " (inferred)" : "",
+                  edge.lag < kLongWait ? ""
+                                       : ", and then " + format_duration(edge.lag) +
+                                             " for nothing that the trace shows"),
+      awaited};
+}
+
+}  // namespace warpsight

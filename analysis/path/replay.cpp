@@ -1,0 +1,119 @@
+#include "analysis/path/replay.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/statistics.h"
+
+namespace warpsight {
+namespace {
+
+// However much slower a change makes things, sums of times stay in range.
+constexpr Nanos kLatestReplayed = kMaxTime / 4;
+
+}  // namespace
+
+void Edit::scale_thread(std::size_t lane, const std::vector<Interval>& spans, double factor) {
+  if (spans.empty()) return;
+  paces[lane].scale(spans, factor);
+  if (factor > 0) return;
+  removed[lane].insert(removed[lane].end(), spans.begin(), spans.end());
+  removed[lane] = joined_spans(std::move(removed[lane]));
+}
+
+Schedule::Schedule(const DependencyGraph& graph, const Edit& edit)
+    : graph_(graph), edit_(&edit), times_(graph.nodes.size()) {
+  for (const NodeId id : graph.order) {
+    const GraphNode& node = graph.nodes[id];
+    MaybeNanos ready;
+    MaybeNanos surely_ready;  // As recorded, by the edges that are not in doubt.
+    for (const Edge& edge : graph.edges_into(id)) {
+      ready = std::max(ready, allows(id, edge));
+      if (edit.doubts_inferred && !edge.is_inferred)
+        surely_ready = std::max<MaybeNanos>(surely_ready, graph.nodes[edge.from].time + edge.lag);
+    }
+    const Nanos kept_wait = surely_ready ? node.time - node.own - *surely_ready : 0;
+    times_[id] = ready ? std::min(kLatestReplayed, *ready + kept_wait + own(id)) : node.time;
+  }
+}
+
+double Schedule::length_of(NodeId node, Interval part) const {
+  if (edit_ == nullptr) return static_cast<double>(part.length());
+  // Work that another overlaps keeps its own pace.
+  const NodeId scaled = graph_.nodes[node].role == NodeRole::Overlap ? node_before(node) : node;
+  return edit_->paces[graph_.nodes[node].lane].length_of(part) * edit_->factors[scaled];
+}
+
+Nanos Schedule::own(NodeId node) const {
+  const Nanos recorded = graph_.nodes[node].own;
+  if (edit_ == nullptr || recorded == 0) return recorded;
+  return std::llround(
+      std::clamp(length_of(node, graph_.own_span(node)), 0.0, double{kLatestReplayed}));
+}
+
+MaybeNanos Schedule::allows(NodeId node, const Edge& edge) const {
+  if (edit_ == nullptr) return time(edge.from) + edge.lag;
+  const GraphNode& to = graph_.nodes[node];
+  if (edit_->doubts_inferred && edge.is_inferred) return std::nullopt;
+  if (to.role == NodeRole::Start) {
+    const bool is_gone = edit_->factors[node_after(node)] == 0;
+    return times_[edge.from] + std::min(edge.lag, is_gone ? 0 : edit_->longest_gap);
+  }
+  const std::vector<Interval>& removed = edit_->removed[to.lane];
+  if (!removed.empty() && edge.kind != EdgeKind::Order && edge.kind != EdgeKind::Thread &&
+      index_of(node) > graph_.lanes[to.lane].nodes.first) {
+    const Interval call{graph_.own_span(node_before(node)).end, graph_.own_span(node).end};
+    if (covered_by(removed, call) > call.length() / 2) return std::nullopt;
+  }
+  return times_[edge.from] + edge.lag;
+}
+
+const Edge* Schedule::deciding_edge(NodeId node) const {
+  const Edge* deciding = nullptr;
+  MaybeNanos latest;
+  for (const Edge& edge : graph_.edges_into(node)) {
+    const MaybeNanos allowed = allows(node, edge);
+    if (!allowed || allowed < latest) continue;
+    deciding = &edge;
+    latest = allowed;
+  }
+  return deciding;
+}
+
+std::vector<Nanos> Schedule::step_times() const {
+  const GraphRun& run = graph_.measured();
+  std::vector<Nanos> times;
+  for (std::size_t i = 0; i < run.marks.size(); ++i) {
+    const StepNodes& step = run.marks[i];
+    if (!step.counts()) continue;
+    times.push_back(time(step.finish) - time(step.begin));
+    if (run.focus.has_pauses && i + 1 < run.marks.size() && run.marks[i + 1].counts() &&
+        step.step->pause > 0)
+      times.back() +=
+          std::max<Nanos>(0, time(run.marks[i + 1].begin) - time(step.finish) - step.step->waiting);
+  }
+  return times;
+}
+
+Nanos Schedule::hosts_total() const {
+  Nanos total = 0;
+  for (const StepNodes& step : graph_.measured().marks) {
+    if (step.counts() && step.step != nullptr && step.left != kNoNode)
+      total += time(step.left) - time(step.entered);
+  }
+  return total;
+}
+
+// A faster GPU first works off its backlog, and finishes steps more quickly than the host can go
+// through them. That does not last.
+Nanos Schedule::total() const {
+  const std::vector<Nanos> times = step_times();
+  const Nanos finishes = std::reduce(times.begin(), times.end());
+  if (edit_ == nullptr) return finishes;
+  const Schedule recorded(graph_);
+  const double scale = std::min(1.0, share_of(recorded.total(), recorded.hosts_total()));
+  return std::max(finishes, saturated(std::floor(scale * static_cast<double>(hosts_total()))));
+}
+
+}  // namespace warpsight

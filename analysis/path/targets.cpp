@@ -1,0 +1,317 @@
+#include "analysis/path/targets.h"
+
+#include <algorithm>
+#include <map>
+
+#include <re2/re2.h>
+
+#include "analysis/dependencies/loader_waits.h"
+#include "analysis/gpu/accounts.h"
+#include "analysis/index/arguments.h"
+#include "analysis/index/gpu_activity.h"
+#include "analysis/index/places.h"
+#include "analysis/index/walks.h"
+#include "analysis/names/kernel_classes.h"
+#include "analysis/names/short_name.h"
+#include "base/name_filter.h"
+#include "base/statistics.h"
+#include "base/text.h"
+#include "storage/model/replay.h"
+
+namespace warpsight {
+namespace {
+
+// Finds a target in one run.
+class Selector {
+ public:
+  Selector(const DependencyGraph& graph, std::size_t run, Selected& selected,
+           std::map<std::string, Nanos>& names)
+      : graph_(graph),
+        index_(run),
+        run_(graph.runs[run]),
+        timeline_(run_.timeline()),
+        selected_(selected),
+        names_(names) {}
+
+  void by_pattern(const std::string& pattern) {
+    const NameFilter filter(pattern);
+    const bool names_a_file = contains(pattern, ".py");
+    const auto accepts_frame = [&](const StackFrame& frame) {
+      return filter.accepts(frame.function) ||
+             (names_a_file &&
+              filter.accepts(std::string(frame.file) + ":" + std::to_string(frame.line)));
+    };
+    const BySymbol<bool> matches(timeline_, [&](std::string_view name, Kind kind) {
+      if (kind == Kind::Python) return accepts_frame(parse_frame(name));
+      return !is_step_mark(name) &&
+             (filter.accepts(name) ||
+              (kind == Kind::Kernel && filter.accepts(short_name(name, kind))));
+    });
+    if (matches.has(true)) add_events(matches);
+    if (!timeline_.samples.empty()) add_samples(accepts_frame);
+    for (const auto& [symbol, time] : by_symbol_) {
+      const Symbol& named = timeline_.symbols[index_of(symbol)];
+      names_[short_name(timeline_.strings[named.name], named.kind)] += time;
+    }
+  }
+
+  void by_class(std::string_view wanted) {
+    std::map<std::pair<SymbolId, SymbolId>, std::string_view> classes;
+    add_work([&](EventId work) {
+      const EventId op = op_around(timeline_, work);
+      const auto [entry, is_new] = classes.try_emplace(
+          {timeline_.events.symbol[work], timeline_.events.symbol[op == kNoEvent ? work : op]});
+      if (is_new) {
+        const std::string_view own = kernel_class(
+            short_name(timeline_.name(work), timeline_.kind(work)), timeline_.name(work),
+            timeline_.kind(work), op == kNoEvent ? "" : timeline_.name(op));
+        if (to_lower(own) == to_lower(wanted)) entry->second = own;
+      }
+      if (!entry->second.empty()) names_[std::string(entry->second)] += time_of(work);
+      return !entry->second.empty();
+    });
+  }
+
+  // Both passes, with the Python between the layer's ops.
+  void by_layer(std::string_view wanted) {
+    Places places(timeline_);
+    if (!places.marks().has_modules()) return;
+    std::string pattern = RE2::QuoteMeta(std::string(wanted));
+    RE2::GlobalReplace(&pattern, R"(\\\*)", "[^.]*");
+    const RE2 path(pattern);
+    std::vector<ModuleId> found = {kNoModule};  // By module: the outermost around it that matches.
+    std::map<ModuleId, Nanos> times;
+    const auto layer_of = [&](EventId event) {
+      const ModuleId module = places.of(event).module;
+      const ModuleTree& tree = places.modules();
+      while (found.size() < tree.size()) {
+        const auto next = id_at<ModuleId>(found.size());
+        const bool fits =
+            tree.name(next).class_name == wanted || RE2::FullMatch(tree.path(next), path);
+        const ModuleId outer = found[index_of(tree.parent(next))];
+        found.push_back(outer == kNoModule && fits ? next : outer);
+      }
+      return found[index_of(module)];
+    };
+    add_work([&](EventId work) {
+      const ModuleId layer = layer_of(work);
+      if (layer != kNoModule) times[layer] += time_of(work);
+      return layer != kNoModule;
+    });
+    for_each_thread([&](std::size_t lane, const Track& track) {
+      constexpr Nanos kLongestBetweenOps = 500'000;
+      std::vector<Interval>& spans = selected_.calls[lane];
+      ModuleId last = kNoModule;
+      for (const EventId event : track.events) {
+        if (!is_timed(event) || (!spans.empty() && timeline_.end(event) <= spans.back().end))
+          continue;
+        const ModuleId layer = layer_of(event);
+        const bool goes_on = std::exchange(last, layer) == layer;
+        if (layer == kNoModule) continue;
+        times[layer] += time_of(event);
+        if (!goes_on || timeline_.start(event) - spans.back().end > kLongestBetweenOps)
+          spans.push_back(timeline_.interval(event));
+        spans.back().end = timeline_.end(event);
+      }
+    });
+    for (const auto& [module, time] : times) {
+      const ModuleTree& tree = places.modules();
+      names_[module_label(tree.path(module), tree.name(module).class_name)] += time;
+    }
+  }
+
+ private:
+  bool is_timed(EventId event) const { return !timeline_.has_flag(event, kUntimed | kInstant); }
+
+  // A host that runs ahead is in the focus's steps before their windows begin.
+  Nanos measured_time(Interval span) const {
+    return std::max(run_.focus.time_in(span), overlap(span, steady_));
+  }
+  Nanos time_of(EventId event) const { return measured_time(timeline_.interval(event)); }
+
+  template <class Visit>
+  void for_each_thread(const Visit& visit) const {
+    for (std::size_t lane = 0; lane < graph_.lanes.size(); ++lane) {
+      if (graph_.lanes[lane].run == index_ && graph_.lanes[lane].is_thread())
+        visit(lane, *graph_.lanes[lane].track);
+    }
+  }
+
+  template <class Test>
+  void add_work(const Test& is_wanted) {
+    for (const GraphLane& lane : graph_.lanes) {
+      for (const NodeId node :
+           lane.run == index_ && lane.is_stream() ? lane.nodes : IdRange<NodeId>()) {
+        if (graph_.nodes[node].role == NodeRole::Work && is_wanted(graph_.nodes[node].event))
+          selected_.work.push_back(node);
+      }
+    }
+  }
+
+  void add_events(const BySymbol<bool>& matches) {
+    add_work([&](EventId work) {
+      EventId named = work;
+      while (!matches[named] && is_replayed(timeline_, timeline_.parent(named)))
+        named = timeline_.parent(named);
+      if (matches[named]) by_symbol_[timeline_.events.symbol[named]] += time_of(work);
+      return matches[named];
+    });
+    for_each_thread([&](std::size_t lane, const Track& thread) {
+      for (const Track& track : tracks_with(timeline_, TrackRole::Host, TrackRole::Python)) {
+        for (const EventId event :
+             track.thread == thread.thread ? track.events : IdRange<EventId>()) {
+          if (!matches[event] || !is_timed(event)) continue;
+          const Kind kind = timeline_.kind(event);
+          (owns_work(kind) || kind == Kind::Python ? selected_.spans : selected_.calls)[lane]
+              .push_back(timeline_.interval(event));
+          by_symbol_[timeline_.events.symbol[event]] += time_of(event);
+        }
+      }
+    });
+  }
+
+  template <class Test>
+  void add_samples(const Test& accepts) {
+    const Stacks& stacks = timeline_.stacks;
+    std::vector<bool> frames;
+    for (const FrameId frame : stacks.all_frames()) frames.push_back(accepts(stacks[frame]));
+    std::vector<std::optional<FrameId>> outermost;  // By call site.
+    for (const CallSiteId id : stacks.all_call_sites()) {
+      const CallSite& site = stacks[id];
+      std::optional<FrameId> found =
+          site.parent == kNoCallSite ? std::nullopt : outermost[index_of(site.parent)];
+      if (!found && frames[index_of(site.frame)]) found = site.frame;
+      outermost.push_back(found);
+    }
+    const auto matches = [&](const StackSample& sample) {
+      if (sample.call_site == kNoCallSite || !outermost[index_of(sample.call_site)]) return false;
+      names_[std::string(stacks[*outermost[index_of(sample.call_site)]].function)] +=
+          measured_time({sample.time, sample.time + sample.weight});
+      return true;
+    };
+    for_each_thread([&](std::size_t lane, const Track& thread) {
+      for (const StackSample& sample : timeline_.samples) {
+        if (sample.thread == thread.thread && matches(sample))
+          selected_.spans[lane].push_back({sample.time, sample.time + sample.weight});
+      }
+    });
+    const std::optional<ThreadId> main = main_thread(*run_.analysed, run_.steps);
+    double all = 0;
+    double matched = 0;
+    for (const std::size_t at :
+         main ? samples_of_workers(run_, *main) : std::vector<std::size_t>()) {
+      all += static_cast<double>(timeline_.samples[at].weight);
+      if (matches(timeline_.samples[at]))
+        matched += static_cast<double>(timeline_.samples[at].weight);
+    }
+    for (const NodeId node : matched > 0 ? graph_.all_nodes() : IdRange<NodeId>()) {
+      if (graph_.nodes[node].role == NodeRole::Workers && graph_.lane_of(node).run == index_)
+        selected_.workers.emplace_back(node, matched / all);
+    }
+  }
+
+  const DependencyGraph& graph_;
+  std::size_t index_;
+  const GraphRun& run_;
+  const Timeline& timeline_;
+  Selected& selected_;
+  std::map<std::string, Nanos>& names_;
+  Interval steady_ = run_.steps.steady_extent(&Step::launches).value_or(Interval{});
+  std::map<SymbolId, Nanos> by_symbol_;
+};
+
+// What is done to a call of backward() is done to the thread that runs it.
+void pass_on_to_helpers(const DependencyGraph& graph, Selected& selected) {
+  for (std::vector<Interval>& spans : selected.spans) spans = joined_spans(std::move(spans));
+  for (const auto& [caller, helper, span] : graph.handovers) {
+    if (covered_by(selected.spans[caller], span) > span.length() / 2)
+      selected.spans[helper].push_back(span);
+  }
+  for (auto* lists : {&selected.spans, &selected.calls}) {
+    for (std::vector<Interval>& spans : *lists) spans = joined_spans(std::move(spans));
+  }
+}
+
+[[noreturn]] void refuse_target(const DependencyGraph& graph, const std::string& target) {
+  const std::string where = graph.measured().focus.steps > 0 ? " in the steady steps" : "";
+  if (target.starts_with(kLayerPrefix))
+    throw Error("'" + target + "' names no layer that runs" + where +
+                ". 'warpsight layers' lists them.");
+  if (target.starts_with(kClassPrefix))
+    throw Error("'" + target + "' names no class of kernels that run" + where +
+                ". 'warpsight analyze' lists them.");
+  throw Error("'" + target + "' matches no kernel, op, range, call or Python function" + where +
+              ". 'warpsight path' lists them.");
+}
+
+}  // namespace
+
+std::string folded_path(const ModuleTree& tree, ModuleId module) {
+  // blocks.2.0 is the first layer of the third block, and PyTorch's Linear_7 an instance of a
+  // class.
+  static const RE2 index(R"(([^\d.]\.|_)\d+\b)");
+  std::string path = tree.path(module);
+  RE2::GlobalReplace(&path, index, R"(\1*)");
+  return path;
+}
+
+Selected select(const DependencyGraph& graph, const std::string& target) {
+  check_target(target);
+  Selected selected(graph);
+  std::map<std::string, Nanos> names;
+  for (std::size_t run = 0; run < graph.runs.size(); ++run) {
+    Selector selector(graph, run, selected, names);
+    if (target.starts_with(kLayerPrefix)) {
+      selector.by_layer(std::string_view(target).substr(kLayerPrefix.size()));
+    } else if (target.starts_with(kClassPrefix)) {
+      selector.by_class(std::string_view(target).substr(kClassPrefix.size()));
+    } else {
+      selector.by_pattern(target);
+    }
+  }
+  for (const auto& [name, time] : names) {
+    if (time > 0) selected.names.push_back(name);
+  }
+  if (selected.names.empty()) refuse_target(graph, target);
+  std::ranges::stable_sort(selected.names, std::greater(),
+                           [&](const std::string& name) { return names.at(name); });
+  pass_on_to_helpers(graph, selected);
+  return selected;
+}
+
+void apply(const DependencyGraph& graph, const Selected& selected, double factor, Edit& edit) {
+  std::vector<std::vector<Interval>> all = selected.spans;
+  for (std::size_t lane = 0; lane < all.size(); ++lane) {
+    all[lane].insert(all[lane].end(), selected.calls[lane].begin(), selected.calls[lane].end());
+    all[lane] = joined_spans(std::move(all[lane]));
+    edit.scale_thread(lane, all[lane], factor);
+  }
+  const std::vector<std::vector<Interval>>& launching = factor == 0 ? all : selected.spans;
+  auto named = selected.work.begin();
+  auto worker = selected.workers.begin();
+  for (const NodeId id : graph.all_nodes()) {
+    const GraphNode& node = graph.nodes[id];
+    const bool is_work = node.role == NodeRole::Work;
+    if (!is_work && node.role != NodeRole::Workers) continue;
+    const Timeline& timeline = graph.run_of(id).timeline();
+    double share = 0;
+    if (named != selected.work.end() && *named == id) {
+      share = 1;
+      ++named;
+    }
+    if (worker != selected.workers.end() && worker->first == id) share = (worker++)->second;
+    for (const Edge& edge : graph.edges_into(is_work ? node_before(id) : id)) {
+      const std::size_t lane = graph.nodes[edge.from].lane;
+      if (!is_work) {
+        const Interval call = timeline.interval(node.event);
+        if (covered_by(all[lane], call) > call.length() / 10 * 9) share = 1;
+      } else if (edge.kind == EdgeKind::Launch && !launching[lane].empty()) {
+        const Nanos time = timeline.start(launch_of(timeline, node.event));
+        if (covered_by(launching[lane], {time, time + 1}) > 0) share = 1;
+      }
+    }
+    edit.scale(id, 1 - share + share * factor);
+  }
+}
+
+}  // namespace warpsight

@@ -1,0 +1,283 @@
+#include "analysis/path/what_if.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/ranges.h>
+
+#include "analysis/path/critical_path.h"
+#include "analysis/path/edits.h"
+#include "base/progress.h"
+#include "base/statistics.h"
+#include "base/units.h"
+
+namespace warpsight {
+namespace {
+
+// "a, b, c and 4 more"
+std::string first_names(const std::vector<std::string>& names) {
+  constexpr std::size_t kMostNamed = 3;
+  const std::size_t shown = std::min(names.size(), kMostNamed);
+  return fmt::format("{}{}", fmt::join(std::span(names).first(shown), ", "),
+                     shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
+}
+
+// Twice the standard error of the mean.
+double chance_in(const std::vector<Nanos>& times) {
+  Durations durations;
+  for (const Nanos time : times) durations.add(std::max<Nanos>(0, time));
+  return 2 * static_cast<double>(std::move(durations).spread().deviation.value_or(0)) /
+         std::sqrt(static_cast<double>(times.size()));
+}
+
+class Predictor {
+ public:
+  Predictor(std::shared_ptr<const DependencyGraph> graph, const Changes& changes,
+            const std::stop_token& stop)
+      : graph_(*graph), changes_(changes), stop_(stop), result_{.graph = std::move(graph)} {}
+
+  Prediction predict() && {
+    check_question();
+    for (const SpeedUp& each : changes_.speed_ups) selected_.push_back(select(graph_, each.target));
+    if (changes_.roofline) find_floors();
+    const auto edit = std::make_shared<Edit>(graph_);
+    const Nanos transfers = change(*edit, false);
+    const Schedule schedule(graph_, *edit);
+    result_.edit = edit;
+    result_.step_time = graph_.step_time();
+    result_.predicted = graph_.per_step(std::max(transfers, schedule.total()));
+    if (transfers > schedule.total()) {
+      result_.parts[index_of(graph_.measured().has_gpu_work ? PathPart::GpuCommunication
+                                                            : PathPart::Communication)] = transfers;
+    } else {
+      result_.parts = parts_of(schedule, chain_of(schedule));
+    }
+    scale_parts();
+    if (!selected_.empty()) result_.matched = time_of_targets();
+    result_.limit = limit_of(result_.parts);
+    describe_changes();
+    set_range(schedule, *edit);
+    std::ranges::move(graph_limits(graph_), std::back_inserter(result_.assumptions));
+    return std::move(result_);
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view question, std::string_view reason) const {
+    throw Error(fmt::format("{}: {} cannot be predicted: {}.",
+                            graph_.measured().analysed->run->source, question, reason));
+  }
+
+  void check_question() const {
+    const GraphRun& run = graph_.measured();
+    if (!run.has_gpu_work && changes_.gpu_speed) refuse("a faster GPU", "the run has no GPU work");
+    if (!run.has_gpu_work && changes_.roofline) refuse("the roofline", "the run has no GPU work");
+    if (!run.has_launches && changes_.graphs)
+      refuse("CUDA graphs",
+             run.has_gpu_work ? "the trace has no launch calls" : "the run has no GPU work");
+    if (changes_.overlap && !communicates(run))
+      refuse("overlapped communication", "the run has none");
+    if (!changes_.no_stragglers) return;
+    if (!graph_.job)
+      refuse("a job with no stragglers", "it takes the traces of several ranks of one job");
+    if (graph_.job->unmatched() > std::ssize(graph_.job->collectives) * std::ssize(graph_.runs))
+      refuse("a job with no stragglers",
+             "most of its communication has no sure match on another rank");
+  }
+
+  void find_floors() {
+    RooflineSum sum;
+    for (const GraphRun& run : graph_.runs) {
+      const RooflineSum& own =
+          rooflines_.emplace_back(roofline_of(*run.analysed->run, changes_.gpu_limits, stop_))
+              .total;
+      sum = {{}, sum.time + own.time, sum.judged_time + own.judged_time};
+    }
+    if (sum.judged_time == 0)
+      refuse("the roofline", "no op has a floor, and 'warpsight roofline' says why");
+    share_with_floor_ = share_of(sum.judged_time, sum.time);
+  }
+
+  // Returns the time that hidden transfers need.
+  Nanos change(Edit& edit, bool is_cautious) {
+    throw_if_stopped(stop_);
+    for (std::size_t i = 0; i < selected_.size(); ++i)
+      apply(graph_, selected_[i], 1 / changes_.speed_ups[i].times, edit);
+    if (changes_.gpu_speed) make_gpu_faster(graph_, *changes_.gpu_speed, is_cautious, edit);
+    if (changes_.roofline) run_at_roofline(graph_, rooflines_, is_cautious, edit);
+    if (changes_.graphs) has_launches_to_capture_ = capture_in_graphs(graph_, is_cautious, edit);
+    if (changes_.no_stragglers) remove_stragglers(graph_, edit);
+    return changes_.overlap ? hide_communication(graph_, is_cautious, edit) : 0;
+  }
+
+  Nanos time_of_targets() const {
+    Edit gone(graph_);
+    for (const Selected& each : selected_) apply(graph_, each, 0, gone);
+    std::vector<double> by_run(graph_.runs.size());
+    for (const NodeId id : graph_.all_nodes()) {
+      const GraphNode& node = graph_.nodes[id];
+      if (node.own == 0 || node.role == NodeRole::Overlap) continue;
+      const Interval span = graph_.own_span(id);
+      const double saved =
+          static_cast<double>(node.own) - gone.paces[node.lane].length_of(span) * gone.factors[id];
+      if (saved > 0)
+        by_run[graph_.lane_of(id).run] +=
+            saved * share_of(graph_.run_of(id).focus.time_in(span), node.own);
+    }
+    return graph_.per_step(saturated(std::ranges::max(by_run)));
+  }
+
+  void scale_parts() {
+    Nanos sum = 0;
+    for (const Nanos time : result_.parts) sum += time;
+    Nanos left = result_.predicted;
+    for (Nanos& time : result_.parts) {
+      time = saturated(std::floor(share_of(time, sum) * static_cast<double>(result_.predicted)));
+      left -= time;
+    }
+    if (sum > 0) *std::ranges::max_element(result_.parts) += left;
+  }
+
+  // What the change does to a program that is not quite the recorded one, as a share of its time.
+  double outcome_in(const Edit& other) {
+    const Nanos before = Schedule(graph_, other).total();
+    Edit changed = other;
+    const Nanos transfers = change(changed, false);
+    return before <= 0 ? 1
+                       : share_of(std::max(transfers, Schedule(graph_, changed).total()), before);
+  }
+
+  void set_range(const Schedule& schedule, const Edit& edit) {
+    const GraphRun& run = graph_.measured();
+    const auto step = static_cast<double>(result_.step_time);
+    const auto predicted = static_cast<double>(result_.predicted);
+    double low = predicted;
+    double high = predicted;
+    const auto allow = [&](double share, std::string_view doubt) {
+      low = std::min(low, share * step);
+      high = std::max(high, share * step);
+      if (!doubt.empty() && std::abs(share * step - predicted) > predicted / 50)
+        result_.assumptions.push_back(
+            fmt::format("{}, it would take {}.", doubt, format_duration(saturated(share * step))));
+    };
+    if (changes_.gpu_speed || changes_.roofline || changes_.graphs || changes_.overlap) {
+      Edit cautious(graph_);
+      const Nanos transfers = change(cautious, true);
+      allow(share_of(std::max(transfers, Schedule(graph_, cautious).total()), run.focus.total), "");
+    }
+    if (std::ranges::any_of(graph_.edges, &Edge::is_inferred) && !changes_.overlap) {
+      Edit doubting = edit;
+      doubting.doubts_inferred = true;
+      allow(
+          share_of(Schedule(graph_, doubting).total(), run.focus.total),
+          "Some waits have causes that were inferred from their times. If they keep their lengths");
+    }
+    if (run.has_launches) {
+      Edit unprofiled(graph_);
+      take_out_profiler(graph_, unprofiled);
+      allow(outcome_in(unprofiled), "If 30 % of a launch's cost is the profiler's, then to scale");
+    }
+    if (Edit alone(graph_); take_out_unseen_waits(graph_, alone))
+      allow(outcome_in(alone), "If the waits for ranks that are not open shrink too");
+    if (run.has_gpu_work && !run.has_launches) allow(1, "");
+    // No two runs are alike, and no change does only what it is meant to.
+    constexpr double kBetweenRuns = 0.03;
+    constexpr double kSideEffects = 0.03;
+    const double margin = std::hypot(kBetweenRuns * predicted, kSideEffects * (step - predicted),
+                                     chance_in(schedule.step_times())) +
+                          run.steps.lost_share * step;
+    result_.range = {saturated(std::max(0.0, low - margin)), saturated(high + margin)};
+  }
+
+  void add(std::string change, std::string assumption) {
+    result_.changes.push_back(std::move(change));
+    result_.assumptions.push_back(std::move(assumption));
+  }
+
+  void describe_changes() {
+    const bool has_gpu = graph_.measured().has_gpu_work;
+    for (std::size_t i = 0; i < selected_.size(); ++i) {
+      const double times = changes_.speed_ups[i].times;
+      const std::string names = first_names(selected_[i].names);
+      const bool is_on_host =
+          std::ranges::any_of(selected_[i].spans, [](const auto& spans) { return !spans.empty(); });
+      const std::string how = times == kRemoved ? "removed" : fmt::format("{:g}× as fast", times);
+      add(names + " " + how,
+          fmt::format("All of {} is {}{}{}.", names, how,
+                      changes_.speed_ups[i].target.starts_with(kLayerPrefix) ? ", in both passes"
+                      : is_on_host && has_gpu
+                          ? ", with what it calls and the GPU work that it launches"
+                      : is_on_host ? ", with what it calls"
+                                   : "",
+                      graph_.job ? ", on every rank" : ""));
+    }
+    if (changes_.gpu_speed) {
+      add(fmt::format("a GPU {:g}× as fast", *changes_.gpu_speed),
+          fmt::format("Every kernel is {:g}× as fast. Communication, copies to and from the host, "
+                      "and the gaps between kernels are not.",
+                      *changes_.gpu_speed));
+    }
+    if (changes_.roofline) {
+      add("every op at its roofline",
+          fmt::format("Ops with {} of the GPU time have a floor, and reach it. The range allows "
+                      "for reaching three quarters of that speed.",
+                      format_share(share_with_floor_)));
+    }
+    if (changes_.graphs) {
+      add("CUDA graphs", has_launches_to_capture_
+                             ? "Launches within 1 ms of each other can be captured, with the "
+                               "host's work between them. Blocking calls stay, and end a graph."
+                             : "No launches are left that a graph could hold.");
+    }
+    if (changes_.no_stragglers)
+      add("no stragglers",
+          "All ranks have the same work, and on the way to each collective none takes longer than "
+          "the median rank.");
+    if (changes_.overlap) {
+      add("communication overlapped",
+          "All transfers can run beside other work. The range allows for the last of each step "
+          "staying exposed, and for the rest slowing what they overlap.");
+    }
+    result_.assumptions.emplace_back("Everything else takes as long as it did under the profiler.");
+    const bool has_workers =
+        std::ranges::count(graph_.nodes, NodeRole::Workers, &GraphNode::role) > 0;
+    if (has_workers && result_.limit.bound == Bound::DataLoading)
+      result_.assumptions.emplace_back(
+          "The loader's workers deliver batches no faster than they did, unless the change is to "
+          "them.");
+  }
+
+  const DependencyGraph& graph_;
+  const Changes& changes_;
+  const std::stop_token& stop_;
+  Prediction result_;
+  std::vector<Selected> selected_;
+  std::vector<Roofline> rooflines_;
+  double share_with_floor_ = 0;
+  bool has_launches_to_capture_ = false;
+};
+
+}  // namespace
+
+Prediction predict(std::shared_ptr<const DependencyGraph> graph, const Changes& changes,
+                   const std::stop_token& stop) {
+  return Predictor(std::move(graph), changes, stop).predict();
+}
+
+std::string prediction_headline(const Prediction& prediction) {
+  const double ratio = share_of(prediction.predicted, prediction.step_time);
+  const std::string outcome = std::abs(ratio - 1) < 0.005 ? "no gain"
+                              : prediction.predicted == 0 ? "nothing is left"
+                                                          : format_ratio(ratio);
+  std::string text = fmt::format(
+      "Predicted: {} would take {} ({} to {}) in place of {}: {}. Its critical path would be {} "
+      "{}.",
+      measured_noun(*prediction.graph), format_duration(prediction.predicted),
+      format_duration(prediction.range.begin), format_duration(prediction.range.end),
+      format_duration(prediction.step_time), outcome, format_share(prediction.limit.share),
+      prediction.limit.words);
+  if (!prediction.matched) return text;
+  return fmt::format("{} What is changed takes {} now.", text,
+                     format_duration(*prediction.matched));
+}
+
+}  // namespace warpsight

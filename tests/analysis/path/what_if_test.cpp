@@ -1,0 +1,295 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "analysis/compare/wording.h"
+#include "analysis/findings/profile_overview.h"
+#include "base/error.h"
+#include "tests/analysis/path/predictions.h"
+#include "tests/support/sampled.h"
+
+namespace warpsight::test {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+const PathRow& path_row(const std::vector<PathRow>& rows, std::string_view name) {
+  const auto found = std::ranges::find(rows, name, &PathRow::name);
+  if (found == rows.end()) throw std::runtime_error("no row " + std::string(name));
+  return *found;
+}
+
+Trace& mark_step(Trace& trace, int number, std::int64_t start, std::int64_t length) {
+  return trace.on(100, 100).slice("user_annotation", "ProfilerStep#" + std::to_string(number),
+                                  start, length);
+}
+
+// Steps of 1,000 in which the host launches ten kernels of 20, and never waits.
+Trace launch_bound_loop() {
+  Trace trace;
+  for (int step = 0; step < 6; ++step) {
+    mark_step(trace, step, step * 1000, 1000);
+    for (int i = 0; i < 10; ++i) {
+      const std::int64_t at = step * 1000 + i * 100;
+      trace.op("aten::add", at, 95).kernel("add", at + 90, at + 95, 20);
+    }
+  }
+  return trace;
+}
+
+// Each step of 600 + the longest of `compute` has a kernel, an all-reduce of 500, and a sync.
+std::vector<RunPtr> ranks_computing(const std::vector<std::int64_t>& compute) {
+  const std::int64_t longest = std::ranges::max(compute);
+  std::vector<RunPtr> ranks;
+  for (const std::int64_t own : compute) {
+    Trace trace;
+    trace.with(R"("distributedInfo": {"world_size": )" + std::to_string(compute.size()) +
+               R"(, "rank": )" + std::to_string(ranks.size()) + "}");
+    for (int step = 0; step < 6; ++step) {
+      const std::int64_t at = step * (longest + 600) + 77'777 * std::ssize(ranks);
+      mark_step(trace, step, at, longest + 600)
+          .kernel("gemm", at + 5, at + 10, own)
+          .kernel("ncclDevKernel_AllReduce", at + 20, at + 10 + own, longest - own + 500)
+          .slice("cuda_runtime", "cudaDeviceSynchronize", at + 30, longest + 485);
+    }
+    ranks.push_back(trace.run());
+  }
+  return ranks;
+}
+
+TEST(Path, LeavesOutWhatRunsBesideItAndGivesThatSlack) {
+  const CriticalPath path = critical_path(graph_in({gemm_beside_collective().run()}));
+  EXPECT_EQ(path.rows[0].name, "gemm");
+  EXPECT_EQ(path.rows[0].time, 1'000'000);
+  EXPECT_EQ(path_row(path.ops, "aten::mm").on_gpu, 1'000'000);
+  const PathRow& collective = path_row(path.rows, "ncclDevKernel_AllReduce");
+  EXPECT_EQ(collective.time, 0);
+  EXPECT_EQ(collective.total, 700'000);
+  EXPECT_EQ(collective.slack, 285'000);
+  EXPECT_EQ(path.inferred_edges, 0);
+}
+
+TEST(Path, OfAHostThatNeverWaitsHasNoKernel) {
+  const CriticalPath path = critical_path(graph_in({launch_bound_loop().run()}));
+  EXPECT_EQ(path_row(path.rows, "add").time, 0);
+  EXPECT_EQ(limit_of(path.parts).bound, Bound::Launching);
+}
+
+TEST(WhatIf, GainsOnlyUntilSomethingElseIsTheLimit) {
+  const RunPtr run = gemm_beside_collective().run();
+  const Prediction prediction = predict(graph_in({run}), faster("gemm", 2));
+  EXPECT_EQ(prediction.predicted, 815'000);
+  EXPECT_EQ(prediction.limit.bound, Bound::Communication);
+  EXPECT_EQ(predicted_us({run}, faster("nccl", 2)), 1100);
+  EXPECT_EQ(predicted_us({run}, faster("class:communication")), 1100);
+  Changes both = faster("gemm", 2);
+  both.speed_ups.push_back({"nccl", 2});
+  EXPECT_EQ(predicted_us({run}, both), 600);
+}
+
+TEST(WhatIf, GraphsHelpALaunchBoundLoopAndAFasterGpuDoesNot) {
+  const RunPtr run = launch_bound_loop().run();
+  EXPECT_NEAR(predicted_us({run}, {.gpu_speed = 10}), 1000, 5);
+  EXPECT_NEAR(predicted_us({run}, {.graphs = true}), 210, 20);
+}
+
+TEST(WhatIf, AHostThatAFullQueueHoldsBackFollowsAFasterGpu) {
+  Trace trace;
+  constexpr int kQueue = 50;
+  std::int64_t now = 0;
+  for (int step = 0, launch = 0; step < 12; ++step) {
+    const std::int64_t start = now;
+    for (int i = 0; i < 20; ++i, ++launch) {
+      const std::int64_t returned =
+          std::max<std::int64_t>(now, (launch - kQueue + 1) * 500 + 10) + 5;
+      trace.on(100, 100).slice("cuda_runtime", "cudaLaunchKernel", now, returned - now,
+                               with_id(launch + 1));
+      trace.on(0, 7).slice("kernel", "gemm", 10 + launch * 500, 500, with_id(launch + 1));
+      now = returned + 5;
+    }
+    mark_step(trace, step, start, now - start);
+  }
+  const Prediction prediction = predict(graph_in({trace.run()}), {.gpu_speed = 2});
+  EXPECT_NEAR(prediction.predicted, 5'000'000, 50'000);
+  EXPECT_THAT(prediction.assumptions, Contains(HasSubstr("inferred")));
+}
+
+TEST(Path, InfersAWaitBetweenStreamsAndSaysSo) {
+  Trace trace;
+  for (int step = 0; step < 4; ++step) {
+    const std::int64_t at = step * 2000;
+    mark_step(trace, step, at, 2000)
+        .slice("cuda_runtime", "cudaLaunchKernel", at, 5, with_id(2 * step + 1))
+        .slice("cuda_runtime", "cudaLaunchKernel", at + 10, 5, with_id(2 * step + 2))
+        .slice("cuda_runtime", "cudaDeviceSynchronize", at + 20, 1500);
+    trace.on(0, 7).slice("kernel", "producer", at + 10, 1000, with_id(2 * step + 1));
+    trace.on(0, 8).slice("kernel", "consumer", at + 1012, 500, with_id(2 * step + 2));
+  }
+  const RunPtr run = trace.run();
+  const auto graph = graph_in({run});
+  const CriticalPath path = critical_path(graph);
+  ASSERT_EQ(path.waits.size(), 1);
+  EXPECT_EQ(path.waits[0].awaited, "producer");
+  EXPECT_TRUE(path.waits[0].is_inferred);
+  EXPECT_EQ(wait_after_launch(*graph, 0, event_named(*run->timeline, "consumer")).words,
+            "Waited 997.0 µs after its launch, for producer on stream 7 (inferred).");
+  const Prediction prediction = predict(graph, faster("producer", 2));
+  EXPECT_EQ(prediction.predicted, 1'500'000);
+  EXPECT_GE(prediction.range.end, 2'000'000);
+}
+
+TEST(Path, CrossesToTheSlowRank) {
+  const std::vector<RunPtr> ranks = ranks_computing({1000, 1000, 3000, 1000});
+  const CriticalPath path = critical_path(graph_in(ranks));
+  EXPECT_EQ(path.rank_of(path.rows[0].run), 2);
+  EXPECT_EQ(path.rows[0].time, 3'000'000);
+  EXPECT_EQ(path.ranks[0].name, "Rank 2");
+  EXPECT_NEAR(predicted_us(ranks, {.no_stragglers = true}), 1600, 1);
+  EXPECT_NEAR(predicted_us(ranks, {.overlap = true}), 3100, 1);
+  // The transfers still have to be made.
+  const Prediction hidden = predict(graph_in(ranks), {.gpu_speed = 100, .overlap = true});
+  EXPECT_NEAR(hidden.predicted, 500'000, 1000);
+  EXPECT_EQ(hidden.limit.bound, Bound::Communication);
+}
+
+TEST(WhatIf, OneRankAloneSaysWhatItLacks) {
+  const RunPtr alone = ranks_computing({1000, 3000})[0];
+  EXPECT_THAT(predict(graph_in({alone}), faster("gemm", 2)).assumptions,
+              Contains(HasSubstr("other ranks are not open")));
+  EXPECT_THAT([&] { predict(graph_in({alone}), {.no_stragglers = true}); },
+              ThrowsMessage<Error>(HasSubstr("several ranks")));
+}
+
+TEST(WhatIf, FindsPythonFunctionsInSamplesAndInSlices) {
+  const SampledProgram program = sampled_loop({kLogging});
+  for (const RunPtr& run : {program.sampled(), program.sliced()}) {
+    EXPECT_NEAR(predicted_us({run}, faster("log_metrics")), 10'000, 1);
+    EXPECT_NEAR(predicted_us({run}, faster(R"(train\.py:43)", 3)), 20'000, 1);
+    const PathRow row = critical_path(graph_in({run})).rows[0];
+    EXPECT_EQ(row.name, "log_metrics (train.py)");
+    EXPECT_EQ(row.target, "^log_metrics$");
+    // The name of a file is not that of its functions.
+    EXPECT_THROW(predicted_us({run}, faster("train")), Error);
+  }
+}
+
+TEST(WhatIf, AFasterLoopOnlyWaitsLongerForTheLoadersWorkers) {
+  const auto loop = [](const char* iterator) {
+    return sampled_loop({{.length = 30'000,
+                          .stack = "dataloader.py(1): __next__",
+                          .range = std::string("enumerate(DataLoader)#") + iterator + ".__next__"}})
+        .trace.run();
+  };
+  EXPECT_NEAR(predicted_us({loop("_SingleProcessDataLoaderIter")}, faster("aten::", 2)), 35'000, 1);
+  const RunPtr workers = loop("_MultiProcessingDataLoaderIter");
+  EXPECT_NEAR(predicted_us({workers}, faster("aten::", 2)), 40'000, 500);
+  EXPECT_NEAR(predicted_us({workers}, faster("DataLoader", 2)), 20'000, 1000);
+  EXPECT_NEAR(predicted_us({workers}, faster("DataLoader")), 10'000, 1);
+}
+
+TEST(WhatIf, RefusesWhatTheTraceCannotAnswer) {
+  const auto refuses = [](const RunPtr& run, const Changes& changes, const char* reason) {
+    EXPECT_THAT([&] { predicted_us({run}, changes); }, ThrowsMessage<Error>(HasSubstr(reason)));
+  };
+  const RunPtr on_gpu = gemm_beside_collective().run();
+  refuses(on_gpu, faster("conv"), "matches no kernel");
+  refuses(on_gpu, faster("ProfilerStep"), "matches no kernel");
+  refuses(on_gpu, faster("layer:blocks.2"), "names no layer");
+  refuses(on_gpu, faster("class:Attention"), "names no class");
+  refuses(on_gpu, {.roofline = true}, "no op has a floor");
+  refuses(launch_bound_loop().run(), {.overlap = true}, "has none");
+  refuses(sampled_loop({}).sampled(), {.gpu_speed = 2}, "no GPU work");
+  Trace lost = launch_bound_loop();
+  std::erase_if(lost.events, [](const std::string& event) {
+    return event.find(R"("kernel")") != std::string::npos;
+  });
+  refuses(lost.run(), {.graphs = true}, "lacks over a tenth");
+
+  Trace no_launches;
+  for (int i = 0; i < 10; ++i) no_launches.on(0, 7).slice("kernel", "gemm", i * 100, 90);
+  refuses(no_launches.run(), {.graphs = true}, "no launch calls");
+  const Prediction unsure = predict(graph_in({no_launches.run()}), {.gpu_speed = 2});
+  EXPECT_EQ(unsure.predicted, 540'000);
+  EXPECT_GE(unsure.range.end, unsure.step_time);
+}
+
+TEST(Dependencies, RepairsAndCountsACycleThatClocksMake) {
+  // By its record, each sync waits for work that the host launches only after it.
+  Trace trace;
+  for (int step = 0; step < 4; ++step) {
+    const std::int64_t at = step * 1000;
+    mark_step(trace, step, at, 1000)
+        .slice("cuda_runtime", "cudaEventSynchronize", at + 10, 100, with_id(10 * step + 1))
+        .slice("cuda_runtime", "cudaLaunchKernel", at + 200, 5, with_id(10 * step + 2));
+    trace.on(0, 7)
+        .slice("kernel", "gemm", at + 210, 300, with_id(10 * step + 2))
+        .slice("cuda_sync", "Event Sync", at + 10, 100,
+               R"({"wait_on_stream": 7, "wait_on_cuda_event_record_corr_id": )" +
+                   std::to_string(10 * step + 3) + R"(, "correlation": )" +
+                   std::to_string(10 * step + 1) + "}");
+  }
+  const auto graph = graph_in({trace.run()});
+  EXPECT_EQ(graph->broken_cycles, 4);
+  EXPECT_THAT(graph_limits(*graph), Contains(HasSubstr("4 cycles")));
+  const CriticalPath path = critical_path(graph);
+  EXPECT_EQ(std::reduce(path.parts.begin(), path.parts.end()), 1'000'000);
+}
+
+TEST(Dependencies, OfAnyTraceHasAPathThatAddsUp) {
+  for (std::uint32_t seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto graph = graph_in({random_trace(seed, 40).run()});
+    const CriticalPath path = critical_path(graph);
+    EXPECT_EQ(std::reduce(path.parts.begin(), path.parts.end()), path.step_time);
+    const Prediction prediction = predict(graph, faster(".", 2));
+    EXPECT_LE(prediction.predicted, path.step_time);
+    const PredictedStep step = predicted_step(prediction, 0);
+    for (const Track& track : step.predicted->timeline->tracks) {
+      const Nanos* starts = step.predicted->timeline->events.start.begin();
+      EXPECT_TRUE(std::is_sorted(starts + track.events.first, starts + track.events.last));
+    }
+  }
+}
+
+TEST(PredictedStep, MovesEachEventToWhenItWouldHappen) {
+  const PredictedStep step =
+      predicted_step(predict(graph_in({gemm_beside_collective().run()}), faster("gemm", 2)), 0);
+  const Timeline& timeline = *step.predicted->timeline;
+  EXPECT_EQ(step.recorded->timeline->wall, 1'100'000);
+  EXPECT_EQ(timeline.wall, 815'000);
+  EXPECT_EQ(timeline.interval(event_named(timeline, "gemm")), (Interval{20'000, 520'000}));
+  EXPECT_EQ(timeline.end(event_named(timeline, "cudaDeviceSynchronize")), 740'000);
+}
+
+TEST(Gains, RankFindingsAndLeadTheOverview) {
+  const Overview overview = profile_overview({analyse(launch_bound_loop().run())}).runs[0];
+  ASSERT_EQ(overview.changes.size(), 1);  // Faster kernels would gain nothing.
+  EXPECT_TRUE(overview.changes[0].question.graphs);
+  EXPECT_EQ(overview.findings[0].gain, overview.changes[0].gain);
+  EXPECT_EQ(overview.changes[0].gain, predict(overview.graph, overview.changes[0].question).gain());
+
+  // The gemm has most at stake, but half of its time would only uncover the collective.
+  const Overview hidden = profile_overview({analyse(gemm_beside_collective(980).run())}).runs[0];
+  for (const Finding& finding : hidden.findings) {
+    if (finding.code == FindingCode::DominantOp) EXPECT_EQ(finding.gain, 5000);
+  }
+  EXPECT_TRUE(std::ranges::is_sorted(hidden.findings, std::greater(), &Finding::gain));
+
+  std::vector<AnalysedRunPtr> ranks;
+  for (const RunPtr& rank : ranks_computing({1000, 1000, 3000})) ranks.push_back(analyse(rank));
+  const Suggestion first = profile_overview(ranks).runs[0].changes.at(0);
+  EXPECT_TRUE(first.question.no_stragglers);
+  EXPECT_NEAR(first.gain, 2'000'000, 1000);
+}
+
+TEST(PathInDiff, SaysWhichChangeCouldNotHaveMattered) {
+  const Comparison comparison = compare(
+      {{analyse(gemm_beside_collective(700).run())}, {analyse(gemm_beside_collective(300).run())}});
+  EXPECT_EQ(comparison.kernels.at(0).is_on_path(), false);
+  EXPECT_EQ(comparison.kernels.at(1).is_on_path(), true);
+  EXPECT_THAT(path_sentence(comparison), HasSubstr("of no effect: ncclDevKernel_AllReduce"));
+}
+
+}  // namespace
+}  // namespace warpsight::test
