@@ -63,18 +63,6 @@ Capturable capturable_in(const DependencyGraph& graph, std::size_t run) {
   return found;
 }
 
-// When each run issued each of its collectives, with the collective's index, in time order.
-std::vector<std::vector<std::pair<Nanos, std::size_t>>> issues_by_run(
-    const DependencyGraph& graph) {
-  std::vector<std::vector<std::pair<Nanos, std::size_t>>> issues(graph.runs.size());
-  for (std::size_t i = 0; i < graph.job->collectives.size(); ++i) {
-    for (const Collective::Share& share : graph.job->collectives[i].shares)
-      issues[share.run].emplace_back(issue_time(graph.runs[share.run].timeline(), share.event), i);
-  }
-  for (auto& list : issues) std::ranges::sort(list);
-  return issues;
-}
-
 }  // namespace
 
 void scale_work(const DependencyGraph& graph, std::optional<std::size_t> run,
@@ -124,6 +112,8 @@ bool capture_in_graphs(const DependencyGraph& graph, bool is_cautious, Edit& edi
         edit.paces[lane].scale(saved, is_cautious ? 0.2 : 0);
     }
   }
+  constexpr Nanos kGraphLatency = 10'000;
+  if (has_any && !is_cautious) edit.longest_launch = kGraphLatency;
   return has_any;
 }
 
@@ -155,43 +145,6 @@ Nanos hide_communication(const DependencyGraph& graph, bool is_cautious, Edit& e
     longest = std::max(longest, time / steps * graph.step_count());
   }
   return longest;
-}
-
-// On the way to each collective, no rank's host or GPU takes longer than the median rank's.
-void remove_stragglers(const DependencyGraph& graph, Edit& edit) {
-  const auto issues = issues_by_run(graph);
-  std::vector<bool> is_transfer(graph.nodes.size());
-  for_each_transfer(graph, [&](NodeId id) { is_transfer[index_of(id)] = true; });
-  using Stage = std::pair<std::size_t, bool>;  // The collective, and whether it is the GPU's way.
-  const auto for_each_node = [&](const auto& visit) {
-    for (const NodeId id : graph.all_nodes()) {
-      const GraphNode& node = graph.nodes[id];
-      const bool is_work = node.role == NodeRole::Work;
-      if (is_transfer[index_of(id)] || node.own == 0 || !(is_work || node.role == NodeRole::Host))
-        continue;
-      const std::size_t run = graph.lanes[node.lane].run;
-      const Nanos time =
-          is_work ? launch_time(graph.runs[run].timeline(), node.event) : graph.own_span(id).begin;
-      const auto next =
-          std::ranges::upper_bound(issues[run], time, {}, &std::pair<Nanos, std::size_t>::first);
-      if (next != issues[run].end()) visit(id, run, Stage(next->second, is_work));
-    }
-  };
-  const Schedule so_far(graph, edit);
-  std::map<Stage, std::map<std::size_t, Nanos>> times;
-  for_each_node(
-      [&](NodeId id, std::size_t run, Stage stage) { times[stage][run] += so_far.own(id); });
-  std::map<Stage, Nanos> usual;
-  for (const auto& [stage, by_run] : times) {
-    std::vector<Nanos> all;
-    for (const auto& entry : by_run) all.push_back(entry.second);
-    std::ranges::sort(all);
-    usual[stage] = all[(all.size() - 1) / 2];
-  }
-  for_each_node([&](NodeId id, std::size_t run, Stage stage) {
-    if (const Nanos own = times[stage][run]; own > usual[stage])
-      edit.scale(id, share_of(usual[stage], own));
-  });
 }
 
 // Well tuned kernels reach about three quarters of the limit.

@@ -27,7 +27,7 @@ Nanos covered_by(const std::vector<Interval>& spans, Interval span) {
   return time;
 }
 
-void Pace::scale(const std::vector<Interval>& spans, double factor) {
+void Pace::scale(const std::vector<Interval>& spans, const std::vector<double>& factors) {
   std::vector<Turn> turns;
   auto old = turns_.begin();
   std::size_t edge = 0;  // Counts the begins and ends of the spans.
@@ -41,7 +41,7 @@ void Pace::scale(const std::vector<Interval>& spans, double factor) {
     if (old != turns_.end() && old->from == time) so_far = (old++)->factor;
     if (next_edge() == time) ++edge;
     const Turn last = turns.empty() ? Turn() : turns.back();
-    turns.push_back({time, edge % 2 == 1 ? so_far * factor : so_far,
+    turns.push_back({time, edge % 2 == 1 ? so_far * factors[edge / 2] : so_far,
                      last.before + last.factor * static_cast<double>(time - last.from)});
   }
   turns_ = std::move(turns);

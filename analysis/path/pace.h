@@ -15,7 +15,11 @@ Nanos covered_by(const std::vector<Interval>& spans, Interval span);
 class Pace {
  public:
   // The time in `spans`, which are joined, takes `factor` times as long as it did so far.
-  void scale(const std::vector<Interval>& spans, double factor);
+  void scale(const std::vector<Interval>& spans, double factor) {
+    scale(spans, std::vector(spans.size(), factor));
+  }
+  // With a factor for each span. They are in time order, and may touch.
+  void scale(const std::vector<Interval>& spans, const std::vector<double>& factors);
   double length_of(Interval span) const {
     return turns_.empty() ? static_cast<double>(span.length())
                           : until(span.end) - until(span.begin);

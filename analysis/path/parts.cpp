@@ -22,7 +22,9 @@ constexpr std::array<PartWords, kPathPartCount> kPartWords = {{
     {"compute", "Compute", Bound::Compute, "GPU compute"},
     {"exposed_communication", "Communication", Bound::Communication, "communication"},
     {"exposed_copies", "Copies", Bound::Copies, "copies"},
-    {"queued", "Gaps before launched work", Bound::Launching, "the gaps between kernels"},
+    {"queued", "Gaps before launched work", Bound::Launching, "gaps between kernels"},
+    {"unexplained_wait", "Waits with no known cause", Bound::Unknown,
+     "waits after launches, whose cause the trace does not show"},
     {"launching", "Launching", Bound::Launching, "launching"},
     {"host", "Other host work", Bound::Host, "host work"},
     {"in_ops", "In ops", Bound::Compute, "ops on the CPU"},
@@ -32,7 +34,7 @@ constexpr std::array<PartWords, kPathPartCount> kPartWords = {{
     {"compilation", "Compiling and loading", Bound::SetUp, "compiling and loading code"},
     {"garbage_collection", "Garbage collection", Bound::Host, "garbage collection"},
     {"profiler_overhead", "The profiler", Bound::Unknown, "the profiler itself"},
-    {"unknown", "Unknown", Bound::Unknown, "something that the trace lacks"},
+    {"unknown", "Unknown", Bound::Unknown, "time that the trace does not account for"},
 }};
 
 BySymbol<PathPart> parts_by_name(const Timeline& timeline) {
@@ -143,14 +145,14 @@ PathPart PartFinder::of_lag(NodeId node, const Edge& edge) const {
   const GraphNode& own = graph_.nodes[node];
   const GraphRun& run = graph_.run_of(node);
   if (own.role != NodeRole::Start) return PathPart::Unknown;
-  if (edge.kind != EdgeKind::Launch)
-    return run.timeline().parent(own.event) == kNoEvent && edge.kind == EdgeKind::Order
-               ? PathPart::Unknown
-               : PathPart::Queued;
+  if (edge.kind == EdgeKind::Order && run.timeline().parent(own.event) == kNoEvent)
+    return PathPart::Unknown;
   // The host stages a copy of pageable memory before it starts.
-  if (is_pageable_copy(run.timeline().name(own.event), run.timeline().kind(own.event)))
+  if (edge.kind != EdgeKind::StreamWait &&
+      is_pageable_copy(run.timeline().name(own.event), run.timeline().kind(own.event)))
     return PathPart::Copies;
-  return edge.lag < kLongWait ? PathPart::Launching : PathPart::Queued;
+  if (edge.lag >= kLongWait) return PathPart::LongWait;
+  return edge.kind == EdgeKind::Launch ? PathPart::Launching : PathPart::Queued;
 }
 
 PartTimes parts_of(const Schedule& schedule, const Chain& chain) {

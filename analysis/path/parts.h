@@ -17,6 +17,7 @@ enum class PathPart : std::uint8_t {
   GpuCommunication,
   Copies,
   Queued,
+  LongWait,
   Launching,
   Host,
   InOps,  // These three are of a run with no GPU work.
@@ -28,7 +29,7 @@ enum class PathPart : std::uint8_t {
   Profiler,
   Unknown,
 };
-inline constexpr std::size_t kPathPartCount = 14;
+inline constexpr std::size_t kPathPartCount = 15;
 using PartTimes = std::array<Nanos, kPathPartCount>;
 
 // Python takes tens of microseconds from one launch to the next. Beyond this it does other work.

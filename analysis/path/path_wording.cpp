@@ -80,14 +80,12 @@ std::vector<std::string> graph_limits(const DependencyGraph& graph) {
     limits.emplace_back(
         "The other ranks are not open, so waiting for them counts as communication.");
   }
-  if (graph.backward_edges + graph.broken_cycles > 0) {
-    limits.push_back(fmt::format(
-        "The clocks disagree: {} recorded before what caused {}, and {} cut.",
-        format_count(graph.backward_edges, "event") + (graph.backward_edges == 1 ? " is" : " are"),
-        graph.backward_edges == 1 ? "it" : "them",
-        format_count(graph.broken_cycles, "cycle") +
-            (graph.broken_cycles == 1 ? " was" : " were")));
-  }
+  if (graph.backward_edges > 0)
+    limits.push_back("The clocks disagree: in " + format_count(graph.backward_edges, "place") +
+                     ", an effect comes before its cause.");
+  if (graph.broken_cycles > 0)
+    limits.push_back("Times that disagree made " + format_count(graph.broken_cycles, "cycle") +
+                     " of waits, each of which was cut.");
   return limits;
 }
 

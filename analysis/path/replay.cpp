@@ -58,7 +58,9 @@ MaybeNanos Schedule::allows(NodeId node, const Edge& edge) const {
   if (edit_->doubts_inferred && edge.is_inferred) return std::nullopt;
   if (to.role == NodeRole::Start) {
     const bool is_gone = edit_->factors[node_after(node)] == 0;
-    return times_[edge.from] + std::min(edge.lag, is_gone ? 0 : edit_->longest_gap);
+    const Nanos longest = std::min(
+        edit_->longest_gap, edge.kind == EdgeKind::Launch ? edit_->longest_launch : kMaxTime);
+    return times_[edge.from] + std::min(edge.lag, is_gone ? 0 : longest);
   }
   const std::vector<Interval>& removed = edit_->removed[to.lane];
   if (!removed.empty() && edge.kind != EdgeKind::Order && edge.kind != EdgeKind::Thread &&
@@ -105,14 +107,24 @@ Nanos Schedule::hosts_total() const {
   return total;
 }
 
-// A faster GPU first works off its backlog, and finishes steps more quickly than the host can go
-// through them. That does not last.
+// Two things in a replay would not last. The first step may find the GPU idle, or busy with work that
+// the trace lacks, so if it is like the others, it changes as they do. And a faster GPU first works
+// off its backlog, and finishes steps more quickly than the host can go through them.
 Nanos Schedule::total() const {
   const std::vector<Nanos> times = step_times();
-  const Nanos finishes = std::reduce(times.begin(), times.end());
+  Nanos finishes = std::reduce(times.begin(), times.end());
   if (edit_ == nullptr) return finishes;
   const Schedule recorded(graph_);
-  const double scale = std::min(1.0, share_of(recorded.total(), recorded.hosts_total()));
+  const GraphRun& run = graph_.measured();
+  if (times.size() > 2) {
+    const Nanos first = recorded.step_times()[0];
+    const Nanos rest = run.focus.total - first;
+    const Nanos usual = rest / (std::ssize(times) - 1);
+    if (std::abs(first - usual) < usual / 4)
+      finishes +=
+          saturated(share_of(finishes - times[0], rest) * static_cast<double>(first)) - times[0];
+  }
+  const double scale = std::min(1.0, share_of(run.focus.total, recorded.hosts_total()));
   return std::max(finishes, saturated(std::floor(scale * static_cast<double>(hosts_total()))));
 }
 

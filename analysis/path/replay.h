@@ -16,6 +16,7 @@ struct Edit {
   std::vector<std::vector<Interval>> removed;  // By lane. Calls in these wait for nothing.
   Column<NodeId, float> factors;               // For the own time of any node.
   Nanos longest_gap = kMaxTime;                // Before GPU work that is free to start.
+  Nanos longest_launch = kMaxTime;             // From a launch to its work.
   // Each wait whose cause was inferred keeps its length, whatever happens to that cause.
   bool doubts_inferred = false;
 

@@ -93,7 +93,7 @@ PathRow PathSums::row_from(const Sum& sum, PathRow row) const {
   row.time = sum.on_path;
   row.on_gpu = sum.on_gpu;
   row.total = std::max(sum.total, sum.on_path);
-  if (sum.total > sum.on_path)
+  if (sum.total - sum.on_path > sum.total / 100)
     row.slack = saturated(sum.slack / static_cast<double>(sum.total - sum.on_path));
   row.example = sum.example;
   if (row.short_name.empty()) row.short_name = row.name;
@@ -123,10 +123,11 @@ void PathSums::add_named_rows(const std::vector<Sum>& sums, std::vector<PathRow>
     rows.back().example = kNoEvent;
   }
   for (const auto& [part, sum] : lags_) {
-    const char* name = part == PathPart::Launching ? "(from launch to start)"
-                       : part == PathPart::Queued  ? "(gaps before launched work)"
-                       : part == PathPart::Copies  ? "(staging pageable copies)"
-                                                   : "(unknown)";
+    const char* name = part == PathPart::Launching  ? "(from launch to start)"
+                       : part == PathPart::Queued   ? "(gaps before launched work)"
+                       : part == PathPart::LongWait ? "(waits with no known cause)"
+                       : part == PathPart::Copies   ? "(staging pageable copies)"
+                                                    : "(unknown)";
     rows.push_back(row_from(sum, {name}));
   }
 }

@@ -22,6 +22,12 @@ std::string first_names(const std::vector<std::string>& names) {
                      shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
 }
 
+// `ratio` is after over before.
+std::string outcome_text(double ratio) {
+  if (std::abs(ratio - 1) < 0.005) return "no gain";
+  return ratio <= 0 ? "nothing is left" : format_ratio(ratio);
+}
+
 // Twice the standard error of the mean.
 double chance_in(const std::vector<Nanos>& times) {
   Durations durations;
@@ -156,8 +162,7 @@ class Predictor {
       low = std::min(low, share * step);
       high = std::max(high, share * step);
       if (!doubt.empty() && std::abs(share * step - predicted) > predicted / 50)
-        result_.assumptions.push_back(
-            fmt::format("{}, it would take {}.", doubt, format_duration(saturated(share * step))));
+        result_.assumptions.push_back(fmt::format("{}: {}.", doubt, outcome_text(share)));
     };
     if (changes_.gpu_speed || changes_.roofline || changes_.graphs || changes_.overlap) {
       Edit cautious(graph_);
@@ -174,11 +179,22 @@ class Predictor {
     if (run.has_launches) {
       Edit unprofiled(graph_);
       take_out_profiler(graph_, unprofiled);
-      allow(outcome_in(unprofiled), "If 30 % of a launch's cost is the profiler's, then to scale");
+      allow(outcome_in(unprofiled),
+            "Without the profiler, if it makes up 30 % of the cost of launching");
     }
     if (Edit alone(graph_); take_out_unseen_waits(graph_, alone))
-      allow(outcome_in(alone), "If the waits for ranks that are not open shrink too");
+      allow(outcome_in(alone), "If unmatched collectives mostly wait for other ranks");
     if (run.has_gpu_work && !run.has_launches) allow(1, "");
+    if (const Nanos unknown = result_.parts[index_of(PathPart::Unknown)] +
+                              result_.parts[index_of(PathPart::LongWait)];
+        unknown > result_.predicted / 20) {
+      allow((predicted - static_cast<double>(unknown) * std::max(0.0, 1 - predicted / step)) / step,
+            "");
+      allow(1, "");
+      result_.assumptions.push_back(format_duration(unknown) +
+                                    " has a cause that the trace does not show. It is taken to "
+                                    "stay as it is, and may also swallow the gain.");
+    }
     // No two runs are alike, and no change does only what it is meant to.
     constexpr double kBetweenRuns = 0.03;
     constexpr double kSideEffects = 0.03;
@@ -264,10 +280,7 @@ Prediction predict(std::shared_ptr<const DependencyGraph> graph, const Changes& 
 }
 
 std::string prediction_headline(const Prediction& prediction) {
-  const double ratio = share_of(prediction.predicted, prediction.step_time);
-  const std::string outcome = std::abs(ratio - 1) < 0.005 ? "no gain"
-                              : prediction.predicted == 0 ? "nothing is left"
-                                                          : format_ratio(ratio);
+  const std::string outcome = outcome_text(share_of(prediction.predicted, prediction.step_time));
   std::string text = fmt::format(
       "Predicted: {} would take {} ({} to {}) in place of {}: {}. Its critical path would be {} "
       "{}.",

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
 #include <array>
+#include <numeric>
 #include <stdexcept>
 
 #include "analysis/names/short_name.h"
@@ -10,6 +11,7 @@
 #include "report/pages/analyze_report.h"
 #include "report/pages/diff_report.h"
 #include "report/pages/kernel_report.h"
+#include "report/pages/path_report.h"
 #include "storage/import/chrome/chrome_trace.h"
 #include "tests/support/spools.h"
 
@@ -24,7 +26,7 @@ void require(bool holds, const char* promise) {
 void report_on(const std::vector<RunPtr>& runs, std::size_t size) {
   constexpr std::array kFormats = {OutputFormat::Text, OutputFormat::Markdown, OutputFormat::Csv,
                                    OutputFormat::Json, OutputFormat::Html};
-  const ReportOptions options{.format = kFormats[size / 5 % kFormats.size()]};
+  const ReportOptions options{.format = kFormats[size / 6 % kFormats.size()]};
   std::vector<AnalysedRunPtr> analysed;
   std::vector<IndexedRun> indexed;
   for (const RunPtr& run : runs) {
@@ -32,12 +34,19 @@ void report_on(const std::vector<RunPtr>& runs, std::size_t size) {
     indexed.push_back({indexed.size(), *analysed.back()});
   }
   const Sides sides{{analysed.front()}, {analysed.back()}};
-  const std::size_t report = size % 5;
+  const std::size_t report = size % 6;
   if (report == 0) info_report(indexed, options);
   if (report == 1) table_report(std::move(indexed), options);
   if (report == 2) diff_report(compare(sides), options);
   if (report == 3) analyze_report(profile_overview(analysed), 0, options);
   if (report == 4) kernel_report(find_kernels(runs, 0, NameFilter(""), {}, runs, options), options);
+  if (report == 5) {
+    const auto graph = std::make_shared<const DependencyGraph>(graph_of(analysed, ""));
+    const CriticalPath path = critical_path(graph);
+    require(std::reduce(path.parts.begin(), path.parts.end()) == path.step_time, "a path adds up");
+    path_report(path, options);
+    predicted_step(predict(graph, {.speed_ups = {{".", 2}}}), 0);
+  }
 }
 
 // The importer goes by content, so targets that share this differ in their seeds.
