@@ -45,8 +45,10 @@ struct Finding {
   // The finding that this one is only a sign of, and comes after.
   std::optional<FindingCode> cause;
   bool precedes_steps = false;  // Such a finding is of set-up, and comes last.
-  // What its cure is predicted to gain in a step, or in a run that has none.
+  // What its cure is predicted to gain in a step, or in a run that has none: of the time that is
+  // at stake here, and in all, since a cure can shorten the waits of other findings too.
   MaybeNanos gain;
+  MaybeNanos whole_gain;
 };
 
 std::string_view finding_code(FindingCode code);

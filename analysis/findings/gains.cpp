@@ -196,7 +196,7 @@ MaybeNanos gain_of_cure(const DependencyGraph& graph, std::span<const Overview> 
 // What to do about a finding.
 Suggestion change_for(const Overview& overview, const Finding& finding) {
   using enum FindingCode;
-  Suggestion change{std::string(cure_of(finding.code)), *finding.gain};
+  Suggestion change{std::string(cure_of(finding.code)), *finding.whole_gain};
   change.question = {.graphs = finding.code == LaunchBound,
                      .overlap = finding.code == ExposedCommunication,
                      .no_stragglers = finding.code == LateRank};
@@ -305,7 +305,9 @@ void add_gains(std::span<Overview> runs, const std::optional<Job>& job,
     runs[run].place_in_graph = run;
     for (Finding& finding : runs[run].findings) {
       for (std::size_t i = 0; i < cures.size(); ++i) {
-        if (cures[i].first == finding.code && !finding.precedes_steps) finding.gain = gains[i];
+        if (cures[i].first != finding.code || finding.precedes_steps || !gains[i]) continue;
+        finding.whole_gain = gains[i];
+        finding.gain = std::min(*gains[i], graph->per_step(cures[i].second.second->at_stake));
       }
       say_what_was_awaited(*graph, run, finding);
     }

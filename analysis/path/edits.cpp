@@ -63,6 +63,32 @@ Capturable capturable_in(const DependencyGraph& graph, std::size_t run) {
   return found;
 }
 
+// A graph's work is submitted at once. But if work often waits long for no known cause, it will go
+// on doing that.
+void start_promptly(const DependencyGraph& graph, std::size_t run,
+                    const std::vector<Interval>& captured, Edit& edit) {
+  const GraphRun& own = graph.runs[run];
+  std::vector<std::pair<NodeId, Nanos>> starts;  // With the wait behind other work.
+  Nanos long_waits = 0;
+  for (const GraphLane& lane : graph.lanes) {
+    for (const NodeId id : lane.run == run && lane.is_stream() ? lane.nodes : IdRange<NodeId>()) {
+      const GraphNode& node = graph.nodes[id];
+      const EventId call =
+          node.role == NodeRole::Start ? launch_of(own.timeline(), node.event) : kNoEvent;
+      if (call == kNoEvent || covered_by(captured, own.timeline().interval(call)) == 0) continue;
+      Nanos wait = 0;
+      for (const Edge& edge : graph.edges_into(id))
+        wait = std::max(wait, edge.kind == EdgeKind::Launch ? 0 : edge.lag);
+      starts.emplace_back(id, wait);
+      const Nanos start = own.timeline().start(node.event);
+      if (wait >= kLongWait) long_waits += own.focus.time_in({start - wait, start});
+    }
+  }
+  edit.prompt.resize(graph.nodes.size());
+  for (const auto& [id, wait] : starts)
+    edit.prompt[index_of(id)] = wait < kLongWait || long_waits < own.focus.total / 20;
+}
+
 }  // namespace
 
 void scale_work(const DependencyGraph& graph, std::optional<std::size_t> run,
@@ -107,13 +133,12 @@ bool capture_in_graphs(const DependencyGraph& graph, bool is_cautious, Edit& edi
     }
     saved = joined_spans(std::move(saved));
     has_any = has_any || !saved.empty();
+    if (!is_cautious) start_promptly(graph, run, saved, edit);
     for (std::size_t lane = 0; lane < graph.lanes.size(); ++lane) {
       if (graph.lanes[lane].run == run && graph.lanes[lane].is_thread())
         edit.paces[lane].scale(saved, is_cautious ? 0.2 : 0);
     }
   }
-  constexpr Nanos kGraphLatency = 10'000;
-  if (has_any && !is_cautious) edit.longest_launch = kGraphLatency;
   return has_any;
 }
 

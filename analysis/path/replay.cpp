@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/host/host_activity.h"
+#include "analysis/index/gpu_activity.h"
 #include "base/statistics.h"
 
 namespace warpsight {
@@ -11,6 +13,17 @@ namespace {
 
 // However much slower a change makes things, sums of times stay in range.
 constexpr Nanos kLatestReplayed = kMaxTime / 4;
+
+// Whether the host waits for earlier work in the first steady step.
+bool begins_blocked(const GraphRun& run) {
+  const auto step = std::ranges::find_if(run.steps.all, &Step::is_steady);
+  if (step == run.steps.all.end()) return false;
+  return std::ranges::any_of(run.analysed->host->blocking_calls, [&](const auto& of_process) {
+    return std::ranges::any_of(of_process.second, [&](EventId call) {
+      return overlap(run.timeline().interval(call), {step->span.begin, step->window.begin}) > 0;
+    });
+  });
+}
 
 }  // namespace
 
@@ -58,9 +71,10 @@ MaybeNanos Schedule::allows(NodeId node, const Edge& edge) const {
   if (edit_->doubts_inferred && edge.is_inferred) return std::nullopt;
   if (to.role == NodeRole::Start) {
     const bool is_gone = edit_->factors[node_after(node)] == 0;
-    const Nanos longest = std::min(
-        edit_->longest_gap, edge.kind == EdgeKind::Launch ? edit_->longest_launch : kMaxTime);
-    return times_[edge.from] + std::min(edge.lag, is_gone ? 0 : longest);
+    const bool is_prompt = !edit_->prompt.empty() && edit_->prompt[index_of(node)];
+    return times_[edge.from] + std::min(edge.lag, is_gone     ? 0
+                                                  : is_prompt ? graph_.run_of(node).usual_gap
+                                                              : edit_->longest_gap);
   }
   const std::vector<Interval>& removed = edit_->removed[to.lane];
   if (!removed.empty() && edge.kind != EdgeKind::Order && edge.kind != EdgeKind::Thread &&
@@ -98,34 +112,40 @@ std::vector<Nanos> Schedule::step_times() const {
   return times;
 }
 
-Nanos Schedule::hosts_total() const {
+// Of the steps that count, without the first `skipped`.
+Nanos Schedule::time_on_host(std::size_t skipped) const {
   Nanos total = 0;
+  std::size_t counted = 0;
   for (const StepNodes& step : graph_.measured().marks) {
-    if (step.counts() && step.step != nullptr && step.left != kNoNode)
-      total += time(step.left) - time(step.entered);
+    if (!step.counts() || step.step == nullptr || step.left == kNoNode) continue;
+    total += counted >= skipped ? time(step.left) - time(step.entered) : 0;
+    ++counted;
   }
   return total;
 }
 
-// Two things in a replay would not last. The first step may find the GPU idle, or busy with work that
-// the trace lacks, so if it is like the others, it changes as they do. And a faster GPU first works
-// off its backlog, and finishes steps more quickly than the host can go through them.
+// Two things in a replay would not last. A faster GPU first works off its backlog, and finishes
+// steps more quickly than the host can go through them. And the first step may find the GPU idle,
+// or busy with work that the trace lacks, so if it is like the others, it changes as they do.
 Nanos Schedule::total() const {
   const std::vector<Nanos> times = step_times();
-  Nanos finishes = std::reduce(times.begin(), times.end());
-  if (edit_ == nullptr) return finishes;
+  if (edit_ == nullptr) return std::reduce(times.begin(), times.end());
   const Schedule recorded(graph_);
   const GraphRun& run = graph_.measured();
-  if (times.size() > 2) {
-    const Nanos first = recorded.step_times()[0];
-    const Nanos rest = run.focus.total - first;
-    const Nanos usual = rest / (std::ssize(times) - 1);
-    if (std::abs(first - usual) < usual / 4)
-      finishes +=
-          saturated(share_of(finishes - times[0], rest) * static_cast<double>(first)) - times[0];
-  }
-  const double scale = std::min(1.0, share_of(run.focus.total, recorded.hosts_total()));
-  return std::max(finishes, saturated(std::floor(scale * static_cast<double>(hosts_total()))));
+  const auto at_hosts_pace = [&](std::size_t skipped, Nanos before) {
+    const double scale = std::min(1.0, share_of(before, recorded.time_on_host(skipped)));
+    return saturated(std::floor(scale * static_cast<double>(time_on_host(skipped))));
+  };
+  if (times.size() == 1)
+    return begins_blocked(run) ? times[0] : std::max(times[0], at_hosts_pace(0, run.focus.total));
+  const Nanos first = recorded.step_times()[0];
+  const Nanos rest_before = run.focus.total - first;
+  const Nanos rest =
+      std::max(std::reduce(times.begin() + 1, times.end()), at_hosts_pace(1, rest_before));
+  const Nanos usual = rest_before / (std::ssize(times) - 1);
+  return rest + (std::abs(first - usual) < usual / 4
+                     ? saturated(share_of(rest, rest_before) * static_cast<double>(first))
+                     : times[0]);
 }
 
 }  // namespace warpsight

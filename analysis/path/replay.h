@@ -16,7 +16,8 @@ struct Edit {
   std::vector<std::vector<Interval>> removed;  // By lane. Calls in these wait for nothing.
   Column<NodeId, float> factors;               // For the own time of any node.
   Nanos longest_gap = kMaxTime;                // Before GPU work that is free to start.
-  Nanos longest_launch = kMaxTime;             // From a launch to its work.
+  std::vector<bool>
+      prompt;  // Empty, or by node: work that starts after no more than the usual gap.
   // Each wait whose cause was inferred keeps its length, whatever happens to that cause.
   bool doubts_inferred = false;
 
@@ -49,7 +50,7 @@ class Schedule {
 
  private:
   MaybeNanos allows(NodeId node, const Edge& edge) const;
-  Nanos hosts_total() const;
+  Nanos time_on_host(std::size_t skipped) const;
 
   const DependencyGraph& graph_;
   const Edit* edit_ = nullptr;

@@ -16,6 +16,7 @@
 #include "base/name_filter.h"
 #include "base/statistics.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "storage/model/replay.h"
 
 namespace warpsight {
@@ -116,7 +117,8 @@ class Selector {
     });
     for (const auto& [module, time] : times) {
       const ModuleTree& tree = places.modules();
-      names_[module_label(tree.path(module), tree.name(module).class_name)] += time;
+      names_[times.size() > 2 ? format_count(std::ssize(times), "instance") + " of " + std::string(wanted)
+                              : module_label(tree.path(module), tree.name(module).class_name)] += time;
     }
   }
 

@@ -218,11 +218,11 @@ class Predictor {
           std::ranges::any_of(selected_[i].spans, [](const auto& spans) { return !spans.empty(); });
       const std::string how = times == kRemoved ? "removed" : fmt::format("{:g}× as fast", times);
       add(names + " " + how,
-          fmt::format("All of {} is {}{}{}.", names, how,
+          fmt::format("{}: {}{}{}.", times == kRemoved ? "Removed" : how, names,
                       changes_.speed_ups[i].target.starts_with(kLayerPrefix) ? ", in both passes"
                       : is_on_host && has_gpu
-                          ? ", with what it calls and the GPU work that it launches"
-                      : is_on_host ? ", with what it calls"
+                          ? ", with all that is called and launched inside"
+                      : is_on_host ? ", with all that is called inside"
                                    : "",
                       graph_.job ? ", on every rank" : ""));
     }

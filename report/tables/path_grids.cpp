@@ -41,7 +41,7 @@ Grid path_wait_grid(const CriticalPath& path) {
   Grid grid{{{"name", "Work", Unit::Name},
              {"awaited", "Waited for", Unit::Name},
              {"rank", path.graph->job ? "Rank" : "", Unit::Number},
-             {"ns", "Time", Unit::Duration},
+             {"ns", "Waited", Unit::Duration},
              {"count", "Waits in all", Unit::Count},
              {"source", "Known from"}}};
   for (const PathWait& wait : path.waits) {

@@ -266,7 +266,7 @@ TEST(Gains, RankFindingsAndLeadTheOverview) {
   const Overview overview = profile_overview({analyse(launch_bound_loop().run())}).runs[0];
   ASSERT_EQ(overview.changes.size(), 1);  // Faster kernels would gain nothing.
   EXPECT_TRUE(overview.changes[0].question.graphs);
-  EXPECT_EQ(overview.findings[0].gain, overview.changes[0].gain);
+  EXPECT_EQ(overview.findings[0].whole_gain, overview.changes[0].gain);
   EXPECT_EQ(overview.changes[0].gain, predict(overview.graph, overview.changes[0].question).gain());
 
   // The gemm has most at stake, but half of its time would only uncover the collective.

@@ -60,7 +60,7 @@ TEST(WhatIfPage, OpensFromARowAndFollowsItsSlider) {
 
   app.visible<QSlider>("speed")->setValue(1);  // Half as fast.
   app.settle();
-  EXPECT_THAT(app.label("prediction_headline"), HasSubstr("2.100 ms"));
+  EXPECT_THAT(app.label("prediction_headline"), HasSubstr("2.10 ms"));
   app.visible<QCheckBox>("at_roofline")->click();
   app.settle();
   EXPECT_THAT(app.label("prediction_headline"), HasSubstr("no op has a floor"));
@@ -76,7 +76,7 @@ TEST(WhatIfPage, OpensFromAnEventAndFromTheOverview) {
   app.open({app.file("a.json", gemm_beside_collective().json())}, "overview");
   EXPECT_THAT(app.label("best_change"), HasSubstr("twice as fast"));
   app.press("Try it");
-  EXPECT_THAT(app.label("prediction_headline"), HasSubstr("815.0 µs"));
+  EXPECT_THAT(app.label("prediction_headline"), HasSubstr("810.0 µs"));
   app.key(Qt::Key_1, Qt::ControlModifier);
   const Timeline& timeline = app.timeline()->state().panes[0].scene->timeline();
   app.timeline()->selection().select(Pick{0, event_named(timeline, "ncclDevKernel_AllReduce")});

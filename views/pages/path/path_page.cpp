@@ -4,6 +4,7 @@
 #include <QSplitter>
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "report/charts/time_charts.h"
 #include "report/pages/path_report.h"
@@ -21,7 +22,6 @@ namespace warpsight {
 DrawnPath::DrawnPath(CriticalPath given, std::vector<ScenePtr> of_runs)
     : path(std::move(given)), scenes(std::move(of_runs)), events(scenes.size()) {
   const DependencyGraph& graph = *path.graph;
-  PartFinder finder(graph);
   for (const PathLink& link : path.chain.links) {
     if (link.node == kNoNode) continue;
     const GraphLane& lane = graph.lane_of(link.node);
@@ -35,15 +35,16 @@ DrawnPath::DrawnPath(CriticalPath given, std::vector<ScenePtr> of_runs)
         legs.back().span.end != link.span.begin)
       legs.push_back({lane.run, track, link.span});
     legs.back().span.end = link.span.end;
-    if (link.edge != nullptr) continue;
-    finder.visit(link.node, {link.span.begin - run.offset, link.span.end - run.offset},
-                 [&](PathPart, Interval, EventId event) {
-                   if (event != kNoEvent) events[lane.run].push_back(event);
-                 });
   }
-  for (std::vector<EventId>& list : events) {
-    std::ranges::sort(list);
-    list.erase(std::ranges::unique(list).begin(), list.end());
+  std::map<std::pair<std::size_t, TrackId>, std::vector<Interval>> by_track;
+  for (const PathLeg& leg : legs) by_track[{leg.pane, leg.track}].push_back(leg.span);
+  for (const auto& [place, spans] : by_track) {
+    const GraphRun& run = graph.runs[place.first];
+    for (const EventId event : run.timeline().track(place.second).events) {
+      const Interval span{run.timeline().start(event) + run.offset,
+                          run.timeline().end(event) + run.offset};
+      if (covered_by(spans, span) > span.length() / 2) events[place.first].push_back(event);
+    }
   }
 }
 
@@ -176,7 +177,7 @@ void PathPage::explain_selection() {
     return hint_->setText(
         tr("Right-click a row or an event to see what making it faster would gain."));
   const bool is_on_path = std::ranges::binary_search(drawn_->events[pick->pane], pick->event);
-  hint_->setText((is_on_path ? tr("On the path. ") : tr("Its own time is off the path. ")) +
+  hint_->setText((is_on_path ? tr("On the path. ") : tr("Mostly off the path. ")) +
                  one_line(wait_after_launch(*drawn_->path.graph, pick->pane, pick->event).words));
 }
 

@@ -25,7 +25,7 @@ struct DrawnPath {
 
   CriticalPath path;
   std::vector<ScenePtr> scenes;
-  std::vector<std::vector<EventId>> events;  // By run: those that have time on the path.
+  std::vector<std::vector<EventId>> events;  // By run: those that lie mostly on the path.
   std::vector<PathLeg> legs;
 };
 
