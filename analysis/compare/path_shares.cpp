@@ -49,7 +49,9 @@ std::optional<PathTimes> path_times(const Sample& sample, bool by_step,
 
 void set_path_times(RowChange& row, const BothSides<std::optional<PathTimes>>& times,
                     bool is_gpu_time) {
-  if (row.name == kOutsideAnyOp || row.match == Match::Unknown ||
+  // A call that waits for the GPU only mirrors the GPU's work.
+  if (row.kind == Kind::Api && has_trait(row.name, Trait::MayWaitForGpu)) return;
+  if (row.name == kOutsideAnyOp || is_step_range(row.name, row.kind) || row.match == Match::Unknown ||
       (row.kind == Kind::Python && !row.members[kAfter].empty()))
     return;
   for (const std::size_t side : kSides) {
@@ -94,9 +96,7 @@ std::string path_sentence(const Comparison& comparison) {
   std::vector<const RowChange*> large;
   for (const RowChanges* rows : {&comparison.kernels, &comparison.host}) {
     for (const RowChange& row : *rows) {
-      // A call that waits for the GPU only mirrors the GPU's work.
-      const bool waits = row.kind == Kind::Api && has_trait(row.name, Trait::MayWaitForGpu);
-      if (row.is_on_path() && size(&row) > least && !waits) large.push_back(&row);
+      if (row.is_on_path() && size(&row) > least) large.push_back(&row);
     }
   }
   std::ranges::stable_sort(large, std::greater(), size);

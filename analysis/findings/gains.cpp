@@ -154,10 +154,10 @@ Nanos gain_of(const DependencyGraph& graph, const Edit& edit, Nanos at_least = 0
       0, graph.step_time() - graph.per_step(std::max(at_least, Schedule(graph, edit).total())));
 }
 
-MaybeNanos gain_at_twice_the_speed(const DependencyGraph& graph, const std::string& target) {
+MaybeNanos gain_if_scaled(const DependencyGraph& graph, const std::string& target, double factor) {
   Edit edit(graph);
   try {
-    apply(graph, select(graph, target), 0.5, edit);
+    apply(graph, select(graph, target), factor, edit);
   } catch (const Error&) {
     return std::nullopt;  // It runs on a thread that the steps do not depend on.
   }
@@ -173,7 +173,7 @@ MaybeNanos gain_of_cure(const DependencyGraph& graph, std::span<const Overview> 
   if (code == DominantOp) {
     return finding.events.empty()
                ? std::nullopt
-               : gain_at_twice_the_speed(graph, target_named(name_of_largest(first, finding)));
+               : gain_if_scaled(graph, target_named(name_of_largest(first, finding)), 0.5);
   }
   Edit edit(graph);
   if (code == ExposedCommunication) {
@@ -204,8 +204,12 @@ Suggestion change_for(const Overview& overview, const Finding& finding) {
     change.question.speed_ups = {{"DataLoaderIter"}};
     change.subject = "the DataLoader";
   }
-  if (finding.code == HostWork && finding.where)
-    change.title += ", mostly in " + short_text(*finding.where);
+  if (finding.code == HostWork && finding.where) {
+    const std::string target = target_named(finding.where->function);
+    // A function that also runs the model holds more than the finding.
+    if (const MaybeNanos gain = gain_if_scaled(*overview.graph, target, 0); gain && gain <= change.gain + change.gain / 10)
+      return {"Take " + short_text(*finding.where) + " off the path", *gain, {.speed_ups = {{target}}}, finding.where->function};
+  }
   if (finding.code == DominantOp) {
     const std::string name = name_of_largest(overview, finding);
     const std::string shown = short_name(name, overview.run().timeline->kind(finding.events[0]));
@@ -234,7 +238,7 @@ std::vector<Suggestion> changes_to_the_work(const DependencyGraph& graph,
   parallel_for(largest.size(), [&](std::size_t i) {
     const auto& [title, target] = largest[i];
     changes[i] = {"Make " + title + " twice as fast",
-                  gain_at_twice_the_speed(graph, target).value_or(0),
+                  gain_if_scaled(graph, target, 0.5).value_or(0),
                   {.speed_ups = {{target, 2}}},
                   title};
   });
@@ -264,6 +268,21 @@ void pick_changes(const DependencyGraph& graph, std::span<Overview> runs) {
   std::ranges::stable_sort(changes, std::greater(), &Suggestion::gain);
   changes.resize(std::min(changes.size(), kMostChanges));
   for (Overview& overview : runs) overview.changes = changes;
+}
+
+// A loop that waits little may still go at the pace of the workers that feed it.
+std::string workers_as_limit(const DependencyGraph& graph) {
+  if (std::ranges::count(graph.nodes, NodeRole::Workers, &GraphNode::role) == 0) return {};
+  Nanos loaders = 0;
+  Nanos threads = 0;
+  for (const PathLink& link : chain_of(Schedule(graph)).links) {
+    if (link.node != kNoNode && graph.nodes[link.node].role == NodeRole::Workers)
+      (graph.lane_of(link.node).thread ? threads : loaders) += link.span.length();
+  }
+  const Nanos most = graph.measured().focus.total / 4 * 3;
+  return loaders > most   ? " The loader's workers set the pace, so a faster loop would only wait longer."
+         : threads > most ? " Another Python thread sets the pace; 'warpsight path' says with what."
+                          : "";
 }
 
 // The longest wait after a launch may have been for another GPU.
@@ -300,7 +319,9 @@ void add_gains(std::span<Overview> runs, const std::optional<Job>& job,
     throw_if_stopped(stop);
     gains[i] = gain_of_cure(*graph, runs, *cures[i].second.first, *cures[i].second.second);
   });
+  const std::string pace = workers_as_limit(*graph);
   for (std::size_t run = 0; run < runs.size(); ++run) {
+    if (runs[run].bound != Bound::DataLoading) runs[run].headline += pace;
     runs[run].graph = graph;
     runs[run].place_in_graph = run;
     for (Finding& finding : runs[run].findings) {

@@ -36,7 +36,6 @@ void rank_by_step(const DependencyGraph& graph, std::vector<PathRow>& rows) {
     if (row.total)
       row.total = is_all_on_path ? row.time : std::max(row.time, graph.per_step(*row.total));
     row.on_gpu = graph.per_step(row.on_gpu);
-    if (row.slack) row.slack = std::min(*row.slack, graph.step_time());
   }
   std::ranges::stable_sort(rows, std::greater(), order);
 }
@@ -61,14 +60,25 @@ void add_time_on_path(CriticalPath& path, std::deque<PathSums>& sums, std::vecto
                  [&](PathPart part, Interval span, EventId event) {
                    path.parts[index_of(part)] += span.length();
                    sums[run].add_on_path(part, span, event,
-                                         lane->is_thread() ? lane->track : nullptr);
+                                         lane->thread);
                  });
   }
+}
+
+// By lane, how much longer its work in a step could take before that alone filled the step.
+std::vector<Nanos> room_on_lanes(const DependencyGraph& graph, const Chain& chain) {
+  std::vector<Nanos> room(graph.lanes.size(), graph.measured().focus.total);
+  for (const GraphNode& node : graph.nodes) {
+    if (node.own > 0 && node.role != NodeRole::Overlap) room[node.lane] -= covered_by(chain.windows, {node.time - node.own, node.time});
+  }
+  for (Nanos& time : room) time = graph.per_step(std::max<Nanos>(0, time));
+  return room;
 }
 
 void add_all_time(const CriticalPath& path, std::deque<PathSums>& sums) {
   const DependencyGraph& graph = *path.graph;
   const Column<NodeId, Nanos> slack = slack_of(graph, path.chain);
+  const std::vector<Nanos> room = room_on_lanes(graph, path.chain);
   const std::vector<Interval>& windows = path.chain.windows;
   PartFinder finder(graph);
   for (const NodeId id : graph.all_nodes()) {
@@ -83,7 +93,7 @@ void add_all_time(const CriticalPath& path, std::deque<PathSums>& sums) {
       finder.visit(
           id, {std::max(begin, window->begin) - offset, std::min(node.time, window->end) - offset},
           [&](PathPart, Interval span, EventId event) {
-            sums[run].add_any(span.length(), event, std::min(slack[id], graph.step_time()));
+            sums[run].add_any(span.length(), event, std::min(slack[id], room[node.lane]));
           });
     }
   }

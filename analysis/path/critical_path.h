@@ -19,7 +19,7 @@ struct PathRow {
   Nanos time = 0;                  // On the path.
   Nanos on_gpu = 0;                // The part of that which is GPU work.
   MaybeNanos total;                // On it and off it.
-  MaybeNanos slack;                // Of its time off the path, on average, and at most a step.
+  MaybeNanos slack;                // Of its time off the path, on average.
   std::string target;          // What what-if knows it by. Empty if it cannot be changed by name.
   EventId example = kNoEvent;  // Its longest piece on the path, or else off it.
 };
@@ -52,6 +52,11 @@ struct CriticalPath {
     return run ? graph->runs[*run].analysed->run->rank : std::nullopt;
   }
 };
+
+// Whether an event only marks a step, so that its own time counts as in no event.
+inline bool is_step_range(std::string_view name, Kind kind) {
+  return is_step_mark(name) || (kind == Kind::Range && names_a_step(name));
+}
 
 // Without `wants_layers`, it is quicker and leaves those out.
 CriticalPath critical_path(std::shared_ptr<const DependencyGraph> graph, bool wants_layers = true,

@@ -58,6 +58,8 @@ Capturable capturable_in(const DependencyGraph& graph, std::size_t run) {
     for (const IntervalSet::Piece& piece : loading.touching({0, timeline.wall}))
       found.breaks.push_back(piece.span.begin);
   }
+  for (const IntervalSet::Piece& piece : graph.runs[run].analysed->host->compiling.touching({0, timeline.wall}))
+    found.breaks.push_back(piece.span.begin);
   sort_by_merging_runs(found.launches.begin(), found.launches.end(), std::less());
   std::ranges::sort(found.breaks);
   return found;
@@ -75,7 +77,7 @@ void start_promptly(const DependencyGraph& graph, std::size_t run,
       const GraphNode& node = graph.nodes[id];
       const EventId call =
           node.role == NodeRole::Start ? launch_of(own.timeline(), node.event) : kNoEvent;
-      if (call == kNoEvent || covered_by(captured, own.timeline().interval(call)) == 0) continue;
+      if (call == kNoEvent || covered_by(captured, {own.timeline().start(call), own.timeline().end(call) + 1}) == 0) continue;
       Nanos wait = 0;
       for (const Edge& edge : graph.edges_into(id))
         wait = std::max(wait, edge.kind == EdgeKind::Launch ? 0 : edge.lag);
@@ -127,7 +129,7 @@ bool capture_in_graphs(const DependencyGraph& graph, bool is_cautious, Edit& edi
     std::vector<Interval> saved;
     for (std::size_t i = 1; i < launches.size(); ++i) {
       const auto next_break = std::ranges::lower_bound(breaks, launches[i - 1].begin);
-      if (launches[i].begin - launches[i - 1].end <= kLongestLaunching &&
+      if (launches[i].end - launches[i - 1].end <= kLongestLaunching &&
           (next_break == breaks.end() || *next_break >= launches[i].end))
         saved.push_back({launches[i - 1].end, launches[i].end});
     }

@@ -47,9 +47,9 @@ std::string path_headline(const CriticalPath& path) {
     text += fmt::format(" {} has {} of it.", path.ranks[0].name,
                         format_share(share_of(path.ranks[0].time, path.step_time)));
   const auto named =
-      std::ranges::find_if(path.rows, [](const PathRow& row) { return row.kind.has_value(); });
-  if (named != path.rows.end() && named->time > path.step_time / 20)
-    text += fmt::format(" {} takes {} of it.", named->short_name, format_duration(named->time));
+      path.rows.begin();
+  if (named != path.rows.end() && named->kind && named->time > path.step_time / 20)
+    text += fmt::format(" Its largest row is {}, with {}.", named->short_name, format_duration(named->time));
   return text;
 }
 
@@ -106,6 +106,7 @@ LaunchWait wait_after_launch(const DependencyGraph& graph, std::size_t run, Even
                         : ", for nothing that the trace shows.")};
   }
   const EventId awaited = graph.nodes[edge.from].event;
+  if (awaited == kNoEvent) return {head + ", for work that was launched before the trace began."};
   const Track& stream = *graph.lane_of(edge.from).track;
   const bool is_other_gpu =
       timeline.thread(stream).process != timeline.thread(*graph.lane_of(start).track).process;

@@ -29,7 +29,7 @@ void PathSums::Sum::add(const Sum& other) {
 PathSums::PathSums(const GraphRun& run, std::size_t index, bool wants_layers)
     : timeline_(run.timeline()),
       index_(index),
-      is_step_mark_(timeline_, [](std::string_view name, Kind) { return is_step_mark(name); }),
+      is_step_mark_(timeline_, is_step_range),
       python_(timeline_),
       between_ops_(python_),
       main_(main_thread(*run.analysed, run.steps)),
@@ -52,25 +52,14 @@ PathSums::Sum& PathSums::op_of(EventId event) {
                                              : ops_[index_of(timeline_.events.symbol[op])];
 }
 
-void PathSums::add_on_path(PathPart part, Interval span, EventId event, const Track* thread) {
+void PathSums::add_on_path(PathPart part, Interval span, EventId event, std::optional<ThreadId> thread) {
   const Sum piece{.on_path = span.length(),
                   .example = event,
                   .example_rank = {true, span.length()},
-                  .on_gpu = thread == nullptr ? span.length() : 0};
+                  .on_gpu = thread ? 0 : span.length()};
   if (places_) layers_[event == kNoEvent ? kNoModule : places_->of(event).module].add(piece);
-  const bool is_between_ops =
-      thread != nullptr && part != PathPart::DataLoading && part != PathPart::Communication &&
-      (event == kNoEvent || is_step_mark_[event] ||
-       (timeline_.kind(event) == Kind::Range && part != PathPart::InOps &&
-        part != PathPart::GarbageCollection && part != PathPart::Compilation));
-  if (is_between_ops && main_ && python_.knows(python_.answering_for(thread->thread, *main_))) {
-    between_ops_.add(python_.answering_for(thread->thread, *main_), span);
-    // Python's functions say more than a range around them.
-    row_of(event).total -= span.length();
-    op_of(event).total -= span.length();
-    for (Sum* sum : {&rows_.back(), &ops_.back()}) sum->add({span.length(), span.length()});
-    return;
-  }
+  if (thread && main_ && part != PathPart::DataLoading && (event == kNoEvent || is_step_mark_[event]))
+    between_ops_.add(python_.answering_for(*thread, *main_), span);
   row_of(event).add(piece);
   op_of(event).add(piece);
 }

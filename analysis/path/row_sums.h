@@ -16,8 +16,8 @@ class PathSums {
  public:
   PathSums(const GraphRun& run, std::size_t index, bool wants_layers);
 
-  // `event` is the innermost one, or kNoEvent. `thread` is null unless the time is the host's.
-  void add_on_path(PathPart part, Interval span, EventId event, const Track* thread);
+  // `event` is the innermost one, or kNoEvent. `thread` is empty unless the time is the host's.
+  void add_on_path(PathPart part, Interval span, EventId event, std::optional<ThreadId> thread);
   // Takes all time, that of the path too.
   void add_any(Nanos time, EventId event, Nanos slack);
   // The time before `work` starts, which is in no event.

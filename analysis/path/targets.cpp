@@ -99,7 +99,9 @@ class Selector {
       if (layer != kNoModule) times[layer] += time_of(work);
       return layer != kNoModule;
     });
-    for_each_thread([&](std::size_t lane, const Track& track) {
+    for_each_thread([&](std::size_t lane, ThreadId) {
+      if (!graph_.lanes[lane].is_thread()) return;
+      const Track& track = *graph_.lanes[lane].track;
       constexpr Nanos kLongestBetweenOps = 500'000;
       std::vector<Interval>& spans = selected_.calls[lane];
       ModuleId last = kNoModule;
@@ -134,8 +136,7 @@ class Selector {
   template <class Visit>
   void for_each_thread(const Visit& visit) const {
     for (std::size_t lane = 0; lane < graph_.lanes.size(); ++lane) {
-      if (graph_.lanes[lane].run == index_ && graph_.lanes[lane].is_thread())
-        visit(lane, *graph_.lanes[lane].track);
+      if (graph_.lanes[lane].run == index_ && graph_.lanes[lane].thread) visit(lane, *graph_.lanes[lane].thread);
     }
   }
 
@@ -158,10 +159,10 @@ class Selector {
       if (matches[named]) by_symbol_[timeline_.events.symbol[named]] += time_of(work);
       return matches[named];
     });
-    for_each_thread([&](std::size_t lane, const Track& thread) {
+    for_each_thread([&](std::size_t lane, ThreadId thread) {
       for (const Track& track : tracks_with(timeline_, TrackRole::Host, TrackRole::Python)) {
         for (const EventId event :
-             track.thread == thread.thread ? track.events : IdRange<EventId>()) {
+             track.thread == thread ? track.events : IdRange<EventId>()) {
           if (!matches[event] || !is_timed(event)) continue;
           const Kind kind = timeline_.kind(event);
           (owns_work(kind) || kind == Kind::Python ? selected_.spans : selected_.calls)[lane]
@@ -191,9 +192,9 @@ class Selector {
           measured_time({sample.time, sample.time + sample.weight});
       return true;
     };
-    for_each_thread([&](std::size_t lane, const Track& thread) {
+    for_each_thread([&](std::size_t lane, ThreadId thread) {
       for (const StackSample& sample : timeline_.samples) {
-        if (sample.thread == thread.thread && matches(sample))
+        if (sample.thread == thread && matches(sample))
           selected_.spans[lane].push_back({sample.time, sample.time + sample.weight});
       }
     });
@@ -207,7 +208,7 @@ class Selector {
         matched += static_cast<double>(timeline_.samples[at].weight);
     }
     for (const NodeId node : matched > 0 ? graph_.all_nodes() : IdRange<NodeId>()) {
-      if (graph_.nodes[node].role == NodeRole::Workers && graph_.lane_of(node).run == index_)
+      if (graph_.nodes[node].role == NodeRole::Workers && !graph_.lane_of(node).thread && graph_.lane_of(node).run == index_)
         selected_.workers.emplace_back(node, matched / all);
     }
   }
@@ -294,7 +295,7 @@ void apply(const DependencyGraph& graph, const Selected& selected, double factor
   for (const NodeId id : graph.all_nodes()) {
     const GraphNode& node = graph.nodes[id];
     const bool is_work = node.role == NodeRole::Work;
-    if (!is_work && node.role != NodeRole::Workers) continue;
+    if (!is_work && (node.role != NodeRole::Workers || graph.lane_of(id).thread)) continue;
     const Timeline& timeline = graph.run_of(id).timeline();
     double share = 0;
     if (named != selected.work.end() && *named == id) {

@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "analysis/index/gpu_activity.h"
 #include "analysis/path/critical_path.h"
 #include "analysis/path/edits.h"
 #include "base/progress.h"
@@ -52,6 +53,10 @@ class Predictor {
     result_.edit = edit;
     result_.step_time = graph_.step_time();
     result_.predicted = graph_.per_step(std::max(transfers, schedule.total()));
+    // In a short trace, steps that begin earlier can seem longer.
+    const auto slows = [](const SpeedUp& each) { return each.times < 1; };
+    if (changes_.gpu_speed.value_or(1) >= 1 && std::ranges::none_of(changes_.speed_ups, slows))
+      result_.predicted = std::min(result_.predicted, result_.step_time);
     if (transfers > schedule.total()) {
       result_.parts[index_of(graph_.measured().has_gpu_work ? PathPart::GpuCommunication
                                                             : PathPart::Communication)] = transfers;
@@ -118,18 +123,22 @@ class Predictor {
   Nanos time_of_targets() const {
     Edit gone(graph_);
     for (const Selected& each : selected_) apply(graph_, each, 0, gone);
-    std::vector<double> by_run(graph_.runs.size());
+    std::vector<double> by_lane(graph_.lanes.size());
     for (const NodeId id : graph_.all_nodes()) {
       const GraphNode& node = graph_.nodes[id];
       if (node.own == 0 || node.role == NodeRole::Overlap) continue;
       const Interval span = graph_.own_span(id);
-      const double saved =
-          static_cast<double>(node.own) - gone.paces[node.lane].length_of(span) * gone.factors[id];
-      if (saved > 0)
-        by_run[graph_.lane_of(id).run] +=
-            saved * share_of(graph_.run_of(id).focus.time_in(span), node.own);
+      const double saved = static_cast<double>(node.own) - gone.paces[node.lane].length_of(span) * gone.factors[id];
+      if (saved <= 0) continue;
+      // The host may be far ahead of the steps' windows.
+      const GraphRun& run = graph_.run_of(id);
+      const std::optional<Interval> on_host = graph_.lanes[node.lane].thread ? run.steps.steady_extent(&Step::launches) : std::nullopt;
+      by_lane[node.lane] += saved * share_of(on_host ? overlap(*on_host, span) : run.focus.time_in(span), node.own);
     }
-    return graph_.per_step(saturated(std::ranges::max(by_run)));
+    std::vector<Nanos> by_run(graph_.runs.size());
+    for (std::size_t lane = 0; lane < by_lane.size(); ++lane)
+      by_run[graph_.lanes[lane].run] += std::min(graph_.step_time(), graph_.per_step(saturated(by_lane[lane])));
+    return std::ranges::max(by_run);
   }
 
   void scale_parts() {
@@ -198,8 +207,10 @@ class Predictor {
     // No two runs are alike, and no change does only what it is meant to.
     constexpr double kBetweenRuns = 0.03;
     constexpr double kSideEffects = 0.03;
+    // Steps that come in bursts only in the replay are uneven, but not by chance.
+    const double chance = std::min(chance_in(schedule.step_times()), chance_in(Schedule(graph_).step_times()));
     const double margin = std::hypot(kBetweenRuns * predicted, kSideEffects * (step - predicted),
-                                     chance_in(schedule.step_times())) +
+                                     chance) +
                           run.steps.lost_share * step;
     result_.range = {saturated(std::max(0.0, low - margin)), saturated(high + margin)};
   }
@@ -258,8 +269,7 @@ class Predictor {
         std::ranges::count(graph_.nodes, NodeRole::Workers, &GraphNode::role) > 0;
     if (has_workers && result_.limit.bound == Bound::DataLoading)
       result_.assumptions.emplace_back(
-          "The loader's workers deliver batches no faster than they did, unless the change is to "
-          "them.");
+          "The loader's workers deliver batches no faster than they did, unless the change is to them.");
   }
 
   const DependencyGraph& graph_;
@@ -281,16 +291,12 @@ Prediction predict(std::shared_ptr<const DependencyGraph> graph, const Changes& 
 
 std::string prediction_headline(const Prediction& prediction) {
   const std::string outcome = outcome_text(share_of(prediction.predicted, prediction.step_time));
-  std::string text = fmt::format(
-      "Predicted: {} would take {} ({} to {}) in place of {}: {}. Its critical path would be {} "
-      "{}.",
-      measured_noun(*prediction.graph), format_duration(prediction.predicted),
-      format_duration(prediction.range.begin), format_duration(prediction.range.end),
-      format_duration(prediction.step_time), outcome, format_share(prediction.limit.share),
-      prediction.limit.words);
-  if (!prediction.matched) return text;
-  return fmt::format("{} What is changed takes {} now.", text,
-                     format_duration(*prediction.matched));
+  std::string text = fmt::format("Predicted: {} would take {} ({} to {}) in place of {}: {}.",
+                     measured_noun(*prediction.graph), format_duration(prediction.predicted),
+                     format_duration(prediction.range.begin), format_duration(prediction.range.end),
+                     format_duration(prediction.step_time), outcome);
+  if (prediction.limit.share == 0) return text;
+  return fmt::format("{} Its critical path would be {} {}.", text, format_share(prediction.limit.share), prediction.limit.words);
 }
 
 }  // namespace warpsight

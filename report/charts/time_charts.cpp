@@ -21,7 +21,8 @@ Colour part_colour(const TimePart& part) {
   if (part.key == "host") return mixed(palette_for(true).host, 0xff7f8898, 0.6);
   if (part.key == "in_ops" || part.key == "launching") return palette_for(true).host;
   if (part.key.ends_with("communication")) return kCommunicationColour;
-  if (part.key == "exposed_copies" || part.key == "data_loading") return kCopyColour;
+  if (part.key == "exposed_copies") return kCopyColour;
+  if (part.key == "data_loading") return mixed(kCopyColour, kCommunicationColour, 0.45);
   if (part.key == "compilation" || part.key == "garbage_collection") return kWaitingColour;
   return with_alpha(0x7f8898, part.key == "profiler_overhead" ? 220 : 100);
 }

@@ -59,8 +59,11 @@ void TimelineView::show_pair(const ScenePtr& before, const ScenePtr& after) {
 void TimelineView::show_prediction(const ScenePtr& measured, const ScenePtr& predicted,
                                    const QString& note) {
   std::vector<Row> rows = rows_of_pair(*measured, *predicted);
+  // With no ribbons to meet, the second has its title on top too.
+  const auto ribbons = std::ranges::find(rows, &ribbon_track(), &Row::kind);
+  std::reverse(ribbons + 1, rows.end());
+  rows.erase(ribbons);
   for (Row& row : rows) {
-    if (row.kind == &ribbon_track()) row.least_height = Row::kPadding;
     if (!row.is_group()) continue;
     row.name = row.pane == 0 ? tr("Measured") : tr("Predicted");
     row.note = row.pane == 0 ? note : tr("not a measurement");

@@ -188,6 +188,34 @@ TEST(WhatIf, AFasterLoopOnlyWaitsLongerForTheLoadersWorkers) {
   EXPECT_NEAR(predicted_us({workers}, faster("DataLoader")), 10'000, 1);
 }
 
+TEST(WhatIf, FollowsAWaitAtAQueueToTheThreadThatFillsIt) {
+  const Fault waiting{.length = 30'000, .stack = "threading.py(320): wait;queue.py(171): get", .is_waiting = true};
+  SampledProgram producer = sampled_loop({waiting});
+  SampledProgram pool = producer;
+  for (std::int64_t at = 0; at < 480'000; at += 40'000) {
+    producer.python.push_back({at, 40'000, "feed.py(9): fetch", false, 100, 101});
+    pool.python.push_back({at + 2000, 28'000, "feed.py(9): fetch", false, 100, 101});
+    pool.python.push_back({at + 30'000, 12'000, "threading.py(320): wait", true, 100, 101});
+  }
+  for (const RunPtr& run : {producer.sampled(), producer.sliced()}) {
+    EXPECT_NEAR(predicted_us({run}, faster("aten::", 2)), 40'000, 100);
+    EXPECT_NEAR(predicted_us({run}, faster("fetch", 2)), 20'000, 1000);
+    EXPECT_EQ(critical_path(graph_in({run})).rows[0].name, "fetch (feed.py)");
+  }
+  // A worker that rests until it is asked does not set the pace.
+  for (const RunPtr& run : {pool.sampled(), pool.sliced()}) {
+    EXPECT_NEAR(predicted_us({run}, faster("aten::", 2)), 35'000, 100);
+    EXPECT_NEAR(predicted_us({run}, faster("fetch", 2)), 26'000, 100);
+  }
+}
+
+TEST(WhatIf, WorkThatTheTraceLacksStaysOutOfTheStep) {
+  Trace trace;
+  mark_step(trace, 1, 0, 100).kernel("first", 10, 9000, 1000).kernel("second", 30, 10'000, 1000);
+  EXPECT_EQ(predicted_us({trace.run()}, {.graphs = true}), 2000);
+  EXPECT_EQ(predicted_us({trace.run()}, faster("first")), 1000);
+}
+
 TEST(WhatIf, RefusesWhatTheTraceCannotAnswer) {
   const auto refuses = [](const RunPtr& run, const Changes& changes, const char* reason) {
     EXPECT_THAT([&] { predicted_us({run}, changes); }, ThrowsMessage<Error>(HasSubstr(reason)));
@@ -281,6 +309,14 @@ TEST(Gains, RankFindingsAndLeadTheOverview) {
   const Suggestion first = profile_overview(ranks).runs[0].changes.at(0);
   EXPECT_TRUE(first.question.no_stragglers);
   EXPECT_NEAR(first.gain, 2'000'000, 1000);
+}
+
+TEST(PathInDiff, KeepsARangeWithPythonInsideOnThePath) {
+  const auto with_range = [](std::int64_t length) {
+    return analyse(sampled_loop({{.length = length, .stack = "train.py(43): log_metrics", .range = "logging"}}, true).sliced());
+  };
+  const Comparison comparison = compare({{with_range(30'000)}, {with_range(5000)}});
+  EXPECT_EQ(std::ranges::find(comparison.host, "logging", &RowChange::name)->is_on_path(), true);
 }
 
 TEST(PathInDiff, SaysWhichChangeCouldNotHaveMattered) {
