@@ -1,10 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string_view>
-
-#include "base/ids.h"
 
 namespace warpsight {
 
@@ -20,11 +17,6 @@ enum class Bound : std::uint8_t {
   Unknown,
 };
 
-constexpr std::string_view bound_code(Bound bound) {
-  constexpr std::array<std::string_view, 8> kCodes = {"compute",   "communication", "copies",
-                                                      "launching", "host",          "data_loading",
-                                                      "set_up",    "unknown"};
-  return kCodes[index_of(bound)];
-}
+std::string_view bound_code(Bound bound);
 
 }  // namespace warpsight

@@ -48,6 +48,7 @@ void check_target(const std::string& target) {
 
 std::string options_for(const Changes& changes) {
   std::vector<std::string> options;
+  options.reserve(changes.speed_ups.size());
   for (const auto& [target, times] : changes.speed_ups) {
     options.push_back(times == kRemoved
                           ? "--remove " + shell_argument(target)

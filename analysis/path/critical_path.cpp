@@ -59,8 +59,7 @@ void add_time_on_path(CriticalPath& path, std::deque<PathSums>& sums, std::vecto
     finder.visit(link.node, {link.span.begin - offset, link.span.end - offset},
                  [&](PathPart part, Interval span, EventId event) {
                    path.parts[index_of(part)] += span.length();
-                   sums[run].add_on_path(part, span, event,
-                                         lane->thread);
+                   sums[run].add_on_path(part, span, event, lane->thread);
                  });
   }
 }
@@ -69,7 +68,8 @@ void add_time_on_path(CriticalPath& path, std::deque<PathSums>& sums, std::vecto
 std::vector<Nanos> room_on_lanes(const DependencyGraph& graph, const Chain& chain) {
   std::vector<Nanos> room(graph.lanes.size(), graph.measured().focus.total);
   for (const GraphNode& node : graph.nodes) {
-    if (node.own > 0 && node.role != NodeRole::Overlap) room[node.lane] -= covered_by(chain.windows, {node.time - node.own, node.time});
+    if (node.own > 0 && node.role != NodeRole::Overlap)
+      room[node.lane] -= covered_by(chain.windows, {node.time - node.own, node.time});
   }
   for (Nanos& time : room) time = graph.per_step(std::max<Nanos>(0, time));
   return room;
@@ -140,7 +140,7 @@ std::vector<PathWait> waits_on_path(const DependencyGraph& graph, const Chain& c
 
 }  // namespace
 
-CriticalPath critical_path(std::shared_ptr<const DependencyGraph> graph, bool wants_layers,
+CriticalPath critical_path(const std::shared_ptr<const DependencyGraph>& graph, bool wants_layers,
                            const std::stop_token& stop) {
   CriticalPath path{graph, chain_of(Schedule(*graph)), graph->step_time()};
   std::deque<PathSums> sums;

@@ -59,8 +59,8 @@ inline bool is_step_range(std::string_view name, Kind kind) {
 }
 
 // Without `wants_layers`, it is quicker and leaves those out.
-CriticalPath critical_path(std::shared_ptr<const DependencyGraph> graph, bool wants_layers = true,
-                           const std::stop_token& stop = {});
+CriticalPath critical_path(const std::shared_ptr<const DependencyGraph>& graph,
+                           bool wants_layers = true, const std::stop_token& stop = {});
 
 // "the step", or "the run" if that has no steady steps.
 std::string_view measured_noun(const DependencyGraph& graph);

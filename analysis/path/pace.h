@@ -20,6 +20,7 @@ class Pace {
   }
   // With a factor for each span. They are in time order, and may touch.
   void scale(const std::vector<Interval>& spans, const std::vector<double>& factors);
+  bool is_unchanged() const { return turns_.empty(); }
   double length_of(Interval span) const {
     return turns_.empty() ? static_cast<double>(span.length())
                           : until(span.end) - until(span.begin);

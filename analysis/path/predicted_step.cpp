@@ -106,33 +106,31 @@ RunPtr run_with_times(const Run& run, std::string label, const TimesOf& times_of
 
 }  // namespace
 
-PredictedStep predicted_step(const Prediction& prediction, std::size_t run) {
-  const DependencyGraph& graph = *prediction.graph;
-  const GraphRun& own = graph.runs[run];
+RunPtr usual_step_in(const Schedule& schedule, std::size_t run) {
+  const GraphRun& own = schedule.graph().runs[run];
   const Timeline& timeline = own.timeline();
   const Step* step = usual_step(own.steps);
   const TimeWindow window =
       step == nullptr ? TimeWindow{{0, kMaxTime}} : own.steps.events_of(*step);
-  const auto under = [&](const Schedule& schedule, std::string label) {
-    const PredictedClock clock(schedule, run);
-    Nanos last_start = INT64_MIN;
-    const Track* track = nullptr;
-    return run_with_times(
-        *own.analysed->run, std::move(label), [&](EventId event) -> std::optional<Interval> {
-          if (!window.holds(timeline, event)) return std::nullopt;
-          if (track == nullptr || !track->events.contains(event)) {
-            track = &timeline.track(timeline.track_of(event));
-            last_start = INT64_MIN;
-          }
-          const std::optional<Interval> span = clock.of(*track, event);
-          if (!span || (span->length() <= 0 && timeline.duration(event) > 0)) return std::nullopt;
-          // Tracks must stay in time order, whatever the clocks did.
-          last_start = std::max(last_start, span->begin);
-          return Interval{last_start, last_start + std::max<Nanos>(0, span->length())};
-        });
+  const PredictedClock clock(schedule, run);
+  Nanos last_start = INT64_MIN;
+  const Track* track = nullptr;
+  const auto times_of = [&](EventId event) -> std::optional<Interval> {
+    if (timeline.end(event) < window.span.begin || !window.holds(timeline, event))
+      return std::nullopt;
+    if (track == nullptr || !track->events.contains(event)) {
+      track = &timeline.track(timeline.track_of(event));
+      last_start = INT64_MIN;
+    }
+    const std::optional<Interval> span = clock.of(*track, event);
+    if (!span || (span->length() <= 0 && timeline.duration(event) > 0)) return std::nullopt;
+    // Tracks must stay in time order, whatever the clocks did.
+    last_start = std::max(last_start, span->begin);
+    return Interval{last_start, last_start + std::max<Nanos>(0, span->length())};
   };
-  return {under(Schedule(graph), "Measured"), under(Schedule(graph, *prediction.edit), "Predicted"),
-          step == nullptr ? "The whole run" : "Step " + std::to_string(step->number)};
+  return run_with_times(*own.analysed->run,
+                        step == nullptr ? "The whole run" : "Step " + std::to_string(step->number),
+                        times_of);
 }
 
 }  // namespace warpsight

@@ -13,6 +13,7 @@ namespace {
 
 // However much slower a change makes things, sums of times stay in range.
 constexpr Nanos kLatestReplayed = kMaxTime / 4;
+constexpr Nanos kCut = INT64_MIN;
 
 // Whether the host waits for earlier work in the first steady step.
 bool begins_blocked(const GraphRun& run) {
@@ -39,15 +40,15 @@ Schedule::Schedule(const DependencyGraph& graph, const Edit& edit)
     : graph_(graph), edit_(&edit), times_(graph.nodes.size()) {
   for (const NodeId id : graph.order) {
     const GraphNode& node = graph.nodes[id];
-    MaybeNanos ready;
-    MaybeNanos surely_ready;  // As recorded, by the edges that are not in doubt.
+    Nanos ready = kCut;
+    Nanos surely_ready = kCut;  // As recorded, by the edges that are not in doubt.
     for (const Edge& edge : graph.edges_into(id)) {
       ready = std::max(ready, allows(id, edge));
       if (edit.doubts_inferred && !edge.is_inferred)
-        surely_ready = std::max<MaybeNanos>(surely_ready, graph.nodes[edge.from].time + edge.lag);
+        surely_ready = std::max(surely_ready, graph.nodes[edge.from].time + edge.lag);
     }
-    const Nanos kept_wait = surely_ready ? node.time - node.own - *surely_ready : 0;
-    times_[id] = ready ? std::min(kLatestReplayed, *ready + kept_wait + own(id)) : node.time;
+    const Nanos kept_wait = surely_ready == kCut ? 0 : node.time - node.own - surely_ready;
+    times_[id] = ready == kCut ? node.time : std::min(kLatestReplayed, ready + kept_wait + own(id));
   }
 }
 
@@ -59,38 +60,41 @@ double Schedule::length_of(NodeId node, Interval part) const {
 }
 
 Nanos Schedule::own(NodeId node) const {
-  const Nanos recorded = graph_.nodes[node].own;
-  if (edit_ == nullptr || recorded == 0) return recorded;
-  return std::llround(
-      std::clamp(length_of(node, graph_.own_span(node)), 0.0, double{kLatestReplayed}));
+  const GraphNode& recorded = graph_.nodes[node];
+  if (edit_ == nullptr || recorded.own == 0) return recorded.own;
+  const bool is_plain =
+      recorded.role != NodeRole::Overlap && edit_->paces[recorded.lane].is_unchanged();
+  const double length = is_plain ? static_cast<double>(recorded.own) * edit_->factors[node]
+                                 : length_of(node, graph_.own_span(node));
+  return std::llrint(std::clamp(length, 0.0, double{kLatestReplayed}));
 }
 
-MaybeNanos Schedule::allows(NodeId node, const Edge& edge) const {
+bool Schedule::is_in_removed_call(NodeId node) const {
+  if (index_of(node) == graph_.lane_of(node).nodes.first) return false;
+  const Interval call{graph_.own_span(node_before(node)).end, graph_.own_span(node).end};
+  return covered_by(edit_->removed[graph_.nodes[node].lane], call) > call.length() / 2;
+}
+
+inline Nanos Schedule::allows(NodeId node, const Edge& edge) const {
   if (edit_ == nullptr) return time(edge.from) + edge.lag;
-  const GraphNode& to = graph_.nodes[node];
-  if (edit_->doubts_inferred && edge.is_inferred) return std::nullopt;
-  if (to.role == NodeRole::Start) {
+  if (edit_->doubts_inferred && edge.is_inferred) return kCut;
+  if (graph_.nodes[node].role == NodeRole::Start) {
     const bool is_gone = edit_->factors[node_after(node)] == 0;
     const bool is_prompt = !edit_->prompt.empty() && edit_->prompt[index_of(node)];
     return times_[edge.from] + std::min(edge.lag, is_gone     ? 0
                                                   : is_prompt ? graph_.run_of(node).usual_gap
                                                               : edit_->longest_gap);
   }
-  const std::vector<Interval>& removed = edit_->removed[to.lane];
-  if (!removed.empty() && edge.kind != EdgeKind::Order && edge.kind != EdgeKind::Thread &&
-      index_of(node) > graph_.lanes[to.lane].nodes.first) {
-    const Interval call{graph_.own_span(node_before(node)).end, graph_.own_span(node).end};
-    if (covered_by(removed, call) > call.length() / 2) return std::nullopt;
-  }
-  return times_[edge.from] + edge.lag;
+  const bool is_wait = edge.kind != EdgeKind::Order && edge.kind != EdgeKind::Thread;
+  return is_wait && is_in_removed_call(node) ? kCut : times_[edge.from] + edge.lag;
 }
 
 const Edge* Schedule::deciding_edge(NodeId node) const {
   const Edge* deciding = nullptr;
-  MaybeNanos latest;
+  Nanos latest = kCut + 1;
   for (const Edge& edge : graph_.edges_into(node)) {
-    const MaybeNanos allowed = allows(node, edge);
-    if (!allowed || allowed < latest) continue;
+    const Nanos allowed = allows(node, edge);
+    if (allowed < latest) continue;
     deciding = &edge;
     latest = allowed;
   }

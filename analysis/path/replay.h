@@ -49,7 +49,9 @@ class Schedule {
   Nanos total() const;
 
  private:
-  MaybeNanos allows(NodeId node, const Edge& edge) const;
+  // When an edge lets its node go, or the earliest of all times if the edit has cut it.
+  Nanos allows(NodeId node, const Edge& edge) const;
+  bool is_in_removed_call(NodeId node) const;
   Nanos time_on_host(std::size_t skipped) const;
 
   const DependencyGraph& graph_;

@@ -59,7 +59,7 @@ void for_each_lead_up(const DependencyGraph& graph, const Visit& visit) {
     const GraphNode& node = graph.nodes[id];
     const bool is_work = node.role == NodeRole::Work;
     if (node.own == 0 ||
-        !(is_work || node.role == NodeRole::Host || node.role == NodeRole::Workers))
+        (!is_work && node.role != NodeRole::Host && node.role != NodeRole::Workers))
       continue;
     const std::size_t run = graph.lanes[node.lane].run;
     const Interval own = graph.own_span(id);

@@ -8,6 +8,7 @@
 #include "analysis/index/gpu_activity.h"
 #include "analysis/path/critical_path.h"
 #include "analysis/path/edits.h"
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "base/statistics.h"
 #include "base/units.h"
@@ -48,31 +49,41 @@ class Predictor {
     for (const SpeedUp& each : changes_.speed_ups) selected_.push_back(select(graph_, each.target));
     if (changes_.roofline) find_floors();
     const auto edit = std::make_shared<Edit>(graph_);
-    const Nanos transfers = change(*edit, false);
-    const Schedule schedule(graph_, *edit);
+    const Applied applied = change(*edit, false);
+    const Nanos least = applied.transfers;
+    has_launches_to_capture_ = applied.has_graphs;
+    result_.question = changes_;
     result_.edit = edit;
+    result_.schedule = std::make_shared<const Schedule>(graph_, *edit);
+    const Schedule& schedule = *result_.schedule;
     result_.step_time = graph_.step_time();
-    result_.predicted = graph_.per_step(std::max(transfers, schedule.total()));
+    result_.predicted = graph_.per_step(std::max(least, schedule.total()));
     // In a short trace, steps that begin earlier can seem longer.
     const auto slows = [](const SpeedUp& each) { return each.times < 1; };
     if (changes_.gpu_speed.value_or(1) >= 1 && std::ranges::none_of(changes_.speed_ups, slows))
       result_.predicted = std::min(result_.predicted, result_.step_time);
-    if (transfers > schedule.total()) {
-      result_.parts[index_of(graph_.measured().has_gpu_work ? PathPart::GpuCommunication
-                                                            : PathPart::Communication)] = transfers;
-    } else {
-      result_.parts = parts_of(schedule, chain_of(schedule));
-    }
-    scale_parts();
-    if (!selected_.empty()) result_.matched = time_of_targets();
-    result_.limit = limit_of(result_.parts);
+    std::vector<Doubt> doubts;
+    parallel_for(2, [&](std::size_t job) {
+      if (job == 0) doubts = doubts_about(*edit);
+      if (job == 1) find_parts(schedule, least);
+    });
     describe_changes();
-    set_range(schedule, *edit);
+    set_range(schedule, doubts);
     std::ranges::move(graph_limits(graph_), std::back_inserter(result_.assumptions));
     return std::move(result_);
   }
 
  private:
+  struct Applied {
+    Nanos transfers = 0;  // The time that hidden communication needs.
+    bool has_graphs = false;
+  };
+  // How else it could turn out, as after over before. `words` may be empty.
+  struct Doubt {
+    double ratio = 1;
+    std::string_view words;
+  };
+
   [[noreturn]] void refuse(std::string_view question, std::string_view reason) const {
     throw Error(fmt::format("{}: {} cannot be predicted: {}.",
                             graph_.measured().analysed->run->source, question, reason));
@@ -108,40 +119,29 @@ class Predictor {
     share_with_floor_ = share_of(sum.judged_time, sum.time);
   }
 
-  // Returns the time that hidden transfers need.
-  Nanos change(Edit& edit, bool is_cautious) {
+  Applied change(Edit& edit, bool is_cautious) const {
     throw_if_stopped(stop_);
     for (std::size_t i = 0; i < selected_.size(); ++i)
       apply(graph_, selected_[i], 1 / changes_.speed_ups[i].times, edit);
     if (changes_.gpu_speed) make_gpu_faster(graph_, *changes_.gpu_speed, is_cautious, edit);
     if (changes_.roofline) run_at_roofline(graph_, rooflines_, is_cautious, edit);
-    if (changes_.graphs) has_launches_to_capture_ = capture_in_graphs(graph_, is_cautious, edit);
+    const bool has_graphs = changes_.graphs && capture_in_graphs(graph_, is_cautious, edit);
     if (changes_.no_stragglers) remove_stragglers(graph_, edit);
-    return changes_.overlap ? hide_communication(graph_, is_cautious, edit) : 0;
+    return {changes_.overlap ? hide_communication(graph_, is_cautious, edit) : 0, has_graphs};
   }
 
-  Nanos time_of_targets() const {
-    Edit gone(graph_);
-    for (const Selected& each : selected_) apply(graph_, each, 0, gone);
-    std::vector<double> by_lane(graph_.lanes.size());
-    for (const NodeId id : graph_.all_nodes()) {
-      const GraphNode& node = graph_.nodes[id];
-      if (node.own == 0 || node.role == NodeRole::Overlap) continue;
-      const Interval span = graph_.own_span(id);
-      const double saved = static_cast<double>(node.own) - gone.paces[node.lane].length_of(span) * gone.factors[id];
-      if (saved <= 0) continue;
-      // The host may be far ahead of the steps' windows.
-      const GraphRun& run = graph_.run_of(id);
-      const std::optional<Interval> on_host = graph_.lanes[node.lane].thread ? run.steps.steady_extent(&Step::launches) : std::nullopt;
-      by_lane[node.lane] += saved * share_of(on_host ? overlap(*on_host, span) : run.focus.time_in(span), node.own);
+  Nanos total_after(Edit edit, bool is_cautious) const {
+    const Nanos transfers = change(edit, is_cautious).transfers;
+    return std::max(transfers, Schedule(graph_, edit).total());
+  }
+
+  void find_parts(const Schedule& schedule, Nanos transfers) {
+    if (transfers > schedule.total()) {
+      result_.parts[index_of(graph_.measured().has_gpu_work ? PathPart::GpuCommunication
+                                                            : PathPart::Communication)] = transfers;
+    } else {
+      result_.parts = parts_of(schedule, chain_of(schedule));
     }
-    std::vector<Nanos> by_run(graph_.runs.size());
-    for (std::size_t lane = 0; lane < by_lane.size(); ++lane)
-      by_run[graph_.lanes[lane].run] += std::min(graph_.step_time(), graph_.per_step(saturated(by_lane[lane])));
-    return std::ranges::max(by_run);
-  }
-
-  void scale_parts() {
     Nanos sum = 0;
     for (const Nanos time : result_.parts) sum += time;
     Nanos left = result_.predicted;
@@ -150,18 +150,40 @@ class Predictor {
       left -= time;
     }
     if (sum > 0) *std::ranges::max_element(result_.parts) += left;
+    result_.limit = limit_of(result_.parts);
   }
 
   // What the change does to a program that is not quite the recorded one, as a share of its time.
-  double outcome_in(const Edit& other) {
+  double outcome_in(const Edit& other) const {
     const Nanos before = Schedule(graph_, other).total();
-    Edit changed = other;
-    const Nanos transfers = change(changed, false);
-    return before <= 0 ? 1
-                       : share_of(std::max(transfers, Schedule(graph_, changed).total()), before);
+    return before <= 0 ? 1 : share_of(total_after(other, false), before);
   }
 
-  void set_range(const Schedule& schedule, const Edit& edit) {
+  std::vector<Doubt> doubts_about(const Edit& edit) const {
+    const GraphRun& run = graph_.measured();
+    std::vector<Doubt> doubts;
+    if (changes_.gpu_speed || changes_.roofline || changes_.graphs || changes_.overlap)
+      doubts.push_back({share_of(total_after(Edit(graph_), true), run.focus.total)});
+    if (std::ranges::any_of(graph_.edges, &Edge::is_inferred) && !changes_.overlap) {
+      Edit doubting = edit;
+      doubting.doubts_inferred = true;
+      doubts.push_back({share_of(Schedule(graph_, doubting).total(), run.focus.total),
+                        "Some waits have causes that were inferred from their times. If they keep "
+                        "their lengths"});
+    }
+    if (run.has_launches) {
+      Edit unprofiled(graph_);
+      take_out_profiler(graph_, unprofiled);
+      doubts.push_back({outcome_in(unprofiled),
+                        "Without the profiler, if it makes up 30 % of the cost of launching"});
+    }
+    if (Edit alone(graph_); communicates(run) && take_out_unseen_waits(graph_, alone))
+      doubts.push_back({outcome_in(alone), "If unmatched collectives mostly wait for other ranks"});
+    if (run.has_gpu_work && !run.has_launches) doubts.push_back({1});
+    return doubts;
+  }
+
+  void set_range(const Schedule& schedule, const std::vector<Doubt>& doubts) {
     const GraphRun& run = graph_.measured();
     const auto step = static_cast<double>(result_.step_time);
     const auto predicted = static_cast<double>(result_.predicted);
@@ -173,27 +195,7 @@ class Predictor {
       if (!doubt.empty() && std::abs(share * step - predicted) > predicted / 50)
         result_.assumptions.push_back(fmt::format("{}: {}.", doubt, outcome_text(share)));
     };
-    if (changes_.gpu_speed || changes_.roofline || changes_.graphs || changes_.overlap) {
-      Edit cautious(graph_);
-      const Nanos transfers = change(cautious, true);
-      allow(share_of(std::max(transfers, Schedule(graph_, cautious).total()), run.focus.total), "");
-    }
-    if (std::ranges::any_of(graph_.edges, &Edge::is_inferred) && !changes_.overlap) {
-      Edit doubting = edit;
-      doubting.doubts_inferred = true;
-      allow(
-          share_of(Schedule(graph_, doubting).total(), run.focus.total),
-          "Some waits have causes that were inferred from their times. If they keep their lengths");
-    }
-    if (run.has_launches) {
-      Edit unprofiled(graph_);
-      take_out_profiler(graph_, unprofiled);
-      allow(outcome_in(unprofiled),
-            "Without the profiler, if it makes up 30 % of the cost of launching");
-    }
-    if (Edit alone(graph_); take_out_unseen_waits(graph_, alone))
-      allow(outcome_in(alone), "If unmatched collectives mostly wait for other ranks");
-    if (run.has_gpu_work && !run.has_launches) allow(1, "");
+    for (const auto& [ratio, words] : doubts) allow(ratio, words);
     if (const Nanos unknown = result_.parts[index_of(PathPart::Unknown)] +
                               result_.parts[index_of(PathPart::LongWait)];
         unknown > result_.predicted / 20) {
@@ -208,10 +210,11 @@ class Predictor {
     constexpr double kBetweenRuns = 0.03;
     constexpr double kSideEffects = 0.03;
     // Steps that come in bursts only in the replay are uneven, but not by chance.
-    const double chance = std::min(chance_in(schedule.step_times()), chance_in(Schedule(graph_).step_times()));
-    const double margin = std::hypot(kBetweenRuns * predicted, kSideEffects * (step - predicted),
-                                     chance) +
-                          run.steps.lost_share * step;
+    const double chance =
+        std::min(chance_in(schedule.step_times()), chance_in(Schedule(graph_).step_times()));
+    const double margin =
+        std::hypot(kBetweenRuns * predicted, kSideEffects * (step - predicted), chance) +
+        run.steps.lost_share * step;
     result_.range = {saturated(std::max(0.0, low - margin)), saturated(high + margin)};
   }
 
@@ -228,13 +231,12 @@ class Predictor {
       const bool is_on_host =
           std::ranges::any_of(selected_[i].spans, [](const auto& spans) { return !spans.empty(); });
       const std::string how = times == kRemoved ? "removed" : fmt::format("{:g}× as fast", times);
-      add(names + " " + how,
+      add(fmt::format("{} {}", names, how),
           fmt::format("{}: {}{}{}.", times == kRemoved ? "Removed" : how, names,
                       changes_.speed_ups[i].target.starts_with(kLayerPrefix) ? ", in both passes"
-                      : is_on_host && has_gpu
-                          ? ", with all that is called and launched inside"
-                      : is_on_host ? ", with all that is called inside"
-                                   : "",
+                      : is_on_host && has_gpu ? ", with all that is called and launched inside"
+                      : is_on_host            ? ", with all that is called inside"
+                                              : "",
                       graph_.job ? ", on every rank" : ""));
     }
     if (changes_.gpu_speed) {
@@ -269,7 +271,8 @@ class Predictor {
         std::ranges::count(graph_.nodes, NodeRole::Workers, &GraphNode::role) > 0;
     if (has_workers && result_.limit.bound == Bound::DataLoading)
       result_.assumptions.emplace_back(
-          "The loader's workers deliver batches no faster than they did, unless the change is to them.");
+          "The loader's workers deliver batches no faster than they did, unless the change is to "
+          "them.");
   }
 
   const DependencyGraph& graph_;
@@ -289,14 +292,42 @@ Prediction predict(std::shared_ptr<const DependencyGraph> graph, const Changes& 
   return Predictor(std::move(graph), changes, stop).predict();
 }
 
+MaybeNanos time_of_targets(const DependencyGraph& graph, const Changes& changes) {
+  if (changes.speed_ups.empty()) return std::nullopt;
+  Edit gone(graph);
+  for (const SpeedUp& each : changes.speed_ups) apply(graph, select(graph, each.target), 0, gone);
+  std::vector<double> by_lane(graph.lanes.size());
+  for (const NodeId id : graph.all_nodes()) {
+    const GraphNode& node = graph.nodes[id];
+    if (node.own == 0 || node.role == NodeRole::Overlap) continue;
+    const Interval span = graph.own_span(id);
+    const double saved =
+        static_cast<double>(node.own) - gone.paces[node.lane].length_of(span) * gone.factors[id];
+    if (saved <= 0) continue;
+    // The host may be far ahead of the steps' windows.
+    const GraphRun& run = graph.run_of(id);
+    const std::optional<Interval> on_host =
+        graph.lanes[node.lane].thread ? run.steps.steady_extent(&Step::launches) : std::nullopt;
+    by_lane[node.lane] +=
+        saved * share_of(on_host ? overlap(*on_host, span) : run.focus.time_in(span), node.own);
+  }
+  std::vector<Nanos> by_run(graph.runs.size());
+  for (std::size_t lane = 0; lane < by_lane.size(); ++lane)
+    by_run[graph.lanes[lane].run] +=
+        std::min(graph.step_time(), graph.per_step(saturated(by_lane[lane])));
+  return std::ranges::max(by_run);
+}
+
 std::string prediction_headline(const Prediction& prediction) {
   const std::string outcome = outcome_text(share_of(prediction.predicted, prediction.step_time));
-  std::string text = fmt::format("Predicted: {} would take {} ({} to {}) in place of {}: {}.",
-                     measured_noun(*prediction.graph), format_duration(prediction.predicted),
-                     format_duration(prediction.range.begin), format_duration(prediction.range.end),
-                     format_duration(prediction.step_time), outcome);
+  std::string text =
+      fmt::format("Predicted: {} would take {} ({} to {}) in place of {}: {}.",
+                  measured_noun(*prediction.graph), format_duration(prediction.predicted),
+                  format_duration(prediction.range.begin), format_duration(prediction.range.end),
+                  format_duration(prediction.step_time), outcome);
   if (prediction.limit.share == 0) return text;
-  return fmt::format("{} Its critical path would be {} {}.", text, format_share(prediction.limit.share), prediction.limit.words);
+  return fmt::format("{} Its critical path would be {} {}.", text,
+                     format_share(prediction.limit.share), prediction.limit.words);
 }
 
 }  // namespace warpsight

@@ -18,6 +18,10 @@ std::shared_ptr<const DependencyGraph> load_graph(const Options& options, Consol
       graph_of(Session().analysed(chosen.runs, stop), options.scope.step_range, stop));
 }
 
+bool is_speed(double times) {
+  return times >= kLeastSpeed && times <= kMostSpeed;
+}
+
 // The last "=" divides them, since a pattern may hold one.
 SpeedUp speed_up_in(const std::string& text) {
   const std::size_t equals = text.rfind('=');
@@ -25,8 +29,7 @@ SpeedUp speed_up_in(const std::string& text) {
   char* end = nullptr;
   const double times = std::strtod(number.c_str(), &end);
   const std::string_view rest = end;
-  if (!(times >= kLeastSpeed && times <= kMostSpeed) ||
-      !(rest.empty() || rest == "x" || rest == "×"))
+  if (!is_speed(times) || (!rest.empty() && rest != "x" && rest != "×"))
     throw Error(
         "--speed-up takes TARGET=N, such as gemm=2, with N from 0.001 to 1000000; it was given '" +
         text + "'");
@@ -41,7 +44,7 @@ Changes changes_in(const Options& options) {
   for (const std::string& target : given.removed) changes.speed_ups.push_back({target});
   for (const std::string& text : given.speed_ups) changes.speed_ups.push_back(speed_up_in(text));
   for (const SpeedUp& each : changes.speed_ups) check_target(each.target);
-  if (given.gpu_speed && !(given.gpu_speed >= kLeastSpeed && given.gpu_speed <= kMostSpeed))
+  if (given.gpu_speed && !is_speed(*given.gpu_speed))
     throw Error("--gpu-speed takes a number from 0.001 to 1000000");
   if (changes.empty())
     throw Error(

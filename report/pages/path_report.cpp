@@ -158,7 +158,7 @@ std::string prediction_report(const Prediction& prediction, const ReportOptions&
   report["predicted_ns"] = prediction.predicted;
   report["range_ns"] = {prediction.range.begin, prediction.range.end};
   report["gain_ns"] = prediction.gain();
-  report["matched_ns"] = json_of(prediction.matched);
+  report["matched_ns"] = json_of(time_of_targets(*prediction.graph, prediction.question));
   report["bound"] = bound;
   report["assumptions"] = prediction.assumptions;
   report["predicted_parts"] = json_of(path_part_grid(prediction.parts, prediction.predicted));

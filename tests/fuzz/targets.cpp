@@ -45,7 +45,7 @@ void report_on(const std::vector<RunPtr>& runs, std::size_t size) {
     const CriticalPath path = critical_path(graph);
     require(std::reduce(path.parts.begin(), path.parts.end()) == path.step_time, "a path adds up");
     path_report(path, options);
-    predicted_step(predict(graph, {.speed_ups = {{".", 2}}}), 0);
+    usual_step_in(*predict(graph, {.speed_ups = {{".", 2}}}).schedule, 0);
   }
 }
 

@@ -43,6 +43,7 @@ class PredictionController : public PageController {
   void let_go() override {
     task_->cancel();
     question_.reset();
+    measured_step_.reset();
     prediction_.reset();
     page_->show_message(tr("Predicting…"));
   }
@@ -72,7 +73,7 @@ class PredictionController : public PageController {
   void predict_again() {
     if (!question_) return;
     task_->start([this, run = question_->run, runs = session().opened_with(question_->run),
-                  range = workspace().step_range(),
+                  range = workspace().step_range(), known = measured_step_,
                   changes = page_->changes()](Progress& progress) -> BackgroundTask::Delivery {
       const std::stop_token stop = progress.stop_token();
       try {
@@ -81,14 +82,15 @@ class PredictionController : public PageController {
         const auto prediction = std::make_shared<const Prediction>(predict(graph, changes, stop));
         const auto own = std::ranges::find(graph->runs, run,
                                            [](const GraphRun& each) { return each.analysed->run; });
-        const PredictedStep step =
-            predicted_step(*prediction, static_cast<std::size_t>(own - graph->runs.begin()));
-        return [this, prediction, title = qt(step.title),
-                before = std::make_shared<const Scene>(step.recorded, stop),
-                after = std::make_shared<const Scene>(step.predicted, stop)] {
+        const auto scene_of = [&](const Schedule& schedule) {
+          return std::make_shared<const Scene>(
+              usual_step_in(schedule, static_cast<std::size_t>(own - graph->runs.begin())), stop);
+        };
+        return [this, prediction, before = known ? known : scene_of(Schedule(*graph)),
+                after = scene_of(*prediction->schedule)] {
           page_->offer_changes_for(*prediction->graph);
           page_->show_prediction(*(prediction_ = prediction));
-          page_->show_steps(before, after, title);
+          page_->show_steps(measured_step_ = before, after, qt(before->run().label));
         };
       } catch (const Error& error) {
         return [this, reason = one_line(error.what())] {
@@ -105,6 +107,7 @@ class PredictionController : public PageController {
   BackgroundTask* task_ = new_task();
   std::shared_ptr<const WhatIf> question_;
   std::shared_ptr<const Prediction> prediction_;
+  ScenePtr measured_step_;
 };
 
 }  // namespace

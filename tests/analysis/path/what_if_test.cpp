@@ -174,6 +174,28 @@ TEST(WhatIf, FindsPythonFunctionsInSamplesAndInSlices) {
   }
 }
 
+TEST(WhatIf, ChangesALayerByItsPathOrItsClass) {
+  Trace trace;
+  for (int step = 0; step < 4; ++step) {
+    const std::int64_t at = step * 4000;
+    mark_step(trace, step, at, 4000)
+        .slice("python_function", "nn.Module: Net_0", at, 400)
+        .slice("python_function", "nn.Module: Block_0", at + 10, 100)
+        .slice("python_function", "nn.Module: Block_1", at + 200, 100)
+        .op("aten::mm", at + 20, 10)
+        .kernel("gemm", at + 25, at + 30, 1000)
+        .op("aten::mm", at + 210, 10)
+        .kernel("gemm", at + 215, at + 1030, 2000)
+        .slice("cuda_runtime", "cudaDeviceSynchronize", at + 500, 2535);
+  }
+  const RunPtr run = trace.run();
+  EXPECT_NEAR(predicted_us({run}, faster("layer:Block_1", 2)), 3000, 10);
+  EXPECT_NEAR(predicted_us({run}, faster("layer:Block", 2)), 2500, 10);
+  const PathRow blocks = critical_path(graph_in({run})).layers.at(0);
+  EXPECT_EQ(blocks.target, "layer:Block_*");
+  EXPECT_NEAR(predicted_us({run}, faster(blocks.target, 2)), 2500, 10);
+}
+
 TEST(WhatIf, AFasterLoopOnlyWaitsLongerForTheLoadersWorkers) {
   const auto loop = [](const char* iterator) {
     return sampled_loop({{.length = 30'000,
@@ -189,7 +211,8 @@ TEST(WhatIf, AFasterLoopOnlyWaitsLongerForTheLoadersWorkers) {
 }
 
 TEST(WhatIf, FollowsAWaitAtAQueueToTheThreadThatFillsIt) {
-  const Fault waiting{.length = 30'000, .stack = "threading.py(320): wait;queue.py(171): get", .is_waiting = true};
+  const Fault waiting{
+      .length = 30'000, .stack = "threading.py(320): wait;queue.py(171): get", .is_waiting = true};
   SampledProgram producer = sampled_loop({waiting});
   SampledProgram pool = producer;
   for (std::int64_t at = 0; at < 480'000; at += 40'000) {
@@ -272,19 +295,20 @@ TEST(Dependencies, OfAnyTraceHasAPathThatAddsUp) {
     EXPECT_EQ(std::reduce(path.parts.begin(), path.parts.end()), path.step_time);
     const Prediction prediction = predict(graph, faster(".", 2));
     EXPECT_LE(prediction.predicted, path.step_time);
-    const PredictedStep step = predicted_step(prediction, 0);
-    for (const Track& track : step.predicted->timeline->tracks) {
-      const Nanos* starts = step.predicted->timeline->events.start.begin();
+    const RunPtr step = usual_step_in(*prediction.schedule, 0);
+    for (const Track& track : step->timeline->tracks) {
+      const Nanos* starts = step->timeline->events.start.begin();
       EXPECT_TRUE(std::is_sorted(starts + track.events.first, starts + track.events.last));
     }
   }
 }
 
 TEST(PredictedStep, MovesEachEventToWhenItWouldHappen) {
-  const PredictedStep step =
-      predicted_step(predict(graph_in({gemm_beside_collective().run()}), faster("gemm", 2)), 0);
-  const Timeline& timeline = *step.predicted->timeline;
-  EXPECT_EQ(step.recorded->timeline->wall, 1'100'000);
+  const Prediction prediction =
+      predict(graph_in({gemm_beside_collective().run()}), faster("gemm", 2));
+  const RunPtr step = usual_step_in(*prediction.schedule, 0);
+  const Timeline& timeline = *step->timeline;
+  EXPECT_EQ(usual_step_in(Schedule(*prediction.graph), 0)->timeline->wall, 1'100'000);
   EXPECT_EQ(timeline.wall, 815'000);
   EXPECT_EQ(timeline.interval(event_named(timeline, "gemm")), (Interval{20'000, 520'000}));
   EXPECT_EQ(timeline.end(event_named(timeline, "cudaDeviceSynchronize")), 740'000);
@@ -313,7 +337,10 @@ TEST(Gains, RankFindingsAndLeadTheOverview) {
 
 TEST(PathInDiff, KeepsARangeWithPythonInsideOnThePath) {
   const auto with_range = [](std::int64_t length) {
-    return analyse(sampled_loop({{.length = length, .stack = "train.py(43): log_metrics", .range = "logging"}}, true).sliced());
+    return analyse(
+        sampled_loop({{.length = length, .stack = "train.py(43): log_metrics", .range = "logging"}},
+                     true)
+            .sliced());
   };
   const Comparison comparison = compare({{with_range(30'000)}, {with_range(5000)}});
   EXPECT_EQ(std::ranges::find(comparison.host, "logging", &RowChange::name)->is_on_path(), true);
