@@ -22,6 +22,7 @@ if(simdjson_VERSION VERSION_LESS 3.0 OR simdjson_VERSION VERSION_GREATER_EQUAL 4
     "allow another release, widen the range in cmake/Dependencies.cmake and run scripts/test.")
 endif()
 find_package(SQLite3 3.37 REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # Through pkg-config, cairo would need the development files of all that it links, X11 among them.
 find_path(CAIRO_INCLUDE_DIR cairo.h PATH_SUFFIXES cairo REQUIRED)

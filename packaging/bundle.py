@@ -92,6 +92,8 @@ def copy_licences(root: Path, tools: Path) -> None:
             sys.exit(f"the licence of {name} is not in {texts}")
     if bundled:
         sys.exit(f"no package owns {sorted(bundled)}")
+    lines += ["", "The headers of protozero are the system's: BSD-2-Clause"]
+    shutil.copy("/usr/share/doc/libprotozero-dev/copyright", folder / "protozero")
     (folder / "README").write_text("\n".join(lines) + "\n")
 
 

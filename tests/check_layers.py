@@ -30,6 +30,7 @@ ALLOWED = {
         "archive",
         "isa-l/",
         "nlohmann/",
+        "protozero/",
         "re2/",
         "simdjson.h",
         "unicode/",

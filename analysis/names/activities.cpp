@@ -17,8 +17,9 @@ Activity activity_of_overhead(std::string_view name) {
 }
 
 Activity activity_of_call(std::string_view name) {
-  if (contains(name, "Synchronize")) return Activity::Synchronising;
-  if (contains_any(name, {"LaunchKernel", "LaunchCooperativeKernel"}) ||
+  if (contains_any(name, {"Synchronize", "synchronizeStream", "urEventWait", "urQueueFinish"}))
+    return Activity::Synchronising;
+  if (contains_any(name, {"LaunchKernel", "LaunchCooperativeKernel", "EnqueueKernelLaunch"}) ||
       has_trait(name, Trait::GraphLaunch))
     return Activity::Launching;
   if (contains(name, "StreamBeginCapture")) return Activity::BeginningCapture;

@@ -14,6 +14,7 @@ namespace {
 constexpr std::string_view kCollectiveMarks[] = {
     // Libraries that do nothing else.
     "nccl", "rccl", "msccl", "nvshmem", "rocshmem", "quickreduce", "userbuffers", "kuserbuffers",
+    "hccl", "hcom_", "oneccl", "xccl",
     // PyTorch's symmetric memory.
     "multimem_", "one_shot_", "two_shot_", "symmetric_memory",
     // Dispatch and combine of experts: DeepEP, its forks, MoRI and TensorRT-LLM.

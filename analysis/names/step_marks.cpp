@@ -114,7 +114,7 @@ bool names_a_step(std::string_view name) {
   static const RE2 pattern(
       R"((?i)(\w*:)?[#\s]*)"
       R"(((train|training|eval|test|global|time|decode|generation|inference|main)[ _.-]?)?)"
-      R"((step|iter|iteration|batch|minibatch|request|frame)[\d\s_#:=/()\[\]-]*)");
+      R"((step|iter|iteration|batch|minibatch|request|frame|model_run)[\d\s_#:=/()\[\]-]*)");
   return RE2::FullMatch(re2::StringPiece(name.data(), name.size()), pattern);
 }
 

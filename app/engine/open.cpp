@@ -98,6 +98,29 @@ std::vector<Run> read_job(const std::string& input, const std::vector<std::strin
   return runs;
 }
 
+// The files of one run may have been named one by one. The run goes to the first of those inputs.
+void join_named_parts(RunsOfInputs& inputs, const Importer& importer) {
+  std::vector<Run> runs;
+  for (std::vector<Run>& input : inputs) {
+    if (input.size() == 1) runs.push_back(std::move(input[0]));
+  }
+  std::vector<std::string> sources;
+  sources.reserve(runs.size());
+  for (const Run& run : runs) sources.push_back(run.source);
+  importer.join_parts(runs);
+  // The order is kept, and a joined run has a new source.
+  auto next = runs.begin();
+  auto source = sources.begin();
+  for (std::vector<Run>& input : inputs) {
+    if (input.size() != 1) continue;
+    input.clear();
+    if (next != runs.end() &&
+        (next->source == *source || std::ranges::count(sources, next->source) == 0))
+      input.push_back(std::move(*next++));
+    ++source;
+  }
+}
+
 WholeReader whole_reader(Progress& progress) {
   return [&progress](const std::string& path) { return make_importer(progress).read_path(path); };
 }
@@ -156,6 +179,7 @@ Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
       runs.push_back(read_job(input, inputs, importer, copies));
     }
   }
+  join_named_parts(runs, importer);
   const JoinedGraphs graphs = join_graphs(runs, scope.captured, in_part, whole_reader(progress));
   // The capture or the eager step that gives replays their ops may lie outside the part.
   if (!graphs.has_all_ops && in_part && are_quick_to_read(inputs))

@@ -109,6 +109,12 @@ class RunBuilder : public BasicBuilder<Timeline> {
   // For sources in which an event's kind follows from metadata that may come after it.
   using Classifier = std::function<Kind(const Thread&, std::string_view name, Kind so_far)>;
   void reclassify(const Classifier& classify);
+  // For sources in which an event's place, name or launch follows from other events.
+  ThreadId thread_of(EventId event) const { return thread_of_[event]; }
+  void move(EventId event, ThreadId thread) { thread_of_[event] = thread; }
+  void rename(EventId event, SymbolId symbol) { timeline_.events.symbol[event] = symbol; }
+  void set_args(EventId event, ArgsId args) { timeline_.events.args[event] = args; }
+  void set_correlation(EventId event, std::uint64_t id) { correlate({.correlation = id}, event); }
 
   Run finish(Progress& progress) &&;
 

@@ -22,6 +22,7 @@ bool WindowFilter::keeps(const EventRecord& event, const TimelineLists& unfinish
 }
 
 bool WindowFilter::aim(const Run& outline) {
+  if (has_given_up_) return false;
   landmarks_.clear();
   window_ = finder_.window_in(outline);
   if (!window_) return false;

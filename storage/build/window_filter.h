@@ -49,6 +49,8 @@ class WindowFilter {
   // Of all the events that were asked about. Empty if the source's reader uses no filter.
   const Extent& extent() const { return extent_; }
 
+  // For a reader that finds that it cannot tell the window's work without all other events.
+  void give_up() { has_given_up_ = true; }
   // Ends the first reading. False if the second must keep everything.
   bool aim(const Run& outline);
 
@@ -58,6 +60,7 @@ class WindowFilter {
   const WindowFinder& finder_;
   std::optional<Interval> window_;  // On the source's clock.
   Extent extent_;
+  bool has_given_up_ = false;
   std::vector<bool> landmarks_;  // By symbol.
   // A kernel may come before its launch in the file, and start long after it. Correlation ids rise
   // with time, so the starts of each block of them are noted, and a block is kept or dropped whole.

@@ -4,6 +4,7 @@ missed. The inputs take about 45 GB.
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import large_inputs as make
+import protobuf_traces
 from timing import Job, Table, measure
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "warpsight"
@@ -93,6 +95,23 @@ class Benchmarks:
         shrinkage = trace.stat().st_size / saved.stat().st_size
         ratio = f"1/{shrinkage:.1f} of the JSON"
         self.table.add("size of the .warpsight", ratio=ratio, targets=[("1/6", shrinkage >= 6)])
+
+    def protobuf(self):
+        """An event may take twice as long as one of JSON, and ten times the events 12 times."""
+        trace = self._inputs.tiled(1000)
+        info = subprocess.check_output([self._warpsight, "info", trace, "--format", "json"])
+        most = round(2 * 5_000_000 / json.loads(info)["runs"][0]["events"], 2)
+        table = self._job("1 GB of JSON", "table", trace)
+        jobs = [table]
+        for write in (protobuf_traces.perfetto, protobuf_traces.xplane):
+            name = write.__name__
+            small, large = (self._inputs.get(f"{n}.{name}", write, n) for n in (500_000, 5_000_000))
+            tenth = self._job(f"{name}, 500,000 events", "table", small)
+            title = f"{name}, 5 million events"
+            jobs.append(tenth)
+            jobs.append(self._job(title, "table", large, against=table, most_ratio=most))
+            jobs.append(self._job(title, "table", large, against=tenth, most_ratio=12))
+        self._report(jobs)
 
     def model(self):
         """The trace of `gigabyte` has neither modules nor shapes. These have both."""

@@ -12,6 +12,7 @@ import gzip
 import json
 import os
 import re
+import runpy
 import signal
 import sqlite3
 import subprocess
@@ -31,7 +32,14 @@ LENGTHS = {
     "document": 1 << 16,
     "nsight": 1 << 17,
     "spool": 1 << 14,
+    "perfetto": 1 << 14,
+    "xplane": 1 << 14,
+    "rocpd": 1 << 16,
+    "rocprof-csv": 2048,
+    "other-json": 4096,
 }
+# Text with one of these keys is of rocprofv3, Proton, trtexec or speedscope.
+OTHER_JSON = re.compile(rb'"(rocprofiler-sdk-tool|metrics|averageMs|computeMs|profiles)"')
 # Run a saved input again without these, to see where its memory came from.
 SANITIZERS = {
     "ASAN_OPTIONS": "malloc_context_size=0:quarantine_size_mb=32",
@@ -75,7 +83,14 @@ def seeds_of_file(content: bytes) -> Iterator[tuple[str, bytes]]:
             yield from seeds_of_file(gzip.decompress(content))
     elif content.startswith(b"SQLite format 3"):
         with contextlib.suppress(sqlite3.Error):
-            yield "document" if content[68:72] == b"WRPS" else "nsight", shrunk_database(content)
+            target = "rocpd" if b"rocpd_" in content else "nsight"
+            yield "document" if content[68:72] == b"WRPS" else target, shrunk_database(content)
+    elif content.startswith(b"\n") and b"\x12" in content[:512]:
+        yield "xplane" if re.search(rb"/(host|device):", content[:48]) else "perfetto", content
+    elif OTHER_JSON.search(content) and b'"ph"' not in content:
+        yield "other-json", content
+    elif b"Start_Timestamp" in content[:1024]:
+        yield "rocprof-csv", content
     elif b'"ph"' in content:
         yield "json", content
         with contextlib.suppress(ValueError):
@@ -109,6 +124,14 @@ def recorded_spools() -> Iterator[bytes]:
             yield (Path(folder) / "seed").read_bytes()
 
 
+def protobuf_seeds() -> Iterator[tuple[str, bytes]]:
+    writers = runpy.run_path(str(ROOT / "tests" / "bench" / "protobuf_traces.py"))
+    for target in ("perfetto", "xplane"):
+        with tempfile.NamedTemporaryFile() as file:
+            writers[target](Path(file.name), 9)
+            yield target, Path(file.name).read_bytes()
+
+
 def write_seeds(folders: list[Path]) -> None:
     seeds = [
         ("names", text) for text in literals_in_tests("analysis") if b"(" in text or b"_Z" in text
@@ -125,8 +148,13 @@ def write_seeds(folders: list[Path]) -> None:
             ):
                 database.executescript(text.decode())
                 seeds.extend(seeds_of_file(database.serialize()))
+        elif OTHER_JSON.search(text):
+            seeds.append(("other-json", text))
+        elif b"_Timestamp" in text or b"DurationNs" in text:
+            seeds.append(("rocprof-csv", text))
         elif b"\n" in text:
             seeds.append(("text", text))
+    seeds.extend(protobuf_seeds())
     seeds.extend(("spool", spool) for spool in recorded_spools())
     for folder in folders:
         for path in sorted(path for path in folder.rglob("*") if path.is_file()):

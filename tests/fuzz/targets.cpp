@@ -99,9 +99,12 @@ void shorten_names(std::string_view bytes) {
 }
 
 constexpr std::array kTargets = {
-    Target{"text", open_and_report},   Target{"json", read_json},
-    Target{"names", shorten_names},    Target{"document", open_and_report},
-    Target{"nsight", open_and_report}, Target{"spool", read_spool},
+    Target{"text", open_and_report},       Target{"json", read_json},
+    Target{"names", shorten_names},        Target{"document", open_and_report},
+    Target{"nsight", open_and_report},     Target{"spool", read_spool},
+    Target{"perfetto", open_and_report},   Target{"xplane", open_and_report},
+    Target{"rocpd", open_and_report},      Target{"rocprof-csv", open_and_report},
+    Target{"other-json", open_and_report},
 };
 
 }  // namespace

@@ -163,7 +163,7 @@ Assembler::KnownSymbol Assembler::symbol_of(const ParsedEvent& event) {
   std::optional<KnownSymbol>& known = translation_->symbols[event.symbol];
   if (!known) {
     const auto& [name, category] = vocabulary_->symbols.decoded[event.symbol];
-    const Kind kind = kind_of_category(category);
+    const Kind kind = kind_of_category(category, name);
     known = {builder_.symbol_id(name, category, kind),
              is_profiler_mark(category, name) ? kProfilerMark : std::uint8_t{0},
              lacks_kinds(name, kind)};

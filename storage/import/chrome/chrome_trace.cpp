@@ -158,6 +158,9 @@ Run read_trace(Input& input, Progress& progress, std::size_t chunk_size) {
   }
   apply_dialect(builder, std::move(top_level));
   Run run = std::move(builder).finish(progress);
+  if (input.filter() != nullptr &&
+      (run.format == kAscendFormat || run.format == kOnnxRuntimeFormat))
+    input.filter()->give_up();
   restore_diagnostics(run);
   restore_tables(run);
   return run;

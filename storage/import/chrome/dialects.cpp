@@ -6,6 +6,11 @@
 
 #include "base/text.h"
 #include "storage/build/cupti_names.h"
+#include "storage/import/chrome/ascend.h"
+#include "storage/import/chrome/device_events.h"
+#include "storage/import/chrome/onnx_runtime.h"
+#include "storage/import/chrome/stack_samples.h"
+#include "storage/import/core/device_names.h"
 
 namespace warpsight::chrome {
 namespace {
@@ -20,22 +25,6 @@ bool is_api_name(std::string_view name) {
   return false;
 }
 
-Kind gpu_work_named(std::string_view name) {
-  if (name.starts_with("Memcpy") || name.starts_with("CopyHostTo") ||
-      name.starts_with("CopyDeviceTo"))
-    return Kind::Memcpy;
-  if (name.starts_with("Memset") || name == "FillBuffer") return Kind::Memset;
-  if (name == "Marker" || name == "<barrier packet>") return Kind::Sync;
-  return Kind::Kernel;
-}
-
-std::optional<std::int64_t> number_after(std::string_view text, std::string_view prefix) {
-  const std::size_t at = text.find(prefix);
-  if (at == std::string_view::npos) return std::nullopt;
-  text = trim(text.substr(at + prefix.size()));
-  return parse_integer(text.substr(0, text.find_first_not_of("0123456789")));
-}
-
 // torch.autograd.profiler before Kineto. It timed ops with CUDA events and saw no kernels.
 Kind legacy_kind(const Process& process, const Thread& /*thread*/, std::string_view /*name*/) {
   if (process.key == "CPU functions") return Kind::Op;
@@ -43,10 +32,8 @@ Kind legacy_kind(const Process& process, const Thread& /*thread*/, std::string_v
 }
 
 Kind jax_kind(const Process& process, const Thread& thread, std::string_view name) {
-  if (contains(process.name, "/device:GPU")) {
-    // The other rows of a device ("XLA Ops", "Steps", ...) repeat the streams' time.
-    return thread.name.starts_with("Stream") ? gpu_work_named(name) : Kind::GpuRange;
-  }
+  if (contains(process.name, "/device:") && !contains(process.name, "/device:CPU"))
+    return xla_device_kind(process.name, thread.name, name);
   if (name.starts_with('$')) return Kind::Python;
   return is_api_name(name) ? Kind::Api : Kind::Range;
 }
@@ -56,6 +43,20 @@ Kind rocprof_kind(const Process& process, const Thread& /*thread*/, std::string_
   if (process.name.starts_with("GPU")) return gpu_work_named(name);
   if (process.name.ends_with(" API")) return Kind::Api;
   return process.name == "Markers and Ranges" ? Kind::Range : Kind::Other;
+}
+
+Kind mtia_kind(std::string_view name) {
+  if (name == "event_wait" || name == "event_record") return Kind::Sync;
+  return name == "dma_request" ? Kind::Memcpy : gpu_work_named(name);
+}
+
+// Intel's unitrace names all but kernels after the call that queued them.
+Kind intel_kind(std::string_view name) {
+  if (!name.starts_with("zeCommandList") && !name.starts_with("clEnqueue")) return Kind::Kernel;
+  if (contains(name, "Fill")) return Kind::Memset;
+  return contains(name, "Copy") || contains(name, "Memcpy") || contains(name, "Buffer")
+             ? Kind::Memcpy
+             : Kind::Sync;
 }
 
 struct Dialect {
@@ -69,7 +70,8 @@ constexpr std::array<Dialect, 3> kDialects = {{
      legacy_kind},
     {"jax-trace",
      [](const Process& process) {
-       return contains(process.name, "/device:GPU") || contains(process.name, "/host:CPU");
+       return contains(process.name, "/device:GPU") || contains(process.name, "/device:TPU") ||
+              contains(process.name, "/host:CPU");
      },
      jax_kind},
     {"rocprof-trace",
@@ -89,9 +91,13 @@ void classify_by_process(RunBuilder& builder, const Dialect& dialect) {
   });
   for (std::size_t i = 0; i < processes.size(); ++i) {
     Process& process = builder.process(id_at<ProcessId>(i));
-    process.device = number_after(process.name, contains(process.name, "GPU:") ? "GPU:" : "GPU");
+    for (const std::string_view prefix : {"GPU:", "GPU", "/device:TPU:"}) {
+      if (!process.device) process.device = number_after(process.name, prefix);
+    }
   }
 }
+
+}  // namespace
 
 void read_top_level(RunBuilder& builder, std::vector<JsonMember> top_level) {
   Run& run = builder.run();
@@ -120,9 +126,7 @@ void read_top_level(RunBuilder& builder, std::vector<JsonMember> top_level) {
   run.metadata = std::move(top_level);
 }
 
-}  // namespace
-
-Kind kind_of_category(std::string_view category) {
+Kind kind_of_category(std::string_view category, std::string_view name) {
   const std::string lower = to_lower(category);
   if (lower == "cpu_op" || lower == "operator") return Kind::Op;
   if (lower == "kernel") return Kind::Kernel;
@@ -131,7 +135,11 @@ Kind kind_of_category(std::string_view category) {
   if (lower == "user_annotation") return Kind::Range;
   if (lower == "gpu_user_annotation" || lower == "cuda_profiler_range") return Kind::GpuRange;
   if (lower == "python_function") return Kind::Python;
-  if (lower == "cuda_sync" || lower == "cuda_event") return Kind::Sync;
+  if (lower == "cuda_sync" || lower == "xpu_sync" || lower == "cuda_event" ||
+      lower == "graph_event_node" || lower == "graph_host_node")
+    return Kind::Sync;
+  if (lower == "mtia_ccp_events") return mtia_kind(name);
+  if (lower == "gpu_op") return intel_kind(name);
   if (lower == "overhead") return Kind::Overhead;
   if (lower == "os_runtime") return Kind::Other;  // System calls, from an exported Nsight run.
   // cuda_runtime and cuda_driver, and those of other accelerators.
@@ -160,17 +168,26 @@ std::optional<std::string> name_with_kinds(Kind kind, const std::vector<JsonMemb
 }
 
 void apply_dialect(RunBuilder& builder, std::vector<JsonMember> top_level) {
+  read_stack_samples(builder, top_level);
   read_top_level(builder, std::move(top_level));
   const Timeline& timeline = builder.unfinished();
   const bool has_kinds = std::ranges::any_of(
       timeline.symbols, [](const Symbol& symbol) { return symbol.kind != Kind::Other; });
   builder.run().format = has_kinds ? "pytorch-trace" : "chrome-trace";
-  for (const Dialect& dialect : kDialects) {
-    if (std::ranges::none_of(timeline.processes, dialect.shows_in)) continue;
-    builder.run().format = dialect.format;
-    classify_by_process(builder, dialect);
-    return;
+  const auto dialect = std::ranges::find_if(kDialects, [&](const Dialect& each) {
+    return std::ranges::any_of(timeline.processes, each.shows_in);
+  });
+  if (dialect != kDialects.end()) {
+    builder.run().format = dialect->format;
+    classify_by_process(builder, *dialect);
+  } else if (is_ascend_trace(timeline)) {
+    builder.run().format = kAscendFormat;
+    apply_ascend(builder);
+  } else if (is_onnx_runtime_trace(timeline)) {
+    builder.run().format = kOnnxRuntimeFormat;
+    apply_onnx_runtime(builder);
   }
+  keep_device_events_off_the_host(builder);
 }
 
 }  // namespace warpsight::chrome

@@ -7,10 +7,14 @@
 
 #include "storage/build/run_builder.h"
 
-// What the writers of Chrome JSON mean by it: PyTorch of every generation, JAX and rocprof.
+// What the writers of Chrome JSON mean by it: PyTorch of every generation, JAX, rocprof and others.
 namespace warpsight::chrome {
 
-Kind kind_of_category(std::string_view category);
+// These link launches only once all events are in, so a part of them cannot be loaded alone.
+inline constexpr std::string_view kAscendFormat = "ascend-trace";
+inline constexpr std::string_view kOnnxRuntimeFormat = "onnxruntime-trace";
+
+Kind kind_of_category(std::string_view category, std::string_view name);
 
 // Kineto's span around the whole recording, and the marks at its ends.
 bool is_profiler_mark(std::string_view category, std::string_view name);
@@ -28,6 +32,10 @@ inline bool restates_correlation(std::string_view category, std::string_view nam
   return category == "ac2g" || category == "async_cpu_to_gpu" || category == "async_gpu" ||
          (category == "async" && name == "launch");
 }
+
+// Takes the base time, the rank and the devices from a trace's top-level members, and keeps the
+// others as metadata.
+void read_top_level(RunBuilder& builder, std::vector<JsonMember> top_level);
 
 // Once all events are in: reads the top-level members, and the kinds that follow from the names
 // of processes.

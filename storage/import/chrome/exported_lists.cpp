@@ -41,9 +41,10 @@ struct ListEntry {
     const std::vector<JsonMember> inner = json_members(member->json);
     const ListEntry end{inner};
     const std::string category = end.text("cat");
-    return {builder.thread_id(builder.process_id(end.text("pid")), end.text("tid")),
-            builder.symbol_id(end.text("name"), category, kind_of_category(category)),
-            end.number("start_ns"), end.number("duration_ns")};
+    return {
+        builder.thread_id(builder.process_id(end.text("pid")), end.text("tid")),
+        builder.symbol_id(end.text("name"), category, kind_of_category(category, end.text("name"))),
+        end.number("start_ns"), end.number("duration_ns")};
   }
 };
 

@@ -7,9 +7,7 @@
 #include "base/merge_runs.h"
 
 namespace warpsight::chrome {
-namespace {
 
-// The arguments of both ends. Where they share a key, the end's value holds.
 ArgsId merged_args(ArgsStore& store, ArgsId at_begin, ArgsId at_end) {
   if (at_begin == kNoArgs || at_end == kNoArgs) return at_begin == kNoArgs ? at_end : at_begin;
   const std::vector<JsonMember> later = store.members(at_end);
@@ -22,8 +20,6 @@ ArgsId merged_args(ArgsStore& store, ArgsId at_begin, ArgsId at_end) {
   for (const JsonMember& member : later) writer.json(member.key, member.json);
   return writer.store(store);
 }
-
-}  // namespace
 
 void SlicePairs::finish(RunBuilder& builder) {
   sort_by_merging_runs(parts_.begin(), parts_.end(),

@@ -9,6 +9,9 @@
 // Events that come in parts. A file need not be in time order, so the parts are joined at its end.
 namespace warpsight::chrome {
 
+// The arguments of both ends. Where they share a key, the end's value holds.
+ArgsId merged_args(ArgsStore& store, ArgsId at_begin, ArgsId at_end);
+
 // Slices with a separate begin and end: B and E on a thread, or async ones that share an id.
 class SlicePairs {
  public:

@@ -112,7 +112,14 @@ std::vector<Run> Importer::read_folder(const fs::path& folder) {
   return runs;
 }
 
+void Importer::join_parts(std::vector<Run>& runs) const {
+  for (const Format& format : formats_) {
+    if (format.join_parts != nullptr) format.join_parts(runs, progress_);
+  }
+}
+
 void Importer::drop_repeats(std::vector<Run>& runs) const {
+  join_parts(runs);
   for (const Format& format : formats_) {
     if (format.drop_repeats != nullptr) format.drop_repeats(runs);
   }
@@ -165,9 +172,10 @@ std::string natural_key(const fs::path& path) {
 }
 
 std::string label_from_name(std::string_view name) {
-  constexpr std::array<std::string_view, 12> kEndings = {".gz",  ".zst",    ".json",     ".trace",
-                                                         ".pt",  ".sqlite", ".nsys-rep", ".txt",
-                                                         ".log", ".csv",    ".md",       ".ipynb"};
+  constexpr auto kEndings = std::to_array<std::string_view>(
+      {".gz", ".zst", ".json", ".pftrace", ".trace", ".pt", ".sqlite", ".nsys-rep", ".ncu-rep",
+       ".txt", ".log", ".csv", ".md", ".ipynb", ".db", ".pb", ".xplane", ".hatchet",
+       ".speedscope"});
   name = name.substr(name.find_last_of('/') + 1);
   for (const std::string_view ending : kEndings) {
     if (name.size() > ending.size() && to_lower(name).ends_with(ending))

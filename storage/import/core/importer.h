@@ -23,6 +23,8 @@ struct Format {
   std::vector<Run> (*read)(Input& input, Importer& importer);
   // Optional: this format's part of Importer::drop_repeats().
   void (*drop_repeats)(std::vector<Run>& runs) = nullptr;
+  // Optional: this format's part of Importer::join_parts().
+  void (*join_parts)(std::vector<Run>& runs, Progress& progress) = nullptr;
 };
 
 // Thrown for an input that holds no profile at all, as against a damaged one. In a folder or an
@@ -43,7 +45,10 @@ class Importer {
   std::vector<Run> read(const std::string& name, std::unique_ptr<ByteSource> source,
                         const std::filesystem::path& on_disk = {}, WindowFilter* filter = nullptr);
 
-  // Of the runs of one folder or archive, removes those that another of its files repeats.
+  // Makes one run of the files that a profiler wrote it to.
+  void join_parts(std::vector<Run>& runs) const;
+  // Of the runs of one folder or archive, joins the parts, and removes those that another of its
+  // files repeats.
   void drop_repeats(std::vector<Run>& runs) const;
 
   Progress& progress() { return progress_; }

@@ -8,6 +8,9 @@
 namespace warpsight::nsight {
 namespace {
 
+constexpr std::string_view kGpus = "TARGET_INFO_GPU";
+constexpr std::string_view kAsProcessesSawThem = "TARGET_INFO_CUDA_DEVICE";
+
 // In the order of select_devices().
 enum Columns { kId, kName, kWarpsPerSm, kFirstProperty };
 
@@ -57,12 +60,13 @@ Numbering cuda_numbers(const Tables& tables, std::string_view table) {
 
 }  // namespace
 
+std::map<std::int64_t, std::int64_t> nsys_device_numbers(const Tables& tables) {
+  return cuda_numbers(tables, tables.has(kAsProcessesSawThem) ? kAsProcessesSawThem : kGpus);
+}
+
 void read_nsys_devices(RunDraft& draft) {
-  constexpr std::string_view kGpus = "TARGET_INFO_GPU";
-  constexpr std::string_view kAsProcessesSawThem = "TARGET_INFO_CUDA_DEVICE";
   const Tables& tables = draft.tables();
-  const Numbering numbers =
-      cuda_numbers(tables, tables.has(kAsProcessesSawThem) ? kAsProcessesSawThem : kGpus);
+  const Numbering numbers = nsys_device_numbers(tables);
   if (numbers.empty()) {
     for (Rows rows = tables.select(kAsProcessesSawThem, {"pid", "cudaId", "gpuId"}); rows.next();) {
       if (!rows.number(1) || !rows.number(2)) continue;

@@ -7,6 +7,7 @@
 #include "storage/build/keyed_cache.h"
 #include "storage/import/nsight/cuda_tables.h"
 #include "storage/import/nsight/devices.h"
+#include "storage/import/nsight/sampled.h"
 
 namespace warpsight::nsight {
 namespace {
@@ -31,8 +32,15 @@ ThreadId thread_of(RunDraft& draft, MaybeInteger global_id) {
 void read_spans(RunDraft& draft, std::string_view table, std::string_view category, Kind kind) {
   enum { kStart, kEnd, kThread, kName };
   KeyedCache<SymbolId> symbols;
+  // A call such as MPI_Waitall has a row for each of its requests.
+  std::set<std::array<MaybeInteger, 4>> mpi_calls;
   Rows rows = draft.tables().select(table, {"start", "end", "globalTid", "nameId|textId"});
   while (rows.next()) {
+    if (category == "mpi" && !mpi_calls
+                                  .insert({rows.number(kStart), rows.number(kEnd),
+                                           rows.number(kThread), rows.number(kName)})
+                                  .second)
+      continue;
     const SymbolId symbol = symbols.get(key_bytes(rows.number_or(kName, kNoNumber)), [&] {
       return draft.gpu().builder().symbol_id(draft.name(rows.number(kName)), category, kind);
     });
@@ -146,8 +154,30 @@ void read_warnings(RunDraft& draft) {
         contains(text, "were lost")) {
       draft.run().diagnostics.add(DiagnosticCode::Dropped,
                                   "Nsight Systems warned that it may have lost events", text);
+    } else if (text.starts_with("Not all ")) {
+      // It says so of most programs that it stops, and the GPU's figures do not depend on these.
+      draft.run().diagnostics.add(
+          DiagnosticCode::Note,
+          "Nsight Systems warned that it may have lost NVTX, OS or other host events", text);
     }
   }
+}
+
+void name_unread_tables(RunDraft& draft) {
+  const auto describes_the_session = [](std::string_view table) {
+    return table.starts_with("ENUM_") || table.starts_with("TARGET_INFO_") ||
+           table.starts_with("ANALYSIS_") || table.starts_with("sqlite_") ||
+           contains(table, "META_DATA") || table == "UnwindMethodType";
+  };
+  constexpr std::size_t kLongest = 600;
+  std::string list;
+  for (const std::string& table : draft.tables().unread()) {
+    if (!describes_the_session(table)) list.append(list.empty() ? "" : ", ").append(table);
+  }
+  if (list.size() > kLongest) list = list.substr(0, kLongest) + "…";
+  if (!list.empty())
+    draft.run().diagnostics.add(DiagnosticCode::Note,
+                                "These tables are not read: " + valid_utf8(list));
 }
 
 }  // namespace
@@ -177,6 +207,9 @@ Run read_nsys_database(Tables& tables, WindowFilter* filter, Progress& progress)
   read_spans(draft, "PROFILER_OVERHEAD", "overhead", Kind::Overhead);
   read_spans(draft, "CUPTI_ACTIVITY_KIND_OVERHEAD", "overhead", Kind::Overhead);
   read_gpu_work(draft, Tool::Nsys);
+  read_cpu_samples(draft);
+  read_gpu_metrics(draft);
+  name_unread_tables(draft);
   return std::move(draft).finish(progress);
 }
 

@@ -1,6 +1,5 @@
 #include "storage/import/nsight/nsys_report.h"
 
-#include <fstream>
 #include <set>
 #include <tuple>
 
@@ -10,6 +9,7 @@
 #include "base/shell_word.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
+#include "storage/import/nsight/export_tool.h"
 #include "storage/import/nsight/profiler_database.h"
 
 namespace warpsight {
@@ -29,31 +29,6 @@ std::string export_name(const std::string& name) {
 std::string export_command(const std::string& name) {
   return fmt::format("nsys export --type sqlite --output {} {}", shell_word(export_name(name)),
                      shell_word(name));
-}
-
-// The end of what nsys printed, on one line and without its progress bars.
-std::string last_words(const fs::path& log) {
-  constexpr std::size_t kLongest = 400;
-  std::string words;
-  std::ifstream file(log, std::ios::binary);
-  for (std::string line; std::getline(file, line);) {
-    const std::string_view text = trim(line);
-    const std::string_view shown = text.substr(text.rfind('\r') + 1);
-    if (shown.empty() || shown.ends_with(']')) continue;
-    words.append(words.empty() ? "" : " ").append(shown);
-    if (words.size() > kLongest) words.erase(0, words.size() - kLongest);
-  }
-  return words.empty() ? "it gave no reason" : valid_utf8(words);
-}
-
-// nsys goes by the file's ending, and may upgrade an old report in place or write beside it. So it
-// gets a copy in a folder of its own.
-void copy_to(Input& input, const fs::path& copy) {
-  std::error_code failure;
-  fs::copy_file(input.as_file(), copy, failure);
-  if (!failure) return;
-  throw Error(fmt::format("cannot copy it to {} ({}); set TMPDIR to a place with more room",
-                          copy.string(), failure.message()));
 }
 
 [[noreturn]] void refuse(const std::string& name) {
@@ -80,7 +55,7 @@ std::vector<Run> read(Input& input, Importer& importer) {
   const fs::path report = folder.path() / (is_old ? "report.qdrep" : "report.nsys-rep");
   const fs::path database = folder.path() / "report.sqlite";
   const fs::path log = folder.path() / "log";
-  copy_to(input, report);
+  nsight::copy_to(input, report);
 
   Progress& progress = importer.progress();
   progress.begin("Converting with nsys export");
@@ -91,7 +66,7 @@ std::vector<Run> read(Input& input, Importer& importer) {
     throw Error(fmt::format(
         "nsys export failed: {}. The report may be cut off, or newer than this nsys. With the nsys "
         "that recorded it, run this and open the .sqlite file: {}",
-        last_words(log), export_command(input.name())));
+        nsight::last_words(log), export_command(input.name())));
   }
   std::vector<Run> runs;
   runs.push_back(read_profiler_database(database, progress));

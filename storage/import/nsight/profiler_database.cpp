@@ -65,12 +65,18 @@ Format profiler_database_format() {
   return {sqlite::has_sqlite_header, read_database};
 }
 
-Run read_profiler_database(const std::filesystem::path& file, Progress& progress,
-                           WindowFilter* filter) {
+sqlite::Database open_profiler_database(const std::filesystem::path& file,
+                                        const Progress& progress) {
   sqlite::refuse_stray_side_files(file);
   if (!sqlite::needs_recovery(file)) refuse_if_cut_off(file);
   sqlite::Database database = sqlite::Database::open_read_only(file);
   database.cancel_on(progress.stop_token());
+  return database;
+}
+
+Run read_profiler_database(const std::filesystem::path& file, Progress& progress,
+                           WindowFilter* filter) {
+  const sqlite::Database database = open_profiler_database(file, progress);
   nsight::Tables tables(database, progress);
   try {
     if (filter == nullptr) refuse_if_too_large(database, tables);
@@ -81,7 +87,8 @@ Run read_profiler_database(const std::filesystem::path& file, Progress& progress
   } catch (const Error& error) {
     throw Error(fmt::format("the database is damaged ({}); copy or export it again", error.what()));
   }
-  throw NotAProfile("it is an SQLite database, but not one of Nsight Systems, nvprof or Warpsight");
+  throw NotAProfile(
+      "it is an SQLite database, but not one of Nsight Systems, nvprof, rocprofv3 or Warpsight");
 }
 
 }  // namespace warpsight

@@ -5,6 +5,16 @@
 #include "base/text.h"
 
 namespace warpsight::nsight {
+namespace {
+
+// Some names come from the file.
+std::string from_table(std::string_view table) {
+  std::string sql = " FROM \"";
+  for (const char c : table) sql.append(c == '"' ? 2 : 1, c);
+  return sql + '"';
+}
+
+}  // namespace
 
 bool Rows::next() {
   constexpr std::int64_t kRowsPerReport = 1 << 14;
@@ -43,26 +53,43 @@ std::string Tables::expression_for(std::string_view table, std::string_view name
 // The last row's number is at hand, whereas counting reads the whole table.
 std::int64_t Tables::about_how_many_rows(std::string_view table) const {
   if (!has(table) || !has_column(table, "rowid")) return 0;
-  return database_.integer("SELECT max(rowid) FROM " + std::string(table));
+  return database_.integer("SELECT max(rowid)" + from_table(table));
+}
+
+std::vector<std::string> Tables::names() const {
+  std::vector<std::string> all;
+  sqlite::Statement tables = database_.prepare(
+      "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0 ORDER BY name");
+  while (tables.step()) all.emplace_back(tables.bytes(0));
+  return all;
+}
+
+std::vector<std::string> Tables::unread() const {
+  std::vector<std::string> all = names();
+  std::erase_if(all, [this](const std::string& table) {
+    return selected_.contains(table) || !database_.prepare("SELECT 1" + from_table(table)).step();
+  });
+  return all;
 }
 
 Rows Tables::select(std::string_view table, std::initializer_list<std::string_view> columns,
                     std::optional<std::int64_t> only) const {
   if (!has(table)) return {database_.prepare("SELECT NULL WHERE 0"), progress_, 0};
-  const std::string from = " FROM " + std::string(table);
+  selected_.emplace(table);
   std::string query;
   for (const std::string_view column : columns) {
     query += (query.empty() ? "SELECT " : ", ") + expression_for(table, column);
   }
   progress_.begin("Reading " + std::string(table));
-  query += from;
+  query += from_table(table);
   if (only)
     query += " WHERE " + expression_for(table, *columns.begin()) + " = " + std::to_string(*only);
   return {database_.prepare(query), progress_, about_how_many_rows(table)};
 }
 
-void Tables::load_strings(std::string_view table) {
-  for (Rows rows = select(table, {"id|_id_", "value"}); rows.next();) {
+void Tables::load_strings(std::string_view table, std::string_view column) {
+  string_ids_.clear();
+  for (Rows rows = select(table, {"id|_id_", column}); rows.next();) {
     if (const auto id = rows.number(0)) string_ids_[*id] = strings_.intern(rows.bytes(1));
   }
 }

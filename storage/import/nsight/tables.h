@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "base/progress.h"
 #include "storage/model/string_pool.h"
@@ -27,6 +29,7 @@ class Rows {
   std::int64_t number_or(int column, std::int64_t otherwise) const {
     return number(column).value_or(otherwise);
   }
+  double real(int column) const { return statement_.real(column); }
   // Valid until the next row.
   std::string_view bytes(int column) const { return statement_.bytes(column); }
   std::string text(int column) const { return statement_.text(column); }
@@ -47,6 +50,9 @@ class Tables {
   bool has(std::string_view table) const { return database_.has_table(table); }
   bool has_column(std::string_view table, std::string_view column) const;
   std::int64_t about_how_many_rows(std::string_view table) const;
+  std::vector<std::string> names() const;
+  // Those that have rows, and that nothing has been selected from.
+  std::vector<std::string> unread() const;
 
   // An absent table has no rows, and an absent column is NULL. Where tools and versions name a
   // column differently, "a|b" reads the first that exists and is not NULL. With `only`, the rows
@@ -55,7 +61,7 @@ class Tables {
               std::optional<std::int64_t> only = {}) const;
 
   // Loads the table of numbered strings that the other tables refer to.
-  void load_strings(std::string_view table);
+  void load_strings(std::string_view table, std::string_view column = "value");
   std::optional<std::string_view> string(std::optional<std::int64_t> id) const;
 
  private:
@@ -63,6 +69,7 @@ class Tables {
 
   const sqlite::Database& database_;
   Progress& progress_;
+  mutable std::set<std::string, std::less<>> selected_;
   StringPool strings_;
   std::unordered_map<std::int64_t, StringId> string_ids_;
 };

@@ -107,11 +107,8 @@ TEST(ShellWord, QuotesWhatAShellWouldRead) {
 }
 
 TEST(Unreadable, NamesTheFormatAndTheNextStep) {
-  const std::string packet = "\x0a\x04\x40\x01\x50\x02";
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"version https://git-lfs.github.com/spec/v1\noid sha256:12\nsize 3\n", "Git LFS"},
-      {packet + packet, "traceconv json input"},
-      {"\x0a\x0d\x08\x01\x12\x09/host:CPU", "XPlane"},
       {"\x80\x04\x95\x10 segments", "memory_viz"},
       {"7z\xbc\xaf\x27\x1c\x01", "unpack it"},
       {"\177ELF\2\1\1\0\0\0\3"s, "binary file"},
@@ -123,13 +120,41 @@ TEST(Unreadable, NamesTheFormatAndTheNextStep) {
   }
 }
 
-TEST(Unreadable, DoesNotPassOverANsightComputeReport) {
-  const TemporaryFolder folder;
-  test::write_file(folder.path() / "a.ncu-rep", "NVR\0\2\0\0\0\x08\x07"s);
-  test::write_file(folder.path() / "b.sqlite", test::export_with_kernel("add"));
-  Progress progress;
-  EXPECT_THAT([&] { Importer(progress, built_in_formats()).read_path(folder.path()); },
+// The same PATH serves for a stand-in of ncu.
+class NcuRep : public NsysReport {
+ protected:
+  NcuRep() { test::write_file(report, "NVR\0\2\0\0\0\x08\x07"s); }
+  void install_ncu(const std::string& script) const {
+    install_nsys(script);
+    fs::rename(tools.path() / "nsys", tools.path() / "ncu");
+  }
+};
+
+TEST_F(NcuRep, IsNotPassedOverWithoutNcu) {
+  test::write_file(data.path() / "b.sqlite", test::export_with_kernel("add"));
+  EXPECT_THAT([&] { Importer(progress, built_in_formats()).read_path(data.path()); },
               testing::ThrowsMessage<Error>(HasSubstr("ncu --import")));
+}
+
+TEST_F(NcuRep, IsConvertedFromACopy) {
+  test::write_file(
+      tools.path() / "printed",
+      R"csv("ID","Process ID","Kernel Name","Section Name","Metric Name","Metric Unit","Metric Value"
+"0","7","add","GPU Speed Of Light Throughput","Duration","ns","2048"
+)csv");
+  install_ncu(
+      R"(test "$1 $3" = "--import --csv" && grep -q NVR "$2" && echo new > "$2" && cat printed)");
+  const auto runs = Importer(progress, built_in_formats()).read_path(report);
+  EXPECT_EQ(runs.at(0).metrics.at(0).kernel, "add");
+  EXPECT_EQ(runs.at(0).source, report.string());
+  EXPECT_THAT(test::read_file(report), testing::StartsWith("NVR"));
+}
+
+TEST_F(NcuRep, PassesOnWhatNcuSaid) {
+  install_ncu("echo '==ERROR== Failed to load report'; exit 1");
+  EXPECT_THAT(error(), AllOf(HasSubstr("Failed to load report"), HasSubstr("ncu --import")));
+  install_ncu("echo No kernels were profiled");
+  EXPECT_THAT(error(), HasSubstr("printed no metrics: No kernels were profiled"));
 }
 
 TEST(Unreadable, LeavesLogsToTheTextFormats) {
