@@ -7,6 +7,7 @@
 #include "analysis/compare/step_weights.h"
 #include "analysis/run/run_state.h"
 #include "analysis/steps/focus.h"
+#include "analysis/tables/foreign_rows.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/statistics.h"
@@ -130,7 +131,9 @@ std::vector<SteppedRun*> runs_to_change(Samples& samples) {
 }
 
 bool all_are_traces(const Samples& samples) {
-  return all_runs(samples, [](const SteppedRun& run) { return run.run().timeline.has_value(); });
+  return all_runs(samples, [](const SteppedRun& run) {
+    return run.run().timeline && !is_sampled_profile(run.run());
+  });
 }
 
 bool all_have_steady_steps(const Samples& samples) {

@@ -100,7 +100,13 @@ ThreadId PythonIndex::answering_for(ThreadId thread, ThreadId main) const {
 }
 
 bool knows_python(const Timeline& timeline) {
-  return !timeline.samples.empty() || !tracks_with(timeline, TrackRole::Python).empty();
+  if (!tracks_with(timeline, TrackRole::Python).empty()) return true;
+  if (timeline.samples.empty()) return false;
+  // The frames of native code, as Nsight Systems samples them, have no file.
+  for (const FrameId frame : timeline.stacks.all_frames()) {
+    if (!timeline.stacks[frame].file.empty()) return true;
+  }
+  return false;
 }
 
 }  // namespace warpsight

@@ -10,6 +10,7 @@
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/step_marks.h"
 #include "analysis/tables/aggregator.h"
+#include "analysis/tables/foreign_rows.h"
 #include "analysis/tables/grouping.h"
 #include "analysis/tables/row_order.h"
 #include "base/merge_runs.h"
@@ -43,7 +44,11 @@ std::vector<OpRow> joined_by_class(std::vector<OpRow> rows) {
 std::vector<OpRow> printed_rows(const Run& run, GroupBy group_by) {
   std::vector<OpRow> rows;
   double size = 0;  // Every later sum is then safe from overflow.
-  for (const SummaryRow& printed : run.summary.rows) {
+  const std::vector<SummaryRow> given = run.timeline ? sampled_rows(*run.timeline)
+                                        : is_tree_of_rows(run) && group_by != GroupBy::Stack
+                                            ? rows_joined_by_name(run.summary.rows)
+                                            : run.summary.rows;
+  for (const SummaryRow& printed : given) {
     for (const auto& figure : {printed.calls, printed.cpu_self, printed.cpu_total, printed.gpu_self,
                                printed.gpu_total}) {
       size += std::abs(static_cast<double>(figure.value_or(0)));
@@ -99,8 +104,8 @@ std::vector<OpRow> sorted(std::vector<OpRow> rows) {
 
 OpTable op_table(const Run& run, const TableSpec& spec, const std::stop_token& stop) {
   OpTable table;
-  table.rows = run.timeline ? aggregate(*run.timeline, spec, stop)
-                            : sorted(printed_rows(run, spec.group_by));
+  table.rows = run.timeline && !is_sampled_profile(run) ? aggregate(*run.timeline, spec, stop)
+                                                        : sorted(printed_rows(run, spec.group_by));
   sum_totals(table, run, spec);
   return table;
 }

@@ -47,6 +47,9 @@ std::string origin_of(const AnalysedRun& analysed) {
         format_count(std::ssize(steps.all), steps.is_guessed() ? "guessed step" : "step"));
   if (const std::string failure = failure_of(run); !failure.empty()) facts.push_back(failure);
   if (!run.timeline) facts.emplace_back("no timeline");
+  if (run.timeline && !run.timeline->samples.empty())
+    facts.push_back(
+        format_count(static_cast<std::int64_t>(run.timeline->samples.size()), "sample"));
   for (const ProcessId gpu : run.timeline ? gpus_of(*run.timeline) : std::vector<ProcessId>()) {
     const Process& process = run.timeline->processes[index_of(gpu)];
     const std::string model = device_model(run, process);

@@ -12,18 +12,6 @@
 namespace warpsight::chrome {
 namespace {
 
-// A trace that was copied from a page may have a code fence or a comment above it.
-std::size_t json_start(std::string_view text) {
-  const auto is_wrapping = [](std::string_view line) {
-    return line.starts_with("```") || line.starts_with("//") || line.starts_with('#');
-  };
-  std::size_t at = text.find_first_not_of(" \t\r\n");
-  while (at != std::string_view::npos && is_wrapping(text.substr(at))) {
-    at = text.find_first_not_of(" \t\r\n", text.find_first_of("\r\n", at));
-  }
-  return std::min(at, text.size());
-}
-
 // The members of the top-level object, on one side of its list of events.
 struct Members {
   enum class Stop { AtEvents, AtClose, OutOfText, AtDamage };
@@ -108,6 +96,17 @@ Header read_header(Input& input) {
 }
 
 }  // namespace
+
+std::size_t json_start(std::string_view text) {
+  const auto is_wrapping = [](std::string_view line) {
+    return line.starts_with("```") || line.starts_with("//") || line.starts_with('#');
+  };
+  std::size_t at = text.find_first_not_of(" \t\r\n");
+  while (at != std::string_view::npos && is_wrapping(text.substr(at))) {
+    at = text.find_first_not_of(" \t\r\n", text.find_first_of("\r\n", at));
+  }
+  return std::min(at, text.size());
+}
 
 bool is_trace(std::string_view head) {
   const std::string_view json = head.substr(json_start(head));

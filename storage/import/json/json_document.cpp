@@ -4,6 +4,7 @@
 
 #include "base/json_members.h"
 #include "base/text.h"
+#include "storage/import/chrome/chrome_trace.h"
 #include "storage/import/chrome/json_repair.h"
 
 namespace warpsight {
@@ -107,6 +108,8 @@ std::string JsonValue::printed() const {
 
 JsonDocument::JsonDocument(Input& input) {
   std::string text = read_whole(input);
+  text.erase(0, chrome::json_start(text));
+  text.resize(text.find_last_not_of(std::string_view(" \t\r\n`\0", 6)) + 1);
   simdjson::dom::element root;
   simdjson::error_code error = parser_.parse(text).get(root);
   if (error != simdjson::SUCCESS && !follow_brackets(text).first.empty()) {
@@ -136,7 +139,7 @@ JsonDocument::JsonDocument(Input& input) {
 }
 
 std::string_view first_json_key(std::string_view head, bool in_list) {
-  std::string_view rest = head;
+  std::string_view rest = head.substr(chrome::json_start(head));
   for (const char opener : std::string_view(in_list ? "[{\"" : "{\"")) {
     rest = trim(rest);
     if (!rest.starts_with(opener)) return {};

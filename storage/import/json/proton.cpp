@@ -53,6 +53,8 @@ class ProtonTree {
         row.cpu_total = time_in(value, row.name);
       } else if (name == "count") {
         if (value.integer() >= 0 && value.integer() <= kMaxDuration) row.calls = value.integer();
+        if (!row.calls)
+          run_.diagnostics.add(DiagnosticCode::Dropped, "Nodes have no readable count", row.name);
       } else if (name != "device_type") {
         row.attributes.push_back({std::string(key), value.printed()});
       }

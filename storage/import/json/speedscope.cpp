@@ -52,7 +52,8 @@ class SpeedscopeReader {
     const std::string_view type = profile["type"].text();
     const std::optional<int> shift = shift_of_unit(profile["unit"].text());
     if (!shift || (type != "sampled" && type != "evented"))
-      return report(DiagnosticCode::Dropped, "Profiles that do not measure time are not read",
+      return report(DiagnosticCode::Dropped,
+                    "Profiles of an unknown type, or with a unit that is not of time, are not read",
                     name);
     if (profile["unit"].text() == "none")
       report(DiagnosticCode::Note, "The weights have no unit; a weight of 1 is shown as 1 ms",
@@ -161,7 +162,13 @@ class SpeedscopeReader {
 
 std::vector<Run> read_speedscope(Input& input, Importer& importer) {
   const JsonDocument document(input);
-  const std::vector<JsonValue> profiles = document.root()["profiles"].items();
+  std::vector<JsonValue> profiles = document.root()["profiles"].items();
+  // Findings are about the thread of the first sample.
+  const auto importance = [](JsonValue profile) {
+    return std::pair(contains(profile["name"].text(), "MainThread"),
+                     profile["endValue"].real().value_or(0));
+  };
+  std::ranges::stable_sort(profiles, std::greater(), importance);
   if (!document.root()["profiles"].exists() && !document.is_cut_off())
     throw NotAProfile("it is JSON, but has no list of traceEvents or of profiles");
   SpeedscopeReader reader(document);

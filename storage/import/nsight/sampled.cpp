@@ -37,6 +37,9 @@ std::unordered_map<std::int64_t, CallSiteId> read_call_chains(RunDraft& draft) {
                                 ? '[' + name.substr(name.rfind('/') + 1) + ']'
                                 : name});
     });
+    // These stand where the unwinder stopped, and would split the callers of one function.
+    if (stacks.text(frame) == "[Broken backtraces]" || stacks.text(frame) == "[Max depth]")
+      continue;
     entries.push_back(
         {rows.number_or(kSample, 0), static_cast<std::int32_t>(rows.number_or(kDepth, 0)), frame});
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "storage/import/chrome/device_events.h"
 #include "storage/import/chrome/dialects.h"
 #include "storage/import/chrome/json_repair.h"
 #include "storage/import/perfetto/compressed.h"
@@ -99,13 +100,16 @@ class TraceReader {
     tracks_.add_to(builder, find_member(metadata_, "traceName").has_value(), progress);
     if (builder.is_empty()) {
       const std::vector<Diagnostic>& trouble = builder.run().diagnostics.all();
-      throw Error("it is a Perfetto trace with no track events and no GPU work" +
-                  (trouble.empty() ? "" : ". " + trouble[0].message));
+      const std::string cause = "it is a Perfetto trace with no track events and no GPU work" +
+                                (trouble.empty() ? "" : ". " + trouble[0].message);
+      if (packets.is_cut_off() || packets.is_damaged()) throw Error(cause);
+      throw NotAProfile(cause);
     }
     // PyTorch's times have its base time in them already.
     std::erase_if(metadata_,
                   [](const JsonMember& member) { return member.key == "baseTimeNanoseconds"; });
     chrome::read_top_level(builder, std::move(metadata_));
+    chrome::keep_device_events_off_the_host(builder);
     builder.run().format = "perfetto-trace";
     return std::move(gpu_).finish(progress);
   }

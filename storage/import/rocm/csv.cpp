@@ -107,13 +107,15 @@ class CsvReader {
   void read_row(const CsvRow& row, bool may_be_cut) {
     switch (header_->kind) {
       case CsvKind::Counters:
-        return rocm_.add_counter(row.text("kernelname"), row.number("dispatchid"),
+        return rocm_.add_counter(row.name("kernelname"), row.number("dispatchid"),
                                  row.agent("agentid"), row.text("countername"),
                                  row.real("countervalue"));
       case CsvKind::Agents:
         return read_agent(row);
       case CsvKind::Statistics:
         return read_statistics(row);
+      case CsvKind::Incomplete:
+        throw NotAProfile("its table lacks the column Start_Timestamp or End_Timestamp");
       case CsvKind::Other:
         return rocm_.note_unread(row.text("kind").substr(0, 40), 1);
       default:
@@ -128,14 +130,14 @@ class CsvReader {
     };
     if (header_->kind == CsvKind::Calls) {
       rocm_.add_call(rocm_.gpu().host_thread(given("processid"), given("threadid")),
-                     row.text("domain"), row.text("function"), {}, span);
+                     row.text("domain"), row.name("function"), {}, span);
     } else if (header_->kind == CsvKind::Copies) {
-      rocm_.add_copy(row.text("direction"),
+      rocm_.add_copy(row.name("direction"),
                      {row.agent("sourceagentid"), row.agent("destinationagentid"),
                       given("streamid"), given("bytes")},
                      span);
     } else {
-      rocm_.add_kernel(row.text("kernelname"),
+      rocm_.add_kernel(row.name("kernelname"),
                        {row.agent("agentid"),
                         given("streamid"),
                         given("queueid"),
@@ -155,7 +157,7 @@ class CsvReader {
   }
 
   void read_statistics(const CsvRow& row) {
-    const std::string_view name = row.text("name");
+    const std::string_view name = row.name("name");
     if (text::is_one_of(name,
                         "KERNEL_DISPATCH|HIP_API|HSA_API|MEMORY_COPY|MARKER_API|MEMORY_ALLOCATION"))
       throw NotAProfile("it has only rocprofv3's totals for each domain; open kernel_stats.csv");

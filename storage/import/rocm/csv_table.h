@@ -9,7 +9,7 @@
 // A table of rocprofv3, also as a spreadsheet or a script has saved it again.
 namespace warpsight::rocm {
 
-enum class CsvKind { Kernels, Copies, Calls, Counters, Agents, Statistics, Other };
+enum class CsvKind { Kernels, Copies, Calls, Counters, Agents, Statistics, Other, Incomplete };
 
 struct CsvHeader {
   CsvKind kind = CsvKind::Other;
@@ -22,7 +22,7 @@ struct CsvHeader {
 // Empty unless `line` is the header of one of rocprofv3's tables.
 std::optional<CsvHeader> csv_header(std::string_view line);
 
-// Asking for a number that cannot be read throws text::BadValue.
+// Asking for a name or a number that cannot be read throws text::BadValue.
 class CsvRow {
  public:
   CsvRow(const CsvHeader& header, const std::vector<std::string>& cells)
@@ -30,6 +30,7 @@ class CsvRow {
 
   // Empty if there is no such column.
   std::string_view text(std::string_view title) const;
+  std::string_view name(std::string_view title) const;
   std::optional<std::int64_t> maybe_number(std::string_view title) const;
   std::int64_t number(std::string_view title) const;
   double real(std::string_view title) const;

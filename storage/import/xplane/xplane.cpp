@@ -54,10 +54,11 @@ class SpaceReader {
     }
     derived_.add_to(builder_);
     if (builder_.is_empty()) {
-      throw Error(builder_.run().diagnostics.count(DiagnosticCode::Truncated) > 0
-                      ? "it is an XPlane profile that is cut off or damaged before its first whole "
-                        "plane of events"
-                      : "it is an XPlane profile with no events that can be read");
+      if (builder_.run().diagnostics.count(DiagnosticCode::Truncated) == 0)
+        throw NotAProfile("it is an XPlane profile with no events that can be read");
+      throw Error(
+          "it is an XPlane profile that is cut off or damaged before its first whole plane of "
+          "events");
     }
     // Newer releases count from the start of the profile, and older ones from 1970.
     if (latest_line_ < started_ / 2 && is_time(started_)) builder_.set_clock_base(started_);

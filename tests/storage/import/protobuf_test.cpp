@@ -76,7 +76,7 @@ TEST(Perfetto, ReadsWhatPyTorchWrites) {
                                    "gpu_range forward 30+60"));
   EXPECT_EQ(args_json(run, "aten::mm"), R"({"Input Dims":[[8],[]]})");
   EXPECT_EQ(args_json(run, "gemm"),
-            R"({"correlation":9,"device":1,"stream":7,"grid":[4,2,1],"block":[4,2,1]})");
+            R"({"correlation":9,"device":1,"stream":7,"grid":[4, 2, 1],"block":[4, 2, 1]})");
   EXPECT_EQ(run.rank, 3);
   EXPECT_EQ(run.timeline->counters.at(0).name, "Power (W)");
   EXPECT_THAT(run.timeline->counters.at(0).samples, ElementsAre(Counter::Sample{40, 300}));

@@ -164,6 +164,10 @@ TEST(Rocprofv3, ReadsWhatASpreadsheetSavedUnlessItRounded) {
   EXPECT_THAT(event_lines(import_one(header + "add;1.000.000;1.000.035\r\n;;\r\n")),
               UnorderedElementsAre("kernel add 0+35"));
   EXPECT_THAT(import_error(header + "add;3,42E+14;3,42E+14\r\n"), HasSubstr("rounded"));
+  const auto summed =
+      import_one(header + "add;3,42331487543011E+14;342331487543046\r\nTotal;1;2\r\n");
+  EXPECT_THAT(event_lines(summed), UnorderedElementsAre("kernel add 0+35"));
+  EXPECT_EQ(summed.diagnostics.count(DiagnosticCode::Dropped), 1);
 }
 
 TEST(Rocprofv3, LeavesOutARowThatIsCut) {
