@@ -24,7 +24,8 @@ std::vector<SummaryRow> sampled_rows(const Timeline& timeline) {
   const std::size_t sites = stacks.all_call_sites().size();
   std::vector<MaybeNanos> own(sites);
   for (const StackSample& sample : timeline.samples) {
-    if (sample.call_site != kNoCallSite) add_capped(own[index_of(sample.call_site)], sample.weight);
+    if (sample.call_site != kNoCallSite && !sample.is_waiting)
+      add_capped(own[index_of(sample.call_site)], sample.weight);
   }
   // Lines move from one version to the next, and folders from one machine to the next.
   std::vector<SummaryRow> rows;

@@ -10,7 +10,7 @@ namespace warpsight {
 // Whether a run is what a sampling profiler such as py-spy wrote, with no events beside its
 // samples.
 bool is_sampled_profile(const Run& run);
-// A row for each function, with the sampled time in it and below it.
+// A row for each function, with the time that threads ran in it and below it.
 std::vector<SummaryRow> sampled_rows(const Timeline& timeline);
 
 // Whether a run's summary has a row for each node of a tree, so that names repeat.

@@ -84,14 +84,18 @@ def xplane(target: Path, events: int) -> None:
     ops = [nested(4, number(1, 2), number(7, 6 + i)) for i in range(NAMES)]
 
     def event(name: int, start: int, duration: int, *rest: bytes) -> bytes:
-        return nested(4, number(1, name), number(2, start * 1000), number(3, duration * 1000), *rest)
+        return nested(
+            4, number(1, name), number(2, start * 1000), number(3, duration * 1000), *rest
+        )
 
     host, stream = bytearray(), bytearray()
     for i in range(1, events // 3 + 1):
         correlation = nested(4, number(1, 1), number(3, i))
         host += event(NAMES + 2, i * 10_000, 8000, nested(4, number(1, 4), number(3, i)))
         host += event(NAMES + 1, i * 10_000 + 1000, 4000, correlation)
-        stream += event(i % NAMES + 1, i * 10_000 + 6000, 4000, correlation, details, ops[i % NAMES])
+        stream += event(
+            i % NAMES + 1, i * 10_000 + 6000, 4000, correlation, details, ops[i % NAMES]
+        )
     with target.open("wb") as file:
         for plane, line, content in (
             (b"/device:GPU:0", b"Stream #7(Compute)", stream),

@@ -28,6 +28,27 @@ std::optional<int> shift_of_unit(std::string_view unit) {
   return std::nullopt;
 }
 
+// A sample does not say whether its thread ran. Python's own library blocks in these functions.
+bool is_blocked_in(const StackFrame& frame) {
+  constexpr std::pair<std::string_view, std::string_view> kWaits[] = {
+      {"/threading.py", "wait"},
+      {"/threading.py", "join"},
+      {"/threading.py", "_wait_for_tstate_lock"},
+      {"/selectors.py", "select"},
+      {"/socket.py", "accept"},
+      {"/subprocess.py", "_try_wait"},
+      {"/multiprocessing/connection.py", "_recv"},
+      {"/multiprocessing/popen_fork.py", "poll"},
+      {"/multiprocessing/synchronize.py", "__enter__"},
+      {"/multiprocessing/pool.py", "_handle_tasks"},
+      {"/concurrent/futures/thread.py", "_worker"}};
+  return std::ranges::any_of(kWaits, [&frame](const auto& wait) {
+    // py-spy leaves out the folders above a module.
+    return frame.function == wait.second &&
+           (frame.file.ends_with(wait.first) || frame.file == wait.first.substr(1));
+  });
+}
+
 class SpeedscopeReader {
  public:
   explicit SpeedscopeReader(const JsonDocument& document) {
@@ -118,7 +139,9 @@ class SpeedscopeReader {
                profile["name"].text());
         continue;
       }
-      builder_.add_stack_sample({time, weight, thread, *site});
+      const Stacks& known = builder_.stacks();
+      builder_.add_stack_sample({time, weight, thread, *site,
+                                 *site != kNoCallSite && is_blocked_in(known[known[*site].frame])});
       time += weight;
     }
     if (std::exchange(has_samples_, true)) return;

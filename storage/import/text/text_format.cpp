@@ -15,8 +15,9 @@ using namespace text;
 std::vector<std::unique_ptr<Tool>> all_tools(Context& context) {
   std::vector<std::unique_ptr<Tool>> tools;
   // nsys comes before nvprof, whose columns its first versions share.
-  for (const auto make : {make_torch_tables, make_sweep_lists, make_torch_measurements,
-                          make_torch_comparisons, make_nsys_stats, make_nvprof, make_ncu}) {
+  for (const auto make :
+       {make_torch_tables, make_sweep_lists, make_torch_measurements, make_torch_comparisons,
+        make_nsys_stats, make_nvprof, make_ncu, make_trtexec_log}) {
     tools.push_back(make(context));
   }
   return tools;
@@ -59,7 +60,7 @@ std::string why_nothing(std::string_view head, const std::string& unread, bool i
   return std::string(is_notebook(head) ? "the notebook" : "the text") + " has no profile in it" +
          (is_whole ? "" : ", and it is cut off") +
          ". Looked for: PyTorch profiler tables with their header line, nvprof results, nsys stats "
-         "reports, Nsight Compute metrics and torch.utils.benchmark results";
+         "reports, Nsight Compute metrics, trtexec layer times and torch.utils.benchmark results";
 }
 
 std::vector<Run> read_text(Input& input, Importer& importer) {

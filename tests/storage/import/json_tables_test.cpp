@@ -62,6 +62,27 @@ TEST(Trtexec, GivesTheTimesOfOneInference) {
   expect_sturdy(kLayers);
 }
 
+TEST(Trtexec, ReadsItsLogInBothLayouts) {
+  const std::string log = R"log([01/02/2025-10:00:01] [I] === Profile (200 iterations ) ===
+[01/02/2025-10:00:01] [I]    Time(ms)     Avg.(ms)   Median(ms)   Time(%)   Layer
+[01/02/2025-10:00:01] [I]      100.00       0.5000       0.4000      80.0   conv 1 + relu
+[01/02/2025-10:00:02] [I]       25.00       0.1250       0.1250      20.0   pool
+[01/02/2025-10:00:02] [I]      125.00       0.6250       0.5250     100.0   Total
+[01/02/2025-10:00:02] [I]
+[I] === Profile (1000 iterations ) ===
+[I]             Layer   Time (ms)   Avg. Time (ms)   Time %
+[I]     conv 1 + relu        4.00             0.00     80.0
+)log";
+  const auto runs = import_all(log);
+  ASSERT_EQ(runs.size(), 2U);
+  EXPECT_THAT(row_lines(runs[0]),
+              ElementsAre("kernel conv 1 + relu 1 500000/500000", "kernel pool 1 125000/125000"));
+  EXPECT_EQ(runs[0].summary.gpu_time, 625'000);
+  EXPECT_EQ(runs[0].diagnostics.count(DiagnosticCode::Truncated), 0);
+  EXPECT_THAT(row_lines(runs[1]), ElementsAre("kernel conv 1 + relu 1 4000/4000"));
+  EXPECT_EQ(runs[1].diagnostics.count(DiagnosticCode::Truncated), 1);
+}
+
 TEST(Trtexec, GivesMeasurementsForItsTimes) {
   const auto run = import_one(
       R"([{"computeMs":1,"latencyMs":2},{"computeMs":3,"latencyMs":4},{"computeMs":2,"latencyMs":9}])");

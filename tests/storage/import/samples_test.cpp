@@ -34,6 +34,14 @@ TEST(Speedscope, GivesSamplesAndNamesWhatItLeavesOut) {
   expect_sturdy(kSpeedscope);
 }
 
+TEST(Speedscope, KnowsWherePythonsLibraryBlocks) {
+  const auto run = import_one(
+      R"({"shared":{"frames":[{"name":"join","file":"threading.py"},{"name":"join","file":"posixpath.py"}]},
+"profiles":[{"type":"sampled","unit":"seconds","samples":[[0],[1]],"weights":[1,1]}]})");
+  EXPECT_TRUE(run.timeline->samples[0].is_waiting);
+  EXPECT_FALSE(run.timeline->samples[1].is_waiting);
+}
+
 TEST(Speedscope, GivesSlicesForEvents) {
   const auto run =
       import_one(R"({"shared":{"frames":[{"name":"a"},{"name":"b"}]},"profiles":[{"type":"evented",

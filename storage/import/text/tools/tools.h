@@ -16,5 +16,6 @@ std::unique_ptr<Tool> make_torch_comparisons(Context& context);
 std::unique_ptr<Tool> make_nvprof(Context& context);
 std::unique_ptr<Tool> make_nsys_stats(Context& context);
 std::unique_ptr<Tool> make_ncu(Context& context);
+std::unique_ptr<Tool> make_trtexec_log(Context& context);
 
 }  // namespace warpsight::text
