@@ -51,7 +51,8 @@ def literals_in_tests(folder: str) -> Iterator[bytes]:
     """The tests' own examples cover every tool and every repair."""
     for source in sorted((ROOT / "tests" / folder).rglob("*.cpp")):
         text = source.read_text()
-        yield from (found.encode() for found in re.findall(r'R"\((.*?)\)"', text, re.DOTALL))
+        for _, raw in re.findall(r'R"(\w*)\((.*?)\)\1"', text, re.DOTALL):
+            yield raw.encode()
         for joined in re.findall(r'(?:"(?:[^"\\\n]|\\.){8,}"\s*)+', text):
             with contextlib.suppress(SyntaxError, ValueError):
                 yield ast.literal_eval(f"({joined})").encode()

@@ -27,7 +27,8 @@ constexpr int kDeepestAnnotation = 64;
 
 }  // namespace
 
-Annotation::Annotation(std::string_view message, const Sequence& sequence) : bytes(message) {
+[[gnu::flatten]] Annotation::Annotation(std::string_view message, const Sequence& sequence)
+    : bytes(message) {
   protobuf::for_each_field(message, [&](const protobuf::Field& field) {
     if (field.number == kAnnotationNameId) {
       name = sequence.text(Interned::AnnotationNames, field.value).value_or("(no name)");

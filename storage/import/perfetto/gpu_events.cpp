@@ -51,7 +51,8 @@ LaunchArgs launch_in(std::string_view message, const Sequence& sequence) {
 
 }  // namespace
 
-void GpuEventReader::read_stage(std::string_view message, Sequence& sequence, MaybeNanos time) {
+[[gnu::flatten]] void GpuEventReader::read_stage(std::string_view message, Sequence& sequence,
+                                                 MaybeNanos time) {
   Diagnostics& diagnostics = gpu_.run().diagnostics;
   if (!time)
     return diagnostics.add(DiagnosticCode::Dropped, "Events have no time on a known clock");
@@ -95,7 +96,8 @@ void GpuEventReader::read_stage(std::string_view message, Sequence& sequence, Ma
   gpu_.builder().add(record, {form.args, key_.own()});
 }
 
-EventForm GpuEventReader::form_of(std::string_view message, const Sequence& sequence) {
+[[gnu::noinline]] EventForm GpuEventReader::form_of(std::string_view message,
+                                                    const Sequence& sequence) {
   const auto interned = [&](Interned table, std::uint32_t field) {
     return sequence.text(table, field_of(message, field).value).value_or("");
   };

@@ -130,7 +130,8 @@ class TraceReader {
     gpu_.run().diagnostics.add(code, message, place);
   }
 
-  static Packet parse(std::string_view message) {
+  // In a unit of this size, GCC would inline none of the small functions that run for each field.
+  [[gnu::flatten]] static Packet parse(std::string_view message) {
     Packet packet;
     protobuf::for_each_field(message, [&packet](const protobuf::Field& field) {
       switch (field.number) {

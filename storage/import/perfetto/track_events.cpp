@@ -50,8 +50,8 @@ MaybeNanos from_microseconds(std::int64_t time) {
 
 using protobuf::Field;
 
-TrackEventReader::Event TrackEventReader::parse(std::string_view message,
-                                                const Sequence& sequence) {
+[[gnu::flatten]] TrackEventReader::Event TrackEventReader::parse(std::string_view message,
+                                                                 const Sequence& sequence) {
   Event event{.track = sequence.default_track};
   annotations_.clear();
   const auto note = [this](std::string_view what) {
@@ -169,7 +169,7 @@ void TrackEventReader::sort_annotations() {
   });
 }
 
-EventRecord TrackEventReader::record_of(const Event& event, Sequence& sequence) {
+[[gnu::flatten]] EventRecord TrackEventReader::record_of(const Event& event, Sequence& sequence) {
   sort_annotations();
   key_.clear();
   for (const Field* field : {&event.name, &event.category}) {
@@ -212,7 +212,8 @@ std::optional<StreamArgs> TrackEventReader::place_on_gpu(Kind kind, std::string_
       number({"context"}), number({"stream", "stream_ID", "queue"})};
 }
 
-EventForm TrackEventReader::form_of(const Event& event, const Sequence& sequence) {
+[[gnu::noinline]] EventForm TrackEventReader::form_of(const Event& event,
+                                                      const Sequence& sequence) {
   const auto text_of = [&](const Field& field, std::uint32_t id_field,
                            Interned table) -> std::string {
     if (field.number != id_field) return std::string(field.bytes);

@@ -77,7 +77,7 @@ class RocpdReader {
     return tables_.select(table(name), columns);
   }
   template <class Value>
-  static Value find(const ById<Value>& values, MaybeInteger id, Value otherwise = {}) {
+  static Value find(const ById<Value>& values, MaybeInteger id, const Value& otherwise = {}) {
     const auto found = id ? values.find(*id) : values.end();
     return found == values.end() ? otherwise : found->second;
   }
