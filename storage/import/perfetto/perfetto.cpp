@@ -184,6 +184,8 @@ class TraceReader {
       read_data(packet.data,
                 packet.time ? clocks_.convert(clock, packet.sequence, *packet.time) : std::nullopt);
     } catch (const protozero::exception&) {
+      // The cache may now have a key whose form was never made.
+      if (sequence_ != nullptr) sequence_->forms.clear();
       report(DiagnosticCode::Dropped, "Packets are damaged");
     }
   }

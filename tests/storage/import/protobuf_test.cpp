@@ -179,6 +179,13 @@ TEST(Perfetto, SaysWhatIsCutLostDamagedOrNotRead) {
                              HasSubstr("Packets are damaged"), HasSubstr("truncated")));
 }
 
+TEST(Perfetto, ReadsOnAfterDamageInsideAnEvent) {
+  const std::string damaged = packet(5, sub(53, num(2, 1) + sub(21, "\x0a\x7f")));
+  const auto run = import_one(kThread + damaged + damaged + begins(10, "", "a") + ends(20));
+  EXPECT_THAT(event_lines(run), ElementsAre("other a 0+10"));
+  EXPECT_EQ(run.diagnostics.count(DiagnosticCode::Dropped), 2);
+}
+
 TEST(Perfetto, BoundsTheNestingOfArguments) {
   std::string value = num(4, 1);
   for (int i = 0; i < 2000; ++i) value = sub(12, value);
