@@ -44,6 +44,10 @@ target_compile_options(warpsight_preload PRIVATE -fno-sanitize=all -U_FORTIFY_SO
 target_link_options(warpsight_preload PRIVATE -nostdlib -fno-sanitize=all)
 target_link_libraries(warpsight_preload PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -Wl,--as-needed)
 
+# Python loads this before PyTorch, and only for --memory.
+add_library(warpsight_allocator MODULE)
+warpsight_collector_part(warpsight_allocator allocator)
+
 add_executable(warpsight-probe)
 warpsight_collector_part(warpsight-probe probe)
 
@@ -53,7 +57,7 @@ foreach(hook IN LISTS hooks)
   configure_file("${hook}" "${parts}/python/" COPYONLY)
 endforeach()
 
-install(TARGETS warpsight_inject warpsight_preload warpsight-probe
+install(TARGETS warpsight_inject warpsight_preload warpsight_allocator warpsight-probe
   LIBRARY DESTINATION lib/warpsight RUNTIME DESTINATION lib/warpsight)
 install(FILES ${hooks} DESTINATION lib/warpsight/python)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/examples" DESTINATION share/warpsight

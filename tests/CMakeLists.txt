@@ -68,7 +68,8 @@ if(WARPSIGHT_GUI)
   endif()
 
   add_executable(frame_bench
-    bench/frames/main.cpp bench/frames/first_picture.cpp bench/frames/shapes.cpp)
+    bench/frames/main.cpp bench/frames/first_picture.cpp bench/frames/memory_frames.cpp
+    bench/frames/shapes.cpp)
   target_link_libraries(frame_bench PRIVATE warpsight_views warpsight_engine)
   add_dependencies(frame_bench warpsight warpsight-gui)
   warpsight_strict_warnings(frame_bench)

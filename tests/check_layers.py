@@ -44,6 +44,7 @@ ALLOWED = {
     "collector/system": ["dlfcn.h"],
     "collector/spool": ["linux/futex.h"],
     "collector/inject": [*IN_TARGET, "cupti_", "link.h", "pthread.h", "semaphore.h", "unicode/"],
+    "collector/allocator": ["collector/spool/", "dlfcn.h"],
     "collector/preload": ["dlfcn.h"],
     "collector/probe": [*IN_TARGET, "cuda.h", "cupti_version.h"],
     "collector/read": [*MODEL, "storage/", "analysis/", "collector/spool/"],

@@ -8,6 +8,7 @@
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/lost_data.h"
 #include "analysis/compare/matching.h"
+#include "analysis/compare/memory_gate.h"
 #include "analysis/compare/pairs.h"
 #include "analysis/compare/python_rows.h"
 #include "analysis/compare/recorded_side.h"
@@ -231,6 +232,7 @@ Comparison compare(const Sides& sides, const CompareOptions& options) {
   judge_metrics(samples, work, result);
   weigh_disturbances(samples, result);
   if (!options.wants_rows) return result;
+  result.memory = compare_memory(samples, options.stop);
   result.by_step = result.headline && is_of_steps(*result.headline) && all_have_weights(samples);
   if (result.headline) explain_change(samples, result);
   const bool seems_to_lack_kernels = doubt_gpu_time_of_unseen_work(samples, result);

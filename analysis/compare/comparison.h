@@ -10,6 +10,7 @@
 namespace warpsight {
 
 class Matching;
+struct MemoryChange;
 
 enum class Evidence : std::uint8_t { Runs, Steps, Single };
 enum class MetricKey : std::uint8_t {
@@ -114,6 +115,7 @@ struct Comparison {
       changed_layer;  // The innermost that, as a whole, holds most of the change.
   // Which events of the first runs belong together. Null unless all runs have timelines.
   std::shared_ptr<const Matching> matching;
+  std::shared_ptr<const MemoryChange> memory;  // Null unless all runs have allocations.
 
   const MetricChange& metric(MetricKey key) const { return metrics[index_of(key)]; }
   Design design() const { return pairs ? pairs->design : Design::Unpaired; }

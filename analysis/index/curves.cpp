@@ -39,6 +39,15 @@ std::map<Allocator, std::vector<EventId>> memory_events(const Timeline& timeline
   return events;
 }
 
+void move_to_gpu(const Timeline& timeline, std::int64_t device, Curve& curve) {
+  const auto gpu = std::ranges::find(timeline.processes, std::optional(device), &Process::device);
+  if (gpu == timeline.processes.end()) {
+    curve.name = "GPU " + std::to_string(device) + " memory";
+  } else {
+    curve.process = id_at<ProcessId>(static_cast<std::size_t>(gpu - timeline.processes.begin()));
+  }
+}
+
 Curve memory_curve(const Timeline& timeline, const Allocator& allocator,
                    std::vector<EventId>& events) {
   sort_by_merging_runs(events.begin(), events.end(),
@@ -66,15 +75,46 @@ Curve memory_curve(const Timeline& timeline, const Allocator& allocator,
               true,
               Series(std::move(allocated)),
               Series(std::move(reserved))};
-  if (allocator.device_type == MemoryArgs::kCpu) return curve;
-  const auto gpu =
-      std::ranges::find(timeline.processes, std::optional(allocator.device), &Process::device);
-  if (gpu == timeline.processes.end()) {
-    curve.name = "GPU " + std::to_string(allocator.device) + " memory";
-  } else {
-    curve.process = id_at<ProcessId>(static_cast<std::size_t>(gpu - timeline.processes.begin()));
-  }
+  if (allocator.device_type != MemoryArgs::kCpu) move_to_gpu(timeline, allocator.device, curve);
   return curve;
+}
+
+// The total after each allocation and release.
+std::vector<Sample> levels_after(std::vector<Sample> changes) {
+  std::ranges::sort(changes, {},
+                    [](const Sample& each) { return std::pair(each.time, each.value); });
+  std::size_t kept = 0;
+  double level = 0;
+  for (const Sample change : changes) {
+    level += change.value;
+    if (kept > 0 && changes[kept - 1].time == change.time) --kept;
+    changes[kept++] = {change.time, level};
+  }
+  changes.resize(kept);
+  return changes;
+}
+
+void add_curves_of_allocations(const Timeline& timeline, std::vector<Curve>& curves) {
+  // Of blocks, and of segments.
+  std::map<std::pair<ProcessId, std::int32_t>, std::array<std::vector<Sample>, 2>> pools;
+  for (const Allocation& made : timeline.allocations) {
+    if (made.type > AllocationType::Segment) continue;
+    std::vector<Sample>& changes =
+        pools[{process_of(timeline, made.thread), made.device}][index_of(made.type)];
+    const auto bytes = static_cast<double>(made.bytes);
+    changes.push_back({std::max<Nanos>(made.allocated.value_or(0), 0), bytes});
+    if (made.freed) changes.push_back({std::max<Nanos>(*made.freed, 0), -bytes});
+  }
+  for (auto& [pool, changes] : pools) {
+    Curve curve{pool.first,
+                "Memory",
+                "allocated",
+                true,
+                Series(levels_after(std::move(changes[0]))),
+                Series(levels_after(std::move(changes[1])))};
+    if (pool.second != Allocation::kHost) move_to_gpu(timeline, pool.second, curve);
+    curves.push_back(std::move(curve));
+  }
 }
 
 }  // namespace
@@ -142,6 +182,7 @@ std::vector<Curve> curves_of(const Timeline& timeline) {
   }
   for (auto& [allocator, events] : memory_events(timeline))
     curves.push_back(memory_curve(timeline, allocator, events));
+  if (curves.size() == timeline.counters.size()) add_curves_of_allocations(timeline, curves);
   return curves;
 }
 

@@ -98,7 +98,7 @@ int ab_command(const Options& options, Console& console) {
   // Through the file, so that `diff` on it gives the same answer later.
   Options as_diff = options;
   as_diff.inputs = {std::filesystem::absolute(*file).string()};
-  if (sides.interruption) as_diff.fail_if_slower_percent.reset();
+  if (sides.interruption) as_diff.fail_if_slower_percent = as_diff.fail_if_larger_percent = {};
   const int verdict = diff_command(as_diff, console);
   return sides.interruption ? status : verdict;
 }

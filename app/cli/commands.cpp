@@ -16,7 +16,8 @@ int dispatch(const Options& options, Console& console) {
       {"import", write_command},      {"export", write_command},    {"sql", sql_command},
       {"record", record_command},     {"recover", recover_command}, {"ab", ab_command},
       {"overhead", overhead_command}, {"doctor", doctor_command},   {"roofline", roofline_command},
-      {"tree", tree_command},         {"layers", layers_command},   {"capture", capture_command}};
+      {"tree", tree_command},         {"layers", layers_command},   {"capture", capture_command},
+      {"memory", memory_command}};
   if (options.command != "open") {  // The window loads its own.
     load_class_rules(options.classes);
     load_gpu_rules();

@@ -16,6 +16,7 @@ using Command = int(const Options&, Console&);
 Command open_command;
 Command diff_command;
 Command roofline_command;
+Command memory_command;
 Command ab_command;
 Command tree_command;
 Command layers_command;

@@ -3,6 +3,7 @@
 
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/gate.h"
+#include "analysis/compare/memory_gate.h"
 #include "analysis/compare/recorded_side.h"
 #include "analysis/compare/samples.h"
 #include "analysis/compare/wording.h"
@@ -106,12 +107,19 @@ int diff_command(const Options& options, Console& console) {
   if (!has_figure && (format == OutputFormat::Bencher || format == OutputFormat::BencherV0 ||
                       format == OutputFormat::GithubBenchmark))
     console.say("warpsight: no figure can be trusted, so none is given; --format summary says why");
-  if (!options.fail_if_slower_percent) return kDone;
-  const auto [gate, reason] = judge_gate(*comparison, *options.fail_if_slower_percent / 100);
-  if (gate != Gate::Pass)
+  std::vector<GateResult> gates;
+  if (options.fail_if_slower_percent)
+    gates.push_back(judge_gate(*comparison, *options.fail_if_slower_percent / 100));
+  if (options.fail_if_larger_percent)
+    gates.push_back(judge_memory_gate(*comparison, *options.fail_if_larger_percent / 100));
+  int status = kDone;
+  for (const auto& [gate, reason] : gates) {
+    if (gate == Gate::Pass) continue;
     console.say(fmt::format("warpsight: {}: {}",
                             gate == Gate::Regression ? "regression" : "cannot judge", reason));
-  return gate == Gate::Pass ? kDone : gate == Gate::Regression ? kRegression : kCannotJudge;
+    if (status != kRegression) status = gate == Gate::Regression ? kRegression : kCannotJudge;
+  }
+  return status;
 }
 
 }  // namespace warpsight::cli

@@ -234,6 +234,20 @@ void add_layers(CLI::App& app, Options& options) {
   add_report_files(command, options);
 }
 
+void add_memory(CLI::App& app, Options& options) {
+  CLI::App& command = add_report(app, options, "memory",
+                                 "Show what is alive at the peak of memory, and what grows");
+  command.add_option("INPUT", options.inputs, kInputHelp)->required();
+  add_choice(command, "--by", options.memory_grouping,
+             {{"line", MemoryGrouping::Line},
+              {"kind", MemoryGrouping::Kind},
+              {"layer", MemoryGrouping::Layer},
+              {"op", MemoryGrouping::Op}},
+             "What a row is (default: line)");
+  add_time(command, "--at", options.memory_moment, "What is alive at this moment, not at the peak");
+  add_report_files(command, options);
+}
+
 void add_verdict_options(CLI::App& command, Options& options) {
   const auto read_min_change = [&options](double percent) { options.min_change = percent / 100; };
   command
@@ -244,6 +258,9 @@ void add_verdict_options(CLI::App& command, Options& options) {
       ->check(not_negative());
   add_value(command, "--fail-if-slower", "PCT", options.fail_if_slower_percent,
             "Exit with 1 if it got slower by more than this, or 3 if that cannot be judged")
+      ->check(not_negative());
+  add_value(command, "--fail-if-larger", "PCT", options.fail_if_larger_percent,
+            "The same for the peak of memory")
       ->check(not_negative());
   add_value(command, "--benchmark", "NAME", options.report.benchmark,
             "Its name in the formats bencher and github-benchmark");
@@ -288,6 +305,7 @@ void add_capture(CLI::App& command, collector::Capture& capture) {
           {"cuda", "nvtx", "torch", "samples", "python", "gc", "modules", "compile"}));
   command.add_flag("--shapes", capture.shapes, "Record the shapes and types of each op's inputs");
   command.add_flag("--stacks", capture.stacks, "Record the Python stack of each op and range");
+  command.add_flag("--memory", capture.memory, "Record allocations, each with its op and stack");
   add_time(command, "--delay", capture.delay, "Begin this long after the program starts");
   add_time(command, "--duration", capture.duration, "End after this long; the program runs on");
   command.add_flag("--between-profiler-calls", capture.between_profiler_calls,
@@ -434,6 +452,7 @@ void add_commands(CLI::App& app, Options& options) {
   add_kernel(app, options);
   add_roofline(app, options);
   add_layers(app, options);
+  add_memory(app, options);
   CLI::App& analyze =
       add_report(app, options, "analyze", "Say where the time goes, and what to try");
   analyze.add_option("INPUT", options.inputs, kInputHelp)->required();

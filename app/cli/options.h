@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/layers/layer_view.h"
+#include "analysis/memory/memory_grouping.h"
 #include "analysis/steps/scope.h"
 #include "analysis/tables/op_table.h"
 #include "app/engine/capture.h"
@@ -87,6 +88,10 @@ struct Options {
   LayerView layer_view = LayerView::Folded;
   bool steady_only = false;
 
+  // memory
+  MemoryGrouping memory_grouping = MemoryGrouping::Line;
+  MaybeNanos memory_moment;
+
   // sql
   std::string query;
 
@@ -97,6 +102,7 @@ struct Options {
   std::optional<std::string> after_run;
   std::optional<double> min_change;  // As a share.
   std::optional<double> fail_if_slower_percent;
+  std::optional<double> fail_if_larger_percent;
   bool assume_related = false;
   std::vector<std::string> report_files;
 

@@ -245,6 +245,7 @@ void promise_zeroed_buffers(bool is_promised) {
 // for those of pthreads.
 void let_go() {
   for (const CUpti_ActivityKind kind : kDescribingKinds) cupti.disable(kind);
+  if (control->wants_memory) cupti.disable(CUPTI_ACTIVITY_KIND_MEMORY2);
   cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   say(Type::CuptiFlushed);
   promise_zeroed_buffers(false);
@@ -262,6 +263,10 @@ CUptiResult configure() {
   // Or a loop that polls an event makes a record each time round.
   if (cupti.enable_all_sync_records != nullptr) cupti.enable_all_sync_records(0);
   result = cupti.register_callbacks(on_buffer_wanted, on_buffer_filled);
+  // It stays on during a pause, since a block outlives the time that it was made in.
+  if (result == CUPTI_SUCCESS && control->wants_memory &&
+      cupti.enable(CUPTI_ACTIVITY_KIND_MEMORY2) != CUPTI_SUCCESS)
+    warn("CUPTI refused to trace allocations, so only PyTorch's are recorded");
   for (const CUpti_ActivityKind kind : kDescribingKinds) {
     if (result == CUPTI_SUCCESS) result = cupti.enable(kind);
   }

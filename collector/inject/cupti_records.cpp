@@ -157,6 +157,17 @@ void write_context(const Cupti& cupti, const CUpti_Activity& activity, Stream& s
   stream.write(Type::Context, 0, context, spool::GreenContext{as<ContextWithGreen>(activity).sms});
 }
 
+// Later versions of the record begin in the same way. Only a GPU's own memory is of interest.
+void write_memory(const CUpti_ActivityMemory3& memory, Stream& stream) {
+  if (memory.memoryKind <= CUPTI_ACTIVITY_MEMORY_KIND_PINNED) return;
+  const auto bytes = static_cast<std::int64_t>(memory.bytes);
+  const bool is_release =
+      memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
+  stream.write(Type::DriverMemory, 0,
+               spool::DriverMemory{memory.timestamp, memory.address, is_release ? -bytes : bytes,
+                                   memory.deviceId, memory.correlationId});
+}
+
 }  // namespace
 
 void translate(const Cupti& cupti, const CUpti_Activity& activity, Stream& stream) {
@@ -189,6 +200,8 @@ void translate(const Cupti& cupti, const CUpti_Activity& activity, Stream& strea
                           spool::Call{overhead.start, overhead.end,
                                       has_thread ? overhead.objectId.pt.threadId : 0});
     }
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+      return write_memory(as<CUpti_ActivityMemory3>(activity), stream);
     case CUPTI_ACTIVITY_KIND_DEVICE:
       return write_device(as<CUpti_ActivityDevice4>(activity), stream);
     case CUPTI_ACTIVITY_KIND_CONTEXT:

@@ -57,9 +57,10 @@ Address argument_of(Address frame, std::size_t index) {
 // From the innermost frame outwards, gives `on_frame` the code and position of each frame that is
 // wanted, and `on_module` each module that is being called, and the frame of that call.
 template <class OnFrame, class OnModule>
-void visit_stack(Address frame, const OnFrame& on_frame, const OnModule& on_module) {
+void visit_stack(Address frame, bool with_frames, const OnFrame& on_frame,
+                 const OnModule& on_module) {
   const Address module_call = torch::module_call.load(std::memory_order_acquire);
-  std::size_t frames_left = wants_frames.load(std::memory_order_relaxed) ? kMostFrames : 0;
+  std::size_t frames_left = with_frames ? kMostFrames : 0;
   // Copies stay in registers.
   const std::size_t caller = layout.frames->caller;
   const std::size_t code_in_frame = layout.frames->code;
@@ -74,10 +75,10 @@ void visit_stack(Address frame, const OnFrame& on_frame, const OnModule& on_modu
   }
 }
 
-NameKey key_of_stack(Address innermost) {
+NameKey key_of_stack(Address innermost, bool with_frames) {
   NameKey key(NameKey::kStack);
   visit_stack(
-      innermost,
+      innermost, with_frames,
       [&](Address code, int position) {
         key.add(code + (static_cast<Address>(position) << 48));
         // The name and the file tell a code object from an earlier one at the same address.
@@ -101,17 +102,17 @@ const NameKey* key_of_modules(Address frame, ModuleCall& last) {
   const torch::KnownModule* known = torch::find_module(module);
   const std::uint64_t serial = known == nullptr ? 0 : known->serial.load(std::memory_order_relaxed);
   if (serial == 0 || serial != last.serial || frame != last.frame)
-    last = {frame, serial, key_of_stack(frame)};
+    last = {frame, serial, key_of_stack(frame, false)};
   return &last.stack;
 }
 
 // The root may not be called itself, as in model.forward(x) or self.model.encoder(x). It is then an
 // argument of some function further out.
-void find_missing_paths(Address innermost) {
+[[gnu::noinline]] void find_missing_paths(Address innermost) {
   Address outermost_call = 0;
   bool is_any_missing = false;
   visit_stack(
-      innermost, [](Address /*code*/, int /*position*/) {},
+      innermost, false, [](Address /*code*/, int /*position*/) {},
       [&](Address module, Address frame) {
         outermost_call = frame;
         is_any_missing |= torch::find_module(module) == nullptr;
@@ -152,10 +153,8 @@ const char* short_path(const char* path) {
 
 // As PyTorch writes them: "train.py(12): main;train.py(40): <module>;". Out of line, so that only
 // a new stack needs the room.
-[[gnu::noinline]] spool::NameId add_stack(Stream& stream, Address innermost) {
-  find_missing_paths(innermost);
-  stream.thread.last_module_call = {};
-  const NameKey key = key_of_stack(innermost);
+[[gnu::noinline]] spool::NameId add_stack(Stream& stream, Address innermost, bool with_frames) {
+  const NameKey key = key_of_stack(innermost, with_frames);
   if (const spool::NameId seen = stream.find_name(key)) return seen;
   TextBuffer<kStackText> text;
   std::array<char, 800> line;
@@ -165,7 +164,7 @@ const char* short_path(const char* path) {
   };
   torch::ModuleFrame last_module;
   visit_stack(
-      innermost,
+      innermost, with_frames,
       [&](Address code, int position) {
         TextBuffer<500> file;
         add_text(file, read_at(code + layout.frames->file));
@@ -190,14 +189,25 @@ const char* short_path(const char* path) {
 spool::NameId python_stack(Stream& stream, const PythonPlace& place) {
   if (place.frame == 0) return 0;
   spool::NameId seen = 0;
-  if (wants_frames.load(std::memory_order_relaxed)) {
-    seen = stream.find_name(key_of_stack(place.frame));
+  const bool with_frames = wants_frames.load(std::memory_order_relaxed);
+  if (with_frames) {
+    seen = stream.find_name(key_of_stack(place.frame, true));
   } else {
     const NameKey* key = key_of_modules(place.frame, stream.thread.last_module_call);
     if (key == nullptr) return 0;
     seen = stream.find_name(*key);
   }
-  return seen != 0 ? seen : add_stack(stream, place.frame);
+  if (seen != 0) return seen;
+  find_missing_paths(place.frame);
+  stream.thread.last_module_call = {};
+  return add_stack(stream, place.frame, with_frames);
+}
+
+spool::NameId python_stack_without_gil(Stream& stream) {
+  const PythonPlace place = python_place();
+  if (place.frame == 0) return 0;
+  const spool::NameId seen = stream.find_name(key_of_stack(place.frame, true));
+  return seen != 0 ? seen : add_stack(stream, place.frame, true);
 }
 
 spool::NameId python_stack(Stream& stream) {

@@ -18,6 +18,10 @@ spool::NameId python_stack(Stream& stream);
 // The same, for a caller that has the place.
 spool::NameId python_stack(Stream& stream, const PythonPlace& place);
 
+// The same, but always with Python's frames, and it never takes the GIL. So a module that no op has
+// met yet has no path.
+spool::NameId python_stack_without_gil(Stream& stream);
+
 // Where the calling thread is in Python. Give it the place of an op that is still running, if there
 // is one, which saves asking Python for the thread.
 inline PythonPlace python_place(const PythonPlace& outer = {}) {

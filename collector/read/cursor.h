@@ -63,6 +63,10 @@ constexpr bool is_about_graphs(Type type) {
   return type >= Type::CapturedOp && type <= Type::GraphCopy;
 }
 
+constexpr bool is_about_memory(Type type) {
+  return type >= Type::Memory && type <= Type::DriverMemory;
+}
+
 constexpr bool is_from_cupti(Type type) {
   return type >= Type::CuptiAnchor && type <= Type::Sync;
 }

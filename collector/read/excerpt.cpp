@@ -123,6 +123,10 @@ class ProcessCutter {
       const Nanos time = clock_.at(record.take<Ticks>());
       return time >= from_ - kNear && time - kNear <= to_;
     }
+    // What is alive in the excerpt may have been allocated long before.
+    if (type == Type::Memory) return record.take<Ticks>() <= own_.to;
+    if (type == Type::DriverMemory)
+      return process_.cupti_clock.at(record.take<DriverMemory>().time) <= to_;
     if (is_timed(type)) return own_.contains(record.take<Ticks>());
     if (is_cupti_call(type)) {
       const auto call = record.take<Call>();
@@ -204,7 +208,7 @@ class LastingRecords {
 
   void add(const Record& record) {
     const Type type = record.header.type;
-    if (is_cupti_call(type) || is_cupti_work(type) ||
+    if (is_cupti_call(type) || is_cupti_work(type) || type == Type::DriverMemory ||
         (is_timed(type) && Record(record).take<Ticks>() < keep_from_) ||
         (type == Type::Warning && latest_.contains(Type::CuptiAnchor)))
       return;

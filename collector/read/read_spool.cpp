@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "collector/read/cuda_events.h"
 #include "collector/read/host_events.h"
+#include "collector/read/memory_events.h"
 #include "collector/read/python_events.h"
 #include "storage/build/slice.h"
 #include "storage/model/run_facts.h"
@@ -101,6 +102,7 @@ SpilledRun read_rank(const Survey& survey, std::int32_t rank, const Processes& p
   }
   for (const SurveyedProcess* process : processes) draft.add_devices(*process);
   const bool has_samples = draft.builder().stacks().all_frames().size() > 0;
+  for (const SurveyedProcess* process : processes) read_memory_events(*process, draft, progress);
   if (!draft.builder().has_events() && is_of_a_time && has_samples) {
     run.diagnostics.add(DiagnosticCode::Note,
                         "No op ran in this time, so it has only samples of Python");

@@ -42,6 +42,8 @@ class Surveyor {
         read_python(*record);
       } else if (is_about_graphs(record->header.type)) {
         stream_.has_graph_records = true;
+      } else if (is_about_memory(record->header.type)) {
+        stream_.has_memory_records = true;
       } else if (is_edge(record->header.type)) {
         process_->last_active = std::max(process_->last_active, record->take<Edge>().time);
       } else {

@@ -24,6 +24,7 @@ struct SurveyedStream {
   bool has_cupti_records = false;
   bool has_python_records = false;
   bool has_graph_records = false;
+  bool has_memory_records = false;
 
   // Where names were left out: the first id after the gap, and how many are missing up to there.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> gaps;

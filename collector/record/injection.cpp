@@ -48,6 +48,7 @@ std::vector<std::string> add_injection(Environment& environment, const Capture& 
   for (const auto& [part, is_wanted] : {std::pair{"cuda", capture.cuda},
                                         {"torch", capture.torch},
                                         {"stacks", capture.stacks},
+                                        {"memory", capture.memory && capture.torch},
                                         {"python", capture.python},
                                         {"gc", capture.gc},
                                         {"steps", capture.needs_step_ends()},

@@ -41,7 +41,8 @@ std::string words_for(const Capture& capture) {
   for (const auto& [is_on, word] :
        {std::pair(capture.cuda, "cuda"), std::pair(capture.nvtx, "nvtx"),
         std::pair(capture.torch, "torch"), std::pair(capture.samples, "samples"),
-        std::pair(capture.shapes, "shapes"), std::pair(capture.stacks, "stacks")}) {
+        std::pair(capture.shapes, "shapes"), std::pair(capture.stacks, "stacks"),
+        std::pair(capture.memory, "memory")}) {
     if (is_on) words.push_back(word);
   }
   return fmt::format("{}", fmt::join(words, ","));
@@ -77,6 +78,8 @@ bool asks_from_the_start(const Capture& capture) {
 
 void configure(spool::Control& control, const Capture& capture) {
   control.wants_shapes = capture.shapes;
+  control.wants_memory = capture.memory;
+  control.may_capture_again = capture.on_demand || capture.between_profiler_calls;
   control.steps.is_wanted = capture.needs_step_ends();
   control.follows_profiler_calls = capture.between_profiler_calls;
   control.has_long_pauses = !capture.between_profiler_calls &&

@@ -33,6 +33,7 @@ struct Capture {
   bool compile = true;  // torch.compile's ranges and compilations.
   bool shapes = false;
   bool stacks = false;
+  bool memory = false;     // Allocations, each with its Python stack.
   bool step_ends = false;  // Counts them on the StepBoard, also while nothing is captured.
 
   Nanos delay = 0;

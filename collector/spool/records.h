@@ -77,9 +77,14 @@ enum class Type : std::uint8_t {
   CapturedEnd,    // Nothing; InCapture.
   GraphNode,      // The thread's stack, as in Stack; InCapture, with the node's id as its key.
   GraphCopy,      // kOfWholeGraph, or 0 for one node; GraphCopy. It comes after the capture.
+
+  // They are written before the gate opens too, since a block outlives the time it was made in.
+  Memory,        // The thread's stack, as in Stack; Memory. PyTorch allocated or freed a block.
+  OutOfMemory,   // The same, then DeviceFree. It could not allocate one.
+  DriverMemory,  // Nothing; DriverMemory, on CUPTI's clock.
 };
 
-inline constexpr Type kLastType = Type::GraphCopy;
+inline constexpr Type kLastType = Type::DriverMemory;
 
 // Whether a record is about the moment that its body begins with, in Ticks. A capture on demand
 // takes those of its own time. It takes all others, but for CUPTI's events, however old they are.
@@ -95,6 +100,8 @@ constexpr bool is_timed(Type type) {
     case Type::PythonSample:
     case Type::Collection:
     case Type::Compilation:
+    case Type::Memory:
+    case Type::OutOfMemory:
       return true;
     default:
       return type >= Type::Op && type <= Type::End;
@@ -273,6 +280,28 @@ struct Compilation {
   std::uint32_t line;
   NameId id;
   NameId reason;  // If it is a recompilation.
+};
+
+struct Memory {
+  Ticks time;
+  std::uint64_t address;
+  std::int64_t bytes;      // Negative for a release.
+  std::int64_t allocated;  // The allocator's totals afterwards.
+  std::int64_t reserved;
+  std::int64_t device;  // As this process numbers its GPUs, or -1 for the host.
+};
+
+struct DeviceFree {
+  std::int64_t bytes;  // Negative if that is not known.
+};
+
+// What cudaMalloc, cudaFree and their like did.
+struct DriverMemory {
+  std::uint64_t time;
+  std::uint64_t address;
+  std::int64_t bytes;  // Negative for a release.
+  std::uint32_t device;
+  std::uint32_t correlation;
 };
 
 struct Input {

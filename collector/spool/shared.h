@@ -53,7 +53,7 @@ constexpr Place place_of(std::uint64_t position, std::uint64_t size, bool has_se
 }
 
 // Change it with the layout of anything in this folder.
-inline constexpr std::uint64_t kSharedMagic = 0x5753'6861'7265'0002;
+inline constexpr std::uint64_t kSharedMagic = 0x5753'6861'7265'0003;
 
 // Whether events are being captured, in one word so that asking costs one load.
 class Gate {
@@ -104,6 +104,8 @@ struct Control {
   Gate gate;
   bool ticks_are_tsc = false;
   bool wants_shapes = false;
+  bool wants_memory = false;
+  bool may_capture_again = false;       // After the gate has been open and has closed.
   bool follows_profiler_calls = false;  // cudaProfilerStart and cudaProfilerStop.
   bool cupti_was_chosen = false;        // By the user, so it goes before a wheel's.
   // The gate may be closed for long, and capture may begin a moment after it opens.

@@ -112,6 +112,12 @@ Colour module_colour(std::size_t number) {
   return kHues[number % std::size(kHues)];
 }
 
+Colour memory_colour(std::size_t number) {
+  constexpr Colour kHues[] = {0xff5b9bd5, 0xffb08aea, 0xffc9a27e, 0xffe3b04f, 0xff5fbf9a,
+                              0xffd97fa8, 0xff7fc6dc, 0xffa5be62, 0xff8486d8, 0xffd9897a};
+  return kHues[number % std::size(kHues)];
+}
+
 Colour text_colour_on(Colour fill) {
   const double grey =
       (channel_of(fill, 16) * 11 + channel_of(fill, 8) * 16 + channel_of(fill, 0) * 5) / 32;

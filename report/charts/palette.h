@@ -48,6 +48,11 @@ Colour event_colour(Kind kind, std::string_view name);
 // Muted hues for the classes of a model, in the order in which they are first met.
 Colour module_colour(std::size_t number);
 
+// For the bands of memory, from the bottom up.
+Colour memory_colour(std::size_t number);
+inline constexpr Colour kUnknownMemoryColour = 0xff6f7887;
+inline constexpr Colour kOtherMemoryColour = 0xffa3abb8;
+
 // Dark or light, whichever reads better on `fill`.
 Colour text_colour_on(Colour fill);
 // `from` at a share of 0, and `to` at 1.

@@ -2,6 +2,7 @@
 #include "analysis/compare/wording.h"
 #include "report/pages/diff_report.h"
 #include "report/pages/json_values.h"
+#include "report/pages/memory_json.h"
 #include "report/tables/op_columns.h"
 
 namespace warpsight {
@@ -116,6 +117,7 @@ std::string diff_json(const Comparison& comparison, std::size_t row_limit) {
   }
   for (const MetricKey key : kMetricKeys)
     report["metrics"][std::string(metric_name(key))] = metric_json(comparison.metric(key));
+  report["memory"] = json_of_memory_change(comparison.memory.get(), row_limit);
   report["step_kinds"] = kinds_json(comparison.kinds);
   report["explanation"] = parts_json(comparison.explanation);
   Json& warnings = report["warnings"] = Json::array();

@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "report/charts/comparison_charts.h"
 #include "report/pages/ci_reports.h"
+#include "report/pages/memory_report.h"
 #include "report/tables/change_columns.h"
 #include "report/tables/grid_text.h"
 
@@ -185,6 +186,7 @@ Document comparison_document(const Comparison& comparison, const ReportOptions& 
   const bool is_markdown = options.format == OutputFormat::Markdown;
   if (!is_markdown) add_sides(page, comparison);
   add_reasons(page, comparison);
+  if (comparison.memory) add_memory_change(page, *comparison.memory);
   add_comparison_charts(page, comparison);
   if (is_markdown) {
     add_folded_lists(page, comparison, 5, options.row_limit(20));

@@ -31,6 +31,8 @@ std::string format_cell(const Cell& cell, Unit unit) {
       return format_change(*integer);
     case Unit::Bytes:
       return format_bytes(*integer);
+    case Unit::ByteChange:
+      return (*integer > 0 ? "+" : "") + format_bytes(*integer);
     case Unit::Count:
       return format_count(*integer);
     case Unit::Flops:

@@ -19,6 +19,7 @@ enum class Unit : std::uint8_t {
   Moment,  // From the start of the run, to the microsecond.
   Change,
   Bytes,
+  ByteChange,
   Share,
   Ratio,
   Decimal,

@@ -186,7 +186,14 @@ void link_dependencies(AnyTimeline& timeline, const std::vector<ThreadTracks>& t
 }
 
 template <class AnyTimeline>
-void link_allocations(AnyTimeline& timeline, const std::vector<ThreadTracks>& tracks_of) {
+std::vector<ThreadTracks> tracks_by_thread(const AnyTimeline& timeline) {
+  std::vector<ThreadTracks> tracks_of(timeline.threads.size());
+  for (const Track& track : timeline.tracks) tracks_of[index_of(track.thread)].push_back(&track);
+  return tracks_of;
+}
+
+template <class AnyTimeline>
+void find_ops_of_allocations(AnyTimeline& timeline, const std::vector<ThreadTracks>& tracks_of) {
   update_list(timeline.allocations, [&](Allocation& allocation) {
     const ThreadTracks& tracks = tracks_of[index_of(allocation.thread)];
     EventId op = kNoEvent;
@@ -234,11 +241,14 @@ void link_launches(AnyTimeline& timeline, Correlations correlations, Diagnostics
 template <class AnyTimeline, class Flows, class Dependencies>
 void link_lists(AnyTimeline& timeline, const Flows& flows, const Dependencies& dependencies,
                 bool is_whole, Diagnostics& diagnostics) {
-  std::vector<ThreadTracks> tracks_of(timeline.threads.size());
-  for (const Track& track : timeline.tracks) tracks_of[index_of(track.thread)].push_back(&track);
+  const std::vector<ThreadTracks> tracks_of = tracks_by_thread(timeline);
   link_flows(timeline, tracks_of, flows);
   link_dependencies(timeline, tracks_of, dependencies, is_whole, diagnostics);
-  link_allocations(timeline, tracks_of);
+  find_ops_of_allocations(timeline, tracks_of);
+}
+
+void link_allocations(Timeline& timeline) {
+  find_ops_of_allocations(timeline, tracks_by_thread(timeline));
 }
 
 template void link_launches(Timeline&, Column<std::size_t, Correlation>, Diagnostics&);

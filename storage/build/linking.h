@@ -55,4 +55,7 @@ template <class AnyTimeline, class Flows, class Dependencies>
 void link_lists(AnyTimeline& timeline, const Flows& flows, const Dependencies& dependencies,
                 bool is_whole, Diagnostics& diagnostics);
 
+// The part of that for allocations that were added afterwards.
+void link_allocations(Timeline& timeline);
+
 }  // namespace warpsight

@@ -9,6 +9,7 @@
 #include "storage/build/call_stacks.h"
 #include "storage/build/checks.h"
 #include "storage/build/event_times.h"
+#include "storage/build/memory_marks.h"
 #include "storage/model/typed_args.h"
 
 namespace warpsight {
@@ -157,6 +158,7 @@ Run RunBuilder::finish(Progress& progress) && {
   link_launches(timeline_, std::move(correlations_), run_.diagnostics);
   link_lists(timeline_, flows_, dependencies_, keeps_all(), run_.diagnostics);
   read_call_stacks(timeline_);
+  read_memory_marks(timeline_, run_.diagnostics);
   progress.check();
   check_durations(timeline_, run_.diagnostics);
   number_devices(timeline_);

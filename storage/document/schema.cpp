@@ -44,7 +44,7 @@ CREATE TABLE stack_sample (run_id INTEGER NOT NULL, thread_id INTEGER NOT NULL,
   is_waiting INTEGER NOT NULL);
 CREATE TABLE memory_allocation (run_id INTEGER NOT NULL, thread_id INTEGER NOT NULL, device INTEGER,
   address INTEGER NOT NULL, bytes INTEGER NOT NULL, allocated_offset_ns INTEGER,
-  freed_offset_ns INTEGER, op_id INTEGER, call_site_id INTEGER);
+  freed_offset_ns INTEGER, op_id INTEGER, call_site_id INTEGER, type TEXT NOT NULL);
 CREATE TABLE event_dependency (run_id INTEGER NOT NULL, from_id INTEGER NOT NULL,
   to_id INTEGER NOT NULL, kind TEXT NOT NULL, is_inferred INTEGER NOT NULL);
 
@@ -142,7 +142,20 @@ CREATE VIEW allocations AS
     r.origin_ns + a.allocated_offset_ns AS allocated_ns, r.origin_ns + a.freed_offset_ns AS freed_ns,
     a.allocated_offset_ns, a.freed_offset_ns, a.op_id, a.call_site_id
   FROM memory_allocation a JOIN thread t ON t.id = a.thread_id
-    JOIN process p ON p.id = t.process_id JOIN run r ON r.id = a.run_id;
+    JOIN process p ON p.id = t.process_id JOIN run r ON r.id = a.run_id WHERE a.type = 'block';
+CREATE VIEW memory_segments AS
+  SELECT a.run_id AS run, p.key AS pid, a.device, a.address, a.bytes,
+    a.allocated_offset_ns, a.freed_offset_ns
+  FROM memory_allocation a JOIN thread t ON t.id = a.thread_id
+    JOIN process p ON p.id = t.process_id WHERE a.type = 'segment';
+CREATE VIEW failed_allocations AS
+  SELECT a.run_id AS run, p.key AS pid, t.key AS tid, a.device, a.bytes,
+    f.bytes AS device_free_bytes, a.allocated_offset_ns AS offset_ns, a.op_id, a.call_site_id
+  FROM memory_allocation a JOIN thread t ON t.id = a.thread_id
+    JOIN process p ON p.id = t.process_id
+    LEFT JOIN memory_allocation f ON f.type = 'device_free' AND f.thread_id = a.thread_id
+      AND f.device IS a.device AND f.allocated_offset_ns = a.allocated_offset_ns
+  WHERE a.type = 'failure';
 CREATE VIEW dependencies AS
   SELECT run_id AS run, from_id, to_id, kind, is_inferred FROM event_dependency;
 CREATE VIEW devices AS SELECT run_id AS run, device, name, properties FROM device;

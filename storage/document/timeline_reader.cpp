@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "storage/build/call_stacks.h"
+#include "storage/build/memory_marks.h"
 #include "storage/document/event_reader.h"
 
 namespace warpsight::db {
@@ -210,7 +211,7 @@ void read_samples(Loading& file) {
 void read_allocations(Loading& file) {
   TimelineRow row(file, "memory_allocation",
                   "device, thread_id, address, bytes, allocated_offset_ns, freed_offset_ns, op_id, "
-                  "call_site_id");
+                  "call_site_id, type");
   while (row.step()) {
     const std::int64_t device = row.maybe_integer().value_or(Allocation::kHost);
     const Allocation allocation{.device = static_cast<std::int32_t>(device),
@@ -220,7 +221,8 @@ void read_allocations(Loading& file) {
                                 .allocated = row.maybe_integer(),
                                 .freed = row.maybe_integer(),
                                 .op = row.maybe_event(),
-                                .call_site = row.call_site()};
+                                .call_site = row.call_site(),
+                                .type = row.named(allocation_type_named)};
     auto& all = row.timeline().allocations;
     row.require(std::in_range<std::int32_t>(device) && is_possible(allocation));
     row.require(all.empty() || all[all.size() - 1].allocated <= allocation.allocated);
@@ -259,7 +261,10 @@ void read_timelines(const sqlite::Database& database, std::int64_t version, std:
     read_dependencies(file);
   } else {
     for (Run& run : runs) {
-      if (run.timeline) read_call_stacks(*run.timeline);
+      if (!run.timeline) continue;
+      read_call_stacks(*run.timeline);
+      Diagnostics saved_already;
+      read_memory_marks(*run.timeline, saved_already);
     }
   }
 }

@@ -187,7 +187,8 @@ class Writer {
              file_id_unless(Allocation::kHost, 0, allocation.device),
              static_cast<std::int64_t>(allocation.address), allocation.bytes, allocation.allocated,
              allocation.freed, file_id_unless(kNoEvent, first.event, allocation.op),
-             first.call_site_id(allocation.call_site));
+             first.call_site_id(allocation.call_site),
+             kAllocationTypeNames[index_of(allocation.type)]);
     }
     for (const Dependency& dependency : timeline.dependencies) {
       insert("event_dependency", run_, file_id(first.event, dependency.from),

@@ -326,7 +326,8 @@ class Writer {
                    {"bytes", std::to_string(allocation.bytes)},
                    {"allocated_ns", nanos(allocation.allocated)},
                    {"freed_ns", nanos(allocation.freed)},
-                   {"call_site", id(allocation.call_site)}});
+                   {"call_site", id(allocation.call_site)},
+                   {"type", json_quote(kAllocationTypeNames[index_of(allocation.type)])}});
     }
   }
 

@@ -4,6 +4,7 @@
 #include "storage/import/chrome/chrome_trace.h"
 #include "storage/import/nsight/nsys_report.h"
 #include "storage/import/nsight/profiler_database.h"
+#include "storage/import/snapshot/snapshot.h"
 #include "storage/import/text/text_format.h"
 #include "storage/import/unreadable.h"
 
@@ -15,6 +16,7 @@ std::vector<Format> built_in_formats() {
       profiler_database_format(),
       nsys_report_format(),
       archives_format(),
+      memory_snapshot_format(),
       known_unreadable_format(),
 
       // JSON traces.

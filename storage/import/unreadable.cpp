@@ -53,10 +53,6 @@ bool is_perfetto(std::string_view head) {
   return true;
 }
 
-bool is_pickle(std::string_view head) {
-  return head.size() > 2 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5;
-}
-
 struct Unreadable {
   bool (*recognises)(std::string_view head);
   std::string_view advice;  // FILE stands for the file's name.
@@ -65,7 +61,7 @@ struct Unreadable {
   bool is_surely_wanted = false;
 };
 
-constexpr std::array<Unreadable, 6> kUnreadable = {{
+constexpr std::array<Unreadable, 5> kUnreadable = {{
     {[](std::string_view head) { return head.starts_with("version https://git-lfs."); },
      "it is a Git LFS pointer, not the file itself; run 'git lfs pull' in its repository, or "
      "download the raw file"},
@@ -79,9 +75,6 @@ constexpr std::array<Unreadable, 6> kUnreadable = {{
     {is_perfetto,
      "it looks like a Perfetto protobuf trace; convert it with Perfetto's traceconv and open the "
      "JSON file: traceconv json FILE trace.json"},
-    {is_pickle,
-     "it is a Python pickle; if it is a PyTorch memory snapshot, open it at "
-     "https://pytorch.org/memory_viz, and for a timeline use the profiler's export_chrome_trace()"},
     {[](std::string_view head) {
        return head.starts_with("7z\xbc\xaf\x27\x1c") || head.starts_with("Rar!\x1a\x07");
      },

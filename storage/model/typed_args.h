@@ -179,13 +179,15 @@ struct MemoryArgs {
   MaybeInteger bytes;  // Negative for a release.
   MaybeInteger total_allocated;
   MaybeInteger total_reserved;
+  MaybeInteger address;
 
   auto fields() {
     return std::to_array<ArgField>({{"Device Type", &device_type},
                                     {"Device Id", &device},
                                     {"Bytes", &bytes, ArgField::kId},
                                     {"Total Allocated", &total_allocated, ArgField::kId},
-                                    {"Total Reserved", &total_reserved, ArgField::kId}});
+                                    {"Total Reserved", &total_reserved, ArgField::kId},
+                                    {"Addr", &address, ArgField::kId}});
   }
 };
 

@@ -48,7 +48,7 @@ endif()
 # Python cannot load a library that is built with a sanitizer.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
   list(APPEND suites python sampling hooks torch torch_parts flops)
-  list(APPEND suites turns torch_turns)
+  list(APPEND suites turns torch_turns memory)
   if(cuda IN_LIST suites)
     list(APPEND suites size)
   endif()

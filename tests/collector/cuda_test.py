@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import sys
 import unittest
 
 from rig import FAKE_CUPTI, FAKE_GPU, RIG, ROOT, TARGET, Case, Finished, Word
@@ -26,6 +27,18 @@ class OnFakeGpu(Case):
                 "group by 1"
             )
         )
+
+
+class DriverMemory(OnFakeGpu):
+    def test_allocations_are_recorded_only_when_asked_for(self) -> None:
+        program = """import ctypes
+cuda = ctypes.CDLL("libcuda.so.1")
+cuda.cuInit(0)
+for size in (4096, 100):
+    cuda.cuMemAlloc_v2(ctypes.byref(ctypes.c_size_t()), ctypes.c_size_t(size))"""
+        for options, expected in (([], []), (["--memory"], [(0, 4096), (0, 100)])):
+            self.record_cuda(*options, "--", sys.executable, "-c", program)
+            self.assertEqual(self.rows("select device, bytes from allocations"), expected)
 
 
 class GraphsAndWaits(OnFakeGpu):

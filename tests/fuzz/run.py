@@ -11,7 +11,9 @@ import contextlib
 import gzip
 import json
 import os
+import pickle
 import re
+import runpy
 import signal
 import sqlite3
 import subprocess
@@ -31,6 +33,7 @@ LENGTHS = {
     "document": 1 << 16,
     "nsight": 1 << 17,
     "spool": 1 << 14,
+    "snapshot": 1 << 13,
 }
 # Run a saved input again without these, to see where its memory came from.
 SANITIZERS = {
@@ -109,6 +112,16 @@ def recorded_spools() -> Iterator[bytes]:
             yield (Path(folder) / "seed").read_bytes()
 
 
+def simulated_snapshots() -> Iterator[bytes]:
+    training = runpy.run_path(str(ROOT / "tests" / "program" / "snapshots.py"))["training"]
+    for steps, protocol in ((1, 2), (1, 4), (5, 4)):
+        snapshot = training(steps=steps, leak=1)
+        snapshot.log("segment_unmap", 3, 4)
+        snapshot.fail(99, 1, "train.py:1:main")
+        yield pickle.dumps(snapshot.value(), protocol)
+        yield pickle.dumps(snapshot.value()["segments"], protocol)
+
+
 def write_seeds(folders: list[Path]) -> None:
     seeds = [
         ("names", text) for text in literals_in_tests("analysis") if b"(" in text or b"_Z" in text
@@ -128,6 +141,7 @@ def write_seeds(folders: list[Path]) -> None:
         elif b"\n" in text:
             seeds.append(("text", text))
     seeds.extend(("spool", spool) for spool in recorded_spools())
+    seeds.extend(("snapshot", snapshot) for snapshot in simulated_snapshots())
     for folder in folders:
         for path in sorted(path for path in folder.rglob("*") if path.is_file()):
             seeds.extend(seeds_of_file(path.read_bytes()))

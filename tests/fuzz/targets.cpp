@@ -10,6 +10,7 @@
 #include "report/pages/analyze_report.h"
 #include "report/pages/diff_report.h"
 #include "report/pages/kernel_report.h"
+#include "report/pages/memory_report.h"
 #include "storage/import/chrome/chrome_trace.h"
 #include "tests/support/spools.h"
 
@@ -33,6 +34,7 @@ void report_on(const std::vector<RunPtr>& runs, std::size_t size) {
   }
   const Sides sides{{analysed.front()}, {analysed.back()}};
   const std::size_t report = size % 5;
+  memory_report({memory_profile(runs.front(), analysed.front()->steps)}, 0, {}, options);
   if (report == 0) info_report(indexed, options);
   if (report == 1) table_report(std::move(indexed), options);
   if (report == 2) diff_report(compare(sides), options);
@@ -99,9 +101,10 @@ void shorten_names(std::string_view bytes) {
 }
 
 constexpr std::array kTargets = {
-    Target{"text", open_and_report},   Target{"json", read_json},
-    Target{"names", shorten_names},    Target{"document", open_and_report},
-    Target{"nsight", open_and_report}, Target{"spool", read_spool},
+    Target{"text", open_and_report},     Target{"json", read_json},
+    Target{"names", shorten_names},      Target{"document", open_and_report},
+    Target{"nsight", open_and_report},   Target{"spool", read_spool},
+    Target{"snapshot", open_and_report},
 };
 
 }  // namespace

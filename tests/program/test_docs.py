@@ -3,6 +3,7 @@ the links."""
 
 import gzip
 import os
+import pickle
 import re
 import shlex
 import shutil
@@ -18,6 +19,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from program import AFTER, BEFORE, FIXTURES, HEAT, ROOT, WARPSIGHT, ProgramTest, write_ranks
+from snapshots import training
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 MANUAL = (sys.executable, ROOT / "scripts" / "manual")
@@ -72,6 +74,8 @@ def example_file(name: str) -> bytes | None:
     trace = (BEFORE if re.search("before|old|base", name) else AFTER).read_bytes()
     if name.endswith((".json.gz", ".warpsight")):  # Formats are told by content.
         return trace
+    if name.endswith(".pickle"):
+        return pickle.dumps(training().value())
     if name.endswith(".json"):
         return gzip.decompress(trace).replace(b'"forward"', b'"decode"')
     if name.endswith((".txt", ".md", ".log")):

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from program import AFTER, BEFORE, FIXTURES, HEAT, ROOT, WARPSIGHT, ProgramTest, Word, write_ranks
+from snapshots import training
 
 PROMISES = Path(__file__).with_name("promises.txt")
 REFERENCE = ROOT / "docs" / "reference"
@@ -32,6 +33,8 @@ REPORTS: list[list[Word]] = [
     ["diff", *FASTER],
     ["kernel", AFTER, "gemm"],
     ["roofline", BEFORE.with_name("recorded-gpu.json.gz")],
+    ["memory", "leak.pickle", "--at", "50us"],
+    ["diff", "plain.pickle", "leak.pickle"],
     ["sql", AFTER, "select 1 as value"],
 ]
 RECORDING_REPORTS: list[list[Word]] = [
@@ -172,6 +175,8 @@ class Promises(ProgramTest):
         for command, flags in self.flags_by_command().items():
             yield from ((f"option {command}", flag) for flag in flags)
         write_ranks(self.folder / "ranks")
+        training().write(self.folder / "plain.pickle")
+        training(leak=1).write(self.folder / "leak.pickle")
         for arguments in REPORTS:
             for place, key in keys_of(self.report(*arguments), f"key {arguments[0]}"):
                 # Which inner keys of a timed report have values depends on the machine.

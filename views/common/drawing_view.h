@@ -33,6 +33,9 @@ class DrawingView : public QWidget {
   void double_clicked(std::optional<std::size_t> id);
 
  protected:
+  // For a subclass, whose members the constructor's source cannot yet use.
+  void set_source(Source source) { source_ = std::move(source); }
+
   bool event(QEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
   void paintEvent(QPaintEvent* event) override;

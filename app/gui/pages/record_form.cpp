@@ -107,7 +107,8 @@ void RecordForm::add_parts(QFormLayout* form) {
                             box("modules", tr("The module of each op"), true),
                             box("compile", tr("torch.compile"), true),
                             box("shapes", tr("Input shapes"), false),
-                            box("stacks", tr("Python stack of each op"), false)};
+                            box("stacks", tr("Python stack of each op"), false),
+                            box("memory", tr("Allocations of memory"), false)};
   auto* grid = new QGridLayout;
   constexpr int kRows = (boxes.size() + 1) / 2;
   int place = 0;
@@ -211,6 +212,7 @@ collector::Capture RecordForm::capture() const {
                             .shapes = is_on("shapes"),
                             .stacks = is_on("stacks")};
   chosen.python = is_on("python");
+  chosen.memory = is_on("memory");
   chosen.gc = is_on("gc");
   chosen.modules = is_on("modules");
   chosen.compile = is_on("compile");

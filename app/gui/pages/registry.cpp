@@ -22,6 +22,7 @@ std::span<const PageKind> page_kinds() {
       {"layers", "&Layers", "Ctrl+5", ARun, MADE_BY(make_layers_page)},
       {"kernels", "&Kernels", "Ctrl+3", ARun, MADE_BY(make_kernels_page)},
       {"roofline", "Roofline", "Ctrl+6", ARun, MADE_BY(make_roofline_page)},
+      {"memory", "&Memory", "Ctrl+8", ARun, MADE_BY(make_memory_page)},
       {"compare", "&Compare", "Ctrl+2", TwoRuns, MADE_BY(make_compare_page)},
       {"sql", "S&QL", "Ctrl+4", ARun, MADE_BY(make_sql_page)},
       {"record", "&Record", "Ctrl+R", Nothing, MADE_BY(make_record_page)},

@@ -208,6 +208,8 @@ def attach(torch: Any) -> None:
             library().warpsight_fact(key.encode(), str(version).encode())
     if "torch" in WANTED:
         attempt("PyTorch's ops", lambda: record_ops(torch))
+    if "memory" in WANTED:
+        attempt("Allocations", lambda: part("memory").check(torch, library()))
     if "compile" in WANTED:
         attempt("torch.compile's ranges and compilations", lambda: follow_compile(torch))
     if "steps" in WANTED:
@@ -274,6 +276,8 @@ class Watcher:
         def load_and_hook(module: ModuleType) -> None:
             if module.__name__ == name == "torch":
                 mark_as_hooked()
+                if "memory" in WANTED:
+                    attempt("Allocations", lambda: part("memory").stand_in(library()))
             load(module)
             if module.__name__ == name:
                 self.hook(module)
@@ -307,7 +311,7 @@ def start() -> None:
         part("base").import_from_revision(*trees)
     if "cuda" in WANTED:
         offer_cupti_of_wheels()
-    if {"stacks", "python", "gc", "modules"}.intersection(WANTED):
+    if {"stacks", "python", "gc", "modules", "memory"}.intersection(WANTED):
         attempt(
             "Python's stacks, samples and garbage collections",
             lambda: part("python").start(library_with_gil(), WANTED, warn),

@@ -70,14 +70,16 @@ void ExportedLists::add(std::string_view event_name, ThreadId thread,
                                  entry.number("is_waiting") != 0});
     } else if (event_name == kAllocationEvent) {
       const std::int64_t device = entry.number("device");
-      if (!std::in_range<std::int32_t>(device)) throw BadEntry();
+      const std::optional<AllocationType> type = allocation_type_named(entry.text("type"));
+      if (!std::in_range<std::int32_t>(device) || !type) throw BadEntry();
       builder_.add_allocation({.device = static_cast<std::int32_t>(device),
                                .thread = thread,
                                .address = static_cast<std::uint64_t>(entry.number("address")),
                                .bytes = entry.number("bytes"),
                                .allocated = entry.maybe_number("allocated_ns"),
                                .freed = entry.maybe_number("freed_ns"),
-                               .call_site = entry.call_site("call_site", call_sites_)});
+                               .call_site = entry.call_site("call_site", call_sites_),
+                               .type = *type});
     } else {
       const std::optional<DependencyKind> kind = dependency_kind_named(entry.text("kind"));
       if (!kind) throw BadEntry();

@@ -165,9 +165,9 @@ std::string natural_key(const fs::path& path) {
 }
 
 std::string label_from_name(std::string_view name) {
-  constexpr std::array<std::string_view, 12> kEndings = {".gz",  ".zst",    ".json",     ".trace",
-                                                         ".pt",  ".sqlite", ".nsys-rep", ".txt",
-                                                         ".log", ".csv",    ".md",       ".ipynb"};
+  constexpr std::array<std::string_view, 14> kEndings = {
+      ".gz",  ".zst", ".json", ".trace", ".pt",    ".sqlite", ".nsys-rep",
+      ".txt", ".log", ".csv",  ".md",    ".ipynb", ".pickle", ".pkl"};
   name = name.substr(name.find_last_of('/') + 1);
   for (const std::string_view ending : kEndings) {
     if (name.size() > ending.size() && to_lower(name).ends_with(ending))

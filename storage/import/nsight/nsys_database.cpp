@@ -7,6 +7,7 @@
 #include "storage/build/keyed_cache.h"
 #include "storage/import/nsight/cuda_tables.h"
 #include "storage/import/nsight/devices.h"
+#include "storage/import/nsight/memory_usage.h"
 
 namespace warpsight::nsight {
 namespace {
@@ -177,6 +178,7 @@ Run read_nsys_database(Tables& tables, WindowFilter* filter, Progress& progress)
   read_spans(draft, "PROFILER_OVERHEAD", "overhead", Kind::Overhead);
   read_spans(draft, "CUPTI_ACTIVITY_KIND_OVERHEAD", "overhead", Kind::Overhead);
   read_gpu_work(draft, Tool::Nsys);
+  read_memory_usage(draft);
   return std::move(draft).finish(progress);
 }
 

@@ -18,6 +18,7 @@
 #include "app/engine/open.h"
 #include "base/units.h"
 #include "tests/bench/frames/first_picture.h"
+#include "tests/bench/frames/memory_frames.h"
 #include "tests/bench/frames/shapes.h"
 #include "views/common/background_task.h"
 #include "views/common/theme.h"
@@ -154,6 +155,8 @@ class Player : public QObject {
 };
 
 bool time_frames(const QString& input, clockid_t clock) {
+  if (input.startsWith("allocations="))
+    return time_memory_frames(std::max(1LL, input.section('=', 1).toLongLong()), clock);
   Progress progress;
   std::vector<RunPtr> runs = simulate(input.toStdString());
   if (runs.empty()) runs = open_inputs({input.toStdString()}, progress).runs;
@@ -167,8 +170,8 @@ int run() {
   parser.addHelpOption();
   parser.addPositionalArgument(
       "INPUT",
-      "A trace, a folder of ranks, or a simulated run: events=N, ranks=N, tracks=N, depth=N or "
-      "overlap=N. With none, one of each.",
+      "A trace, a folder of ranks, or a simulated run: events=N, ranks=N, tracks=N, depth=N, "
+      "overlap=N or allocations=N. With none, one of each.",
       "[INPUT...]");
   parser.addOptions({{"first-picture", "Time the start of warpsight-gui against warpsight table."},
                      {"rounds", "For --first-picture.", "N", "5"},
@@ -178,7 +181,8 @@ int run() {
   const bool is_first_picture = parser.isSet("first-picture");
   if (inputs.isEmpty() && is_first_picture) throw Error("--first-picture needs a file");
   if (inputs.isEmpty())
-    inputs = {"events=1000000", "ranks=64", "tracks=100000", "depth=10000", "overlap=1000000"};
+    inputs = {"events=1000000", "ranks=64",        "tracks=100000",
+              "depth=10000",    "overlap=1000000", "allocations=5000000"};
   std::puts(
       is_first_picture
           ? kFirstPictureHeading

@@ -133,6 +133,15 @@ class Cupti final : public Listener {
                                      .streamId = work.stream,
                                      .eventId = work.event},
                          work));
+    } else if (work.kind == CUPTI_ACTIVITY_KIND_MEMORY2) {
+      add(CUpti_ActivityMemory3{
+          .kind = work.kind,
+          .memoryOperationType = CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
+          .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+          .correlationId = correlation,
+          .address = work.address,
+          .bytes = work.bytes,
+          .timestamp = start});
     } else if (work.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
       add(timed(CUpti_ActivityMemset4{.bytes = work.bytes,
                                       .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE}));

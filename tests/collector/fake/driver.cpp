@@ -216,7 +216,9 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const ch
 }
 CUresult cuMemAlloc(CUdeviceptr* pointer, std::size_t bytes) {
   const Call call(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2);
-  return give(pointer, reinterpret_cast<CUdeviceptr>(keep(new char[bytes])));
+  *pointer = reinterpret_cast<CUdeviceptr>(keep(new char[bytes]));
+  return call.run({.kind = CUPTI_ACTIVITY_KIND_MEMORY2, .bytes = bytes, .address = *pointer},
+                  [] {});
 }
 CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
   return give(stream, keep(new CUstream_st{++last_stream}));

@@ -20,6 +20,7 @@ struct Work {
   int grid = 0;
   int block = 0;
   std::uint64_t bytes = 0;
+  std::uint64_t address = 0;
   CUpti_ActivitySynchronizationType sync = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE;
   std::uint32_t event = 0;
   std::uint64_t event_record = 0;

@@ -112,7 +112,6 @@ TEST(Unreadable, NamesTheFormatAndTheNextStep) {
       {"version https://git-lfs.github.com/spec/v1\noid sha256:12\nsize 3\n", "Git LFS"},
       {packet + packet, "traceconv json input"},
       {"\x0a\x0d\x08\x01\x12\x09/host:CPU", "XPlane"},
-      {"\x80\x04\x95\x10 segments", "memory_viz"},
       {"7z\xbc\xaf\x27\x1c\x01", "unpack it"},
       {"\177ELF\2\1\1\0\0\0\3"s, "binary file"},
       {std::string(4096, '\0'), "binary file"},

@@ -5,6 +5,7 @@
 
 #include "analysis/compare/wording.h"
 #include "report/tables/change_columns.h"
+#include "report/tables/memory_columns.h"
 #include "views/common/theme.h"
 #include "views/common/widgets.h"
 #include "views/tables/filter_box.h"
@@ -13,7 +14,7 @@
 namespace warpsight {
 namespace {
 
-enum Tab { Ops, ByLayer, Kernels, Classes, Host };
+enum Tab { Ops, ByLayer, Kernels, Classes, Host, Memory };
 
 using Rows = std::shared_ptr<const RowChanges>;
 
@@ -60,8 +61,8 @@ ChangeTablePanel::ChangeTablePanel()
     : tabs_(new QButtonGroup(this)), filter_(new FilterBox), view_(new TableView) {
   QWidget* bar = surface("panel");
   controls_ = row_layout(bar, {10, 6, 10, 6}, 6);
-  for (const QString& title :
-       {tr("By op"), tr("By layer"), tr("By kernel"), tr("By class"), tr("Host calls")})
+  for (const QString& title : {tr("By op"), tr("By layer"), tr("By kernel"), tr("By class"),
+                               tr("Host calls"), tr("Peak memory")})
     controls_->addWidget(tab_button(tabs_, title));
   add_items(controls_, {Spacing{6}, {filter_, 1}});
   column_layout(this, {}, 0, {bar, view_});
@@ -71,6 +72,7 @@ ChangeTablePanel::ChangeTablePanel()
   connect(tabs_, &QButtonGroup::idClicked, this, &ChangeTablePanel::refresh);
   connect(filter_, &FilterBox::changed, this, &ChangeTablePanel::refresh);
   connect(view_, &TableView::row_chosen, this, [this](const TableModel::RowRef& place) {
+    if (tabs_->checkedId() == Memory) return;
     const RowChange& row = rows_of(tabs_->checkedId())[place.row];
     emit row_chosen(place.child ? &row.children[*place.child] : &row);
   });
@@ -81,6 +83,7 @@ void ChangeTablePanel::add_control(QWidget* control) {
 }
 
 const RowChanges& ChangeTablePanel::rows_of(int tab) const {
+  if (tab == Memory) return comparison_->main_rows();  // For the bars above the table.
   if (tab == ByLayer) return comparison_->layers;
   if (tab == Classes) return comparison_->classes;
   return tab == Ops ? comparison_->ops : tab == Kernels ? comparison_->kernels : comparison_->host;
@@ -92,6 +95,7 @@ void ChangeTablePanel::show_comparison(std::shared_ptr<const Comparison> compari
     tabs_->button(tab)->setVisible(!rows_of(tab).empty());
     if (&rows_of(tab) == &comparison_->main_rows()) tabs_->button(tab)->setChecked(true);
   }
+  tabs_->button(Memory)->setVisible(comparison_->memory && !comparison_->memory->lines.empty());
   tabs_->button(Host)->setText(comparison_->measure == RowMeasure::Median ? tr("Benchmarks")
                                                                           : tr("Host calls"));
   refresh();
@@ -100,6 +104,7 @@ void ChangeTablePanel::show_comparison(std::shared_ptr<const Comparison> compari
 
 void ChangeTablePanel::refresh() {
   if (!comparison_) return;
+  if (tabs_->checkedId() == Memory) return show_memory();
   const Rows rows(comparison_, &rows_of(tabs_->checkedId()));
   const RowMeasure measure =
       tabs_->checkedId() == Host ? comparison_->host_measure() : comparison_->measure;
@@ -110,9 +115,22 @@ void ChangeTablePanel::refresh() {
   emit rows_changed();
 }
 
+void ChangeTablePanel::show_memory() {
+  const MemoryChange& change = *comparison_->memory;
+  const std::vector<MemoryChange::Row>& rows = change.telling_rows();
+  TableData changes = table_data(
+      memory_change_columns(change.has_lines() ? "At the peak, by line" : "At the peak, by kind"),
+      {comparison_, &rows});
+  changes.bar_keys = {"before_bytes", "after_bytes"};
+  changes.show_only([&](std::size_t row) { return filter_->filter().accepts(rows[row].name); });
+  view_->show_data(std::move(changes), {});
+  emit rows_changed();
+}
+
 std::vector<const RowChange*> ChangeTablePanel::first_rows(std::size_t most) const {
   // A long list is sorted in the background, and the table still holds the one before.
-  if (view_->is_replacing()) return warpsight::first_rows(rows_of(tabs_->checkedId()), most);
+  if (view_->is_replacing() || tabs_->checkedId() == Memory)
+    return warpsight::first_rows(rows_of(tabs_->checkedId()), most);
   std::vector<const RowChange*> rows;
   const TableModel& table = view_->table();
   for (int i = 0; i < table.rowCount() && rows.size() < most; ++i)

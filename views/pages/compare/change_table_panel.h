@@ -37,6 +37,7 @@ class ChangeTablePanel : public QWidget {
  private:
   const RowChanges& rows_of(int tab) const;
   void refresh();
+  void show_memory();
 
   std::shared_ptr<const Comparison> comparison_;
   QHBoxLayout* controls_ = nullptr;

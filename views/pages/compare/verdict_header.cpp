@@ -1,6 +1,8 @@
 #include "views/pages/compare/verdict_header.h"
 
 #include "analysis/compare/wording.h"
+#include "analysis/memory/memory_change.h"
+#include "analysis/memory/memory_wording.h"
 #include "base/units.h"
 #include "views/common/qt_text.h"
 #include "views/common/widgets.h"
@@ -36,6 +38,17 @@ QWidget* launch_card(std::int64_t before, std::int64_t after) {
       "Kernel launches", format_count(before) + " → " + format_count(after),
       after == before ? "same" : (after > before ? "+" : "") + format_count(after - before),
       "quiet");
+}
+
+QWidget* memory_card(const MemoryChange& change) {
+  const bool ran_out = change.before.ran_out || change.after.ran_out;
+  const std::string delta = change.delta() == 0 ? "same" : format_byte_change(change.delta());
+  QWidget* card = card_of(
+      "Peak memory", format_bytes(change.before.peak) + " → " + format_bytes(change.after.peak),
+      !change.doubt.empty() ? "not comparable" : delta + (ran_out ? " · ran out of memory" : ""),
+      "quiet");
+  card->setToolTip(plain_tooltip(qt(memory_change_sentence(change))));
+  return named("memory_card", card);
 }
 
 QWidget* remarks_card(const std::vector<Remark>& remarks) {
@@ -115,9 +128,10 @@ void VerdictHeader::show_comparison(const Comparison& comparison) {
   remarks_->setVisible(!remarks_->text().isEmpty());
   clear_layout(cards_);
   for (const TitledChange& figure : figures_to_show(comparison)) {
-    if (cards_->count() < (comparison.warnings.empty() ? 4 : 3))
+    if (cards_->count() < (comparison.warnings.empty() ? 4 : 3) - (comparison.memory ? 1 : 0))
       cards_->addWidget(metric_card(figure), 1);
   }
+  if (comparison.memory) cards_->addWidget(memory_card(*comparison.memory), 1);
   const auto& [before, after] = comparison.sides;
   if (before.launches && after.launches && cards_->count() < (comparison.warnings.empty() ? 5 : 3))
     cards_->addWidget(launch_card(*before.launches, *after.launches), 1);
