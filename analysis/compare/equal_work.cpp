@@ -12,6 +12,7 @@
 #include "analysis/names/name_keys.h"
 #include "analysis/run/run_state.h"
 #include "base/units.h"
+#include "storage/model/memory_snapshot.h"
 #include "storage/model/run_facts.h"
 
 namespace warpsight {
@@ -68,6 +69,11 @@ class WorkChecker {
   }
 
   void check_endings() {
+    if (any_run(samples_,
+                [](const SteppedRun& run) { return run.run().format == kSnapshotFormat; })) {
+      result_.totals_compare = result_.steps_compare = false;
+      warn("A memory snapshot does not time a program", "Its length is only that of its history.");
+    }
     BothSides<bool> captures{};
     for (const std::size_t side : kSides) {
       std::string failure;

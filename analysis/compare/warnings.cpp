@@ -43,6 +43,9 @@ void profiler_options(const SteppedRun& run, Phrases& options) {
   const Totals& totals = run.totals();
   if (totals.of(Kind::Python).count > 0) options.insert("Python stacks");
   if (totals.of(Kind::Op).count > 0) options.insert("ops");
+  if (run.run().format == "warpsight-recording" && run.run().timeline &&
+      !run.timeline().allocations.empty())
+    options.insert("memory");
   for (const auto& [key, title] :
        {std::pair("record_shapes", "shapes"), std::pair("profile_memory", "memory")}) {
     const std::string value = find_member(run.run().metadata, key).value_or("");

@@ -5,6 +5,7 @@
 #include "analysis/run/run_state.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "storage/model/memory_snapshot.h"
 
 namespace warpsight {
 namespace {
@@ -62,6 +63,12 @@ std::vector<std::string> limits_of(const Overview& overview, std::string_view st
       limits.emplace_back("A table has no timeline, so steps, overlap and idle gaps are unknown.");
     return limits;
   }
+  if (run.format == kSnapshotFormat)
+    return {
+        "This is a memory snapshot, which has no ops: see 'warpsight memory' or the Memory page."};
+  if (std::ranges::count(run.timeline->allocations, AllocationType::Failure, &Allocation::type) > 0)
+    limits.emplace_back(
+        "The program ran out of memory: see 'warpsight memory' or the Memory page.");
   if (const std::string failure = failure_of(run); !failure.empty())
     limits.push_back("The program " + failure + ", so this is only of what it did until then.");
   if (is_graph_capture(*overview.analysed)) return limits;

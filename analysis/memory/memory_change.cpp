@@ -11,6 +11,7 @@
 #include "analysis/run/run_state.h"
 #include "base/statistics.h"
 #include "base/units.h"
+#include "storage/model/memory_snapshot.h"
 
 namespace warpsight {
 namespace {
@@ -116,7 +117,8 @@ std::shared_ptr<const MemoryChange> memory_change(const Executions& before, cons
   return std::make_shared<const MemoryChange>(MemoryChange{
       first.figures, second.figures, changed_rows(first.pool, second.pool, MemoryGrouping::Line),
       changed_rows(first.pool, second.pool, MemoryGrouping::Kind),
-      doubt_about(first.pool, second.pool)});
+      doubt_about(first.pool, second.pool),
+      before[0][0]->format == kSnapshotFormat && after[0][0]->format == kSnapshotFormat});
 }
 
 bool MemoryChange::has_lines() const {

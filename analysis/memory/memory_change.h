@@ -34,6 +34,7 @@ struct MemoryChange {
   std::vector<Row> kinds;
   // Why the peaks do not measure the same thing. Empty if they do.
   std::string doubt;
+  bool is_of_snapshots = false;  // They have no time to compare.
 
   std::int64_t delta() const { return after.peak - before.peak; }
   bool has_lines() const;

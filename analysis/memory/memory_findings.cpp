@@ -252,8 +252,8 @@ MemoryFinding explain_failure(const Run& run, const MemoryPool& pool) {
   std::string& text = finding.evidence;
   if (const std::string by = describe_source(source); !by.empty())
     text += "It was asked for " + by + ". ";
-  text += fmt::format("{} was allocated then{}. ", format_bytes(moment.allocated),
-                      describe_holders(pool, moment));
+  text += fmt::format("{} was allocated then{}.{} ", format_bytes(moment.allocated),
+                      describe_shares(pool, moment), describe_top_line(pool, moment));
   text += judge_fit(pool, failure, moment, finding);
   if (pool.failures.size() > 1)
     text += fmt::format(" It is the last of {} failures.", format_count(std::ssize(pool.failures)));

@@ -66,8 +66,14 @@ class KindFinder {
       seen.push_back(i);
     }
     judge_stretches(seen);
-    for (const std::size_t i : seen) {
-      if (contexts_[i].phase == Phase::Forward) kinds_[i] = kind_in_forward(contexts_[i], block(i));
+    for (std::size_t at = 0; at < seen.size(); ++at) {
+      const std::size_t i = seen[at];
+      if (contexts_[i].phase != Phase::Forward) continue;
+      // More than one op or one small layer makes.
+      constexpr std::size_t kManyBlocks = 32;
+      const bool outlives_many =
+          at + kManyBlocks < seen.size() && is_alive_at(block(i), time_of(seen[at + kManyBlocks]));
+      kinds_[i] = kind_in_forward(contexts_[i], block(i), outlives_many);
     }
     return std::move(kinds_);
   }
@@ -118,7 +124,8 @@ class KindFinder {
     return has_node ? after[-1] : quiet.end;
   }
 
-  MemoryKind kind_in_forward(const BlockContext& context, const Allocation& made) const {
+  MemoryKind kind_in_forward(const BlockContext& context, const Allocation& made,
+                             bool outlives_many) const {
     const Nanos begin = made.allocated.value_or(0);
     const Nanos end = made.freed.value_or(kMaxTime);
     const auto next = std::ranges::upper_bound(passes_, begin);
@@ -127,7 +134,7 @@ class KindFinder {
     if (context.makes_parameters && (is_lasting || passes_lived > 0)) return MemoryKind::Parameters;
     if (next == passes_.end()) {
       // No backward pass is to come. A pass that ran out of memory still had its activations.
-      if (context.is_in_module && (is_lasting || holds_at_failure(made)))
+      if (context.is_in_module && (is_lasting || outlives_many || holds_at_failure(made)))
         return MemoryKind::Activations;
       return is_lasting ? MemoryKind::Other : MemoryKind::Temporaries;
     }

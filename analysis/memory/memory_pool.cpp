@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include "analysis/index/walks.h"
 #include "analysis/memory/memory_sources.h"
@@ -126,13 +127,28 @@ std::string group_name(const MemorySource& source, MemoryGrouping by) {
                      : (source.is_backward ? "(backward pass)" : "(no stack)");
 }
 
+// "blocks.*.mlp.0 (Linear)" for "blocks.7.mlp.0 (Linear)", and "MLP_*.Linear_*" for
+// "MLP_7.Linear_21".
+std::string with_any_block(std::string layer) {
+  static const RE2 block_number(R"(\.\d+\b)");
+  static const RE2 instance_number(R"(\b([A-Z]\w*_)\d+\b)");
+  if (!RE2::Replace(&layer, block_number, ".*"))
+    RE2::GlobalReplace(&layer, instance_number, "\\1*");
+  return layer;
+}
+
 void group_sources(MemoryPool& pool) {
+  constexpr std::size_t kMostUnfoldedLayers = 20;
+  StringPool layers;
+  for (const MemorySource& source : pool.sources) layers.intern(source.layer);
   for (std::size_t i = 0; i < pool.groupings.size(); ++i) {
     const auto by = id_at<MemoryGrouping>(i);
     MemoryPool::Groups& groups = pool.groupings[i];
     StringPool keys;
     for (const MemorySource& source : pool.sources) {
       std::string name = group_name(source, by);
+      if (by == MemoryGrouping::Layer && layers.size() > kMostUnfoldedLayers)
+        name = with_any_block(std::move(name));
       const bool is_line = by == MemoryGrouping::Line && source.line;
       const auto id = keys.intern(is_line ? full_text(*source.line) : name);
       if (index_of(id) == groups.names.size()) groups.names.push_back(std::move(name));

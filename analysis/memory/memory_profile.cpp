@@ -27,9 +27,10 @@ void add_notes_of_history(const MemoryProfile& profile, const MemoryPool& pool,
         format_bytes(earlier)));
   }
   if (pool.frees_without_allocation > 0) {
-    notes.push_back(fmt::format("{} no allocation in the history, and counted from its start.",
-                                format_count(pool.frees_without_allocation, "free") +
-                                    (pool.frees_without_allocation == 1 ? " has" : " have")));
+    notes.push_back(
+        fmt::format("{} no allocation in the history. Such blocks count from its start.",
+                    format_count(pool.frees_without_allocation, "free") +
+                        (pool.frees_without_allocation == 1 ? " has" : " have")));
   }
   const bool is_of_profiler = profile.run->format != kSnapshotFormat &&
                               !contains(profile.run->format, "warpsight") && pool.at_start == 0;
@@ -58,15 +59,17 @@ std::string describe_moment(const MemoryProfile& profile, Nanos time) {
 
 std::string memory_headline(const MemoryProfile& profile, const MemoryPool& pool,
                             const MemoryMoment& peak) {
-  const std::string of =
-      peak.reserved ? fmt::format(" of {} reserved", format_bytes(*peak.reserved)) : "";
+  const std::string size = format_bytes(pool.peak) + describe_shares(pool, peak);
+  const std::string reserved = peak.reserved ? format_bytes(*peak.reserved) : "";
   if (!pool.has_history()) {
-    return fmt::format("{}{} is allocated on {}{}.", format_bytes(pool.peak), of, the_pool(pool),
-                       describe_holders(pool, peak));
+    return fmt::format("What is allocated on {} comes to {}.{}{}", the_pool(pool), size,
+                       peak.reserved ? " The allocator has reserved " + reserved + "." : "",
+                       describe_top_line(pool, peak));
   }
-  return fmt::format("The peak on {} comes at {}. It is {}{}{}.", the_pool(pool),
-                     describe_moment(profile, pool.peak_time), format_bytes(pool.peak), of,
-                     describe_holders(pool, peak));
+  return fmt::format("The peak on {} is {}. It comes at {}{}.{}", the_pool(pool), size,
+                     describe_moment(profile, pool.peak_time),
+                     peak.reserved ? ", with " + reserved + " reserved" : "",
+                     describe_top_line(pool, peak));
 }
 
 std::vector<std::string> memory_notes(const MemoryProfile& profile, const MemoryPool& pool) {

@@ -7,6 +7,7 @@
 #include "analysis/index/walks.h"
 #include "analysis/memory/memory_kinds.h"
 #include "analysis/names/library_frames.h"
+#include "analysis/names/step_marks.h"
 #include "analysis/names/traits.h"
 #include "base/progress.h"
 
@@ -111,7 +112,7 @@ class SourceFinder {
     if (allocation.op != kNoEvent) {
       if (ids.site == kNoCallSite) ids.site = stacks_.of(allocation.op);
       for (EventId up = allocation.op; up != kNoEvent; up = timeline_.parent(up)) {
-        if (timeline_.kind(up) == Kind::Op) ids.op = timeline_.events.symbol[up];
+        if (is_op_[up]) ids.op = timeline_.events.symbol[up];
       }
       // With no op, the innermost range of a program that is not PyTorch's.
       if (ids.op == kNoSymbol && ids.site == kNoCallSite)
@@ -172,6 +173,11 @@ class SourceFinder {
   const Timeline& timeline_;
   Places places_;
   PythonStacks stacks_;
+  // Old traces call ranges ops too.
+  BySymbol<bool> is_op_{timeline_, [](std::string_view name, Kind kind) {
+                          return kind == Kind::Op && !is_step_mark(name) &&
+                                 !name.starts_with("Optimizer.");
+                        }};
   StringPool keys_;
   std::vector<BlockOrigin> origins_;
   std::vector<StackClues> clues_;

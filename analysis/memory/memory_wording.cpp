@@ -22,7 +22,7 @@ std::string describe_source(const MemorySource& source) {
   return text.empty() ? text : text.substr(1);
 }
 
-std::string describe_holders(const MemoryPool& pool, const MemoryMoment& moment) {
+std::string describe_shares(const MemoryPool& pool, const MemoryMoment& moment) {
   std::vector<MemoryRow> kinds = memory_rows(pool, moment, MemoryGrouping::Kind);
   std::erase_if(kinds, [&](const MemoryRow& row) { return row.bytes <= moment.allocated / 20; });
   std::string text;
@@ -30,14 +30,18 @@ std::string describe_holders(const MemoryPool& pool, const MemoryMoment& moment)
     const bool is_unknown = pool.sources[kinds[i].largest.source].kind == MemoryKind::Unknown;
     text += fmt::format("{}{} {}", i == 0 ? ": " : (i + 1 == kinds.size() ? " and " : ", "),
                         format_share(share_of(kinds[i].bytes, moment.allocated)),
-                        is_unknown ? "that was not seen being allocated" : kinds[i].name);
-  }
-  for (const MemoryRow& row : memory_rows(pool, moment, MemoryGrouping::Line)) {
-    if (!pool.sources[row.largest.source].line) continue;
-    return text + fmt::format(". The line that holds the most is {}, with {}", row.name,
-                              format_bytes(row.bytes));
+                        is_unknown ? "of unknown kind" : kinds[i].name);
   }
   return text;
+}
+
+std::string describe_top_line(const MemoryPool& pool, const MemoryMoment& moment) {
+  for (const MemoryRow& row : memory_rows(pool, moment, MemoryGrouping::Line)) {
+    if (!pool.sources[row.largest.source].line || row.bytes < moment.allocated / 20) continue;
+    return fmt::format(" The line that holds the most is {}, with {}.", row.name,
+                       format_bytes(row.bytes));
+  }
+  return "";
 }
 
 std::string describe_kinds(const MemoryRow& row) {

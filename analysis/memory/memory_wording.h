@@ -9,9 +9,10 @@ namespace warpsight {
 std::string the_pool(const MemoryPool& pool);
 // "by aten::mm in layer blocks.2 at forward (model.py:40)". Empty if nothing is known.
 std::string describe_source(const MemorySource& source);
-// ": 61 % activations and 20 % parameters. The line that holds the most is ...", to
-// follow a total. Empty if nothing is alive.
-std::string describe_holders(const MemoryPool& pool, const MemoryMoment& moment);
+// ": 61 % activations and 20 % parameters", to follow a total. Empty if nothing is alive.
+std::string describe_shares(const MemoryPool& pool, const MemoryMoment& moment);
+// A sentence with a space before it. Empty if no line holds a twentieth.
+std::string describe_top_line(const MemoryPool& pool, const MemoryMoment& moment);
 // "activations", or "mostly activations".
 std::string describe_kinds(const MemoryRow& row);
 // Its size, its source and its life, as sentences.

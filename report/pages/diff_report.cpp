@@ -176,6 +176,11 @@ void add_closer_looks(Document& page, const Comparison& comparison) {
 
 Document comparison_document(const Comparison& comparison, const ReportOptions& options) {
   Document page(options);
+  if (comparison.memory && comparison.memory->is_of_snapshots) {
+    add_memory_change(page, *comparison.memory);
+    add_sides(page, comparison);
+    return page;
+  }
   const Ink ink = comparison.verdict == Verdict::Faster   ? Ink::Faster
                   : comparison.verdict == Verdict::Slower ? Ink::Slower
                                                           : Ink::Text;

@@ -55,7 +55,7 @@ void add_pool(Document& page, const MemoryProfile& profile, const MemoryPool& po
     page.heading(
         fmt::format("Alive on {} at {}", the_pool(pool), describe_moment(profile, moment.time)));
     page.paragraph(format_bytes(moment.allocated) + " is allocated" +
-                   describe_holders(pool, moment) + ".");
+                   describe_shares(pool, moment) + "." + describe_top_line(pool, moment));
   } else {
     page.heading(
         fmt::format("Alive on {}{}", the_pool(pool), pool.has_history() ? " at the peak" : ""));
@@ -147,12 +147,15 @@ std::string memory_report(const std::vector<MemoryProfile>& runs, std::size_t fi
 
 void add_memory_change(Document& page, const MemoryChange& change) {
   page.paragraph(memory_change_sentence(change));
-  if (change.delta() == 0 || !change.doubt.empty()) return;
-  const bool has_lines = change.has_lines();
-  page.heading(has_lines ? "Memory at the peak, by line" : "Memory at the peak, by kind",
-               block::Level::Caption);
-  add_largest(page, memory_change_columns(has_lines ? "Line" : "Kind"), change.telling_rows(),
-              page.options().row_limit(5));
+  if (change.delta() == 0 && !change.is_of_snapshots) return;
+  const auto add = [&](const std::string& noun, const std::vector<MemoryChange::Row>& rows) {
+    if (rows.empty()) return;
+    page.heading("Memory at the peak, by " + mid_sentence(noun), block::Level::Caption);
+    add_largest(page, memory_change_columns(noun), rows,
+                page.options().row_limit(change.is_of_snapshots ? 10 : 5));
+  };
+  if (change.is_of_snapshots || !change.has_lines()) add("Kind", change.kinds);
+  if (change.has_lines()) add("Line", change.lines);
 }
 
 }  // namespace warpsight

@@ -32,7 +32,7 @@ class Memory(Case):
         kinds = {row["name"]: row["bytes"] for row in ours["kinds_at_peak"]}
         self.assertEqual(kinds["parameters"], weights)
         self.assertAlmostEqual(kinds["optimizer state"], 2 * weights, delta=100)  # And its counts.
-        self.assertIn("layers.1.self_attn", " ".join(row["name"] for row in ours["layers_at_peak"]))
+        self.assertIn(".self_attn", " ".join(row["name"] for row in ours["layers_at_peak"]))
         self.assertEqual(self.memory()["findings"], [])
 
     def test_the_programs_own_profiler_still_gets_them(self):

@@ -228,6 +228,11 @@ class Comparing(MemoryTest):
         self.assertEqual(in_mib(change["lines"], "delta_bytes"), {"forward (model.py:20)": 20})
         self.assertEqual(in_mib(change["kinds"], "delta_bytes"), {"activations": 20})
 
+    def test_snapshots_get_no_verdict_on_time(self) -> None:
+        sides = self.file(training(steps=1), "a"), self.file(training(steps=9), "b")
+        self.assertEqual(self.ask("diff", *sides)["verdict"], "inconclusive")
+        self.assertTrue(self.output_of(WARPSIGHT, "diff", *sides).startswith("The peak of GPU"))
+
     def test_the_gate(self) -> None:
         failed = training(activations=1)
         failed.fail(900, 0)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "storage/model/memory_snapshot.h"
 #include "views/common/background_task.h"
 #include "views/common/qt_text.h"
 #include "views/timeline/scene.h"
@@ -24,7 +25,9 @@ void Workspace::show(const Opened& added, const QString& page) {
   emit opened(added);
   emit runs_changed();
   const bool lacks_a_side = page == "compare" && session_.runs().size() < 2;
-  const QString usual = added.is_pair ? "compare" : "overview";
+  const QString usual = added.is_pair                         ? "compare"
+                        : current_->format == kSnapshotFormat ? "memory"
+                                                              : "overview";
   emit page_wanted(page.isEmpty() || lacks_a_side ? usual : page);
   analyse_runs();
   if (lacks_a_side) {

@@ -9,13 +9,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-FORWARDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "libwarpsight_allocator.so")
-
 
 def stand_in(library: ctypes.CDLL) -> None:
     """It must come before PyTorch's libraries are loaded."""
     if library.warpsight_can_record_allocations():
-        ctypes.CDLL(FORWARDER, ctypes.RTLD_GLOBAL).warpsight_forward_allocations(
+        path = os.path.join(os.path.dirname(library._name), "libwarpsight_allocator.so")
+        ctypes.CDLL(path, ctypes.RTLD_GLOBAL).warpsight_forward_allocations(
             library.warpsight_on_usage, library.warpsight_on_failure
         )
 

@@ -70,7 +70,8 @@ void ExportedLists::add(std::string_view event_name, ThreadId thread,
                                  entry.number("is_waiting") != 0});
     } else if (event_name == kAllocationEvent) {
       const std::int64_t device = entry.number("device");
-      const std::optional<AllocationType> type = allocation_type_named(entry.text("type"));
+      const std::optional<AllocationType> type =
+          allocation_type_named(find_member(args, "type").value_or("block"));
       if (!std::in_range<std::int32_t>(device) || !type) throw BadEntry();
       builder_.add_allocation({.device = static_cast<std::int32_t>(device),
                                .thread = thread,

@@ -32,7 +32,7 @@ std::string trace_with_blocks(int bytes) {
 TEST(MemoryPage, ABandLeadsToItsRowAndItsOp) {
   TableDriver app;
   app.open({app.file("trace.json", trace_with_blocks(8192))}, "memory");
-  EXPECT_THAT(app.label("memory_headline"), HasSubstr("It is 12.00 KiB"));
+  EXPECT_THAT(app.label("memory_headline"), HasSubstr("on GPU 0 is 12.00 KiB"));
   app.press("Ops");
   EXPECT_THAT(app.column("memory_table"), ElementsAre("aten::relu", "aten::mm"));
 

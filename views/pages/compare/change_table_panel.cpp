@@ -96,6 +96,8 @@ void ChangeTablePanel::show_comparison(std::shared_ptr<const Comparison> compari
     if (&rows_of(tab) == &comparison_->main_rows()) tabs_->button(tab)->setChecked(true);
   }
   tabs_->button(Memory)->setVisible(comparison_->memory && !comparison_->memory->lines.empty());
+  if (!tabs_->button(Memory)->isHidden() && comparison_->memory->is_of_snapshots)
+    tabs_->button(Memory)->setChecked(true);
   tabs_->button(Host)->setText(comparison_->measure == RowMeasure::Median ? tr("Benchmarks")
                                                                           : tr("Host calls"));
   refresh();
