@@ -116,9 +116,9 @@ std::optional<MemoryFinding> find_growth(const MemoryPool& pool, const Steps& st
       .title = fmt::format("Memory on {} grows by {} a {}", the_pool(pool), format_bytes(per_step),
                            step),
       .evidence = fmt::format(
-          "{} holds more after {} of {} {}, and {} more in the end.{}{}",
-          source.line ? "What " + short_text(*source.line) + " allocates"
-                      : "What " + (source.op.empty() ? "has no stack" : source.op + " allocates"),
+          "The blocks {} grew in {} of {} {}, by {} in all.{}{}",
+          source.line ? "from " + short_text(*source.line)
+                      : (source.op.empty() ? "with no stack" : "from " + source.op),
           most->rises == count ? "each" : format_count(static_cast<std::int64_t>(most->rises)),
           format_count(static_cast<std::int64_t>(count)), has_steps ? "steps" : "backward passes",
           format_bytes(most->bytes),
@@ -131,8 +131,8 @@ std::optional<MemoryFinding> find_growth(const MemoryPool& pool, const Steps& st
                     ? "Something keeps the model's tensors. A loss or an output that is stored or "
                       "summed can keep its graph: use .item() or .detach(). A KV cache grows so by "
                       "design."
-                    : "Find the list, dict or cache that keeps what this line makes, and bound it, "
-                      "or keep numbers in place of tensors.",
+                    : "Find the list, dict or cache that keeps them, and bound it. Even one number "
+                      "keeps its whole graph, unless it is stored with .item() or .detach().",
       .time = marks.back(),
       .bytes = grown,
       .bytes_per_step = per_step};

@@ -76,7 +76,7 @@ std::vector<std::string> memory_notes(const MemoryProfile& profile, const Memory
   std::vector<std::string> notes;
   for (const Diagnostic& diagnostic : profile.run->diagnostics.all()) {
     const std::string& message = diagnostic.message;
-    if (message.starts_with("The program died of SIGKILL")) {
+    if (message.starts_with("The program died of SIGKILL") && pool.is_host()) {
       notes.push_back(fmt::format(
           "The program died of SIGKILL, with {} allocated on {}. Linux sends that signal when the "
           "host runs out of memory, but so may a user or a scheduler.",

@@ -40,7 +40,7 @@ Section section_of(const QMenu& menu) {
 }  // namespace
 
 void show_keys_sheet(QMainWindow& window) {
-  constexpr qsizetype kMostLines = 29;  // In a column, to fit a screen of 720 pixels.
+  constexpr qsizetype kMostLines = 31;  // In a column, to fit a screen of 720 pixels.
   QList<Section> sections = {mouse_section()};
   for (const QAction* title : window.menuBar()->actions())
     sections.push_back(section_of(*title->menu()));
@@ -55,7 +55,7 @@ void show_keys_sheet(QMainWindow& window) {
     if (form == nullptr || form->rowCount() + section.lines.size() >= kMostLines) {
       columns->addLayout(form = new QFormLayout);
       form->setHorizontalSpacing(16);
-      form->setVerticalSpacing(4);
+      form->setVerticalSpacing(3);
     }
     form->addRow(new LineLabel(section.title.toUpper(), "section"));
     for (const auto& [keys, effect] : section.lines)

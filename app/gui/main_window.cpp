@@ -50,7 +50,7 @@ QWidget* MainWindow::make_tool_bar(const PageStack& pages, FindBox* find_box) {
   QPushButton* save = button(tr("Save"), [this] { documents_.ask_to_save(); });
   connect(&pages, &PageStack::changed, save,
           [this, save] { save->setEnabled(workspace_.current() != nullptr); });
-  QHBoxLayout* layout = row_layout(bar, {10, 4, 10, 7}, 6, {open, paste, save, Spacing{24}});
+  QHBoxLayout* layout = row_layout(bar, {10, 4, 10, 7}, 4, {open, paste, save, Spacing{16}});
   for (const PageStack::Entry& page : pages.pages()) layout->addWidget(page.button);
   add_items(layout, {kStretch, new ProgressStrip(documents_.task()), find_box});
   return bar;

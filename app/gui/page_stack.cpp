@@ -12,7 +12,7 @@ PageStack::PageStack(const PageContext& context) : workspace_(context.workspace)
     controller->setParent(this);
     addWidget(controller->widget());
     connect(controller, &PageController::runs_on_show_changed, this, &PageStack::changed);
-    QPushButton* opener = button({}, [this, &each] { show_page(each.name); });
+    QPushButton* opener = button({}, "tab", [this, &each] { show_page(each.name); });
     opener->setCheckable(true);
     pages_.push_back({&each, controller, opener});
   }

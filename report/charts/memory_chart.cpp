@@ -189,7 +189,7 @@ Drawing segments_chart(const MemoryBands& bands, const MemoryMoment& moment, dou
   std::int64_t total = 0;
   for (const SegmentUse& segment : moment.segments) total += segment.bytes;
   if (total == 0 || width < 1) return {};
-  const double lines = std::max(std::floor(height / kPitch), 1.0);
+  const double lines = std::max(std::floor(height / kPitch) - 1, 1.0);
   const double scale = lines * width / static_cast<double>(total);
   Drawing chart{width, lines * kPitch};
   // From one place to another on the long line that is wrapped.
@@ -228,6 +228,10 @@ Drawing segments_chart(const MemoryBands& bands, const MemoryMoment& moment, dou
     }
     start += length;
   }
+  chart.place(legend({{"segments, largest first", Ink::Quiet, LegendEntry::Mark::None},
+                      {"unused", Ink::Line}},
+                     width),
+              0, chart.height);
   return chart;
 }
 

@@ -31,6 +31,10 @@ void add_memory_findings(Document& page, const MemoryProfile& profile) {
     page.paragraph(finding.evidence);
     if (finding.where)
       page.add({block::Paragraph{{{"Where: "}, {full_text(*finding.where), Face::Code}}}});
+    if (finding.code == MemoryFindingCode::OutOfMemory) {
+      page.paragraph(fmt::format("When: {}. --at {}ns lists what was alive then.",
+                                 describe_moment(profile, finding.time), finding.time));
+    }
     page.paragraph("Try: " + finding.advice);
   }
 }

@@ -3,9 +3,19 @@
 #include <algorithm>
 
 #include "storage/build/any_timeline.h"
+#include "storage/model/memory_snapshot.h"
 
 namespace warpsight {
 namespace {
+
+template <class AnyTimeline>
+void move_origin(AnyTimeline& timeline, Interval extent) {
+  for (const EventId event : timeline.all_events())
+    timeline.events.start[event] = timeline.start(event) - extent.begin;
+  shift_lists(timeline, extent.begin);
+  timeline.origin += extent.begin;
+  timeline.wall = extent.length();
+}
 
 // Counts times from the first event again.
 template <class AnyTimeline>
@@ -21,11 +31,7 @@ void reset_origin(AnyTimeline& timeline) {
     first = samples.empty() ? 0 : samples[0].time;
     last = samples.empty() ? 0 : samples[samples.size() - 1].time;
   }
-  for (const EventId event : timeline.all_events())
-    timeline.events.start[event] = timeline.start(event) - first;
-  shift_lists(timeline, first);
-  timeline.origin += first;
-  timeline.wall = last - first;
+  move_origin(timeline, {first, last});
 }
 
 // Copies the events to keep, with their tracks. Returns each event's new id, or kNoEvent.
@@ -92,7 +98,8 @@ Run slice_run(const Run& run, Interval window, const std::function<bool(EventId)
     std::erase_if(counter.samples,
                   [&](const Counter::Sample& sample) { return !window.contains(sample.time); });
   }
-  reset_origin(part);
+  // The few events of a memory snapshot say nothing of its extent.
+  run.format == kSnapshotFormat ? move_origin(part, window) : reset_origin(part);
   return sliced;
 }
 

@@ -17,13 +17,24 @@ class Memory(Case):
     def test_allocations_and_the_peak_equal_those_of_torch_profiler(self):
         self.finish(self.start(PYTHON, PROGRAM, "profile", "theirs.json"))
         events = json.loads((self.folder / "theirs.json").read_text())["traceEvents"]
-        marks = [e["args"] for e in sorted(events, key=lambda e: float(e.get("ts", 0))) if e.get("name") == "[memory]"]
+        marks = [
+            e["args"]
+            for e in sorted(events, key=lambda e: float(e.get("ts", 0)))
+            if e.get("name") == "[memory]"
+        ]
         printed = self.record("--memory", "--", PYTHON, PROGRAM, "train", 4).stdout
         self.assertEqual(self.warnings(), [])
-        sizes = [size for (size,) in self.rows("select bytes from allocations order by allocated_ns limit 99999")]
+        sizes = [
+            size
+            for (size,) in self.rows(
+                "select bytes from allocations order by allocated_ns limit 99999"
+            )
+        ]
         self.assertGreater(len(sizes), 500)
         (ours,), (theirs,) = self.memory()["devices"], self.memory("theirs.json")["devices"]
-        self.assertEqual(sizes, [mark["Bytes"] for mark in marks if mark["Bytes"] > 0][:len(sizes)])
+        self.assertEqual(
+            sizes, [mark["Bytes"] for mark in marks if mark["Bytes"] > 0][: len(sizes)]
+        )
         self.assertEqual(ours["allocations"], sum(mark["Bytes"] > 0 for mark in marks))
         self.assertEqual(ours["peak_bytes"], max(mark["Total Allocated"] for mark in marks))
         self.assertEqual(theirs["peak_bytes"], ours["peak_bytes"])
@@ -51,9 +62,15 @@ class Memory(Case):
         self.record("--memory", "--", PYTHON, PROGRAM, "fail", 2, status=128 + signal.SIGKILL)
         run = self.memory()
         on_gpu, on_host = run["findings"]
-        self.assertEqual((on_gpu["device"], on_gpu["bytes"], on_gpu["would_have_fitted"]), ("GPU 0", 1500, True))
-        self.assertEqual((on_host["bytes"], on_host["where"]["function"]), (1 << 48, "ask_for_too_much"))
-        self.assertEqual([run["devices"][0][key] for key in ("peak_bytes", "reserved_bytes")], [900, 2000])
+        self.assertEqual(
+            (on_gpu["device"], on_gpu["bytes"], on_gpu["would_have_fitted"]), ("GPU 0", 1500, True)
+        )
+        self.assertEqual(
+            (on_host["bytes"], on_host["where"]["function"]), (1 << 48, "ask_for_too_much")
+        )
+        self.assertEqual(
+            [run["devices"][0][key] for key in ("peak_bytes", "reserved_bytes")], [900, 2000]
+        )
         self.assertIn("died of SIGKILL", " ".join(run["devices"][1]["notes"]))
 
     def test_the_example_leaks_until_it_is_fixed(self):
@@ -61,9 +78,13 @@ class Memory(Case):
         self.record(*example)
         self.warpsight("record", "-o", "fixed.warpsight", *example, "--fixed")
         (finding,) = self.memory()["findings"]
-        self.assertEqual((finding["code"], finding["where"]["function"]), ("memory_growth", "confidence"))
+        self.assertEqual(
+            (finding["code"], finding["where"]["function"]), ("memory_growth", "confidence")
+        )
         self.assertEqual(self.memory("fixed.warpsight")["findings"], [])
-        change = self.report("diff", "fixed.warpsight", self.output, "--fail-if-larger", 10, status=1)
+        change = self.report(
+            "diff", "fixed.warpsight", self.output, "--fail-if-larger", 10, status=1
+        )
         self.assertEqual(change["memory"]["lines"][0]["where"]["function"], "confidence")
 
 

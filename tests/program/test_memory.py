@@ -62,6 +62,11 @@ class Snapshots(MemoryTest):
         self.assertEqual(self.device(training(), "--at", "25us")["at"]["allocated_bytes"], 40 * MIB)
         self.assertIn("outside", self.execute(WARPSIGHT, "memory", "input", "--at", "1s").stderr)
 
+    def test_a_part(self) -> None:
+        device = self.device(training(), "--from", "25us", "--to", "35us")
+        keys = ("start_bytes", "peak_bytes", "peak_offset_ns", "allocations")
+        self.assertEqual([device[key] for key in keys], [40 * MIB, 50 * MIB, 5000, 1])
+
     def test_every_protocol_and_compression(self) -> None:
         value = training(steps=200).value()
         expected = self.device(value)
@@ -110,7 +115,9 @@ class Snapshots(MemoryTest):
             {"size": 512, "state": "active_allocated", "history": history},
         ]
         device = self.device([{"address": BASE, "total_size": 1536, "blocks": blocks}])
-        self.assertEqual([(r["name"], r["bytes"]) for r in device["at_peak"]], [("f (a.py:1)", 100)])
+        self.assertEqual(
+            [(r["name"], r["bytes"]) for r in device["at_peak"]], [("f (a.py:1)", 100)]
+        )
         self.assertEqual(device["segments_at_peak"][0]["largest_gap_bytes"], 1024)
 
     def test_expandable_segments_are_unmapped_in_other_pieces(self) -> None:
@@ -260,8 +267,12 @@ class OtherSources(MemoryTest):
         device = run["devices"][0]
         keys = ("peak_bytes", "start_bytes", "end_bytes", "frees_without_allocation")
         self.assertEqual([device[key] for key in keys], [1500, 1000, 800, 1])
-        self.assertEqual((device["at_peak"][1]["name"], device["reserved_bytes"]), ("aten::mm", 9000))
-        self.assertEqual((run["findings"][0]["bytes"], run["findings"][0]["would_have_fitted"]), (7000, True))
+        self.assertEqual(
+            (device["at_peak"][1]["name"], device["reserved_bytes"]), ("aten::mm", 9000)
+        )
+        self.assertEqual(
+            (run["findings"][0]["bytes"], run["findings"][0]["would_have_fitted"]), (7000, True)
+        )
 
     def test_nsight(self) -> None:
         pid = 7 << 24
@@ -270,7 +281,8 @@ class OtherSources(MemoryTest):
                 CREATE TABLE StringIds(id, value); INSERT INTO StringIds VALUES (1, 'cudaMalloc');
                 CREATE TABLE NVTX_EVENTS(start, end, eventType, globalTid, text);
                 INSERT INTO NVTX_EVENTS VALUES (10, 90, 59, {pid + 9}, 'set up');
-                CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME(start, end, globalTid, correlationId, nameId);
+                CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME(start, end, globalTid, correlationId,
+                    nameId);
                 INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (15, 25, {pid + 9}, 5, 1);
                 CREATE TABLE CUDA_GPU_MEMORY_USAGE_EVENTS(start, globalPid, deviceId, address,
                     bytes, memKind, memoryOperationType, correlationId);

@@ -45,6 +45,7 @@ TEST(MemoryPage, ABandLeadsToItsRowAndItsOp) {
   app.press("Back to the peak");
   EXPECT_THAT(app.label("memory_moment"), HasSubstr("12.00 KiB alive at the peak"));
 
+  view->setFocus();
   QTest::keyClick(view, Qt::Key_W);
   EXPECT_EQ(view->chart().time.length(), 800'000);
   app.press("Blocks");
@@ -53,6 +54,21 @@ TEST(MemoryPage, ABandLeadsToItsRowAndItsOp) {
   app.click_row("memory_table", 0);
   app.press("Show in timeline");
   EXPECT_THAT(app.selected(), HasSubstr("aten::relu"));
+}
+
+TEST(MemoryPage, ASnapshotOpensOnItWithItsSegments) {
+  // {"segments": [{"address": 64, "total_size": 9, "blocks": [{"size": 5, "state": "active"}]}]}
+  const std::string snapshot =
+      "\x80\x04}U\010segments]}(U\007addressK@U\012total_sizeK\011U\006blocks]}(U\004sizeK\005"
+      "U\005stateU\006activeuauas.";
+  TableDriver app;
+  app.open({app.file("memory.pickle", snapshot)}, "");
+  app.press("Segments");
+  EXPECT_THAT(app.column("memory_table", 3), ElementsAre("4 B"));
+  auto* map = app.visible<DrawingView>("memory_segments");
+  QTest::mouseClick(map, Qt::LeftButton, {}, QPoint(5, 5));
+  app.settle();
+  EXPECT_THAT(app.label("memory_block"), HasSubstr("5 B"));
 }
 
 TEST(MemoryPage, SaysHowToRecordAllocations) {

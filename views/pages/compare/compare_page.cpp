@@ -4,6 +4,7 @@
 #include <QSplitter>
 #include <algorithm>
 
+#include "analysis/memory/memory_change.h"
 #include "base/units.h"
 #include "report/charts/comparison_charts.h"
 #include "views/common/drawing_view.h"
@@ -92,6 +93,9 @@ void ComparePage::show_comparison(std::shared_ptr<const Comparison> comparison) 
   if (had_focus) setFocus();
   timeline_->setVisible(comparison_->matching != nullptr);
   bars_->setVisible(comparison_->matching == nullptr);
+  const bool has_time = !comparison_->memory || !comparison_->memory->is_of_snapshots;
+  stack_->widget(0)->setVisible(has_time);
+  details_->setVisible(has_time);
   window_choice_->hide();
   share_height();
 }

@@ -114,7 +114,17 @@ void VerdictHeader::show_waiting(const QString& text) {
     label->clear();
 }
 
+void VerdictHeader::show_snapshots(const MemoryChange& change) {
+  show_waiting(qt(describe_peaks(change)));
+  evidence_->setText(change.doubt.empty() ? tr("Memory snapshots have no time to compare.")
+                                          : qt(change.doubt));
+  clear_layout(cards_);
+  add_items(cards_, {{memory_card(change), 1}, {kStretch, 2}});
+}
+
 void VerdictHeader::show_comparison(const Comparison& comparison) {
+  if (comparison.memory && comparison.memory->is_of_snapshots)
+    return show_snapshots(*comparison.memory);
   const Verdict verdict = comparison.verdict;
   const QString sign = verdict == Verdict::Faster ? "▼ " : verdict == Verdict::Slower ? "▲ " : "";
   verdict_->setText(sign + qt(verdict_title(comparison)) + ":");

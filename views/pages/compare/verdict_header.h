@@ -25,6 +25,8 @@ class VerdictHeader : public QWidget {
   void add_control(QWidget* control);
 
  private:
+  void show_snapshots(const MemoryChange& change);
+
   LineLabel* verdict_;
   LineLabel* sentence_;
   QLabel* evidence_;

@@ -229,7 +229,7 @@ void MemoryPage::fill_table() {
     content.show_only([&](std::size_t row) { return filter.accepts(sheet->rows[row].name); });
   }
   content.bar_keys = {"bytes", "unused_bytes"};
-  content.narrow_keys = {"kind", "op", "layer"};
+  content.narrow_keys = {"kind"};
   filter_->setEnabled(tabs_->checkedId() != Segments);
   table_->show_data(std::move(content), tabs_->checkedId() == Segments ? "unused_bytes" : "");
 }

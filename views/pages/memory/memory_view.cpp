@@ -80,6 +80,16 @@ QString MemoryView::tip_at(QPointF point) const {
 }
 
 bool MemoryView::event(QEvent* event) {
+  // The timeline's menu has the same letters.
+  if (event->type() == QEvent::ShortcutOverride) {
+    const auto* key = static_cast<QKeyEvent*>(event);
+    constexpr std::array kOwn = {Qt::Key_W,    Qt::Key_S,    Qt::Key_A,    Qt::Key_D,
+                                 Qt::Key_Home, Qt::Key_Left, Qt::Key_Right};
+    if (key->modifiers() == Qt::NoModifier && std::ranges::count(kOwn, key->key()) > 0) {
+      event->accept();
+      return true;
+    }
+  }
   if (event->type() != QEvent::ToolTip) return DrawingView::event(event);
   const auto* help = static_cast<QHelpEvent*>(event);
   const QString tip = tip_at(help->pos());
