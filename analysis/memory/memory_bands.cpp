@@ -16,6 +16,7 @@ MemoryBands::MemoryBands(const MemoryPool& pool, MemoryGrouping by) : pool_(&poo
     }
     if (i == pool.changes.size()) break;
     const MemoryPool::Change& change = pool.changes[i];
+    if (i % kStride == 0) times_.push_back(change.time);
     now.bytes[band_of_source_[change.source]] += change.bytes;
     now.total += change.bytes;
     highest_.back() = std::max(highest_.back(), now.total);
@@ -77,9 +78,16 @@ MemoryBands::State MemoryBands::after(std::size_t changes) const {
 
 MemoryBands::State MemoryBands::highest_in(Interval time) const {
   const std::vector<MemoryPool::Change>& changes = pool_->changes;
-  const auto count_up_to = [&changes](Nanos moment) {
-    return static_cast<std::size_t>(
-        std::ranges::upper_bound(changes, moment, {}, &MemoryPool::Change::time) - changes.begin());
+  const auto count_up_to = [&](Nanos moment) -> std::size_t {
+    const auto begun =
+        static_cast<std::size_t>(std::ranges::upper_bound(times_, moment) - times_.begin());
+    if (begun == 0) return 0;
+    const std::size_t start = (begun - 1) * kStride;
+    const std::span stride =
+        std::span(changes).subspan(start, std::min(kStride, changes.size() - start));
+    return start + static_cast<std::size_t>(
+                       std::ranges::upper_bound(stride, moment, {}, &MemoryPool::Change::time) -
+                       stride.begin());
   };
   const std::size_t first = count_up_to(time.begin);
   const std::size_t last = time.length() > 1 ? count_up_to(time.end - 1) : first;

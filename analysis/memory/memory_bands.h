@@ -52,6 +52,7 @@ class MemoryBands {
   std::vector<std::uint8_t> band_of_source_;
   std::vector<Checkpoint> checkpoints_;
   std::vector<std::int64_t> highest_;  // Of the totals after each of those changes.
+  std::vector<Nanos> times_;  // Of the first of them. A search of these stays in the cache.
 };
 
 }  // namespace warpsight

@@ -35,7 +35,7 @@ void add_memory_axes(MemoryChart& chart) {
   while (step <= chart.top / 6) step *= 2;
   for (std::int64_t bytes = 0; bytes <= chart.top; bytes += step) {
     const double y = y_of_bytes(chart, bytes);
-    out.boxes.push_back({plot.left, y, plot.width(), 1, Ink::Line});
+    out.boxes.push_back({plot.left, y, plot.width(), 1, Ink::Quiet, 0.2});
     out.labels.push_back(
         {format_bytes(bytes), 0, y, plot.left - 8, Ink::Quiet, Align::Right, kTickLetters});
   }
@@ -54,7 +54,7 @@ void add_memory_axes(MemoryChart& chart) {
   }
 }
 
-// Boxes paint far faster than a polygon with a corner for each pixel. Equal neighbours are one.
+// A box stands for all its equal neighbours.
 void add_memory_bands(MemoryChart& chart, const MemoryBands& bands, const MemoryChartView& view) {
   std::vector<Drawing::Box>& boxes = chart.drawing.boxes;
   std::array<std::optional<std::size_t>, MemoryBands::kMostBands + 1> last_box;
@@ -75,13 +75,15 @@ void add_memory_bands(MemoryChart& chart, const MemoryBands& bands, const Memory
     const double x = chart.plot.left + column;
     const Interval time = chart.column_at(x);
     const MemoryBands::State state = bands.highest_in(time);
+    auto& tops = chart.columns.emplace_back();
     std::int64_t below = 0;
-    for (std::size_t band = 0; band < bands.bands().size(); ++band) {
-      const double bottom = y_of_bytes(chart, below);
+    for (std::size_t band = 0; band < tops.size(); ++band) {
       below += state.bytes[band];
-      const double top = y_of_bytes(chart, below);
-      add(band, {x, top, 1, bottom - top, band_colour(bands, band),
-                 view.band.value_or(band) == band ? 1 : 0.55});
+      tops[band] = y_of_bytes(chart, below);
+      if (view.paints_bands) continue;
+      const double bottom = band == 0 ? chart.plot.bottom : tops[band - 1];
+      add(band,
+          {x, tops[band], 1, bottom - tops[band], band_colour(bands, band), view.opacity_of(band)});
     }
     if (const double reserved = bands.pool().reserved.within(time).high; reserved >= 0) {
       const double y = y_of_bytes(chart, std::llround(reserved));

@@ -11,6 +11,10 @@ struct MemoryChartView {
   Interval time;
   MaybeNanos moment;                // The one that a table is about.
   std::optional<std::size_t> band;  // The others are dimmed.
+  // The caller paints MemoryChart::columns under the drawing, which is much faster than boxes.
+  bool paints_bands = false;
+
+  double opacity_of(std::size_t other) const { return band.value_or(other) == other ? 1 : 0.55; }
 };
 
 Colour band_colour(const MemoryBands& bands, std::size_t band);
@@ -22,6 +26,8 @@ struct MemoryChart {
   Plot plot;
   std::int64_t top = 1;  // The bytes at the top of the plot.
   Interval time;
+  // For each pixel from the left of the plot, the y of the top of each band.
+  std::vector<std::array<double, MemoryBands::kMostBands>> columns;
 
   // The time that the pixel at `x` covers.
   Interval column_at(double x) const;

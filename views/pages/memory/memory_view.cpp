@@ -5,6 +5,7 @@
 #include <QToolTip>
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "base/units.h"
 #include "views/common/qt_text.h"
@@ -20,6 +21,7 @@ MemoryView::MemoryView() : DrawingView([](double, double) { return Drawing(); },
 
 Drawing MemoryView::draw(double width, double height) {
   if (!bands_) return {};
+  view_.paints_bands = true;
   chart_ = memory_chart(*bands_, profile_->steps, view_, width, height);
   return std::move(chart_.drawing);
 }
@@ -153,7 +155,35 @@ void MemoryView::keyPressEvent(QKeyEvent* event) {
   }
 }
 
+// Line by line from the bottom, as the pixels lie in memory.
+void MemoryView::paint_bands() {
+  constexpr std::size_t kSky = MemoryBands::kMostBands;
+  std::array<QRgb, kSky + 1> colours{};
+  for (std::size_t band = 0; band < kSky; ++band)
+    colours[band] =
+        qPremultiply(with_alpha(band_colour(*bands_, band), qRound(255 * view_.opacity_of(band))));
+  const std::size_t width = chart_.columns.size();
+  const QSize size(static_cast<int>(width), static_cast<int>(chart_.plot.bottom));
+  if (image_.size() != size) image_ = QImage(size, QImage::Format_ARGB32_Premultiplied);
+  if (image_.isNull()) return;
+  std::vector<std::size_t> bands(width);
+  std::vector<QRgb> line(width);
+  std::vector<int> ends(width, size.height());  // Above which each column changes its colour.
+  for (int y = size.height() - 1; y >= 0; --y) {
+    for (std::size_t x = 0; x < width; ++x) {
+      if (y >= ends[x]) continue;
+      std::size_t& band = bands[x];
+      while (band < kSky && y < chart_.columns[x][band]) ++band;
+      ends[x] = band < kSky ? static_cast<int>(chart_.columns[x][band]) : 0;
+      line[x] = colours[band];
+    }
+    std::memcpy(image_.scanLine(y), line.data(), width * sizeof(QRgb));
+  }
+  QPainter(this).drawImage(QPointF(chart_.plot.left, 0), image_);
+}
+
 void MemoryView::paintEvent(QPaintEvent* event) {
+  if (bands_) paint_bands();
   DrawingView::paintEvent(event);
   if (!hasFocus()) return;
   QPainter painter(this);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QImage>
 #include <memory>
 
 #include "analysis/memory/memory_profile.h"
@@ -44,6 +45,7 @@ class MemoryView : public DrawingView {
   };
 
   Drawing draw(double width, double height);
+  void paint_bands();
   void zoom(double factor, Nanos around);
   void pan(Interval from, double pixels);
   QString tip_at(QPointF point) const;
@@ -52,6 +54,7 @@ class MemoryView : public DrawingView {
   std::shared_ptr<const MemoryBands> bands_;
   MemoryChartView view_;
   MemoryChart chart_;
+  QImage image_;
   std::optional<Drag> drag_;
 };
 
