@@ -115,7 +115,7 @@ void VerdictHeader::show_waiting(const QString& text) {
 }
 
 void VerdictHeader::show_snapshots(const MemoryChange& change) {
-  show_waiting(qt(describe_peaks(change)));
+  show_waiting(qt(describe_peaks(change)).section(", from ", 0, 0));  // The card has the rest.
   evidence_->setText(change.doubt.empty() ? tr("Memory snapshots have no time to compare.")
                                           : qt(change.doubt));
   clear_layout(cards_);
