@@ -131,6 +131,7 @@ void add_memory_marks(MemoryChart& chart, const MemoryPool& pool, const Steps& s
 
 Drawing memory_legend(const MemoryBands& bands, double width) {
   std::vector<LegendEntry> entries;
+  entries.reserve(bands.bands().size() + 3);
   for (std::size_t band = 0; band < bands.bands().size(); ++band)
     entries.push_back({bands.bands()[band].name, band_colour(bands, band)});
   entries.push_back({"peak", Ink::Slower, LegendEntry::Mark::Flag});
@@ -196,13 +197,15 @@ Drawing segments_chart(const MemoryBands& bands, const MemoryMoment& moment, dou
   Drawing chart{width, lines * kPitch};
   // From one place to another on the long line that is wrapped.
   const auto add = [&](double from, double to, Drawing::Box box) {
-    for (to = std::min(to, lines * width); to - from > 1e-3; from += box.width) {
+    to = std::min(to, lines * width);
+    while (to - from > 1e-3) {
       const double line = std::floor(from / width + 1e-9);
       box.x = from - line * width;
       box.y = line * kPitch;
       box.width = std::min(to - from, width - box.x);
       box.height = kPitch - 3;
       chart.boxes.push_back(box);
+      from += box.width;
     }
   };
   double start = 0;

@@ -25,7 +25,7 @@ RunPtr simulated_allocations(std::int64_t count) {
   std::vector<CallSiteId> sites(200);
   for (std::size_t i = 0; i < sites.size(); ++i)
     sites[i] = builder.stacks().parse("model.py(" + std::to_string(i + 1) + "): forward");
-  std::mt19937 random(1);
+  std::mt19937 random(static_cast<std::uint32_t>(count));
   for (std::int64_t i = 0; i < count; ++i) {
     const Nanos step = i / kInAStep * kInAStep * 2000;
     const Nanos offset = i % kInAStep * 1000;

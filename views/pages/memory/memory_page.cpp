@@ -217,6 +217,7 @@ void MemoryPage::fill_table() {
     content = table_data(without_empty(block_columns(pool), blocks), {sheet, &blocks});
     content.swatch = [sheet, colour](std::size_t row) { return colour(sheet->moment.blocks[row]); };
     std::vector<bool> accepts;
+    accepts.reserve(pool.sources.size());
     for (const MemorySource& source : pool.sources)
       accepts.push_back(filter.accepts(describe_source(source)) ||
                         filter.accepts(memory_kind_name(source.kind)));
