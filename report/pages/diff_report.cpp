@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "report/charts/comparison_charts.h"
 #include "report/pages/ci_reports.h"
+#include "report/pages/memory_report.h"
 #include "report/tables/change_columns.h"
 #include "report/tables/grid_text.h"
 
@@ -176,6 +177,11 @@ void add_closer_looks(Document& page, const Comparison& comparison) {
 
 Document comparison_document(const Comparison& comparison, const ReportOptions& options) {
   Document page(options);
+  if (comparison.memory && comparison.memory->is_of_snapshots) {
+    add_memory_change(page, *comparison.memory);
+    add_sides(page, comparison);
+    return page;
+  }
   const Ink ink = comparison.verdict == Verdict::Faster   ? Ink::Faster
                   : comparison.verdict == Verdict::Slower ? Ink::Slower
                                                           : Ink::Text;
@@ -186,6 +192,7 @@ Document comparison_document(const Comparison& comparison, const ReportOptions& 
   const bool is_markdown = options.format == OutputFormat::Markdown;
   if (!is_markdown) add_sides(page, comparison);
   add_reasons(page, comparison);
+  if (comparison.memory) add_memory_change(page, *comparison.memory);
   add_comparison_charts(page, comparison);
   if (is_markdown) {
     add_folded_lists(page, comparison, 5, options.row_limit(20));

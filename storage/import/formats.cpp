@@ -8,6 +8,7 @@
 #include "storage/import/nsight/profiler_database.h"
 #include "storage/import/perfetto/perfetto.h"
 #include "storage/import/rocm/rocprofv3.h"
+#include "storage/import/snapshot/snapshot.h"
 #include "storage/import/text/text_format.h"
 #include "storage/import/unreadable.h"
 #include "storage/import/xplane/xplane.h"
@@ -22,6 +23,7 @@ std::vector<Format> built_in_formats() {
       nsys_report_format(),
       ncu_rep_format(),
       archives_format(),
+      memory_snapshot_format(),
       known_unreadable_format(),
 
       // Protobuf has none, and is told by its first fields.

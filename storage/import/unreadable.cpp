@@ -18,10 +18,6 @@ bool is_binary(std::string_view head) {
   return not_zero == 0 || std::ranges::count_if(head, is_foreign_to_text) * 25 > not_zero;
 }
 
-bool is_pickle(std::string_view head) {
-  return head.size() > 2 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5;
-}
-
 struct Unreadable {
   bool (*recognises)(std::string_view head);
   std::string_view advice;
@@ -31,9 +27,6 @@ constexpr auto kUnreadable = std::to_array<Unreadable>({
     {[](std::string_view head) { return head.starts_with("version https://git-lfs."); },
      "it is a Git LFS pointer, not the file itself; run 'git lfs pull' in its repository, or "
      "download the raw file"},
-    {is_pickle,
-     "it is a Python pickle; if it is a PyTorch memory snapshot, open it at "
-     "https://pytorch.org/memory_viz, and for a timeline use the profiler's export_chrome_trace()"},
     {[](std::string_view head) {
        return head.starts_with("7z\xbc\xaf\x27\x1c") || head.starts_with("Rar!\x1a\x07");
      },

@@ -11,6 +11,7 @@ import contextlib
 import gzip
 import json
 import os
+import pickle
 import re
 import runpy
 import signal
@@ -37,6 +38,7 @@ LENGTHS = {
     "rocpd": 1 << 16,
     "rocprof-csv": 2048,
     "other-json": 4096,
+    "snapshot": 1 << 13,
 }
 # Text with one of these keys is of rocprofv3, Proton, trtexec or speedscope.
 OTHER_JSON = re.compile(rb'"(rocprofiler-sdk-tool|metrics|averageMs|computeMs|profiles)"')
@@ -133,6 +135,16 @@ def protobuf_seeds() -> Iterator[tuple[str, bytes]]:
             yield target, Path(file.name).read_bytes()
 
 
+def simulated_snapshots() -> Iterator[bytes]:
+    training = runpy.run_path(str(ROOT / "tests" / "program" / "snapshots.py"))["training"]
+    for steps, protocol in ((1, 2), (1, 4), (5, 4)):
+        snapshot = training(steps=steps, leak=1)
+        snapshot.log("segment_unmap", 3, 4)
+        snapshot.fail(99, 1, "train.py:1:main")
+        yield pickle.dumps(snapshot.value(), protocol)
+        yield pickle.dumps(snapshot.value()["segments"], protocol)
+
+
 def write_seeds(folders: list[Path]) -> None:
     seeds = [
         ("names", text) for text in literals_in_tests("analysis") if b"(" in text or b"_Z" in text
@@ -157,6 +169,7 @@ def write_seeds(folders: list[Path]) -> None:
             seeds.append(("text", text))
     seeds.extend(protobuf_seeds())
     seeds.extend(("spool", spool) for spool in recorded_spools())
+    seeds.extend(("snapshot", snapshot) for snapshot in simulated_snapshots())
     for folder in folders:
         for path in sorted(path for path in folder.rglob("*") if path.is_file()):
             seeds.extend(seeds_of_file(path.read_bytes()))

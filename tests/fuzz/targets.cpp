@@ -11,6 +11,7 @@
 #include "report/pages/analyze_report.h"
 #include "report/pages/diff_report.h"
 #include "report/pages/kernel_report.h"
+#include "report/pages/memory_report.h"
 #include "report/pages/path_report.h"
 #include "storage/import/chrome/chrome_trace.h"
 #include "tests/support/spools.h"
@@ -35,6 +36,7 @@ void report_on(const std::vector<RunPtr>& runs, std::size_t size) {
   }
   const Sides sides{{analysed.front()}, {analysed.back()}};
   const std::size_t report = size % 6;
+  memory_report({memory_profile(runs.front(), analysed.front()->steps)}, 0, {}, options);
   if (report == 0) info_report(indexed, options);
   if (report == 1) table_report(std::move(indexed), options);
   if (report == 2) diff_report(compare(sides), options);
@@ -113,7 +115,7 @@ constexpr std::array kTargets = {
     Target{"nsight", open_and_report},     Target{"spool", read_spool},
     Target{"perfetto", open_and_report},   Target{"xplane", open_and_report},
     Target{"rocpd", open_and_report},      Target{"rocprof-csv", open_and_report},
-    Target{"other-json", open_and_report},
+    Target{"other-json", open_and_report}, Target{"snapshot", open_and_report},
 };
 
 }  // namespace

@@ -173,9 +173,9 @@ std::string natural_key(const fs::path& path) {
 
 std::string label_from_name(std::string_view name) {
   constexpr auto kEndings = std::to_array<std::string_view>(
-      {".gz", ".zst", ".json", ".pftrace", ".trace", ".pt", ".sqlite", ".nsys-rep", ".ncu-rep",
-       ".txt", ".log", ".csv", ".md", ".ipynb", ".db", ".pb", ".xplane", ".hatchet",
-       ".speedscope"});
+      {".gz",       ".zst",     ".json",   ".pftrace", ".trace",      ".pt",     ".sqlite",
+       ".nsys-rep", ".ncu-rep", ".txt",    ".log",     ".csv",        ".md",     ".ipynb",
+       ".db",       ".pb",      ".xplane", ".hatchet", ".speedscope", ".pickle", ".pkl"});
   name = name.substr(name.find_last_of('/') + 1);
   for (const std::string_view ending : kEndings) {
     if (name.size() > ending.size() && to_lower(name).ends_with(ending))
