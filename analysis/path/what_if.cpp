@@ -207,7 +207,7 @@ class Predictor {
                                     "stay as it is, and may also swallow the gain.");
     }
     // No two runs are alike, and no change does only what it is meant to.
-    constexpr double kBetweenRuns = 0.03;
+    constexpr double kBetweenRuns = 0.05;
     constexpr double kSideEffects = 0.03;
     // Steps that come in bursts only in the replay are uneven, but not by chance.
     const double chance =
