@@ -193,6 +193,17 @@ MaybeNanos gain_of_cure(const DependencyGraph& graph, std::span<const Overview> 
   return gain_of(graph, edit);
 }
 
+// A replay lets streams overlap at no cost. A GPU does not, so its time of computing stays unless
+// the cure is of its kernels.
+Nanos most_to_gain(const DependencyGraph& graph, const Overview& overview, FindingCode code) {
+  using enum FindingCode;
+  if (graph.job || overview.gpus.empty() || code == DominantOp || code == LowOccupancy ||
+      code == SlowSteps)
+    return graph.step_time();
+  return graph.step_time() -
+         graph.per_step(overview.gpus[overview.busiest_gpu].focus.split.compute);
+}
+
 // What to do about a finding.
 Suggestion change_for(const Overview& overview, const Finding& finding) {
   using enum FindingCode;
@@ -207,8 +218,12 @@ Suggestion change_for(const Overview& overview, const Finding& finding) {
   if (finding.code == HostWork && finding.where) {
     const std::string target = target_named(finding.where->function);
     // A function that also runs the model holds more than the finding.
-    if (const MaybeNanos gain = gain_if_scaled(*overview.graph, target, 0); gain && gain <= change.gain + change.gain / 10)
-      return {"Take " + short_text(*finding.where) + " off the path", *gain, {.speed_ups = {{target}}}, finding.where->function};
+    if (const MaybeNanos gain = gain_if_scaled(*overview.graph, target, 0);
+        gain && gain <= change.gain + change.gain / 10)
+      return {"Take " + short_text(*finding.where) + " off the path",
+              *gain,
+              {.speed_ups = {{target}}},
+              finding.where->function};
   }
   if (finding.code == DominantOp) {
     const std::string name = name_of_largest(overview, finding);
@@ -280,7 +295,8 @@ std::string workers_as_limit(const DependencyGraph& graph) {
       (graph.lane_of(link.node).thread ? threads : loaders) += link.span.length();
   }
   const Nanos most = graph.measured().focus.total / 4 * 3;
-  return loaders > most   ? " The loader's workers set the pace, so a faster loop would only wait longer."
+  return loaders > most
+             ? " The loader's workers set the pace, so a faster loop would only wait longer."
          : threads > most ? " Another Python thread sets the pace; 'warpsight path' says with what."
                           : "";
 }
@@ -327,8 +343,9 @@ void add_gains(std::span<Overview> runs, const std::optional<Job>& job,
     for (Finding& finding : runs[run].findings) {
       for (std::size_t i = 0; i < cures.size(); ++i) {
         if (cures[i].first != finding.code || finding.precedes_steps || !gains[i]) continue;
-        finding.whole_gain = gains[i];
-        finding.gain = std::min(*gains[i], graph->per_step(cures[i].second.second->at_stake));
+        finding.whole_gain = std::min(*gains[i], most_to_gain(*graph, runs[run], finding.code));
+        finding.gain =
+            std::min(*finding.whole_gain, graph->per_step(cures[i].second.second->at_stake));
       }
       say_what_was_awaited(*graph, run, finding);
     }

@@ -149,6 +149,11 @@ std::string memory_change_sentence(const MemoryChange& change) {
     text += " ran out of memory, and so wanted more than that.";
   }
   if (!change.doubt.empty()) return text + " " + change.doubt;
+  const auto unknown = std::ranges::find(change.kinds, memory_kind_name(MemoryKind::Unknown),
+                                         &MemoryChange::Row::name);
+  if (unknown != change.kinds.end() && std::abs(unknown->delta()) > change.before.peak / 10)
+    return text +
+           " One history begins later than the other, so their lines and kinds do not compare.";
   const auto line = std::ranges::find_if(change.lines, [&](const MemoryChange::Row& row) {
     return (row.delta() > 0) == (change.delta() > 0);
   });

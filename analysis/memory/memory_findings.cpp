@@ -9,6 +9,7 @@
 #include "analysis/memory/memory_wording.h"
 #include "base/units.h"
 #include "storage/model/memory_snapshot.h"
+#include "storage/model/run_facts.h"
 
 namespace warpsight {
 namespace {
@@ -259,8 +260,11 @@ MemoryFinding explain_failure(const Run& run, const MemoryPool& pool) {
     text += fmt::format(" It is the last of {} failures.", format_count(std::ssize(pool.failures)));
   const auto later = std::ranges::count_if(
       pool.blocks, [&](MemoryPool::Block block) { return pool[block].allocated > moment.time; });
-  if (later > 0)
+  if (later > 0) {
     text += " The program went on, and made " + format_count(later, "more allocation") + ".";
+  } else if (find_member(run.metadata, kExitStatusKey) == "0") {
+    text += " The program went on, and ended normally.";
+  }
 
   if (failure.device_free >= request.bytes) {
     finding.advice =

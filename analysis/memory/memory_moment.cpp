@@ -1,6 +1,7 @@
 #include "analysis/memory/memory_moment.h"
 
 #include <algorithm>
+#include <map>
 
 namespace warpsight {
 namespace {
@@ -88,12 +89,23 @@ std::vector<MemoryRow> memory_rows(const MemoryPool& pool, const MemoryMoment& m
   const MemoryPool::Groups& groups = pool.groups(by);
   std::vector<std::int64_t> of_source(pool.sources.size());
   for (const MemoryPool::Block block : moment.blocks) of_source[block.source] += pool[block].bytes;
+  // A row is shown with its top op, or an op with its top line, which may be many small sources.
+  const MemoryPool::Groups& beside =
+      pool.groups(by == MemoryGrouping::Op ? MemoryGrouping::Line : MemoryGrouping::Op);
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::int64_t> of_pair;
+  for (std::size_t source = 0; source < of_source.size(); ++source)
+    of_pair[{groups.of_source[source], beside.of_source[source]}] += of_source[source];
+  std::vector<std::pair<std::int64_t, std::int64_t>> weights;
+  weights.reserve(of_source.size());
+  for (std::size_t source = 0; source < of_source.size(); ++source)
+    weights.emplace_back(of_pair[{groups.of_source[source], beside.of_source[source]}],
+                         of_source[source]);
   std::vector<MemoryRow> rows(groups.names.size());
   for (const MemoryPool::Block block : moment.blocks) {
     const std::uint32_t group = groups.of_source[block.source];
     MemoryRow& row = rows[group];
     if (row.blocks == 0) row = {.group = group, .name = groups.names[group], .largest = block};
-    if (of_source[block.source] > of_source[row.largest.source]) row.largest = block;
+    if (weights[block.source] > weights[row.largest.source]) row.largest = block;
     row.bytes += pool[block].bytes;
     row.bytes_of_kind[index_of(pool.sources[block.source].kind)] += pool[block].bytes;
     ++row.blocks;

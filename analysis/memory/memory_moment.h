@@ -10,7 +10,7 @@ struct MemoryRow {
   std::string name;
   std::int64_t bytes = 0;
   std::int64_t blocks = 0;
-  MemoryPool::Block largest;  // Of the source that holds most of the row.
+  MemoryPool::Block largest;  // Of the op that holds most of the row, or of an op's top line.
   std::array<std::int64_t, kMemoryKindCount> bytes_of_kind{};
 };
 

@@ -10,6 +10,8 @@
 #include "analysis/index/walks.h"
 #include "analysis/memory/memory_sources.h"
 #include "base/progress.h"
+#include "base/text.h"
+#include "storage/model/run_facts.h"
 #include "storage/model/typed_args.h"
 
 namespace warpsight {
@@ -50,8 +52,11 @@ std::vector<MemoryPool> split_into_pools(const Timeline& timeline) {
 }
 
 // A part of a run counts its times from its first event, and a block may be freed before that.
-Interval span_of_allocations(const Timeline& timeline) {
-  Interval span{0, timeline.wall};
+// Its last events may outlast it, and then it has the frees of that time but not the allocations.
+Interval span_of_allocations(const Run& run) {
+  const Timeline& timeline = *run.timeline;
+  const MaybeNanos window = parse_integer(find_member(run.metadata, kWindowKey).value_or(""));
+  Interval span{0, std::clamp<Nanos>(window.value_or(timeline.wall), 0, timeline.wall)};
   for (const Allocation& allocation : timeline.allocations) {
     if (allocation.freed) span.begin = std::min(span.begin, *allocation.freed - 1);
     if (allocation.allocated) span.end = std::max(span.end, *allocation.allocated);
@@ -193,7 +198,7 @@ std::vector<MemoryPool> memory_pools(const Run& run, const std::stop_token& stop
   if (!run.timeline || run.timeline->allocations.empty()) return {};
   require_possible_sizes(run);
   std::vector<MemoryPool> pools = split_into_pools(*run.timeline);
-  const Interval span = span_of_allocations(*run.timeline);
+  const Interval span = span_of_allocations(run);
   for (MemoryPool& pool : pools) pool.span = span;
   find_sources(*run.timeline, pools, stop);
   for (MemoryPool& pool : pools) {

@@ -65,6 +65,8 @@ CriticalPath critical_path(const std::shared_ptr<const DependencyGraph>& graph,
 // "the step", or "the run" if that has no steady steps.
 std::string_view measured_noun(const DependencyGraph& graph);
 std::string path_headline(const CriticalPath& path);
+// Whether so many threads launch work that what they wait for is mostly a guess, as in a server.
+bool has_many_threads(const DependencyGraph& graph);
 // What the graph lacks or has guessed, a sentence each.
 std::vector<std::string> graph_limits(const DependencyGraph& graph);
 

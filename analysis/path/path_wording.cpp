@@ -46,11 +46,19 @@ std::string path_headline(const CriticalPath& path) {
   if (!path.ranks.empty() && path.ranks[0].time > path.step_time / 2)
     text += fmt::format(" {} has {} of it.", path.ranks[0].name,
                         format_share(share_of(path.ranks[0].time, path.step_time)));
-  const auto named =
-      path.rows.begin();
+  const auto named = path.rows.begin();
   if (named != path.rows.end() && named->kind && named->time > path.step_time / 20)
-    text += fmt::format(" Its largest row is {}, with {}.", named->short_name, format_duration(named->time));
+    text += fmt::format(" Its largest row is {}, with {}.", named->short_name,
+                        format_duration(named->time));
   return text;
+}
+
+bool has_many_threads(const DependencyGraph& graph) {
+  constexpr std::int64_t kMostInALoop = 4;
+  return graph.measured().has_launches &&
+         std::ranges::count_if(graph.lanes, [&](const GraphLane& lane) {
+           return lane.run == graph.reference && lane.is_thread();
+         }) > kMostInALoop;
 }
 
 std::vector<std::string> graph_limits(const DependencyGraph& graph) {
@@ -65,6 +73,10 @@ std::vector<std::string> graph_limits(const DependencyGraph& graph) {
   if (run.has_gpu_work && !run.has_launches)
     limits.emplace_back(
         "The trace has no launch calls, so whether the GPU waits for the host is unknown.");
+  if (has_many_threads(graph))
+    limits.emplace_back(
+        "Many threads drive the GPU, and what they wait for is mostly guessed. Host work on the "
+        "path may be a wait.");
   if (run.steps.lost_share > 0)
     limits.push_back(format_share(run.steps.lost_share) +
                      " of the kernels were launched and are not in the trace.");

@@ -179,7 +179,7 @@ class Predictor {
     }
     if (Edit alone(graph_); communicates(run) && take_out_unseen_waits(graph_, alone))
       doubts.push_back({outcome_in(alone), "If unmatched collectives mostly wait for other ranks"});
-    if (run.has_gpu_work && !run.has_launches) doubts.push_back({1});
+    if ((run.has_gpu_work && !run.has_launches) || has_many_threads(graph_)) doubts.push_back({1});
     return doubts;
   }
 

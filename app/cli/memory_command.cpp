@@ -13,7 +13,7 @@ int memory_command(const Options& options, Console& console) {
   check_report_files(options);
   const ChosenRuns chosen =
       choose_runs(load_runs(options.inputs, console, options.scope), options.run, options, console);
-  const MemoryRequest request{options.memory_grouping, options.memory_moment};
+  MemoryRequest request{options.memory_grouping, options.memory_moment};
   std::vector<MemoryProfile> profiles;
   for (const RunPtr& run : chosen.runs) {
     const bool has_allocations = run->timeline && !run->timeline->allocations.empty();
@@ -22,10 +22,16 @@ int memory_command(const Options& options, Console& console) {
                       : Steps();
     profiles.push_back(memory_profile(run, std::move(steps), console.progress().stop_token()));
     if (!has_allocations || !request.moment) continue;
+    // The time of the peak is printed rounded, and a peak may last microseconds.
+    const Nanos peak = profiles.back().pools[0].peak_time;
+    if (chosen.runs.size() == 1 && parse_duration(format_duration(peak)) == request.moment)
+      request.moment = peak;
     const Interval span = profiles.back().pools[0].span;
     if (*request.moment < span.begin || *request.moment > span.end)
-      throw Error(fmt::format("{} lasts {}, so --at lies outside it", run->label,
-                              format_duration(span.end)));
+      throw Error(
+          fmt::format("{} lasts {}, so --at lies outside it",
+                      (options.scope.is_whole_run() ? "" : "The chosen part of ") + run->label,
+                      format_duration(span.end)));
   }
   print_and_save(options, console, [&](const ReportOptions& as) {
     return memory_report(profiles, chosen.first_index, request, as);

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "analysis/names/library_frames.h"
+#include "analysis/python/python_index.h"
 #include "base/statistics.h"
 #include "base/units.h"
 #include "report/charts/flame_chart.h"
@@ -91,6 +92,15 @@ std::string tree_report(const Run& run, const CallTree& tree, const ReportOption
   page.heading(fmt::format("{}: {} of {}", run.label, format_duration(tree.weight(CallTree::kRoot)),
                            measure_name(tree.spec())),
                block::Level::Page);
+  if (tree.spec().by_samples) {
+    const PythonIndex index(*run.timeline);
+    std::int64_t asleep = -std::ssize(index.working_threads());
+    for (const ThreadId thread : IdRange<ThreadId>{0, run.timeline->threads.size()})
+      asleep += index.samples_of(thread).empty() ? 0 : 1;
+    if (asleep > 0)
+      page.paragraph("Left out, since they mostly sleep: " + format_count(asleep, "thread") + ".",
+                     Ink::Quiet);
+  }
   page.charts({[&tree](double width) {
     return flame_chart(flame_tree(tree), CallTree::kRoot, "", width);
   }});

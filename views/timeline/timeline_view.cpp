@@ -62,7 +62,6 @@ void TimelineView::show_prediction(const ScenePtr& measured, const ScenePtr& pre
   // With no ribbons to meet, the second has its title on top too.
   const auto ribbons = std::ranges::find(rows, &ribbon_track(), &Row::kind);
   std::reverse(ribbons + 1, rows.end());
-  rows.erase(ribbons);
   for (Row& row : rows) {
     if (!row.is_group()) continue;
     row.name = row.pane == 0 ? tr("Measured") : tr("Predicted");

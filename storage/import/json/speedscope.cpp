@@ -150,32 +150,32 @@ class SpeedscopeReader {
   }
 
   void read_events(JsonValue profile, ThreadId thread, int shift) {
-    std::vector<std::pair<FrameId, Nanos>> open;
-    const auto close = [&](MaybeNanos end) {
-      const auto [frame, start] = open.back();
-      open.pop_back();
-      const Stacks& stacks = builder_.stacks();
-      const Kind kind = stacks[frame].file.ends_with(".py") ? Kind::Python : Kind::Range;
-      builder_.add({.thread = thread,
-                    .symbol = builder_.symbol_id(stacks.text(frame), "", kind),
-                    .start = start,
-                    .duration = duration_between(start, end).value_or(0),
-                    .flags = end ? std::uint8_t{0} : kUnclosed});
-    };
+    // In the order in which they open, since of two with the same times the first is the outer.
+    std::vector<EventRecord> calls;
+    std::vector<std::pair<FrameId, std::size_t>> open;
     for (const JsonValue event : profile["events"].items()) {
       const std::optional<FrameId> frame = frame_at(event["frame"]);
       const MaybeNanos time = event["at"].scaled(shift);
       const std::string_view type = event["type"].text();
       if (frame && time && type == "O") {
-        open.emplace_back(*frame, *time);
+        const Stacks& stacks = builder_.stacks();
+        const Kind kind = stacks[*frame].file.ends_with(".py") ? Kind::Python : Kind::Range;
+        open.emplace_back(*frame, calls.size());
+        calls.push_back({.thread = thread,
+                         .symbol = builder_.symbol_id(stacks.text(*frame), "", kind),
+                         .start = *time,
+                         .flags = kUnclosed});
       } else if (frame && time && type == "C" && !open.empty() && open.back().first == *frame) {
-        close(time);
+        EventRecord& call = calls[open.back().second];
+        call.duration = duration_between(call.start, time).value_or(0);
+        call.flags = 0;
+        open.pop_back();
       } else {
         report(DiagnosticCode::Dropped, "Events open no known frame, or close one that is not open",
                profile["name"].text());
       }
     }
-    while (!open.empty()) close(std::nullopt);
+    for (const EventRecord& call : calls) builder_.add(call);
   }
 
   RunBuilder builder_;

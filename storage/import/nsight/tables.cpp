@@ -59,7 +59,10 @@ std::int64_t Tables::about_how_many_rows(std::string_view table) const {
 std::vector<std::string> Tables::names() const {
   std::vector<std::string> all;
   sqlite::Statement tables = database_.prepare(
-      "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0 ORDER BY name");
+      // Without virtual tables, and those in which they keep their data.
+      "SELECT name FROM sqlite_master t WHERE type = 'table' AND rootpage > 0 AND NOT EXISTS ("
+      "SELECT 1 FROM sqlite_master v WHERE v.type = 'table' AND v.rootpage = 0 AND "
+      "instr(t.name, v.name || '_') = 1) ORDER BY name");
   while (tables.step()) all.emplace_back(tables.bytes(0));
   return all;
 }

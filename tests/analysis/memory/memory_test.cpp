@@ -47,6 +47,15 @@ RandomHeap random_heap(std::uint32_t seed, bool misses_some) {
   return heap;
 }
 
+TEST(MemoryPools, OfAPartEndWhereThatPartDoes) {
+  const RandomHeap heap = random_heap(1, false);
+  warpsight::Run part = heap.run;
+  part.timeline->allocations.shorten_to(static_cast<std::size_t>(std::ranges::count_if(
+      part.timeline->allocations, [](const Allocation& each) { return each.allocated <= 4000; })));
+  part.metadata.push_back({"window_ns", "4000"});
+  EXPECT_EQ(memory_pools(part).at(0).at_end, heap.totals.at(4000));
+}
+
 RC_GTEST_PROP(MemoryPools, HoldTheAllocatorsTotalAfterEachCall, (std::uint32_t seed, bool misses)) {
   const RandomHeap heap = random_heap(seed, misses);
   const MemoryPool pool = memory_pools(heap.run).at(0);

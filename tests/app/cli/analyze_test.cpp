@@ -34,9 +34,10 @@ TEST_F(Analyze, PrintsForPeopleAndSpreadsheets) {
   EXPECT_THAT(run({"analyze", starved()}).out,
               HasSubstr("1. The GPU waits for data: 600.0 µs a step · 60.0 %"));
   EXPECT_THAT(run({"analyze", starved(), "--format", "md"}).out, HasSubstr("### Largest gaps"));
-  EXPECT_THAT(run({"analyze", starved(), "--format", "csv"}).out,
-              StartsWith("run,label,code,ns,share,title,message,advice,step_ns,where,layer\n"
-                         "0,starved,data_loading,1800000,"));
+  EXPECT_THAT(
+      run({"analyze", starved(), "--format", "csv"}).out,
+      StartsWith("run,label,code,ns,share,title,message,advice,step_ns,where,layer,gain_ns\n"
+                 "0,starved,data_loading,1800000,"));
 }
 
 TEST_F(Analyze, ConcludesNothingFromATableThatLacksMostOfItsTime) {

@@ -48,6 +48,12 @@ TEST(Speedscope, GivesSlicesForEvents) {
 "unit":"microseconds","events":[{"type":"O","frame":0,"at":0},{"type":"O","frame":1,"at":1},
 {"type":"C","frame":1,"at":3},{"type":"C","frame":0,"at":4}]}]})");
   EXPECT_THAT(event_lines(run), ElementsAre("range a 0+4000", "range b 1000+2000 < a"));
+
+  const auto same_times =
+      import_one(R"({"shared":{"frames":[{"name":"a"},{"name":"b"}]},"profiles":[{"type":"evented",
+"unit":"microseconds","events":[{"type":"O","frame":0,"at":0},{"type":"O","frame":1,"at":0},
+{"type":"C","frame":1,"at":4},{"type":"C","frame":0,"at":4}]}]})");
+  EXPECT_THAT(event_lines(same_times), ElementsAre("range a 0+4000", "range b 0+4000 < a"));
 }
 
 TEST(ChromeSamples, FollowTheirFramesEvenInACircle) {
