@@ -51,8 +51,8 @@ void set_path_times(RowChange& row, const BothSides<std::optional<PathTimes>>& t
                     bool is_gpu_time) {
   // A call that waits for the GPU only mirrors the GPU's work.
   if (row.kind == Kind::Api && has_trait(row.name, Trait::MayWaitForGpu)) return;
-  if (row.name == kOutsideAnyOp || is_step_range(row.name, row.kind) || row.match == Match::Unknown ||
-      (row.kind == Kind::Python && !row.members[kAfter].empty()))
+  if (row.name == kOutsideAnyOp || is_step_range(row.name, row.kind) ||
+      row.match == Match::Unknown || (row.kind == Kind::Python && !row.members[kAfter].empty()))
     return;
   for (const std::size_t side : kSides) {
     std::vector<RowChange::Member> members = row.members[side];

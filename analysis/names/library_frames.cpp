@@ -116,7 +116,8 @@ bool fetches_batch(const StackFrame& frame) {
 
 bool waits_for_thread(const StackFrame& frame) {
   if (frame.file.ends_with("threading.py"))
-    return frame.function == "wait" || frame.function == "join" || frame.function == "_wait_for_tstate_lock";
+    return frame.function == "wait" || frame.function == "join" ||
+           frame.function == "_wait_for_tstate_lock";
   // An idle thread of a pool waits in a queue that has no Python of its own.
   return frame.function.starts_with("<built-in method get of _queue.") ||
          (frame.function == "_worker" && frame.file.ends_with("futures/thread.py"));

@@ -58,7 +58,8 @@ Capturable capturable_in(const DependencyGraph& graph, std::size_t run) {
     for (const IntervalSet::Piece& piece : loading.touching({0, timeline.wall}))
       found.breaks.push_back(piece.span.begin);
   }
-  for (const IntervalSet::Piece& piece : graph.runs[run].analysed->host->compiling.touching({0, timeline.wall}))
+  for (const IntervalSet::Piece& piece :
+       graph.runs[run].analysed->host->compiling.touching({0, timeline.wall}))
     found.breaks.push_back(piece.span.begin);
   sort_by_merging_runs(found.launches.begin(), found.launches.end(), std::less());
   std::ranges::sort(found.breaks);
@@ -77,7 +78,9 @@ void start_promptly(const DependencyGraph& graph, std::size_t run,
       const GraphNode& node = graph.nodes[id];
       const EventId call =
           node.role == NodeRole::Start ? launch_of(own.timeline(), node.event) : kNoEvent;
-      if (call == kNoEvent || covered_by(captured, {own.timeline().start(call), own.timeline().end(call) + 1}) == 0) continue;
+      if (call == kNoEvent ||
+          covered_by(captured, {own.timeline().start(call), own.timeline().end(call) + 1}) == 0)
+        continue;
       Nanos wait = 0;
       for (const Edge& edge : graph.edges_into(id))
         wait = std::max(wait, edge.kind == EdgeKind::Launch ? 0 : edge.lag);

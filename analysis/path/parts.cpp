@@ -136,7 +136,8 @@ void PartFinder::visit(NodeId node, Interval span, const Visitor& visitor) {
   const GraphNode& own = graph_.nodes[node];
   if (graph_.lanes[own.lane].is_thread()) return visit_thread(node, span, visitor);
   if (own.role == NodeRole::Workers && own.event == kNoEvent)
-    return visitor(graph_.run_of(node).has_gpu_work ? PathPart::Host : PathPart::OutsideOps, span, kNoEvent);
+    return visitor(graph_.run_of(node).has_gpu_work ? PathPart::Host : PathPart::OutsideOps, span,
+                   kNoEvent);
   visitor(own.role == NodeRole::Workers ? PathPart::DataLoading
           : own.role == NodeRole::Mark  ? PathPart::Unknown
                                         : parts_[graph_.lanes[own.lane].run][own.event],

@@ -52,13 +52,15 @@ PathSums::Sum& PathSums::op_of(EventId event) {
                                              : ops_[index_of(timeline_.events.symbol[op])];
 }
 
-void PathSums::add_on_path(PathPart part, Interval span, EventId event, std::optional<ThreadId> thread) {
+void PathSums::add_on_path(PathPart part, Interval span, EventId event,
+                           std::optional<ThreadId> thread) {
   const Sum piece{.on_path = span.length(),
                   .example = event,
                   .example_rank = {true, span.length()},
                   .on_gpu = thread ? 0 : span.length()};
   if (places_) layers_[event == kNoEvent ? kNoModule : places_->of(event).module].add(piece);
-  if (thread && main_ && part != PathPart::DataLoading && (event == kNoEvent || is_step_mark_[event]))
+  if (thread && main_ && part != PathPart::DataLoading &&
+      (event == kNoEvent || is_step_mark_[event]))
     between_ops_.add(python_.answering_for(*thread, *main_), span);
   row_of(event).add(piece);
   op_of(event).add(piece);

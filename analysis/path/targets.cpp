@@ -119,8 +119,9 @@ class Selector {
     });
     for (const auto& [module, time] : times) {
       const ModuleTree& tree = places.modules();
-      names_[times.size() > 2 ? format_count(std::ssize(times), "instance") + " of " + std::string(wanted)
-                              : module_label(tree.path(module), tree.name(module).class_name)] += time;
+      names_[times.size() > 2
+                 ? format_count(std::ssize(times), "instance") + " of " + std::string(wanted)
+                 : module_label(tree.path(module), tree.name(module).class_name)] += time;
     }
   }
 
@@ -136,7 +137,8 @@ class Selector {
   template <class Visit>
   void for_each_thread(const Visit& visit) const {
     for (std::size_t lane = 0; lane < graph_.lanes.size(); ++lane) {
-      if (graph_.lanes[lane].run == index_ && graph_.lanes[lane].thread) visit(lane, *graph_.lanes[lane].thread);
+      if (graph_.lanes[lane].run == index_ && graph_.lanes[lane].thread)
+        visit(lane, *graph_.lanes[lane].thread);
     }
   }
 
@@ -161,8 +163,7 @@ class Selector {
     });
     for_each_thread([&](std::size_t lane, ThreadId thread) {
       for (const Track& track : tracks_with(timeline_, TrackRole::Host, TrackRole::Python)) {
-        for (const EventId event :
-             track.thread == thread ? track.events : IdRange<EventId>()) {
+        for (const EventId event : track.thread == thread ? track.events : IdRange<EventId>()) {
           if (!matches[event] || !is_timed(event)) continue;
           const Kind kind = timeline_.kind(event);
           (owns_work(kind) || kind == Kind::Python ? selected_.spans : selected_.calls)[lane]
@@ -208,7 +209,8 @@ class Selector {
         matched += static_cast<double>(timeline_.samples[at].weight);
     }
     for (const NodeId node : matched > 0 ? graph_.all_nodes() : IdRange<NodeId>()) {
-      if (graph_.nodes[node].role == NodeRole::Workers && !graph_.lane_of(node).thread && graph_.lane_of(node).run == index_)
+      if (graph_.nodes[node].role == NodeRole::Workers && !graph_.lane_of(node).thread &&
+          graph_.lane_of(node).run == index_)
         selected_.workers.emplace_back(node, matched / all);
     }
   }

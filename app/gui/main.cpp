@@ -47,7 +47,8 @@ void describe_options(QCommandLineParser& parser) {
       {"version", "Print the version."},
       {"compare", "Compare the two inputs, or the two runs of one."},
       {"view", "The first page: " + page_names().keys().join(", ") + ".", "VIEW"},
-      {"what-if", "Begin with a prediction for this target, as the command what-if names it.", "TARGET"},
+      {"what-if", "Begin with a prediction for this target, as the command what-if names it.",
+       "TARGET"},
       {"renderer", "The timeline's painter: auto, opengl or raster.", "RENDERER", "auto"},
       {"screenshot", "Save a picture of the window once it is loaded, and exit.", "FILE.png"},
       {"size", "The window's size (default: as it was last).", "WIDTHxHEIGHT"},
@@ -156,9 +157,12 @@ int show_window(const QCommandLineParser& parser) {
     const QString target = parser.value("what-if");
     check_target(target.toStdString());
     const auto ask = [&workspace, target] {
-      workspace.ask_what_if({workspace.current(), {.speed_ups = {{target.toStdString(), 2}}}, target});
+      workspace.ask_what_if(
+          {workspace.current(), {.speed_ups = {{target.toStdString(), 2}}}, target});
     };
-    QObject::connect(&workspace, &Workspace::opened, &window, ask, static_cast<Qt::ConnectionType>(Qt::QueuedConnection | Qt::SingleShotConnection));
+    QObject::connect(
+        &workspace, &Workspace::opened, &window, ask,
+        static_cast<Qt::ConnectionType>(Qt::QueuedConnection | Qt::SingleShotConnection));
   }
   window.show();
   emit workspace.page_wanted(page);

@@ -381,9 +381,11 @@ std::string gain_sentence(const Overview& overview, const Finding& finding) {
   const std::string cure = mid_sentence(cure_of(finding.code));
   if (*finding.gain < overview.graph->step_time() / 200)
     return fmt::format("Predicted gain: none, even if you {}. Something else sets the time.", cure);
-  std::string text = fmt::format("Predicted gain: {}, if you {}.", gain_text(overview, *finding.gain), cure);
+  std::string text =
+      fmt::format("Predicted gain: {}, if you {}.", gain_text(overview, *finding.gain), cure);
   if (*finding.whole_gain > *finding.gain + overview.graph->step_time() / 50)
-    text += fmt::format(" Other waits would shrink too, for {} in all.", format_duration(*finding.whole_gain));
+    text += fmt::format(" Other waits would shrink too, for {} in all.",
+                        format_duration(*finding.whole_gain));
   return text;
 }
 

@@ -1,5 +1,5 @@
-// How long the what-if slider takes from a move to the new picture, on ten simulated steps of 50,000
-// events each. Usage: slider_bench
+// How long the what-if slider takes from a move to the new picture, on ten simulated steps of
+// 50,000 events each. Usage: slider_bench
 
 #include <QApplication>
 #include <QElapsedTimer>
@@ -47,7 +47,9 @@ int main(int argc, char** argv) {
     times.push_back(static_cast<double>(timer.nsecsElapsed()) / 1e6);
   }
   std::ranges::sort(times);
-  fmt::print("{} events in the step. A move takes {:.0f} ms, and at most {:.0f}; the target is 100 ms.\n",
-             app.timeline()->state().panes[0].scene->timeline().size(), times[times.size() / 2], times.back());
+  fmt::print(
+      "{} events in the step. A move takes {:.0f} ms, and at most {:.0f}; the target is 100 ms.\n",
+      app.timeline()->state().panes[0].scene->timeline().size(), times[times.size() / 2],
+      times.back());
   return times.back() <= 100 ? 0 : 1;
 }

@@ -29,8 +29,8 @@ TEST(SimulatedPath, AddsUpToTheStepTimeAndReplaysExactly) {
   std::uint32_t checked = 0;
   for (std::uint32_t seed = 0; seed < kSimulatedPrograms; ++seed) {
     SCOPED_TRACE(seed);
-    const auto graph =
-        simulated_graph(seed % 2 == 0 ? test::random_program(seed) : random_dependent_program(seed));
+    const auto graph = simulated_graph(seed % 2 == 0 ? test::random_program(seed)
+                                                     : random_dependent_program(seed));
     if (!graph) continue;
     ++checked;
     const CriticalPath path = critical_path(graph);
