@@ -11,6 +11,7 @@ namespace warpsight::test {
 
 inline std::shared_ptr<const DependencyGraph> graph_in(const std::vector<RunPtr>& runs) {
   std::vector<AnalysedRunPtr> analysed;
+  analysed.reserve(runs.size());
   for (const RunPtr& run : runs) analysed.push_back(analyse(run));
   return std::make_shared<const DependencyGraph>(graph_of(analysed, ""));
 }
