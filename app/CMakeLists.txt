@@ -1,6 +1,7 @@
 warpsight_library(warpsight_engine engine
   PUBLIC warpsight_document warpsight_import warpsight_record warpsight_report
-  PRIVATE warpsight_export PkgConfig::ISAL)
+  PRIVATE warpsight_export PkgConfig::ISAL PkgConfig::ZSTD)
+target_include_directories(warpsight_engine SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 
 warpsight_library(warpsight_cli cli PUBLIC warpsight_engine PRIVATE CLI11::CLI11)
 set_source_files_properties(cli/options.cpp cli/reference.cpp PROPERTIES

@@ -57,7 +57,7 @@ ALLOWED = {
         "collector/spool/",
         "collector/system/",
     ],
-    "app/engine": [*REPORT, "storage/", "collector/record/", "isa-l/"],
+    "app/engine": [*REPORT, "storage/", "collector/record/", "isa-l/", "nlohmann/", "xxhash.h", "zstd.h"],
     "views": [*REPORT, "Q", "imgui.h"],
     "app/cli": [*SHELL, "CLI/", "collector/record/doctor.h", "storage/document/query.h"],
     "app/gui": [*SHELL, "views/", "Q"],

@@ -9,6 +9,7 @@
 #include "analysis/names/activities.h"
 #include "analysis/names/name_keys.h"
 #include "analysis/names/short_name.h"
+#include "analysis/run/digest.h"
 
 namespace warpsight {
 namespace {
@@ -83,8 +84,20 @@ std::optional<CallFactor> common_factor(const Uses& uses) {
                     use.calls};
 }
 
+void add_digested_steps(const Run& run, bool of_kernels, std::size_t side, double share,
+                        Uses& uses) {
+  for (std::size_t i = 0; i < run.summary.rows.size(); ++i) {
+    const SummaryRow& row = run.summary.rows[i];
+    const Digest::StepRow& step = run.digest->step_rows[i];
+    const Nanos time = std::max<Nanos>(0, of_kernels ? step.gpu_self : step.cpu_self);
+    if (step.calls > 0 && counts(row.name, row.kind, of_kernels))
+      add(uses, side, row.name, row.kind, share * step.calls, share * static_cast<double>(time));
+  }
+}
+
 void add_steps(const SteppedRun& run, bool of_kernels, std::size_t side, double runs, Uses& uses) {
   const double share = 1 / runs;
+  if (run.run().digest) return add_digested_steps(run.run(), of_kernels, side, share, uses);
   const Timeline& timeline = run.timeline();
   std::vector<std::pair<double, double>> by_symbol(timeline.symbols.size());
   const Step* step = nullptr;

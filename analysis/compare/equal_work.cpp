@@ -203,23 +203,23 @@ class WorkChecker {
 
   // Two runs that last equally long and hold unequal work were most likely cut by a clock.
   bool walls_are_equal() const {
-    const Nanos first = before_.timeline().wall;
+    const Nanos first = before_.wall();
     return all_runs(samples_, [first](const SteppedRun& run) {
-      return std::abs(run.timeline().wall - first) <= first / 100;
+      return std::abs(run.wall() - first) <= first / 100;
     });
   }
 
   void check_totals() {
-    const bool is_window = all_are_traces(samples_) &&
+    const bool is_window = all_are_timed(samples_) &&
                            (is_known_window() || (differs(total_, 0.03) && walls_are_equal()));
     if (is_window) return check_windows();
-    if (all_are_traces(samples_) && !check_step_counts()) return;
+    if (all_are_timed(samples_) && !check_step_counts()) return;
     if (differs(total_, 0.03)) {
       result_.totals_compare = false;
       result_.more_work_is_slower = total_->factor > 1 && !recorded_side(before_.run()).empty();
       warn("The runs hold unequal work",
            describe(*total_, "") + ". Give both the same work, or mark their steps.");
-    } else if (all_are_traces(samples_) &&
+    } else if (all_are_timed(samples_) &&
                before_.steps.mean.has_value() != after_.steps.mean.has_value()) {
       warn(fmt::format("Only {} has steady steps", before_.steps.mean ? "before" : "after"),
            "Whole runs are compared. Check that both do the same work.", "steps_on_one_side");

@@ -6,6 +6,7 @@
 #include "analysis/compare/stages.h"
 #include "analysis/compare/step_weights.h"
 #include "analysis/gpu/accounts.h"
+#include "analysis/run/digest.h"
 #include "base/parallel.h"
 #include "base/statistics.h"
 
@@ -24,16 +25,10 @@ void add(Times& times, const std::vector<TimePart>& parts, double weight) {
 void add_gpus(const SteppedRun& run, const std::vector<WeightedWindows>& timed, double share,
               Times& times) {
   std::vector<GpuWork> gpus = work_by_gpu(*run.analysed, run.steps);
-  const auto busy = [&timed](const GpuWork& gpu) {
-    Nanos time = 0;
-    for (const WeightedWindows& each : timed) {
-      for (const Interval window : each.windows) time += gpu.layers.split(window).busy();
-    }
-    return time;
-  };
-  Nanos most = 0;
-  for (const GpuWork& gpu : gpus) most = std::max(most, busy(gpu));
-  std::erase_if(gpus, [&](const GpuWork& gpu) { return busy(gpu) < most / 10; });
+  std::vector<Interval> all;
+  for (const WeightedWindows& each : timed)
+    std::ranges::copy(each.windows, std::back_inserter(all));
+  drop_idle_gpus(gpus, all);
   for (const GpuWork& gpu : gpus) {
     for (const auto& [weight, windows] : timed)
       add(times, parts_of(account_for(gpu, windows)),
@@ -47,6 +42,22 @@ void add_host(const SteppedRun& run, const std::vector<WeightedWindows>& timed, 
   if (!layers) return;
   for (const auto& [weight, windows] : timed)
     add(times, parts_of(account_for(*layers, windows)), share * weight);
+}
+
+// A window that cuts a stretch leaves the sum short, and the change is then not explained.
+void add_digest(const SteppedRun& run, const std::vector<WeightedWindows>& timed, double share,
+                Times& times) {
+  const std::vector<Digest::Stretch>& stretches = run.run().digest->stretches;
+  const auto begin_of = [](const Digest::Stretch& stretch) { return stretch.span.begin; };
+  for (const auto& [weight, windows] : timed) {
+    for (const Interval window : windows) {
+      for (auto each = std::ranges::lower_bound(stretches, window.begin, {}, begin_of);
+           each != stretches.end() && each->span.end <= window.end; ++each) {
+        for (std::size_t i = 0; each->parts.size() == times.size() && i < times.size(); ++i)
+          times[i] += share * weight * static_cast<double>(each->parts[i]);
+      }
+    }
+  }
 }
 
 void put_largest_first(Parts& parts) {
@@ -96,7 +107,7 @@ void explain_change(const Samples& samples, Comparison& result) {
   const bool on_gpu = has_gpu(samples[kBefore][0][0]);
   if (headline == MetricKey::GpuTime || headline == MetricKey::CpuSelf ||
       !all_runs(samples, [&](const SteppedRun& run) {
-        return run.run().timeline && has_gpu(run) == on_gpu;
+        return (run.run().timeline || run.run().digest) && has_gpu(run) == on_gpu;
       }))
     return;
   const std::vector<TimePart> names = on_gpu ? parts_of(GpuAccount()) : parts_of(HostAccount());
@@ -107,7 +118,8 @@ void explain_change(const Samples& samples, Comparison& result) {
     for (const Sample& sample : samples[side]) {
       for (const SteppedRun& run : sample) {
         Times times(names.size());
-        (on_gpu ? add_gpus : add_host)(run, timed_windows(run, sample, headline), 1 / count, times);
+        const auto add_times = run.run().digest ? add_digest : on_gpu ? add_gpus : add_host;
+        add_times(run, timed_windows(run, sample, headline), 1 / count, times);
         means[side] += times / static_cast<double>(sample.size());
         for (std::size_t i = 0; sample.size() > 1 && i < names.size(); ++i)
           own[side][*run.run().rank] += names[i].key.ends_with("communication") ? 0 : times[i];

@@ -5,6 +5,7 @@
 
 #include "analysis/gpu/gaps.h"
 #include "analysis/index/gpu_activity.h"
+#include "analysis/run/digest.h"
 #include "analysis/run/run_state.h"
 #include "base/statistics.h"
 
@@ -21,7 +22,7 @@ double lost_share_of(const SteppedRun& run, bool in_steps) {
     return share_of(lost, lost + kept);
   };
   const std::int64_t records =
-      run.run().timeline ? totals.events : std::ssize(run.analysed->table.rows);
+      run.run().timeline || run.run().digest ? totals.events : std::ssize(run.analysed->table.rows);
   return std::max(
       {in_steps && totals.gpu_time ? run.steps.lost_share : lost_kernel_share(*run.analysed),
        share(diagnostics.count(DiagnosticCode::Untimed), totals.of(Kind::Kernel).count.value_or(0)),
@@ -50,7 +51,9 @@ double lost_share(const std::vector<Sample>& side, bool in_steps) {
 bool doubt_gpu_time_of_unseen_work(const Samples& samples, Comparison& result) {
   MetricChange& gpu = result.metrics[index_of(MetricKey::GpuTime)];
   if (result.explanation.empty() || !gpu.is_called() ||
-      !all_runs(samples, [](const SteppedRun& run) { return gpus_of(run.timeline()).size() == 1; }))
+      !all_runs(samples, [](const SteppedRun& run) {
+        return (run.run().digest ? run.run().digest->gpus : gpus_of(run.timeline()).size()) == 1;
+      }))
     return false;
   Nanos compute = 0;
   Nanos unseen = 0;

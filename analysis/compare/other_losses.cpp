@@ -28,7 +28,7 @@ WallParts wall_parts_of(const SteppedRun& run) {
   // The GPU may still run earlier work when the first step begins.
   inside +=
       steps.all[0].window.begin - std::max(steps.all[0].span.begin, steps.unrecorded_work.end);
-  return {std::max<Nanos>(0, run.timeline().wall - inside - paused),
+  return {std::max<Nanos>(0, run.wall() - inside - paused),
           *run.step_time() + paused / static_cast<Nanos>(steps.steady_count)};
 }
 

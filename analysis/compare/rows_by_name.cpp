@@ -10,6 +10,7 @@
 #include "analysis/compare/stages.h"
 #include "analysis/index/walks.h"
 #include "analysis/names/name_keys.h"
+#include "analysis/run/digest.h"
 #include "analysis/tables/class_times.h"
 #include "base/parallel.h"
 
@@ -89,10 +90,33 @@ std::map<RowKey, Nanos> self_time_per_step(const SteppedRun& run) {
   return times;
 }
 
+std::map<RowKey, Nanos> digested_time_per_step(const Run& run, RowMeasure measure) {
+  std::map<RowKey, Nanos> times;
+  for (std::size_t i = 0; i < run.summary.rows.size(); ++i) {
+    const Digest::StepRow& step = run.digest->step_rows[i];
+    times[{run.summary.rows[i].kind, run.summary.rows[i].name}] =
+        measure == RowMeasure::GpuSelf ? step.gpu_self : std::max<Nanos>(0, step.cpu_self);
+  }
+  return times;
+}
+
+// A digest's rows of GPU work, with their time in a step in place of that in the run.
+OpTable gpu_table_per_step(const Run& run) {
+  OpTable table;
+  for (std::size_t i = 0; i < run.summary.rows.size(); ++i) {
+    if (!is_gpu_work(run.summary.rows[i].kind)) continue;
+    OpRow& row = table.rows.emplace_back(OpRow{run.summary.rows[i]});
+    row.gpu_self = row.gpu_total = run.digest->step_rows[i].gpu_self;
+  }
+  return table;
+}
+
 void add_run(const SteppedRun& run, std::size_t sample, RowMeasure measure, bool are_traces,
              SideRows& side) {
   std::map<RowKey, Nanos> per_step;
-  if (side.has_steps) per_step = self_time_per_step(run);
+  if (side.has_steps)
+    per_step =
+        run.run().digest ? digested_time_per_step(run.run(), measure) : self_time_per_step(run);
   const std::vector<OpRow> measurements = measurement_rows(run.run());
   std::map<RowKey, std::size_t> seen;
   for (const OpRow& row : measure == RowMeasure::Median ? measurements : run.analysed->table.rows) {
@@ -128,8 +152,9 @@ void average(Entry& entry, const std::vector<bool>& is_cut, RowMeasure measure) 
 
 SideRows rows_of_side(const std::vector<Sample>& samples, RowMeasure measure, bool are_traces) {
   SideRows side{.samples = samples.size()};
-  side.has_steps =
-      measure == RowMeasure::CpuSelf && !values_of(samples, MetricKey::StepTime).empty();
+  side.has_steps = (measure == RowMeasure::CpuSelf ||
+                    (measure == RowMeasure::GpuSelf && samples[0][0].run().digest)) &&
+                   !values_of(samples, MetricKey::StepTime).empty();
   std::vector<bool> is_cut(samples.size());
   for (std::size_t i = 0; i < samples.size(); ++i) {
     for (const SteppedRun& run : samples[i]) {
@@ -309,15 +334,22 @@ RowChanges classes_of_tables(const Samples& samples) {
            run.totals().of(Kind::Kernel).time > 0;
   });
   if (!are_whole) return {};
-  std::map<std::string_view, BothSides<std::vector<Nanos>>> times;
+  using Times = std::map<std::string_view, BothSides<std::vector<Nanos>>>;
+  Times times;
+  Times per_step;
+  const auto add = [&samples](Times& to, const OpTable& table, std::size_t side, std::size_t i) {
+    for (const ClassTime& total : time_by_class(table)) {
+      BothSides<std::vector<Nanos>>& of_class = to[total.name];
+      for (const std::size_t each : kSides) of_class[each].resize(samples[each].size());
+      of_class[side][i] += total.time;
+    }
+  };
+  const bool has_steps = all_have_steady_steps(samples);
   for (const std::size_t side : kSides) {
     for (std::size_t i = 0; i < samples[side].size(); ++i) {
       for (const SteppedRun& run : samples[side][i]) {
-        for (const ClassTime& total : time_by_class(run.analysed->table)) {
-          BothSides<std::vector<Nanos>>& of_class = times[total.name];
-          for (const std::size_t each : kSides) of_class[each].resize(samples[each].size());
-          of_class[side][i] += total.time;
-        }
+        add(times, run.analysed->table, side, i);
+        if (has_steps && run.run().digest) add(per_step, gpu_table_per_step(run.run()), side, i);
       }
     }
   }
@@ -327,6 +359,7 @@ RowChanges classes_of_tables(const Samples& samples) {
     RowChange& row = rows.emplace_back(RowChange{
         .name = name, .short_name = name, .kind = Kind::Kernel, .reason = std::string(kSameClass)});
     row.time = change_between(std::move(of_class));
+    if (per_step.contains(key)) row.per_step = change_between(std::move(per_step[key]));
     row.before = OpRow{{.name = name, .kind = Kind::Kernel, .gpu_self = row.time.before}, name};
     row.after = OpRow{{.name = name, .kind = Kind::Kernel, .gpu_self = row.time.after}, name};
   }

@@ -18,18 +18,18 @@ namespace {
 std::vector<Sample> executions(const std::vector<AnalysedRunPtr>& runs) {
   std::vector<Sample> jobs;
   std::vector<Sample> singles;
-  std::map<std::int64_t, std::size_t> times_seen;
+  std::map<std::optional<std::int64_t>, std::vector<const Run*>> by_rank;
   for (const AnalysedRunPtr& run : runs) {
-    const auto is_copy = [&run](const AnalysedRunPtr& earlier) {
-      return are_one_recording(*earlier->run, *run->run);
-    };
-    if (std::any_of(runs.data(), &run, is_copy)) continue;
+    std::vector<const Run*>& earlier = by_rank[run->run->rank];
+    const auto is_copy = [&run](const Run* other) { return are_one_recording(*other, *run->run); };
+    if (std::ranges::any_of(earlier, is_copy)) continue;
+    earlier.push_back(run->run.get());
     if (!run->run->rank) {
       singles.push_back({{run}});
       continue;
     }
     // A rank that comes again belongs to the next job.
-    const std::size_t job = times_seen[*run->run->rank]++;
+    const std::size_t job = earlier.size() - 1;
     if (job == jobs.size()) jobs.emplace_back();
     jobs[job].push_back({run});
   }
@@ -100,7 +100,8 @@ std::size_t sample_count(const std::vector<AnalysedRunPtr>& runs) {
 Samples samples_of(const Sides& sides, const CompareOptions& options) {
   Samples samples = {executions(sides.before), executions(sides.after)};
   std::vector<SteppedRun*> traces = runs_to_change(samples);
-  std::erase_if(traces, [](const SteppedRun* run) { return !run->run().timeline; });
+  std::erase_if(traces,
+                [](const SteppedRun* run) { return !run->run().timeline && !run->run().digest; });
   parallel_for(traces.size(), [&](std::size_t index) {
     throw_if_stopped(options.stop);
     find_steps_of(*traces[index], options.step_range);
@@ -133,6 +134,12 @@ std::vector<SteppedRun*> runs_to_change(Samples& samples) {
 bool all_are_traces(const Samples& samples) {
   return all_runs(samples, [](const SteppedRun& run) {
     return run.run().timeline && !is_sampled_profile(run.run());
+  });
+}
+
+bool all_are_timed(const Samples& samples) {
+  return all_runs(samples, [](const SteppedRun& run) {
+    return run.run().digest || (run.run().timeline && !is_sampled_profile(run.run()));
   });
 }
 

@@ -27,6 +27,7 @@ struct SteppedRun {
 
   const Run& run() const { return *analysed->run; }
   const Timeline& timeline() const { return *run().timeline; }
+  Nanos wall() const { return totals().wall.value_or(0); }
   const Totals& totals() const { return analysed->totals; }
   // The weighted mean of the steps of one kind, or of all.
   MaybeNanos step_time(std::optional<StepKind> kind = {}) const;
@@ -66,5 +67,7 @@ bool any_run(const Samples& samples, const Test& test) {
 bool all_are_traces(const Samples& samples);
 bool all_have_steady_steps(const Samples& samples);
 bool all_have_weights(const Samples& samples);
+// Whether every run is a trace or the digest of one, and so has a wall time and may have steps.
+bool all_are_timed(const Samples& samples);
 
 }  // namespace warpsight

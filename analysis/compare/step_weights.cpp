@@ -116,11 +116,9 @@ std::vector<WeightedWindows> timed_windows(const SteppedRun& run, const Sample& 
                                            MetricKey key) {
   if (key == MetricKey::GpuTime || key == MetricKey::CpuSelf) return {};
   if (key == MetricKey::TimePerCall)
-    return {{1 / static_cast<double>(*run.calls), {{0, run.timeline().wall}}}};
+    return {{1 / static_cast<double>(*run.calls), {{0, run.wall()}}}};
   if (key == MetricKey::Wall) {
-    Nanos longest = 0;
-    for (const SteppedRun& rank : sample) longest = std::max(longest, rank.timeline().wall);
-    return {{1, {{0, longest}}}};
+    return {{1, {{0, std::ranges::max_element(sample, {}, &SteppedRun::wall)->wall()}}}};
   }
   std::map<double, std::vector<Interval>> by_weight;
   for (std::size_t i = 0; i < run.weights.size(); ++i) {

@@ -8,6 +8,8 @@
 #include "analysis/index/gpu_activity.h"
 #include "analysis/index/track_names.h"
 #include "analysis/names/activities.h"
+#include "analysis/ranks/missing_ranks.h"
+#include "analysis/run/digest.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -66,9 +68,9 @@ Nanos warm_up_in(const SteppedRun& run) {
   const Totals& totals = run.totals();
   Nanos warm_up = 0;
   Nanos all = 0;
-  if (run.run().timeline) {
-    warm_up = run.analysed->host->set_up.total();
-    all = run.timeline().wall;
+  if (run.run().timeline || run.run().digest) {
+    warm_up = run.run().digest ? run.run().digest->set_up : run.analysed->host->set_up.total();
+    all = run.wall();
   } else {
     for (const OpRow& row : run.analysed->table.rows) {
       if (activity_named(row.name, row.kind) == Activity::Compiling)
@@ -131,6 +133,21 @@ void warn_of_the_runs_given(const Sides& sides, const Samples& samples, Warnings
   }
 }
 
+// One rank is often compared by itself, and on purpose.
+void warn_of_partial_jobs(const Samples& samples, Warnings& warnings) {
+  for (const std::size_t side : kSides) {
+    for (const Sample& sample : samples[side]) {
+      std::vector<const Run*> ranks;
+      for (const SteppedRun& run : sample) ranks.push_back(&run.run());
+      const std::string missing = ranks.size() > 1 ? missing_ranks(ranks) : "";
+      if (missing.empty()) continue;
+      warnings.push_back({"partial_job", fmt::format("{} is a partial job", kSideNames[side]),
+                          fmt::format("The figures are of a part of it: {}.", missing)});
+      break;
+    }
+  }
+}
+
 void warn_of_the_set_up(const Samples& samples, Warnings& warnings) {
   const BothSides<Phrases> models = gather(samples, device_models);
   if (!models[kBefore].empty() && !models[kAfter].empty() && models[kBefore] != models[kAfter]) {
@@ -139,7 +156,7 @@ void warn_of_the_set_up(const Samples& samples, Warnings& warnings) {
          fmt::format("Before ran on {}, and after on {}.", fmt::join(models[kBefore], ", "),
                      fmt::join(models[kAfter], ", "))});
   }
-  if (!all_are_traces(samples)) return;
+  if (!all_are_timed(samples)) return;
   const BothSides<Phrases> options = gather(samples, profiler_options);
   std::vector<std::string> differences;
   for (const std::size_t side : kSides) {
@@ -193,6 +210,7 @@ Warnings comparability_warnings(const Sides& sides, const Samples& samples, cons
   warn_of_missing_data(samples, warnings);
   if (!is_unrelated) warnings.insert(warnings.end(), work.warnings.begin(), work.warnings.end());
   warn_of_the_runs_given(sides, samples, warnings);
+  warn_of_partial_jobs(samples, warnings);
   warn_of_the_set_up(samples, warnings);
   warn_of_warm_up(samples, warnings);
   return warnings;

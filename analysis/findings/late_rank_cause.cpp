@@ -8,29 +8,15 @@
 #include <fmt/core.h>
 
 #include "analysis/python/culprit.h"
+#include "analysis/run/digest.h"
 #include "base/statistics.h"
 #include "base/units.h"
 
 namespace warpsight {
 namespace {
 
-// With a GPU, only the host's work that leaves it idle can make a rank late.
-CodeTimes code_that_delays(const Overview& overview) {
-  const PythonIndex index(*overview.run().timeline);
-  PythonProfile profile(index);
-  const std::optional<ThreadId> main = main_thread(*overview.analysed, overview.steps);
-  if (!main) return {};
-  for (const Interval window : overview.focus.windows) {
-    if (overview.gpus.empty()) {
-      profile.add(*main, window);
-      continue;
-    }
-    overview.gpus[overview.busiest_gpu].gaps.visit(window, [&](const Gap& gap) {
-      if (gap.thread && gap.cause != GapCause::Queued)
-        profile.add(index.answering_for(*gap.thread, *main), gap.span);
-    });
-  }
-  return profile.code_times();
+bool knows_code(const Run& run) {
+  return run.digest ? !run.digest->code.empty() : knows_python(*run.timeline);
 }
 
 double time_in_part(const Overview& overview, std::string_view key) {
@@ -47,6 +33,25 @@ std::string spends_more(const Overview& late, double time) {
 }
 
 }  // namespace
+
+CodeTimes code_that_delays(const Overview& overview) {
+  if (const auto& digest = overview.run().digest) return {digest->code.begin(), digest->code.end()};
+  const PythonIndex index(*overview.run().timeline);
+  PythonProfile profile(index);
+  const std::optional<ThreadId> main = main_thread(*overview.analysed, overview.steps);
+  if (!main) return {};
+  for (const Interval window : overview.focus.windows) {
+    if (overview.gpus.empty()) {
+      profile.add(*main, window);
+      continue;
+    }
+    overview.gpus[overview.busiest_gpu].gaps.visit(window, [&](const Gap& gap) {
+      if (gap.thread && gap.cause != GapCause::Queued)
+        profile.add(index.answering_for(*gap.thread, *main), gap.span);
+    });
+  }
+  return profile.code_times();
+}
 
 bool LateRankCause::explain_by_parts(Finding& finding, const Overview& waiter, double scale) const {
   struct KnownPart {
@@ -79,8 +84,8 @@ void LateRankCause::explain(Finding& finding, const Overview& waiter) {
   const double scale = late_.focus.steps == 0 ? 1
                                               : static_cast<double>(late_.focus.steps) /
                                                     static_cast<double>(waiter.focus.steps);
-  if (explain_by_parts(finding, waiter, scale) || !knows_python(*late_.run().timeline) ||
-      !knows_python(*waiter.run().timeline))
+  if (explain_by_parts(finding, waiter, scale) || !knows_code(late_.run()) ||
+      !knows_code(waiter.run()))
     return;
   if (!late_code_) late_code_ = code_that_delays(late_);
   const Culprit culprit = culprit_of(excess_of(*late_code_, code_that_delays(waiter), scale),

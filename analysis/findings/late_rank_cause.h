@@ -7,6 +7,10 @@
 
 namespace warpsight {
 
+// Where Python spent the focus. With a GPU, only the host's work that leaves it idle can make a
+// rank late.
+CodeTimes code_that_delays(const Overview& overview);
+
 // Says what a late rank did that the ranks that waited for it did not.
 class LateRankCause {
  public:

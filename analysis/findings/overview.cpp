@@ -5,6 +5,7 @@
 #include "analysis/findings/code_finder.h"
 #include "analysis/findings/sources.h"
 #include "analysis/index/track_names.h"
+#include "analysis/run/digest.h"
 #include "analysis/run/run_state.h"
 #include "analysis/steps/marks.h"
 #include "base/parallel.h"
@@ -96,6 +97,15 @@ std::optional<OpTable> steady_table(const Overview& overview, const std::stop_to
                   stop);
 }
 
+Overview overview_in_digest(AnalysedRunPtr analysed, std::string_view step_range) {
+  Overview overview = *analysed->run->digest->overview;
+  overview.steps = steps_of(*analysed, step_range);
+  overview.analysed = std::move(analysed);
+  overview.limits.emplace_back(
+      "This is a digest: predicted gains and single events need the trace.");
+  return overview;
+}
+
 }  // namespace
 
 MaybeNanos Overview::in_a_step(const Finding& finding) const {
@@ -118,6 +128,7 @@ std::vector<TimePart> Overview::parts_of_step(std::size_t step, std::size_t gpu)
 
 Overview overview_of(AnalysedRunPtr analysed, std::string_view step_range,
                      const std::stop_token& stop) {
+  if (analysed->run->digest) return overview_in_digest(std::move(analysed), step_range);
   Overview overview{analysed, steps_of(*analysed, step_range)};
   std::optional<OpTable> steady;
   std::optional<CodeFinder> code;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include <fmt/core.h>
@@ -9,6 +10,8 @@
 #include "analysis/findings/gains.h"
 #include "analysis/findings/late_rank_cause.h"
 #include "analysis/gpu/occurrences.h"
+#include "analysis/ranks/missing_ranks.h"
+#include "base/progress.h"
 #include "base/units.h"
 
 namespace warpsight {
@@ -67,7 +70,9 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
   ProfileOverview profile;
   std::vector<RunPtr> plain;
   std::vector<std::optional<Interval>> steady;
+  profile.runs.reserve(runs.size());
   for (const AnalysedRunPtr& run : runs) {
+    throw_if_stopped(stop);
     profile.runs.push_back(overview_of(run, step_range, stop));
     plain.push_back(run->run);
     steady.push_back(profile.runs.back().steps.steady_extent(&Step::launches));
@@ -145,11 +150,12 @@ std::vector<std::string> job_limits(const ProfileOverview& profile) {
   }
   if (blame.finds_late_ranks() && blame.in_sends > highest / 2)
     limits.emplace_back("Most of it is in sends, which include a pipeline's filling and draining.");
-  if (job.world_size > std::ssize(profile.runs)) {
+  std::vector<const Run*> ranks;
+  ranks.reserve(profile.runs.size());
+  for (const Overview& overview : profile.runs) ranks.push_back(&overview.run());
+  if (const std::string missing = missing_ranks(ranks); !missing.empty())
     limits.push_back(fmt::format(
-        "Only {} of the job's {} ranks are open, and waiting for the rest counts as transfer.",
-        profile.runs.size(), *job.world_size));
-  }
+        "The job is partial: {}. Waiting for a missing rank counts as transfer.", missing));
   if (job.islands > 1) {
     limits.push_back(fmt::format(
         "The ranks form {} sets that share no collective, so waits between the sets are unknown.",
@@ -173,12 +179,22 @@ std::string alignment_sentence(const ProfileOverview& profile) {
                      format_duration(job.typical_error), format_duration(job.worst_error));
 }
 
-HeatMap straggler_map(const ProfileOverview& profile) {
+std::vector<std::size_t> runs_to_show(const ProfileOverview& profile, std::size_t most) {
+  const std::vector<std::size_t>& by_cost = profile.blame.by_cost;
+  const bool are_too_many = profile.alignment.job && by_cost.size() > most;
+  std::vector<std::size_t> runs(are_too_many ? most : profile.runs.size());
+  std::iota(runs.begin(), runs.end(), 0);
+  if (!are_too_many) return runs;
+  for (std::size_t& run : runs) run = by_cost[run];
+  if (most > 1 && by_cost.size() / 2 >= most) runs.back() = by_cost[by_cost.size() / 2];
+  return runs;
+}
+
+HeatMap straggler_map(const ProfileOverview& profile, std::size_t most_ranks) {
   std::map<std::optional<std::int64_t>, std::vector<Nanos>> by_step;
   for (const Delay& delay : profile.blame.delays) {
     const Collective& collective = profile.alignment.job->collectives[delay.collective];
-    const Nanos issued = issue_time(*profile.runs[collective.last].run().timeline,
-                                    collective.share_of(collective.last)->event);
+    const Nanos issued = collective.share_of(collective.last)->issued;
     const Step* step = profile.runs[collective.last].steps.launching_at(issued);
     std::vector<Nanos>& waits =
         by_step[step == nullptr ? std::nullopt : std::optional(step->number)];
@@ -186,7 +202,7 @@ HeatMap straggler_map(const ProfileOverview& profile) {
     waits[delay.culprit] += delay.time;
   }
   HeatMap map{"How long the others waited for each rank, as a mean of them"};
-  for (std::size_t run = 0; run < profile.runs.size(); ++run)
+  for (const std::size_t run : runs_to_show(profile, most_ranks))
     map.rows.push_back({run, fmt::format("Rank {}", profile.rank_of(run))});
   for (const auto& [step, waits] : by_step) {
     map.columns.push_back(step                  ? fmt::format("Step {}", *step)
@@ -194,6 +210,11 @@ HeatMap straggler_map(const ProfileOverview& profile) {
                                                 : "No step");
     for (HeatMap::Row& row : map.rows)
       row.values.emplace_back(waits[row.run] / (std::ssize(profile.runs) - 1));
+  }
+  if (map.rows.size() < profile.runs.size()) {
+    map.title += fmt::format(", for {} of {} ranks", map.rows.size(),
+                             format_count(std::ssize(profile.runs)));
+    return map;
   }
   std::ranges::sort(map.rows, {},
                     [&](const HeatMap::Row& row) { return profile.rank_of(row.run); });

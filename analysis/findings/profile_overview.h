@@ -21,6 +21,10 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
                                  std::string_view step_range = {},
                                  const std::stop_token& stop = {});
 
+// All runs in their order, unless they are a job of more than `most` ranks. Then the costliest come
+// first, and the last is the median rank, to hold them against.
+std::vector<std::size_t> runs_to_show(const ProfileOverview& profile, std::size_t most);
+
 // The functions below need `profile.alignment.job`.
 
 std::string job_headline(const ProfileOverview& profile);
@@ -29,6 +33,6 @@ std::vector<std::string> job_limits(const ProfileOverview& profile);
 // The job's limits, and how well the ranks were matched.
 std::string alignment_sentence(const ProfileOverview& profile);
 // For each rank and step, how long the other ranks waited for it on average.
-HeatMap straggler_map(const ProfileOverview& profile);
+HeatMap straggler_map(const ProfileOverview& profile, std::size_t most_ranks = SIZE_MAX);
 
 }  // namespace warpsight

@@ -82,6 +82,17 @@ std::vector<GpuWork> work_by_gpu(const AnalysedRun& run, const Steps& steps) {
   return gpus;
 }
 
+void drop_idle_gpus(std::vector<GpuWork>& gpus, const std::vector<Interval>& windows) {
+  const auto busy = [&windows](const GpuWork& gpu) {
+    Nanos time = 0;
+    for (const Interval window : windows) time += gpu.layers.split(window).busy();
+    return time;
+  };
+  Nanos most = 0;
+  for (const GpuWork& gpu : gpus) most = std::max(most, busy(gpu));
+  std::erase_if(gpus, [&](const GpuWork& gpu) { return busy(gpu) < most / 10; });
+}
+
 GpuAccount account_for(const GpuWork& gpu, const std::vector<Interval>& windows) {
   GpuAccount account;
   IdleAccountant idle(gpu.gaps, account);

@@ -27,6 +27,8 @@ struct GpuWork {
 
 // The work of each GPU that has any with a time.
 std::vector<GpuWork> work_by_gpu(const AnalysedRun& run, const Steps& steps);
+// Removes those with under a tenth of the work that the busiest has in the windows.
+void drop_idle_gpus(std::vector<GpuWork>& gpus, const std::vector<Interval>& windows);
 
 struct GpuAccount {
   TimeSplit split;

@@ -52,7 +52,7 @@ void for_each_lead_up(const DependencyGraph& graph, const Visit& visit) {
   std::vector<std::map<Nanos, std::size_t>> issues(graph.runs.size());
   for (std::size_t i = 0; i < graph.job->collectives.size(); ++i) {
     for (const Collective::Share& share : graph.job->collectives[i].shares)
-      issues[share.run].emplace(issue_time(graph.runs[share.run].timeline(), share.event), i);
+      issues[share.run].emplace(share.issued, i);
   }
   PartFinder finder(graph);
   for (const NodeId id : graph.all_nodes()) {

@@ -5,23 +5,26 @@
 #include <numeric>
 
 #include "analysis/index/gpu_activity.h"
+#include "analysis/run/digest.h"
 #include "base/statistics.h"
 
 namespace warpsight {
 namespace {
 
+using TimedDelays = std::vector<std::pair<Nanos, const Delay*>>;
+
 // A rank that is late because it waited in another group only passes the delay on. `earlier` has
 // the delays of the rank that `waiter` waited for, in time order.
 std::size_t first_cause(const Job& job, const Collective::Share& waiter, Nanos late_entry,
-                        const std::vector<std::pair<Nanos, Delay>>& earlier) {
+                        const TimedDelays& earlier) {
   constexpr int kMostEarlier = 256;
   std::map<std::size_t, Nanos> lost_to;
   auto delay = earlier.rbegin();
   for (int i = 0; i < kMostEarlier && delay != earlier.rend(); ++i, ++delay) {
     if (delay->first >= late_entry) continue;
     // The two were level when they last met.
-    if (job.collectives[delay->second.collective].share_of(waiter.run) != nullptr) break;
-    lost_to[delay->second.culprit] += delay->second.time;
+    if (job.collectives[delay->second->collective].share_of(waiter.run) != nullptr) break;
+    lost_to[delay->second->culprit] += delay->second->time;
   }
   lost_to.erase(waiter.run);
   const auto most =
@@ -30,9 +33,9 @@ std::size_t first_cause(const Job& job, const Collective::Share& waiter, Nanos l
 }
 
 // A delay for each share, in the order in which their waits ended.
-std::vector<Delay> delays_of(const std::vector<RunPtr>& runs, const Job& job) {
+std::vector<Delay> delays_of(const Job& job) {
   const auto entry_of = [&](const Collective::Share& share) {
-    return runs[share.run]->timeline->start(share.event) + job.offsets[share.run];
+    return share.entry + job.offsets[share.run];
   };
   std::vector<std::pair<Nanos, std::size_t>> order;
   order.reserve(job.collectives.size());
@@ -41,9 +44,12 @@ std::vector<Delay> delays_of(const std::vector<RunPtr>& runs, const Job& job) {
   std::ranges::sort(order);
 
   std::vector<Delay> delays;
-  std::vector<std::vector<std::pair<Nanos, Delay>>> of_run(runs.size());
+  std::size_t count = 0;
+  for (const Collective& collective : job.collectives) count += collective.shares.size();
+  delays.reserve(count);  // So they stay in place.
+  std::vector<TimedDelays> of_run(job.offsets.size());
   // By run: the stretches in which it has waited so far, in order and apart.
-  std::vector<std::vector<Interval>> waited(runs.size());
+  std::vector<std::vector<Interval>> waited(job.offsets.size());
   for (const auto& [last_entry, index] : order) {
     for (const Collective::Share& share : job.collectives[index].shares) {
       const Interval wait{entry_of(share), entry_of(share) + share.wait};
@@ -59,22 +65,20 @@ std::vector<Delay> delays_of(const std::vector<RunPtr>& runs, const Job& job) {
         }
         before.push_back(joined);
       }
-      of_run[share.run].emplace_back(last_entry, delay);
-      delays.push_back(delay);
+      of_run[share.run].emplace_back(last_entry, &delays.emplace_back(delay));
     }
   }
   return delays;
 }
 
 // By collective: whether each rank that has steady steps issued it in them. Empty if none is.
-std::vector<bool> in_steady_steps(const std::vector<RunPtr>& runs, const Job& job,
+std::vector<bool> in_steady_steps(const Job& job,
                                   const std::vector<std::optional<Interval>>& steady) {
   std::vector<bool> inside;
   if (std::ranges::count(steady, std::optional<Interval>()) == std::ssize(steady)) return inside;
   for (const Collective& collective : job.collectives) {
     inside.push_back(std::ranges::all_of(collective.shares, [&](const Collective::Share& share) {
-      return !steady[share.run] ||
-             steady[share.run]->contains(issue_time(*runs[share.run]->timeline, share.event));
+      return !steady[share.run] || steady[share.run]->contains(share.issued);
     }));
   }
   if (std::ranges::count(inside, true) == 0) inside.clear();
@@ -129,7 +133,7 @@ bool is_trivial(const std::vector<RunPtr>& runs, const Blame& blame,
   }
   for (std::size_t run = 0; run < runs.size(); ++run) {
     const Nanos span =
-        blame.is_of_steady_steps && steady[run] ? steady[run]->length() : runs[run]->timeline->wall;
+        blame.is_of_steady_steps && steady[run] ? steady[run]->length() : wall_of(*runs[run]);
     if (lost[run] > 0 && lost[run] >= span / 100) return false;
   }
   return true;
@@ -171,7 +175,7 @@ std::optional<Blame::Verdict> doubt(const std::vector<RunPtr>& runs, const Job& 
   bool is_incomplete = false;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     communicating.push_back(time_in_calls(job.calls[run], window, false));
-    const Nanos span = std::min(window.length(), runs[run]->timeline->wall);
+    const Nanos span = std::min(window.length(), wall_of(*runs[run]));
     is_incomplete |=
         time_in_calls(job.calls[run], window, true) > std::max(span / 100, highest / 4);
   }
@@ -193,8 +197,8 @@ std::optional<Blame::Verdict> doubt(const std::vector<RunPtr>& runs, const Job& 
 
 Blame blame_of(const std::vector<RunPtr>& runs, const Job& job,
                const std::vector<std::optional<Interval>>& steady) {
-  Blame blame{.delays = delays_of(runs, job)};
-  const std::vector<bool> is_steady = in_steady_steps(runs, job, steady);
+  Blame blame{.delays = delays_of(job)};
+  const std::vector<bool> is_steady = in_steady_steps(job, steady);
   blame.is_of_steady_steps = !is_steady.empty();
   count_delays(job, is_steady, blame);
   const Nanos highest = blame.costs[blame.by_cost[0]];

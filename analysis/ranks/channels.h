@@ -1,21 +1,19 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <vector>
 
-#include "analysis/names/communication.h"
-#include "storage/model/run.h"
+#include "analysis/index/collective_calls.h"
 
 // Each rank's communication, sorted into the lists among which its partners can be found.
 namespace warpsight {
 
 // One rank's part in a collective, a send or a receive.
 struct Call {
-  EventId event = kNoEvent;
   Interval span;  // On the rank's own clock.
-  Exchange exchange = Exchange::AllWait;
-  std::int64_t sequence = 0;  // Kineto's Seq, in a channel that is numbered.
+  const CollectiveCalls::Call* recorded = nullptr;
+  const CollectiveCalls::Operation* operation = nullptr;
 };
 
 // The calls of one operation in one process group, or the sends from one rank to another. Only
@@ -34,9 +32,12 @@ struct Channel {
   bool is_point_to_point = false;
 };
 
-enum class Side : std::uint8_t { Gpu, Host };
+struct RankCalls {
+  std::int64_t rank = 0;
+  std::shared_ptr<const CollectiveCalls> calls;
+};
 
-// Every run must have a timeline and a rank.
-std::vector<Channel> channels_of(const std::vector<RunPtr>& runs, Side side);
+// The channels point into `ranks`, which are by run.
+std::vector<Channel> channels_of(const std::vector<RankCalls>& ranks);
 
 }  // namespace warpsight

@@ -6,6 +6,8 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/run/digest.h"
+#include "base/parallel.h"
 #include "base/statistics.h"
 
 namespace warpsight {
@@ -24,7 +26,7 @@ struct Fit {
 // The offset that the source's own clocks give.
 Nanos source_offset(const Run& first, const Run& second) {
   constexpr Nanos kFar = Nanos{1} << 56;
-  return std::clamp(second.timeline->origin - first.timeline->origin, -kFar, kFar);
+  return std::clamp(origin_of(second) - origin_of(first), -kFar, kFar);
 }
 
 // The median of some differences of ends, and how near to it two thirds of them lie.
@@ -44,11 +46,11 @@ bool happen_together(Interval first, Interval second, Nanos offset) {
 std::optional<Fit> fit_by_sequence(const std::vector<Call>& first, const std::vector<Call>& second,
                                    bool all_wait) {
   std::map<std::int64_t, Interval> spans;
-  for (const Call& call : first) spans.emplace(call.sequence, call.span);
+  for (const Call& call : first) spans.emplace(call.recorded->sequence, call.span);
   std::vector<std::pair<Interval, Interval>> pairs;
   std::vector<Nanos> differences;
   for (const Call& call : second) {
-    const auto other = spans.extract(call.sequence);
+    const auto other = spans.extract(call.recorded->sequence);
     if (!other) continue;
     pairs.emplace_back(other.mapped(), call.span);
     differences.push_back(other.mapped().end - call.span.end);
@@ -156,11 +158,11 @@ class OffsetSearch {
       const Interval other = ending_nearest(own.end + offset);
       differences.push_back(other.end - own.end);
       together += happen_together(other, own, offset) ? 1 : 0;
+      if ((i + 1 - together) * 3 > sample) return std::nullopt;
     }
     Fit fit = fit_of(std::move(differences));
     fit.calls = static_cast<std::size_t>(count * together / sample);
-    if (together * 3 < sample * 2 || fit.calls < std::min(kEnoughCalls, few_.size()))
-      return std::nullopt;
+    if (fit.calls < std::min(kEnoughCalls, few_.size())) return std::nullopt;
     // A long receive overlaps any send, so only ends that agree closely count for those.
     if (!all_wait_ && fit.error > kClockJitter + spacing / 200) return std::nullopt;
     return fit;
@@ -227,14 +229,28 @@ Clocks align_clocks(const std::vector<RunPtr>& runs, const std::vector<Channel>&
     clocks.islands.push_back(clocks.islands.size());
   }
   for (const Channel* channel : by_trust(channels)) {
-    for (const Channel::Member& second : channel->members) {
+    const std::vector<Channel::Member>& members = channel->members;
+    const auto fit_of_members = [&](const Channel::Member& first, const Channel::Member& second) {
+      return fit_pair(*channel, first.calls, second.calls,
+                      source_offset(*runs[first.run], *runs[second.run]));
+    };
+    const auto is_apart = [&](const Channel::Member& member) {
+      return clocks.islands[member.run] != clocks.islands[members[0].run];
+    };
+    if (std::ranges::none_of(members, is_apart)) continue;
+    // Nearly every rank fits the first, which is most of the work in a large job.
+    std::vector<std::optional<Fit>> to_first(members.size());
+    in_batches(members.size(), [&](std::size_t i) {
+      if (is_apart(members[i])) to_first[i] = fit_of_members(members[0], members[i]);
+    });
+    for (std::size_t i = 1; i < members.size(); ++i) {
+      const Channel::Member& second = members[i];
       int tries = 0;
-      for (const Channel::Member& first : channel->members) {
+      for (const Channel::Member& first : members) {
         if (first.run == second.run || tries == kMostTries) break;
         if (clocks.islands[first.run] == clocks.islands[second.run]) continue;
         ++tries;
-        const Nanos by_source = source_offset(*runs[first.run], *runs[second.run]);
-        if (const auto fit = fit_pair(*channel, first.calls, second.calls, by_source))
+        if (const auto fit = &first == members.data() ? to_first[i] : fit_of_members(first, second))
           join(clocks, first.run, second.run, *fit);
       }
     }

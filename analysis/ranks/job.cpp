@@ -2,27 +2,21 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_set>
 
 #include "analysis/index/gpu_activity.h"
 #include "analysis/ranks/matching.h"
+#include "analysis/run/digest.h"
 #include "base/statistics.h"
 #include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
 
-std::optional<std::int64_t> world_size(const Run& run) {
-  const auto info = std::ranges::find(run.metadata, "distributedInfo", &JsonMember::key);
-  if (info == run.metadata.end() || !info->json.starts_with('{')) return {};
-  return whole_number(find_member(json_members(info->json), "world_size").value_or(""));
-}
-
 // What rules out one job, before any times are compared.
 std::string obstacle(const std::vector<RunPtr>& runs) {
   std::set<std::int64_t> ranks;
   for (const RunPtr& run : runs) {
-    if (!run->timeline) return run->label + " has no timeline";
+    if (!run->timeline && !run->digest) return run->label + " has no timeline";
     if (!run->rank) return run->label + " does not say which rank it is";
     if (!ranks.insert(*run->rank).second)
       return "rank " + std::to_string(*run->rank) + " comes more than once";
@@ -31,12 +25,11 @@ std::string obstacle(const std::vector<RunPtr>& runs) {
   return {};
 }
 
-Collective split_waits(const std::vector<RunPtr>& runs, const Channel& channel,
-                       const Match& match) {
+Collective split_waits(const Channel& channel, const Match& match) {
   const auto begin_of = [](const MatchedCall& call) { return call.span.begin; };
   const auto end_of = [](const MatchedCall& call) { return call.span.end; };
   const MatchedCall& last = *std::ranges::max_element(match, {}, begin_of);
-  Collective collective{std::string(runs[match[0].run]->timeline->name(match[0].event)),
+  Collective collective{match[0].call->operation->name,
                         std::ranges::min(match, {}, begin_of).span.begin, last.run};
   // A SendRecv that all of many ranks are in is an all-to-all.
   collective.is_send = channel.exchange == Exchange::Unknown &&
@@ -45,6 +38,7 @@ Collective split_waits(const std::vector<RunPtr>& runs, const Channel& channel,
     const auto ends = std::ranges::minmax(match, {}, end_of);
     collective.error = ends.max.span.end - ends.min.span.end;
   }
+  collective.shares.reserve(match.size());
   for (const MatchedCall& call : match) {
     const MatchedCall* awaited = &last;
     // The root of a broadcast, or a buffered send, can leave before the last rank enters.
@@ -56,8 +50,9 @@ Collective split_waits(const std::vector<RunPtr>& runs, const Channel& channel,
       }
     }
     const Nanos wait = std::min(awaited->span.begin, call.span.end) - call.span.begin;
-    collective.shares.push_back(
-        {call.run, call.event, wait, call.span.length() - wait, awaited->run});
+    const CollectiveCalls::Call& recorded = *call.call->recorded;
+    collective.shares.push_back({call.run, recorded.event, wait, call.span.length() - wait,
+                                 awaited->run, recorded.span.begin, recorded.issued});
   }
   return collective;
 }
@@ -69,23 +64,23 @@ Job job_of(const std::vector<RunPtr>& runs, const std::vector<Channel>& channels
           .islands = std::set(clocks.islands.begin(), clocks.islands.end()).size(),
           .calls = std::vector<std::vector<Job::Call>>(runs.size()),
           .world_size = world_size(*runs[0])};
-  std::vector<std::unordered_set<EventId>> matched(runs.size());
   std::vector<Nanos> errors;
   std::vector<std::pair<std::size_t, Nanos>> lateness(runs.size());
   for (const Channel& channel : channels) {
+    std::vector<const Call*> matched;
     for (const Match& match : match_calls(channel, clocks)) {
-      for (const MatchedCall& call : match) matched[call.run].insert(call.event);
-      const Collective& collective =
-          job.collectives.emplace_back(split_waits(runs, channel, match));
+      for (const MatchedCall& call : match) matched.push_back(call.call);
+      const Collective& collective = job.collectives.emplace_back(split_waits(channel, match));
       if (channel.exchange != Exchange::Rooted && !channel.is_point_to_point)
         errors.push_back(collective.error);
       ++lateness[collective.last].first;
       lateness[collective.last].second += collective.longest_wait();
     }
+    std::ranges::sort(matched);
     for (const auto& [run, calls] : channel.members) {
       for (const Call& call : calls) {
         const Interval span{call.span.begin + job.offsets[run], call.span.end + job.offsets[run]};
-        job.calls[run].push_back({span, matched[run].contains(call.event)});
+        job.calls[run].push_back({span, std::ranges::binary_search(matched, &call)});
       }
     }
   }
@@ -115,6 +110,12 @@ std::string why_unmatched(const std::vector<Channel>& channels) {
   return reason;
 }
 
+RankCalls calls_of_rank(const Run& run, Side side) {
+  if (run.digest) return {*run.rank, {run.digest, &run.digest->calls[index_of(side)]}};
+  return {*run.rank,
+          std::make_shared<const CollectiveCalls>(collective_calls(*run.timeline, side))};
+}
+
 Alignment refuse(const std::string& reason) {
   return {std::nullopt, "The runs are not aligned as ranks of one job: " + reason + "."};
 }
@@ -142,6 +143,7 @@ std::int64_t Job::unmatched() const {
 
 Alignment align_ranks(const std::vector<RunPtr>& runs) {
   const auto looks_distributed = [](const RunPtr& run) {
+    if (run->digest) return run->rank || !run->digest->calls[index_of(Side::Gpu)].calls.empty();
     return run->timeline && (run->rank || collective_symbols(*run->timeline).has(true));
   };
   if (runs.size() < 2 || std::ranges::none_of(runs, looks_distributed)) return {};
@@ -149,7 +151,10 @@ Alignment align_ranks(const std::vector<RunPtr>& runs) {
   if (!reason.empty()) return refuse(reason);
   // The host's waits overlap the GPU's, so only one side is used.
   for (const Side side : {Side::Gpu, Side::Host}) {
-    const std::vector<Channel> channels = channels_of(runs, side);
+    std::vector<RankCalls> ranks;
+    ranks.reserve(runs.size());
+    for (const RunPtr& run : runs) ranks.push_back(calls_of_rank(*run, side));
+    const std::vector<Channel> channels = channels_of(ranks);
     Job job = job_of(runs, channels);
     job.is_on_host = side == Side::Host;
     if (!job.collectives.empty()) return {std::move(job)};
@@ -158,9 +163,10 @@ Alignment align_ranks(const std::vector<RunPtr>& runs) {
   return refuse(reason.empty() ? "they have no collectives in common" : reason);
 }
 
-Nanos issue_time(const Timeline& timeline, EventId event) {
-  return timeline.kind(event) == Kind::Kernel ? launch_time(timeline, event)
-                                              : timeline.start(event);
+std::optional<std::int64_t> world_size(const Run& run) {
+  const auto info = std::ranges::find(run.metadata, "distributedInfo", &JsonMember::key);
+  if (info == run.metadata.end() || !info->json.starts_with('{')) return {};
+  return whole_number(find_member(json_members(info->json), "world_size").value_or(""));
 }
 
 }  // namespace warpsight

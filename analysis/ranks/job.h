@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/model/run.h"
+#include "analysis/index/collective_calls.h"
 
 // The traces of one distributed job, on one clock, with who waited for whom.
 // docs/reference/ranks.md defines the figures.
@@ -15,10 +15,13 @@ struct Collective {
   // What one rank spent in it. The wait and the transfer add up to its event's duration.
   struct Share {
     std::size_t run = 0;
-    EventId event = kNoEvent;
+    EventId event = kNoEvent;  // A digest has none.
     Nanos wait = 0;
     Nanos transfer = 0;
     std::size_t waited_for = 0;  // The run that entered last, of those that did before it left.
+    // On its run's clock: when it entered, and when the host issued that.
+    Nanos entry = 0;
+    Nanos issued = 0;
   };
 
   std::string name;
@@ -65,7 +68,7 @@ struct Alignment {
 
 Alignment align_ranks(const std::vector<RunPtr>& runs);
 
-// When the host issued a share's event, on its run's clock.
-Nanos issue_time(const Timeline& timeline, EventId event);
+// How many ranks the run's job has, if it says.
+std::optional<std::int64_t> world_size(const Run& run);
 
 }  // namespace warpsight

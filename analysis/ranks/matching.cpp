@@ -11,6 +11,24 @@ namespace {
 
 using Members = std::vector<const Channel::Member*>;
 
+// What some calls have in common, if they are one collective.
+struct Meeting {
+  Interval shared{INT64_MIN, INT64_MAX};
+  Nanos last_end = INT64_MIN;
+  std::size_t calls = 0;
+  std::size_t sends = 0;
+  std::size_t receives = 0;
+
+  Meeting with(const MatchedCall& call) const {
+    const Exchange exchange = call.call->operation->exchange;
+    return {{std::max(shared.begin, call.span.begin), std::min(shared.end, call.span.end)},
+            std::max(last_end, call.span.end),
+            calls + 1,
+            sends + (exchange == Exchange::Send ? 1 : 0),
+            receives + (exchange == Exchange::Receive ? 1 : 0)};
+  }
+};
+
 class Matcher {
  public:
   Matcher(const Channel& channel, Members members, const Clocks& clocks)
@@ -31,8 +49,7 @@ class Matcher {
  private:
   MatchedCall placed(const Channel::Member& member, const Call& call) const {
     const Nanos offset = clocks_.offsets[member.run];
-    return {
-        member.run, call.event, {call.span.begin + offset, call.span.end + offset}, call.exchange};
+    return {member.run, {call.span.begin + offset, call.span.end + offset}, &call};
   }
 
   // One number can stand for several kernels, which then match in their order.
@@ -40,8 +57,10 @@ class Matcher {
     std::map<std::pair<std::int64_t, int>, Match> numbered;
     for (const Channel::Member* member : members_) {
       std::map<std::int64_t, int> seen;
-      for (const Call& call : member->calls)
-        numbered[{call.sequence, seen[call.sequence]++}].push_back(placed(*member, call));
+      for (const Call& call : member->calls) {
+        const std::int64_t number = call.recorded->sequence;
+        numbered[{number, seen[number]++}].push_back(placed(*member, call));
+      }
     }
     std::vector<Match> found;
     for (auto& entry : numbered) {
@@ -51,21 +70,12 @@ class Matcher {
   }
 
   // With no known partner, it takes ends that agree to show that calls belong together.
-  bool is_plausible(const Match& match) const {
-    Interval shared = match[0].span;
-    Nanos last_end = shared.end;
-    std::size_t sends = 0;
-    std::size_t receives = 0;
-    for (const MatchedCall& call : match) {
-      shared = {std::max(shared.begin, call.span.begin), std::min(shared.end, call.span.end)};
-      last_end = std::max(last_end, call.span.end);
-      sends += call.exchange == Exchange::Send ? 1 : 0;
-      receives += call.exchange == Exchange::Receive ? 1 : 0;
-    }
+  bool is_plausible(const Meeting& meeting) const {
+    const auto& [shared, last_end, calls, sends, receives] = meeting;
     if (shared.begin > shared.end + kClockJitter) return false;
     if (channel_.is_closed || channel_.exchange != Exchange::Unknown) return true;
     return last_end - shared.end <= tolerance_ && sends < 2 && receives < 2 &&
-           (sends + receives == 0 || match.size() == 2);
+           (sends + receives == 0 || calls == 2);
   }
 
   // The n-th call of each member. Empty unless they have as many, and nine in ten are plausible.
@@ -76,8 +86,11 @@ class Matcher {
       for (std::size_t n = 0; n < found.size(); ++n)
         found[n].push_back(placed(*member, member->calls[n]));
     }
-    const auto plausible =
-        std::ranges::count_if(found, [this](const Match& match) { return is_plausible(match); });
+    const auto plausible = std::ranges::count_if(found, [this](const Match& match) {
+      Meeting meeting;
+      for (const MatchedCall& call : match) meeting = meeting.with(call);
+      return is_plausible(meeting);
+    });
     if (plausible * 10 < std::ssize(found) * 9) found.clear();
     return found;
   }
@@ -100,6 +113,7 @@ class Matcher {
       const std::size_t lead = order[0];
       if (rest[lead].empty()) return found;
       Match match;
+      Meeting meeting;
       std::vector<std::size_t> taken;
       for (const std::size_t i : order) {
         if (rest[i].empty()) break;
@@ -107,11 +121,15 @@ class Matcher {
         if (!channel_.is_closed && apart > tolerance_) break;
         // It belongs with the lead's next call, if that ends nearer.
         if (rest[lead].size() > 1 && std::abs(end_of(lead, 1) - end_of(i, 0)) < apart) break;
-        match.push_back(placed(*members_[i], rest[i][0]));
-        i == lead || is_plausible(match) ? taken.push_back(i) : match.pop_back();
+        const MatchedCall call = placed(*members_[i], rest[i][0]);
+        if (i != lead && !is_plausible(meeting.with(call))) continue;
+        meeting = meeting.with(call);
+        match.push_back(call);
+        taken.push_back(i);
       }
       if (match.size() < (channel_.is_closed ? members_.size() : 2)) {
-        taken = {lead};
+        // Where most of a group meet, the call that they lack is lost, and none of them is stray.
+        if (match.size() * 2 <= members_.size()) taken = {lead};
       } else {
         std::ranges::sort(match, {}, &MatchedCall::run);
         found.push_back(std::move(match));

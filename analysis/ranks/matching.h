@@ -8,9 +8,8 @@ namespace warpsight {
 
 struct MatchedCall {
   std::size_t run = 0;
-  EventId event = kNoEvent;
   Interval span;  // On the job's clock.
-  Exchange exchange = Exchange::AllWait;
+  const Call* call = nullptr;
 };
 
 // The calls that are one collective, or a send and its receive. Two or more, by run.

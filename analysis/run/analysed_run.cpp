@@ -2,6 +2,8 @@
 
 #include "analysis/host/host_activity.h"
 #include "analysis/kernels/launch_index.h"
+#include "analysis/run/digest.h"
+#include "base/error.h"
 #include "base/parallel.h"
 
 namespace warpsight {
@@ -17,12 +19,21 @@ AnalysedRunPtr analyse(RunPtr run, const std::stop_token& stop) {
       result->steps = find_steps(*run, *result->host);
     }
   });
+  if (run->digest) {
+    result->totals = run->digest->totals;
+    result->steps = run->digest->steps;
+  }
   result->launches = std::make_shared<LazyLaunchIndex>(run);
   result->run = std::move(run);
   return result;
 }
 
 Steps steps_of(const AnalysedRun& analysed, std::string_view range) {
+  const Run& run = *analysed.run;
+  if (run.digest && !range.empty() && range != run.digest->step_range)
+    throw Error(run.source +
+                ": a digest keeps the steps that it was made with; give --step-range to 'warpsight "
+                "digest'");
   return range.empty() || !analysed.host ? analysed.steps
                                          : find_steps(*analysed.run, *analysed.host, range);
 }

@@ -1,23 +1,13 @@
 #include "analysis/run/run_state.h"
 
 #include "analysis/host/host_activity.h"
+#include "analysis/run/digest.h"
 #include "base/statistics.h"
 #include "storage/model/replay.h"
 #include "storage/model/run_facts.h"
 
 namespace warpsight {
 namespace {
-
-// A sum that does not depend on the order of the tracks.
-std::uint64_t checksum_of_times(const Timeline& timeline) {
-  std::uint64_t sum = 0;
-  for (const EventId event : timeline.all_events()) {
-    if (is_replayed(timeline, event)) continue;  // A saved copy has these already.
-    sum += (static_cast<std::uint64_t>(timeline.start(event)) * 0x9E3779B97F4A7C15 | 1) *
-           (static_cast<std::uint64_t>(timeline.duration(event)) + 1);
-  }
-  return sum;
-}
 
 // By the recorder at the end of its window, or by SIGINT or SIGTERM, as a shell reports those.
 bool was_stopped(const Run& run) {
@@ -37,6 +27,7 @@ bool is_fixed_window(const Run& run) {
 }
 
 bool is_graph_capture(const AnalysedRun& run) {
+  if (run.run->digest) return run.run->digest->is_graph_capture;
   return run.host && run.host->captured_launches > run.totals.of(Kind::Kernel).count;
 }
 
@@ -45,10 +36,25 @@ double lost_kernel_share(const AnalysedRun& run) {
   return share_of(lost, lost + run.totals.of(Kind::Kernel).count.value_or(0));
 }
 
+std::uint64_t checksum_of_times(const Timeline& timeline) {
+  std::uint64_t sum = 0;
+  for (const EventId event : timeline.all_events()) {
+    if (is_replayed(timeline, event)) continue;  // A saved copy has these already.
+    sum += (static_cast<std::uint64_t>(timeline.start(event)) * 0x9E3779B97F4A7C15 | 1) *
+           (static_cast<std::uint64_t>(timeline.duration(event)) + 1);
+  }
+  return sum;
+}
+
 bool are_one_recording(const Run& a, const Run& b) {
-  return a.timeline && b.timeline && a.rank == b.rank && a.timeline->size() > 0 &&
-         a.timeline->origin == b.timeline->origin && a.timeline->wall == b.timeline->wall &&
-         checksum_of_times(*a.timeline) == checksum_of_times(*b.timeline);
+  const auto has_events = [](const Run& run) {
+    return run.digest ? run.digest->totals.events > 0 : run.timeline && run.timeline->size() > 0;
+  };
+  const auto checksum = [](const Run& run) {
+    return run.digest ? run.digest->checksum : checksum_of_times(*run.timeline);
+  };
+  return a.rank == b.rank && has_events(a) && has_events(b) && origin_of(a) == origin_of(b) &&
+         wall_of(a) == wall_of(b) && checksum(a) == checksum(b);
 }
 
 }  // namespace warpsight

@@ -16,7 +16,9 @@ bool is_fixed_window(const Run& run);
 bool is_graph_capture(const AnalysedRun& run);
 // The share of the launched kernels that the trace lacks.
 double lost_kernel_share(const AnalysedRun& run);
-// Whether two traces are copies of one recording, perhaps in different formats.
+// A sum that does not depend on the order of the tracks.
+std::uint64_t checksum_of_times(const Timeline& timeline);
+// Whether two traces or digests are copies of one recording, perhaps in different formats.
 bool are_one_recording(const Run& a, const Run& b);
 
 }  // namespace warpsight

@@ -7,6 +7,7 @@
 #include "analysis/host/host_activity.h"
 #include "analysis/steps/marks.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "storage/build/slice.h"
 #include "storage/model/run_facts.h"
@@ -36,6 +37,12 @@ Interval narrowed(Interval window, const Scope& scope) {
           std::min(window.end, scope.to.value_or(window.end))};
 }
 
+JsonMember mark_of_part(const Scope& scope) {
+  return {"warpsight_part",
+          json_quote(fmt::format("{} {} {} {}", scope.from.value_or(-1), scope.to.value_or(-1),
+                                 scope.step.value_or(-1), scope.step_range))};
+}
+
 }  // namespace
 
 WindowFinder finder_for(const Scope& scope) {
@@ -59,8 +66,8 @@ WindowFinder finder_for(const Scope& scope) {
 std::optional<TimeWindow> window_of(const Run& run, const Scope& scope) {
   if (scope.is_whole_run()) return std::nullopt;
   if (!run.timeline)
-    throw Error(run.label +
-                " is a table with no timeline, so --from, --to and --step do not apply");
+    throw Error(run.label + (run.digest ? " is a digest" : " is a table") +
+                " with no timeline, so --from, --to and --step do not apply");
   const Timeline& timeline = *run.timeline;
   TimeWindow window = scope.step ? step_window(run, *scope.step, scope.step_range)
                                  : TimeWindow{{0, timeline.wall + 1}};
@@ -72,7 +79,22 @@ std::optional<TimeWindow> window_of(const Run& run, const Scope& scope) {
   return window;
 }
 
+Run marked_part(const Run& run, const Scope& scope) {
+  Run part = restrict_to(run, scope);
+  part.metadata.push_back(mark_of_part(scope));
+  return part;
+}
+
+bool is_marked_part(const Run& run, const Scope& scope) {
+  return std::ranges::count(run.metadata, mark_of_part(scope)) > 0;
+}
+
 Run restrict_to(const Run& run, const Scope& scope) {
+  if (is_marked_part(run, scope)) {
+    Run part = run;
+    std::erase(part.metadata, mark_of_part(scope));
+    return part;
+  }
   const std::optional<TimeWindow> window = window_of(run, scope);
   if (!window) return run;
   Run part = slice_run(run, window->span,

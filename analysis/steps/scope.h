@@ -33,4 +33,9 @@ std::optional<TimeWindow> window_of(const Run& run, const Scope& scope);
 // Throws Error if the run has no such part.
 Run restrict_to(const Run& run, const Scope& scope);
 
+// The same part, with a mark by which restrict_to() will not cut it again: its times now count from
+// its own start. Another machine sends it in place of the whole run.
+Run marked_part(const Run& run, const Scope& scope);
+bool is_marked_part(const Run& run, const Scope& scope);
+
 }  // namespace warpsight

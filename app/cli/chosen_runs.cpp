@@ -1,6 +1,7 @@
 #include "app/cli/chosen_runs.h"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -8,6 +9,7 @@
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
 #include "app/engine/open.h"
+#include "base/units.h"
 
 namespace warpsight::cli {
 namespace {
@@ -32,6 +34,23 @@ std::vector<RunPtr> load_runs(const std::vector<std::string>& inputs, Console& c
   return std::move(profile.runs);
 }
 
+void warn_of_trouble(const std::vector<RunPtr>& runs, Console& console) {
+  constexpr std::int64_t kMostRepeats = 16;
+  std::map<std::string_view, std::int64_t> repeats;
+  for (const RunPtr& run : runs) {
+    for (const Diagnostic& diagnostic : run->diagnostics.all()) {
+      if (severity_of(diagnostic.code) != Severity::Info &&
+          ++repeats[diagnostic.message] <= kMostRepeats)
+        console.say(fmt::format("warpsight: warning: {}: {}", run->source, describe(diagnostic)));
+    }
+  }
+  for (const auto& [message, count] : repeats) {
+    if (count > kMostRepeats)
+      console.say(fmt::format("warpsight: warning: in {}: {}",
+                              format_count(count - kMostRepeats, "more run"), message));
+  }
+}
+
 ChosenRuns choose_runs(std::vector<RunPtr> runs, const std::optional<std::string>& choice,
                        const Options& options, Console& console) {
   ChosenRuns chosen{std::move(runs)};
@@ -44,14 +63,12 @@ ChosenRuns choose_runs(std::vector<RunPtr> runs, const std::optional<std::string
   // A drill-down picks its launches in the whole run, by which it numbers them for ncu.
   const bool needs_slice = options.command != "kernel";
   for (RunPtr& run : chosen.runs) {
-    if (options.scope.step && run->timeline) say_how_steps_were_found(*run, options.scope, console);
+    if (options.scope.step && run->timeline && !is_marked_part(*run, options.scope))
+      say_how_steps_were_found(*run, options.scope, console);
     if (needs_slice && !options.scope.is_whole_run())
       run = std::make_shared<const Run>(restrict_to(*run, options.scope));
-    for (const Diagnostic& diagnostic : run->diagnostics.all()) {
-      if (report_has_them || severity_of(diagnostic.code) == Severity::Info) continue;
-      console.say(fmt::format("warpsight: warning: {}: {}", run->source, describe(diagnostic)));
-    }
   }
+  if (!report_has_them) warn_of_trouble(chosen.runs, console);
   return chosen;
 }
 

@@ -17,7 +17,8 @@ int dispatch(const Options& options, Console& console) {
       {"record", record_command},     {"recover", recover_command}, {"ab", ab_command},
       {"overhead", overhead_command}, {"doctor", doctor_command},   {"roofline", roofline_command},
       {"tree", tree_command},         {"layers", layers_command},   {"capture", capture_command},
-      {"path", path_command},         {"what-if", what_if_command}, {"memory", memory_command}};
+      {"path", path_command},         {"what-if", what_if_command}, {"memory", memory_command},
+      {"digest", digest_command},     {"serve", serve_command}};
   if (options.command != "open") {  // The window loads its own.
     load_class_rules(options.classes);
     load_gpu_rules();

@@ -20,6 +20,8 @@ Command memory_command;
 Command ab_command;
 Command tree_command;
 Command layers_command;
+Command digest_command;
+Command serve_command;
 // In profile_commands.cpp.
 Command info_command, table_command, kernel_command, analyze_command, sql_command, write_command;
 // In path_commands.cpp.

@@ -4,6 +4,7 @@
 
 #include "app/cli/chosen_runs.h"
 #include "app/cli/commands.h"
+#include "app/engine/remote/place.h"
 
 namespace warpsight::cli {
 
@@ -14,7 +15,8 @@ int open_command(const Options& options, Console& console) {
   // Report a mistyped name here, where the user is looking.
   bool is_value = false;
   for (const std::string& argument : arguments) {
-    if (!is_value && !argument.starts_with('-') && !std::filesystem::exists(argument, unknown))
+    if (!is_value && !argument.starts_with('-') && !std::filesystem::exists(argument, unknown) &&
+        !remote::place_named(argument))
       load_runs({argument}, console);
     is_value = argument.starts_with('-') && argument != "-" && argument != "--compare" &&
                argument.find('=') == std::string::npos;

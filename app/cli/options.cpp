@@ -17,7 +17,8 @@ namespace warpsight::cli {
 namespace {
 
 constexpr const char* kInputHelp =
-    "A trace, a profiler table, a .warpsight file, a folder of them, or - for standard input";
+    "A trace, a profiler table, a .warpsight file, a folder of them, HOST:PATH, or - for standard "
+    "input";
 
 // An option whose value is one of a few words.
 template <class T>
@@ -491,6 +492,14 @@ void add_commands(CLI::App& app, Options& options) {
     add_value(command, "-o,--output", "FILE", options.output, "The file to write")->required();
     add_scope(command, options);
   }
+  CLI::App& digest = *app.add_subcommand(
+      "digest", "Reduce each rank to its steps, rows and collectives, for analyze and diff");
+  digest.add_option("INPUT", options.inputs, kInputHelp)->required();
+  add_value(digest, "-o,--output", "FILE", options.output,
+            "The file to write (default: standard output)");
+  add_scope(digest, options);
+  app.add_subcommand("serve",
+                     "Answer a Warpsight on another machine, which starts this through ssh");
   CLI::App& sql = add_report(app, options, "sql", "Run a read-only query on the documented views");
   add_only_input(sql, options);
   sql.add_option("QUERY", options.query,

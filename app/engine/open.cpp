@@ -5,10 +5,13 @@
 
 #include <fmt/core.h>
 
+#include "analysis/run/digest.h"
 #include "analysis/run/run_state.h"
 #include "analysis/steps/marks.h"
+#include "app/engine/digest/digest_file.h"
 #include "app/engine/graph_inputs.h"
 #include "app/engine/job_files.h"
+#include "app/engine/remote/fetch.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "storage/document/document.h"
@@ -33,10 +36,14 @@ Importer make_importer(Progress& progress, const WindowFinder* finder = nullptr)
                              std::vector<Run> runs =
                                  db::read_document(file, importer.progress(), importer.finder());
                              label_as_part(runs, file);
+                             std::ranges::for_each(runs, unpack_digest);
                              return runs;
                            }};
   std::vector<Format> formats = built_in_formats();
-  formats.insert(formats.begin(), document);
+  const Format digests = {is_digest_file, [](Input& input, Importer& importer) {
+                            return read_digests(input, importer.file_count());
+                          }};
+  formats.insert(formats.begin(), {document, digests});
   return {progress, std::move(formats), finder};
 }
 
@@ -62,16 +69,23 @@ void tell_labels_apart(std::vector<Run>& runs) {
 // that the user named apart stay apart, unless they are one rank.
 void drop_copies(std::vector<Run>& runs, std::vector<std::string>& messages) {
   std::vector<Run> kept;
+  std::map<std::optional<std::int64_t>, std::vector<std::size_t>> places_of_rank;
   for (Run& run : runs) {
-    const auto first = std::ranges::find_if(kept, [&run](const Run& each) {
+    std::vector<std::size_t>& places = places_of_rank[run.rank];
+    const auto first = std::ranges::find_if(places, [&](std::size_t place) {
+      const Run& each = kept[place];
       return (each.rank || each.label == run.label || each.format != run.format) &&
              are_one_recording(each, run);
     });
-    if (first == kept.end()) {
+    if (first == places.end()) {
+      places.push_back(kept.size());
       kept.push_back(std::move(run));
-    } else {
-      messages.push_back(fmt::format("a second copy of the run '{}'", mask_secrets(first->label)));
+      continue;
     }
+    if (kept[*first].digest && run.timeline) std::swap(kept[*first], run);
+    messages.push_back(fmt::format("{} the run '{}'",
+                                   run.digest ? "a digest of" : "a second copy of",
+                                   mask_secrets(kept[*first].label)));
   }
   runs = std::move(kept);
 }
@@ -121,8 +135,46 @@ void join_named_parts(RunsOfInputs& inputs, const Importer& importer) {
   }
 }
 
+// Names the host in what says where a run's files lie.
+void move_to_host(Run& run, const remote::Place& place, const remote::Fetched& fetched) {
+  if (run.source.starts_with(fetched.far_path))
+    run.source = valid_utf8(place.name()) + run.source.substr(fetched.far_path.size());
+  if (!run.digest) return;
+  Digest digest = *run.digest;
+  digest.host = place.host;
+  run.digest = std::make_shared<const Digest>(std::move(digest));
+}
+
+std::vector<Run> read_remote(const remote::Place& place, const Scope& scope, bool wants_digests,
+                             Importer& importer) {
+  const remote::Fetched fetched = remote::fetch(place, scope, wants_digests, importer.progress());
+  std::vector<Run> runs;
+  try {
+    runs = make_importer(importer.progress())
+               .read(valid_utf8(place.name()), file_source(fetched.file));
+  } catch (const Error&) {
+    // A damaged copy in the cache must not stand in the way for good.
+    std::error_code kept;
+    if (!fs::remove(fetched.file, kept) || !fetched.was_cached) throw;
+    return read_remote(place, scope, wants_digests, importer);
+  }
+  for (Run& run : runs) move_to_host(run, place, fetched);
+  for (const std::string& message : fetched.passed_over)
+    importer.pass_over(place.host + (message.starts_with('/') ? ":" : ": ") + message);
+  return runs;
+}
+
+// The host cuts the runs, unless a capture here is still to be joined to them.
+Scope scope_for_host(const Scope& scope) {
+  return scope.is_whole_run() || !scope.captured.empty() ? Scope() : scope;
+}
+
 WholeReader whole_reader(Progress& progress) {
-  return [&progress](const std::string& path) { return make_importer(progress).read_path(path); };
+  return [&progress](const std::string& path) {
+    Importer importer = make_importer(progress);
+    const auto place = remote::place_named(path);
+    return place ? read_remote(*place, {}, false, importer) : importer.read_path(path);
+  };
 }
 
 bool are_quick_to_read(const std::vector<std::string>& inputs) {
@@ -167,11 +219,14 @@ Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
   const WindowFinder finder = finder_for(scope);
   const bool in_part = !scope.is_whole_run();
   Importer importer = make_importer(progress, in_part ? &finder : nullptr);
+  importer.expect_files(inputs.size());
   RunsOfInputs runs;
   std::vector<std::string> copies;
   for (const std::string& input : inputs) {
     if (std::error_code unknown; input == "-") {
       runs.push_back(importer.read("standard input", standard_input_source()));
+    } else if (const auto place = remote::place_named(input)) {
+      runs.push_back(read_remote(*place, scope_for_host(scope), false, importer));
     } else if (fs::is_directory(input, unknown)) {
       importer.leave_out(strangers_in(input));
       drop_copies(runs.emplace_back(importer.read_path(input)), copies);
@@ -196,6 +251,13 @@ Profile open_parts(const std::vector<std::string>& inputs, Progress& progress, c
   if (scope.is_whole_run()) return profile;
   for (RunPtr& run : profile.runs) run = labelled_part(*run, scope);
   return profile;
+}
+
+Profile open_remote_digests(const remote::Place& place, const Scope& scope, Progress& progress) {
+  Importer importer = make_importer(progress);
+  RunsOfInputs runs;
+  runs.push_back(read_remote(place, scope, true, importer));
+  return profile_of(std::move(runs), importer);
 }
 
 Profile open_bytes(const std::string& name, std::string bytes, Progress& progress) {

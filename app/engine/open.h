@@ -10,6 +10,10 @@
 
 namespace warpsight {
 
+namespace remote {
+struct Place;
+}
+
 struct Profile {
   std::vector<RunPtr> runs;
   // How many of the runs each input gave, in order.
@@ -18,12 +22,15 @@ struct Profile {
   std::vector<std::string> passed_over;
 };
 
-// Each input is a file, a folder or "-" for standard input. Throws Error naming the one that fails.
-// With a scope, most of what lies outside it is never loaded; restrict_to() cuts off the rest.
+// Each input is a file, a folder, HOST:PATH or "-" for standard input. Throws Error naming the one
+// that fails. With a scope, most of what lies outside it is never loaded; restrict_to() cuts off
+// the rest.
 Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
                     const Scope& scope = {});
 // As open_inputs(), with each run cut to the scope and saying so in its label.
 Profile open_parts(const std::vector<std::string>& inputs, Progress& progress, const Scope& scope);
+// The digests that a host makes of its runs.
+Profile open_remote_digests(const remote::Place& place, const Scope& scope, Progress& progress);
 // Text or bytes that are in no file, such as the clipboard's.
 Profile open_bytes(const std::string& name, std::string bytes, Progress& progress);
 

@@ -2,31 +2,27 @@
 
 #include <algorithm>
 #include <exception>
+#include <set>
 
 #include "base/progress.h"
 
 namespace warpsight {
-
-ResultCache::Entries::iterator ResultCache::find(std::type_index type, const Key& key) {
-  return std::ranges::find_if(
-      entries_, [&](const auto& entry) { return entry->type == type && entry->key == key; });
-}
 
 ResultCache::Any ResultCache::get_any(std::type_index type, const Key& key,
                                       const std::stop_token& stop,
                                       const std::function<Any()>& make) {
   std::shared_ptr<Entry> oldest;  // Freed after the lock is released, since it may be large.
   std::unique_lock lock(mutex_);
-  if (const auto found = find(type, key); found != entries_.end()) {
-    entries_.splice(entries_.begin(), entries_, found);
-  } else {
+  auto found = entries_.find({type, key});
+  if (found == entries_.end()) {
     throw_if_stopped(stop);  // Work on runs that were closed must not bring their key back.
-    entries_.push_front(std::make_shared<Entry>(Entry{type, key}));
+    found = entries_.emplace(std::pair(type, key), std::make_shared<Entry>()).first;
   }
-  const std::shared_ptr<Entry> entry = entries_.front();
+  const std::shared_ptr<Entry> entry = found->second;
+  entry->last_asked = ++times_asked_;
   if (entries_.size() > most_) {
-    oldest = std::move(entries_.back());
-    entries_.pop_back();
+    const auto last_asked = [](const auto& each) { return each.second->last_asked; };
+    oldest = entries_.extract(std::ranges::min_element(entries_, {}, last_asked)).mapped();
   }
   if (!made_.wait(lock, stop, [&entry] { return !entry->is_being_made; })) throw Cancelled();
   if (entry->result) return entry->result;
@@ -50,14 +46,17 @@ ResultCache::Any ResultCache::get_any(std::type_index type, const Key& key,
 
 ResultCache::Any ResultCache::ready_any(std::type_index type, const Key& key) {
   const std::scoped_lock lock(mutex_);
-  const auto found = find(type, key);
-  return found == entries_.end() ? nullptr : (*found)->result;
+  const auto found = entries_.find({type, key});
+  return found == entries_.end() ? nullptr : found->second->result;
 }
 
-void ResultCache::forget(const RunPtr& run) {
+void ResultCache::forget(const std::vector<RunPtr>& runs) {
+  const std::set<RunPtr> closed(runs.begin(), runs.end());
   const std::scoped_lock lock(mutex_);
-  entries_.remove_if(
-      [&run](const auto& entry) { return std::ranges::count(entry->key.runs, run) > 0; });
+  std::erase_if(entries_, [&closed](const auto& entry) {
+    return std::ranges::any_of(entry.first.second.runs,
+                               [&](const RunPtr& run) { return closed.contains(run); });
+  });
 }
 
 }  // namespace warpsight

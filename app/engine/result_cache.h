@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <stop_token>
@@ -23,7 +23,7 @@ class ResultCache {
     std::vector<RunPtr> runs;
     std::string options;
 
-    bool operator==(const Key&) const = default;
+    auto operator<=>(const Key&) const = default;
   };
 
   // Beyond `most` results, the one that was asked for longest ago is dropped.
@@ -40,28 +40,26 @@ class ResultCache {
   std::shared_ptr<const T> ready(const Key& key = {}) {
     return std::static_pointer_cast<const T>(ready_any(typeid(T), key));
   }
-  // Drops every result whose key holds `run`.
-  void forget(const RunPtr& run);
+  // Drops every result whose key holds one of `runs`.
+  void forget(const std::vector<RunPtr>& runs);
 
  private:
   using Any = std::shared_ptr<const void>;
   struct Entry {
-    std::type_index type;
-    Key key;
     Any result;
+    std::uint64_t last_asked = 0;
     bool is_being_made = false;
   };
-  using Entries = std::list<std::shared_ptr<Entry>>;
 
   Any get_any(std::type_index type, const Key& key, const std::stop_token& stop,
               const std::function<Any()>& make);
   Any ready_any(std::type_index type, const Key& key);
-  Entries::iterator find(std::type_index type, const Key& key);
 
   std::size_t most_;
   std::mutex mutex_;
   std::condition_variable_any made_;
-  Entries entries_;  // The one that was last asked for is first.
+  std::map<std::pair<std::type_index, Key>, std::shared_ptr<Entry>> entries_;
+  std::uint64_t times_asked_ = 0;
 };
 
 }  // namespace warpsight

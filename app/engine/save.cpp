@@ -1,11 +1,13 @@
 #include "app/engine/save.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <vector>
 
 #include <isa-l/igzip_lib.h>
 
+#include "app/engine/digest/digest_file.h"
 #include "app/engine/output_kind.h"
 #include "base/replace_file.h"
 #include "storage/document/document.h"
@@ -89,7 +91,9 @@ void save_runs(std::span<const RunPtr> runs, const fs::path& path, Progress& pro
   refuse_overwriting(runs, path);
   progress.begin("Saving " + path.filename().string());
   replace_document(path, progress, [&](const fs::path& draft) {
-    db::write_document(runs, draft, progress);
+    std::vector<RunPtr> packed;
+    std::ranges::transform(runs, std::back_inserter(packed), with_digest_packed);
+    db::write_document(packed, draft, progress);
     if (!marks.empty()) db::replace_marks(draft, marks);
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <ranges>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,6 +11,7 @@
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/recorded_side.h"
 #include "analysis/dependencies/graph.h"
+#include "analysis/digest/make_digest.h"
 #include "analysis/findings/profile_overview.h"
 #include "app/engine/open.h"
 #include "base/units.h"
@@ -25,6 +27,13 @@ std::shared_ptr<const T> shared_result(T result) {
 
 RunGroup side_of_all(std::string_view name, std::vector<RunPtr> runs) {
   return {fmt::format("{}, all {}", name, format_count(std::ssize(runs), "run")), std::move(runs)};
+}
+
+void digest_traces(std::vector<AnalysedRunPtr>& runs, const CompareOptions& options) {
+  for (AnalysedRunPtr& run : runs) {
+    if (run->run->timeline)
+      run = analyse(make_digest(run, {options.step_range}, options.stop), options.stop);
+  }
 }
 
 }  // namespace
@@ -56,13 +65,11 @@ void Session::add_group(const RunGroup& group) {
 }
 
 void Session::close(const Runs& runs) {
-  const auto is_closed = [closed = runs](const RunPtr& run) {
-    return std::ranges::count(closed, run) > 0;
+  const auto is_closed = [closed = std::set(runs.begin(), runs.end())](const RunPtr& run) {
+    return closed.contains(run);
   };
-  for (const RunPtr& run : runs) {
-    of_one_run_.forget(run);
-    of_choices_.forget(run);
-  }
+  of_one_run_.forget(runs);
+  of_choices_.forget(runs);
   std::erase_if(groups_,
                 [&](const RunGroup& group) { return std::ranges::any_of(group.runs, is_closed); });
   for (Runs& together : opened_together_) std::erase_if(together, is_closed);
@@ -153,8 +160,13 @@ std::shared_ptr<const Comparison> Session::comparison(const Runs& before, const 
                                    options.assume_related, options.step_range)};
   key.runs.insert(key.runs.end(), after.begin(), after.end());
   return of_choices_.get<Comparison>(key, options.stop, [&] {
-    return shared_result(
-        compare({analysed(before, options.stop), analysed(after, options.stop)}, options));
+    Sides sides{analysed(before, options.stop), analysed(after, options.stop)};
+    // A trace and a digest compare only on equal terms.
+    if (std::ranges::any_of(key.runs, [](const RunPtr& run) { return run->digest != nullptr; })) {
+      digest_traces(sides.before, options);
+      digest_traces(sides.after, options);
+    }
+    return shared_result(compare(sides, options));
   });
 }
 

@@ -38,10 +38,10 @@ QMap<QString, QString> page_names() {
 
 void describe_options(QCommandLineParser& parser) {
   parser.setApplicationDescription("Shows and compares CUDA and PyTorch profiles.");
-  parser.addPositionalArgument(
-      "INPUT",
-      "Traces, profiler tables, .warpsight files, folders of them, or - for standard input.",
-      "[INPUT...]");
+  parser.addPositionalArgument("INPUT",
+                               "Traces, profiler tables, .warpsight files, folders of them, "
+                               "HOST:PATH, or - for standard input.",
+                               "[INPUT...]");
   parser.addOptions({
       {{"h", "help"}, "Print this help."},
       {"version", "Print the version."},

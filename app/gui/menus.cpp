@@ -37,6 +37,8 @@ void add_open_actions(QMenu* menu, Documents& documents) {
   add_action(menu, QObject::tr("Open…"), "Ctrl+O", [&documents] { documents.ask_to_open(); });
   add_action(menu, QObject::tr("Open a folder…"), "Ctrl+Shift+O",
              [&documents] { documents.ask_to_open_folder(); });
+  add_action(menu, QObject::tr("Open on a host…"), "Ctrl+Alt+O",
+             [&documents] { documents.ask_to_open_on_host(); });
   QMenu* recent = menu->addMenu(QObject::tr("Open recent"));
   QObject::connect(recent, &QMenu::aboutToShow, recent,
                    [recent, &documents] { list_recent_files(recent, documents); });

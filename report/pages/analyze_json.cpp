@@ -34,7 +34,9 @@ Json gpus_of(const Overview& overview, std::size_t top) {
     const GpuOverview& gpu = overview.gpus[i];
     gpus[i]["idle_causes"] = json_of(idle_cause_grid(gpu));
     gpus[i]["largest_gaps"] =
-        json_of(gap_grid(*overview.run().timeline, gpu.gaps.largest(top, {gpu.span})));
+        overview.run().timeline
+            ? json_of(gap_grid(*overview.run().timeline, gpu.gaps.largest(top, {gpu.span})))
+            : Json::array();
     if (gpus.size() > 1) gpus[i]["steps"] = json_of(step_grid(overview, i));
   }
   return gpus;
@@ -84,15 +86,17 @@ Json heat_map_of(const HeatMap& map) {
   return {{"title", map.title}, {"columns", map.columns}, {"rows", std::move(rows)}};
 }
 
-Json collectives_of(const ProfileOverview& profile) {
+Json collectives_of(const ProfileOverview& profile, const std::vector<std::size_t>& runs) {
   if (!profile.alignment.job) return Json::array();
   Json collectives = json_of(collective_grid(profile));
   for (std::size_t i = 0; i < collectives.size(); ++i) {
     Json ranks = Json::array();
-    for (const Collective::Share& share : profile.alignment.job->collectives[i].shares) {
-      ranks.push_back({{"rank", profile.rank_of(share.run)},
-                       {"wait_ns", share.wait},
-                       {"transfer_ns", share.transfer}});
+    for (const std::size_t run : runs) {
+      const Collective::Share* share = profile.alignment.job->collectives[i].share_of(run);
+      if (share == nullptr) continue;
+      ranks.push_back({{"rank", profile.rank_of(run)},
+                       {"wait_ns", share->wait},
+                       {"transfer_ns", share->transfer}});
     }
     collectives[i]["ranks"] = std::move(ranks);
   }
@@ -109,7 +113,7 @@ Json job_of(const ProfileOverview& profile) {
           {"typical_error_ns", job.typical_error},
           {"worst_error_ns", job.worst_error},
           {"most_often_last", profile.rank_of(job.most_often_last)},
-          {"ranks", json_of(rank_grid(profile))},
+          {"ranks", json_of(rank_grid(profile, runs_to_show(profile, SIZE_MAX)))},
           {"heat_map", heat_map_of(straggler_map(profile))}};
 }
 
@@ -128,10 +132,15 @@ Json sweep_json(const Sweep& sweep) {
 std::string analyze_json(const ProfileOverview& profile, std::size_t first_index,
                          const ReportOptions& options) {
   Json report = new_report();
-  for (std::size_t i = 0; i < profile.runs.size(); ++i)
+  // In full, each rank of a very large job would add 50 KB.
+  constexpr std::size_t kMostDigests = 256;
+  const bool is_too_large = profile.runs.size() > kMostDigests && profile.runs[0].run().digest;
+  const std::vector<std::size_t> shown = runs_to_show(
+      profile, is_too_large ? std::max(kUsualTop, options.limit.value_or(0)) : SIZE_MAX);
+  for (const std::size_t i : shown)
     report["runs"].push_back(
         run_of(profile.runs[i], first_index + i, options.limit.value_or(kUsualTop)));
-  report["collectives"] = collectives_of(profile);
+  report["collectives"] = collectives_of(profile, shown);
   report["job"] = profile.alignment.job ? job_of(profile) : Json();
   report["not_aligned"] = json_of(text_or_unknown(profile.alignment.refusal));
   report["sweep"] = profile.sweep ? sweep_json(*profile.sweep) : Json();

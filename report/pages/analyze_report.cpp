@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/roofline/step_flops.h"
+#include "base/units.h"
 #include "report/charts/sweep_chart.h"
 #include "report/charts/time_charts.h"
 #include "report/tables/grid_text.h"
@@ -14,6 +15,9 @@
 
 namespace warpsight {
 namespace {
+
+// A larger job is shown by its costliest ranks.
+constexpr std::size_t kMostRanksInFull = 64;
 
 // Of the busiest GPU, or else of the host.
 Drawing split_of_run(const Overview& overview, double width) {
@@ -82,11 +86,19 @@ void add_best_changes(Document& page, const Overview& overview) {
 }
 
 void add_job(Document& page, const ProfileOverview& profile) {
-  add_section(page, "Ranks", rank_grid(profile), 64,
+  const std::size_t count = profile.runs.size();
+  const std::size_t most = page.options().row_limit(count > kMostRanksInFull ? 10 : count);
+  const std::vector<std::size_t> shown = runs_to_show(profile, std::max<std::size_t>(most, 1));
+  add_section(page, "Ranks", rank_grid(profile, shown), SIZE_MAX,
               job_headline(profile) + " " + alignment_sentence(profile));
+  if (shown.size() < count) {
+    page.paragraph(fmt::format("{} of {} ranks, the costliest first. --limit N shows more.",
+                               shown.size(), format_count(std::ssize(profile.runs))),
+                   Ink::Quiet);
+  }
   add_best_changes(page, profile.runs[0]);
   add_section(page, "Collectives", collective_grid(profile), 20);
-  add_heat_map(page, straggler_map(profile), kWaitingColour, 64, 10);
+  add_heat_map(page, straggler_map(profile, shown.size()), kWaitingColour, SIZE_MAX, 10);
 }
 
 void add_sweep(Document& page, const Sweep& sweep) {
@@ -148,7 +160,7 @@ void add_time_tables(Document& page, const Overview& overview) {
               {[&overview](double width) { return split_of_run(overview, width); }});
   add_section(page, "Steps by kind", step_kind_grid(overview), 3);
   if (!overview.steps.all.empty()) add_steps(page, overview);
-  if (gpu != nullptr) {
+  if (gpu != nullptr && overview.run().timeline) {
     add_section(page, "Largest gaps in " + focus,
                 gap_grid(*overview.run().timeline, gpu->gaps.largest(top, overview.focus.windows)),
                 top, gaps_sentence(*gpu));
@@ -188,8 +200,8 @@ Document overview_document(const ProfileOverview& profile, std::size_t first_ind
   if (profile.alignment.job) add_job(page, profile);
   if (profile.sweep) add_sweep(page, *profile.sweep);
   const bool in_full = only_run || profile.runs.size() <= 2;
-  for (std::size_t i = 0; i < profile.runs.size(); ++i) {
-    if (only_run && i != only_run) continue;
+  const std::size_t most = profile.runs.size() > kMostRanksInFull ? options.row_limit(3) : SIZE_MAX;
+  for (const std::size_t i : only_run ? std::vector{*only_run} : runs_to_show(profile, most)) {
     const Overview& overview = profile.runs[i];
     page.heading(fmt::format("Run {}: {}", first_index + i, overview.run().label),
                  in_full ? block::Level::Page : block::Level::Section);
@@ -210,6 +222,8 @@ Document overview_document(const ProfileOverview& profile, std::size_t first_ind
       page.table(for_people(std::move(findings)));
     }
   }
+  if (!in_full && profile.alignment.job && most < profile.runs.size())
+    page.paragraph("These are the costliest ranks, and then a usual one.");
   if (!in_full) page.paragraph("--run INDEX shows one run in full.");
   return page;
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/index/gpu_activity.h"
 #include "analysis/index/track_names.h"
+#include "analysis/run/digest.h"
 #include "analysis/run/notes.h"
 #include "analysis/run/run_state.h"
 #include "base/units.h"
@@ -27,7 +28,9 @@ std::vector<ColumnOf<IndexedRun>> run_columns() {
        [](const IndexedRun& run) { return Cell(run.analysed.run->source); }},
       {{"events", "Events", Unit::Count},
        [](const IndexedRun& run) {
-         return run.analysed.run->timeline ? Cell(run.analysed.totals.events) : Cell();
+         return run.analysed.run->timeline || run.analysed.run->digest
+                    ? Cell(run.analysed.totals.events)
+                    : Cell();
        }},
       {{"wall_ns", "Wall time", Unit::Duration}, total(&Totals::wall)},
       {{"step_time_ns", "Step time", Unit::Duration},
@@ -38,7 +41,7 @@ std::vector<ColumnOf<IndexedRun>> run_columns() {
   };
 }
 
-std::string origin_of(const AnalysedRun& analysed) {
+std::string facts_of(const AnalysedRun& analysed) {
   const Run& run = *analysed.run;
   std::vector<std::string> facts = {run.source, run.format};
   if (run.rank) facts.push_back(fmt::format("rank {}", *run.rank));
@@ -46,7 +49,9 @@ std::string origin_of(const AnalysedRun& analysed) {
     facts.push_back(
         format_count(std::ssize(steps.all), steps.is_guessed() ? "guessed step" : "step"));
   if (const std::string failure = failure_of(run); !failure.empty()) facts.push_back(failure);
-  if (!run.timeline) facts.emplace_back("no timeline");
+  if (!run.timeline)
+    facts.push_back(run.digest ? fmt::format("of {} on {}", run.digest->trace, run.digest->host)
+                               : "no timeline");
   if (run.timeline && !run.timeline->samples.empty())
     facts.push_back(
         format_count(static_cast<std::int64_t>(run.timeline->samples.size()), "sample"));
@@ -97,7 +102,7 @@ std::string info_report(const std::vector<IndexedRun>& runs, const ReportOptions
   if (runs.size() > 1) page.table(overview);
   for (const IndexedRun& run : runs) {
     page.heading(fmt::format("Run {}: {}", run.index, run.analysed.run->label));
-    page.paragraph(origin_of(run.analysed));
+    page.paragraph(facts_of(run.analysed));
     if (runs.size() == 1 && !overview.headings.empty()) page.table(overview);
     add_details(page, run, options);
   }

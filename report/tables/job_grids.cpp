@@ -21,7 +21,7 @@ Grid collective_grid(const ProfileOverview& profile) {
   return grid;
 }
 
-Grid rank_grid(const ProfileOverview& profile) {
+Grid rank_grid(const ProfileOverview& profile, const std::vector<std::size_t>& runs) {
   const Job& job = *profile.alignment.job;
   Grid grid{{{"rank", "Rank", Unit::Number},
              time_column("cost", "Others wait (mean)"),
@@ -40,7 +40,7 @@ Grid rank_grid(const ProfileOverview& profile) {
       sums[share.run].transfer += share.transfer;
     }
   }
-  for (std::size_t run = 0; run < profile.runs.size(); ++run) {
+  for (const std::size_t run : runs) {
     grid.rows.push_back({profile.rank_of(run), profile.blame.costs[run], times_last[run],
                          sums[run].wait, sums[run].transfer, job.unmatched(run),
                          to_cell(profile.runs[run].steps.mean), job.offsets[run]});

@@ -7,6 +7,6 @@
 namespace warpsight {
 
 Grid collective_grid(const ProfileOverview& profile);
-Grid rank_grid(const ProfileOverview& profile);
+Grid rank_grid(const ProfileOverview& profile, const std::vector<std::size_t>& runs);
 
 }  // namespace warpsight

@@ -108,9 +108,10 @@ Grid device_grid(const Overview& overview) {
              {"capability", "Capability", Unit::Name}}};
   const Run& run = overview.run();
   for (const Device& device : run.devices) {
-    const bool used = std::ranges::any_of(overview.gpus, [&](const GpuOverview& gpu) {
-      return run.timeline->processes[index_of(gpu.process)].device == device.index;
-    });
+    const bool used =
+        run.digest || std::ranges::any_of(overview.gpus, [&](const GpuOverview& gpu) {
+          return run.timeline->processes[index_of(gpu.process)].device == device.index;
+        });
     if (!used && !overview.gpus.empty()) continue;
     const auto given = parse_args<DeviceProperties>(device.properties);
     grid.rows.push_back(

@@ -22,6 +22,8 @@ struct Device {
   bool operator==(const Device&) const = default;
 };
 
+struct Digest;
+
 // One execution of a program. It has a timeline if it came from a trace, or else a summary.
 struct Run {
   std::string label;
@@ -31,6 +33,8 @@ struct Run {
 
   std::optional<Timeline> timeline;
   Summary summary;
+  // Set if the summary was made of a trace, with the results that the analyses keep of it.
+  std::shared_ptr<const Digest> digest;
   std::vector<Measurement> measurements;
   std::vector<Metric> metrics;
 

@@ -39,6 +39,7 @@ LENGTHS = {
     "rocprof-csv": 2048,
     "other-json": 4096,
     "snapshot": 1 << 13,
+    "digest": 1 << 17,
 }
 # Text with one of these keys is of rocprofv3, Proton, trtexec or speedscope.
 OTHER_JSON = re.compile(rb'"(rocprofiler-sdk-tool|metrics|averageMs|computeMs|profiles)"')
@@ -88,6 +89,8 @@ def seeds_of_file(content: bytes) -> Iterator[tuple[str, bytes]]:
         with contextlib.suppress(sqlite3.Error):
             target = "rocpd" if b"rocpd_" in content else "nsight"
             yield "document" if content[68:72] == b"WRPS" else target, shrunk_database(content)
+    elif content.startswith(b'{"digest_version"'):
+        yield "digest", content
     elif content.startswith(b"\n") and b"\x12" in content[:512]:
         yield "xplane" if re.search(rb"/(host|device):", content[:48]) else "perfetto", content
     elif OTHER_JSON.search(content) and b'"ph"' not in content:

@@ -88,7 +88,8 @@ class Docs(ProgramTest):
     def supply_inputs(self, command: str) -> None:
         for before, word in pairwise(shlex.split(command, comments=True)):
             content = None if before in ("-o", "--output", "--report", ">") else example_file(word)
-            for path in {self.folder / word.replace("*", digit) for digit in "012"}:
+            name = re.sub(r"^[\w@]+:", "", word)
+            for path in {self.folder / name.replace("*", digit) for digit in "012"}:
                 if content and not path.exists() and path.is_relative_to(self.folder):
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.write_bytes(content)
@@ -109,6 +110,7 @@ class Docs(ProgramTest):
         stand_in.write_text(STAND_IN)
         scripts = {
             "warpsight-gui": f'exec "{gui}" --screenshot window.png "$@"' if gui.exists() else "",
+            "ssh": 'for command; do :; done; exec sh -c "$command"',  # Every host is this folder.
             **dict.fromkeys(PROGRAMS, f'exec "{sys.executable}" "{stand_in}" "{HEAT}"'),
         }
         for name, script in scripts.items():
@@ -118,6 +120,7 @@ class Docs(ProgramTest):
             PATH=f"{programs}:{WARPSIGHT.parent}:{self.environment['PATH']}",
             HOME=str(self.scratch),
             XDG_CONFIG_HOME=str(self.scratch),
+            XDG_CACHE_HOME=str(self.scratch),
             QT_QPA_PLATFORM="offscreen",
             BASE="main",
         )

@@ -16,14 +16,10 @@ enum CaptureKind : std::uint8_t { NextSteps, NextSeconds, LastSeconds };
 
 }  // namespace
 
-QStringList remarks_on(const SavedSpool& saved) {
-  QStringList remarks;
-  for (const SpilledRun& spilled : saved.runs) {
-    for (const Diagnostic& diagnostic : spilled.run.diagnostics.all())
-      remarks.push_back(one_line(describe_briefly(diagnostic)) + u'.');
-  }
-  remarks.removeDuplicates();
-  return remarks;
+QStringList saved_lines(const QString& path, const std::vector<std::string>& remarks) {
+  QStringList lines(QObject::tr("Saved as %1").arg(path));
+  for (const std::string& remark : remarks) lines.push_back(one_line(remark));
+  return lines;
 }
 
 CaptureBar::CaptureBar()
@@ -103,7 +99,7 @@ void CaptureBar::press() {
     Progress saving;
     const SavedSpool file = save_spools(captured.spools, captured.output.path, {}, saving);
     const QString path = qt(std::filesystem::absolute(captured.output.path).string());
-    remarks = QStringList(tr("Saved as %1").arg(path)) + remarks + remarks_on(file);
+    remarks = saved_lines(path, remarks_on(file)) + remarks;
     return [this, path, remarks, has_events = file.event_count() > 0] {
       capturing_.reset();
       show_state(remarks.join('\n'));

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "app/engine/capture.h"
-#include "app/engine/save_spool.h"
+#include "app/engine/record_order.h"
 #include "views/common/background_task.h"
 
 class QComboBox;
@@ -17,8 +17,8 @@ class QPushButton;
 
 namespace warpsight {
 
-// What a recording has to say about itself, a sentence each.
-QStringList remarks_on(const SavedSpool& saved);
+// Where a recording went, and what it has to say about itself.
+QStringList saved_lines(const QString& path, const std::vector<std::string>& remarks);
 
 // Asks a program that is recorded on demand for captures, as `warpsight capture` does.
 class CaptureBar : public QWidget {

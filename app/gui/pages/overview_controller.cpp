@@ -2,6 +2,7 @@
 
 #include "analysis/roofline/step_flops.h"
 #include "app/gui/pages/page_controller.h"
+#include "app/gui/workspace/documents.h"
 #include "views/common/background_task.h"
 #include "views/common/qt_text.h"
 #include "views/pages/overview/overview_page.h"
@@ -19,22 +20,25 @@ class OverviewController : public PageController {
     connect(page_, &OverviewPage::step_range_chosen, shared, &Workspace::choose_step_range);
     connect(page_, &OverviewPage::run_chosen, this,
             [=, this](std::size_t run) { shared->choose(runs_[run]); });
-    connect(page_, &OverviewPage::event_chosen, this,
-            [=, this](std::size_t run, EventId event, Interval around) {
-              shared->show_in_timeline(runs_[run],
-                                       [=](RunPage& page) { page.go_to_event(event, around); });
-            });
-    connect(page_, &OverviewPage::gap_chosen, this, [=, this](std::size_t run, const Gap& gap) {
-      shared->show_in_timeline(runs_[run], [gap](RunPage& page) { page.go_to_gap(gap); });
+    connect(page_, &OverviewPage::trace_wanted, this, [=, this](std::size_t run) {
+      shared->choose(runs_[run]);
+      show_in_timeline(runs_[run], [](RunPage&) {});
     });
-    connect(page_, &OverviewPage::step_chosen, this, [=, this](std::size_t run, Interval span) {
-      shared->show_in_timeline(runs_[run], [span](RunPage& page) { page.go_to_time(span); });
+    connect(page_, &OverviewPage::event_chosen, this,
+            [this](std::size_t run, EventId event, Interval around) {
+              show_in_timeline(runs_[run], [=](RunPage& page) { page.go_to_event(event, around); });
+            });
+    connect(page_, &OverviewPage::gap_chosen, this, [this](std::size_t run, const Gap& gap) {
+      show_in_timeline(runs_[run], [gap](RunPage& page) { page.go_to_gap(gap); });
+    });
+    connect(page_, &OverviewPage::step_chosen, this, [this](std::size_t run, Interval span) {
+      show_in_timeline(runs_[run], [span](RunPage& page) { page.go_to_time(span); });
     });
     connect(page_, &OverviewPage::change_chosen, this, [shared](const Suggestion& change) {
       shared->ask_what_if({shared->current(), change.question, one_line(change.subject)});
     });
-    connect(page_, &OverviewPage::row_chosen, this, [shared](const OpRow& row) {
-      shared->show_in_timeline(shared->current(), [row](RunPage& page) { page.go_to_row(row); });
+    connect(page_, &OverviewPage::row_chosen, this, [=, this](const OpRow& row) {
+      show_in_timeline(shared->current(), [row](RunPage& page) { page.go_to_row(row); });
     });
   }
 
@@ -65,6 +69,11 @@ class OverviewController : public PageController {
   DocumentSource document() const override { return page_->document_source(); }
 
  private:
+  void show_in_timeline(const RunPtr& run, const std::function<void(RunPage&)>& go) {
+    const auto show = [this, go](const RunPtr& trace) { workspace().show_in_timeline(trace, go); };
+    run->digest ? documents().open_trace_of(run, show) : show(run);
+  }
+
   void present() {
     const auto current = std::ranges::find(runs_, workspace().current());
     flops_task_->cancel();

@@ -9,7 +9,7 @@
 #include <mutex>
 
 #include "analysis/run/notes.h"
-#include "app/engine/save_spool.h"
+#include "app/engine/record_order.h"
 #include "app/gui/pages/ab_controller.h"
 #include "app/gui/pages/capture_bar.h"
 #include "app/gui/pages/record_form.h"
@@ -28,69 +28,36 @@ namespace {
 
 using collector::Stop;
 
-struct Outcome {
-  collector::Ending ending;
-  QString path;  // Empty if nothing was left to save.
-  std::int64_t events = 0;
-  QStringList remarks;
-  bool was_stopped = false;  // By the recorder.
-};
-
 // What the thread that records shares with the page.
 struct Live {
   static constexpr std::size_t kMostUnshown = 1 << 18;
 
-  static Outcome save(const Recorded& recording) {
-    // Not the page's: a window that closes still saves what was captured.
-    Progress saving;
-    const SavedSpool saved = save_spool(recording.spool, recording.output.path, {}, saving);
-    return {recording.ending, qt(recording.output.path.string()), saved.event_count(),
-            remarks_on(saved)};
-  }
-
-  Outcome record(const RecordRequest& request, const Progress& page) {
-    const collector::Watcher watching = watcher(page);
-    const Recorded recording = record_program(request, watching, [&](const Recorded& taken) {
-      try {
-        Outcome outcome = save(taken);
-        const std::scoped_lock lock(mutex);
-        steps = std::move(outcome);
-      } catch (const std::exception& error) {
-        watching.on_notice(error.what());
-      }
-    });
-    is_saving = true;
-    Outcome outcome = recording.spool.empty() ? Outcome{recording.ending} : save(recording);
-    outcome.was_stopped = recording.was_stopped;
-    return outcome;
-  }
-
-  collector::Watcher watcher(const Progress& page) {
-    const auto add_output = [this](std::string_view bytes) {
-      const std::scoped_lock lock(mutex);
-      if (output.size() > 2 * kMostUnshown) output.erase(0, output.size() - kMostUnshown);
-      output += bytes;
-    };
-    return {.on_output = add_output,
+  RecordWatcher watcher() {
+    return {.on_output =
+                [this](std::string_view bytes) {
+                  const std::scoped_lock lock(mutex);
+                  if (output.size() > 2 * kMostUnshown)
+                    output.erase(0, output.size() - kMostUnshown);
+                  output += bytes;
+                },
             .on_counts =
                 [this](const spool::LiveCounts& latest) {
                   const std::scoped_lock lock(mutex);
                   counts = latest;
                 },
-            .on_notice =
-                [add_output](const std::string& text) { add_output("warpsight: " + text + '\n'); },
-            .wants_stop =
-                [this, closed = page.stop_token(), since = QElapsedTimer()]() mutable {
-                  if (!closed.stop_requested()) return stop.load();
-                  if (!since.isValid()) since.start();
-                  return since.hasExpired(2000) ? Stop::Kill : Stop::Interrupt;
-                }};
+            .on_steps =
+                [this](const RecordOutcome& saved) {
+                  const std::scoped_lock lock(mutex);
+                  steps = saved;
+                },
+            .on_saving = [this] { is_saving = true; },
+            .wants_stop = [this] { return stop.load(); }};
   }
 
   std::mutex mutex;
   std::string output;
   std::optional<spool::LiveCounts> counts;
-  std::optional<Outcome> steps;  // Saved while the program runs on, and not yet shown.
+  std::optional<RecordOutcome> steps;  // Saved while the program runs on, and not yet shown.
   std::atomic<Stop> stop = Stop::No;
   std::atomic<bool> is_saving = false;
   QElapsedTimer started;
@@ -130,8 +97,8 @@ class RecordController : public PageController {
   void stop();
   void show_live();
   void show_counts(const spool::LiveCounts& counts);
-  void show_steps(const Outcome& outcome);
-  void finish(const Outcome& outcome, const QString& before);
+  void show_steps(const RecordOutcome& outcome);
+  void finish(const RecordOutcome& outcome, const QString& before);
   void open(const QString& path, const QString& before);
   void show_state(const QString& headline, const QString& details);
 
@@ -258,29 +225,38 @@ QWidget* RecordController::make_controls() {
 void RecordController::start(const QString& before) {
   if (live_) return;
   form_->remember();
+  const std::string host = form_->host();
+  RecordOrder order;
   RecordRequest request;
   try {
-    request = form_->request();
+    order = form_->order();
+    if (host.empty()) request = request_for(order);
   } catch (const std::exception& error) {
     return show_state(tr("Not recorded"), qt(error.what()));
   }
   live_ = std::make_shared<Live>();
   live_->started.start();
   live_->before = before;
-  const collector::Capture& capture = request.capture;
+  const collector::Capture& capture = order.capture;
   live_->headline = capture.steps       ? tr("Waiting for steady steps, %1 s")
                     : capture.last      ? tr("Keeping the last seconds, %1 s")
                     : capture.on_demand ? tr("Waiting for you to capture, %1 s")
                                         : tr("Recording for %1 s");
   output_->restart();
   show_counts({});
-  show_state(tr("Recording"),
-             one_line(collector::command_line(mask_secrets_in_words(request.program.words))));
+  show_state(
+      tr("Recording"),
+      one_line(host.empty()
+                   ? collector::command_line(mask_secrets_in_words(request.program.words))
+                   : mask_secrets("On " + host + ": " + order.program + " " + order.arguments)));
   if (capture.on_demand) capture_->serve(request.output, capture.last);
   stop_->setFocus();
-  task_->start([this, request, before,
+  task_->start([this, host, order, request, before,
                 live = live_](Progress& progress) -> BackgroundTask::Delivery {
-    return [this, before, outcome = live->record(request, progress)] { finish(outcome, before); };
+    const RecordOutcome outcome = host.empty()
+                                      ? record_and_save(request, live->watcher(), progress)
+                                      : record_on_host(host, order, live->watcher(), progress);
+    return [this, before, outcome] { finish(outcome, before); };
   });
 }
 
@@ -296,7 +272,7 @@ void RecordController::show_live() {
   std::unique_lock lock(live_->mutex);
   const std::string output = std::exchange(live_->output, {});
   const std::optional<spool::LiveCounts> counts = std::exchange(live_->counts, {});
-  const std::optional<Outcome> steps = std::exchange(live_->steps, {});
+  const std::optional<RecordOutcome> steps = std::exchange(live_->steps, {});
   lock.unlock();
   output_->add(output);
   if (counts) show_counts(*counts);
@@ -327,34 +303,32 @@ void RecordController::show_counts(const spool::LiveCounts& counts) {
   top_->show_data(std::move(table), "total_ns");
 }
 
-void RecordController::show_steps(const Outcome& outcome) {
+void RecordController::show_steps(const RecordOutcome& outcome) {
   live_->headline = tr("Recorded; the program has run for %1 s");
-  live_->steps_file = last_file_ = outcome.path;
-  details_->setText(
-      (QStringList(tr("Saved as %1").arg(outcome.path)) + outcome.remarks).join('\n'));
-  open(outcome.path, live_->before);
+  live_->steps_file = last_file_ = qt(outcome.input);
+  details_->setText(saved_lines(last_file_, outcome.remarks).join('\n'));
+  open(last_file_, live_->before);
 }
 
-void RecordController::finish(const Outcome& outcome, const QString& before) {
+void RecordController::finish(const RecordOutcome& outcome, const QString& before) {
   show_live();
   const std::shared_ptr<const Live> live = std::exchange(live_, nullptr);
+  const QString path = qt(outcome.input);
   const collector::Ending& ending = outcome.ending;
   const bool has_failed = ending.status != 0 && live->stop == Stop::No && !outcome.was_stopped;
-  if (outcome.events > 0) (has_failed ? failed_file_ : last_file_) = outcome.path;
+  if (outcome.events > 0) (has_failed ? failed_file_ : last_file_) = path;
   const QString result = outcome.events > 0 || !live->steps_file.isEmpty() ? tr("Recorded")
-                         : outcome.path.isEmpty() ? tr("The program has ended")
-                                                  : tr("Nothing was captured");
+                         : path.isEmpty() ? tr("The program has ended")
+                                          : tr("Nothing was captured");
   const QString headline = !has_failed ? result
                            : ending.signal.empty()
                                ? tr("The program exited with %1").arg(ending.status)
                                : tr("The program died of %1").arg(qt(ending.signal));
   show_state(headline,
-             outcome.path.isEmpty()
-                 ? details_->text()
-                 : (QStringList(tr("Saved as %1").arg(outcome.path)) + outcome.remarks).join('\n'));
+             path.isEmpty() ? details_->text() : saved_lines(path, outcome.remarks).join('\n'));
   // After a failure the output stays in view, since it says why.
   open_->setVisible(has_failed && outcome.events > 0);
-  if (!has_failed && outcome.events > 0) open(outcome.path, before);
+  if (!has_failed && outcome.events > 0) open(path, before);
 }
 
 void RecordController::open(const QString& path, const QString& before) {

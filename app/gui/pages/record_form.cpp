@@ -9,6 +9,8 @@
 #include <QPlainTextEdit>
 #include <QSettings>
 
+#include "app/engine/remote/place.h"
+#include "app/gui/workspace/host_dialog.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "storage/model/secrets.h"
@@ -45,11 +47,6 @@ QString remembered_text(const QString& key) {
   return QSettings().value(setting(key)).toString();
 }
 
-std::string with_home(const std::string& path) {
-  return path == "~" || path.starts_with("~/") ? QDir::homePath().toStdString() + path.substr(1)
-                                               : path;
-}
-
 }  // namespace
 
 MaybeNanos time_in_field(const std::string& text, const std::string& title) {
@@ -67,7 +64,8 @@ std::optional<std::int64_t> count_in_field(const std::string& text, const std::s
 }
 
 RecordForm::RecordForm()
-    : environment_(named("record_environment", new QPlainTextEdit)),
+    : host_(named("record_host", host_box(tr("This machine, or a host for ssh")))),
+      environment_(named("record_environment", new QPlainTextEdit)),
       when_(named("record_when", new Choice)) {
   environment_->setPlaceholderText(tr("NAME=value, one a line"));
   environment_->setPlainText(remembered_text("environment"));
@@ -79,6 +77,7 @@ RecordForm::RecordForm()
   form->setContentsMargins({});
   form->setSpacing(7);
   form->addRow(new LineLabel(tr("RUN"), "section"));
+  form->addRow(tr("Host"), host_);
   form->addRow(tr("Program"), line_with_chooser("program", tr("Such as python3"), false));
   form->addRow(tr("Arguments"), line("arguments", tr("Such as train.py --steps 20")));
   form->addRow(tr("Folder"), line_with_chooser("folder", QDir::currentPath(), true));
@@ -87,6 +86,8 @@ RecordForm::RecordForm()
   add_parts(form);
   add_schedule(form);
   setFocusProxy(lines_["program"]);
+  connect(host_, &QComboBox::editTextChanged, this, &RecordForm::show_place);
+  host_->setEditText(QSettings().value(setting("host")).toString());
   for (const auto& [whole, part] :
        {std::pair("cuda", "samples"), std::pair("cuda", "profiler_calls"),
         std::pair("torch", "shapes"), std::pair("torch", "modules"),
@@ -181,6 +182,8 @@ void RecordForm::remember() const {
   QSettings settings;
   for (const auto& [key, edit] : lines_) remember_text(key, edit->text());
   for (const auto& [key, check] : boxes_) settings.setValue(setting(key), check->isChecked());
+  settings.setValue(setting("host"), qt(host()));
+  if (remote::is_host_name(host())) remember_host(qt(host()));
   settings.setValue(setting("when"), when_->currentIndex());
   remember_text("environment", environment_->toPlainText());
 }
@@ -189,12 +192,16 @@ std::string RecordForm::text_of(const QString& key) const {
   return lines_.at(key)->text().trimmed().toStdString();
 }
 
-std::filesystem::path RecordForm::folder_of(const QString& key) const {
-  std::filesystem::path folder = with_home(text_of(key));
-  std::error_code unknown;
-  if (!folder.empty() && !std::filesystem::is_directory(folder, unknown))
-    throw Error(folder.string() + ": there is no such folder");
-  return folder;
+std::string RecordForm::host() const {
+  return host_->currentText().trimmed().toStdString();
+}
+
+// The choosers look at this machine.
+void RecordForm::show_place() {
+  const bool is_here = host().empty();
+  for (QPushButton* chooser : findChildren<QPushButton*>()) chooser->setEnabled(is_here);
+  lines_["folder"]->setPlaceholderText(is_here ? QDir::currentPath()
+                                               : tr("Your home folder there"));
 }
 
 collector::Capture RecordForm::capture() const {
@@ -227,9 +234,16 @@ collector::Capture RecordForm::capture() const {
   return chosen;
 }
 
-RecordRequest RecordForm::request() const {
-  RecordRequest request{.capture = capture()};
-  collector::Program& program = request.program;
+RecordOrder RecordForm::order() const {
+  RecordOrder order{.program = text_of("program"),
+                    .arguments = text_of("arguments"),
+                    .folder = text_of("folder"),
+                    .output_folder = text_of("output"),
+                    .capture = capture()};
+  if (!host().empty() && order.capture.on_demand)
+    throw Error(
+        "On demand works only on this machine. On a host, use 'warpsight record --on-demand' and "
+        "'warpsight capture'");
   if (text_of("program").empty()) throw Error("Name the program to run");
   for (const auto& [key, title, text] :
        {std::tuple("program", "Program", lines_.at("program")->text()),
@@ -242,28 +256,16 @@ RecordRequest RecordForm::request() const {
                   ": secrets are not remembered, so type it again in place of " +
                   std::string(kMask));
   }
-  program.folder = folder_of("folder");
-  // A whole command, pasted into the first field, means what it seems to.
-  const std::string first = with_home(text_of("program"));
-  std::error_code unknown;
-  program.words = std::filesystem::exists(program.folder / first, unknown) ? std::vector{first}
-                                                                           : split_words(first);
-  for (const std::string& word : split_words(text_of("arguments")))
-    program.words.push_back(with_home(word));
-
   // Python holds back its output when that is not a terminal.
-  program.environment = {"PYTHONUNBUFFERED=1"};
+  order.environment = {"PYTHONUNBUFFERED=1"};
   for (const QString& entry : environment_->toPlainText().split('\n')) {
     const std::string text = entry.trimmed().toStdString();
     if (text.empty()) continue;
     if (text.find('=') == 0 || text.find('=') >= text.find(' '))
       throw Error("Environment: '" + mask_secrets(text) + "' is not NAME=value");
-    program.environment.push_back(text);
+    order.environment.push_back(text);
   }
-  const std::filesystem::path output = folder_of("output");
-  request.output = std::filesystem::absolute(
-      new_output_name(program.words, output.empty() ? program.folder : output));
-  return request;
+  return order;
 }
 
 }  // namespace warpsight

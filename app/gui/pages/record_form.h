@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <map>
 
-#include "app/engine/record.h"
+#include "app/engine/record_order.h"
 
 class QCheckBox;
 class QComboBox;
@@ -24,8 +24,10 @@ class RecordForm : public QWidget {
  public:
   RecordForm();
 
-  // With a new name for the output. Throws Error, naming the field that is wrong.
-  RecordRequest request() const;
+  // Throws Error, naming the field that is wrong.
+  RecordOrder order() const;
+  // Empty for this machine.
+  std::string host() const;
   void remember() const;
 
  signals:
@@ -38,11 +40,12 @@ class RecordForm : public QWidget {
   QLayout* line_with_chooser(const QString& key, const QString& example, bool is_folder);
   QCheckBox* box(const QString& key, const QString& title, bool is_on);
   std::string text_of(const QString& key) const;
-  std::filesystem::path folder_of(const QString& key) const;
+  void show_place();
   collector::Capture capture() const;
 
   std::map<QString, QLineEdit*> lines_;
   std::map<QString, QCheckBox*> boxes_;
+  QComboBox* host_;
   QPlainTextEdit* environment_;
   QComboBox* when_;
 };

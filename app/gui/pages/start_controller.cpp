@@ -22,7 +22,7 @@ class StartController : public PageController {
   // Lists the recent files that are still there.
   void show() override {
     QStringList paths = Documents::recent_files();
-    paths.removeIf([](const QString& path) { return !QFileInfo::exists(path); });
+    paths.removeIf([](const QString& path) { return !Documents::may_exist(path); });
     clear_layout(recent_);
     if (!paths.isEmpty()) recent_->addWidget(new LineLabel(tr("RECENT"), "section"));
     for (const QString& path : paths) {
@@ -46,6 +46,7 @@ class StartController : public PageController {
     QHBoxLayout* buttons = row_layout(
         nullptr, {0, 6, 0, 0}, 8,
         {button(tr("Open files…"), "primary", [this] { documents().ask_to_open(); }),
+         button(tr("Open on a host…"), [this] { documents().ask_to_open_on_host(); }),
          button(tr("Paste a table"), [this] { documents().open_clipboard(); }),
          button(tr("Record a program"), [this] { emit workspace().page_wanted("record"); }),
          kStretch});

@@ -8,7 +8,11 @@
 #include <QSettings>
 #include <algorithm>
 
+#include "analysis/run/digest.h"
+#include "analysis/run/run_state.h"
+#include "app/engine/remote/place.h"
 #include "app/engine/save.h"
+#include "app/gui/workspace/host_dialog.h"
 #include "app/gui/workspace/workspace.h"
 #include "base/units.h"
 #include "views/common/file_dialogs.h"
@@ -62,7 +66,8 @@ void Documents::open_files_then(const QStringList& paths, const Then& then, cons
        std::move(names),
        [this, paths, then, is_whole_document](Opened opened) {
          remember(paths);
-         if (is_whole_document && opened.runs == workspace_.session().runs())
+         if (is_whole_document && QFileInfo::exists(paths[0]) &&
+             opened.runs == workspace_.session().runs())
            file_ = QFileInfo(paths[0]).absoluteFilePath();
          then(std::move(opened));
        });
@@ -102,7 +107,8 @@ void Documents::open_clipboard() {
 }
 
 void Documents::ask_to_open() {
-  const QStringList recent = recent_files();
+  QStringList recent = recent_files();
+  recent.removeIf([](const QString& path) { return !path.startsWith('/'); });
   open_files(QFileDialog::getOpenFileNames(dialog_parent(), tr("Open profiles"),
                                            recent.isEmpty() ? "" : QFileInfo(recent[0]).path()));
 }
@@ -111,6 +117,41 @@ void Documents::ask_to_open_folder() {
   const QString folder =
       QFileDialog::getExistingDirectory(dialog_parent(), tr("Open a folder of profiles"));
   if (!folder.isEmpty()) open_files({folder});
+}
+
+void Documents::ask_to_open_on_host() {
+  auto* dialog = new HostDialog(dialog_parent(), {}, {});
+  connect(dialog, &HostDialog::chosen, this,
+          [this](const QString& input, std::optional<std::int64_t> step) {
+            open_files({input}, {}, {.step = step});
+          });
+  dialog->open();
+}
+
+void Documents::open_trace_of(const RunPtr& digest,
+                              const std::function<void(const RunPtr&)>& then) {
+  const auto its_trace = [digest](const std::vector<RunPtr>& runs) {
+    const auto found = std::ranges::find_if(
+        runs, [&](const RunPtr& run) { return run->timeline && are_one_recording(*run, *digest); });
+    return found == runs.end() ? nullptr : *found;
+  };
+  if (const RunPtr open = its_trace(workspace_.session().runs())) return then(open);
+  const auto open = [=, this](const QString& input, std::optional<std::int64_t> step = {}) {
+    const auto show = [=, this](const Opened& opened) {
+      workspace_.show(opened, "timeline");
+      if (const RunPtr trace = its_trace(opened.runs)) return then(trace);
+      if (!step)
+        emit workspace_.failed(
+            tr("%1 does not hold the very events that the digest was made of.").arg(input));
+    };
+    open_files_then({input}, show, {.step = step});
+  };
+  const remote::Place place{digest->digest->host, digest->digest->trace};
+  if (digest->source.starts_with(place.host + ":")) return open(qt(place.name()));
+  if (place.path.starts_with('/') && QFileInfo::exists(qt(place.path))) return open(qt(place.path));
+  auto* dialog = new HostDialog(dialog_parent(), qt(place.host), qt(place.path));
+  connect(dialog, &HostDialog::chosen, this, open);
+  dialog->open();
 }
 
 void Documents::save_to(const QString& path, const std::function<void()>& then) {
@@ -194,13 +235,17 @@ QStringList Documents::recent_files() {
   return QSettings().value("recent").toStringList();
 }
 
+bool Documents::may_exist(const QString& input) {
+  return QFileInfo::exists(input) || remote::place_named(native_path(input));
+}
+
 void Documents::remember(const QStringList& paths) {
   constexpr qsizetype kMost = 8;
   QStringList recent;
   for (const QString& path : paths + recent_files()) {
     const QFileInfo file(path);
-    if (file.exists() && recent.size() < kMost && !recent.contains(file.absoluteFilePath()))
-      recent.push_back(file.absoluteFilePath());
+    const QString name = file.exists() ? file.absoluteFilePath() : path;
+    if (may_exist(path) && recent.size() < kMost && !recent.contains(name)) recent.push_back(name);
   }
   QSettings().setValue("recent", recent);
   emit recent_files_changed();

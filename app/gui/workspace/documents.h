@@ -33,6 +33,10 @@ class Documents : public QObject {
   void open_clipboard();
   void ask_to_open();
   void ask_to_open_folder();
+  void ask_to_open_on_host();
+  // Opens the trace that a digest was made of, unless it is open, and passes it to `then`. It asks
+  // before it connects to a host that only the digest names.
+  void open_trace_of(const RunPtr& digest, const std::function<void(const RunPtr&)>& then);
   // Leaves it to `then` to call Workspace::show().
   void open_files_then(const QStringList& paths, const Then& then, const Scope& scope = {});
 
@@ -48,6 +52,8 @@ class Documents : public QObject {
 
   // The latest first, from the user's settings. Some may be gone.
   static QStringList recent_files();
+  // Whether it is a file here, or is on a host.
+  static bool may_exist(const QString& input);
   void forget_recent_files();
 
   BackgroundTask* task() const { return task_; }

@@ -139,6 +139,7 @@ std::vector<Run> Importer::read_files(const std::vector<fs::path>& files) {
     for (std::size_t i = next++; i < files.size(); i = next++) {
       Importer own = *this;
       own.passed_over_.clear();
+      own.file_count_ *= files.size();
       try {
         outcomes[i].runs = own.read_path(files[i]);
       } catch (const NotAProfile& error) {

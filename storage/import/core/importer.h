@@ -54,6 +54,10 @@ class Importer {
   Progress& progress() { return progress_; }
   const WindowFinder* finder() const { return finder_; }
 
+  // How many files are read together, as far as is known. A folder multiplies it while it is read.
+  void expect_files(std::size_t count) { file_count_ = count; }
+  std::size_t file_count() const { return file_count_; }
+
   // Files to pass over unread when their folder is read, each with the cause.
   void leave_out(std::map<std::filesystem::path, std::string> files) {
     left_out_ = std::move(files);
@@ -71,6 +75,7 @@ class Importer {
   Progress& progress_;
   std::vector<Format> formats_;
   const WindowFinder* finder_;
+  std::size_t file_count_ = 1;
   std::vector<std::string> passed_over_;
   std::map<std::filesystem::path, std::string> left_out_;
 };

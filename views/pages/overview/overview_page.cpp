@@ -16,6 +16,7 @@ namespace warpsight {
 namespace {
 
 constexpr std::size_t kTopRows = 8;
+constexpr std::size_t kMostRanksMapped = 64;
 
 QWidget* split_view(std::vector<TimePart> split) {
   auto* view = new DrawingView([parts = std::move(split)](double width, double /*height*/) {
@@ -98,7 +99,11 @@ void OverviewPage::add_heat_map(QBoxLayout* parent, HeatMap map, Colour colour) 
   });
   chart->setObjectName("heat_map");
   chart->setAccessibleName(qt(shared->title));
-  chart->on_choice([this, shared](std::size_t id) { emit run_chosen(run_of_cell(*shared, id)); },
+  const auto choose = [this, shared](std::size_t id) {
+    const std::size_t run = run_of_cell(*shared, id);
+    profile_->runs[run].run().digest ? emit trace_wanted(run) : emit run_chosen(run);
+  };
+  chart->on_choice(choose,
                    [shared](const Drawing::Box& box) { return tip_of_cell(*shared, *box.id); });
   connect(this, &OverviewPage::run_shown, chart, &DrawingView::redraw);
   add_card(parent, qt(shared->title).toUpper())->addWidget(chart, 0, Qt::AlignTop);
@@ -109,15 +114,16 @@ void OverviewPage::add_job() {
   shared_->addWidget(paragraph(qt(alignment_sentence(*profile_)), "quiet"));
   add_changes(shared_);
   QBoxLayout* pair = add_pair(shared_);
-  add_heat_map(pair, straggler_map(*profile_), kWaitingColour);
+  add_heat_map(pair, straggler_map(*profile_, kMostRanksMapped), kWaitingColour);
   add_table(add_card(pair, tr("COLLECTIVES")), "collectives", collective_grid(*profile_),
             [this](std::size_t row) {
               const Job& shown = *profile_->alignment.job;
               const Collective& collective = shown.collectives[row];
-              const EventId event = collective.share_of(collective.last)->event;
-              emit event_chosen(collective.last, event,
-                                {collective.start - shown.offsets[collective.last],
-                                 profile_->runs[collective.last].run().timeline->end(event)});
+              const Collective::Share& last = *collective.share_of(collective.last);
+              const Interval span{collective.start - shown.offsets[last.run],
+                                  last.entry + last.wait + last.transfer};
+              last.event == kNoEvent ? emit step_chosen(last.run, span)
+                                     : emit event_chosen(last.run, last.event, span);
             });
 }
 
@@ -170,6 +176,10 @@ void OverviewPage::add_headline() {
   for (const std::string& limit : overview().limits) limits << one_line(limit);
   if (!profile_->alignment.refusal.empty()) limits << one_line(profile_->alignment.refusal);
   if (!limits.isEmpty()) own_->addWidget(paragraph(limits.join(' '), "quiet"));
+  if (overview().run().digest) {
+    QPushButton* open = button(tr("Open its trace"), [this] { emit trace_wanted(run_); });
+    own_->addWidget(named("open_trace", open), 0, Qt::AlignLeft);
+  }
 }
 
 void OverviewPage::add_changes(QBoxLayout* parent) {
@@ -303,7 +313,7 @@ void OverviewPage::add_steps(const std::string& step_range) {
 }
 
 void OverviewPage::add_idle_time(QBoxLayout* parent) {
-  if (overview().gpus.empty()) return;
+  if (overview().gpus.empty() || !overview().run().timeline) return;
   const GpuOverview& gpu = overview().gpus[overview().busiest_gpu];
   const std::vector<Gap> gaps = gpu.gaps.largest(kTopRows, overview().focus.windows);
   if (gaps.empty()) return;

@@ -38,6 +38,8 @@ class OverviewPage : public QScrollArea {
   void row_chosen(const warpsight::OpRow& row);
   void change_chosen(const warpsight::Suggestion& change);
   void run_chosen(std::size_t run);
+  // Of a run that is a digest.
+  void trace_wanted(std::size_t run);
   void run_shown(std::size_t run);
   void step_range_chosen(const std::string& name);
 
