@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/compare/stages.h"
+#include "analysis/findings/overview.h"
 #include "analysis/host/host_activity.h"
 #include "analysis/index/gpu_activity.h"
 #include "analysis/index/track_names.h"
@@ -32,6 +33,10 @@ BothSides<Phrases> gather(const Samples& samples, const Describe& describe) {
 
 void device_models(const SteppedRun& stepped, Phrases& models) {
   const Run& run = stepped.run();
+  if (run.digest) {
+    for (const GpuOverview& gpu : run.digest->overview->gpus) models.insert(gpu.model);
+    return;
+  }
   if (!run.timeline) {
     for (const Device& device : run.devices) models.insert(device.name);
     return;

@@ -12,6 +12,7 @@
 #include "analysis/tables/foreign_rows.h"
 #include "base/error.h"
 #include "base/statistics.h"
+#include "storage/model/memory_snapshot.h"
 
 namespace warpsight {
 namespace {
@@ -123,7 +124,7 @@ std::vector<Device> used_devices(const Run& run) {
   const std::vector<ProcessId> gpus = gpus_of(*run.timeline);
   std::vector<Device> devices = run.devices;
   std::erase_if(devices, [&](const Device& device) {
-    return std::ranges::none_of(gpus, [&](ProcessId gpu) {
+    return !gpus.empty() && std::ranges::none_of(gpus, [&](ProcessId gpu) {
       return run.timeline->processes[index_of(gpu)].device == device.index;
     });
   });
@@ -138,6 +139,8 @@ RunPtr make_digest(const AnalysedRunPtr& analysed, const DigestRequest& request,
   if (run.digest) return analysed->run;
   if (!run.timeline || is_sampled_profile(run))
     throw Error(run.source + ": it has no timeline of events, so there is nothing to digest");
+  if (run.format == kSnapshotFormat)
+    throw Error(run.source + ": it is a memory snapshot, and a digest keeps only times");
   const Timeline& timeline = *run.timeline;
   Overview overview = overview_of(analysed, request.step_range, stop);
   if (!request.step_range.empty() && overview.steps.all.empty())

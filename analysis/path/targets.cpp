@@ -22,6 +22,16 @@
 namespace warpsight {
 namespace {
 
+// Adds the parts of `span` that lie outside `holes`, which are joined.
+void add_span(std::vector<Interval>& spans, Interval span, std::span<const Interval> holes) {
+  for (auto hole = std::ranges::upper_bound(holes, span.begin, {}, &Interval::end);
+       hole != holes.end() && hole->begin < span.end; ++hole) {
+    if (hole->begin > span.begin) spans.push_back({span.begin, hole->begin});
+    span.begin = hole->end;
+  }
+  if (span.length() > 0) spans.push_back(span);
+}
+
 // Finds a target in one run.
 class Selector {
  public:
@@ -49,7 +59,13 @@ class Selector {
               (kind == Kind::Kernel && filter.accepts(short_name(name, kind))));
     });
     if (matches.has(true)) add_events(matches);
-    if (!timeline_.samples.empty()) add_samples(accepts_frame);
+    const std::vector<NodeId> workers = loader_workers();
+    const std::vector<bool> are_held = calls_in_events(workers);
+    const double share = timeline_.samples.empty() ? 0 : add_samples(accepts_frame);
+    for (std::size_t i = 0; i < workers.size(); ++i) {
+      if (are_held[i] || share > 0)
+        selected_.workers.emplace_back(workers[i], are_held[i] ? 1 : share);
+    }
     for (const auto& [symbol, time] : by_symbol_) {
       const Symbol& named = timeline_.symbols[index_of(symbol)];
       names_[short_name(timeline_.strings[named.name], named.kind)] += time;
@@ -174,8 +190,9 @@ class Selector {
     });
   }
 
+  // Gives the share of the time of the loader's workers that goes with the samples.
   template <class Test>
-  void add_samples(const Test& accepts) {
+  double add_samples(const Test& accepts) {
     const Stacks& stacks = timeline_.stacks;
     std::vector<bool> frames;
     for (const FrameId frame : stacks.all_frames()) frames.push_back(accepts(stacks[frame]));
@@ -187,32 +204,83 @@ class Selector {
       if (!found && frames[index_of(site.frame)]) found = site.frame;
       outermost.push_back(found);
     }
+    const auto is_match = [&](const StackSample& sample) {
+      return sample.call_site != kNoCallSite && outermost[index_of(sample.call_site)];
+    };
     const auto matches = [&](const StackSample& sample) {
-      if (sample.call_site == kNoCallSite || !outermost[index_of(sample.call_site)]) return false;
+      if (!is_match(sample)) return false;
       names_[std::string(stacks[*outermost[index_of(sample.call_site)]].function)] +=
           measured_time({sample.time, sample.time + sample.weight});
       return true;
     };
+    const std::optional<ThreadId> main = main_thread(*run_.analysed, run_.steps);
+    const std::vector<Interval> calls = loader_calls();
+    const bool holds_loader = main && holds_calls(calls, *main, is_match);
     for_each_thread([&](std::size_t lane, ThreadId thread) {
       for (const StackSample& sample : timeline_.samples) {
-        if (sample.thread == thread && matches(sample))
-          selected_.spans[lane].push_back({sample.time, sample.time + sample.weight});
+        if (sample.thread != thread || !matches(sample)) continue;
+        const Interval span{sample.time, sample.time + sample.weight};
+        add_span(selected_.spans[lane], span,
+                 thread == main && !holds_loader ? std::span(calls) : std::span<const Interval>());
       }
     });
-    const std::optional<ThreadId> main = main_thread(*run_.analysed, run_.steps);
-    double all = 0;
-    double matched = 0;
-    for (const std::size_t at :
-         main ? samples_of_workers(run_, *main) : std::vector<std::size_t>()) {
-      all += static_cast<double>(timeline_.samples[at].weight);
-      if (matches(timeline_.samples[at]))
-        matched += static_cast<double>(timeline_.samples[at].weight);
+    if (!main || holds_loader) return holds_loader ? 1 : 0;
+    Nanos all = 0;
+    Nanos matched = 0;
+    for (const std::size_t at : samples_of_workers(run_, *main)) {
+      all += timeline_.samples[at].weight;
+      if (matches(timeline_.samples[at])) matched += timeline_.samples[at].weight;
     }
-    for (const NodeId node : matched > 0 ? graph_.all_nodes() : IdRange<NodeId>()) {
-      if (graph_.nodes[node].role == NodeRole::Workers && !graph_.lane_of(node).thread &&
-          graph_.lane_of(node).run == index_)
-        selected_.workers.emplace_back(node, matched / all);
+    return share_of(matched, all);
+  }
+
+  // Only a sample that was taken inside a call shows what called it. The time that an earlier one
+  // stands for can cover all of a short call.
+  template <class Test>
+  bool holds_calls(const std::vector<Interval>& calls, ThreadId thread,
+                   const Test& is_match) const {
+    constexpr std::int64_t kEnoughSamples = 3;
+    std::int64_t inside = 0;
+    std::int64_t matched = 0;
+    for (const StackSample& sample : timeline_.samples) {
+      if (sample.thread != thread || covered_by(calls, {sample.time, sample.time + 1}) == 0)
+        continue;
+      ++inside;
+      matched += is_match(sample) ? 1 : 0;
     }
+    return matched >= kEnoughSamples && matched * 4 > inside * 3;
+  }
+
+  std::vector<Interval> loader_calls() const {
+    std::vector<Interval> calls;
+    for (const NodeId node : loader_workers())
+      calls.push_back(timeline_.interval(graph_.nodes[node].event));
+    return joined_spans(std::move(calls));
+  }
+
+  std::vector<NodeId> loader_workers() const {
+    std::vector<NodeId> nodes;
+    for (const GraphLane& lane : graph_.lanes) {
+      for (const NodeId node :
+           lane.run == index_ && !lane.thread ? lane.nodes : IdRange<NodeId>()) {
+        if (graph_.nodes[node].role == NodeRole::Workers) nodes.push_back(node);
+      }
+    }
+    return nodes;
+  }
+
+  // By node of loader_workers(): whether the events that are selected so far hold its call.
+  std::vector<bool> calls_in_events(const std::vector<NodeId>& workers) {
+    std::vector<bool> are_held;
+    for (std::vector<Interval>& spans : selected_.spans) spans = joined_spans(std::move(spans));
+    for (const NodeId node : workers) {
+      const Interval call = timeline_.interval(graph_.nodes[node].event);
+      are_held.push_back(std::ranges::any_of(graph_.edges_into(node), [&](const Edge& edge) {
+        return covered_by(selected_.spans[graph_.nodes[edge.from].lane], call) >
+               call.length() / 10 * 9;
+      }));
+    }
+    return are_held;
   }
 
   const DependencyGraph& graph_;
@@ -307,10 +375,7 @@ void apply(const DependencyGraph& graph, const Selected& selected, double factor
     if (worker != selected.workers.end() && worker->first == id) share = (worker++)->second;
     for (const Edge& edge : graph.edges_into(is_work ? node_before(id) : id)) {
       const std::size_t lane = graph.nodes[edge.from].lane;
-      if (!is_work) {
-        const Interval call = timeline.interval(node.event);
-        if (covered_by(all[lane], call) > call.length() / 10 * 9) share = 1;
-      } else if (edge.kind == EdgeKind::Launch && !launching[lane].empty()) {
+      if (is_work && edge.kind == EdgeKind::Launch && !launching[lane].empty()) {
         const Nanos time = timeline.start(launch_of(timeline, node.event));
         if (covered_by(launching[lane], {time, time + 1}) > 0) share = 1;
       }

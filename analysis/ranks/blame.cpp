@@ -47,16 +47,18 @@ std::vector<Delay> delays_of(const Job& job) {
   std::size_t count = 0;
   for (const Collective& collective : job.collectives) count += collective.shares.size();
   delays.reserve(count);  // So they stay in place.
-  std::vector<TimedDelays> of_run(job.offsets.size());
-  // By run: the stretches in which it has waited so far, in order and apart.
-  std::vector<std::vector<Interval>> waited(job.offsets.size());
+  struct Past {
+    TimedDelays delays;
+    std::vector<Interval> waited;  // The stretches in which it has waited, in order and apart.
+  };
+  std::vector<Past> of_run(job.offsets.size());
   for (const auto& [last_entry, index] : order) {
     for (const Collective::Share& share : job.collectives[index].shares) {
       const Interval wait{entry_of(share), entry_of(share) + share.wait};
       Delay delay{index, share.run, share.event, share.waited_for, share.wait};
       if (share.wait > 0) {
-        delay.culprit = first_cause(job, share, last_entry, of_run[share.waited_for]);
-        std::vector<Interval>& before = waited[share.run];
+        delay.culprit = first_cause(job, share, last_entry, of_run[share.waited_for].delays);
+        std::vector<Interval>& before = of_run[share.run].waited;
         Interval joined = wait;
         for (; !before.empty() && before.back().end > wait.begin; before.pop_back()) {
           delay.time -= overlap(before.back(), wait);
@@ -65,7 +67,7 @@ std::vector<Delay> delays_of(const Job& job) {
         }
         before.push_back(joined);
       }
-      of_run[share.run].emplace_back(last_entry, &delays.emplace_back(delay));
+      of_run[share.run].delays.emplace_back(last_entry, &delays.emplace_back(delay));
     }
   }
   return delays;

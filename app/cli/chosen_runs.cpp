@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/run/digest.h"
 #include "analysis/run/notes.h"
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
@@ -19,6 +20,14 @@ void say_how_steps_were_found(const Run& run, const Scope& scope, Console& conso
   if (const Steps found = guessed_steps(*run.timeline); !found.all.empty())
     console.say(
         fmt::format("warpsight: {} has no marked steps; they are {}", run.label, found.how));
+}
+
+void check_digest_will_do(const Run& run, const std::string& command) {
+  for (const char* takes_events : {"tree", "roofline", "layers", "memory", "export"}) {
+    if (command == takes_events)
+      throw Error(fmt::format("{}: it is a digest, and '{}' needs the trace: {} on {}", run.source,
+                              command, run.digest->trace, run.digest->host));
+  }
 }
 
 }  // namespace
@@ -63,6 +72,7 @@ ChosenRuns choose_runs(std::vector<RunPtr> runs, const std::optional<std::string
   // A drill-down picks its launches in the whole run, by which it numbers them for ncu.
   const bool needs_slice = options.command != "kernel";
   for (RunPtr& run : chosen.runs) {
+    if (run->digest) check_digest_will_do(*run, options.command);
     if (options.scope.step && run->timeline && !is_marked_part(*run, options.scope))
       say_how_steps_were_found(*run, options.scope, console);
     if (needs_slice && !options.scope.is_whole_run())

@@ -97,6 +97,12 @@ void add_job(Document& page, const ProfileOverview& profile) {
                    Ink::Quiet);
   }
   add_best_changes(page, profile.runs[0]);
+  if (std::ranges::any_of(profile.runs,
+                          [](const Overview& each) { return each.run().digest != nullptr; }))
+    page.paragraph(
+        "Digests give no predicted gains. For those, open the traces of the costliest rank and a "
+        "few others.",
+        Ink::Quiet);
   add_section(page, "Collectives", collective_grid(profile), 20);
   add_heat_map(page, straggler_map(profile, shown.size()), kWaitingColour, SIZE_MAX, 10);
 }

@@ -87,8 +87,8 @@ void copy_window(const AnyTimeline& whole, AnyTimeline& part, Interval window, c
 Run slice_run(const Run& run, Interval window, const std::function<bool(EventId)>& keep) {
   const Timeline& whole = *run.timeline;
   // All but the events, their tracks and flows, since a copy of those could take gigabytes.
-  Run sliced{run.label,        run.source,  run.format,  run.rank,     std::nullopt,   run.summary,
-             run.measurements, run.metrics, run.devices, run.metadata, run.diagnostics};
+  Run sliced{run.label, run.source,       run.format,  run.rank,    std::nullopt, run.summary,
+             nullptr,   run.measurements, run.metrics, run.devices, run.metadata, run.diagnostics};
   Timeline& part = sliced.timeline.emplace();
   static_cast<TimelineLists&>(part) = whole;
   part.counters = whole.counters;

@@ -210,6 +210,50 @@ TEST(WhatIf, AFasterLoopOnlyWaitsLongerForTheLoadersWorkers) {
   EXPECT_NEAR(predicted_us({workers}, faster("DataLoader")), 10'000, 1);
 }
 
+// Steps of 40,000 and a call of the loader. A worker makes a batch in 30,000, and then rests.
+RunPtr loop_with_a_worker(std::int64_t call) {
+  SampledProgram program =
+      sampled_loop({{.length = 100, .stack = "train.py(40): begin"},
+                    {.length = 29'900, .stack = "train.py(43): log_metrics"},
+                    {.length = call,
+                     .stack = "dataloader.py(1): __next__;train.py(12): next_batch",
+                     .range = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"}});
+  const std::int64_t step = 40'000 + call;
+  for (std::int64_t at = 0; at < 12 * step; at += step) {
+    program.python.push_back({at, 30'000,
+                              "data.py(5): read_file;torch/utils/data/_utils/fetch.py(56): fetch",
+                              true, 101, 101});
+    program.python.push_back({at + 30'000, step - 30'000, "queues.py(113): get", true, 101, 101});
+  }
+  return program.sampled();
+}
+
+TEST(WhatIf, CodeThatRunsJustBeforeTheLoaderLeavesItsWorkers) {
+  EXPECT_NEAR(predicted_us({loop_with_a_worker(100)}, faster("log_metrics")), 30'000, 1000);
+  // The function that calls the loader takes them with it.
+  EXPECT_NEAR(predicted_us({loop_with_a_worker(2000)}, faster("log_metrics|next_batch")), 10'100,
+              1000);
+}
+
+TEST(WhatIf, WorkersThatRestAreOffThePathThoughTakingABatchIsSlow) {
+  SampledProgram program =
+      sampled_loop({kLogging,
+                    {.length = 4000,
+                     .stack = "dataloader.py(1): __next__",
+                     .range = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__",
+                     .every = 1}});
+  program.trace.slice("user_annotation",
+                      "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__", 528'000,
+                      100);
+  for (std::int64_t at = 0; at < 528'000; at += 44'000) {
+    program.python.push_back(
+        {at, 33'000, "torch/utils/data/_utils/fetch.py(56): fetch", true, 101, 101});
+    program.python.push_back({at + 33'000, 11'000, "queues.py(113): get", true, 101, 101});
+  }
+  const CriticalPath path = critical_path(graph_in({program.sampled()}));
+  EXPECT_NEAR(static_cast<double>(path.parts[index_of(PathPart::DataLoading)]), 4e6, 1e5);
+}
+
 TEST(WhatIf, FollowsAWaitAtAQueueToTheThreadThatFillsIt) {
   const Fault waiting{
       .length = 30'000, .stack = "threading.py(320): wait;queue.py(171): get", .is_waiting = true};
