@@ -6,8 +6,9 @@ target_include_directories(warpsight_engine SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR
 warpsight_library(warpsight_cli cli PUBLIC warpsight_engine PRIVATE CLI11::CLI11)
 set_source_files_properties(cli/options.cpp cli/reference.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}"
-  # CLI11 takes most of a minute to optimise, for code that runs once.
-  COMPILE_OPTIONS -O0)
+  # CLI11 takes most of a minute to optimise in full, for code that runs once. With -O0, the linker
+  # would give the whole program these units' slow copies of the functions of std::string.
+  COMPILE_OPTIONS -O1)
 add_executable(warpsight cli/main.cpp)
 target_link_libraries(warpsight PRIVATE warpsight_cli)
 warpsight_strict_warnings(warpsight)

@@ -91,10 +91,11 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
 
 std::string job_headline(const ProfileOverview& profile) {
   const Blame& blame = profile.blame;
-  const std::size_t count = profile.runs.size();
+  const std::string count = format_count(std::ssize(profile.runs));
   const std::size_t top = blame.by_cost[0];
   const std::string_view where = blame.is_of_steady_steps ? " in the steady steps" : "";
-  const std::string_view who = count == 2 ? "the other waits" : "the others wait a mean of";
+  const std::string_view who =
+      profile.runs.size() == 2 ? "the other waits" : "the others wait a mean of";
   if (blame.verdict == Blame::Verdict::Trivial) {
     return fmt::format(
         "Of {} ranks, none keeps the others waiting{}: the waits for any one are within the "
