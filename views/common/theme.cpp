@@ -26,6 +26,7 @@ QPushButton[look="tab"] { padding: 4px 7px; }
 QPushButton[look="link"] { background: transparent; color: @link; padding: 1px 0; text-align: left; border-radius: 2px; }
 QPushButton[look="link"]:hover { border-color: transparent; text-decoration: underline; }
 QComboBox { background: @raised; border: 1px solid transparent; border-radius: 6px; padding: 3px 8px; combobox-popup: 0; }
+QComboBox:editable { background: @canvas; border-color: @line; padding: 4px 8px; }
 QComboBox:hover, QComboBox:focus { border-color: @quiet; }
 QComboBox::drop-down { border: none; width: 18px; }
 QComboBox#window_choice { padding: 0 6px; border-radius: 4px; }

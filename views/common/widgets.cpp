@@ -70,8 +70,9 @@ void Choice::paintEvent(QPaintEvent* /*event*/) {
   painter.drawComplexControl(QStyle::CC_ComboBox, option);
   const QRect area = rect().adjusted(9, 0, -8, 0);
   painter.setPen(palette().color(QPalette::Text));
-  painter.drawText(area, Qt::AlignVCenter,
-                   shortened(currentText(), area.width() - 11, fontMetrics()));
+  if (!isEditable())
+    painter.drawText(area, Qt::AlignVCenter,
+                     shortened(currentText(), area.width() - 11, fontMetrics()));
   painter.drawText(area, Qt::AlignVCenter | Qt::AlignRight, "▾");
 }
 

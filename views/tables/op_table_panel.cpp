@@ -201,7 +201,9 @@ void OpTablePanel::show_run(AnalysedRunPtr run) {
 }
 
 void OpTablePanel::offer_steps(const Steps& steps) {
-  const auto offered = std::span(steps.all).first(std::min(steps.all.size(), kMostSteps));
+  // A digest knows its steps, but not their rows.
+  const std::size_t most = run_ && run_->run->digest ? 0 : kMostSteps;
+  const auto offered = std::span(steps.all).first(std::min(steps.all.size(), most));
   if (std::ranges::equal(offered, steps_.all, {}, &Step::launches, &Step::launches)) return;
   const bool had_step = step_->currentIndex() > 0;
   steps_ = {.all = {offered.begin(), offered.end()}, .earlier_work_end = steps.earlier_work_end};

@@ -29,6 +29,7 @@ bool is_host_name(std::string_view host) {
 }
 
 void check_host_name(std::string_view host) {
+  if (host.empty()) throw Error("Name the host");
   if (!is_host_name(host))
     throw Error("'" + std::string(host) +
                 "' is not a host's name, such as gpu1 or me@gpu1. Put ports and other options in "

@@ -44,7 +44,8 @@ void add_entry(QTreeWidget* tree, const QString& folder, const remote::Listing::
 }  // namespace
 
 QComboBox* host_box(const QString& placeholder) {
-  auto* box = new QComboBox;
+  auto* box = new Choice;
+  box->setFocusPolicy(Qt::StrongFocus);
   box->setEditable(true);
   box->setInsertPolicy(QComboBox::NoInsert);
   QStringList hosts = QSettings().value("hosts").toStringList() + configured_hosts();

@@ -112,6 +112,9 @@ void OverviewPage::add_heat_map(QBoxLayout* parent, HeatMap map, Colour colour) 
 void OverviewPage::add_job() {
   shared_->addWidget(paragraph(qt(job_headline(*profile_)), "figure"));
   shared_->addWidget(paragraph(qt(alignment_sentence(*profile_)), "quiet"));
+  if (overview().run().digest)
+    shared_->addWidget(
+        paragraph(tr("These are digests. Click a rank in the map to open its trace."), "quiet"));
   add_changes(shared_);
   QBoxLayout* pair = add_pair(shared_);
   add_heat_map(pair, straggler_map(*profile_, kMostRanksMapped), kWaitingColour);

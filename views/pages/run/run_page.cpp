@@ -94,7 +94,10 @@ void RunPage::use_overview(std::shared_ptr<const ProfileOverview> profile,
   profile_runs_ = std::move(runs);
   if (std::exchange(shows_job_, false)) show_run(std::exchange(run_, {}));
   offer_steps();
-  if (profile_ && profile_->alignment.job) show_job();
+  // A digest is a rank of its job, and has nothing to draw.
+  const auto is_drawn = [](const OpenRun& run) { return run.scene != nullptr; };
+  if (profile_ && profile_->alignment.job && std::ranges::all_of(profile_runs_, is_drawn))
+    show_job();
   show_found_steps();
 }
 
