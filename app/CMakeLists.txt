@@ -11,6 +11,23 @@ add_executable(warpsight cli/main.cpp)
 target_link_libraries(warpsight PRIVATE warpsight_cli)
 warpsight_strict_warnings(warpsight)
 
+# The wheel's engine, which its Python module and its command share. The tests build it for the linters.
+if(SKBUILD OR WARPSIGHT_TESTS)
+  add_library(warpsight_library SHARED python/block_recorder.cpp python/call.cpp python/interface.cpp)
+  target_link_libraries(warpsight_library PRIVATE warpsight_cli)
+  target_link_options(warpsight_library PRIVATE LINKER:-z,now
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/python/exports.map")
+  warpsight_compile_together(warpsight_library)
+  add_executable(warpsight_command python/main.cpp)
+  target_include_directories(warpsight_command PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(warpsight_command PRIVATE warpsight_library)
+  set_target_properties(warpsight_library warpsight_command PROPERTIES
+    OUTPUT_NAME warpsight INSTALL_RPATH $ORIGIN
+    LIBRARY_OUTPUT_DIRECTORY python RUNTIME_OUTPUT_DIRECTORY python)
+  warpsight_strict_warnings(warpsight_library)
+  warpsight_strict_warnings(warpsight_command)
+endif()
+
 if(WARPSIGHT_GUI)
   warpsight_library(warpsight_gui gui PUBLIC warpsight_views warpsight_engine)
   set_target_properties(warpsight_gui PROPERTIES AUTOMOC ON)

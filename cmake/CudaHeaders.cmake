@@ -12,6 +12,9 @@ set(roots "${WARPSIGHT_CUDA_ROOT}")
 if(NOT roots)
   set(roots $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda /opt/cuda
       "${cache}/warpsight/cuda/nvidia/cu13")
+  # pip has installed those wheels for the build.
+  list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13 OUTPUT_VARIABLE wheels)
+  list(APPEND roots ${wheels})
 endif()
 
 foreach(root IN LISTS roots)

@@ -60,6 +60,7 @@ ALLOWED = {
     "app/engine": [*REPORT, "storage/", "collector/record/", "isa-l/"],
     "views": [*REPORT, "Q", "imgui.h"],
     "app/cli": [*SHELL, "CLI/", "collector/record/doctor.h", "storage/document/query.h"],
+    "app/python": [*SHELL, "app/cli/", "collector/record/", "collector/spool/"],
     "app/gui": [*SHELL, "views/", "Q"],
 }
 TOP_LEVEL = sorted({layer.split("/")[0] for layer in ALLOWED})

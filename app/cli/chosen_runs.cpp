@@ -7,6 +7,7 @@
 #include "analysis/run/notes.h"
 #include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
+#include "app/cli/host.h"
 #include "app/engine/open.h"
 
 namespace warpsight::cli {
@@ -24,7 +25,7 @@ void say_how_steps_were_found(const Run& run, const Scope& scope, Console& conso
 std::vector<RunPtr> load_runs(const std::vector<std::string>& inputs, Console& console,
                               const Scope& scope) {
   if (std::ranges::count(inputs, "-") == 0) console.cancel_on_interrupt();
-  Profile profile = open_inputs(inputs, console.progress(), scope);
+  Profile profile = console.host() != nullptr ? console.host()->open(inputs, console.progress(), scope) : open_inputs(inputs, console.progress(), scope);
   for (const std::string& message : profile.passed_over)
     console.say("warpsight: passed over " + message);
   console.progress().check();

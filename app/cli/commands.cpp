@@ -1,13 +1,27 @@
 #include "app/cli/commands.h"
 
+#include <csignal>
+#include <iostream>
 #include <map>
+#include <set>
 #include <sstream>
 
+#include <unistd.h>
+
+#include "app/cli/host.h"
 #include "app/engine/rule_files.h"
+#include "base/environment.h"
 #include "report/tables/grid_text.h"
 
 namespace warpsight::cli {
 namespace {
+
+// These take over the process or its signals, or change what its other threads read.
+void refuse_inside_host(const Options& options) {
+  const std::set<std::string_view> own = {"open", "record", "capture", "ab", "overhead", "doctor"};
+  if (own.contains(options.command) || !options.classes.empty())
+    throw Error((options.classes.empty() ? options.command : "--classes") + " works only on the command line");
+}
 
 int dispatch(const Options& options, Console& console) {
   const std::map<std::string_view, Command*> commands = {
@@ -18,7 +32,9 @@ int dispatch(const Options& options, Console& console) {
       {"overhead", overhead_command}, {"doctor", doctor_command},   {"roofline", roofline_command},
       {"tree", tree_command},         {"layers", layers_command},   {"capture", capture_command},
       {"path", path_command},         {"what-if", what_if_command}, {"memory", memory_command}};
-  if (options.command != "open") {  // The window loads its own.
+  if (console.host() != nullptr) {
+    refuse_inside_host(options);
+  } else if (options.command != "open") {  // The window loads its own.
     load_class_rules(options.classes);
     load_gpu_rules();
   }
@@ -32,6 +48,7 @@ int run_command(std::vector<std::string> arguments, const Streams& streams) {
   if (const int* status = std::get_if<int>(&parsed)) return *status;
   Options& options = std::get<Options>(parsed);
   options.report.colour = streams.colour;
+  if (streams.host != nullptr && streams.host->wants_html()) options.report.format = OutputFormat::Html;
   try {
     Console console(streams);
     return dispatch(options, console);
@@ -46,6 +63,12 @@ int run_command(std::vector<std::string> arguments, const Streams& streams) {
     for (std::string line; std::getline(lines, line);) streams.err << printable(line) << '\n';
   }
   return kBadInput;
+}
+
+int run_in_terminal(std::vector<std::string> arguments) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails the write, as a full disk does.
+  const bool capable = environment("TERM") != "dumb";
+  return run_command(std::move(arguments), {std::cout, std::cerr, capable && isatty(1) != 0 && environment("NO_COLOR").empty(), capable && isatty(2) != 0});
 }
 
 }  // namespace warpsight::cli

@@ -10,6 +10,8 @@ namespace warpsight::cli {
 
 // The whole command line but the program's name. Returns the exit status.
 int run_command(std::vector<std::string> arguments, const Streams& streams);
+// The same with the process's own streams.
+int run_in_terminal(std::vector<std::string> arguments);
 
 // Each command returns the exit status.
 using Command = int(const Options&, Console&);

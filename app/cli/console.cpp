@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "app/cli/host.h"
 #include "report/tables/grid_text.h"
 
 namespace warpsight::cli {
@@ -80,6 +81,7 @@ void Console::finish_undisturbed() {
 }
 
 void Console::cancel_on_interrupt() {
+  if (host() != nullptr) return;
   const std::scoped_lock lock(mutex_);
   if (std::exchange(on_signal_, OnSignal::CancelThenEnd) == OnSignal::Nothing) caught_signal = 0;
   catches_signals_ = true;
@@ -97,6 +99,7 @@ void Console::watch(const std::stop_token& stop) {
   for (int tick = 0; !woken_.wait_for(lock, stop, std::chrono::milliseconds(50),
                                       [&] { return stop.stop_requested(); });
        ++tick) {
+    if (host() != nullptr && host()->stop_token().stop_requested()) progress_->cancel();
     if (caught_signal != 0 && on_signal_ != OnSignal::Nothing) progress_->cancel();
     // Work that has files to remove stops at once. Other work may never look, so it is ended.
     if (caught_signal != 0 && on_signal_ == OnSignal::CancelThenEnd && ++ticks_since_signal == 20)

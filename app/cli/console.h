@@ -12,12 +12,15 @@
 
 namespace warpsight::cli {
 
+class Host;
+
 // Where a command's output goes. Results go to `out`; progress and warnings to `err`.
 struct Streams {
   std::ostream& out;
   std::ostream& err;
   bool colour = false;
   bool shows_progress = false;
+  Host* host = nullptr;
 };
 
 // Prints results and warnings, and on a terminal a progress bar for work that takes a while.
@@ -29,6 +32,7 @@ class Console {
   ~Console();
 
   Progress& progress() { return *progress_; }
+  Host* host() const { return streams_.host; }
   void print(std::string_view result);
   void say(std::string_view line);
 

@@ -6,6 +6,7 @@
 
 #include "app/cli/chosen_runs.h"
 #include "app/cli/commands.h"
+#include "app/cli/host.h"
 #include "app/cli/report_option.h"
 #include "app/engine/job_files.h"
 #include "app/engine/open.h"
@@ -108,9 +109,9 @@ int analyze_command(const Options& options, Console& console) {
 }
 
 int sql_command(const Options& options, Console& console) {
-  db::QueryResult result =
-      db::run_query(load_chosen(options, console).runs, options.query, console.progress(),
-                    {.rows = options.report.row_limit(1000)});
+  const std::vector<RunPtr> runs = load_chosen(options, console).runs;
+  const db::QueryLimits limits{.rows = options.report.row_limit(1000)};
+  db::QueryResult result = console.host() != nullptr ? console.host()->query(runs, options.query, console.progress(), limits) : db::run_query(runs, options.query, console.progress(), limits);
   console.print(query_report(std::move(result), options.report));
   return kDone;
 }

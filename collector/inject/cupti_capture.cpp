@@ -19,6 +19,7 @@
 #include "collector/inject/session.h"
 #include "collector/inject/sync_filter.h"
 #include "collector/inject/text_buffer.h"
+#include "collector/system/find_symbol.h"
 
 namespace warpsight::inject {
 namespace {
@@ -308,6 +309,21 @@ WARPSIGHT_EXPORT int InitializeInjection() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   if (join_session()) pthread_once(&once, start);
   return 1;
+}
+
+// For a program that begins to record itself. If CUDA has started, the driver will not call us, and
+// has announced its devices and contexts already.
+WARPSIGHT_EXPORT void warpsight_join_running_cuda() {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  CUresult (*count_devices)(int*) = nullptr;
+  int count = 0;
+  // It fails before cuInit.
+  if (driver == nullptr || !find_symbol(driver, "cuDeviceGetCount", count_devices) || count_devices(&count) != CUDA_SUCCESS)
+    return;
+  InitializeInjection();
+  note("CUDA had started before the first block, so graphs that were captured by then have no ops");
+  if (running_in != getpid() || is_given_up || cupti.enable_and_dump == nullptr) return;
+  for (const CUpti_ActivityKind kind : kDescribingKinds) cupti.enable_and_dump(kind);
 }
 
 // CUPTI serves one profiler in a process. The program's own comes first, and keeps it.

@@ -53,6 +53,8 @@ void join() {
 
 bool join_session() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
+  // A program may begin to record itself later.
+  if (control == nullptr && secure_getenv(spool::kSessionVariable) == nullptr) return false;
   const int callers_errno = errno;
   pthread_once(&once, join);
   errno = callers_errno;

@@ -14,8 +14,11 @@ class RemoteAsker : public Asker {
       : channel_(std::move(channel)), folder_(std::move(folder)) {}
 
   Wish wish() override {
-    while (const std::optional<Message> message = channel_.receive())
+    while (const std::optional<Message> message = channel_.receive()) {
       wants_end_ |= message->is == Message::Is::EndNow;
+      if (message->is == Message::Is::EndBlock)
+        block_ = Block{{message->number - message->request.duration.value_or(0), message->number}, message->text};
+    }
     // It is also a sign of life. An asker that does not read must leave room for the answer.
     const auto now = std::chrono::steady_clock::now();
     if (now >= next_stage_ && channel_.has_been_read()) {
@@ -24,6 +27,7 @@ class RemoteAsker : public Asker {
     }
     return channel_.is_closed() ? Wish::Gone : wants_end_ ? Wish::EndNow : Wish::GoOn;
   }
+  std::optional<Block> ended_block() const override { return block_; }
   void notice(const std::string& message) override {
     channel_.send({Message::Is::Notice, message});
   }
@@ -43,6 +47,7 @@ class RemoteAsker : public Asker {
   Channel channel_;
   fs::path folder_;
   bool wants_end_ = false;
+  std::optional<Block> block_;
   Message stage_{Message::Is::Stage, "Capturing", -1};
   std::chrono::steady_clock::time_point next_stage_;
 };

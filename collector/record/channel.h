@@ -18,6 +18,7 @@ struct Message {
     Stage,      // `number` is in thousandths, or negative.
     Delivered,  // The spool is in its folder.
     Failed,     // `text` is the cause.
+    EndBlock,   // It ended at `number`, and took the request's duration. `text` is its note.
   };
 
   Is is = Is::Notice;

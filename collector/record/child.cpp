@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <thread>
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -104,6 +105,11 @@ Environment environment_with(const std::vector<std::string>& changes) {
 Child::Child(const Program& program, const Environment& environment, const Watcher& watcher)
     : watcher_(watcher) {
   if (program.words.empty()) throw Error("give a program to run");
+  if (program.running_pid != 0) {
+    pid_ = program.running_pid;
+    follow_parent(environment);
+    return;
+  }
   std::error_code unknown;
   if (!program.folder.empty() && !fs::is_directory(program.folder, unknown))
     throw Error(program.folder.string() + ": there is no such folder");
@@ -156,7 +162,18 @@ Child::~Child() {
   if (!ended_.valid()) return;
   // Something went wrong on our side. A program on the user's terminal is left to finish.
   if (output_) send(SIGKILL);
+  gives_up_ = true;
   reap();
+}
+
+void Child::follow_parent(const Environment& environment) {
+  is_parent_ = true;
+  for (const auto& [name, value] : environment) watcher_.on_environment(name, value);
+  started_ = std::chrono::steady_clock::now();
+  ended_ = std::async(std::launch::async, [this] {
+    while (getppid() == pid_ && !gives_up_) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    return std::chrono::steady_clock::now();
+  });
 }
 
 void Child::forward_signals() {
@@ -198,6 +215,8 @@ void Child::send(int signal) const {
 
 Ending Child::reap() {
   Ending ending{.wall = std::chrono::nanoseconds(ended_.get() - started_).count()};
+  ending.is_known = !is_parent_;
+  if (is_parent_) return ending;
   restore_signals();
   int status = 0;
   rusage usage{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <future>
@@ -31,12 +32,15 @@ class Child {
   Ending reap();
 
  private:
+  void follow_parent(const Environment& environment);
   void forward_signals();
   void restore_signals();
   void pass_on_output();
 
   const Watcher& watcher_;
   pid_t pid_ = 0;
+  bool is_parent_ = false;
+  std::atomic<bool> gives_up_ = false;
   Descriptor output_;
   Stop stop_sent_ = Stop::No;
   std::map<int, struct sigaction> old_actions_;

@@ -30,6 +30,12 @@ spool::Ticks LiveSpool::ticks_in(std::chrono::nanoseconds time) const {
       std::clamp(static_cast<double>(time.count()) / nanos_per_tick(), 0.0, kMostTicks));
 }
 
+spool::Ticks LiveSpool::ticks_at(Nanos monotonic) const {
+  const spool::Anchor anchor = monotonic_anchor(control_);
+  const std::chrono::nanoseconds ago(static_cast<Nanos>(anchor.nanos) - monotonic);
+  return anchor.ticks - std::min(anchor.ticks, ticks_in(ago));
+}
+
 Nanos LiveSpool::nanos_in(spool::Ticks ticks) const {
   return static_cast<Nanos>(static_cast<double>(ticks) * nanos_per_tick());
 }

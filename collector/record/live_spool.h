@@ -22,6 +22,8 @@ class LiveSpool {
            std::min(first_anchor_.ticks, ticks_in(std::chrono::milliseconds(100)));
   }
   spool::Ticks ticks_in(std::chrono::nanoseconds time) const;
+  // Of a past time on CLOCK_MONOTONIC.
+  spool::Ticks ticks_at(Nanos monotonic) const;
   Nanos nanos_in(spool::Ticks ticks) const;
 
   // The gate is open from each open_gate() to its close_gate(). Gives the time from which every

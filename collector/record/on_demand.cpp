@@ -113,7 +113,10 @@ class Asking {
         request.first_step = std::max(request.first_step, each.soonest_step);
     }
     for (const Conversation& each : all_) each.request(request, order_.facts);
-    listen_until([](const Conversation&) { return false; }, [this] { pass_on_interrupt(); });
+    listen_until([](const Conversation&) { return false; }, [this] {
+ pass_on_interrupt();
+ pass_on_block();
+ });
 
     std::vector<fs::path> spools;
     for (const Conversation& each : all_) {
@@ -153,6 +156,14 @@ class Asking {
     if (said_.insert(text).second && order_.on_notice) order_.on_notice(text);
   }
 
+  void pass_on_block() {
+    const std::optional<Block> block = order_.ended_block && !has_block_ ? order_.ended_block() : std::nullopt;
+    if (!block) return;
+    has_block_ = true;
+    for (const Conversation& each : all_)
+      each.send({Message::Is::EndBlock, block->note, block->time.end, {.duration = block->time.length()}});
+  }
+
   // A recorder that has been stopped, as by Ctrl+Z, must not keep the user here.
   void pass_on_interrupt() {
     if (!progress_.stop_token().stop_requested()) return;
@@ -170,6 +181,7 @@ class Asking {
   std::list<Conversation> all_;
   std::set<std::string> said_;
   bool is_interrupted_ = false;
+  bool has_block_ = false;
 };
 
 }  // namespace

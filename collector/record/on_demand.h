@@ -35,6 +35,8 @@ struct CaptureOrder {
   std::filesystem::path output;
   Facts facts;  // In place of the recorders' own.
   std::function<void(const std::string&)> on_notice;
+  // Is asked again and again. The capture ends with the block that it gives, and holds just that.
+  std::function<std::optional<Block>()> ended_block;
 };
 
 // Gives a spool beside the output for each recorder that delivers, and throws Error if none does.

@@ -131,7 +131,7 @@ class Supervisor {
     Ending ending = child_.reap();
     if (!ending.signal.empty() && stage_ < Stage::Over)
       own_.write(spool::Type::Death, ending.signal, ended);
-    own_.fact(kExitStatusKey, ending.status);
+    if (ending.is_known) own_.fact(kExitStatusKey, ending.status);
     own_.fact(kEndFact, static_cast<std::int64_t>(spool::nanos_on(CLOCK_REALTIME)));
     if (stage_ == Stage::Waiting) own_.warn("The program ended before the delay was over");
     wait_for_stragglers();
@@ -313,7 +313,9 @@ Recording record(const Program& program, const Capture& capture, const std::stri
   own.fact("warpsight_version", WARPSIGHT_VERSION);
   own.fact("capture", words_for(capture));
   for (const std::string& warning : warnings) own.warn(warning);
-  if (capture.on_demand) {
+  // A program that records itself is not for others to ask, and hooks PyTorch when it likes.
+  const bool records_itself = program.running_pid != 0;
+  if (capture.on_demand && !records_itself) {
     announce({spool.memory(),
               getpid(),
               child->pid(),
@@ -333,7 +335,7 @@ Recording record(const Program& program, const Capture& capture, const std::stri
       if (capture.cuda && capture.samples)
         watchers.emplace_back(
             [&](const std::stop_token& stop) { sample_gpus(stop, *spool.control(), own); });
-      if (capture.torch)
+      if (capture.torch && !records_itself)
         watchers.emplace_back([&](const std::stop_token& stop) {
           watch_for_unhooked_torch(stop, pid, spool.control()->gate, own);
         });

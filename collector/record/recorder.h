@@ -20,6 +20,8 @@ struct Program {
   std::vector<std::string> words;
   std::filesystem::path folder;          // Empty for ours.
   std::vector<std::string> environment;  // "NAME=value", on top of ours.
+  // Our parent, if that is the program. It is not started, and sets Watcher::on_environment itself.
+  int running_pid = 0;
 };
 
 struct Capture {
@@ -66,6 +68,8 @@ struct Watcher {
   // Gets the folder of the control file before the program starts, and then its pid.
   std::function<void(const std::filesystem::path&)> on_ready;
   std::function<void(int)> on_start;
+  // Between those two, gets each variable that a program which is running already must have.
+  std::function<void(const std::string&, const std::string&)> on_environment;
   // Takes over a spool of Capture::steps while the program runs on. It is called on another thread,
   // and is also told the recording's own spool.
   std::function<void(const std::filesystem::path&, const std::filesystem::path&)> on_steps;
@@ -76,6 +80,7 @@ struct Ending {
   std::string signal;  // "SIGSEGV", if it died of one.
   Nanos wall = 0;
   Nanos cpu = 0;  // With the children that it waited for.
+  bool is_known = true;  // Only a parent learns these.
 };
 
 struct Recording {

@@ -107,6 +107,10 @@ void RunningCapture::follow_steps() {
 }
 
 void RunningCapture::follow_clock() {
+  if (const std::optional<Block> block = asker_->ended_block()) {
+    is_block_ = true;
+    return close({live_.ticks_at(block->time.begin), live_.ticks_at(block->time.end)}, block->note);
+  }
   const spool::Ticks length = live_.ticks_in(std::chrono::nanoseconds(*request_.duration));
   const spool::Ticks done = std::max(live_.now(), excerpt_.from) - excerpt_.from;
   if (done >= length) return close({excerpt_.from, excerpt_.from + length});
@@ -143,8 +147,9 @@ void RunningCapture::start_cutting() {
   live_.spool.write_last_words(words);
   for (const std::string& note : notes_) words.note(note);
   const spool::Ticks end = std::min(excerpt_.to, closed_at_);
-  words.fact(kWindowKey, live_.nanos_in(end - std::min(end, excerpt_.from)));
-  words.fact(kCapturedKey, request_.last            ? "last"
+  // A block holds a fixed amount of work, as a whole run does, and no clock has cut it.
+  if (!is_block_) words.fact(kWindowKey, live_.nanos_in(end - std::min(end, excerpt_.from)));
+  words.fact(kCapturedKey, is_block_ ? "block" : request_.last ? "last"
                            : excerpt_.steps.empty() ? "duration"
                                                     : kCapturedSteps);
   words.fact(kEndFact, static_cast<std::int64_t>(spool::nanos_on(CLOCK_REALTIME)));

@@ -15,6 +15,7 @@ class Asker {
   virtual ~Asker() = default;
 
   virtual Wish wish() { return Wish::GoOn; }
+  virtual std::optional<Block> ended_block() const { return std::nullopt; }
   virtual void notice(const std::string& message) = 0;
   // `fraction` is negative if it is not known.
   virtual void show_stage(const std::string& /*stage*/, double /*fraction*/) {}
@@ -72,6 +73,7 @@ class RunningCapture {
   spool::Ticks closed_at_ = 0;
   bool has_said_no_step_ = false;
   bool was_delivered_ = false;
+  bool is_block_ = false;
   std::vector<std::string> notes_;
   Progress cutting_;
   std::future<void> cut_;  // Last, since its thread uses the rest.

@@ -322,6 +322,18 @@ def start() -> None:
         WATCHER.hook(torch)
 
 
+def start_late() -> None:
+    """For warpsight.record(), in a program that may have imported and started anything."""
+    start()
+    library().warpsight_join_running_cuda()
+    for name in HOOKS:
+        if name != "torch" and name in sys.modules:
+            WATCHER.hook(sys.modules[name])
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        library().warpsight_joined_group(distributed.get_rank(), distributed.get_world_size())
+
+
 def start_before_site() -> None:
     """collector/preload calls this. A program that embeds Python may get there only later."""
     if sys.flags.no_site or "site" in sys.modules:

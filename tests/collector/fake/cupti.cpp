@@ -357,6 +357,10 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     cupti.enabled.insert(kind);
   });
 }
+extern "C" CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_DEVICE) state().on_context();
+  return CUPTI_SUCCESS;
+}
 extern "C" CUptiResult cuptiActivityEnableAllSyncRecords(std::uint8_t enable) {
   return change([&](Cupti& cupti) { cupti.has_all_sync_records = enable != 0; });
 }
