@@ -48,8 +48,8 @@ def isolate(programs: list[Path], bundled: Path, tools: Path) -> None:
     """
     libraries = binaries_in(bundled)
     binaries = [*programs, *libraries]
-    own = {name.partition("@")[0] for each in libraries for name in symbols_of(each, "-U")}
-    used = {name for each in binaries for name in symbols_of(each, "-u")}
+    own = {name.partition("@")[0] for each in libraries for name in symbols_of(each, "--defined-only")}
+    used = {name for each in binaries for name in symbols_of(each, "--undefined-only")}
     own -= {name.partition("@")[0] for name in used if "@GLIBC_" in name}
     files = {each.name: each.name.replace(".so", "-warpsight.so", 1) for each in libraries}
     patchelf = tools / "bin" / "patchelf"

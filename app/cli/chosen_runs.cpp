@@ -25,7 +25,9 @@ void say_how_steps_were_found(const Run& run, const Scope& scope, Console& conso
 std::vector<RunPtr> load_runs(const std::vector<std::string>& inputs, Console& console,
                               const Scope& scope) {
   if (std::ranges::count(inputs, "-") == 0) console.cancel_on_interrupt();
-  Profile profile = console.host() != nullptr ? console.host()->open(inputs, console.progress(), scope) : open_inputs(inputs, console.progress(), scope);
+  Profile profile = console.host() != nullptr
+                        ? console.host()->open(inputs, console.progress(), scope)
+                        : open_inputs(inputs, console.progress(), scope);
   for (const std::string& message : profile.passed_over)
     console.say("warpsight: passed over " + message);
   console.progress().check();

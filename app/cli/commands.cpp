@@ -20,7 +20,8 @@ namespace {
 void refuse_inside_host(const Options& options) {
   const std::set<std::string_view> own = {"open", "record", "capture", "ab", "overhead", "doctor"};
   if (own.contains(options.command) || !options.classes.empty())
-    throw Error((options.classes.empty() ? options.command : "--classes") + " works only on the command line");
+    throw Error((options.classes.empty() ? options.command : "--classes") +
+                " works only on the command line");
 }
 
 int dispatch(const Options& options, Console& console) {
@@ -48,7 +49,8 @@ int run_command(std::vector<std::string> arguments, const Streams& streams) {
   if (const int* status = std::get_if<int>(&parsed)) return *status;
   Options& options = std::get<Options>(parsed);
   options.report.colour = streams.colour;
-  if (streams.host != nullptr && streams.host->wants_html()) options.report.format = OutputFormat::Html;
+  if (streams.host != nullptr && streams.host->wants_html())
+    options.report.format = OutputFormat::Html;
   try {
     Console console(streams);
     return dispatch(options, console);
@@ -68,7 +70,10 @@ int run_command(std::vector<std::string> arguments, const Streams& streams) {
 int run_in_terminal(std::vector<std::string> arguments) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails the write, as a full disk does.
   const bool capable = environment("TERM") != "dumb";
-  return run_command(std::move(arguments), {std::cout, std::cerr, capable && isatty(1) != 0 && environment("NO_COLOR").empty(), capable && isatty(2) != 0});
+  return run_command(
+      std::move(arguments),
+      {std::cout, std::cerr, capable && isatty(1) != 0 && environment("NO_COLOR").empty(),
+       capable && isatty(2) != 0});
 }
 
 }  // namespace warpsight::cli

@@ -111,7 +111,10 @@ int analyze_command(const Options& options, Console& console) {
 int sql_command(const Options& options, Console& console) {
   const std::vector<RunPtr> runs = load_chosen(options, console).runs;
   const db::QueryLimits limits{.rows = options.report.row_limit(1000)};
-  db::QueryResult result = console.host() != nullptr ? console.host()->query(runs, options.query, console.progress(), limits) : db::run_query(runs, options.query, console.progress(), limits);
+  db::QueryResult result =
+      console.host() != nullptr
+          ? console.host()->query(runs, options.query, console.progress(), limits)
+          : db::run_query(runs, options.query, console.progress(), limits);
   console.print(query_report(std::move(result), options.report));
   return kDone;
 }

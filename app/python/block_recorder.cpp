@@ -76,14 +76,14 @@ void save_block(const collector::WaitingRecorder& recorder, const fs::path& outp
   check_can_save(output);
   const OutputName name(output);
   Progress progress;
-  const std::vector<fs::path> spools = collector::ask_for_capture(
-      {&recorder, 1},
-      {.request = {.duration = kMaxTime},
-       .output = name.expected(),
-       .facts = facts_of_block(name, output),
-       .on_notice = [](const std::string& text) { tell("note", text); },
-       .ended_block = ended_block},
-      progress);
+  const std::vector<fs::path> spools =
+      collector::ask_for_capture({&recorder, 1},
+                                 {.request = {.duration = kMaxTime},
+                                  .output = name.expected(),
+                                  .facts = facts_of_block(name, output),
+                                  .on_notice = [](const std::string& text) { tell("note", text); },
+                                  .ended_block = ended_block},
+                                 progress);
   const ClaimedName claimed =
       name.claim({.count_events = [&] { return collector::count_events(spools[0]); }}, spools[0]);
   for (const SpilledRun& spilled : save_spools(spools, claimed.path, {}, progress).runs) {

@@ -318,7 +318,8 @@ WARPSIGHT_EXPORT void warpsight_join_running_cuda() {
   CUresult (*count_devices)(int*) = nullptr;
   int count = 0;
   // It fails before cuInit.
-  if (driver == nullptr || !find_symbol(driver, "cuDeviceGetCount", count_devices) || count_devices(&count) != CUDA_SUCCESS)
+  if (driver == nullptr || !find_symbol(driver, "cuDeviceGetCount", count_devices) ||
+      count_devices(&count) != CUDA_SUCCESS)
     return;
   InitializeInjection();
   note("CUDA had started before the first block, so graphs that were captured by then have no ops");

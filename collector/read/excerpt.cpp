@@ -88,13 +88,25 @@ class ProcessCutter {
       if (type == Type::CuptiAnchor) buffer_time = Record(*record).take<Anchor>().ticks;
       // A warning among CUPTI's records is about their buffer.
       if (type == Type::Warning ? buffer_time < own_.from : !keeps(*record, stream)) continue;
-      append_record(bytes, record->header, record->body);
+      if (type == Type::PythonSample) {
+        append_cut_sample(bytes, *record);
+      } else {
+        append_record(bytes, record->header, record->body);
+      }
       if (bytes.size() >= 1 << 20) write(std::exchange(bytes, {}));
     }
     write(bytes);
   }
 
  private:
+  // One of a wait may reach far outside, and would make a short excerpt seem longer.
+  void append_cut_sample(std::string& bytes, Record record) const {
+    auto sample = record.take<PythonSample>();
+    sample.start = std::max(sample.start, own_.from);
+    sample.end = std::min(sample.end, own_.to);
+    append_record(bytes, record.header, {reinterpret_cast<const char*>(&sample), sizeof sample});
+  }
+
   bool is_inside(std::uint64_t cupti_time) const {
     const Nanos time = process_.cupti_clock.at(cupti_time);
     return from_ <= time && time <= to_;

@@ -17,7 +17,8 @@ class RemoteAsker : public Asker {
     while (const std::optional<Message> message = channel_.receive()) {
       wants_end_ |= message->is == Message::Is::EndNow;
       if (message->is == Message::Is::EndBlock)
-        block_ = Block{{message->number - message->request.duration.value_or(0), message->number}, message->text};
+        block_ = Block{{message->number - message->request.duration.value_or(0), message->number},
+                       message->text};
     }
     // It is also a sign of life. An asker that does not read must leave room for the answer.
     const auto now = std::chrono::steady_clock::now();

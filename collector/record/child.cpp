@@ -171,7 +171,8 @@ void Child::follow_parent(const Environment& environment) {
   for (const auto& [name, value] : environment) watcher_.on_environment(name, value);
   started_ = std::chrono::steady_clock::now();
   ended_ = std::async(std::launch::async, [this] {
-    while (getppid() == pid_ && !gives_up_) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    while (getppid() == pid_ && !gives_up_)
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
     return std::chrono::steady_clock::now();
   });
 }

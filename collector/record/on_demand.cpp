@@ -113,10 +113,11 @@ class Asking {
         request.first_step = std::max(request.first_step, each.soonest_step);
     }
     for (const Conversation& each : all_) each.request(request, order_.facts);
-    listen_until([](const Conversation&) { return false; }, [this] {
- pass_on_interrupt();
- pass_on_block();
- });
+    listen_until([](const Conversation&) { return false; },
+                 [this] {
+                   pass_on_interrupt();
+                   pass_on_block();
+                 });
 
     std::vector<fs::path> spools;
     for (const Conversation& each : all_) {
@@ -157,11 +158,15 @@ class Asking {
   }
 
   void pass_on_block() {
-    const std::optional<Block> block = order_.ended_block && !has_block_ ? order_.ended_block() : std::nullopt;
+    const std::optional<Block> block =
+        order_.ended_block && !has_block_ ? order_.ended_block() : std::nullopt;
     if (!block) return;
     has_block_ = true;
     for (const Conversation& each : all_)
-      each.send({Message::Is::EndBlock, block->note, block->time.end, {.duration = block->time.length()}});
+      each.send({Message::Is::EndBlock,
+                 block->note,
+                 block->time.end,
+                 {.duration = block->time.length()}});
   }
 
   // A recorder that has been stopped, as by Ctrl+Z, must not keep the user here.

@@ -79,7 +79,7 @@ struct Ending {
   int status = 0;      // As a shell gives it: 128 + N after signal N.
   std::string signal;  // "SIGSEGV", if it died of one.
   Nanos wall = 0;
-  Nanos cpu = 0;  // With the children that it waited for.
+  Nanos cpu = 0;         // With the children that it waited for.
   bool is_known = true;  // Only a parent learns these.
 };
 

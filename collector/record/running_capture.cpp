@@ -149,7 +149,8 @@ void RunningCapture::start_cutting() {
   const spool::Ticks end = std::min(excerpt_.to, closed_at_);
   // A block holds a fixed amount of work, as a whole run does, and no clock has cut it.
   if (!is_block_) words.fact(kWindowKey, live_.nanos_in(end - std::min(end, excerpt_.from)));
-  words.fact(kCapturedKey, is_block_ ? "block" : request_.last ? "last"
+  words.fact(kCapturedKey, is_block_                ? "block"
+                           : request_.last          ? "last"
                            : excerpt_.steps.empty() ? "duration"
                                                     : kCapturedSteps);
   words.fact(kEndFact, static_cast<std::int64_t>(spool::nanos_on(CLOCK_REALTIME)));

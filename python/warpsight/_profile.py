@@ -34,6 +34,12 @@ MAIN_LISTS = {
     "what-if": "predicted_parts",
     "sql": "rows",
 }
+# So that code which asks for a main column works on a table with no rows.
+EMPTY_COLUMNS = {
+    "table": "name short_name kind calls cpu_self_ns cpu_total_ns gpu_self_ns gpu_total_ns",
+    "layers": "path class calls cpu_total_ns gpu_total_ns backward_cpu_ns backward_gpu_ns",
+    "roofline": "name input_shapes calls gpu_time_ns flops bytes bound floor_ns headroom_ns",
+}
 
 
 class Part(TypedDict, total=False):
@@ -130,14 +136,17 @@ class Profile:
         printed = printer(command, options, [self._name, *operands], {self._name: self})
         return Report(printed, MAIN_LISTS[command])
 
-    def _frame(self, command: str, options: Mapping[str, Any], key: str = "") -> pandas.DataFrame:
+    def _frame(self, command: str, options: Mapping[str, Any], *keys: str) -> pandas.DataFrame:
+        """Of the first list among `keys` that has rows."""
         report = self.report(command, **options)
-        frame = report.to_pandas(key)
-        for run in report.json["runs"] if frame.empty else ():
+        runs = report.json["runs"]
+        found = next((key for key in keys if any(run[key] for run in runs)), None)
+        for run in runs if found != keys[0] else ():
             # A table has no room for the reason.
-            for reason in filter(None, [run.get("headline"), *run.get("notes", [])]):
-                warn(f"{run['label']}: {reason}")
-        return frame
+            if reasons := [*filter(None, [run.get("headline"), *run.get("notes", [])])]:
+                warn(f"{run['label']}: {' '.join(reasons)}")
+        frame = report.to_pandas(found or keys[0])
+        return frame if found else frame.reindex(columns=EMPTY_COLUMNS[command].split())
 
     def table(
         self,
@@ -149,7 +158,9 @@ class Profile:
         **scope: Unpack[Scope],
     ) -> pandas.DataFrame:
         """A row for each op, kernel and call."""
-        return self._frame("table", dict(by=by, kind=kind, filter=filter, sort=sort, **scope))
+        return self._frame(
+            "table", dict(by=by, kind=kind, filter=filter, sort=sort, **scope), "rows"
+        )
 
     def layers(
         self,
@@ -161,13 +172,12 @@ class Profile:
     ) -> pandas.DataFrame:
         """A row for each nn.Module. With by="module", repeated blocks are one."""
         lists = {"instance": "modules", "module": "folded", "class": "classes", "line": "lines"}
-        return self._frame(
-            "layers", dict(by=by, steady=steady, gpu=gpu, **scope), lists.get(by, "")
-        )
+        keys = [lists.get(by, ""), *(["blocks"] if by == "instance" else [])]
+        return self._frame("layers", dict(by=by, steady=steady, gpu=gpu, **scope), *keys)
 
     def roofline(self, *, gpu: str | None = None, **scope: Unpack[Scope]) -> pandas.DataFrame:
         """A row for each op and shape, with the most headroom first."""
-        return self._frame("roofline", dict(gpu=gpu, **scope))
+        return self._frame("roofline", dict(gpu=gpu, **scope), "rows")
 
     def sql(self, query: str, **scope: Unpack[Scope]) -> pandas.DataFrame:
         """All rows of a query that reads the documented views."""

@@ -93,7 +93,8 @@ Document grid_document(std::string_view title, Grid grid, const ReportOptions& o
 }
 
 std::string table_report(std::vector<IndexedRun> runs, const ReportOptions& options) {
-  if (options.format == OutputFormat::Text || options.format == OutputFormat::Markdown) {
+  if (options.format == OutputFormat::Text || options.format == OutputFormat::Markdown ||
+      options.format == OutputFormat::Html) {
     Document page(options);
     for (const IndexedRun& run : runs) add_op_table(page, *run.analysed.run, run.analysed.table);
     return printed(page);

@@ -30,7 +30,11 @@ class Answers(Case):
                 ["table", "--by", "shape", "--kind", "op", "--limit", "7"],
                 "rows",
             ),
-            (run.table(start=1_000_000, end="90ms"), ["table", "--from", "1ms", "--to", "90ms"], "rows"),
+            (
+                run.table(start=1_000_000, end="90ms"),
+                ["table", "--from", "1ms", "--to", "90ms"],
+                "rows",
+            ),
             (run.layers(by="line"), ["layers"], "lines"),
             (run.roofline(), ["roofline"], "rows"),
             (run.analyze().to_pandas("steps"), ["analyze"], "steps"),
@@ -202,14 +206,18 @@ class Process(Case):
         self.assertEqual(recorded.stdout, self.execute(*program, status=7).stdout)
 
     def test_a_block_with_no_pytorch_has_samples(self) -> None:
-        self.python(
+        took = self.python(
             "import time, warpsight\n"
             "def spin():\n"
             "    time.sleep(0.3)\n"
-            "with warpsight.record('run.warpsight'): spin()"
+            "with warpsight.record('run.warpsight') as recording:\n"
+            "    spin(); ended = time.monotonic_ns()\n"
+            "print(ended - recording._began)"
         )
-        nodes = warpsight.open("run.warpsight").report("tree").to_pandas()
-        self.assertTrue(nodes["short_name"].str.contains("spin").any())
+        run = warpsight.open("run.warpsight")
+        self.assertTrue(run.report("tree").to_pandas()["short_name"].str.contains("spin").any())
+        # The waits for the recorder, before and after, are no part of it.
+        self.assertLess(run.info().wall_ns, int(took) + 5_000_000)
 
 
 if __name__ == "__main__":

@@ -78,9 +78,7 @@ print(warpsight.diff("first.warpsight", "slow.warpsight").verdict)
         first = warpsight.open("first.warpsight")
         self.assertIn(
             "[[4,64,256],[]]",
-            str(list(first.table(by="shape", filter="^aten::gelu$")["input_shapes"])).replace(
-                " ", ""
-            ),
+            str(list(first.table(by="shape", filter="^aten::gelu$")["group"])).replace(" ", ""),
         )
         self.assertLessEqual({"0", "1", "2"}, set(first.layers()["path"]))
 
