@@ -8,6 +8,7 @@ Usage: manylinux.py WHEEL CONDA_PREFIX
 
 import json
 import platform
+import re
 import shutil
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from bundle import (
 )
 
 TAG = "manylinux_{}_{}_{}".format(*OLDEST_GLIBC, platform.machine())
+VERSION_OF_RUNTIME = re.compile(rb"\0(GLIBCXX|CXXABI|GCC)_\d[\d.]*(?=\0)")
 # Under Wayland, the window runs through XWayland.
 QT_PLUGINS = [
     "platforms/libqoffscreen.so",
@@ -40,15 +42,15 @@ def symbols_of(binary: Path, which: str) -> list[str]:
     return [row[0] for row in rows if row[1] != "A"]
 
 
-def isolate(programs: list[Path], bundled: Path, tools: Path) -> None:
-    """Gives the libraries and their symbols names that nothing else in a process has.
+def isolate(libraries: list[Path], binaries: list[Path], tools: Path) -> None:
+    """Gives the libraries and their symbols, in all of `binaries`, names of their own.
 
     The engine shares its process with PyTorch and NumPy, which load another libstdc++. The loader
     would mix the two, even under different file names, and their locales then corrupt each other.
     """
-    libraries = binaries_in(bundled)
-    binaries = [*programs, *libraries]
-    own = {name.partition("@")[0] for each in libraries for name in symbols_of(each, "--defined-only")}
+    own = {
+        name.partition("@")[0] for each in libraries for name in symbols_of(each, "--defined-only")
+    }
     used = {name for each in binaries for name in symbols_of(each, "--undefined-only")}
     own -= {name.partition("@")[0] for name in used if "@GLIBC_" in name}
     files = {each.name: each.name.replace(".so", "-warpsight.so", 1) for each in libraries}
@@ -60,9 +62,13 @@ def isolate(programs: list[Path], bundled: Path, tools: Path) -> None:
             output_of(patchelf, "--rename-dynamic-symbols", renames.name, binary)
             for name in files.keys() & needs_of(binary):
                 output_of(patchelf, "--replace-needed", name, files[name], binary)
+            # Their versions too, or auditwheel takes them for needs of the system's libstdc++.
+            binary.write_bytes(
+                VERSION_OF_RUNTIME.sub(lambda found: found[0].lower(), binary.read_bytes())
+            )
     for library in libraries:
         output_of(patchelf, "--set-soname", files[library.name], library)
-        library.rename(bundled / files[library.name])
+        library.rename(library.with_name(files[library.name]))
 
 
 def bundle_engine(root: Path, tools: Path) -> None:
@@ -71,7 +77,7 @@ def bundle_engine(root: Path, tools: Path) -> None:
     free_collector(root, tools)
     copy_libraries(programs, bundled, tools)
     copy_licences(bundled, root / "share" / "licences", tools)
-    isolate(programs, bundled, tools)
+    isolate(binaries_in(bundled), [*programs, *binaries_in(bundled)], tools)
 
 
 def bundle_window(root: Path, tools: Path) -> None:
@@ -84,6 +90,9 @@ def bundle_window(root: Path, tools: Path) -> None:
     copy_libraries([*binaries_in(root / "bin"), *plugins], folder / "bundled", tools)
     linked = ("libimgui-dev", "libstb-dev")
     copy_licences(folder / "bundled", root / "share" / "window-licences", tools, linked)
+    # An OpenGL driver brings the system's C++ runtime, but must share X11 with Qt.
+    runtime = [folder / "bundled" / name for name in ("libstdc++.so.6", "libgcc_s.so.1")]
+    isolate(runtime, binaries_in(root), tools)
 
 
 def main(wheel: Path, tools: Path) -> None:

@@ -11,7 +11,7 @@ import threading
 import warnings
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
 PROGRAMS = os.path.join(PACKAGE, "bin")
@@ -109,10 +109,15 @@ class Call:
             done.wait(1)
             raise
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "an open profile cannot be copied or sent to another process; send its path"
+        )
+
     def stream(self, number: int) -> str:
         size = ctypes.c_size_t()
         start = library().warpsight_output(self.handle, number, ctypes.byref(size))
-        return start[: size.value].decode(errors="replace") if size.value else ""  # type: ignore[no-any-return]
+        return start[: size.value].decode(errors="replace") if size.value else ""
 
     @property
     def output(self) -> str:

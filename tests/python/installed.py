@@ -5,7 +5,9 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +50,16 @@ class Case(unittest.TestCase):
             "OMP_NUM_THREADS": "1",
             "PYTHONPATH": str(HERE),
         }
+
+    def wait_for(self, condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + 120
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
+
+    def tearDown(self) -> None:
+        """A recorder ends just after its program, and must leave nothing."""
+        self.wait_for(lambda: not list(self.folder.glob("*.spool-*")))
 
     def execute(self, *words: object, status: int = 0) -> "subprocess.CompletedProcess[str]":
         done = subprocess.run(

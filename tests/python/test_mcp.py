@@ -116,7 +116,8 @@ class Server(Case):
             for name in ("--help", "host:trace.json", "job/0.json", "job/../own.json"):
                 self.assertIn("public", await ask("table", file=name))
             for option in ("--report=new.md", f"--captured={secret}"):
-                self.assertNotIn("classified", await ask("kernel", file="own.json", pattern=option))
+                answer = await ask("kernel", file="own.json", pattern=option, fails=True)
+                self.assertIn("it holds no kernels", answer)
                 await ask("table", file="own.json", run=option, fails=True)
             for query in (
                 f"attach '{self.inside}/new.db' as other",

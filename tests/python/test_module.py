@@ -3,6 +3,7 @@
 import concurrent.futures
 import html
 import os
+import pickle
 import shutil
 import signal
 import threading
@@ -149,6 +150,8 @@ class BadInput(Case):
             with self.subTest(message), self.assertRaisesRegex(warpsight.Error, message):
                 call()
         self.assertEqual(os.listdir(), ["notes.txt"])
+        with self.assertRaisesRegex(TypeError, "send its path"):
+            pickle.dumps(run)
 
     def test_names_are_never_options(self) -> None:
         for name in ("--help", "-", "[a,b]", "table", os.fsdecode(b"\xff.json")):
@@ -165,7 +168,7 @@ class BadInput(Case):
         run = warpsight.open("trace.json")
         for shown in (run.analyze(), run.report("table"), warpsight.diff(run, run), run.table()):
             self.assertNotIn("<img", shown._repr_html_())
-        page = run.report("table")._repr_html_()
+        page = run.report("sql", "select name from events")._repr_html_()
         self.assertIn(html.escape("<img src=x"), page)
         self.assertNotRegex(page, r"[{}>](body|table|th,td|:root)\{")
 
@@ -217,7 +220,7 @@ class Process(Case):
         run = warpsight.open("run.warpsight")
         self.assertTrue(run.report("tree").to_pandas()["short_name"].str.contains("spin").any())
         # The waits for the recorder, before and after, are no part of it.
-        self.assertLess(run.info().wall_ns, int(took) + 5_000_000)
+        self.assertLess(run.report("tree").total_ns, int(took) + 5_000_000)
 
 
 if __name__ == "__main__":

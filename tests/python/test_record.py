@@ -2,7 +2,6 @@
 
 import json
 import signal
-import time
 import unittest
 from pathlib import Path
 
@@ -31,15 +30,6 @@ def calls(path: str, name: str) -> int:
 
 
 class Blocks(Case):
-    def wait_for(self, condition) -> None:
-        deadline = time.monotonic() + 120
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.05)
-
-    def tearDown(self) -> None:
-        self.wait_for(lambda: not list(self.folder.glob("*.spool-*")))
-
     def test_each_block_holds_just_its_own_work(self) -> None:
         said = self.python(
             """

@@ -33,6 +33,7 @@ struct CUstream_st {
 namespace {
 
 warpsight::fake::Listener* listener = nullptr;
+std::atomic<bool> is_initialised = false;
 std::atomic<std::uint32_t> last_correlation = 0;
 std::atomic<std::uint32_t> last_stream = 12;
 std::atomic<std::uint32_t> last_graph = 0;
@@ -160,6 +161,7 @@ extern "C" void fake_launch_from_device(CUfunction function) {
 
 // The real driver may ask the tool more than once.
 CUresult cuInit(unsigned /*flags*/) {
+  is_initialised = true;
   const char* path = getenv("CUDA_INJECTION64_PATH");
   void* tool = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
   if (tool == nullptr) return CUDA_SUCCESS;
@@ -174,7 +176,7 @@ CUresult cuDriverGetVersion(int* version) {
   return give(version, 13000);
 }
 CUresult cuDeviceGetCount(int* count) {
-  return give(count, 1);
+  return is_initialised ? give(count, 1) : CUDA_ERROR_NOT_INITIALIZED;
 }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
   return give(device, ordinal);
