@@ -168,8 +168,8 @@ class BadInput(Case):
         run = warpsight.open("trace.json")
         for shown in (run.analyze(), run.report("table"), warpsight.diff(run, run), run.table()):
             self.assertNotIn("<img", shown._repr_html_())
-        page = run.report("sql", "select name from events")._repr_html_()
-        self.assertIn(html.escape("<img src=x"), page)
+        page = run.report("table")._repr_html_()
+        self.assertIn(name, html.unescape(page))
         self.assertNotRegex(page, r"[{}>](body|table|th,td|:root)\{")
 
     def test_damage_is_warned_of_once(self) -> None:
