@@ -43,7 +43,7 @@ QWidget* make_summary_view(const AnalysedRun& analysed) {
   auto* view = new QWidget;
   QVBoxLayout* layout = column_layout(view, {14, 10, 14, 6}, 4);
   QString notes = QObject::tr(
-      "This is a printed summary. It holds totals and not the time of each event, so it has no "
+      "This is a summary. It holds totals and not the time of each event, so it has no "
       "timeline.");
   for (const std::string& note : printed_table_notes(*analysed.run)) notes += " " + qt(note);
   layout->addWidget(paragraph(notes, "quiet"));
