@@ -148,6 +148,8 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
                                  [side](const RowChange& row) { return row.on(side).has_value(); });
     };
     if (!std::ranges::all_of(kSides, has_ops)) result.ops.clear();
+  } else if (result.measure == RowMeasure::CpuSelf && all_are_timed(samples)) {
+    add_time_outside_ops(samples, result);
   }
   throw_if_stopped(options.stop);
 
@@ -167,9 +169,10 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
   result.rows = on_gpu ? result.ops : result.host;
   for (RowChange& row : result.rows) row.children.clear();
   std::ranges::copy(result.kernels, std::back_inserter(result.rows));
+  const bool are_timed = all_are_timed(samples);
   for (RowChange& row : rest_of(named, result.rows)) {
     // The time of a step's mark is in the row of what lies outside any op.
-    if (!on_gpu && result.matching && is_step_mark(row.name)) continue;
+    if (!on_gpu && are_timed && is_step_mark(row.name)) continue;
     row.by_step = result.by_step;
     result.rows.push_back(std::move(row));
   }

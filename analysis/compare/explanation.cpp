@@ -6,7 +6,6 @@
 #include "analysis/compare/stages.h"
 #include "analysis/compare/step_weights.h"
 #include "analysis/gpu/accounts.h"
-#include "analysis/run/digest.h"
 #include "base/parallel.h"
 #include "base/statistics.h"
 
@@ -44,20 +43,9 @@ void add_host(const SteppedRun& run, const std::vector<WeightedWindows>& timed, 
     add(times, parts_of(account_for(*layers, windows)), share * weight);
 }
 
-// A window that cuts a stretch leaves the sum short, and the change is then not explained.
 void add_digest(const SteppedRun& run, const std::vector<WeightedWindows>& timed, double share,
                 Times& times) {
-  const std::vector<Digest::Stretch>& stretches = run.run().digest->stretches;
-  const auto begin_of = [](const Digest::Stretch& stretch) { return stretch.span.begin; };
-  for (const auto& [weight, windows] : timed) {
-    for (const Interval window : windows) {
-      for (auto each = std::ranges::lower_bound(stretches, window.begin, {}, begin_of);
-           each != stretches.end() && each->span.end <= window.end; ++each) {
-        for (std::size_t i = 0; each->parts.size() == times.size() && i < times.size(); ++i)
-          times[i] += share * weight * static_cast<double>(each->parts[i]);
-      }
-    }
-  }
+  times += share * Times(digested_parts(run, timed, times.size()).data(), times.size());
 }
 
 void put_largest_first(Parts& parts) {

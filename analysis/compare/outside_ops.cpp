@@ -40,11 +40,17 @@ Nanos time_outside(const Coverage& work, const std::vector<WeightedWindows>& tim
   return saturated(time);
 }
 
+Nanos digested_outside(const SteppedRun& run, const std::vector<WeightedWindows>& timed) {
+  const std::vector<TimePart> names = parts_of(HostAccount());
+  const auto part = std::ranges::find(names, "outside_ops", &TimePart::key) - names.begin();
+  return std::llround(digested_parts(run, timed, names.size())[static_cast<std::size_t>(part)]);
+}
+
 }  // namespace
 
 void add_time_outside_ops(const Samples& samples, Comparison& result) {
   const bool has_steps = all_have_weights(samples);
-  const bool has_python = all_know_python(samples);
+  const bool has_python = all_are_traces(samples) && all_know_python(samples);
   PythonRows python(samples, has_steps);
   BothSides<std::vector<Nanos>> totals;
   BothSides<std::vector<Nanos>> per_step;
@@ -53,12 +59,17 @@ void add_time_outside_ops(const Samples& samples, Comparison& result) {
       totals[side].push_back(0);
       if (has_steps) per_step[side].push_back(0);
       for (const SteppedRun& run : sample) {
-        const Coverage work = recorded_work(run);
-        totals[side].back() += run.timeline().wall - work.total();
         const std::vector<WeightedWindows> timed =
             has_steps ? timed_windows(run, sample,
                                       result.by_step ? *result.headline : MetricKey::StepTime)
                       : std::vector<WeightedWindows>();
+        if (run.run().digest) {
+          totals[side].back() += digested_outside(run, {{1, {{0, run.wall()}}}});
+          if (has_steps) per_step[side].back() += digested_outside(run, timed);
+          continue;
+        }
+        const Coverage work = recorded_work(run);
+        totals[side].back() += run.timeline().wall - work.total();
         if (has_steps) per_step[side].back() += time_outside(work, timed);
         if (has_python) python.add(side, totals[side].size() - 1, run, work, timed);
       }

@@ -84,7 +84,7 @@ void compare_layers(const Samples& samples, const std::stop_token& stop, Compari
 
 // Adds to the lists of host rows the time in which nothing that has a row was running, so that they
 // add up to the headline. It takes the place of the marks of steps, and is divided among Python's
-// functions where those are known. All runs must have timelines.
+// functions where those are known. All runs must be traces, or all digests.
 void add_time_outside_ops(const Samples& samples, Comparison& result);
 
 // Gives the rows of kernels, ops and host calls their time on the critical path, if that can be

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/run/digest.h"
 #include "analysis/steps/focus.h"
 #include "base/statistics.h"
 
@@ -110,6 +111,23 @@ void share_warm_up(Samples& samples) {
       steps.sum_up();
     }
   }
+}
+
+std::vector<double> digested_parts(const SteppedRun& run, const std::vector<WeightedWindows>& timed,
+                                   std::size_t count) {
+  std::vector<double> sums(count);
+  const std::vector<Digest::Stretch>& stretches = run.run().digest->stretches;
+  const auto begin_of = [](const Digest::Stretch& stretch) { return stretch.span.begin; };
+  for (const auto& [weight, windows] : timed) {
+    for (const Interval window : windows) {
+      for (auto each = std::ranges::lower_bound(stretches, window.begin, {}, begin_of);
+           each != stretches.end() && each->span.end <= window.end; ++each) {
+        for (std::size_t i = 0; each->parts.size() == count && i < count; ++i)
+          sums[i] += weight * static_cast<double>(each->parts[i]);
+      }
+    }
+  }
+  return sums;
 }
 
 std::vector<WeightedWindows> timed_windows(const SteppedRun& run, const Sample& sample,

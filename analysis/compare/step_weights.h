@@ -33,4 +33,9 @@ struct WeightedWindows {
 std::vector<WeightedWindows> timed_windows(const SteppedRun& run, const Sample& sample,
                                            MetricKey key);
 
+// A digest's `count` parts of those windows, times their weights. A window that cuts one of its
+// stretches leaves the sums short.
+std::vector<double> digested_parts(const SteppedRun& run, const std::vector<WeightedWindows>& timed,
+                                   std::size_t count);
+
 }  // namespace warpsight

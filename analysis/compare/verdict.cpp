@@ -6,6 +6,7 @@
 #include "analysis/compare/pairs.h"
 #include "analysis/compare/stages.h"
 #include "analysis/compare/step_weights.h"
+#include "analysis/ranks/job.h"
 
 namespace warpsight {
 namespace {
@@ -139,7 +140,12 @@ void judge_metrics(const Samples& samples, const WorkCheck& work, Comparison& re
   result.steps_are_guessed = !result.is_timed() && any_run(samples, [](const SteppedRun& run) {
     return run.steps.is_guessed();
   });
-  result.is_incomplete = work.has_failed ||
+  // The rank that was lost may be the one that was slow.
+  const bool lacks_ranks =
+      !work.ranks_compare && std::ranges::any_of(samples[kAfter], [](const Sample& sample) {
+        return world_size(sample[0].run()) > std::ssize(sample);
+      });
+  result.is_incomplete = work.has_failed || lacks_ranks ||
                          count_of(samples[kAfter], DiagnosticCode::Truncated) > 0 ||
                          lost_share(samples[kAfter], by_step) > 0.01;
 }

@@ -132,9 +132,15 @@ void warn_of_the_runs_given(const Sides& sides, const Samples& samples, Warnings
                   : "Some runs have the very same totals, so the noise looks smaller than it is."});
   }
   if (ranks.size() > 1) {
-    warnings.push_back({"different_ranks", "The numbers of ranks differ",
-                        fmt::format("The jobs have {} ranks, so only step time compares.",
-                                    fmt::join(ranks, " and "))});
+    const auto ranks_of = [&samples](std::size_t side) {
+      std::set<std::size_t> counts;
+      for (const Sample& sample : samples[side]) counts.insert(sample.size());
+      return fmt::format("{} rank{}", fmt::join(counts, " or "), *counts.rbegin() == 1 ? "" : "s");
+    };
+    warnings.push_back(
+        {"different_ranks", "The numbers of ranks differ",
+         fmt::format("Before has {} and after has {}, so only the figures of a step compare.",
+                     ranks_of(kBefore), ranks_of(kAfter))});
   }
 }
 
@@ -218,6 +224,10 @@ Warnings comparability_warnings(const Sides& sides, const Samples& samples, cons
   warn_of_partial_jobs(samples, warnings);
   warn_of_the_set_up(samples, warnings);
   warn_of_warm_up(samples, warnings);
+  if (any_run(samples, [](const SteppedRun& run) { return run.run().digest != nullptr; })) {
+    warnings.push_back({"digests", "These are digests",
+                        "Rows are paired by name. Layers and lines of Python need the traces."});
+  }
   return warnings;
 }
 

@@ -331,9 +331,12 @@ void add_gains(std::span<Overview> runs, const std::optional<Job>& job,
   const std::vector<std::pair<FindingCode, std::pair<const Overview*, const Finding*>>> cures(
       largest.begin(), largest.end());
   std::vector<MaybeNanos> gains(cures.size());
+  // Ranking a run's findings moves them, so `cures` must not be followed after this.
+  std::vector<Nanos> stakes(cures.size());
   parallel_for(cures.size(), [&](std::size_t i) {
     throw_if_stopped(stop);
     gains[i] = gain_of_cure(*graph, runs, *cures[i].second.first, *cures[i].second.second);
+    stakes[i] = graph->per_step(cures[i].second.second->at_stake);
   });
   const std::string pace = workers_as_limit(*graph);
   for (std::size_t run = 0; run < runs.size(); ++run) {
@@ -344,8 +347,7 @@ void add_gains(std::span<Overview> runs, const std::optional<Job>& job,
       for (std::size_t i = 0; i < cures.size(); ++i) {
         if (cures[i].first != finding.code || finding.precedes_steps || !gains[i]) continue;
         finding.whole_gain = std::min(*gains[i], most_to_gain(*graph, runs[run], finding.code));
-        finding.gain =
-            std::min(*finding.whole_gain, graph->per_step(cures[i].second.second->at_stake));
+        finding.gain = std::min(*finding.whole_gain, stakes[i]);
       }
       say_what_was_awaited(*graph, run, finding);
     }

@@ -63,6 +63,13 @@ void add_late_rank(ProfileOverview& profile) {
   }
 }
 
+std::string ranks_not_open(const ProfileOverview& profile) {
+  std::vector<const Run*> ranks;
+  ranks.reserve(profile.runs.size());
+  for (const Overview& overview : profile.runs) ranks.push_back(&overview.run());
+  return missing_ranks(ranks);
+}
+
 }  // namespace
 
 ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
@@ -91,7 +98,8 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
 
 std::string job_headline(const ProfileOverview& profile) {
   const Blame& blame = profile.blame;
-  const std::string count = format_count(std::ssize(profile.runs));
+  const std::string count =
+      format_count(std::ssize(profile.runs)) + (ranks_not_open(profile).empty() ? "" : " open");
   const std::size_t top = blame.by_cost[0];
   const std::string_view where = blame.is_of_steady_steps ? " in the steady steps" : "";
   const std::string_view who =
@@ -151,10 +159,7 @@ std::vector<std::string> job_limits(const ProfileOverview& profile) {
   }
   if (blame.finds_late_ranks() && blame.in_sends > highest / 2)
     limits.emplace_back("Most of it is in sends, which include a pipeline's filling and draining.");
-  std::vector<const Run*> ranks;
-  ranks.reserve(profile.runs.size());
-  for (const Overview& overview : profile.runs) ranks.push_back(&overview.run());
-  if (const std::string missing = missing_ranks(ranks); !missing.empty())
+  if (const std::string missing = ranks_not_open(profile); !missing.empty())
     limits.push_back(fmt::format(
         "The job is partial: {}. Waiting for a missing rank counts as transfer.", missing));
   if (job.islands > 1) {

@@ -7,10 +7,24 @@
 #include "analysis/ranks/matching.h"
 #include "analysis/run/digest.h"
 #include "base/statistics.h"
+#include "base/text.h"
 #include "storage/model/typed_args.h"
 
 namespace warpsight {
 namespace {
+
+// Whether two recorders that were started apart were never running at the same time.
+bool were_recorded_apart(const Run& a, const Run& b) {
+  const auto time = [](const Run& run, std::string_view key) {
+    return parse_integer(find_member(run.metadata, key).value_or(""));
+  };
+  const auto ended_before = [&](const Run& first, const Run& second) {
+    const MaybeNanos end = time(first, "recorder_end_ns");
+    return end && end < time(second, "recorder_start_ns");
+  };
+  return find_member(a.metadata, "job") != find_member(b.metadata, "job") &&
+         (ended_before(a, b) || ended_before(b, a));
+}
 
 // What rules out one job, before any times are compared.
 std::string obstacle(const std::vector<RunPtr>& runs) {
@@ -20,6 +34,8 @@ std::string obstacle(const std::vector<RunPtr>& runs) {
     if (!run->rank) return run->label + " does not say which rank it is";
     if (!ranks.insert(*run->rank).second)
       return "rank " + std::to_string(*run->rank) + " comes more than once";
+    if (were_recorded_apart(*run, *runs[0]))
+      return runs[0]->label + " and " + run->label + " were recorded at different times";
     if (world_size(*run) != world_size(*runs[0])) return "their world sizes differ";
   }
   return {};

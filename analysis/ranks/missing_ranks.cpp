@@ -33,9 +33,10 @@ std::string missing_ranks(const std::vector<const Run*>& job) {
     gaps.resize(kMostListed);
     gaps.back() = "…";
   }
-  return fmt::format("only {} of its {}{} ranks {} open (not {})", format_count(open),
+  return fmt::format("only {} of its {}{} ranks {} open, and {} {} {} missing", format_count(open),
                      format_count(size), given == size ? "" : " or more", open == 1 ? "is" : "are",
-                     fmt::join(gaps, ", "));
+                     size - open == 1 ? "rank" : "ranks", fmt::join(gaps, ", "),
+                     size - open == 1 ? "is" : "are");
 }
 
 }  // namespace warpsight

@@ -81,6 +81,10 @@ ChosenRuns choose_runs(std::vector<RunPtr> runs, const std::optional<std::string
     if (needs_slice && !options.scope.is_whole_run())
       run = std::make_shared<const Run>(restrict_to(*run, options.scope));
   }
+  if (options.command == "sql" &&
+      std::ranges::any_of(chosen.runs, [](const RunPtr& run) { return run->digest != nullptr; }))
+    console.say(
+        "warpsight: warning: a digest has no events, so the views of events hold none of it");
   if (!report_has_them) warn_of_trouble(chosen.runs, console);
   return chosen;
 }

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 
+#include <algorithm>
 #include <csignal>
 #include <iostream>
 #include <map>
@@ -9,8 +10,10 @@
 #include <unistd.h>
 
 #include "app/cli/host.h"
+#include "app/engine/remote/place.h"
 #include "app/engine/rule_files.h"
 #include "base/environment.h"
+#include "base/text.h"
 #include "report/tables/grid_text.h"
 
 namespace warpsight::cli {
@@ -18,10 +21,20 @@ namespace {
 
 // These take over the process or its signals, or change what its other threads read.
 void refuse_inside_host(const Options& options) {
-  const std::set<std::string_view> own = {"open", "record", "capture", "ab", "overhead", "doctor"};
+  const std::set<std::string_view> own = {"open",     "record", "capture", "ab",
+                                          "overhead", "doctor", "serve"};
   if (own.contains(options.command) || !options.classes.empty())
     throw Error((options.classes.empty() ? options.command : "--classes") +
                 " works only on the command line");
+}
+
+// A name with a time of day in it, such as run-12:30.json, is a name here.
+void refuse_writing_to_a_host(const std::string& output) {
+  const std::optional<remote::Place> place = remote::place_named(output);
+  if (place && !(is_digit(place->host.back()) && !place->path.empty() && is_digit(place->path[0])))
+    throw Error(
+        output +
+        ": Warpsight writes no file to a host. For a file of that name here, put ./ before it");
 }
 
 int dispatch(const Options& options, Console& console) {
@@ -34,6 +47,8 @@ int dispatch(const Options& options, Console& console) {
       {"tree", tree_command},         {"layers", layers_command},   {"capture", capture_command},
       {"path", path_command},         {"what-if", what_if_command}, {"memory", memory_command},
       {"digest", digest_command},     {"serve", serve_command}};
+  refuse_writing_to_a_host(options.output);
+  std::ranges::for_each(options.report_files, refuse_writing_to_a_host);
   if (console.host() != nullptr) {
     refuse_inside_host(options);
   } else if (options.command != "open") {  // The window loads its own.

@@ -83,9 +83,9 @@ void drop_copies(std::vector<Run>& runs, std::vector<std::string>& messages) {
       continue;
     }
     if (kept[*first].digest && run.timeline) std::swap(kept[*first], run);
-    messages.push_back(fmt::format("{} the run '{}'",
-                                   run.digest ? "a digest of" : "a second copy of",
-                                   mask_secrets(kept[*first].label)));
+    messages.push_back(fmt::format(
+        "{} the run '{}'", run.digest && kept[*first].timeline ? "a digest of" : "a second copy of",
+        mask_secrets(kept[*first].label)));
   }
   runs = std::move(kept);
 }

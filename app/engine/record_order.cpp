@@ -98,7 +98,9 @@ RecordOutcome record_on_host(const std::string& host, const RecordOrder& order,
   };
   remote::Connection connection(host, progress);
   collector::Stop told = collector::Stop::No;
+  std::string file;
   const auto follow = [&](const Json& message) {
+    if (message.contains("file")) file = message.at("file").get<std::string>();
     if (message.contains("output")) watcher.on_output(message.at("output").get<std::string>());
     if (message.contains("counts"))
       watcher.on_counts(fields_of::read_as<spool::LiveCounts>(message.at("counts")));
@@ -109,8 +111,15 @@ RecordOutcome record_on_host(const std::string& host, const RecordOrder& order,
       connection.tell({{"stop", wanted}});
     }
   };
-  return outcome_in(
-      connection.ask({{"record", fields_of::Writer::written(order)}}, follow).at("done"));
+  try {
+    return outcome_in(
+        connection.ask({{"record", fields_of::Writer::written(order)}}, follow).at("done"));
+  } catch (const remote::ConnectionLost& error) {
+    if (file.empty()) throw;
+    throw Error(std::string(error.what()) +
+                "\nThe host stops the program when it notices, and saves what was captured as " +
+                host + ":" + file);
+  }
 }
 
 }  // namespace warpsight

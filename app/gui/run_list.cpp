@@ -31,7 +31,9 @@ void RunList::list_runs() {
       {{"label", "Run", Unit::Name}, {"time", by_gpu ? "GPU time" : "Self CPU", Unit::Duration}}};
   for (const std::string& label : session.short_labels()) {
     const Totals& own = totals[grid.rows.size()];
-    grid.rows.push_back({label, to_cell(by_gpu ? own.gpu_time : own.cpu_self)});
+    const bool is_digest = session.runs()[grid.rows.size()]->digest != nullptr;
+    grid.rows.push_back(
+        {is_digest ? label + " (digest)" : label, to_cell(by_gpu ? own.gpu_time : own.cpu_self)});
   }
   TableData list = table_data(std::move(grid));
   list.full_name = [runs = session.runs()](std::size_t row) {

@@ -123,8 +123,11 @@ class Remote(ProgramTest):
         self.assertRegex(self.error("info", "down:x"), "down: ssh cannot connect\n.*refused")
         self.assertRegex(self.error("info", "gpu1:nothing"), "gpu1:/.*/nothing: .*No such file")
         self.assertIn("names no file", self.error("info", "gpu1:"))
+        (self.home / ".local/bin/warpsight").unlink()
+        if not shutil.which("warpsight", path="/usr/local/bin:/usr/bin:/bin"):
+            self.assertIn("warpsight is not on the PATH there", self.error("info", "gpu1:trace.json"))
         for script, cause in (
-            ("exec no-such-program", "warpsight is not on the PATH there"),
+            ("exec no-such-program", "there is no program .*far side there"),
             ('echo "The following argument was not expected: $1" >&2; exit 2', "too old"),
             ("echo warpsight-serve 0", "is older than this one"),
             ("echo warpsight-serve 999", "is newer than this one"),
@@ -132,7 +135,7 @@ class Remote(ProgramTest):
             ("echo warpsight-serve 1; echo some chatter", "something other than Warpsight"),
         ):
             self.far_program(script)
-            self.assertIn(cause, self.error("info", "gpu1:trace.json"))
+            self.assertRegex(self.error("info", "gpu1:trace.json"), cause)
         self.far_program(f'printf "Welcome\\nto gpu1"; exec "{WARPSIGHT}" "$@"')
         self.assertEqual(self.answer("info", "gpu1:trace.json"), self.answer("info", self.trace))
 

@@ -38,7 +38,7 @@ class Digests(Case):
             digests = warpsight.digest(traces, "digests")
         self.assertEqual(list(digests.lost), ["rank2.json"])
         limits = " ".join(warpsight.open("digests").analyze().job["limits"])
-        self.assertIn("only 5 of its 6 ranks are open (not 2)", limits)
+        self.assertIn("only 5 of its 6 ranks are open, and rank 2 is missing", limits)
 
     def test_a_worker_that_dies_is_named(self):
         os.mkfifo("endless.json")

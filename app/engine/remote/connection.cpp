@@ -24,11 +24,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr const char* kProgramVariable = "WARPSIGHT_REMOTE_PROGRAM";
 constexpr const char* kLogName = "ssh.log";
 
 // A command over ssh gets few folders on its PATH, and pip's is seldom one.
 std::string far_command() {
-  const std::string chosen = environment("WARPSIGHT_REMOTE_PROGRAM");
+  const std::string chosen = environment(kProgramVariable);
   return R"(sh -c 'PATH="$PATH:$HOME/.local/bin"; exec "$0" serve' )" +
          shell_quoted(chosen.empty() ? "warpsight" : chosen);
 }
@@ -128,6 +129,9 @@ std::string Connection::why_it_ended(bool has_greeted) {
   progress_.check();
   const std::string said = last_lines_of(folder_.path() / kLogName);
   if (has_greeted) return "the connection was lost, or warpsight was killed there" + said;
+  if (const std::string chosen = environment(kProgramVariable);
+      status == kNotFound && !chosen.empty())
+    return fmt::format("there is no program {} there, which {} names", chosen, kProgramVariable);
   if (status == kNotFound)
     return "warpsight is not on the PATH there. Install it, and link it as ~/.local/bin/warpsight "
            "or set WARPSIGHT_REMOTE_PROGRAM here to its path";
@@ -170,11 +174,11 @@ Connection::Message Connection::await_answer(
       if (on_message) on_message(*message);
     }
     progress_.check();
-    if (link_->has_ended()) throw Error(why_it_ended(true));
+    if (link_->has_ended()) throw ConnectionLost(why_it_ended(true));
     silent_waits = link_->wait(50ms) ? 0 : silent_waits + 1;
     if (silent_waits > 0 && on_message) on_message(Message::object());
   }
-  throw Error("it has not answered for 30 s, so the connection seems to be lost");
+  throw ConnectionLost("it has not answered for 30 s, so the connection seems to be lost");
 }
 
 Connection::Message Connection::ask(const Message& question,
@@ -183,6 +187,8 @@ Connection::Message Connection::ask(const Message& question,
     await_greeting();
     link_->send(question);
     return await_answer(on_message);
+  } catch (const ConnectionLost& error) {
+    throw ConnectionLost(host_ + ": " + error.what());
   } catch (const Error& error) {
     // "gpu1:/data/a.json: it is empty"
     throw Error(host_ + (error.what()[0] == '/' ? ":" : ": ") + error.what());

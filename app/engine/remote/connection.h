@@ -11,6 +11,12 @@
 
 namespace warpsight::remote {
 
+// The far side had begun to answer.
+class ConnectionLost : public Error {
+ public:
+  using Error::Error;
+};
+
 // One question to `warpsight serve` on a host, through the user's own ssh. The command that ssh
 // runs is fixed, and all else goes in messages, so no text of the user's meets a shell.
 class Connection {

@@ -150,8 +150,9 @@ Json answer_record(const Json& question, Asker& asker) {
       .on_steps = [&](const RecordOutcome& steps) { tell("steps", Writer::written(steps)); },
       .on_saving = [&] { tell("saving", true); },
       .wants_stop = [&] { return asker.stop.load(); }};
-  return Writer::written(record_and_save(request_for(fields_of::read_as<RecordOrder>(question)),
-                                         watcher, asker.progress));
+  const RecordRequest request = request_for(fields_of::read_as<RecordOrder>(question));
+  tell("file", request.output.string());
+  return Writer::written(record_and_save(request, watcher, asker.progress));
 }
 
 }  // namespace warpsight::remote

@@ -173,7 +173,8 @@ void RecordController::make_page() {
   connect(task_, &BackgroundTask::failed, this, [this](const QString& message) {
     show_live();
     live_.reset();
-    show_state(tr("Not recorded"), message);
+    show_state(form_->host().empty() ? tr("Not recorded") : tr("No recording has arrived"),
+               message);
   });
   show_state(
       tr("Record a program"),

@@ -1,12 +1,14 @@
 // Digests against the traces that they were made of.
 
 #include <random>
+#include <set>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include "tests/app/cli/command.h"
+#include "tests/support/sampled.h"
 #include "tests/support/simulated_job.h"
 #include "tests/support/simulator.h"
 
@@ -93,8 +95,12 @@ RC_GTEST_PROP(Digests, GiveTheVerdictAndItsExplanation, (std::uint32_t seed)) {
   const json of_traces = Command::json({"diff", before, after});
   for (const std::string& first : {before, digest_of(before)}) {
     const json answer = Command::json({"diff", first, digest_of(after)});
-    for (const char* key : {"verdict", "metrics", "warnings"})
+    for (const char* key : {"verdict", "metrics"})
       RC_ASSERT(answer.at(key).dump() == of_traces.at(key).dump());
+    json warnings = answer.at("warnings");
+    RC_ASSERT(warnings.back()["code"] == "digests");
+    warnings.erase(warnings.size() - 1);
+    RC_ASSERT(warnings.dump() == of_traces.at("warnings").dump());
     RC_ASSERT(parts_in(answer) == parts_in(of_traces));
   }
 }
@@ -132,9 +138,70 @@ TEST(Digests, SayThatAJobIsPartial) {
   for (const char* lost : {"/rank2.json", "/rank5.json", "/rank6.json"})
     std::filesystem::remove(job + lost);
   const std::string digest = digest_of(job);
-  EXPECT_THAT(Command::json({"analyze", digest})["job"]["limits"].dump(),
-              HasSubstr("The job is partial: only 4 of its 7 ranks are open (not 2, 5 to 6)"));
+  EXPECT_THAT(
+      Command::json({"analyze", digest})["job"]["limits"].dump(),
+      HasSubstr(
+          "The job is partial: only 4 of its 7 ranks are open, and ranks 2, 5 to 6 are missing"));
   EXPECT_THAT(Command::json({"diff", digest, digest})["warnings"].dump(), HasSubstr("partial_job"));
+}
+
+TEST(Digests, PassNoGateOnceTheStragglerIsLost) {
+  const Command command;
+  const std::string job = write_job(command, "job", SimulatedJob(4), 3, 3000);
+  const std::string whole = digest_of(job);
+  std::filesystem::remove(job + "/rank3.json");
+  const Outcome outcome = Command::run({"diff", whole, job, "--fail-if-slower", "5"});
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("Before has 4 ranks and after has 3"));
+  EXPECT_THAT(Command::run({"analyze", job}).out, HasSubstr("Of 3 open ranks, none keeps"));
+}
+
+TEST(Digests, ShowTimeThatGrewOutsideOps) {
+  const Command command;
+  const auto loop = [&](const char* name, std::int64_t pause) {
+    const SampledProgram program =
+        sampled_loop({{.length = pause, .stack = "train.py(4): augment"}});
+    return digest_of(command.file(name, program.trace.json()));
+  };
+  const json answer = Command::json({"diff", loop("a.json", 1000), loop("b.json", 21'000)});
+  EXPECT_EQ(answer["rows"][0]["name"], "(outside any op)");
+  EXPECT_EQ(answer["rows"][0]["per_step"]["delta_ns"], 20'000'000);
+}
+
+TEST(Ranks, ThatWereRecordedAtDifferentTimesAreNoJob) {
+  const Command command;
+  const std::string job = write_job(command, "job", SimulatedJob(2), 1, 3000);
+  for (const int rank : {0, 1}) {
+    const std::string file = fmt::format("{}/rank{}.json", job, rank);
+    json trace = json::parse(read_file(file));
+    trace.update({{"job", std::to_string(rank)},
+                  {"recorder_start_ns", rank * 10},
+                  {"recorder_end_ns", rank * 10 + 5}});
+    write_file(file, trace.dump());
+  }
+  EXPECT_THAT(Command::json({"analyze", job})["not_aligned"].dump(),
+              HasSubstr("recorded at different times"));
+}
+
+// Each run's findings are ranked, and so moved, before the next run gets its gains.
+TEST(Ranks, ShareTheGainOfACure) {
+  const Command command;
+  const json runs =
+      Command::json({"analyze", write_job(command, "job", SimulatedJob(6), 5, 3000)})["runs"];
+  std::map<std::string, std::set<std::int64_t>> gains;
+  for (const json& run : runs) {
+    for (const json& finding : run["findings"])
+      gains[finding["code"]].insert(
+          finding["gain_ns"].is_null() ? 0 : finding["gain_ns"].get<std::int64_t>());
+  }
+  ASSERT_TRUE(gains.contains("late_rank"));
+  for (const auto& [code, values] : gains) EXPECT_EQ(values.size(), 1U) << code;
+}
+
+TEST(Outputs, AreNeverTakenToBeOnAHost) {
+  const Outcome outcome = Command::run({"import", "in.json", "-o", "gpu1:x.warpsight"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("gpu1:x.warpsight: Warpsight writes no file to a host"));
 }
 
 TEST(Digests, OfALargeJobAreShownByTheCostliestRanks) {
