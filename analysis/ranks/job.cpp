@@ -13,17 +13,18 @@
 namespace warpsight {
 namespace {
 
-// Whether two recorders that were started apart were never running at the same time.
+// Whether two recorders were never running at the same time. Those that a launcher numbered may be
+// on nodes whose clocks differ.
 bool were_recorded_apart(const Run& a, const Run& b) {
+  const Nanos slack = find_member(a.metadata, "job_task") ? 60'000'000'000 : 0;
   const auto time = [](const Run& run, std::string_view key) {
-    return parse_integer(find_member(run.metadata, key).value_or(""));
+    return parse_integer(find_member(run.metadata, key).value_or("")).value_or(0);
   };
   const auto ended_before = [&](const Run& first, const Run& second) {
-    const MaybeNanos end = time(first, "recorder_end_ns");
-    return end && end < time(second, "recorder_start_ns");
+    const Nanos end = time(first, "recorder_end_ns");
+    return end > 0 && end < std::max(slack, time(second, "recorder_start_ns")) - slack;
   };
-  return find_member(a.metadata, "job") != find_member(b.metadata, "job") &&
-         (ended_before(a, b) || ended_before(b, a));
+  return ended_before(a, b) || ended_before(b, a);
 }
 
 // What rules out one job, before any times are compared.

@@ -174,9 +174,7 @@ TEST(Ranks, ThatWereRecordedAtDifferentTimesAreNoJob) {
   for (const int rank : {0, 1}) {
     const std::string file = fmt::format("{}/rank{}.json", job, rank);
     json trace = json::parse(read_file(file));
-    trace.update({{"job", std::to_string(rank)},
-                  {"recorder_start_ns", rank * 10},
-                  {"recorder_end_ns", rank * 10 + 5}});
+    trace.update({{"recorder_start_ns", rank * 10}, {"recorder_end_ns", rank * 10 + 5}});
     write_file(file, trace.dump());
   }
   EXPECT_THAT(Command::json({"analyze", job})["not_aligned"].dump(),
