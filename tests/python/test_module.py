@@ -204,7 +204,7 @@ class Process(Case):
 
     def test_the_command_leaves_a_program_its_signals_and_environment(self) -> None:
         self.environment = {"PATH": os.environ["PATH"], "TMPDIR": str(self.folder)}
-        program = ("sh", "-c", "grep SigIgn /proc/self/status; echo $LC_CTYPE; exit 7")
+        program = ("/bin/sh", "-c", "grep SigIgn /proc/self/status; echo $LC_CTYPE; exit 7")
         recorded = self.execute(COMMANDS / "warpsight", "record", "--", *program, status=7)
         self.assertEqual(recorded.stdout, self.execute(*program, status=7).stdout)
 
