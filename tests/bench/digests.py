@@ -7,6 +7,7 @@ It needs a Python with the wheel and dask[distributed]. The larger job is made o
 smaller, with new rank numbers.
 """
 
+import functools
 import json
 import os
 import subprocess
@@ -50,14 +51,14 @@ def main():
     program = sys.argv[1]
     ranks, merged = [*map(int, sys.argv[2:]), *(1024, 16384)[len(sys.argv) - 2 :]]
     straggler, late = ranks * 2 // 3, merged * 3 // 4
-    with tempfile.TemporaryDirectory() as folder, Client(host="127.0.0.1", dashboard_address=None) as client:
-        executor = client.get_executor()
-        writing = [executor.submit(write_rank, folder, rank, ranks, straggler) for rank in range(ranks)]
-        traces = [each.result() for each in writing]
-        began = time.monotonic()
-        digests = warpsight.digest(traces, Path(folder, "digests"), executor)
-        seconds = time.monotonic() - began
-        client.shutdown()
+    with tempfile.TemporaryDirectory() as folder:
+        with Client(host="127.0.0.1", dashboard_address=None) as client:
+            executor = client.get_executor()
+            write = functools.partial(write_rank, folder, world=ranks, straggler=straggler)
+            traces = list(executor.map(write, range(ranks)))
+            began = time.monotonic()
+            digests = warpsight.digest(traces, Path(folder, "digests"), executor)
+            seconds = time.monotonic() - began
         found = digests.open().analyze().json["job"]["costliest_rank"]
         size = os.path.getsize(digests.files[0]) // 1000
         print(f"{ranks} ranks on Dask: {seconds:.1f} s, {size} KB each; planted {straggler}, found {found}")
@@ -66,7 +67,7 @@ def main():
     job = answer["job"]
     print(
         f"{merged} digests: {seconds:.1f} s (target {MOST_SECONDS}), {memory >> 20} MB (target "
-        f"{MOST_BYTES >> 20}); planted {late}, found {job['costliest_rank']}; {job['limits']}"
+        f"{MOST_BYTES >> 20}); planted {late}, found {job['costliest_rank']}"
     )
     is_right = found == straggler and job["costliest_rank"] == late
     return 0 if is_right and seconds < MOST_SECONDS and memory < MOST_BYTES else 1
