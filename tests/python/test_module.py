@@ -204,7 +204,9 @@ class Process(Case):
 
     def test_the_command_leaves_a_program_its_signals_and_environment(self) -> None:
         self.environment = {"PATH": os.environ["PATH"], "TMPDIR": str(self.folder)}
-        program = ("/bin/sh", "-c", "grep SigIgn /proc/self/status; echo $LC_CTYPE; exit 7")
+        # The last seven digits, since the signals above those are glibc's own.
+        ignored = "grep SigIgn /proc/self/status | tail -c 8"
+        program = ("/bin/sh", "-c", f"{ignored}; echo $LC_CTYPE; exit 7")
         recorded = self.execute(COMMANDS / "warpsight", "record", "--", *program, status=7)
         self.assertEqual(recorded.stdout, self.execute(*program, status=7).stdout)
 
