@@ -164,8 +164,13 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
   }
   if (result.matching && !result.is_unrelated && !data_missing)
     add_path_times(samples, options.stop, result);
-  result.rows = on_gpu ? result.ops : result.host;
-  for (RowChange& row : result.rows) row.children.clear();
+  RowChanges& outer = on_gpu ? result.ops : result.host;
+  result.rows.reserve(outer.size() + result.kernels.size());
+  for (RowChange& row : outer) {
+    RowChanges children = std::exchange(row.children, {});
+    result.rows.push_back(row);
+    row.children = std::move(children);
+  }
   std::ranges::copy(result.kernels, std::back_inserter(result.rows));
   for (RowChange& row : rest_of(named, result.rows)) {
     // The time of a step's mark is in the row of what lies outside any op.

@@ -14,6 +14,7 @@ namespace {
 double lost_share_of(const SteppedRun& run, bool in_steps) {
   const Diagnostics& diagnostics = run.run().diagnostics;
   const Totals& totals = run.totals();
+  if (is_cut_database(run.run())) return 1;
   // The steps that a cut touches are partial, so several steady ones before it are whole.
   if (diagnostics.count(DiagnosticCode::Truncated) > 0 && (!in_steps || run.steps.steady_count < 2))
     return 1;

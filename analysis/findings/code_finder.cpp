@@ -8,6 +8,7 @@
 
 #include "analysis/findings/sources.h"
 #include "analysis/names/library_frames.h"
+#include "analysis/names/traits.h"
 #include "base/statistics.h"
 #include "base/units.h"
 #include "storage/model/run_facts.h"
@@ -23,6 +24,10 @@ bool saves_checkpoint(const Culprit& culprit) {
 
 // Once the code is known, there is better advice than how to find it.
 std::string advice_on_host_work(const Culprit& culprit) {
+  if (std::ranges::any_of(culprit.path, [](const HeavyCall& call) {
+        return has_trait(call.line.function, Trait::WaitsForXla);
+      }))
+    return std::string(kAdviceOnXlaWaits);
   if (saves_checkpoint(culprit))
     return "Save checkpoints less often, or in the background "
            "(torch.distributed.checkpoint.async_save).";

@@ -14,6 +14,7 @@
 #include "analysis/path/critical_path.h"
 #include "analysis/path/edits.h"
 #include "analysis/path/targets.h"
+#include "analysis/run/platform.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/progress.h"
@@ -164,17 +165,29 @@ MaybeNanos gain_if_scaled(const DependencyGraph& graph, const std::string& targe
   return gain_of(graph, edit);
 }
 
+MaybeNanos gain_of_dominant_op(const DependencyGraph& graph, const Overview& overview,
+                               const Finding& finding) {
+  if (finding.events.empty()) return std::nullopt;
+  const MaybeNanos gain =
+      gain_if_scaled(graph, target_named(name_of_largest(overview, finding)), 0.5);
+  // Where the trace does not tie the work to the host, a replay cannot see who waits for it.
+  const Timeline& timeline = *overview.run().timeline;
+  const bool is_loose = is_gpu_work(timeline.kind(finding.events[0])) &&
+                        timeline.parent(finding.events[0]) == kNoEvent;
+  // Nor does it find the waits of many threads, which a GPU that is nearly always busy must have.
+  const bool is_at_odds =
+      !overview.gpus.empty() && has_many_threads(graph) &&
+      overview.gpus[overview.busiest_gpu].focus.split.compute > overview.focus.total / 4 * 3;
+  return (is_loose || is_at_odds) && gain < graph.step_time() / 200 ? std::nullopt : gain;
+}
+
 // The code of a job is the same on all ranks, so the cure is for each that has the finding.
 MaybeNanos gain_of_cure(const DependencyGraph& graph, std::span<const Overview> runs,
                         const Overview& first, const Finding& finding) {
   using enum FindingCode;
   const FindingCode code = finding.code;
   if (code == SlowSteps) return finding.at_stake / static_cast<Nanos>(first.focus.steps);
-  if (code == DominantOp) {
-    return finding.events.empty()
-               ? std::nullopt
-               : gain_if_scaled(graph, target_named(name_of_largest(first, finding)), 0.5);
-  }
+  if (code == DominantOp) return gain_of_dominant_op(graph, first, finding);
   Edit edit(graph);
   if (code == ExposedCommunication) {
     const Nanos transfers = hide_communication(graph, false, edit);
@@ -207,7 +220,7 @@ Nanos most_to_gain(const DependencyGraph& graph, const Overview& overview, Findi
 // What to do about a finding.
 Suggestion change_for(const Overview& overview, const Finding& finding) {
   using enum FindingCode;
-  Suggestion change{std::string(cure_of(finding.code)), *finding.whole_gain};
+  Suggestion change{in_terms_of(overview.run(), cure_of(finding.code)), *finding.whole_gain};
   change.question = {.graphs = finding.code == LaunchBound,
                      .overlap = finding.code == ExposedCommunication,
                      .no_stragglers = finding.code == LateRank};
@@ -236,10 +249,10 @@ Suggestion change_for(const Overview& overview, const Finding& finding) {
 }
 
 // Where no fault is large, what is left is to make the work itself faster.
-std::vector<Suggestion> changes_to_the_work(const DependencyGraph& graph,
-                                            const Overview& overview) {
+using TitledTarget = std::pair<std::string, std::string>;  // A title, and what what-if knows it by.
+std::vector<TitledTarget> largest_work(const Overview& overview) {
   constexpr std::size_t kMostTried = 2;
-  std::vector<std::pair<std::string, std::string>> largest;  // Titles and targets.
+  std::vector<TitledTarget> largest;
   for (const ClassTime& each : overview.classes) {
     if (largest.size() < kMostTried && each.name != kCommunication && each.name != kCopies &&
         each.name != kOtherKernels)
@@ -249,18 +262,19 @@ std::vector<Suggestion> changes_to_the_work(const DependencyGraph& graph,
     if (largest.size() < kMostTried && overview.gpus.empty() && has_trait(row.name, Trait::AtenOp))
       largest.emplace_back(row.short_name, target_named(row.name));
   }
-  std::vector<Suggestion> changes(largest.size());
-  parallel_for(largest.size(), [&](std::size_t i) {
-    const auto& [title, target] = largest[i];
-    changes[i] = {"Make " + title + " twice as fast",
-                  gain_if_scaled(graph, target, 0.5).value_or(0),
-                  {.speed_ups = {{target, 2}}},
-                  title};
-  });
-  return changes;
+  return largest;
 }
 
-void pick_changes(const DependencyGraph& graph, std::span<Overview> runs) {
+Suggestion change_to_work(const DependencyGraph& graph, const TitledTarget& work) {
+  const auto& [title, target] = work;
+  return {"Make " + title + " twice as fast",
+          gain_if_scaled(graph, target, 0.5).value_or(0),
+          {.speed_ups = {{target, 2}}},
+          title};
+}
+
+void pick_changes(const DependencyGraph& graph, std::span<Overview> runs,
+                  std::vector<Suggestion> of_work) {
   constexpr std::size_t kMostChanges = 3;
   std::vector<Suggestion> changes;
   std::map<FindingCode, bool> seen;
@@ -276,9 +290,7 @@ void pick_changes(const DependencyGraph& graph, std::span<Overview> runs) {
   const auto is_small = [&](const Suggestion& change) {
     return change.gain < graph.step_time() / 50;
   };
-  if (!seen.contains(FindingCode::DominantOp))
-    std::ranges::move(changes_to_the_work(graph, runs[graph.reference]),
-                      std::back_inserter(changes));
+  std::ranges::move(of_work, std::back_inserter(changes));
   std::erase_if(changes, is_small);
   std::ranges::stable_sort(changes, std::greater(), &Suggestion::gain);
   changes.resize(std::min(changes.size(), kMostChanges));
@@ -313,29 +325,49 @@ void say_what_was_awaited(const DependencyGraph& graph, std::size_t run, Finding
 
 }  // namespace
 
-void add_gains(std::span<Overview> runs, const std::optional<Job>& job,
+std::shared_ptr<const DependencyGraph> graph_for_gains(std::vector<SteppedTrace> traces,
+                                                       const std::optional<Job>& job,
+                                                       const std::stop_token& stop) {
+  for (const SteppedTrace& trace : traces) {
+    if (!why_no_graph(*trace.analysed, trace.steps).empty()) return nullptr;
+  }
+  return std::make_shared<const DependencyGraph>(graph_of(std::move(traces), job, stop));
+}
+
+void add_gains(std::span<Overview> runs, const std::shared_ptr<const DependencyGraph>& graph,
                const std::stop_token& stop) {
-  std::vector<SteppedTrace> traces;
+  if (!graph) return;
   std::map<FindingCode, std::pair<const Overview*, const Finding*>> largest;
   for (const Overview& overview : runs) {
-    if (!why_no_graph(*overview.analysed, overview.steps).empty()) return;
-    traces.push_back({overview.analysed, overview.steps});
     for (const Finding& finding : overview.findings) {
       if (finding.precedes_steps) continue;
       auto& known = largest.try_emplace(finding.code, &overview, &finding).first->second;
       if (finding.at_stake > known.second->at_stake) known = {&overview, &finding};
     }
   }
-  const auto graph =
-      std::make_shared<const DependencyGraph>(graph_of(std::move(traces), job, stop));
   const std::vector<std::pair<FindingCode, std::pair<const Overview*, const Finding*>>> cures(
       largest.begin(), largest.end());
+  // Ranking a run's findings moves them, so later runs cannot read these through `cures`.
+  std::vector<Nanos> stakes;
+  stakes.reserve(cures.size());
+  for (const auto& cure : cures) stakes.push_back(cure.second.second->at_stake);
   std::vector<MaybeNanos> gains(cures.size());
-  parallel_for(cures.size(), [&](std::size_t i) {
+  // Each job replays the graph, so they share the cores.
+  const std::vector<TitledTarget> targets = largest.contains(FindingCode::DominantOp)
+                                                ? std::vector<TitledTarget>()
+                                                : largest_work(runs[graph->reference]);
+  std::vector<Suggestion> of_work(targets.size());
+  std::string pace;
+  parallel_for(cures.size() + targets.size() + 1, [&](std::size_t i) {
     throw_if_stopped(stop);
-    gains[i] = gain_of_cure(*graph, runs, *cures[i].second.first, *cures[i].second.second);
+    if (i < cures.size()) {
+      gains[i] = gain_of_cure(*graph, runs, *cures[i].second.first, *cures[i].second.second);
+    } else if (i - cures.size() < targets.size()) {
+      of_work[i - cures.size()] = change_to_work(*graph, targets[i - cures.size()]);
+    } else {
+      pace = workers_as_limit(*graph);
+    }
   });
-  const std::string pace = workers_as_limit(*graph);
   for (std::size_t run = 0; run < runs.size(); ++run) {
     if (runs[run].bound != Bound::DataLoading) runs[run].headline += pace;
     runs[run].graph = graph;
@@ -344,14 +376,13 @@ void add_gains(std::span<Overview> runs, const std::optional<Job>& job,
       for (std::size_t i = 0; i < cures.size(); ++i) {
         if (cures[i].first != finding.code || finding.precedes_steps || !gains[i]) continue;
         finding.whole_gain = std::min(*gains[i], most_to_gain(*graph, runs[run], finding.code));
-        finding.gain =
-            std::min(*finding.whole_gain, graph->per_step(cures[i].second.second->at_stake));
+        finding.gain = std::min(*finding.whole_gain, graph->per_step(stakes[i]));
       }
       say_what_was_awaited(*graph, run, finding);
     }
     rank_findings(runs[run].findings);
   }
-  pick_changes(*graph, runs);
+  pick_changes(*graph, runs, std::move(of_work));
 }
 
 }  // namespace warpsight

@@ -11,6 +11,7 @@
 #include "analysis/names/activities.h"
 #include "analysis/names/traits.h"
 #include "base/units.h"
+#include "storage/model/replay.h"
 
 namespace warpsight {
 namespace {
@@ -82,15 +83,18 @@ class GpuFindings {
   void add_waits_elsewhere() {
     const Occurrences& cases = account_.idle_for(GapCause::OtherWork);
     if (cases.count() == 0) return;
-    Finding& finding =
-        add(FindingCode::SyncStall, cases,
-            fmt::format("The GPU is idle for {} while the host is in a synchronising call, so that "
-                        "call waits for another GPU or for work that the trace lacks. {}",
-                        format_duration(cases.total()), largest_of(timeline_, cases)));
+    Finding& finding = add(
+        FindingCode::SyncStall, cases,
+        fmt::format("The GPU is idle for {} while the host is in a synchronising call, so that "
+                    "call waits for another GPU, another thread, or work that the trace lacks. {}",
+                    format_duration(cases.total()), largest_of(timeline_, cases)));
     finding.title = "The host waits for other work while the GPU is idle";
-    finding.advice =
-        "If GPUs take turns, balance them, or split the batch so that they overlap. With one GPU, "
-        "record again: kernels are missing.";
+    const EventId wait = cases.largest().event;
+    finding.advice = wait != kNoEvent && has_trait(timeline_.name(wait), Trait::WaitsForXla)
+                         ? kAdviceOnXlaWaits
+                         : "If GPUs take turns, balance them, or split the batch so that they "
+                           "overlap. With one GPU, "
+                           "record again: kernels are missing.";
   }
 
   void add_launching() {
@@ -109,7 +113,13 @@ class GpuFindings {
           "longer.",
           format_duration(harmless));
     }
-    explain_by_code(add(FindingCode::LaunchBound, cases, std::move(evidence)), GapCause::Launching);
+    Finding& finding = add(FindingCode::LaunchBound, cases, std::move(evidence));
+    if (launches_only_graphs()) {
+      finding.advice =
+          "The launches are graphs already, so put more work in each, or do less on the host "
+          "between them. Profiling slows launches, so confirm with a plain timing.";
+    }
+    explain_by_code(finding, GapCause::Launching);
   }
 
   void add_host_work() {
@@ -230,6 +240,14 @@ class GpuFindings {
     });
   }
 
+  bool launches_only_graphs() const {
+    return std::ranges::all_of(work_.events, [this](EventId event) {
+      if (focus_.time_in(timeline_.interval(event)) == 0) return true;
+      const EventId launch = launch_of(timeline_, event);
+      return launch != kNoEvent && has_trait(timeline_.name(launch), Trait::GraphLaunch);
+    });
+  }
+
   Nanos mean_duration() const {
     const auto starts_before = [this](Nanos time) {
       return std::ranges::partition_point(
@@ -282,9 +300,14 @@ Finding finding_of(FindingCode code, const Occurrences& cases, const Focus& focu
 
 std::string largest_of(const Timeline& timeline, const Occurrences& cases) {
   const Occurrence& largest = cases.largest();
-  return fmt::format(
-      "The largest part is {}{}.", format_duration(largest.time),
-      largest.event == kNoEvent ? "" : ", in " + with_caller(timeline, largest.event));
+  const std::string part = "The largest part is " + format_duration(largest.time);
+  if (largest.event == kNoEvent) return part + ".";
+  const std::string name = with_caller(timeline, largest.event);
+  // The event may be one of several in that time, or the work that ended it.
+  const Nanos own = overlap(timeline.interval(largest.event), largest.where);
+  if (own >= largest.time - largest.time / 10) return fmt::format("{}, in {}.", part, name);
+  if (own == 0) return fmt::format("{}, before {}.", part, name);
+  return fmt::format("{}, of which {} takes {}.", part, name, format_duration(own));
 }
 
 std::vector<Finding> gpu_findings(const Run& run, const Focus& focus, const GpuWork& work,

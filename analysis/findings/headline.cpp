@@ -106,7 +106,7 @@ Bottleneck largest_idle_cause(const GpuAccount& account) {
        Bottleneck{Bound::Unknown, "the profiler itself", idle(GapCause::Profiler)},
        Bottleneck{Bound::Unknown, "waits after launches, whose cause the trace does not show",
                   long_waits},
-       Bottleneck{Bound::Unknown, "another GPU, or work that the trace lacks",
+       Bottleneck{Bound::Unknown, "another GPU or thread, or work that the trace lacks",
                   idle(GapCause::OtherWork)},
        Bottleneck{Bound::Unknown, "", idle(GapCause::Unknown)}},
       {}, &Bottleneck::time);
@@ -241,6 +241,8 @@ Headline headline_of(const Overview& overview, const OpTable& table) {
             "This is the capture of a graph: its launches were recorded and did not run. Profile a "
             "replay to see what they cost."};
   }
+  if (is_cut_database(overview.run()))
+    return {Bound::Unknown, "What bounds this run is unknown: its database is cut off."};
   if (gpu_work_is_missing(overview)) {
     return {Bound::Unknown,
             fmt::format(

@@ -18,7 +18,9 @@ double lost_share_in_focus(const Overview& overview) {
 void add_limits_of_data(const Overview& overview, std::vector<std::string>& limits) {
   const Totals& totals = overview.analysed->totals;
   const double lost = lost_share_in_focus(overview);
-  if (overview.gpus.empty() && lost > 0) {
+  if (is_cut_database(overview.run())) {
+    limits.emplace_back("Work of any time may be missing, and then shows as idle.");
+  } else if (overview.gpus.empty() && lost > 0) {
     limits.emplace_back("Profile with CUDA activity on to see the GPU's side.");
   } else if (overview.gpus.empty() && totals.of(Kind::GpuRange).count > 0) {
     limits.emplace_back(
@@ -44,7 +46,8 @@ void add_limits_of_data(const Overview& overview, std::vector<std::string>& limi
 
 bool gpu_work_is_missing(const Overview& overview) {
   return overview.run().timeline &&
-         (lost_share_in_focus(overview) > 0.1 || is_graph_capture(*overview.analysed));
+         (lost_share_in_focus(overview) > 0.1 || is_cut_database(overview.run()) ||
+          is_graph_capture(*overview.analysed));
 }
 
 void drop_findings_of_idle_time(std::vector<Finding>& findings) {

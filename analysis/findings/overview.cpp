@@ -5,6 +5,7 @@
 #include "analysis/findings/code_finder.h"
 #include "analysis/findings/sources.h"
 #include "analysis/index/track_names.h"
+#include "analysis/run/platform.h"
 #include "analysis/run/run_state.h"
 #include "analysis/steps/marks.h"
 #include "base/parallel.h"
@@ -151,6 +152,8 @@ Overview overview_of(AnalysedRunPtr analysed, std::string_view step_range,
   if (gpu_work_is_missing(overview)) drop_findings_of_idle_time(overview.findings);
   if (is_graph_capture(*analysed)) overview.findings.clear();
   rank_findings(overview.findings);
+  for (Finding& finding : overview.findings)
+    finding.advice = in_terms_of(overview.run(), finding.advice);
   name_layers(overview);
   overview.classes = time_by_class(analysed->table);
   overview.limits = limits_of(overview, step_range);

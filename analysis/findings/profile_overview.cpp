@@ -9,6 +9,7 @@
 #include "analysis/findings/gains.h"
 #include "analysis/findings/late_rank_cause.h"
 #include "analysis/gpu/occurrences.h"
+#include "base/parallel.h"
 #include "base/units.h"
 
 namespace warpsight {
@@ -67,19 +68,32 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
   ProfileOverview profile;
   std::vector<RunPtr> plain;
   std::vector<std::optional<Interval>> steady;
-  for (const AnalysedRunPtr& run : runs) {
-    profile.runs.push_back(overview_of(run, step_range, stop));
-    plain.push_back(run->run);
-    steady.push_back(profile.runs.back().steps.steady_extent(&Step::launches));
-  }
+  plain.reserve(runs.size());
+  for (const AnalysedRunPtr& run : runs) plain.push_back(run->run);
   profile.alignment = align_ranks(plain);
-  if (profile.alignment.job) {
-    profile.blame = blame_of(plain, *profile.alignment.job, steady);
+  const std::optional<Job>& job = profile.alignment.job;
+  // A graph needs only the steps, so it is built beside the overviews.
+  std::vector<std::shared_ptr<const DependencyGraph>> graphs;
+  parallel_for(2, [&](std::size_t task) {
+    std::vector<SteppedTrace> traces;
+    for (const AnalysedRunPtr& run : runs) {
+      if (task == 0) {
+        profile.runs.push_back(overview_of(run, step_range, stop));
+        steady.push_back(profile.runs.back().steps.steady_extent(&Step::launches));
+        continue;
+      }
+      traces.push_back({run, steps_of(*run, step_range)});
+      if (!job || traces.size() == runs.size())
+        graphs.push_back(graph_for_gains(std::exchange(traces, {}), job, stop));
+    }
+  });
+  if (job) {
+    profile.blame = blame_of(plain, *job, steady);
     add_late_rank(profile);
-    add_gains(profile.runs, profile.alignment.job, stop);
+    add_gains(profile.runs, graphs[0], stop);
   } else {
     profile.sweep = sweep_of(runs);
-    for (Overview& run : profile.runs) add_gains({&run, 1}, std::nullopt, stop);
+    for (std::size_t i = 0; i < runs.size(); ++i) add_gains({&profile.runs[i], 1}, graphs[i], stop);
   }
   return profile;
 }

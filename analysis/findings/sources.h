@@ -35,6 +35,10 @@ inline constexpr Nanos kLongestDispatch = 500'000;
 inline constexpr std::string_view kAdviceOnSmallOps =
     "That is the cost of calling many small ops. Use fewer and larger ones, or torch.compile.";
 
+inline constexpr std::string_view kAdviceOnXlaWaits =
+    "Python only waits there, for the devices and for the threads of XLA that feed them. Look at "
+    "what those threads do meanwhile, such as allocating buffers or copying between devices.";
+
 // Whether the time between events is known to be work. With no ops and no steps, the threads may
 // just as well have had nothing to do.
 bool shows_host_work(const Overview& overview);

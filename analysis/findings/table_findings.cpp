@@ -10,6 +10,7 @@
 #include "analysis/names/activities.h"
 #include "analysis/names/step_marks.h"
 #include "analysis/names/traits.h"
+#include "analysis/run/platform.h"
 #include "base/statistics.h"
 #include "base/units.h"
 
@@ -42,7 +43,7 @@ bool is_collective_row(const OpRow& row) {
   return row.kind == Kind::Kernel && is_collective(row.name);
 }
 
-void add_host_rows(const OpTable& table, std::vector<Finding>& findings) {
+void add_host_rows(const Run& run, const OpTable& table, std::vector<Finding>& findings) {
   if (!table.cpu_self) return;
   const auto add = [&](FindingCode code, Activity activity, std::string_view what) {
     const RowSum rows = sum_rows(table, &SummaryRow::cpu_self, does(activity));
@@ -65,12 +66,12 @@ void add_host_rows(const OpTable& table, std::vector<Finding>& findings) {
   if (slowest.most > api_time / 2 && slowest.most >= kQuickestContext &&
       (!has_trait(slowest.largest->name, Trait::FreesMemory) ||
        slowest.most > table.gpu_time.value_or(0))) {
-    findings.push_back(make_finding(
-        FindingCode::WarmUp, slowest.most, api_time,
-        fmt::format("One call of {} takes {}, of {} in all CUDA calls. The first call usually "
-                    "creates the context.",
-                    slowest.largest->short_name, format_duration(slowest.most),
-                    format_duration(api_time))));
+    findings.push_back(
+        make_finding(FindingCode::WarmUp, slowest.most, api_time,
+                     fmt::format("One call of {} takes {}, of {} in all {}. The first call usually "
+                                 "creates the context.",
+                                 slowest.largest->short_name, format_duration(slowest.most),
+                                 format_duration(api_time), in_terms_of(run, "CUDA calls"))));
   }
 }
 
@@ -209,7 +210,7 @@ std::vector<Finding> table_findings(const AnalysedRun& analysed, const OpTable& 
                                     const Focus& focus) {
   std::vector<Finding> findings;
   if (!analysed.run->timeline) {
-    add_host_rows(analysed.table, findings);
+    add_host_rows(*analysed.run, analysed.table, findings);
     add_idle_time(analysed.table, findings);
     add_gpu_rows(analysed.table, findings);
   }

@@ -39,7 +39,7 @@ constexpr std::array<CauseText, kGapCauseCount> kCauses = {{
     {"earlier_work", "Work that the file lacks",
      "only in the file: it ran work that was launched earlier"},
     {"other_work", "Waiting for other work",
-     "while the host waited for another GPU, or for work that the trace lacks"},
+     "while the host waited for another GPU or thread, or for work that the trace lacks"},
     {"unknown", "Unknown", "for an unknown cause: the trace lacks the next launch"},
 }};
 
@@ -307,11 +307,21 @@ EventId host_work_behind(const Timeline& timeline, const Gap& gap) {
   return host_work_during(timeline, *gap.thread, gap.span);
 }
 
+MaybeNanos small_part_of(const Timeline& timeline, const Gap& gap, EventId behind) {
+  // A blocking call is before its gap.
+  if (behind == kNoEvent || behind != gap.culprit || gap.cause == GapCause::Synchronising)
+    return std::nullopt;
+  const Nanos own = overlap(timeline.interval(behind), gap.span);
+  return own < gap.span.length() / 2 ? MaybeNanos(own) : std::nullopt;
+}
+
 std::string describe(const Timeline& timeline, const Gap& gap) {
   const EventId behind = host_work_behind(timeline, gap);
+  const MaybeNanos part = small_part_of(timeline, gap, behind);
+  const std::string lead = part ? ", " + format_duration(*part) + " of that in " : ", in ";
   const std::string where = gap.cause == GapCause::HostWork
                                 ? ", " + whereabouts(timeline, *gap.thread, gap.span)
-                            : behind != kNoEvent ? ", in " + event_label(timeline, behind)
+                            : behind != kNoEvent ? lead + event_label(timeline, behind)
                                                  : "";
   return fmt::format("The GPU was idle for {} {}{}.", format_duration(gap.span.length()),
                      kCauses[index_of(gap.cause)].clause, where);

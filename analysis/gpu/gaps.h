@@ -108,6 +108,8 @@ class Gaps {
 
 // The event that best says what the host did during a gap, or kNoEvent.
 EventId host_work_behind(const Timeline& timeline, const Gap& gap);
+// The time of that event in the gap, if it shows the cause and takes under half of it.
+MaybeNanos small_part_of(const Timeline& timeline, const Gap& gap, EventId behind);
 // A sentence: "The GPU was idle for 1.20 ms while the host loaded data in ..."
 std::string describe(const Timeline& timeline, const Gap& gap);
 

@@ -46,6 +46,7 @@ class ActivityReader {
     for (auto& [process, pieces] : allocating_)
       result_.allocating[process] = IntervalSet(std::move(pieces));
     add_collections();
+    add_waits_in_python();
     for (auto& [process, calls] : result_.blocking_calls) {
       sort_by_merging_runs(calls.begin(), calls.end(), [this](EventId a, EventId b) {
         return timeline_.end(a) < timeline_.end(b);
@@ -128,6 +129,19 @@ class ActivityReader {
     }
     for (auto& [process, pieces] : by_process)
       result_.collecting_garbage[process] = IntervalSet(std::move(pieces));
+  }
+
+  void add_waits_in_python() {
+    for (const Track& track : tracks_with(timeline_, TrackRole::Python)) {
+      Nanos waits_until = -kMaxTime;
+      for (const EventId slice : track.events) {
+        if (activities_[slice] != Activity::Synchronising ||
+            timeline_.has_flag(slice, kUntimed | kUnclosed) || timeline_.start(slice) < waits_until)
+          continue;
+        waits_until = timeline_.end(slice);
+        result_.blocking_calls[timeline_.thread(track).process].push_back(slice);
+      }
+    }
   }
 
   // A runtime call and the driver call inside it are one launch, and either may have the work.

@@ -42,6 +42,8 @@ Activity activity_named(std::string_view name, Kind kind) {
   if (name.starts_with("enumerate(DataLoader)") ||
       (contains(name, "dataloader.py") && name.ends_with("__next__")))
     return Activity::DataLoading;
+  if (has_trait(name, Trait::WaitsForXla) && has_trait(name, Trait::OnlyWaitsForDevice))
+    return Activity::Synchronising;
   if (name == kGcName || name == "<built-in function collect>") return Activity::CollectingGarbage;
   const bool compiles =
       name.starts_with(kCompilationPrefix) ||

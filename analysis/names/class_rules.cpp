@@ -69,6 +69,10 @@ void set_class_rules(std::string_view text) {
   rules() = std::move(parsed);
 }
 
+bool has_class_rules() {
+  return !rules().empty();
+}
+
 std::optional<std::string_view> class_by_rule(std::string_view kernel_name) {
   if (rules().empty()) return std::nullopt;
   // Users copy a name from wherever they saw it.

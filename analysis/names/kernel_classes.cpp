@@ -19,7 +19,7 @@ struct Marks {
 constexpr Marks kKernelMarks[] = {
     {kLayout,
      "reshape_and_cache concat_and_cache store_kvcache set_kv_buffer set_mla_kv appendpagedkv "
-     "kv_indices nchwtonhwc nhwctonchw catarray direct_copy"},
+     "kv_indices nchwtonhwc nhwctonchw catarray direct_copy reformatting"},
     {kAttention,
      "flash fmha attention attn sdpa pagedkv raggedkv withkvcache mergestate merge_state "
      "paged_decode mla_ _mla mha_ _fwd_grouped_kernel_stage _fwd_kernel_stage aiter::pa_"},

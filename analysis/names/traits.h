@@ -31,6 +31,7 @@ enum class Trait : std::uint8_t {
   CreatesStream,
   FreesMemory,
   OnlyWaitsForDevice,  // A sync, or the reading of a result. Ops can have it too.
+  WaitsForXla,         // A Python frame or a range. XLA waits with no call of the driver.
   MayWaitForGpu,       // It may take long for no fault of its own.
   SyncsEvent,
   SyncsStream,

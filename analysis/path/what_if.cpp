@@ -8,6 +8,7 @@
 #include "analysis/index/gpu_activity.h"
 #include "analysis/path/critical_path.h"
 #include "analysis/path/edits.h"
+#include "analysis/run/platform.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/statistics.h"
@@ -94,7 +95,7 @@ class Predictor {
     if (!run.has_gpu_work && changes_.gpu_speed) refuse("a faster GPU", "the run has no GPU work");
     if (!run.has_gpu_work && changes_.roofline) refuse("the roofline", "the run has no GPU work");
     if (!run.has_launches && changes_.graphs)
-      refuse("CUDA graphs",
+      refuse(in_terms_of(*run.analysed->run, "CUDA graphs"),
              run.has_gpu_work ? "the trace has no launch calls" : "the run has no GPU work");
     if (changes_.overlap && !communicates(run))
       refuse("overlapped communication", "the run has none");
@@ -252,10 +253,11 @@ class Predictor {
                       format_share(share_with_floor_)));
     }
     if (changes_.graphs) {
-      add("CUDA graphs", has_launches_to_capture_
-                             ? "Launches within 1 ms of each other can be captured, with the "
-                               "host's work between them. Blocking calls stay, and end a graph."
-                             : "No launches are left that a graph could hold.");
+      add(in_terms_of(*graph_.measured().analysed->run, "CUDA graphs"),
+          has_launches_to_capture_
+              ? "Launches within 1 ms of each other can be captured, with the "
+                "host's work between them. Blocking calls stay, and end a graph."
+              : "No launches are left that a graph could hold.");
     }
     if (changes_.no_stragglers)
       add("no stragglers",

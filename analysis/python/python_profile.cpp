@@ -6,6 +6,7 @@
 #include "analysis/index/arguments.h"
 #include "analysis/names/activities.h"
 #include "analysis/names/library_frames.h"
+#include "analysis/names/traits.h"
 #include "storage/model/track_search.h"
 
 namespace warpsight {
@@ -149,7 +150,7 @@ PythonProfile::Index PythonProfile::child(Index parent, std::uint64_t key, std::
     const StackFrame frame = parse_frame(text);
     frames_.push_back({frame.file, frame.function.substr(0, frame.function.find(" object at 0x")),
                        std::max<std::int64_t>(0, frame.line)});
-    blocks_.push_back(is_blocking_builtin(text));
+    blocks_.push_back(is_blocking_builtin(text) || has_trait(text, Trait::WaitsForXla));
   }
   const Index frame = known->second;
   if (parent == kOutside && filter_.is_root != nullptr && !filter_.is_root(frames_[frame].frame()))

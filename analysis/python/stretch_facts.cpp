@@ -9,25 +9,57 @@
 #include "analysis/names/activities.h"
 #include "analysis/python/python_cause.h"
 #include "base/statistics.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace warpsight {
+namespace {
+
+bool has_python_frame(const std::vector<StackFrame>& stack) {
+  return std::ranges::any_of(stack, [](const StackFrame& frame) {
+    return contains(frame.file, ".py") || frame.file.starts_with('<');
+  });
+}
+
+bool runs_python(const PythonIndex& index, ThreadId thread) {
+  const Timeline& timeline = index.timeline();
+  const std::span<const std::uint32_t> samples = index.samples_of(thread);
+  if (samples.empty()) return true;
+  std::vector<StackFrame> stack;
+  for (CallSiteId site = timeline.samples[samples[samples.size() / 2]].call_site;
+       site != kNoCallSite; site = timeline.stacks[site].parent)
+    stack.push_back(timeline.stacks[timeline.stacks[site].frame]);
+  return has_python_frame(stack);
+}
+
+std::string sentences_on_stretch(const PythonIndex& index, const PythonProfile& profile,
+                                 const Stretches& stretches, bool is_python) {
+  if (!profile.total().is_sure()) {
+    return fmt::format("{} has only {} here, so what follows is a hint.",
+                       is_python ? "Python" : "The thread",
+                       format_count(profile.samples(), "sample"));
+  }
+  return is_python ? cause_of(index, profile, stretches).text
+                   : "This is the most common stack of that time.";
+}
+
+}  // namespace
 
 StretchFacts facts_of_stretch(const PythonIndex& index, ThreadId thread, Interval span) {
   constexpr std::size_t kMostLines = 6;
   const Stretches stretches = [&](const StretchVisitor& visit) { visit(thread, span); };
   const PythonProfile profile = profile_of(index, stretches);
   const PythonTime& total = profile.total();
-  StretchFacts facts;
+  const std::vector<StackFrame> heaviest = profile.heaviest_stack();
+  StretchFacts facts{.is_python = has_python_frame(heaviest) || runs_python(index, thread)};
   if (total.time <= 0) {
     if (!index.samples_of(thread).empty() && span.length() < index.period())
-      facts.text = "It falls between two samples of Python, which are " +
-                   format_duration(index.period()) + " apart.";
+      facts.text =
+          fmt::format("It falls between two samples{}, which are {} apart.",
+                      facts.is_python ? " of Python" : "", format_duration(index.period()));
     return facts;
   }
-  facts.text = !total.is_sure() ? fmt::format("Python has only {} here, so what follows is a hint.",
-                                              format_count(profile.samples(), "sample"))
-                                : cause_of(index, profile, stretches).text;
+  facts.text = sentences_on_stretch(index, profile, stretches, facts.is_python);
   if (profile.samples() > 0) {
     facts.totals = {{"Running", format_share(1 - total.waiting / total.time)},
                     {"Waiting", format_share(total.waiting / total.time)},
@@ -44,7 +76,7 @@ StretchFacts facts_of_stretch(const PythonIndex& index, ThreadId thread, Interva
       facts.lines.push_back({format_share(time.time / total.time), name});
   }
   Stacks stack;
-  for (const StackFrame& frame : profile.heaviest_stack())
+  for (const StackFrame& frame : heaviest)
     facts.stack.emplace_back(stack.text(stack.intern(frame)));
   return facts;
 }

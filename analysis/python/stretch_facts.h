@@ -11,6 +11,7 @@ namespace warpsight {
 
 // What Python did in one stretch of a thread's time, for its details.
 struct StretchFacts {
+  bool is_python = true;           // Other profilers sample native code.
   std::string text;                // Whole sentences. Empty if nothing is known of that time.
   std::vector<Attribute> totals;   // How long it ran and waited.
   std::vector<Attribute> lines;    // The user's lines with the most time.

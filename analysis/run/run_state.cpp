@@ -36,6 +36,10 @@ bool is_fixed_window(const Run& run) {
   return find_member(run.metadata, kWindowKey) || was_stopped(run);
 }
 
+bool is_cut_database(const Run& run) {
+  return run.format.ends_with("-sqlite") && run.diagnostics.count(DiagnosticCode::Truncated) > 0;
+}
+
 bool is_graph_capture(const AnalysedRun& run) {
   return run.host && run.host->captured_launches > run.totals.of(Kind::Kernel).count;
 }

@@ -12,6 +12,9 @@ std::string failure_of(const Run& run);
 // Whether capture was ended by a clock or by the user, so that its length says nothing of the
 // program's speed.
 bool is_fixed_window(const Run& run);
+// Whether it is from a database that is cut off. That loses rows of some tables, whatever their
+// times, so no step of it is known to be whole.
+bool is_cut_database(const Run& run);
 // Whether most launches were captured into a graph, and so never ran.
 bool is_graph_capture(const AnalysedRun& run);
 // The share of the launched kernels that the trace lacks.

@@ -3,6 +3,7 @@
 
 #include "analysis/index/gpu_activity.h"
 #include "analysis/index/walks.h"
+#include "analysis/names/traits.h"
 #include "analysis/steps/stages.h"
 #include "base/statistics.h"
 #include "storage/model/replay.h"
@@ -180,6 +181,8 @@ Interval wait_in(const Timeline& timeline, const HostActivity& host, Interval ga
   Interval longest{std::clamp(timeline.end(launch), gap.begin, gap.end), gap.end};
   for (const EventId call : entry_for(host.blocking_calls, *launching_process(timeline, next))) {
     if (timeline.start(call) >= gap.end) break;
+    // It may wait for XLA's own threads, and so says nothing of the GPU.
+    if (has_trait(timeline.name(call), Trait::WaitsForXla)) continue;
     // A copy from pageable memory is staged before it starts, for about as long as it then runs.
     if (call == launch && gap.end - timeline.start(call) < 4 * timeline.duration(next)) continue;
     if (overlap(timeline.interval(call), gap) > longest.length())

@@ -11,6 +11,7 @@
 #include "analysis/names/library_frames.h"
 #include "analysis/names/step_marks.h"
 #include "analysis/python/stretch_facts.h"
+#include "analysis/tables/foreign_rows.h"
 #include "base/merge_runs.h"
 #include "base/progress.h"
 #include "storage/model/track_search.h"
@@ -80,7 +81,16 @@ std::vector<EventId> calls_at(const Timeline& timeline, const Track& track, Nano
   return calls;
 }
 
+const Timeline& timeline_or_none(const Run& run) {
+  static const Timeline none;
+  return run.timeline ? *run.timeline : none;
+}
+
 }  // namespace
+
+bool has_call_tree(const Run& run) {
+  return run.timeline || is_tree_of_rows(run);
+}
 
 std::string_view measure_name(const CallTreeSpec& spec) {
   return spec.by_gpu ? "GPU time" : spec.by_samples ? "sampled time" : "CPU time";
@@ -104,7 +114,7 @@ class CallTree::Paths {
 
 CallTree::CallTree(RunPtr run, const CallTreeSpec& spec, const std::stop_token& stop)
     : run_(std::move(run)),
-      timeline_(*run_->timeline),
+      timeline_(timeline_or_none(*run_)),
       spec_(spec),
       names_(timeline_),
       first_frame_(names_.size()),
@@ -112,11 +122,46 @@ CallTree::CallTree(RunPtr run, const CallTreeSpec& spec, const std::stop_token& 
   for (const FrameId frame : timeline_.stacks.all_frames())
     names_.add(timeline_.stacks.text(frame), Kind::Python);
   Paths paths;
-  spec.by_samples ? add_samples(paths, stop) : add_events(paths, stop);
+  if (run_->timeline) {
+    spec.by_samples ? add_samples(paths, stop) : add_events(paths, stop);
+  } else {
+    add_rows(paths);
+  }
   paths_ = std::move(paths.nodes);
   for (Node& path : paths_) path.self.cpu = std::max<Nanos>(0, path.self.cpu);
   keep_focus();
   arrange(spec.bottom_up ? inverted(stop) : paths_);
+}
+
+void CallTree::add_rows(Paths& paths) {
+  const std::vector<SummaryRow>& rows = run_->summary.rows;
+  std::unordered_map<std::string_view, NameId> known;
+  const auto name_of = [&](std::string_view name, Kind kind) {
+    const auto [entry, is_new] = known.try_emplace(name);
+    if (is_new) entry->second = names_.add(name, kind);
+    return entry->second;
+  };
+  for (const SummaryRow& row : rows) name_of(row.name, row.kind);
+  std::unordered_map<Index, Nanos> cpu_totals;
+  for (const SummaryRow& row : rows) {
+    Index node = kRoot;
+    for (std::string_view stack = row.stack; !stack.empty();) {
+      const std::size_t outermost = stack.rfind('\n') + 1;
+      node = paths.child(node, name_of(stack.substr(outermost), Kind::Range));
+      stack = stack.substr(0, std::max<std::size_t>(outermost, 1) - 1);
+    }
+    node = paths.child(node, name_of(row.name, row.kind));
+    paths.nodes[node].calls += row.calls.value_or(0);
+    if (is_gpu_work(row.kind)) paths.nodes[node].self.gpu += row.gpu_self.value_or(0);
+    if (row.cpu_total) cpu_totals[node] += *row.cpu_total;
+  }
+  // Only some scopes are timed on the host, and their times hold those of the scopes inside.
+  for (const auto& [node, total] : cpu_totals) {
+    paths.nodes[node].self.cpu += total;
+    Index above = paths.nodes[node].parent;
+    while (above != kRoot && !cpu_totals.contains(above)) above = paths.nodes[above].parent;
+    if (above != kRoot) paths.nodes[above].self.cpu -= total;
+  }
 }
 
 // Several threads each have a root, which those of one name share.

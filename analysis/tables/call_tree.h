@@ -28,6 +28,9 @@ struct CallTreeSpec {
 
 std::string_view measure_name(const CallTreeSpec& spec);  // "GPU time"
 
+// Whether it has a timeline, or is a table whose rows are the nodes of a tree.
+bool has_call_tree(const Run& run);
+
 // Calls summed by the path that leads to them, over all threads. GPU work hangs under its launch.
 // Bottom-up, the roots are names with their self times, and a child is the part of its parent's
 // time that was spent when called from there.
@@ -52,7 +55,7 @@ class CallTree {
     Times total;
   };
 
-  // `run` must have a timeline.
+  // `run` must have a call tree.
   CallTree(RunPtr run, const CallTreeSpec& spec, const std::stop_token& stop = {});
 
   const CallTreeSpec& spec() const { return spec_; }
@@ -74,6 +77,7 @@ class CallTree {
 
   Nanos weight_of(const Node& node) const { return spec_.by_gpu ? node.total.gpu : node.total.cpu; }
   void add_events(Paths& paths, const std::stop_token& stop);
+  void add_rows(Paths& paths);
   void add_samples(Paths& paths, const std::stop_token& stop);
   // `root_of` gives the path under which an outermost call hangs.
   void add_thread(Paths& paths, const Track* host, const Track* frames,
@@ -86,7 +90,7 @@ class CallTree {
   void arrange(std::vector<Node> nodes);
 
   RunPtr run_;
-  const Timeline& timeline_;
+  const Timeline& timeline_;  // Empty for a table.
   CallTreeSpec spec_;
   std::deque<std::string> thread_names_;  // For `names_`.
   RowNames names_;

@@ -10,6 +10,7 @@
 #include "analysis/index/arguments.h"
 #include "analysis/names/short_name.h"
 #include "analysis/python/culprit.h"
+#include "analysis/run/platform.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -243,6 +244,7 @@ Grid gap_grid(const Timeline& timeline, const std::vector<Gap>& gaps) {
              time_column("duration", "Gap"),
              time_column("start", "At"),
              {"host_work", "Host work", Unit::Name},
+             time_column("host_work", "Its part"),
              {"next", "", Unit::Name}}};
   const PythonIndex python(timeline);
   for (const Gap& gap : gaps) {
@@ -256,6 +258,7 @@ Grid gap_grid(const Timeline& timeline, const std::vector<Gap>& gaps) {
     }
     grid.rows.push_back({std::string(cause_code(gap.cause)), std::string(cause_title(gap.cause)),
                          gap.span.length(), gap.span.begin, text_or_unknown(work),
+                         to_cell(small_part_of(timeline, gap, behind)),
                          gap.next == kNoEvent ? Cell() : Cell(event_label(timeline, gap.next))});
   }
   return grid;
@@ -378,7 +381,7 @@ std::string gain_text(const Overview& overview, Nanos gain) {
 
 std::string gain_sentence(const Overview& overview, const Finding& finding) {
   if (!finding.gain) return {};
-  const std::string cure = mid_sentence(cure_of(finding.code));
+  const std::string cure = mid_sentence(in_terms_of(overview.run(), cure_of(finding.code)));
   if (*finding.gain < overview.graph->step_time() / 200)
     return fmt::format("Predicted gain: none, even if you {}. Something else sets the time.", cure);
   std::string text =

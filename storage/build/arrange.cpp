@@ -38,7 +38,7 @@ int nesting_rank(Kind kind) {
 
 // The order within a track, of two events of which `start`, `duration` and `kind` tell.
 template <class Facts, class Event>
-bool is_earlier(const Facts& facts, const Event& a, const Event& b) {
+[[gnu::always_inline]] inline bool is_earlier(const Facts& facts, const Event& a, const Event& b) {
   if (facts.start(a) != facts.start(b)) return facts.start(a) < facts.start(b);
   if (facts.duration(a) != facts.duration(b)) return facts.duration(a) > facts.duration(b);
   return nesting_rank(facts.kind(a)) < nesting_rank(facts.kind(b));
@@ -118,17 +118,28 @@ void for_each_track(const AnyTimeline& timeline, const std::function<void(const 
   share_work(timeline, tracks.size(), [&](std::size_t i) { work(tracks[i]); });
 }
 
-template <class T>
-void reorder(Column<EventId, T>& column, const Column<EventId, EventId>& order) {
+// Calls `work` for each of `count` events, on all cores.
+template <class Work>
+void for_each_event(std::size_t count, const Work& work) {
   constexpr std::size_t kPart = 1 << 19;
-  Column<EventId, T> sorted(column.size());
-  parallel_for((column.size() + kPart - 1) / kPart, [&](std::size_t part) {
-    for (const EventId event :
-         IdRange<EventId>{part * kPart, std::min(column.size(), (part + 1) * kPart)}) {
-      sorted[event] = column[order[event]];
-    }
+  parallel_for((count + kPart - 1) / kPart, [&](std::size_t part) {
+    for (const EventId event : IdRange<EventId>{part * kPart, std::min(count, (part + 1) * kPart)})
+      work(event);
   });
-  column = std::move(sorted);
+}
+
+// All columns go through one that is `spare`, since fresh pages cost more than a second copy.
+template <class T>
+void reorder(Column<EventId, T>& column, const Column<EventId, EventId>& order,
+             Column<EventId, Nanos>& spare) {
+  for_each_event(column.size(),
+                 [&](EventId event) { spare[event] = static_cast<Nanos>(column[order[event]]); });
+  if constexpr (std::is_same_v<T, Nanos>) {
+    std::swap(column, spare);
+  } else {
+    for_each_event(column.size(),
+                   [&](EventId event) { column[event] = static_cast<T>(spare[event]); });
+  }
 }
 
 // A whole event, which an external sort moves as one.
@@ -227,15 +238,17 @@ Column<EventId, EventId> arrange_in_tracks(Timeline& timeline, Column<EventId, T
 
   // One column at a time, so that memory grows by one column and not by all of them.
   Events& events = timeline.events;
-  reorder(events.start, order);
-  reorder(events.duration, order);
-  progress.check();
-  reorder(events.symbol, order);
-  reorder(events.args, order);
-  reorder(events.flags, order);
-
+  {
+    Column<EventId, Nanos> spare(timeline.size());
+    reorder(events.start, order, spare);
+    reorder(events.duration, order, spare);
+    progress.check();
+    reorder(events.symbol, order, spare);
+    reorder(events.args, order, spare);
+    reorder(events.flags, order, spare);
+  }
   Column<EventId, EventId> moved_to(timeline.size());
-  for (const EventId event : timeline.all_events()) moved_to[order[event]] = event;
+  for_each_event(timeline.size(), [&](EventId event) { moved_to[order[event]] = event; });
   return moved_to;
 }
 

@@ -1,5 +1,6 @@
 #include "storage/sqlite/database.h"
 
+#include <array>
 #include <new>
 
 #include "base/error.h"
@@ -143,10 +144,12 @@ void Database::distrust() const {
   sqlite3_db_config(get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
   sqlite3_db_config(get(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
   sqlite3_db_config(get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
-  sqlite3_drop_modules(get(), nullptr);  // Its virtual tables then cannot be opened.
+  // Its virtual tables then cannot be opened. These two only take apart a text that they are given.
+  std::array<const char*, 3> kept = {"json_each", "json_tree", nullptr};
+  sqlite3_drop_modules(get(), kept.data());
 }
 
-Database Database::open_read_only(const std::filesystem::path& path) {
+Database Database::open_read_only(const std::filesystem::path& path, bool is_cut_off) {
   // "immutable" keeps SQLite from writing and locking, but also from looking at the side files.
   auto copy = needs_recovery(path) ? std::make_unique<TemporaryFolder>() : nullptr;
   const std::filesystem::path whole = copy ? copy->path() / "copy" : path;
@@ -155,6 +158,12 @@ Database Database::open_read_only(const std::filesystem::path& path) {
   // The copy loses its name at once, so that a kill leaves nothing behind.
   copy.reset();
   database.distrust();
+  if (is_cut_off) {
+    // Only so does SQLite accept fewer pages than the header says. The file stays read-only.
+    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_DEFENSIVE, 0, nullptr);
+    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
+  }
+  database.is_cut_off_ = is_cut_off;
   database.stored_size_ = size;
   database.limit_->units_left = WorkLimit::for_file_of(static_cast<std::int64_t>(size));
   database.execute("PRAGMA cell_size_check = ON");
@@ -191,6 +200,11 @@ std::int64_t Database::integer(std::string_view query) const {
 
 bool Database::has_table(std::string_view name) const {
   return prepare("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?").bind(name).step();
+}
+
+void Database::charge(std::int64_t units) const {
+  limit_->units_left -= units;
+  if (limit_->is_used_up()) throw Error(kTooMuchWork);
 }
 
 void Database::cancel_on(std::stop_token stop) {

@@ -68,7 +68,8 @@ class Database {
   // it, and it needs no locks. Nothing that it holds is run, and reading it costs at most a
   // multiple of its size. If a part of it is in a -wal or -journal file, a recovered copy is read
   // in its place.
-  static Database open_read_only(const std::filesystem::path& path);
+  // A file that `is_cut_off` opens too, but SQL fails where it meets a lost page.
+  static Database open_read_only(const std::filesystem::path& path, bool is_cut_off = false);
   // Opens a file that we wrote and that nobody changes. Its views work, and it is never opened
   // again by name.
   static Database open_own(const std::filesystem::path& path);
@@ -87,6 +88,12 @@ class Database {
   // The bytes on disk that open_read_only() has it from.
   std::uintmax_t stored_size() const { return stored_size_; }
 
+  bool is_cut_off() const { return is_cut_off_; }
+  // Counts work that is done past SQLite against its WorkLimit.
+  void charge(std::int64_t units) const;
+  // For the user's own queries, once the file's pages have been checked.
+  void lift_work_limit() { limit_->units_left = WorkLimit().units_left; }
+
   sqlite3* get() const { return database_.get(); }
 
  private:
@@ -95,6 +102,7 @@ class Database {
   void distrust() const;
 
   std::uintmax_t stored_size_ = 0;
+  bool is_cut_off_ = false;
   std::unique_ptr<WorkLimit> limit_ = std::make_unique<WorkLimit>();
   std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> database_;
 };

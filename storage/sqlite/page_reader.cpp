@@ -10,30 +10,10 @@ namespace {
 
 // As in SQLite.
 constexpr std::size_t kDeepest = 20;
-// A row overflows if it is longer than a page less this.
-constexpr std::size_t kLeafOverhead = 35;
 // Of a row with as many columns as SQLite allows by default.
 constexpr std::size_t kLongestHeader = 10'000;
 // After a page, so that a cell can be read first and measured afterwards.
 constexpr std::size_t kSlack = 32 + 9 * IntegerRow::kMostColumns;
-
-std::uint64_t take_varint(const std::uint8_t*& at) {
-  std::uint64_t value = 0;
-  for (int i = 0; i < 8; ++i) {
-    const std::uint8_t byte = *at++;
-    value = value << 7 | (byte & 0x7FU);
-    if (byte < 0x80) return value;
-  }
-  return value << 8 | *at++;
-}
-
-// Written out, so that compilers make it one load.
-std::int64_t eight_bytes_at(const std::uint8_t* at) {
-  using Word = std::uint64_t;
-  return static_cast<std::int64_t>(Word{at[0]} << 56 | Word{at[1]} << 48 | Word{at[2]} << 40 |
-                                   Word{at[3]} << 32 | Word{at[4]} << 24 | Word{at[5]} << 16 |
-                                   Word{at[6]} << 8 | Word{at[7]});
-}
 
 }  // namespace
 
@@ -110,13 +90,10 @@ std::uint32_t PageReader::child(const Level& level) const {
       level.at == level.cells ? &level.bytes[kLastChildAt] : cell(level, level.at), 4));
 }
 
-// https://www.sqlite.org/fileformat2.html#b_tree_pages
 std::span<const std::uint8_t> PageReader::gather(std::span<const std::uint8_t> rest_of_page,
                                                  std::uint64_t size) {
   const std::size_t usable = file_.usable_size();
-  const std::size_t least = (usable - 12) * 32 / 255 - 23;
-  std::size_t local = least + (size - least) % (usable - 4);
-  if (local > usable - kLeafOverhead) local = least;
+  const std::size_t local = local_size(size, usable);
   if (local + 4 > rest_of_page.size()) refuse();
   const std::uint8_t* at = rest_of_page.data();
   const std::uint64_t header = take_varint(at);

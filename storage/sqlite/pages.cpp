@@ -42,13 +42,13 @@ std::int64_t PageFile::offset_of(std::uint32_t page) const {
   return (std::int64_t{page} - 1) * static_cast<std::int64_t>(page_size_);
 }
 
-void PageFile::read(std::uint32_t page, std::uint8_t* bytes) const {
-  if (page < 2 || page > page_count_) check(SQLITE_CORRUPT);
+void PageFile::read(std::uint32_t page, std::uint8_t* bytes, std::size_t count) const {
+  if (page < 2 || page + count - 1 > page_count_) check(SQLITE_CORRUPT);
   // Threads share one open file, so that a save which replaces it cannot come between them.
   static std::mutex one_at_a_time;
   const std::scoped_lock turn(one_at_a_time);
   const int status =
-      file_->pMethods->xRead(file_, bytes, static_cast<int>(page_size_), offset_of(page));
+      file_->pMethods->xRead(file_, bytes, static_cast<int>(count * page_size_), offset_of(page));
   check(status == SQLITE_IOERR_SHORT_READ ? SQLITE_CORRUPT : status);
 }
 

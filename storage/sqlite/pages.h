@@ -56,6 +56,35 @@ inline void write_big_endian(std::uint8_t* at, std::size_t size, std::uint64_t v
   for (; size > 0; value >>= 8) at[--size] = static_cast<std::uint8_t>(value);
 }
 
+inline std::uint64_t take_varint(const std::uint8_t*& at) {
+  std::uint64_t value = 0;
+  for (int i = 0; i < 8; ++i) {
+    const std::uint8_t byte = *at++;
+    value = value << 7 | (byte & 0x7FU);
+    if (byte < 0x80) return value;
+  }
+  return value << 8 | *at++;
+}
+
+// Written out, so that compilers make it one load.
+inline std::int64_t eight_bytes_at(const std::uint8_t* at) {
+  using Word = std::uint64_t;
+  return static_cast<std::int64_t>(Word{at[0]} << 56 | Word{at[1]} << 48 | Word{at[2]} << 40 |
+                                   Word{at[3]} << 32 | Word{at[4]} << 24 | Word{at[5]} << 16 |
+                                   Word{at[6]} << 8 | Word{at[7]});
+}
+
+// A row overflows if it is longer than a page less this.
+inline constexpr std::size_t kLeafOverhead = 35;
+
+// How much of a row lies in its leaf: https://www.sqlite.org/fileformat2.html#b_tree_pages
+constexpr std::size_t local_size(std::uint64_t size, std::size_t usable) {
+  if (size <= usable - kLeafOverhead) return size;
+  const std::size_t least = (usable - 12) * 32 / 255 - 23;
+  const std::size_t local = least + (size - least) % (usable - 4);
+  return local > usable - kLeafOverhead ? least : local;
+}
+
 // The file of an open database, past SQLite's cache. Pages count from 1.
 class PageFile {
  public:
@@ -67,7 +96,7 @@ class PageFile {
   // 0 if there is no such table.
   std::uint32_t root_of(std::string_view table) const;
 
-  void read(std::uint32_t page, std::uint8_t* bytes) const;
+  void read(std::uint32_t page, std::uint8_t* bytes, std::size_t count = 1) const;
   void write(std::uint32_t page, const std::uint8_t* bytes);
   // Returns the new page's number. It is a part of the database only after save_page_count().
   std::uint32_t append(const std::uint8_t* bytes);

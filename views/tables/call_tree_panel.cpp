@@ -96,14 +96,15 @@ void CallTreePanel::show_run(AnalysedRunPtr run, std::optional<TimeWindow> windo
                              NameFilter focus) {
   if (run != run_) {
     run_ = std::move(run);
-    const bool has_samples = !run_->run->timeline->samples.empty();
+    const std::optional<Timeline>& timeline = run_->run->timeline;
+    const bool has_samples = timeline && !timeline->samples.empty();
     measure_->removeItem(kSamples);
     if (has_samples) measure_->addItem(tr("Samples"));
     measure_->setCurrentIndex(run_->totals.gpu_time > 0 ? kGpuTime
                               : has_samples             ? kSamples
                                                         : kCpuTime);
     const bool has_slices = run_->totals.of(Kind::Python).count > 0;
-    with_python_->setVisible(has_slices || !run_->run->timeline->call_site_of_set.empty());
+    with_python_->setVisible(timeline && (has_slices || !timeline->call_site_of_set.empty()));
     // Dozens of Python slices lie above the first op, and would fill the first screen.
     with_python_->setChecked(!has_slices || run_->totals.of(Kind::Op).count == 0);
   }

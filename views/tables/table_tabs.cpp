@@ -5,6 +5,7 @@
 
 #include "analysis/names/kernel_classes.h"
 #include "analysis/path/changes.h"
+#include "analysis/tables/call_tree.h"
 #include "base/progress.h"
 #include "report/tables/op_columns.h"
 #include "report/tables/reading_grids.h"
@@ -71,7 +72,7 @@ bool tab_lists(Tab tab, Kind kind) {
 bool has_rows(const AnalysedRun& run, Tab tab) {
   if (tab == Tab::Measurements) return !run.run->measurements.empty();
   if (tab == Tab::Metrics) return !run.run->metrics.empty();
-  if (tab == Tab::Tree) return run.run->timeline && !run.table.rows.empty();
+  if (tab == Tab::Tree) return has_call_tree(*run.run) && !run.table.rows.empty();
   if (tab == Tab::All) return !run.table.rows.empty();
   // A printed row may have no count, which leaves that of its kind unknown.
   const auto has = [&](Kind kind) {

@@ -33,6 +33,20 @@ bool is_nested_sizes(std::string_view text) {
   return depth == 0;
 }
 
+// Takes `key` and the digits after it off the end of `text`. Negative if it does not end so.
+[[gnu::always_inline]] inline std::int64_t take_id(std::string_view& text, std::string_view key) {
+  constexpr std::size_t kMostDigits = 18;
+  std::size_t first = text.size();
+  while (first > 0 && is_digit(text[first - 1])) --first;
+  if (first == text.size() || text.size() - first > kMostDigits || first <= key.size() ||
+      text.substr(first - key.size(), key.size()) != key)
+    return -1;
+  std::int64_t number = 0;
+  for (const char digit : text.substr(first)) number = 10 * number + (digit - '0');
+  text = text.substr(0, first - key.size());
+  return number;
+}
+
 // Moves the last ", KEY = VALUE" out of the name, if it is one of PyTorch's.
 bool take_suffix(NvtxName& parts) {
   const std::size_t equals = parts.name.rfind('=');
@@ -67,6 +81,15 @@ void NvtxName::write_args(ArgsWriter& args) const {
     append_args(args, InputArgs{.shapes = shapes});
   }
   if (!input_op_ids.empty()) args.text("input_op_ids", input_op_ids);
+}
+
+std::string_view take_nvtx_ids(std::string_view text, std::array<std::int64_t, 2>& ids) {
+  std::string_view name = text;
+  const std::int64_t op_id = take_id(name, ", op_id = ");
+  const std::int64_t sequence = take_id(name, ", seq = ");
+  if (name.size() == text.size() || name.find('=') != std::string_view::npos) return text;
+  ids = {sequence, op_id};
+  return name;
 }
 
 NvtxName split_nvtx_name(std::string_view text) {

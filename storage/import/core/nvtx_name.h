@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -20,6 +21,10 @@ struct NvtxName {
   // Adds the suffixes under the keys that PyTorch's own traces use, where they have one.
   void write_args(ArgsWriter& args) const;
 };
+
+// Takes the sequence number and the op's id off a text that has no other suffix, and returns the
+// name. Any other text is returned whole. It is many times quicker than split_nvtx_name().
+std::string_view take_nvtx_ids(std::string_view text, std::array<std::int64_t, 2>& ids);
 
 // Text with no such suffix is all name.
 NvtxName split_nvtx_name(std::string_view text);

@@ -7,6 +7,14 @@
 
 namespace warpsight {
 
+void add_sample_of(RunBuilder& builder, const StackSample& sample) {
+  if (sample.call_site == kNoCallSite) {
+    builder.run().diagnostics.add(DiagnosticCode::Note,
+                                  "Samples have an empty stack, so their time is in no function");
+  }
+  builder.add_stack_sample(sample);
+}
+
 void add_periodic_samples(RunBuilder& builder, std::vector<StackSample> samples) {
   std::ranges::stable_sort(
       samples, {}, [](const StackSample& sample) { return std::pair(sample.thread, sample.time); });
@@ -27,7 +35,7 @@ void add_periodic_samples(RunBuilder& builder, std::vector<StackSample> samples)
   const Nanos period = gaps.empty() ? 0 : median_of(std::move(gaps));
   for (std::size_t i = 0; i < samples.size(); ++i) {
     samples[i].weight = std::min(period, gap_after(i).value_or(period));
-    builder.add_stack_sample(samples[i]);
+    add_sample_of(builder, samples[i]);
   }
 }
 

@@ -76,8 +76,9 @@ class ProtonTree {
   // JsonDocument bounds the depth.
   Spent read_node(JsonValue node) {
     const std::string_view given = node["frame"]["name"].text();
-    const std::string_view name = given.empty() ? "(no name)" : given;
-    SummaryRow row{.name = std::string(name), .stack = stack()};
+    std::string name(given.empty() ? "(no name)" : given);
+    std::ranges::replace(name, '\n', ' ');  // A stack has a frame a line.
+    SummaryRow row{.name = name, .stack = stack()};
     read_metrics(node["metrics"], row);
     const bool is_kernel = row.gpu_self > 0;
     Nanos below = 0;

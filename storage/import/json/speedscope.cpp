@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "storage/build/gpu_builder.h"
+#include "storage/import/core/samples.h"
 #include "storage/import/json/json_document.h"
 #include "storage/import/json/json_formats.h"
 
@@ -140,8 +141,8 @@ class SpeedscopeReader {
         continue;
       }
       const Stacks& known = builder_.stacks();
-      builder_.add_stack_sample({time, weight, thread, *site,
-                                 *site != kNoCallSite && is_blocked_in(known[known[*site].frame])});
+      add_sample_of(builder_, {time, weight, thread, *site,
+                               *site != kNoCallSite && is_blocked_in(known[known[*site].frame])});
       time += weight;
     }
     if (std::exchange(has_samples_, true)) return;

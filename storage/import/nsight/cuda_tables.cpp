@@ -163,19 +163,24 @@ class CudaTableReader {
   template <class Describe, class... Columns>
   void read(std::string_view table, const Describe& describe, Columns... columns) {
     KeyedCache<EventTemplate> known;
-    Rows rows = draft_.tables().select("CUPTI_ACTIVITY_KIND_" + std::string(table),
-                                       {"start", "end", "correlationId", columns...});
-    while (rows.next()) {
-      const auto correlation = static_cast<std::uint32_t>(rows.number_or(kCorrelation, 0));
-      std::array<std::int64_t, 1 + sizeof...(columns)> key = {correlation != 0};
+    Rows rows = draft_.tables().select_alike("CUPTI_ACTIVITY_KIND_" + std::string(table), kProcess,
+                                             {"start", "end", "correlationId", columns...});
+    const auto look_up = [&](bool is_correlated) {
+      std::array<std::int64_t, 1 + sizeof...(columns)> key = {is_correlated};
       for (std::size_t i = 1; i < key.size(); ++i)
         key[i] = rows.number_or(kCorrelation + static_cast<int>(i), kNoNumber);
-      const EventTemplate& event = known.get(key_bytes(key), [&] {
+      return known.get(key_bytes(key), [&] {
         EventTemplate made = describe(rows);
         if (has_scopes_) made.scope = static_cast<std::uint32_t>(pid_of(rows));
         return made;
       });
-      draft_.add(event, rows.number(kStart), rows.number(kEnd), correlation);
+    };
+    std::array<ByShape<EventTemplate>, 2> recent;
+    while (rows.next()) {
+      const auto correlation = static_cast<std::uint32_t>(rows.number_or(kCorrelation, 0));
+      const EventTemplate& event =
+          recent[correlation != 0 ? 1 : 0].get(rows, [&] { return look_up(correlation != 0); });
+      draft_.add(event, rows, kStart, correlation);
     }
   }
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "storage/build/keyed_cache.h"
+#include "storage/import/core/nvtx_name.h"
 #include "storage/import/nsight/cuda_tables.h"
 #include "storage/import/nsight/devices.h"
 #include "storage/import/nsight/memory_usage.h"
@@ -33,44 +34,45 @@ ThreadId thread_of(RunDraft& draft, MaybeInteger global_id) {
 void read_spans(RunDraft& draft, std::string_view table, std::string_view category, Kind kind) {
   enum { kStart, kEnd, kThread, kName };
   KeyedCache<SymbolId> symbols;
+  ByShape<EventTemplate> events;
   // A call such as MPI_Waitall has a row for each of its requests.
   std::set<std::array<MaybeInteger, 4>> mpi_calls;
-  Rows rows = draft.tables().select(table, {"start", "end", "globalTid", "nameId|textId"});
+  Rows rows =
+      draft.tables().select_alike(table, kThread, {"start", "end", "globalTid", "nameId|textId"});
   while (rows.next()) {
     if (category == "mpi" && !mpi_calls
                                   .insert({rows.number(kStart), rows.number(kEnd),
                                            rows.number(kThread), rows.number(kName)})
                                   .second)
       continue;
-    const SymbolId symbol = symbols.get(key_bytes(rows.number_or(kName, kNoNumber)), [&] {
-      return draft.gpu().builder().symbol_id(draft.name(rows.number(kName)), category, kind);
+    const EventTemplate& event = events.get(rows, [&] {
+      const SymbolId symbol = symbols.get(key_bytes(rows.number_or(kName, kNoNumber)), [&] {
+        return draft.gpu().builder().symbol_id(draft.name(rows.number(kName)), category, kind);
+      });
+      return EventTemplate{thread_of(draft, rows.number(kThread)), symbol};
     });
-    draft.add({thread_of(draft, rows.number(kThread)), symbol}, rows.number(kStart),
-              rows.number(kEnd));
+    draft.add(event, rows, kStart);
   }
 }
+
+const std::initializer_list<std::string_view> kNvtxColumns = {
+    "eventType", "start", "end", "text", "globalTid", "textId", "domainId"};
 
 class NvtxReader {
  public:
   explicit NvtxReader(RunDraft& draft) : draft_(draft) {}
 
   void read() {
-    // A domain's name may come after its first range.
-    for (Rows rows = select(kDomainCreate); rows.next();) {
-      domains_[domain_of(rows)] = text_of(rows);
-    }
-    for (Rows rows = select(); rows.next();) read_row(rows);
+    for (Rows rows =
+             draft_.tables().select_alike("NVTX_EVENTS", kText, kNvtxColumns, take_nvtx_ids);
+         rows.next();)
+      read_row(rows);
   }
 
  private:
-  enum Columns { kType, kStart, kEnd, kThread, kText, kTextId, kDomain };
+  enum Columns { kType, kStart, kEnd, kText, kThread, kTextId, kDomain };
   using Domain = std::pair<std::int64_t, std::int64_t>;
 
-  Rows select(MaybeInteger type = {}) const {
-    return draft_.tables().select(
-        "NVTX_EVENTS", {"eventType", "start", "end", "globalTid", "text", "textId", "domainId"},
-        type);
-  }
   static Domain domain_of(const Rows& row) {
     return {pid_in(row.number(kThread)), row.number_or(kDomain, 0)};
   }
@@ -79,13 +81,28 @@ class NvtxReader {
     return text.empty() ? draft_.tables().string(row.number(kTextId)).value_or("") : text;
   }
 
+  // A domain's name may come after its first range. Only then is the table read twice.
+  std::string_view name_of(const Domain& domain) {
+    if (domain.second != 0 && !domains_.contains(domain) && !std::exchange(has_all_names_, true)) {
+      for (Rows rows = draft_.tables().select("NVTX_EVENTS", kNvtxColumns, kDomainCreate);
+           rows.next();)
+        domains_[domain_of(rows)] = text_of(rows);
+    }
+    std::string& name = domains_[domain];
+    if (name.empty() && domain.second != 0) name = std::to_string(domain.second);
+    return name;
+  }
+
   void read_row(const Rows& row) {
-    const auto thread = row.number(kThread);
-    const auto end = row.number(kEnd);
-    std::uint8_t flags = end ? 0 : kUnclosed;
-    switch (row.number_or(kType, end ? kPushPop : kMark)) {
+    const bool ends = row.is_integer(kEnd) || row.number(kEnd);
+    std::uint8_t flags = ends ? 0 : kUnclosed;
+    switch (row.number_or(kType, ends ? kPushPop : kMark)) {
       case kThreadName:
-        return draft_.gpu().name_thread(pid_in(thread), tid_in(thread), std::string(text_of(row)));
+        return draft_.gpu().name_thread(pid_in(row.number(kThread)), tid_in(row.number(kThread)),
+                                        std::string(text_of(row)));
+      case kDomainCreate:
+        domains_[domain_of(row)] = text_of(row);
+        return;
       case kMark:
       case kImportedMark:
         flags = kInstant;
@@ -100,16 +117,22 @@ class NvtxReader {
       default:  // Names of categories and the like.
         return;
     }
-    const Domain domain = domain_of(row);
-    std::string& domain_name = domains_[domain];
-    if (domain_name.empty() && domain.second != 0) domain_name = std::to_string(domain.second);
-    EventTemplate event = draft_.nvtx_event(thread_of(draft_, thread), text_of(row), domain_name);
+    EventTemplate& event = events_.get(row, [&] {
+      return draft_.nvtx_event(thread_of(draft_, row.number(kThread)), text_of(row),
+                               name_of(domain_of(row)));
+    });
+    std::size_t place = 0;
+    for (const std::int64_t id : row.ids()) {
+      if (id >= 0) event.arguments.own.values[place++] = id;
+    }
     event.flags = flags;
-    draft_.add(event, row.number(kStart), end);
+    draft_.add(event, row, kStart);
   }
 
   RunDraft& draft_;
   std::map<Domain, std::string> domains_;
+  bool has_all_names_ = false;
+  ByShape<EventTemplate> events_;
 };
 
 void read_process_and_thread_names(RunDraft& draft) {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "storage/import/core/importer.h"
-#include "storage/sqlite/database.h"
+#include "storage/import/nsight/tables.h"
 
 namespace warpsight {
 
@@ -12,8 +13,10 @@ Format profiler_database_format();
 
 Run read_profiler_database(const std::filesystem::path& file, Progress& progress,
                            WindowFilter* filter = nullptr);
-// Throws Error if the file is cut off.
-sqlite::Database open_profiler_database(const std::filesystem::path& file,
-                                        const Progress& progress);
+// Opens a database for `read`. Of a file that is cut off it gives the whole rows, and each run says
+// so. Any Error becomes one that says what is wrong with the file.
+using TableReader = std::function<std::vector<Run>(nsight::Tables&)>;
+std::vector<Run> read_tables(const std::filesystem::path& file, Progress& progress,
+                             const TableReader& read);
 
 }  // namespace warpsight

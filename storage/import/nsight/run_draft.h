@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "storage/build/gpu_builder.h"
+#include "storage/build/keyed_cache.h"
 #include "storage/import/nsight/tables.h"
 
 namespace warpsight::nsight {
@@ -44,12 +45,16 @@ class RunDraft {
            std::uint32_t correlation = 0) {
     gpu_.add(event, start, duration_between(start, end), correlation);
   }
+  // For a row whose start is in the column `start`, with its end in the next.
+  void add(const EventTemplate& event, const Rows& row, int start, std::uint32_t correlation = 0);
 
   Run finish(Progress& progress) &&;
 
  private:
   const Tables& tables_;
   GpuBuilder<RunBuilder> gpu_;
+  KeyedCache<EventTemplate> nvtx_events_;  // Without their threads and ids.
+  std::string nvtx_key_;
   std::set<MaybeInteger> missing_names_;
   std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> devices_;
 };

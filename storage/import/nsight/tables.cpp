@@ -14,25 +14,20 @@ std::string from_table(std::string_view table) {
   return sql + '"';
 }
 
-}  // namespace
-
-bool Rows::next() {
-  constexpr std::int64_t kRowsPerReport = 1 << 14;
-  if (done_++ % kRowsPerReport == 0) {
-    const double fraction =
-        about_ > 0 ? static_cast<double>(done_) / static_cast<double>(about_) : -1;
-    progress_.advance(std::min(fraction, 1.0));
+sqlite::Selection selection_of(std::string_view table, std::size_t own_count,
+                               std::initializer_list<std::string_view> columns) {
+  sqlite::Selection selection{.table = std::string(table), .own_count = own_count};
+  for (std::string_view names : columns) {
+    std::vector<std::string>& each = selection.columns.emplace_back();
+    while (!names.empty()) {
+      each.emplace_back(names.substr(0, names.find('|')));
+      names.remove_prefix(std::min(names.size(), each.back().size() + 1));
+    }
   }
-  return statement_.step();
+  return selection;
 }
 
-std::optional<std::int64_t> Rows::number(int column) const {
-  // One look-up for both the type and the value: this runs for every cell.
-  sqlite3_value* value = sqlite3_column_value(statement_.get(), column);
-  const int type = sqlite3_value_type(value);
-  if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) return sqlite3_value_int64(value);
-  return type == SQLITE_TEXT ? parse_integer(bytes(column)) : std::nullopt;
-}
+}  // namespace
 
 bool Tables::has_column(std::string_view table, std::string_view column) const {
   return sqlite3_table_column_metadata(database_.get(), "main", std::string(table).c_str(),
@@ -40,20 +35,28 @@ bool Tables::has_column(std::string_view table, std::string_view column) const {
                                        nullptr, nullptr) == SQLITE_OK;
 }
 
-std::string Tables::expression_for(std::string_view table, std::string_view names) const {
-  const std::size_t bar = names.find('|');
-  const std::string_view first = names.substr(0, bar);
-  std::string others =
-      bar == std::string_view::npos ? "NULL" : expression_for(table, names.substr(bar + 1));
-  if (!has_column(table, first)) return others;
-  const std::string quoted = '"' + std::string(first) + '"';
-  return others == "NULL" ? quoted : "coalesce(" + quoted + ", " + others + ')';
+std::string Tables::expression_for(std::string_view table,
+                                   const std::vector<std::string>& names) const {
+  std::string expression = "coalesce(NULL, ";
+  for (const std::string& name : names) {
+    if (has_column(table, name)) expression += '"' + name + "\", ";
+  }
+  return expression + "NULL)";
 }
 
 // The last row's number is at hand, whereas counting reads the whole table.
 std::int64_t Tables::about_how_many_rows(std::string_view table) const {
   if (!has(table) || !has_column(table, "rowid")) return 0;
-  return database_.integer("SELECT max(rowid)" + from_table(table));
+  try {
+    return database_.integer("SELECT max(rowid)" + from_table(table));
+  } catch (const Error&) {
+    if (!database_.is_cut_off()) throw;
+    return 1;  // Its last page is lost, so it had some.
+  }
+}
+
+std::int64_t Tables::how_many_rows(std::string_view table) const {
+  return database_.integer("SELECT count(*)" + from_table(table));
 }
 
 std::vector<std::string> Tables::names() const {
@@ -70,24 +73,44 @@ std::vector<std::string> Tables::names() const {
 std::vector<std::string> Tables::unread() const {
   std::vector<std::string> all = names();
   std::erase_if(all, [this](const std::string& table) {
-    return selected_.contains(table) || !database_.prepare("SELECT 1" + from_table(table)).step();
+    if (selected_.contains(table)) return true;
+    return database_.is_cut_off() ? about_how_many_rows(table) == 0
+                                  : !database_.prepare("SELECT 1" + from_table(table)).step();
   });
   return all;
 }
 
 Rows Tables::select(std::string_view table, std::initializer_list<std::string_view> columns,
                     std::optional<std::int64_t> only) const {
-  if (!has(table)) return {database_.prepare("SELECT NULL WHERE 0"), progress_, 0};
+  sqlite::Selection selection = selection_of(table, columns.size(), columns);
+  selection.only = only;
+  return read(selection);
+}
+
+Rows Tables::select_alike(std::string_view table, std::size_t own_count,
+                          std::initializer_list<std::string_view> columns,
+                          sqlite::Selection::TakeIds take_ids) const {
+  sqlite::Selection selection = selection_of(table, own_count, columns);
+  selection.take_ids = take_ids;
+  return read(selection);
+}
+
+Rows Tables::read(const sqlite::Selection& selection) const {
+  const std::string& table = selection.table;
+  if (!has(table)) return {database_.prepare("SELECT NULL WHERE 0"), progress_};
   selected_.emplace(table);
+  progress_.begin("Reading " + table);
+  if (auto reader = sqlite::RecordReader::open(database_, selection))
+    return {std::move(reader), selection, progress_, [this, table] { cut_off_.insert(table); }};
   std::string query;
-  for (const std::string_view column : columns) {
-    query += (query.empty() ? "SELECT " : ", ") + expression_for(table, column);
-  }
-  progress_.begin("Reading " + std::string(table));
+  for (const std::vector<std::string>& names : selection.columns)
+    query += (query.empty() ? "SELECT " : ", ") + expression_for(table, names);
   query += from_table(table);
-  if (only)
-    query += " WHERE " + expression_for(table, *columns.begin()) + " = " + std::to_string(*only);
-  return {database_.prepare(query), progress_, about_how_many_rows(table)};
+  if (selection.only) {
+    query += " WHERE CAST(" + expression_for(table, selection.columns[0]) +
+             " AS INTEGER) = " + std::to_string(*selection.only);
+  }
+  return {database_.prepare(query), progress_};
 }
 
 void Tables::load_strings(std::string_view table, std::string_view column) {

@@ -10,36 +10,11 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "storage/import/nsight/rows.h"
 #include "storage/model/string_pool.h"
 #include "storage/sqlite/database.h"
 
 namespace warpsight::nsight {
-
-// The rows of one table, read front to back. Columns are numbered as they were asked for.
-class Rows {
- public:
-  Rows(sqlite::Statement statement, Progress& progress, std::int64_t about)
-      : statement_(std::move(statement)), progress_(progress), about_(about) {}
-
-  // Reports progress, and throws Cancelled.
-  bool next();
-
-  // Empty unless the cell holds a number.
-  std::optional<std::int64_t> number(int column) const;
-  std::int64_t number_or(int column, std::int64_t otherwise) const {
-    return number(column).value_or(otherwise);
-  }
-  double real(int column) const { return statement_.real(column); }
-  // Valid until the next row.
-  std::string_view bytes(int column) const { return statement_.bytes(column); }
-  std::string text(int column) const { return statement_.text(column); }
-
- private:
-  sqlite::Statement statement_;
-  Progress& progress_;
-  std::int64_t about_;
-  std::int64_t done_ = 0;
-};
 
 // A profiler's database, in which any table or column may be absent.
 class Tables {
@@ -50,6 +25,8 @@ class Tables {
   bool has(std::string_view table) const { return database_.has_table(table); }
   bool has_column(std::string_view table, std::string_view column) const;
   std::int64_t about_how_many_rows(std::string_view table) const;
+  // Reads the whole table.
+  std::int64_t how_many_rows(std::string_view table) const;
   std::vector<std::string> names() const;
   // Those that have rows, and that nothing has been selected from.
   std::vector<std::string> unread() const;
@@ -59,17 +36,26 @@ class Tables {
   // are those whose first column has that value.
   Rows select(std::string_view table, std::initializer_list<std::string_view> columns,
               std::optional<std::int64_t> only = {}) const;
+  // The same, for a table in which only the first `own_count` columns differ from row to row. See
+  // ByShape.
+  Rows select_alike(std::string_view table, std::size_t own_count,
+                    std::initializer_list<std::string_view> columns,
+                    sqlite::Selection::TakeIds take_ids = nullptr) const;
+  // Those that were selected from, and have lost rows since the file is cut off.
+  const std::set<std::string>& cut_off() const { return cut_off_; }
 
   // Loads the table of numbered strings that the other tables refer to.
   void load_strings(std::string_view table, std::string_view column = "value");
   std::optional<std::string_view> string(std::optional<std::int64_t> id) const;
 
  private:
-  std::string expression_for(std::string_view table, std::string_view names) const;
+  Rows read(const sqlite::Selection& selection) const;
+  std::string expression_for(std::string_view table, const std::vector<std::string>& names) const;
 
   const sqlite::Database& database_;
   Progress& progress_;
   mutable std::set<std::string, std::less<>> selected_;
+  mutable std::set<std::string> cut_off_;
   StringPool strings_;
   std::unordered_map<std::int64_t, StringId> string_ids_;
 };

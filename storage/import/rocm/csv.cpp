@@ -115,7 +115,7 @@ class CsvReader {
       case CsvKind::Statistics:
         return read_statistics(row);
       case CsvKind::Incomplete:
-        throw NotAProfile("its table lacks the column Start_Timestamp or End_Timestamp");
+        throw NotAProfile("its table lacks " + header_->lacks);
       case CsvKind::Other:
         return rocm_.note_unread(row.text("kind").substr(0, 40), 1);
       default:

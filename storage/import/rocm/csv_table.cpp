@@ -1,7 +1,10 @@
 #include "storage/import/rocm/csv_table.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "storage/import/text/table/delimited.h"
@@ -11,22 +14,52 @@
 namespace warpsight::rocm {
 namespace {
 
-std::optional<CsvKind> kind_with_columns(const CsvHeader& header) {
-  const auto has = [&header](std::initializer_list<std::string_view> titles) {
-    return std::ranges::all_of(
-        titles, [&](std::string_view title) { return header.columns.contains(title); });
+struct CsvForm {
+  CsvKind kind;
+  std::array<std::string_view, 4> needs;
+  // With one of these, a table that lacks some of those is still of this kind.
+  std::array<std::string_view, 2> signs;
+};
+
+// A table of counters has the columns of kernels too, so it comes first.
+constexpr CsvForm kCsvForms[] = {
+    {CsvKind::Counters,
+     {"Dispatch_Id", "Kernel_Name", "Counter_Name", "Counter_Value"},
+     {"Counter_Name", "Counter_Value"}},
+    {CsvKind::Agents, {"Logical_Node_Id", "Agent_Type"}, {"Cpu_Cores_Count"}},
+    {CsvKind::Statistics, {"Name", "Calls", "TotalDurationNs"}, {"TotalDurationNs", "AverageNs"}},
+    {CsvKind::Kernels,
+     {"Kernel_Name", "Start_Timestamp", "End_Timestamp"},
+     {"Kernel_Name", "Kernel_Id"}},
+    {CsvKind::Copies,
+     {"Direction", "Source_Agent_Id", "Start_Timestamp", "End_Timestamp"},
+     {"Source_Agent_Id", "Destination_Agent_Id"}},
+    {CsvKind::Calls,
+     {"Domain", "Function", "Start_Timestamp", "End_Timestamp"},
+     {"Domain", "Function"}},
+    {CsvKind::Other, {"Kind", "Operation", "Agent_Id", "Start_Timestamp"}, {}}};
+
+// Sets the header's kind, unless it is not one of rocprofv3.
+bool find_kind(CsvHeader& header) {
+  const auto has = [&header](std::string_view title) {
+    return !title.empty() && header.columns.contains(text::title_key(title));
   };
-  if (has({"dispatchid", "kernelname", "countername", "countervalue"})) return CsvKind::Counters;
-  if (has({"logicalnodeid", "agenttype"})) return CsvKind::Agents;
-  if (has({"name", "calls", "totaldurationns"})) return CsvKind::Statistics;
-  if (!has({"starttimestamp", "endtimestamp"})) {
-    const bool has_one = has({"starttimestamp"}) || has({"endtimestamp"});
-    return has_one && has({"correlationid"}) ? std::optional(CsvKind::Incomplete) : std::nullopt;
+  // Other tools have some of the same titles.
+  const bool is_rocprofs =
+      (has("Correlation_Id") && (has("Start_Timestamp") || has("End_Timestamp") ||
+                                 has("Dispatch_Id") || has("Thread_Id"))) ||
+      (has("Percentage") && has("MinNs")) || has("Simd_Count");
+  for (const CsvForm& form : kCsvForms) {
+    std::vector<std::string_view> missing;
+    std::ranges::copy_if(form.needs, std::back_inserter(missing),
+                         [&](std::string_view title) { return !title.empty() && !has(title); });
+    if (!missing.empty() && (!is_rocprofs || std::ranges::none_of(form.signs, has))) continue;
+    header.kind = missing.empty() ? form.kind : CsvKind::Incomplete;
+    header.lacks =
+        fmt::format("the column{} {}", missing.size() > 1 ? "s" : "", fmt::join(missing, " and "));
+    return true;
   }
-  if (has({"kernelname"})) return CsvKind::Kernels;
-  if (has({"direction", "sourceagentid"})) return CsvKind::Copies;
-  if (has({"domain", "function"})) return CsvKind::Calls;
-  return has({"kind", "operation", "agentid"}) ? std::optional(CsvKind::Other) : std::nullopt;
+  return false;
 }
 
 // A spreadsheet shows six digits of a long number, and saves no more. An exact one may lack a last
@@ -46,19 +79,17 @@ std::int64_t with_exponent(std::string_view cell) {
 }  // namespace
 
 std::optional<CsvHeader> csv_header(std::string_view line) {
-  if (line.size() > 4096 || !text::contains_any(to_lower(line), "timestamp|duration|agent|counter"))
+  if (line.size() > 4096 ||
+      !text::contains_any(to_lower(line), "timestamp|duration|agent|counter|averagens|correlation"))
     return std::nullopt;
   for (const char separator : {',', ';', '\t'}) {
     const std::vector<std::string> titles = text::split_delimited(line, separator).cells;
-    CsvHeader header{.separator = separator};
+    CsvHeader header{.separator = separator, .titles = titles};
     for (std::size_t i = 0; i < titles.size(); ++i) {
       header.columns.emplace(text::title_key(titles[i]), i);
       if (!titles[i].empty()) header.width = i + 1;
     }
-    if (const std::optional<CsvKind> kind = kind_with_columns(header)) {
-      header.kind = *kind;
-      return header;
-    }
+    if (find_kind(header)) return header;
   }
   return std::nullopt;
 }
@@ -96,7 +127,9 @@ std::string_view CsvRow::name(std::string_view title) const {
 
 std::int64_t CsvRow::number(std::string_view title) const {
   if (const auto value = maybe_number(title)) return *value;
-  throw text::BadValue("Rows lack a number", title);
+  const auto column = header_.columns.find(title);
+  throw text::BadValue("Rows lack a number",
+                       column == header_.columns.end() ? title : header_.titles[column->second]);
 }
 
 double CsvRow::real(std::string_view title) const {

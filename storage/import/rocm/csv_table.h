@@ -13,7 +13,9 @@ enum class CsvKind { Kernels, Copies, Calls, Counters, Agents, Statistics, Other
 
 struct CsvHeader {
   CsvKind kind = CsvKind::Other;
+  std::string lacks;  // Of an incomplete table: "the column End_Timestamp".
   char separator = ',';
+  std::vector<std::string> titles;
   std::size_t width = 0;
   // By title in lower case, with only its letters and digits.
   std::map<std::string, std::size_t, std::less<>> columns;

@@ -260,21 +260,22 @@ bool is_rocpd(std::string_view head) {
 
 std::vector<Run> read_rocpd(Input& input, Importer& importer) {
   constexpr std::string_view kEvents = "rocpd_event";
-  const sqlite::Database database = open_profiler_database(input.as_file(), importer.progress());
-  nsight::Tables tables(database, importer.progress());
-  std::vector<Run> runs;
-  try {
-    std::vector<std::string> names = tables.names();
-    std::erase_if(names, [&](const std::string& name) { return !name.starts_with(kEvents); });
-    for (const std::string& name : names) {
-      runs.push_back(RocpdReader(tables, name.substr(kEvents.size()),
-                                 names.size() == 1 ? input.filter() : nullptr)
-                         .read(importer.progress()));
-    }
-  } catch (const Error& error) {
-    throw Error("the database is damaged (" + std::string(error.what()) + "); copy it again");
-  }
-  if (runs.empty() && tables.has("rocpd_api")) {
+  bool is_rpd = false;
+  std::vector<Run> runs =
+      read_tables(input.as_file(), importer.progress(), [&](nsight::Tables& tables) {
+        is_rpd = tables.has("rocpd_api");
+        std::vector<std::string> names = tables.names();
+        std::erase_if(names, [&](const std::string& name) { return !name.starts_with(kEvents); });
+        std::vector<Run> read;
+        read.reserve(names.size());
+        for (const std::string& name : names) {
+          read.push_back(RocpdReader(tables, name.substr(kEvents.size()),
+                                     names.size() == 1 ? input.filter() : nullptr)
+                             .read(importer.progress()));
+        }
+        return read;
+      });
+  if (runs.empty() && is_rpd) {
     throw Error(
         "it is a database of rocmProfileData (RPD), not of rocprofv3; convert it with that "
         "tool's rpd2tracing.py and open the JSON file");

@@ -74,7 +74,7 @@ TEST(SteadyState, AHostThatWaitsForAnotherGpuIsNotAtWork) {
   const Overview result = overview_for(idle_steps(8990, [](Trace& trace, std::int64_t at) {
     trace.slice("cuda_runtime", "cudaDeviceSynchronize", at + 10, 8900);
   }));
-  EXPECT_THAT(result.headline, HasSubstr("another GPU, or work that the trace lacks"));
+  EXPECT_THAT(result.headline, HasSubstr("another GPU or thread, or work that the trace lacks"));
 }
 
 TEST(SteadyState, WaitsCostNothingIfTheGpuKeepsCatchingUp) {

@@ -82,6 +82,18 @@ TEST(PythonProfile, AShortGapDoesNotGetTheStackOfTheOpBeforeIt) {
               HasSubstr("between two samples"));
 }
 
+TEST(PythonProfile, NativeFramesAreNotCalledPython) {
+  for (const bool is_python : {false, true}) {
+    const RunPtr run = run_doing({{0, 50'000, is_python ? "memcpy;a.py(1): f" : "memcpy;main"}});
+    const PythonIndex index(*run->timeline);
+    for (const Nanos end : {1'300'000, 3'000'000, 50'000'000}) {
+      const StretchFacts facts = facts_of_stretch(index, first_sampled(run), {1'200'000, end});
+      EXPECT_EQ(facts.is_python, is_python);
+      EXPECT_EQ(facts.text.find("Python") != std::string::npos, is_python) << facts.text;
+    }
+  }
+}
+
 TEST(Culprit, IsTheInnermostOwnFunctionThatHoldsMost) {
   const RunPtr run = run_doing(
       {{0, 40'000, "site-packages/numpy/a.py(1): sum;t.py(5): left;t.py(20): both;t.py(30): main"},

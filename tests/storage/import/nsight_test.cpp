@@ -326,7 +326,7 @@ TEST(ProfilerDatabase, PassesOverOtherDatabases) {
   EXPECT_THAT(test::import_error(bytes), HasSubstr("not one of Nsight Systems"));
 }
 
-TEST(ProfilerDatabase, RefusesOneThatIsCutOff) {
+TEST(ProfilerDatabase, RefusesOneThatIsCutOffBeforeItsEvents) {
   const std::string bytes = test::export_with_kernel("add");
   for (std::size_t size = 16; size < bytes.size(); size += 61) {
     EXPECT_THAT(test::import_error(bytes.substr(0, size)), HasSubstr("cut off")) << size;

@@ -99,6 +99,37 @@ TEST(Rocprofv3, Database) {
   expect_sturdy(database_bytes(kRocpd));
 }
 
+TEST(Rocprofv3, DatabaseThatIsCutOff) {
+  const std::string bytes =
+      database_bytes(kRocpd +
+                     "; WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 500) INSERT "
+                     "INTO rocpd_region_a "
+                     "SELECT 1, 6, 2000 + 10 * i, 2005 + 10 * i, 4, NULL FROM n");
+  const auto run = import_one(bytes.substr(0, bytes.size() - 2000));
+  EXPECT_THAT(run.timeline->size(), testing::AllOf(testing::Gt(350U), testing::Lt(505U)));
+  EXPECT_THAT(event_lines(run), testing::Contains("kernel add(int, int) 25+35 < hipLaunchKernel"));
+  EXPECT_THAT(diagnostics_text(run), testing::AllOf(HasSubstr("truncated: The database is cut off"),
+                                                    HasSubstr("to the cut (rocpd_region_a)")));
+  EXPECT_THAT(import_error(bytes.substr(0, 1100)), HasSubstr("cut off after 1100 of"));
+}
+
+TEST(Rocprofv3, CsvThatLacksAColumnSaysWhich) {
+  const auto error_without = [](std::string csv, const std::string& title) {
+    return import_error(csv.replace(csv.find(title), title.size(), "Other"));
+  };
+  for (const char* title : {"Start_Timestamp", "End_Timestamp", "Kernel_Name"}) {
+    std::string kernels = kKernels;
+    kernels.replace(kernels.find("Queue_Id"), 8, "Kernel_Id");
+    EXPECT_THAT(error_without(kernels, title), HasSubstr(std::string("lacks the column ") + title));
+  }
+  EXPECT_THAT(error_without(kCalls, "Function"), HasSubstr("lacks the column Function"));
+  EXPECT_THAT(error_without(kCopies, "Direction"), HasSubstr("lacks the column Direction"));
+  EXPECT_THAT(error_without(kStatistics, "Calls"), HasSubstr("lacks the column Calls"));
+  EXPECT_THAT(import_error("Correlation_Id,Dispatch_Id,Kernel_Name,Counter_Name,Start_Timestamp,"
+                           "End_Timestamp\n1,1,add,SQ_WAVES,10,20\n"),
+              HasSubstr("lacks the column Counter_Value"));
+}
+
 TEST(Rocprofv3, Json) {
   const auto run = import_one(kResults);
   expect_the_run(run);

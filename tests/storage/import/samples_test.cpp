@@ -34,6 +34,13 @@ TEST(Speedscope, GivesSamplesAndNamesWhatItLeavesOut) {
   expect_sturdy(kSpeedscope);
 }
 
+TEST(Speedscope, SaysThatStacksAreEmpty) {
+  const auto run = import_one(R"({"shared":{"frames":[{"name":"f"}]},
+"profiles":[{"type":"sampled","unit":"seconds","samples":[[],[0],[]],"weights":[1,1,1]}]})");
+  EXPECT_EQ(run.diagnostics.all().at(0).count, 2);
+  EXPECT_THAT(diagnostics_text(run), HasSubstr("note: Samples have an empty stack"));
+}
+
 TEST(Speedscope, KnowsWherePythonsLibraryBlocks) {
   const auto run = import_one(
       R"({"shared":{"frames":[{"name":"join","file":"threading.py"},{"name":"join","file":"posixpath.py"}]},

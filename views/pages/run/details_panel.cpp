@@ -143,7 +143,7 @@ void DetailsPanel::add_stack(const std::vector<std::string>& frames) {
 
 void DetailsPanel::add_python(const StretchFacts& facts) {
   if (facts.text.empty() && facts.stack.empty()) return;
-  add_section(tr("What Python did"));
+  add_section(facts.is_python ? tr("What Python did") : tr("What the thread did"));
   if (!facts.text.empty())
     content_->addWidget(named("python_text", paragraph(one_line(facts.text))));
   add_facts(facts.totals);
