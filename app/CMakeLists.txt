@@ -1,6 +1,17 @@
 warpsight_library(warpsight_engine engine
   PUBLIC warpsight_document warpsight_import warpsight_record warpsight_report
-  PRIVATE warpsight_export PkgConfig::ISAL)
+  PRIVATE warpsight_export warpsight_sqlite PkgConfig::ISAL)
+
+# Results that a file stores count only for a program that was built from the same rules.
+file(GLOB_RECURSE rules CONFIGURE_DEPENDS ../analysis/*.cpp ../analysis/*.h ../base/*.cpp
+  ../base/*.h ../storage/model/*.cpp ../storage/model/*.h engine/stored_results.cpp)
+list(JOIN rules "\n" rule_list)
+file(CONFIGURE OUTPUT rules.txt CONTENT "${rule_list}\n" @ONLY)
+add_custom_command(OUTPUT rules_digest.cpp
+  COMMAND "${CMAKE_COMMAND}" -DLIST=rules.txt -DOUTPUT=rules_digest.cpp
+          -P "${PROJECT_SOURCE_DIR}/cmake/RulesDigest.cmake"
+  DEPENDS ${rules} "${CMAKE_CURRENT_BINARY_DIR}/rules.txt")
+target_sources(warpsight_engine PRIVATE rules_digest.cpp)
 
 warpsight_library(warpsight_cli cli PUBLIC warpsight_engine PRIVATE CLI11::CLI11)
 set_source_files_properties(cli/options.cpp cli/reference.cpp PROPERTIES

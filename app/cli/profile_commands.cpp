@@ -7,11 +7,14 @@
 #include "app/cli/chosen_runs.h"
 #include "app/cli/commands.h"
 #include "app/cli/report_option.h"
+#include "app/engine/analysis_views.h"
 #include "app/engine/job_files.h"
 #include "app/engine/open.h"
+#include "app/engine/query_in_place.h"
 #include "app/engine/save.h"
 #include "app/engine/session.h"
 #include "app/engine/sql.h"
+#include "app/engine/stored_results.h"
 #include "base/units.h"
 #include "report/pages/analyze_report.h"
 #include "report/pages/json_reports.h"
@@ -25,6 +28,21 @@ namespace {
 ChosenRuns load_chosen(const Options& options, Console& console) {
   return choose_runs(load_runs(options.inputs, console, options.scope), options.run, options,
                      console);
+}
+
+// Empty unless the input is a saved file with results that still hold.
+std::vector<IndexedRun> stored_runs(const Options& options, Console& console) {
+  std::vector<AnalysedRun> stored =
+      stored_results(options.inputs, options.scope, console.progress());
+  if (stored.empty()) return {};
+  std::vector<RunPtr> outlines;
+  outlines.reserve(stored.size());
+  for (const AnalysedRun& each : stored) outlines.push_back(each.run);
+  const ChosenRuns chosen = choose_runs(std::move(outlines), options.run, options, console);
+  std::vector<IndexedRun> runs;
+  for (std::size_t i = chosen.first_index; runs.size() < chosen.runs.size(); ++i)
+    runs.push_back({i, std::move(stored[i])});
+  return runs;
 }
 
 std::string query_report(db::QueryResult result, const ReportOptions& options) {
@@ -43,9 +61,8 @@ std::string query_report(db::QueryResult result, const ReportOptions& options) {
 
 int info_command(const Options& options, Console& console) {
   Session session;
-  const ChosenRuns chosen = load_chosen(options, console);
-  std::vector<IndexedRun> runs;
-  runs.reserve(chosen.runs.size());
+  std::vector<IndexedRun> runs = stored_runs(options, console);
+  const ChosenRuns chosen = runs.empty() ? load_chosen(options, console) : ChosenRuns();
   for (const RunPtr& run : chosen.runs) {
     AnalysedRun analysed = *session.analysed(run, console.progress().stop_token());
     analysed.steps = steps_of(analysed, options.scope.step_range);
@@ -61,17 +78,21 @@ int table_command(const Options& options, Console& console) {
   if (OpTable empty; !options.sort.empty()) sort_rows(empty, options.sort);
   ReportOptions report = options.report;
   report.columns = column_keys(report.columns);
-  const ChosenRuns chosen = load_chosen(options, console);
   std::vector<IndexedRun> runs;
+  if (options.group_by == GroupBy::Name) runs = stored_runs(options, console);
+  const ChosenRuns chosen = runs.empty() ? load_chosen(options, console) : ChosenRuns();
   for (const RunPtr& run : chosen.runs) {
     OpTable table = op_table(*run, options.group_by, console.progress().stop_token());
     if (lacks_groups(table, options.group_by)) {
       console.say("warpsight: warning: " + run->source +
                   ": it does not record what --by asks for, so rows are by name only");
     }
+    runs.push_back({chosen.first_index + runs.size(), {run, std::move(table)}});
+  }
+  for (IndexedRun& run : runs) {
+    OpTable& table = run.analysed.table;
     std::erase_if(table.rows, [&](const OpRow& row) { return !choice.accepts(row); });
     if (!options.sort.empty()) sort_rows(table, options.sort);
-    runs.push_back({chosen.first_index + runs.size(), {run, std::move(table)}});
   }
   console.print(table_report(std::move(runs), report));
   return kDone;
@@ -108,9 +129,23 @@ int analyze_command(const Options& options, Console& console) {
 }
 
 int sql_command(const Options& options, Console& console) {
-  db::QueryResult result =
-      db::run_query(load_chosen(options, console).runs, options.query, console.progress(),
-                    {.rows = options.report.row_limit(1000)});
+  const db::QueryLimits limits{.rows = options.report.row_limit(1000)};
+  if (std::ranges::count(options.inputs, "-") == 0) console.cancel_on_interrupt();
+  std::optional<AnsweredInPlace> in_place;
+  if (!options.run)
+    in_place =
+        query_in_place(options.inputs, options.scope, options.query, limits, console.progress());
+  db::QueryResult result;
+  if (in_place) {
+    choose_runs(std::move(in_place->outlines), {}, options, console);
+    result = std::move(in_place->result);
+  } else {
+    Session session;
+    std::vector<RunPtr> runs = load_chosen(options, console).runs;
+    const auto chosen = [&runs](Progress& /*progress*/) { return runs; };
+    result = db::QuerySession(runs, analysis_views(chosen, session, options.scope.step_range))
+                 .run(options.query, console.progress(), limits);
+  }
   console.print(query_report(std::move(result), options.report));
   return kDone;
 }

@@ -7,6 +7,7 @@
 #include <isa-l/igzip_lib.h>
 
 #include "app/engine/output_kind.h"
+#include "app/engine/stored_results.h"
 #include "base/replace_file.h"
 #include "storage/document/document.h"
 #include "storage/document/old_document.h"
@@ -91,6 +92,7 @@ void save_runs(std::span<const RunPtr> runs, const fs::path& path, Progress& pro
   replace_document(path, progress, [&](const fs::path& draft) {
     db::write_document(runs, draft, progress);
     if (!marks.empty()) db::replace_marks(draft, marks);
+    store_results(runs, draft, progress);
   });
 }
 

@@ -93,7 +93,8 @@ std::optional<SqlLead> lead_of(const db::QuerySession& session, const Grid& resu
     const auto* number = std::get_if<std::int64_t>(&value);
     return number == nullptr ? std::nullopt : std::optional(*number);
   };
-  std::vector<std::string_view> ids = {"launch_id", "op_id", "parent_id", "from_id", "to_id"};
+  std::vector<std::string_view> ids = {"launch_id", "op_id",   "parent_id", "from_id",
+                                       "to_id",     "next_id", "culprit_id"};
   if (reads_event_ids) ids.insert(ids.begin(), "id");
   std::ranges::stable_partition(
       ids, [&](std::string_view key) { return key == result.headings[column].key; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -16,8 +17,8 @@ namespace warpsight::sqlite {
 class Database;
 }
 
-// User SQL. It runs on a private copy of the runs, so that a query can touch no file and always
-// meets this version's views.
+// User SQL. It runs on a private copy of the runs, or on a saved file that is opened read-only, and
+// always meets this version's views.
 namespace warpsight::db {
 
 struct QueryResult {
@@ -45,10 +46,30 @@ class QueryError : public Error {
   std::optional<std::size_t> offset;  // In bytes, where SQLite knows it.
 };
 
-// Makes the copy for the first query, and keeps it for the next. Queries take turns.
+// What a query met in a file that it reads in place.
+class DamagedFile : public Error {
+ public:
+  using Error::Error;
+};
+
+struct View {
+  std::string name;
+  std::vector<std::string> columns;
+};
+
+// Its rows are worked out when a query first names it.
+struct ComputedView : View {
+  using Sink = std::function<void(const std::vector<QueryResult::Value>&)>;
+  std::function<void(const Sink&, Progress&)> fill;
+};
+
+// Queries take turns.
 class QuerySession {
  public:
-  explicit QuerySession(std::vector<RunPtr> runs);
+  // Makes the copy for the first query, and keeps it for the next.
+  explicit QuerySession(std::vector<RunPtr> runs, std::vector<ComputedView> computed = {});
+  // Reads a file after open_to_queries(). It has no runs().
+  QuerySession(std::unique_ptr<sqlite::Database> file, std::vector<ComputedView> computed);
   ~QuerySession();
 
   // Runs one read-only statement.
@@ -63,17 +84,17 @@ class QuerySession {
   std::optional<Place> find_event(std::int64_t id) const;
 
  private:
+  void add_computed_views();
+  void fill_views_named_in(std::string_view sql, Progress& progress);
+
   std::vector<RunPtr> runs_;
+  std::vector<ComputedView> computed_;  // A filled one has no `fill`.
+  bool has_computed_views_ = false;
   std::unique_ptr<sqlite::Database> database_;
 };
 
 QueryResult run_query(std::span<const RunPtr> runs, std::string_view sql, Progress& progress,
                       const QueryLimits& limits = {});
-
-struct View {
-  std::string name;
-  std::vector<std::string> columns;
-};
 
 std::vector<View> documented_views();
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "storage/document/document.h"
 #include "storage/document/mark_table.h"
+#include "storage/document/outline.h"
 #include "storage/document/schema.h"
 #include "storage/document/timeline_reader.h"
 #include "storage/model/saved_tables.h"
@@ -121,6 +122,20 @@ bool is_document_file(const std::filesystem::path& path) {
   std::string head(100, '\0');
   std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
   return is_document(head);
+}
+
+Outline read_outline(const std::filesystem::path& path, Progress& progress, bool with_samples) {
+  sqlite::refuse_stray_side_files(path);
+  sqlite::Database database = sqlite::Database::open_read_only(path);
+  database.cancel_on(progress.stop_token());
+  if (database.integer("PRAGMA user_version") != kFormatVersion || !has_own_tables(database))
+    throw Error("its tables are not those of this version");
+  std::vector<Run> runs = read_runs(database);
+  read_descriptions(database, runs);
+  read_summaries(database, runs);
+  read_marks(database, runs);
+  read_timeline_outlines(database, runs, with_samples);
+  return {std::move(database), std::move(runs)};
 }
 
 std::vector<Run> read_document(const std::filesystem::path& path, Progress& progress,

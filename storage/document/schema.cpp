@@ -1,5 +1,7 @@
 #include "storage/document/schema.h"
 
+#include <map>
+
 namespace warpsight::db {
 namespace {
 
@@ -61,6 +63,17 @@ CREATE TABLE metric (run_id INTEGER NOT NULL, kernel TEXT NOT NULL, launch INTEG
   unit TEXT NOT NULL);
 CREATE TABLE mark (run_id INTEGER NOT NULL, offset_ns INTEGER NOT NULL,
   duration_ns INTEGER NOT NULL, note TEXT NOT NULL);
+
+CREATE TABLE stored_run (run_id INTEGER NOT NULL, rules TEXT NOT NULL, row_count INTEGER NOT NULL,
+  cpu_self_ns INTEGER, gpu_time_ns INTEGER, gpu_busy_ns INTEGER, step_count INTEGER NOT NULL,
+  step_source INTEGER NOT NULL, step_time_ns INTEGER);
+CREATE TABLE stored_kind (run_id INTEGER NOT NULL, kind TEXT NOT NULL, count INTEGER, ns INTEGER);
+CREATE TABLE stored_row (run_id INTEGER NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL,
+  short_name TEXT NOT NULL, launched_by TEXT NOT NULL, calls INTEGER, cpu_self_ns INTEGER,
+  cpu_total_ns INTEGER, gpu_self_ns INTEGER, gpu_total_ns INTEGER, min_ns INTEGER, median_ns INTEGER,
+  p95_ns INTEGER, max_ns INTEGER, deviation_ns INTEGER, bytes INTEGER, flops INTEGER,
+  cpu_memory_self_bytes INTEGER, cpu_memory_total_bytes INTEGER, gpu_memory_self_bytes INTEGER,
+  gpu_memory_total_bytes INTEGER);
 )sql";
 
 // The views are the promise to users: each keeps its columns, whatever becomes of the tables.
@@ -177,7 +190,45 @@ CREATE VIEW marks AS
   FROM mark m JOIN run r ON r.id = m.run_id;
 )sql";
 
+// The statement that makes each table, by its name.
+std::map<std::string, std::string> table_definitions() {
+  constexpr std::string_view kLead = "CREATE TABLE ";
+  std::map<std::string, std::string> definitions;
+  const std::string_view all = kTables;
+  for (std::size_t at = 0; (at = all.find(kLead, at)) != std::string_view::npos; ++at) {
+    const std::string_view named = all.substr(at + kLead.size());
+    definitions.emplace(named.substr(0, named.find(' ')), all.substr(at, all.find(';', at) - at));
+  }
+  return definitions;
+}
+
 }  // namespace
+
+void create_temporary_views(const sqlite::Database& database) {
+  std::string views = kViews;
+  for (std::size_t at = 0; (at = views.find("CREATE VIEW", at)) != std::string::npos;)
+    views.insert(at + std::string_view("CREATE").size(), " TEMP");
+  database.execute(views);
+}
+
+std::vector<std::string> own_tables() {
+  std::vector<std::string> names;
+  for (const auto& definition : table_definitions()) names.push_back(definition.first);
+  return names;
+}
+
+bool has_own_tables(const sqlite::Database& database) {
+  sqlite::Statement stored = database.prepare(
+      "SELECT group_concat(sql) FROM sqlite_master WHERE lower(tbl_name) = ? AND type != "
+      "'trigger'");
+  for (const auto& [name, definition] : table_definitions()) {
+    stored.bind(name).step();
+    if (stored.is_null(0) ? !name.starts_with("stored_") : stored.bytes(0) != definition)
+      return false;
+    stored.step();
+  }
+  return true;
+}
 
 // It had no replayed ops (flag 32) between GPU work and its launch.
 std::string as_in_version_1(std::string sql) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "storage/sqlite/database.h"
 
@@ -17,13 +18,30 @@ inline constexpr std::int32_t kApplicationId = 0x57525053;  // "WRPS"
 inline constexpr std::int64_t kFormatVersion = 2;
 
 // The tables and views that version 1 lacks, so that a user may have taken their names.
-inline constexpr std::array<std::string_view, 13> kNamesSinceVersion2 = {
-    "stack_frame",  "call_site",       "stack_sample",      "memory_allocation", "event_dependency",
-    "call_sites",   "frames",          "event_call_sites",  "samples",           "allocations",
-    "dependencies", "memory_segments", "failed_allocations"};
+inline constexpr std::array<std::string_view, 16> kNamesSinceVersion2 = {"stack_frame",
+                                                                         "call_site",
+                                                                         "stack_sample",
+                                                                         "memory_allocation",
+                                                                         "event_dependency",
+                                                                         "call_sites",
+                                                                         "frames",
+                                                                         "event_call_sites",
+                                                                         "samples",
+                                                                         "allocations",
+                                                                         "dependencies",
+                                                                         "memory_segments",
+                                                                         "failed_allocations",
+                                                                         "stored_run",
+                                                                         "stored_kind",
+                                                                         "stored_row"};
 
 // Makes all the tables and views in an empty database.
 void create_schema(const sqlite::Database& database);
+// The views alone, in a way that hides those of the file and does not write to it.
+void create_temporary_views(const sqlite::Database& database);
+std::vector<std::string> own_tables();
+// Whether those are as create_schema() makes them, with no index. Stored results may be absent.
+bool has_own_tables(const sqlite::Database& database);
 
 // The definition that version 1 had in place of `sql`, which is one of today's. Most are the same.
 std::string as_in_version_1(std::string sql);

@@ -113,6 +113,9 @@ void read_lists(Loading& file) {
     row.timeline().symbols.push_back(
         {strings.intern(row.text()), strings.intern(row.text()), row.named(kind_named)});
   }
+}
+
+void read_arg_sets(Loading& file) {
   for (TimelineRow row(file, "arg_set", "id, pattern"); row.step();) {
     const auto set = id_at<ArgSetId>(row.add_id(row.ids().arg_sets));
     const std::string pattern = row.text();
@@ -188,6 +191,9 @@ void read_stacks(Loading& file) {
     // A parent must have been read already, which rules out cycles.
     row.require(site.parent != id && row.timeline().stacks.intern(site) == id);
   }
+}
+
+void read_stacks_of_arg_sets(Loading& file) {
   for (TimelineRow row(file, "arg_set", "id, call_site_id", " WHERE call_site_id IS NOT NULL");
        row.step();) {
     std::vector<CallSiteId>& sites = row.timeline().call_site_of_set;
@@ -246,16 +252,28 @@ void require(bool holds, std::string_view table) {
   if (!holds) throw Error("the table '" + std::string(table) + "' has an invalid or missing row");
 }
 
+void read_timeline_outlines(const sqlite::Database& database, std::vector<Run>& runs,
+                            bool with_samples) {
+  Loading file{database, runs, std::vector<RunIds>(runs.size())};
+  read_lists(file);
+  read_tracks(file);
+  if (!with_samples) return;
+  read_stacks(file);
+  read_samples(file);
+}
+
 void read_timelines(const sqlite::Database& database, std::int64_t version, std::vector<Run>& runs,
                     const WindowFinder* finder, Progress& progress) {
   Loading file{database, runs, std::vector<RunIds>(runs.size())};
   read_lists(file);
+  read_arg_sets(file);
   read_tracks(file);
   read_events(database, runs, file.ids, finder, progress);
   read_flows(file);
   read_counters(file);
   if (version >= 2) {
     read_stacks(file);
+    read_stacks_of_arg_sets(file);
     read_samples(file);
     read_allocations(file);
     read_dependencies(file);

@@ -16,4 +16,8 @@ void require(bool holds, std::string_view table);
 void read_timelines(const sqlite::Database& database, std::int64_t version, std::vector<Run>& runs,
                     const WindowFinder* finder, Progress& progress);
 
+// Only their processes, threads, symbols and tracks, and if asked their stacks and samples.
+void read_timeline_outlines(const sqlite::Database& database, std::vector<Run>& runs,
+                            bool with_samples);
+
 }  // namespace warpsight::db

@@ -139,6 +139,23 @@ def shape(target, name, count):
     target.write_text("[" + ",\n".join(json.dumps({"ph": "X", **each}) for each in events) + "]")
 
 
+def distinct_kernels(target, count, is_changed):
+    """One step in which each launch is of another kernel. A change retunes every tenth."""
+
+    def launch(i):
+        tile = i % 7 + (is_changed and i % 10 == 0)
+        name = f"void my::kernel_{i}<float, {tile}>(float*, int)"
+        ids = {"correlation": i + 1}
+        yield ("cpu_op", f"aten::op{i % 50}", 1, 1, 10 * i, 8, {})
+        yield ("cuda_runtime", "cudaLaunchKernel", 1, 1, 10 * i + 1, 3, ids)
+        yield ("kernel", name, 0, 7, 10 * i + 5, 5 + (is_changed and i % 3 == 0), ids)
+
+    keys = ["cat", "name", "pid", "tid", "ts", "dur", "args"]
+    events = [("user_annotation", "ProfilerStep#0", 1, 1, 0, 10 * count, {})]
+    events += [event for i in range(count) for event in launch(i)]
+    target.write_text(json.dumps([{"ph": "X", **dict(zip(keys, e, strict=True))} for e in events]))
+
+
 class Inputs:
     def __init__(self, folder):
         self.folder = folder

@@ -34,6 +34,7 @@ class Benchmarks:
         self._build = options.build
         self._warpsight = options.build / "bin/warpsight"
         self._rounds = options.rounds
+        self._most_gigabytes = options.most_gigabytes
         self._scratch = scratch
         self.table = Table()
 
@@ -72,7 +73,7 @@ class Benchmarks:
         damaged = self._inputs.get("damaged.json", make.damaged, trace)
         saved = self._scratch / "saved.warpsight"
         md5 = Job("md5sum", ["md5sum", trace])
-        table = self._job("table", "table", trace, against=md5, most_ratio=0.57, most_megabytes=300)
+        table = self._job("table", "table", trace, against=md5, most_ratio=0.45, most_megabytes=300)
         self._report(
             [
                 md5,
@@ -96,6 +97,66 @@ class Benchmarks:
         shrinkage = trace.stat().st_size / saved.stat().st_size
         ratio = f"1/{shrinkage:.1f} of the JSON"
         self.table.add("size of the .warpsight", ratio=ratio, targets=[("1/6", shrinkage >= 6)])
+
+    def _saved(self, events):
+        """An export of that many events, and its saved run."""
+        export = self._inputs.get(f"{events // 10**6}M.sqlite", make.nsight_export, events)
+        # Stored results count only for the build that saved them.
+        saved = self._inputs.folder / f"{export.stem}.warpsight"
+        if saved.exists() and saved.stat().st_mtime < self._warpsight.stat().st_mtime:
+            saved.unlink()
+        return export, self._inputs.get(saved.name, make.imported, export, self._warpsight)
+
+    def _has_room_for(self, title, gigabytes):
+        if gigabytes > self._most_gigabytes:
+            self.table.add(title, "not run")
+        return gigabytes <= self._most_gigabytes
+
+    def instant(self):
+        """What must be quick at any size, each beside its floor."""
+        trace = self._inputs.tiled(1000)
+        md5 = Job("md5sum", ["md5sum", trace])
+        table = self._job("table, 1 GB of JSON", "table", trace, against=md5, most_ratio=0.45)
+        analyze = self._job("analyze of that", "analyze", trace, against=table, most_ratio=1.5)
+        diff = self._job("diff of two such", "diff", trace, trace, against=table, most_ratio=3)
+        self._report([md5, table, analyze, diff])
+
+        sides = [
+            self._inputs.get(f"kernels-{side}.json", make.distinct_kernels, 50_000, side == "after")
+            for side in ("before", "after")
+        ]
+        table = self._job("table, 50,000 distinct kernels", "table", sides[0])
+        diff = self._job("diff of two such", "diff", *sides, against=table, most_memory_ratio=3)
+        self._report([table, diff], 0)
+
+        export, saved = self._saved(10_000_000)
+        md5 = Job("md5sum", ["md5sum", export])
+        title = "table, Nsight export of 10 million events"
+        self._report([md5, self._job(title, "table", export, against=md5, most_ratio=2)])
+        self._saved_run("10 million", saved, 2, self._rounds)
+        if self._has_room_for("a saved run of 100 million events", 8):
+            self._saved_run("100 million", self._saved(100_000_000)[1], 4, 0)
+        title = "first picture, 10 GB of JSON"
+        if self._has_room_for(title, 10):
+            self._report([Job(title, self._window(self._inputs.tiled(10000)), most_seconds=1)], 0)
+
+    def _saved_run(self, events, saved, most_ratio, rounds):
+        fixture = make.ROOT / "tests/fixtures/version-2.warpsight"
+        tiny = Job("a tiny file's window", self._window(fixture))
+        title = f"saved run of {events} events"
+        quick = [
+            self._job(f"{command}, {title}", command, saved, against=tiny, most_ratio=4)
+            for command in ("info", "table")
+        ]
+        query = "SELECT * FROM events LIMIT 1"
+        quick.append(self._job(f"sql, {title}", "sql", saved, query, against=tiny, most_ratio=2))
+        self._report([tiny, *quick])
+        tiny = Job(tiny.title, tiny.command)
+        slow = [
+            self._job(f"analyze, {title}", "analyze", saved, against=tiny, most_ratio=4),
+            Job(f"window, {title}", self._window(saved), tiny, most_ratio, most_megabytes=1000),
+        ]
+        self._report(slow, min(rounds, 1), unlisted=[tiny])
 
     def protobuf(self):
         """An event may take twice as long as one of JSON, and ten times the events 12 times."""
@@ -170,16 +231,11 @@ class Benchmarks:
         self._frames("64 ranks", folder)
 
     def hundred_million(self):
-        export = self._inputs.get("100M.sqlite", make.nsight_export, 100_000_000)
-        saved = self._inputs.get("100M.warpsight", make.imported, export, self._warpsight)
+        export, saved = self._saved(100_000_000)
         jobs = [
-            self._job("table, 100 million events, Nsight", "table", export),
-            self._job("table, 100 million events, .warpsight", "table", saved),
-            Job("window, 100 million events, .warpsight", self._window(saved)),
+            self._job("table, 100 million events, Nsight", "table", export, most_megabytes=6000),
+            self._job("table of one second of them", "table", saved, "--to", "1s"),
         ]
-        for job in jobs:
-            job.most_megabytes = 6000
-        jobs.append(self._job("table of one second of them", "table", saved, "--to", "1s"))
         self._report(jobs, 0)
         small = self._frames(
             "1 million events", self._inputs.get("1M.sqlite", make.nsight_export, 1_000_000)
@@ -219,6 +275,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"of {', '.join(groups)} (default: all)")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument(
+        "--most-gigabytes", type=int, default=10, help="instant leaves out larger inputs"
+    )
     parser.add_argument("--build", type=Path, default=make.ROOT / "build")
     parser.add_argument("--inputs", type=Path, default=CACHE / "benchmarks")
     options = parser.parse_args()

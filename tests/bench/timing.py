@@ -15,6 +15,7 @@ class Job:
     command: list
     against: "Job | None" = None
     most_ratio: float | None = None
+    most_seconds: float | None = None
     most_megabytes: float | None = None
     most_memory_ratio: float | None = None
     seconds: list = field(default_factory=list)
@@ -39,6 +40,8 @@ class Job:
         """Each as its text and whether it is met."""
         if self.most_ratio:
             yield f"{self.most_ratio}×", self.ratio() <= self.most_ratio
+        if self.most_seconds:
+            yield f"{self.most_seconds} s", statistics.median(self.seconds) <= self.most_seconds
         if self.most_megabytes:
             yield f"{self.most_megabytes} MB", self.megabytes <= self.most_megabytes
         if self.most_memory_ratio:
@@ -75,10 +78,13 @@ class Table:
 
     def add_jobs(self, jobs):
         for job in jobs:
+            memory = f"{job.megabytes:.0f} MB"
+            if job.most_memory_ratio:
+                memory += f", {job.megabytes / job.against.megabytes:.1f}×"
             self.add(
                 job.title,
                 f"{statistics.median(job.seconds):.2f} s",
                 f"{job.ratio():.2f}× {job.against.title}" if job.against else "",
-                f"{job.megabytes:.0f} MB",
+                memory,
                 job.targets(),
             )

@@ -2,6 +2,7 @@
 #include <QTimer>
 #include <algorithm>
 
+#include "app/engine/analysis_views.h"
 #include "app/engine/sql.h"
 #include "app/gui/pages/page_controller.h"
 #include "base/text.h"
@@ -90,12 +91,16 @@ void SqlController::show() {
     std::vector<SqlPage::View> views;
     for (db::View& view : db::documented_views())
       views.push_back({std::move(view.name), std::move(view.columns)});
+    for (db::View& view : analysis_views({}, session()))
+      views.push_back({std::move(view.name), std::move(view.columns)});
     page_->show_schema(std::move(views));
   }
   if (!result_) page_->suggest(qt(example_for(*workspace().current()).query));
   if (database_ && database_->runs() == session().runs()) return;
   let_go();
-  database_ = own_large(std::make_unique<db::QuerySession>(session().runs()));
+  const auto open_runs = [runs = session().runs()](Progress& /*progress*/) { return runs; };
+  database_ = own_large(
+      std::make_unique<db::QuerySession>(session().runs(), analysis_views(open_runs, session())));
 }
 
 // The result goes too, since its ids would mean other events.

@@ -166,6 +166,19 @@ TEST_F(Tables, TheCallTreeTurnsOverAndChangesItsMeasure) {
   EXPECT_EQ(cell("call_tree", 0).data().toString(), "model.py(7): forward");
 }
 
+TEST_F(Tables, ATableOfProtonHasACallTree) {
+  open({file("p.hatchet", R"json([{"children":[{"children":[{"children":[],"frame":{"name":"add"},
+"metrics":{"count":2,"time (ns)":30}}],"frame":{"name":"outer"},"metrics":{}}],
+"frame":{"name":"ROOT"},"metrics":{}}])json")},
+       "timeline");
+  press_tab("Call tree");
+  EXPECT_EQ(cell("call_tree", 0).data().toString(), "outer");
+  visible<QTreeView>("call_tree")->setCurrentIndex(cell("call_tree", 0));
+  settle();
+  choose("tree_direction", "Bottom-up");
+  EXPECT_EQ(cell("call_tree", 0).data().toString(), "add");
+}
+
 TEST_F(Tables, TheFlameGraphSelectsAndZooms) {
   open_story();
   press_tab("Call tree");
@@ -271,6 +284,12 @@ TEST_F(Tables, EverySqlExampleRuns) {
     choose("sql_examples", qt(example.title));
     EXPECT_THAT(label("sql_status"), testing::ContainsRegex("^[0-9]+ rows? in ")) << example.title;
   }
+}
+
+TEST_F(Tables, SqlHasTheViewsOfTheAnalysis) {
+  open_story("sql");
+  query("select name from op_table where name = 'aten::relu'");
+  EXPECT_THAT(label("sql_status"), HasSubstr("1 row in "));
 }
 
 TEST_F(Tables, TheFirstQuerySuitsTheRunAndNeverReplacesTheUsersOwn) {
