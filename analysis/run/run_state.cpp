@@ -26,6 +26,10 @@ bool is_fixed_window(const Run& run) {
   return find_member(run.metadata, kWindowKey) || was_stopped(run);
 }
 
+bool is_cut_database(const Run& run) {
+  return run.format.ends_with("-sqlite") && run.diagnostics.count(DiagnosticCode::Truncated) > 0;
+}
+
 bool is_graph_capture(const AnalysedRun& run) {
   if (run.run->digest) return run.run->digest->is_graph_capture;
   return run.host && run.host->captured_launches > run.totals.of(Kind::Kernel).count;

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "app/engine/analysis_views.h"
 #include "app/engine/open.h"
-#include "storage/document/query.h"
 
 namespace warpsight::cli {
 
@@ -18,11 +18,11 @@ class Host {
   virtual std::stop_token stop_token() const = 0;
   // In place of what --format says.
   virtual bool wants_html() const = 0;
-  // In place of open_inputs() and db::run_query().
+  // In place of open_inputs().
   virtual Profile open(const std::vector<std::string>& inputs, Progress& progress,
                        const Scope& scope) = 0;
-  virtual db::QueryResult query(const std::vector<RunPtr>& runs, const std::string& sql,
-                                Progress& progress, const db::QueryLimits& limits) = 0;
+  // Null unless it keeps these very runs, and so can keep their database too.
+  virtual RunQueries* queries_on(const std::vector<RunPtr>& runs) = 0;
 };
 
 }  // namespace warpsight::cli

@@ -9,6 +9,7 @@
 
 #include "app/engine/digest/digest_file.h"
 #include "app/engine/output_kind.h"
+#include "app/engine/stored_results.h"
 #include "base/replace_file.h"
 #include "storage/document/document.h"
 #include "storage/document/old_document.h"
@@ -95,6 +96,7 @@ void save_runs(std::span<const RunPtr> runs, const fs::path& path, Progress& pro
     std::ranges::transform(runs, std::back_inserter(packed), with_digest_packed);
     db::write_document(packed, draft, progress);
     if (!marks.empty()) db::replace_marks(draft, marks);
+    store_results(runs, draft, progress);
   });
 }
 

@@ -50,12 +50,11 @@ Profile Call::open(const std::vector<std::string>& inputs, Progress& progress, c
   return joined;
 }
 
-db::QueryResult Call::query(const std::vector<RunPtr>& runs, const std::string& sql,
-                            Progress& progress, const db::QueryLimits& limits) {
+RunQueries* Call::queries_on(const std::vector<RunPtr>& runs) {
   for (const auto& [name, kept] : lent_) {
-    if (kept && kept->profile.runs == runs) return kept->queries.run(sql, progress, limits);
+    if (kept && kept->profile.runs == runs) return &kept->queries;
   }
-  return db::run_query(runs, sql, progress, limits);
+  return nullptr;
 }
 
 }  // namespace warpsight::python

@@ -24,15 +24,14 @@ class Call : public cli::Host {
   bool wants_html() const override { return wants_html_; }
   Profile open(const std::vector<std::string>& inputs, Progress& progress,
                const Scope& scope) override;
-  db::QueryResult query(const std::vector<RunPtr>& runs, const std::string& sql, Progress& progress,
-                        const db::QueryLimits& limits) override;
+  RunQueries* queries_on(const std::vector<RunPtr>& runs) override;
 
  private:
   struct Kept {
     explicit Kept(Profile opened) : profile(std::move(opened)), queries(profile.runs) {}
 
     Profile profile;
-    db::QuerySession queries;
+    RunQueries queries;
   };
 
   std::vector<std::string> words_;

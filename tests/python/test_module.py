@@ -45,6 +45,14 @@ class Answers(Case):
                 self.assertTrue(expected)
                 self.assertEqual(rows_of(frame), expected)
 
+    def test_a_saved_file_is_read_once_and_has_the_views_of_analyses(self) -> None:
+        write_trace(self.folder / "large.json", "a", "b", repeats=60_000)
+        self.execute(COMMANDS / "warpsight", "import", "large.json", "-o", "large.warpsight")
+        run = warpsight.open("large.warpsight")
+        os.remove("large.warpsight")
+        self.assertEqual(list(run.table().calls), [60_000, 60_000])
+        self.assertEqual(list(run.sql("select calls from op_table").calls), [60_000, 60_000])
+
     def test_reports_are_those_of_the_command_line(self) -> None:
         run = warpsight.open(GPU)
         for report, words in (

@@ -7,12 +7,13 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
+#include "app/engine/digest/digest_file.h"
 #include "app/engine/digests.h"
 #include "app/engine/job_files.h"
 #include "app/engine/record_fields.h"
 #include "app/engine/remote/questions.h"
-#include "app/engine/save.h"
 #include "base/temporary_folder.h"
+#include "storage/document/document.h"
 #include "storage/import/core/importer.h"
 
 namespace warpsight::remote {
@@ -73,10 +74,11 @@ void send_packed(const fs::path& path, Asker& asker) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> packer(ZSTD_createCCtx(),
                                                                     ZSTD_freeCCtx);
   if (!packer) throw std::bad_alloc();
-  ZSTD_CCtx_setParameter(packer.get(), ZSTD_c_compressionLevel, 6);
+  const auto size = static_cast<double>(fs::file_size(path));
+  // A high level is slow, and takes under a second only on a small file.
+  ZSTD_CCtx_setParameter(packer.get(), ZSTD_c_compressionLevel, size < 4e6 ? 16 : 6);
   ZSTD_CCtx_setParameter(packer.get(), ZSTD_c_checksumFlag, 1);
   asker.progress.begin("Sending");
-  const auto size = static_cast<double>(fs::file_size(path));
   std::ifstream file(path, std::ios::binary);
   std::vector<char> piece(kPieceSize);
   for (std::size_t done = 0; file;) {
@@ -111,7 +113,10 @@ Json answer_runs(const RunsQuestion& question, Asker& asker) {
       for (RunPtr& run : profile.runs) run = part_to_send(run, question.scope);
     }
     answer.passed_over = profile.passed_over;
-    save_runs(profile.runs, document, asker.progress);
+    for (RunPtr& run : profile.runs) run = with_digest_packed(run);
+    asker.progress.begin("Packing");
+    std::ofstream(document).close();
+    db::write_document(profile.runs, document, asker.progress);
   }
   send_packed(document, asker);
   return Writer::written(answer);

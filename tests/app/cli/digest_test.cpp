@@ -120,6 +120,16 @@ TEST(Digests, KeepTheRowsOfTheTableAndSurviveSaving) {
   EXPECT_EQ(conclusions_of({command.path("saved.warpsight")}), conclusions_of({trace}));
 }
 
+TEST(Digests, GiveTheirStepsToSql) {
+  const Command command;
+  const std::string trace = command.file("run.json", record(random_program(3)).json());
+  const std::string digest = digest_of(trace);
+  const json steps = Command::json({"sql", trace, "select * from steps"})["rows"];
+  EXPECT_FALSE(steps.empty());
+  EXPECT_EQ(Command::json({"sql", digest, "select * from steps"})["rows"], steps);
+  EXPECT_THAT(Command::run({"sql", digest, "select * from gaps"}).err, HasSubstr("a digest has no events"));
+}
+
 TEST(Digests, MixWithTracesInOneJob) {
   const Command command;
   const std::string job = write_job(command, "job", SimulatedJob(2), 1, 3000);
