@@ -186,6 +186,11 @@ MaybeNanos gain_of_cure(const DependencyGraph& graph, std::span<const Overview> 
                         const Overview& first, const Finding& finding) {
   using enum FindingCode;
   const FindingCode code = finding.code;
+  // Workers hand over batches in bursts. The quick steps then only use what the slow ones waited
+  // for.
+  if (code == SlowSteps && finding.cause == DataLoading &&
+      std::ranges::count(graph.nodes, NodeRole::Workers, &GraphNode::role) > 0)
+    return std::nullopt;
   if (code == SlowSteps) return finding.at_stake / static_cast<Nanos>(first.focus.steps);
   if (code == DominantOp) return gain_of_dominant_op(graph, first, finding);
   Edit edit(graph);

@@ -76,23 +76,32 @@ void save_block(const collector::WaitingRecorder& recorder, const fs::path& outp
   check_can_save(output);
   const OutputName name(output);
   Progress progress;
+  Worth::Ending ending = Worth::Ending::Finished;
+  const auto note_ending = [&ending] {
+    std::optional<collector::Block> block = ended_block();
+    // Only a block that an exception has left has a note.
+    if (block && !block->note.empty())
+      ending = contains(block->note, "KeyboardInterrupt") ? Worth::Ending::Interrupted
+                                                          : Worth::Ending::Failed;
+    return block;
+  };
   const std::vector<fs::path> spools =
       collector::ask_for_capture({&recorder, 1},
                                  {.request = {.duration = kMaxTime},
                                   .output = name.expected(),
                                   .facts = facts_of_block(name, output),
                                   .on_notice = [](const std::string& text) { tell("note", text); },
-                                  .ended_block = ended_block},
+                                  .ended_block = note_ending},
                                  progress);
   const ClaimedName claimed =
-      name.claim({.count_events = [&] { return collector::count_events(spools[0]); }}, spools[0]);
+      name.claim({ending, [&] { return collector::count_events(spools[0]); }}, spools[0]);
   for (const SpilledRun& spilled : save_spools(spools, claimed.path, {}, progress).runs) {
     for (const Diagnostic& diagnostic : spilled.run.diagnostics.all())
       tell(severity_of(diagnostic.code) == Severity::Info ? "note" : "warning",
            describe_briefly(diagnostic));
   }
   // The program must not take the older file for this recording.
-  if (claimed.spares_better_file) throw Error(claimed.remark);
+  if (claimed.spares_better_file && ending == Worth::Ending::Finished) throw Error(claimed.remark);
   if (!claimed.remark.empty()) tell("warning", claimed.remark);
   tell("saved", claimed.path.string());
 }

@@ -63,6 +63,8 @@ def flags(options: Mapping[str, object]) -> list[str]:
             if value is True:
                 words.append(flag)
             elif name in TIMES and value is not None and not isinstance(value, str):
+                if isinstance(value, float) and not value.is_integer():
+                    raise Error(f"{name}={value}: give whole nanoseconds, or text such as '1.5s'")
                 words.append(f"{flag}={value}ns")
             elif value is not None and value is not False and value != "":
                 words.append(f"{flag}={value}")
@@ -72,7 +74,11 @@ def flags(options: Mapping[str, object]) -> list[str]:
 def input_words(inputs: Inputs) -> list[str]:
     """The command line would take "-" for standard input, and "[a,b]" for a list."""
     files = [inputs] if isinstance(inputs, (str, os.PathLike)) else inputs
-    names = [os.fsdecode(file) for file in files]
+    names = []
+    for file in files:
+        if isinstance(file, Profile):
+            raise Error("a list holds the names of inputs, and no profiles; open them together")
+        names.append(os.fsdecode(file))
     return [f"./{name}" if name.startswith(("-", "[")) else name for name in names]
 
 
@@ -208,6 +214,8 @@ class Profile:
         **scope: Unpack[Scope],
     ) -> Report:
         """Predicts the step time after changes, such as speed_up={"gemm": 2}."""
+        if speed_up is not None and not isinstance(speed_up, Mapping):
+            raise Error('speed_up takes a dict, such as {"gemm": 2}')
         return self.report(
             "what-if",
             remove=remove,

@@ -61,7 +61,9 @@ def main():
             seconds = time.monotonic() - began
         found = digests.open().analyze().json["job"]["costliest_rank"]
         size = os.path.getsize(digests.files[0]) // 1000
-        print(f"{ranks} ranks on Dask: {seconds:.1f} s, {size} KB each; planted {straggler}, found {found}")
+        print(
+            f"{ranks} ranks on Dask: {seconds:.1f} s, {size} KB each; planted {straggler}, found {found}"
+        )
         multiply(digests.files, straggler, merged, late, Path(folder, "many"))
         answer, seconds, memory = measured(program, "analyze", Path(folder, "many"))
     job = answer["job"]

@@ -35,7 +35,12 @@ def write_rank(folder, rank, world, straggler, layers=100, buckets=20, numbered=
         for bucket in range(buckets):
             time = now + 20 + own.randrange(JITTER)
             if bucket == 0 and rank == straggler:
-                add("user_annotation", "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", now, LATE)
+                add(
+                    "user_annotation",
+                    "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__",
+                    now,
+                    LATE,
+                )
                 time += LATE
             for layer in range(bucket * layers // buckets, (bucket + 1) * layers // buckets):
                 kernel = f"void simulated::gemm_{layer}<float, 128, 64>(float const*, float*, int)"

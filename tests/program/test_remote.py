@@ -102,15 +102,25 @@ class Remote(ProgramTest):
         (self.home / "job" / "notes.txt").write_text("no profile")
         done = self.execute(WARPSIGHT, "digest", "gpu1:job", "-o", "job.json")
         self.assertIn(f"passed over gpu1:{self.home}/job/notes.txt", done.stderr)
-        self.assertIn(f"of {self.home}/job/rank1.json on gpu1", self.output_of(WARPSIGHT, "info", "job.json"))
+        self.assertIn(
+            f"of {self.home}/job/rank1.json on gpu1", self.output_of(WARPSIGHT, "info", "job.json")
+        )
         here, there = (self.report("analyze", each)["job"] for each in ("job.json", "gpu1:job"))
         self.assertEqual(here, there)
         self.assertEqual(here["costliest_rank"], 1)
 
     def test_names_stay_text(self):
-        for name in ("a b;touch hit.json", "$(touch hit)`touch hit`'\".json", "-o", "é\n*", "gpu1:x"):
+        for name in (
+            "a b;touch hit.json",
+            "$(touch hit)`touch hit`'\".json",
+            "-o",
+            "é\n*",
+            "gpu1:x",
+        ):
             shutil.copy(BEFORE, self.home / name)
-            self.assertEqual(self.report("info", f"gpu1:{name}")["runs"][0]["source"], f"gpu1:{name}")
+            self.assertEqual(
+                self.report("info", f"gpu1:{name}")["runs"][0]["source"], f"gpu1:{name}"
+            )
         connections = (self.server / "log").read_text().count("Connection from")
         for host in ("-oProxyCommand=touch hit", "gpu1;touch hit", "$(touch hit)", "me@-v", "a b"):
             self.assertIn("No such file", self.error("info", "--", f"{host}:trace.json"))
@@ -125,7 +135,9 @@ class Remote(ProgramTest):
         self.assertIn("names no file", self.error("info", "gpu1:"))
         (self.home / ".local/bin/warpsight").unlink()
         if not shutil.which("warpsight", path="/usr/local/bin:/usr/bin:/bin"):
-            self.assertIn("warpsight is not on the PATH there", self.error("info", "gpu1:trace.json"))
+            self.assertIn(
+                "warpsight is not on the PATH there", self.error("info", "gpu1:trace.json")
+            )
         for script, cause in (
             ("exec no-such-program", "there is no program .*far side there"),
             ('echo "The following argument was not expected: $1" >&2; exit 2', "too old"),

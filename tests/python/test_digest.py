@@ -34,7 +34,9 @@ class Digests(Case):
         traces = self.simulated_job()
         self.assertEqual(warpsight.digest(traces, "digests").lost, {})
         traces[2].write_text("")
-        with self.assertWarnsRegex(warpsight.ProfileWarning, "partial: 1 of 6.*rank2.json: it is empty"):
+        with self.assertWarnsRegex(
+            warpsight.ProfileWarning, "partial: 1 of 6.*rank2.json: it is empty"
+        ):
             digests = warpsight.digest(traces, "digests")
         self.assertEqual(list(digests.lost), ["rank2.json"])
         limits = " ".join(warpsight.open("digests").analyze().job["limits"])

@@ -53,6 +53,12 @@ class Answers(Case):
         self.assertEqual(list(run.table().calls), [60_000, 60_000])
         self.assertEqual(list(run.sql("select calls from op_table").calls), [60_000, 60_000])
 
+    def test_arguments_of_the_wrong_kind_are_errors(self) -> None:
+        run = warpsight.open(GPU)
+        self.assertRaisesRegex(warpsight.Error, "whole nanoseconds", run.table, start=0.05)
+        self.assertRaisesRegex(warpsight.Error, "takes a dict", run.what_if, speed_up="gemm=2")
+        self.assertRaisesRegex(warpsight.Error, "no profiles", warpsight.diff, [run], [run])
+
     def test_reports_are_those_of_the_command_line(self) -> None:
         run = warpsight.open(GPU)
         for report, words in (

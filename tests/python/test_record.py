@@ -72,6 +72,21 @@ print(warpsight.diff("first.warpsight", "slow.warpsight").verdict)
         )
         self.assertLessEqual({"0", "1", "2"}, set(first.layers()["path"]))
 
+    def test_a_block_that_raises_spares_a_good_file(self) -> None:
+        self.python(
+            """
+import contextlib, torch, warpsight
+with warpsight.record("run.warpsight"):
+    torch.ones(1), torch.ones(1)
+with contextlib.suppress(KeyError), warpsight.record("run.warpsight") as broken:
+    torch.ones(1)
+    raise KeyError
+assert broken.path.name == "run.failed.warpsight", broken.path
+"""
+        )
+        self.assertEqual(calls("run.warpsight", "aten::ones"), 2)
+        self.assertEqual(calls("run.failed.warpsight", "aten::ones"), 1)
+
     def test_pytorch_may_be_imported_later(self) -> None:
         self.python(
             """

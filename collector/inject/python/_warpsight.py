@@ -144,7 +144,9 @@ def make_way_for_torch_profiler(torch: Any) -> None:
             if STATE["profiler"].is_starting:
                 return
             STATE["profiler"].make_way()
-        library().warpsight_note(b"The program ran torch.profiler, whose cost is in the times")
+        library().warpsight_note(
+            b"The program ran torch.profiler, whose cost is in the times for as long as it ran"
+        )
         # An older Kineto replaces CUPTI's buffers and clock even when it profiles only the CPU.
         if is_older_than(torch, 2, 16) or "ProfilerActivity.CUDA" in repr((arguments, keywords)):
             give_up_cupti("torch.profiler")

@@ -254,6 +254,19 @@ TEST(WhatIf, WorkersThatRestAreOffThePathThoughTakingABatchIsSlow) {
   EXPECT_NEAR(static_cast<double>(path.parts[index_of(PathPart::DataLoading)]), 4e6, 1e5);
 }
 
+TEST(WhatIf, StepsThatWaitForABurstOfBatchesPromiseNoGainByThemselves) {
+  const std::string range = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__";
+  const SampledProgram program = sampled_loop(
+      {{.length = 90'000, .stack = "dataloader.py(1): __next__", .range = range, .every = 3}});
+  const ProfileOverview profile = profile_overview({analyse(program.trace.run())});
+  const std::vector<Finding>& findings = profile.runs[0].findings;
+  const auto slow = std::ranges::find(findings, FindingCode::SlowSteps, &Finding::code);
+  ASSERT_NE(slow, findings.end());
+  EXPECT_EQ(slow->gain, std::nullopt);
+  EXPECT_EQ(findings[0].code, FindingCode::DataLoading);
+  EXPECT_GT(findings[0].gain, 20'000'000);
+}
+
 TEST(WhatIf, FollowsAWaitAtAQueueToTheThreadThatFillsIt) {
   const Fault waiting{
       .length = 30'000, .stack = "threading.py(320): wait;queue.py(171): get", .is_waiting = true};
