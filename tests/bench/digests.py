@@ -62,7 +62,8 @@ def main():
         found = digests.open().analyze().json["job"]["costliest_rank"]
         size = os.path.getsize(digests.files[0]) // 1000
         print(
-            f"{ranks} ranks on Dask: {seconds:.1f} s, {size} KB each; planted {straggler}, found {found}"
+            f"{ranks} ranks on Dask: {seconds:.1f} s, {size} KB each; "
+            f"planted {straggler}, found {found}"
         )
         multiply(digests.files, straggler, merged, late, Path(folder, "many"))
         answer, seconds, memory = measured(program, "analyze", Path(folder, "many"))
