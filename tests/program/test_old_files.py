@@ -130,6 +130,13 @@ class OtherKinds(OldFileTest):
         self.assert_refused("lab-journal", "import", SMALL, "-o", "lab")
 
 
+class Digests(ProgramTest):
+    def test_version_1_opens(self) -> None:
+        report = self.output_of(WARPSIGHT, "analyze", FIXTURES / "version-1-digest.json")
+        self.assertIn("rank 2 costs most: the others wait a mean of 360.5 ms", report)
+        self.assertIn("Bound by data loading, which takes 76.4 % of a steady step", report)
+
+
 class SideFiles(OldFileTest):
     def test_reading_gives_what_is_committed_and_changes_nothing(self) -> None:
         for table, column in (("symbol", "name"), ("StringTable", "value")):
