@@ -11,8 +11,8 @@
 #include "analysis/findings/late_rank_cause.h"
 #include "analysis/gpu/occurrences.h"
 #include "analysis/ranks/missing_ranks.h"
-#include "base/progress.h"
 #include "base/parallel.h"
+#include "base/progress.h"
 #include "base/units.h"
 
 namespace warpsight {

@@ -144,9 +144,11 @@ int sql_command(const Options& options, Console& console) {
   } else {
     const std::vector<RunPtr> runs = load_chosen(options, console).runs;
     const std::string& range = options.scope.step_range;
-    RunQueries* kept = console.host() != nullptr && range.empty() ? console.host()->queries_on(runs) : nullptr;
-    result = kept != nullptr ? kept->run(options.query, console.progress(), limits)
-                             : RunQueries(runs, range).run(options.query, console.progress(), limits);
+    RunQueries* kept =
+        console.host() != nullptr && range.empty() ? console.host()->queries_on(runs) : nullptr;
+    result = kept != nullptr
+                 ? kept->run(options.query, console.progress(), limits)
+                 : RunQueries(runs, range).run(options.query, console.progress(), limits);
   }
   console.print(query_report(std::move(result), options.report));
   return kDone;

@@ -3,8 +3,8 @@
 #include "analysis/findings/profile_overview.h"
 #include "analysis/layers/layers.h"
 #include "analysis/path/critical_path.h"
-#include "analysis/run/digest.h"
 #include "analysis/roofline/roofline.h"
+#include "analysis/run/digest.h"
 #include "report/tables/layer_columns.h"
 #include "report/tables/op_columns.h"
 
@@ -49,9 +49,9 @@ void add_step_rows(const ViewedRun& run) {
   for (const Step& step : steps_of(*run.analysed(), run.step_range).all) {
     run.add({step.number, std::string(state_name(step.state)),
              text_or_unknown(std::string(step_kind_name(step.load.kind))), to_cell(step.load.batch),
-             to_cell(step.load.tokens), origin_of(*run.all[run.index]) + step.span.begin, step.span.length(),
-             origin_of(*run.all[run.index]) + step.span.end, step.span.begin, step.time(), step.pause,
-             step.excess, to_cell(step.gpu_time)});
+             to_cell(step.load.tokens), origin_of(*run.all[run.index]) + step.span.begin,
+             step.span.length(), origin_of(*run.all[run.index]) + step.span.end, step.span.begin,
+             step.time(), step.pause, step.excess, to_cell(step.gpu_time)});
   }
 }
 

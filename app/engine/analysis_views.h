@@ -19,7 +19,8 @@ std::vector<db::ComputedView> analysis_views(const RunSource& runs, Session& ses
 class RunQueries {
  public:
   explicit RunQueries(const std::vector<RunPtr>& runs, const std::string& step_range = {})
-      : queries_(runs, analysis_views([runs](Progress& /*progress*/) { return runs; }, session_, step_range)) {}
+      : queries_(runs, analysis_views([runs](Progress& /*progress*/) { return runs; }, session_,
+                                      step_range)) {}
 
   db::QueryResult run(const std::string& sql, Progress& progress, const db::QueryLimits& limits) {
     return queries_.run(sql, progress, limits);

@@ -115,7 +115,8 @@ constexpr std::array kTargets = {
     Target{"nsight", open_and_report},     Target{"spool", read_spool},
     Target{"perfetto", open_and_report},   Target{"xplane", open_and_report},
     Target{"rocpd", open_and_report},      Target{"rocprof-csv", open_and_report},
-    Target{"other-json", open_and_report}, Target{"snapshot", open_and_report}, Target{"digest", open_and_report},
+    Target{"other-json", open_and_report}, Target{"snapshot", open_and_report},
+    Target{"digest", open_and_report},
 };
 
 }  // namespace

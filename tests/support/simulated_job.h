@@ -60,7 +60,9 @@ class SimulatedJob {
   }
 
   Trace trace_of(std::size_t rank) const {
-    return Trace(ranks[rank].trace).with(fmt::format(R"("distributedInfo": {{"rank": {}, "world_size": {}}})", rank, ranks.size()));
+    return Trace(ranks[rank].trace)
+        .with(fmt::format(R"("distributedInfo": {{"rank": {}, "world_size": {}}})", rank,
+                          ranks.size()));
   }
 
   ProfileOverview profile() const {

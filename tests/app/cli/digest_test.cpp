@@ -127,7 +127,8 @@ TEST(Digests, GiveTheirStepsToSql) {
   const json steps = Command::json({"sql", trace, "select * from steps"})["rows"];
   EXPECT_FALSE(steps.empty());
   EXPECT_EQ(Command::json({"sql", digest, "select * from steps"})["rows"], steps);
-  EXPECT_THAT(Command::run({"sql", digest, "select * from gaps"}).err, HasSubstr("a digest has no events"));
+  EXPECT_THAT(Command::run({"sql", digest, "select * from gaps"}).err,
+              HasSubstr("a digest has no events"));
 }
 
 TEST(Digests, MixWithTracesInOneJob) {
