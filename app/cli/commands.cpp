@@ -31,7 +31,7 @@ void refuse_inside_host(const Options& options) {
 // A name with a time of day in it, such as run-12:30.json, is a name here.
 void refuse_writing_to_a_host(const std::string& output) {
   const std::optional<remote::Place> place = remote::place_named(output);
-  if (place && !(is_digit(place->host.back()) && !place->path.empty() && is_digit(place->path[0])))
+  if (place && (!is_digit(place->host.back()) || place->path.empty() || !is_digit(place->path[0])))
     throw Error(
         output +
         ": Warpsight writes no file to a host. For a file of that name here, put ./ before it");
