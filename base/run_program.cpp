@@ -18,10 +18,7 @@ namespace {
 
 // The program leads a new process group, so that its children can be ended with it.
 pid_t start(std::vector<std::string> words, const std::filesystem::path& log) {
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = argv_of(words);
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
@@ -42,6 +39,14 @@ pid_t start(std::vector<std::string> words, const std::filesystem::path& log) {
 }
 
 }  // namespace
+
+std::vector<char*> argv_of(std::vector<std::string>& words) {
+  std::vector<char*> argv;
+  argv.reserve(words.size() + 1);
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  return argv;
+}
 
 std::optional<std::filesystem::path> find_program(std::string_view name) {
   std::istringstream folders(environment("PATH"));

@@ -5,6 +5,7 @@
 #include "app/cli/chosen_runs.h"
 #include "app/cli/commands.h"
 #include "app/engine/remote/place.h"
+#include "base/run_program.h"
 
 namespace warpsight::cli {
 
@@ -25,10 +26,7 @@ int open_command(const Options& options, Console& console) {
       std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path() / "warpsight-gui";
   arguments.insert(arguments.begin(),
                    !unknown && std::filesystem::exists(beside) ? beside.string() : "warpsight-gui");
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
+  const std::vector<char*> pointers = argv_of(arguments);
   execvp(pointers[0], pointers.data());
   throw Error(
       "warpsight-gui is not installed here. Use 'warpsight table' or 'diff', or 'import' the "

@@ -4,6 +4,7 @@
 
 #include "app/engine/digest/digest_fields.h"
 #include "base/text.h"
+#include "storage/import/core/whole_text.h"
 
 namespace warpsight {
 namespace {
@@ -44,16 +45,6 @@ void attach_digest(Run& run, const Json& json, std::size_t most_rows) {
   run.digest = std::make_shared<const Digest>(std::move(digest));
 }
 
-std::string all_text_of(Input& input) {
-  std::string text;
-  for (std::size_t wanted = Input::kHeadSize;; wanted *= 2) {
-    const std::size_t had = text.size();
-    text.resize(wanted);
-    text.resize(had + input.read(std::span(text).subspan(had)));
-    if (text.size() < wanted) return text;
-  }
-}
-
 std::size_t count_runs(std::string_view text) {
   constexpr std::string_view kOnceInEach = "\"checksum\"";
   std::size_t count = 0;
@@ -81,7 +72,7 @@ bool is_digest_file(std::string_view head) {
 }
 
 std::vector<Run> read_digests(Input& input, std::size_t files) {
-  const std::string text = all_text_of(input);
+  const std::string text = whole_text(input);
   const std::size_t most_rows = most_rows_of_each(files * count_runs(text));
   std::vector<Run> runs;
   std::optional<std::int64_t> version;

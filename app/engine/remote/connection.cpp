@@ -53,10 +53,7 @@ std::vector<std::string> ssh_words(std::string host) {
 // It stays in our process group, so that it can ask for a password on the terminal.
 int spawn_ssh(std::vector<std::string> words, int socket, const std::filesystem::path& log,
               pid_t& pid) {
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = argv_of(words);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
@@ -88,7 +85,7 @@ Connection::Connection(std::string host, Progress& progress)
   const std::vector<std::string> words = ssh_words(host_);
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw Error(host_ + ": " + std::generic_category().message(errno));
+    throw Error(host_ + ": " + last_error());
   const int error = spawn_ssh(words, ends[1], folder_.path() / kLogName, ssh_);
   close(ends[1]);
   if (error != 0) {

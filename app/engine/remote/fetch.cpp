@@ -60,7 +60,7 @@ RunsAnswer cached_answer(const fs::path& file) {
 
 void close_or_throw(std::ofstream& file) {
   file.close();
-  if (!file) throw Error(std::generic_category().message(errno));
+  if (!file) throw Error(last_error());
 }
 
 // A file that is removed, unless it was renamed.
@@ -102,8 +102,7 @@ Fetched fetch(const Place& place, const Scope& scope, bool wants_digests, Progre
     if (!message.contains("data")) return;
     const Json::binary_t& data = message.at("data").get_binary();
     if (!draft.file.write(reinterpret_cast<const char*>(data.data()), std::ssize(data)))
-      throw Error("cannot write " + draft.path.string() +
-                  " here: " + std::generic_category().message(errno));
+      throw Error("cannot write " + draft.path.string() + " here: " + last_error());
   };
   const Json last =
       Connection(place.host, progress).ask({{"runs", fields_of::Writer::written(question)}}, store);

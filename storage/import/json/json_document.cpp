@@ -6,21 +6,10 @@
 #include "base/text.h"
 #include "storage/import/chrome/chrome_trace.h"
 #include "storage/import/chrome/json_repair.h"
+#include "storage/import/core/whole_text.h"
 
 namespace warpsight {
 namespace {
-
-std::string read_whole(Input& input) {
-  std::string text;
-  for (std::size_t wanted = Input::kHeadSize;; wanted += wanted / 2) {
-    const std::size_t had = text.size();
-    text.resize(wanted);
-    text.resize(had + input.read(std::span(text).subspan(had)));
-    if (text.size() > simdjson::SIMDJSON_MAXSIZE_BYTES)
-      throw Error("it has over 4 GiB of JSON; only a Chrome trace can be that large");
-    if (text.size() < wanted) return text;
-  }
-}
 
 // Follows the brackets of `text`. Gives the closers of those that stay open, outermost first, and
 // the end of the last object or list that was an item of a list.
@@ -107,7 +96,9 @@ std::string JsonValue::printed() const {
 }
 
 JsonDocument::JsonDocument(Input& input) {
-  std::string text = read_whole(input);
+  std::string text = whole_text(input, simdjson::SIMDJSON_MAXSIZE_BYTES);
+  if (text.size() > simdjson::SIMDJSON_MAXSIZE_BYTES)
+    throw Error("it has over 4 GiB of JSON; only a Chrome trace can be that large");
   text.erase(0, chrome::json_start(text));
   text.resize(text.find_last_not_of(std::string_view(" \t\r\n`\0", 6)) + 1);
   simdjson::dom::element root;
