@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Tests what-if on real changes: records a program, predicts, changes it, and records it again.
 
-    predictions.py build/bin/warpsight "$(scripts/pytorch)"
+    predictions.py build/bin/warpsight "$(scripts/pytorch)" [--gpu] [--keep FOLDER]
 
 Subtraction is the estimate that a table suggests: the step, less the saved part of what is changed.
 """
 
+import argparse
 import json
 import statistics
 import subprocess
@@ -14,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 PROGRAM = Path(__file__).with_name("prediction_program.py")
+GPU_PROGRAM = Path(__file__).parents[1] / "collector/gpu_training.py"
 TWO_RANKS = "-m torch.distributed.run --standalone --nproc-per-node 2"
 
 # The title, the program's options before and after, the question, and how the program is started.
@@ -42,19 +44,48 @@ CASES = [
     ("no polling on two ranks", "--late 20 --poll 15", "--late 20", "--remove poll_server",
      TWO_RANKS),
 ]  # fmt: skip
+GPU_CASES = [
+    ("one block fewer", "", "--blocks 3", "--remove layer:blocks.3", ""),
+    ("an MLP half as wide", "--wide 16384", "--wide 8192", "--speed-up layer:blocks.2.mlp=2", ""),
+    ("no GELU", "", "--no-gelu", "--remove layer:GELU", ""),
+    ("no clipping of gradients", "--clip", "", "--remove clip_grad_norm", ""),
+    ("half the GPU's work", "--batch 128", "", "--gpu-speed 2", ""),
+    ("no logging, which the GPU hides", "--log 100", "", "--remove log_metrics", ""),
+    ("no logging, until the GPU is the limit", "--log 600", "", "--remove log_metrics", ""),
+    ("no logging after `item()`", "--item --log 100", "--item", "--remove log_metrics", ""),
+    ("no `item()` before logging", "--item --log 100", "--log 100", "--remove aten::item", ""),
+    ("no file reads, until the GPU is the limit", "--read 20", "", "--remove read_file", ""),
+    ("reads twice as fast, 1 worker", "--workers 1 --read 40", "--workers 1 --read 20",
+     "--speed-up read_file=2", ""),
+    ("reads 8 times as fast, 2 workers", "--workers 2 --read 60", "--workers 2 --read 7.5",
+     "--speed-up read_file=8", ""),
+    ("no copy to the GPU", "--copy 64", "", "--remove aten::to", ""),
+    ("tiny batch: half the GPU's work", "--batch 4", "--batch 2", "--gpu-speed 2", ""),
+    ("tiny batch: one block fewer", "--batch 2", "--batch 2 --blocks 3",
+     "--remove layer:blocks.3", ""),
+    ("tiny batch: no logging", "--batch 2 --log 100", "--batch 2", "--remove log_metrics", ""),
+    ("tiny batch: a CUDA graph", "--batch 2", "--batch 2 --graph", "--graphs", ""),
+]  # fmt: skip
 
-warpsight, python = sys.argv[1:3]
+parser = argparse.ArgumentParser()
+parser.add_argument("warpsight")
+parser.add_argument("python")
+parser.add_argument("--gpu", action="store_true", help="the cases for a GPU")
+parser.add_argument("--keep", type=Path, help="keep the recordings here, and use those it has")
+given = parser.parse_args()
 
 
 def ask(*arguments):
-    command = [warpsight, *map(str, arguments), "--format", "json"]
+    command = [given.warpsight, *map(str, arguments), "--format", "json"]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def record(file, launcher, options):
-    program = [python, *launcher.split(), PROGRAM, *options.split()]
-    subprocess.run([warpsight, "record", "-q", "-o", file, "--", *program], check=True,
-                   capture_output=True)  # fmt: skip
+def record(folder, launcher, options):
+    file = Path(folder, f"{'ranks' if launcher else 'run'}{options.replace(' ', '')}.warpsight")
+    words = [*launcher.split(), GPU_PROGRAM if given.gpu else PROGRAM, *options.split()]
+    if not file.exists():
+        subprocess.run([given.warpsight, "record", "-q", "-o", file, "--", given.python, *words],
+                       check=True, capture_output=True)  # fmt: skip
     return file
 
 
@@ -67,11 +98,12 @@ def main():
     print("| change | before | predicted | range | measured | error | subtraction |")
     print("|---|---:|---:|---|---:|---:|---:|")
     errors, naive_errors, inside = [], [], 0
-    for title, before, after, question, launcher in CASES:
+    cases = GPU_CASES if given.gpu else CASES
+    for title, before, after, question, launcher in cases:
         with tempfile.TemporaryDirectory() as folder:
-            recorded = record(Path(folder, "before.warpsight"), launcher, before)
+            recorded = record(given.keep or folder, launcher, before)
             answer = ask("what-if", recorded, *question.split())
-            changed = record(Path(folder, "after.warpsight"), launcher, after)
+            changed = record(given.keep or folder, launcher, after)
             truth = ask("path", changed)["step_time_ns"]
         low, high = answer["range_ns"]
         inside += low <= truth <= high
@@ -90,10 +122,10 @@ def main():
     median = statistics.median(map(abs, errors))
     print(
         f"\nTimes are ms. Median error {median:.1%} (target 5 %), and by subtraction "
-        f"{statistics.median(map(abs, naive_errors)):.1%}. In the range: {inside} of {len(CASES)} "
+        f"{statistics.median(map(abs, naive_errors)):.1%}. In the range: {inside} of {len(cases)} "
         "(target 80 %)."
     )
-    return 0 if median <= 0.05 and inside >= 0.8 * len(CASES) else 1
+    return 0 if median <= 0.05 and inside >= 0.8 * len(cases) else 1
 
 
 if __name__ == "__main__":

@@ -170,6 +170,22 @@ def profiler_calls() -> None:
         torch.cuda.profiler.stop()
 
 
+def blocks() -> None:
+    import warpsight
+
+    for block in range(3):
+        add_often(7)
+        with warpsight.record(f"{block}.warpsight"):
+            add_often(LAUNCHES + block)
+
+
+def too_large() -> None:
+    import torch
+
+    add_often()
+    torch.empty(1 << 42, dtype=torch.uint8, device="cuda")
+
+
 def cupy_before_torch() -> None:
     import cupy
 

@@ -3,15 +3,18 @@
 import functools
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import unittest
 from pathlib import Path
+from typing import Any
 
 from gpu_programs import LAUNCHES
 from rig import ROOT, WARPSIGHT, Case, Finished, Word
 
 PROGRAMS = Path(__file__).with_name("gpu_programs.py")
+TRAINING = Path(__file__).with_name("gpu_training.py")
 WITH_OP = "gpu_work w join host_events o on o.id = w.op_id"
 
 
@@ -22,7 +25,7 @@ def python() -> str:
 
 
 @unittest.skipUnless(Path("/dev/nvidiactl").exists(), "there is no NVIDIA GPU")
-class Gpu(Case):
+class GpuCase(Case):
     def program(self, *words: Word, status: int = 0) -> Finished:
         return self.record("-q", "--", python(), "-B", PROGRAMS, *words, status=status)
 
@@ -34,6 +37,8 @@ class Gpu(Case):
         if subprocess.call([python(), "-c", probe]) != 0:
             self.skipTest(f"{module} is not installed")
 
+
+class Activity(GpuCase):
     def test_the_self_test_passes(self) -> None:
         checks = self.report("doctor", "--self-test")["checks"]
         self.assertEqual({check["result"] for check in checks}, {"ok"})
@@ -178,6 +183,95 @@ class Gpu(Case):
         self.assertEqual(self.work_by_op(), {"step": 8 * 3})
         grid = self.value("select distinct grid from kernels")
         self.assertEqual(json.loads(grid), [8192, 1, 1])
+
+
+class Captures(GpuCase):
+    def assert_whole_steps(self, count: int) -> None:
+        steps = self.report("analyze", self.output)["runs"][0]["steps"]
+        self.assertEqual([step["state"] for step in steps], ["steady"] * count)
+        launched = self.rows(
+            "select count(k.id) from steps s join api_calls c on c.start_ns between s.start_ns "
+            "and s.end_ns left join kernels k on k.launch_id = c.id group by s.number"
+        )
+        self.assertEqual(launched, launched[:1] * count)
+        self.assertGreater(launched[0][0], 50)
+        self.assertEqual(self.warnings(), [])
+
+    def test_steps_have_all_their_kernels_however_far_behind_the_gpu_is(self) -> None:
+        for options in ("--batch 2", "--batch 128", "--graph"):
+            with self.subTest(options):
+                self.record("--steps", 5, "--", python(), "-B", TRAINING, *options.split())
+                self.assert_whole_steps(5)
+
+    def test_a_running_program_is_captured_again_and_again(self) -> None:
+        words = ("-o", "job.warpsight", "--on-demand", "--", python(), "-B", TRAINING)
+        recorder = self.start(WARPSIGHT, "record", "-q", *words, "--until", "stop")
+        self.addCleanup((self.folder / "stop").touch)
+        assert recorder.stderr
+        self.assertIn("warpsight capture", recorder.stderr.readline())
+        for count in (3, 4, 6):
+            asking = ("--recording", "job.warpsight", "-o", self.output, "--steps", count)
+            self.warpsight("capture", *asking)
+            self.assert_whole_steps(count)
+        (self.folder / "stop").touch()
+        self.finish(recorder)
+
+    def test_blocks_have_their_kernels_when_cuda_was_started_first(self) -> None:
+        self.needs("warpsight")
+        self.finish(self.start(python(), "-B", PROGRAMS, "blocks"))
+        for block in range(3):
+            self.output = self.folder / f"{block}.warpsight"
+            self.assertEqual(self.work_by_op(), {"aten::add_": LAUNCHES + block})
+            self.assertEqual(self.warnings(), [])
+
+
+class Memory(GpuCase):
+    def memory(self) -> tuple[Any, Any]:
+        run = self.report("memory", self.output)["runs"][0]
+        (gpu,) = (device for device in run["devices"] if device["device"] is not None)
+        return gpu, run["findings"]
+
+    def test_the_peak_is_pytorchs_and_the_weights_are_known(self) -> None:
+        for options in ((), ("--steps", 3)):
+            printed = self.record("--memory", *options, "--", python(), "-B", TRAINING).stdout
+            weights, peak = map(int, printed.split()[1:3])
+            gpu, findings = self.memory()
+            kinds = {row["name"]: row["bytes"] for row in gpu["kinds_at_peak"]}
+            self.assertEqual((gpu["peak_bytes"], findings), (peak, []))
+            self.assertAlmostEqual(kinds["parameters"] / weights, 1, delta=0.05)
+
+    def test_a_leak_has_its_line(self) -> None:
+        self.record("--memory", "--", python(), "-B", TRAINING, "--leak")
+        (leak,) = self.memory()[1]
+        self.assertEqual((leak["where"]["function"], leak["bytes_per_step"]), ("remember", 4 << 20))
+
+    def test_a_request_that_is_too_large_is_reported(self) -> None:
+        self.record("--memory", "--", python(), "-B", PROGRAMS, "too_large", status=1)
+        (failure,) = self.memory()[1]
+        self.assertEqual(
+            (failure["bytes"], failure["would_have_fitted"], failure["where"]["function"]),
+            (1 << 42, False, "too_large"),
+        )
+
+    @unittest.skipUnless(shutil.which("nvcc"), "there is no nvcc")
+    def test_a_program_with_no_pytorch_has_the_drivers_blocks(self) -> None:
+        self.finish(self.start("nvcc", ROOT / "examples/saxpy.cu", "-o", "saxpy"))
+        self.record("--memory", "--", "./saxpy")
+        self.assertEqual(self.memory()[0]["peak_bytes"], 32 << 20)
+
+
+class Turns(GpuCase):
+    def test_turns_give_the_step_times_that_the_programs_have_alone(self) -> None:
+        sides = [[python(), "-B", str(TRAINING), "--steps", "80", "--blocks", n] for n in "45"]
+        alone = [float(self.finish(self.start(*side)).stdout.split()[0]) * 1e9 for side in sides]
+        before, after = map(shlex.join, sides)
+        report = self.report(
+            "ab", "-o", self.output, "--before", before, "--after", after, "--runs", 3
+        )
+        self.assertEqual((report["verdict"], report["pairs"]["took_turns"]), ("slower", 3))
+        step = report["metrics"]["step_time"]
+        for timed, true in zip((step["before_ns"], step["after_ns"]), alone, strict=True):
+            self.assertAlmostEqual(timed / true, 1, delta=0.05)
 
 
 if __name__ == "__main__":
