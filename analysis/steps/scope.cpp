@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "analysis/host/host_activity.h"
+#include "analysis/steps/guesses.h"
 #include "analysis/steps/marks.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -36,6 +37,9 @@ Interval narrowed(Interval window, const Scope& scope) {
   return {std::max(window.begin, scope.from.value_or(window.begin)),
           std::min(window.end, scope.to.value_or(window.end))};
 }
+
+// A part of one step does not show how the steps of its run were found.
+constexpr std::string_view kGuessKey = "warpsight_part_steps";
 
 JsonMember mark_of_part(const Scope& scope) {
   return {"warpsight_part",
@@ -79,8 +83,18 @@ std::optional<TimeWindow> window_of(const Run& run, const Scope& scope) {
   return window;
 }
 
+std::string how_steps_are_guessed(const Run& run, const Scope& scope) {
+  if (is_marked_part(run, scope)) return find_member(run.metadata, kGuessKey).value_or("");
+  if (!scope.step || !scope.step_range.empty() || !run.timeline ||
+      !marked_steps(*run.timeline).all.empty())
+    return {};
+  const Steps found = guessed_steps(*run.timeline);
+  return found.all.empty() ? "" : found.how;
+}
+
 Run marked_part(const Run& run, const Scope& scope) {
   Run part = restrict_to(run, scope);
+  part.metadata.push_back({std::string(kGuessKey), json_quote(how_steps_are_guessed(run, scope))});
   part.metadata.push_back(mark_of_part(scope));
   return part;
 }
@@ -93,6 +107,7 @@ Run restrict_to(const Run& run, const Scope& scope) {
   if (is_marked_part(run, scope)) {
     Run part = run;
     std::erase(part.metadata, mark_of_part(scope));
+    std::erase_if(part.metadata, [](const JsonMember& each) { return each.key == kGuessKey; });
     return part;
   }
   const std::optional<TimeWindow> window = window_of(run, scope);

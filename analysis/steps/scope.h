@@ -37,5 +37,7 @@ Run restrict_to(const Run& run, const Scope& scope);
 // its own start. Another machine sends it in place of the whole run.
 Run marked_part(const Run& run, const Scope& scope);
 bool is_marked_part(const Run& run, const Scope& scope);
+// What the steps are, if the scope chooses one and the run marks none. Empty otherwise.
+std::string how_steps_are_guessed(const Run& run, const Scope& scope);
 
 }  // namespace warpsight

@@ -7,21 +7,12 @@
 
 #include "analysis/run/digest.h"
 #include "analysis/run/notes.h"
-#include "analysis/steps/guesses.h"
-#include "analysis/steps/marks.h"
 #include "app/cli/host.h"
 #include "app/engine/open.h"
 #include "base/units.h"
 
 namespace warpsight::cli {
 namespace {
-
-void say_how_steps_were_found(const Run& run, const Scope& scope, Console& console) {
-  if (!scope.step_range.empty() || !marked_steps(*run.timeline).all.empty()) return;
-  if (const Steps found = guessed_steps(*run.timeline); !found.all.empty())
-    console.say(
-        fmt::format("warpsight: {} has no marked steps; they are {}", run.label, found.how));
-}
 
 void check_digest_will_do(const Run& run, const std::string& command) {
   for (const char* takes_events : {"tree", "roofline", "layers", "memory", "export"}) {
@@ -76,8 +67,8 @@ ChosenRuns choose_runs(std::vector<RunPtr> runs, const std::optional<std::string
   const bool needs_slice = options.command != "kernel";
   for (RunPtr& run : chosen.runs) {
     if (run->digest) check_digest_will_do(*run, options.command);
-    if (options.scope.step && run->timeline && !is_marked_part(*run, options.scope))
-      say_how_steps_were_found(*run, options.scope, console);
+    if (const std::string how = how_steps_are_guessed(*run, options.scope); !how.empty())
+      console.say(fmt::format("warpsight: {} has no marked steps; they are {}", run->label, how));
     if (needs_slice && !options.scope.is_whole_run())
       run = std::make_shared<const Run>(restrict_to(*run, options.scope));
   }
