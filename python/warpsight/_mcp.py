@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+import inspect
 import os
 import sys
 import time
@@ -175,6 +176,9 @@ class Tools:
         return self._ask("sql", [file], query, limit=limit)
 
 
+TOOL_NAMES = [name for name in vars(Tools) if not name.startswith("_")]
+
+
 def serve(folders: Folders) -> None:
     from mcp.server.mcpserver import MCPServer
     from mcp.server.mcpserver.exceptions import ToolError
@@ -190,12 +194,21 @@ def serve(folders: Folders) -> None:
 
         return tool
 
-    server: MCPServer[None] = MCPServer("warpsight", instructions=INSTRUCTIONS, log_level="WARNING")
+    class Server(MCPServer[None]):
+        # The SDK drops an argument that it does not know, and would answer another question.
+        async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+            if name in TOOL_NAMES:
+                known = inspect.signature(getattr(tools, name)).parameters
+                if unknown := sorted(set(arguments) - set(known)):
+                    message = f"{name} takes {', '.join(known)}, and no {unknown[0]!r}."
+                    raise ToolError(shortened(message))
+            return await super().call_tool(name, arguments, context)
+
+    server = Server("warpsight", instructions=INSTRUCTIONS, log_level="WARNING")
     hints = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     tools = Tools(folders)
-    for name in vars(Tools):
-        if not name.startswith("_"):
-            server.tool(annotations=hints, structured_output=False)(as_tool(getattr(tools, name)))
+    for name in TOOL_NAMES:
+        server.tool(annotations=hints, structured_output=False)(as_tool(getattr(tools, name)))
     server.run("stdio")
 
 

@@ -79,6 +79,8 @@ class Server(Case):
                 answer = await ask(tool, file=GPU.name, **arguments)
                 self.assertTrue(20 < len(answer.encode()) < 6200, f"{tool}: {answer}")
                 self.assertEqual("[Cut: " in answer, "limit" in arguments, tool)
+            misspelt = await ask("what_if", fails=True, file=GPU.name, graphs=True, speedup="a=2")
+            self.assertIn("no 'speedup'", misspelt)
             # A file that has changed is read again.
             for sample, verdict in ((AFTER, "faster"), (BEFORE, "No ")):
                 shutil.copy(sample, self.inside / "new.json.gz")
