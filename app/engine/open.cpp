@@ -160,7 +160,7 @@ std::vector<Run> read_remote(const remote::Place& place, const Scope& scope, boo
   }
   for (Run& run : runs) move_to_host(run, place, fetched);
   for (const std::string& message : fetched.passed_over)
-    importer.pass_over(place.host + (message.starts_with('/') ? ":" : ": ") + message);
+    importer.pass_over(remote::said_by(place.host, message));
   return runs;
 }
 

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/run_program.h"
 #include "storage/model/secrets.h"
 
 namespace warpsight::collector {
@@ -37,14 +38,6 @@ std::string signal_name(int signal) {
       {SIGXFSZ, "SIGXFSZ"}};
   const auto found = names.find(signal);
   return found != names.end() ? found->second : "signal " + std::to_string(signal);
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 struct Pipe {
@@ -120,7 +113,7 @@ Child::Child(const Program& program, const Environment& environment, const Watch
   Pipe failure;
   std::optional<Pipe> output;
   if (watcher.on_output) output.emplace();
-  Launch launch{pointers_to(words), pointers_to(entries), program.folder.c_str(),
+  Launch launch{argv_of(words), argv_of(entries), program.folder.c_str(),
                 output ? output->writer.number() : -1, failure.writer.number()};
 
   signal(SIGCHLD, SIG_DFL);  // If it is ignored, a child's status is thrown away.

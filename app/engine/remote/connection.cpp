@@ -187,8 +187,7 @@ Connection::Message Connection::ask(const Message& question,
   } catch (const ConnectionLost& error) {
     throw ConnectionLost(host_ + ": " + error.what());
   } catch (const Error& error) {
-    // "gpu1:/data/a.json: it is empty"
-    throw Error(host_ + (error.what()[0] == '/' ? ":" : ": ") + error.what());
+    throw Error(said_by(host_, error.what()));
   } catch (const Message::exception&) {
     throw Error(host_ + ": its answer cannot be understood");
   }

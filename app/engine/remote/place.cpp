@@ -18,6 +18,10 @@ bool is_plain_word(std::string_view word, std::string_view others) {
 
 }  // namespace
 
+std::string said_by(const std::string& host, const std::string& message) {
+  return host + (message.starts_with('/') ? ":" : ": ") + message;
+}
+
 bool is_host_name(std::string_view host) {
   if (const std::size_t at = host.rfind('@'); at != std::string_view::npos) {
     if (!is_plain_word(host.substr(0, at), "._-+@")) return false;

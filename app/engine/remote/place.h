@@ -19,6 +19,9 @@ bool is_host_name(std::string_view host);
 // Throws Error if it is not.
 void check_host_name(std::string_view host);
 
+// A message of the host, with its name in front: "gpu1:/data/a.json: it is empty".
+std::string said_by(const std::string& host, const std::string& message);
+
 // What HOST:PATH names. Empty for any other input, and for a file here that has such a name.
 std::optional<Place> place_named(const std::string& input);
 
