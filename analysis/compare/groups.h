@@ -13,6 +13,7 @@ struct Group {
     Site site;
     // Summed over the samples.
     std::int64_t calls = 0;
+    std::int64_t dispatched_again = 0;  // Of `calls`. The op table does not count them.
     std::int64_t op_calls = 0;
     // By sample.
     std::vector<Nanos> time;

@@ -235,7 +235,7 @@ class RowBuilder {
           const Kind kind = of_ops ? site.op_kind : site.kind;
           RowChange::Member& listed =
               members.try_emplace({kind, name}, RowChange::Member{name, {}, kind}).first->second;
-          listed.calls += !of_ops ? member->calls : member->op_calls;
+          listed.calls += of_ops ? member->op_calls : member->calls - member->dispatched_again;
           for (std::size_t i = 0; i < count; ++i) {
             listed.time += member->time[i];
             times[side][i] += member->time[i];

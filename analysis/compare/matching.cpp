@@ -201,6 +201,7 @@ class GroupCounter {
       const Slot slot = slots[i] ? *slots[i] : *own;
       Group::Member& member = groups_.member(side, slot);
       ++member.calls;
+      member.dispatched_again += item.is_dispatched_again ? 1 : 0;
       member.op_calls += item.begins_op ? 1 : 0;
       member.time[runs_.samples[side]] += item.time;
       if (item.is_in_step)

@@ -67,6 +67,20 @@ std::vector<EventLane> host_lanes(const Timeline& timeline) {
   return lanes;
 }
 
+std::vector<bool> calls_dispatched_again(const Timeline& timeline) {
+  std::vector<bool> repeats(timeline.size());
+  // A first child comes straight after its parent, and before any other.
+  for (const EventId event : events_on(timeline, TrackRole::Host, TrackRole::Overhead)) {
+    const EventId parent = timeline.parent(event);
+    if (parent == kNoEvent) continue;
+    const std::size_t first_child = index_of(parent) + 1;
+    if (first_child < repeats.size() && timeline.parent(id_at<EventId>(first_child)) == parent)
+      repeats[first_child] = index_of(event) == first_child &&
+                             timeline.events.symbol[event] == timeline.events.symbol[parent];
+  }
+  return repeats;
+}
+
 class SiteFinder {
  public:
   SiteFinder(const Timeline& timeline, Subject subject, std::vector<Site>& sites)
@@ -191,6 +205,7 @@ Sequence::Sequence(const Timeline& timeline, Subject subject, Steps steps)
       on_gpu ? gpu_lanes(timeline, steps_.empty() ? 0 : steps.earlier_work_end)
              : host_lanes(timeline);
   const std::vector<Nanos> self = on_gpu ? std::vector<Nanos>() : self_times(timeline);
+  const std::vector<bool> repeats = on_gpu ? std::vector<bool>() : calls_dispatched_again(timeline);
   std::vector<Nanos> ends;
   ends.reserve(steps_.size() + 1);
   for (const Step& step : steps_) ends.push_back(step.span.begin);
@@ -215,6 +230,7 @@ Sequence::Sequence(const Timeline& timeline, Subject subject, Steps steps)
         item.time = on_gpu ? timeline.duration(item.event) : self[index_of(item.event)];
         item.begins_op = on_gpu ? item.op == kNoEvent || item.op != std::exchange(last_op, item.op)
                                 : item.op == item.event;
+        item.is_dispatched_again = !on_gpu && repeats[index_of(item.event)];
         item.is_in_step = lanes[i][next[i]].at < step_end;
         segment.pattern = mix(segment.pattern, site(item).key);
       }

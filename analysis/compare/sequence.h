@@ -55,6 +55,7 @@ struct Item {
   EventId outer_op = kNoEvent;
   std::uint32_t site = 0;
   bool begins_op = false;
+  bool is_dispatched_again = false;  // An only child with its parent's name, and so the same call.
   bool is_in_step = false;  // A segment also holds what lies between its step and the next.
   Nanos time = 0;
 };

@@ -166,6 +166,18 @@ TEST(Matching, HostCallsMatchWhenThereIsNoGpu) {
               ElementsAre("aten::addmm → mkldnn::linear | replaced: same op | -500", outside));
 }
 
+TEST(Matching, HostCallsAreCountedAsInTheOpTable) {
+  Trace trace;
+  trace.op("aten::mean", 0, 10).op("aten::mean", 1, 8);
+  trace.op("aten::mean", 20, 10).op("aten::mean", 21, 3).op("aten::mean", 25, 3);
+  const AnalysedRunPtr run = analyse(trace.run());
+  const RowChanges rows = compare({{run}, {run}}).host;
+  const auto mean = std::ranges::find(rows, "aten::mean", &RowChange::name);
+  ASSERT_NE(mean, rows.end());
+  EXPECT_EQ(run->table.rows[0].calls, 4);
+  EXPECT_EQ(mean->members[kBefore][0].calls, 4);
+}
+
 TEST(Matching, LongListsAreCutAtAnchors) {
   std::vector<Hash> before(5000);
   std::iota(before.begin(), before.end(), 1);
