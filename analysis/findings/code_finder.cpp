@@ -148,6 +148,8 @@ void CodeFinder::explain_time_outside_ops(Finding& finding, const Stretches& out
   const PythonProfile profile = profile_of(index_, outside);
   const PythonCause cause = cause_of(index_, profile, outside);
   if (cause.culprit.stake <= 0 || !profile.total().is_sure()) {
+    // The lengths of the gaps have told what few samples cannot.
+    if (finding.advice == kAdviceOnSmallOps && !index_.timeline().samples.empty()) return;
     if (!index_.timeline().samples.empty()) finding.advice = "Record more steps, for more samples.";
     return add_cause(finding, cause);
   }

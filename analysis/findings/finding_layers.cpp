@@ -40,6 +40,20 @@ PlacedTime time_of_all_like(const Overview& overview, EventId example, Places& p
   return placed;
 }
 
+// The outermost ops of the steps, each counted as one.
+PlacedTime calls_of_ops(const Overview& overview, Places& places) {
+  const Timeline& timeline = *overview.run().timeline;
+  PlacedTime placed;
+  for (const EventId event : events_on(timeline, TrackRole::Host)) {
+    const EventId parent = timeline.parent(event);
+    if (timeline.kind(event) == Kind::Op &&
+        (parent == kNoEvent || timeline.kind(parent) != Kind::Op) &&
+        overview.focus.time_in(timeline.interval(event)) > 0)
+      placed.add(places.of(event), 1);
+  }
+  return placed;
+}
+
 // The innermost layer that holds more than `least`. Where no one block does, a place in all of the
 // blocks may: "blocks.*.attention".
 std::string layer_with_most(const ModuleTree& tree, const PlacedTime& placed, Nanos least) {
@@ -101,17 +115,20 @@ void name_layers(Overview& overview) {
     const bool is_of_one_name = finding.code == DominantOp || finding.code == LowOccupancy;
     const bool is_of_calls = finding.code == SyncStall || finding.code == PageableCopy ||
                              finding.code == Allocator || finding.code == ExposedCommunication;
-    if (finding.events.empty() || !(is_of_one_name || is_of_calls)) continue;
+    const bool is_of_all_ops = finding.advice == kAdviceOnSmallOps;
+    if (finding.events.empty() || !(is_of_one_name || is_of_calls || is_of_all_ops)) continue;
     PlacedTime placed;
-    if (is_of_one_name) {
+    if (is_of_all_ops) {
+      placed = calls_of_ops(overview, places);
+    } else if (is_of_one_name) {
       placed = time_of_all_like(overview, finding.events[0], places);
     } else {
       for (const EventId event : finding.events) placed.add(places.of(event), 1);
     }
     // Of cases that are only a sample, all must agree.
-    const Nanos least = is_of_one_name ? placed.total / 2 : placed.total - 1;
+    const Nanos least = is_of_calls ? placed.total - 1 : placed.total / 2;
     finding.layer = layer_with_most(places.modules(), placed, least);
-    if (is_of_one_name && !finding.where) finding.where = line_with_most(finder, placed, least);
+    if (!is_of_calls && !finding.where) finding.where = line_with_most(finder, placed, least);
   }
 }
 

@@ -8,7 +8,8 @@
 namespace warpsight {
 namespace {
 
-Finding outside_ops(const Overview& overview, const Occurrences& cases, ThreadId thread) {
+Finding outside_ops(const Overview& overview, const Occurrences& cases, ThreadId thread,
+                    const Stretches& gaps) {
   const Timeline& timeline = *overview.run().timeline;
   const Interval longest = cases.largest().where;
   Finding finding = finding_of(
@@ -17,8 +18,12 @@ Finding outside_ops(const Overview& overview, const Occurrences& cases, ThreadId
                   format_duration(cases.total()), format_count(cases.count(), "gap"),
                   format_duration(longest.length()), whereabouts(timeline, thread, longest)));
   finding.title = "The host spends time outside ops";
+  Nanos in_long_gaps = 0;
+  gaps([&in_long_gaps](ThreadId, Interval span) {
+    if (span.length() >= kLongestDispatch) in_long_gaps += span.length();
+  });
   finding.advice =
-      longest.length() < kLongestDispatch
+      in_long_gaps < cases.total() / 4
           ? kAdviceOnSmallOps
           : "That is Python code, I/O, or a wait. If the trace does not show which, put a range "
             "around the suspects or profile with Python stacks.";
@@ -81,9 +86,9 @@ std::vector<Finding> host_findings(const Overview& overview, const HostLayers& l
       "Communication that no op overlaps takes");
   if (const Occurrences& cases = overview.host->of(HostPart::OutsideOps);
       cases.count() > 0 && shows_host_work(overview)) {
-    findings.push_back(outside_ops(overview, cases, layers.thread()));
-    code.explain_time_outside_ops(findings.back(), stretches_in(HostPart::OutsideOps),
-                                  stretches_in(HostPart::InOps));
+    const Stretches gaps = stretches_in(HostPart::OutsideOps);
+    findings.push_back(outside_ops(overview, cases, layers.thread(), gaps));
+    code.explain_time_outside_ops(findings.back(), gaps, stretches_in(HostPart::InOps));
   }
   return findings;
 }

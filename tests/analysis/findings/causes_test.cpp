@@ -35,6 +35,22 @@ const Fault kWaitForWorkers{.length = 30'000,
                             .is_waiting = true,
                             .range = kLoader};
 
+TEST(SmallOps, AreNamedWithTheirLayerDespiteOneLongGapAndFewSamples) {
+  SampledProgram program{.python = {{0, 3000, "train.py(3): <module>"}}};
+  for (std::int64_t step = 0; step < 5; ++step) {
+    program.trace.slice("user_annotation", "ProfilerStep#" + std::to_string(step), step * 5000,
+                        5000);
+    for (std::int64_t op = 0; op < (step == 2 ? 440 : 500); ++op) {
+      const std::string layer = op < 100 ? "Linear at head" : "RowNorm at norm";
+      program.trace.slice("cpu_op", "aten::op" + std::to_string(op % 5), step * 5000 + op * 10, 5,
+                          R"({"Call stack": "nn.Module: )" + layer + R"(;nn.Module: Net"})");
+    }
+  }
+  const Finding finding = first_finding(program.sampled());
+  EXPECT_EQ(where_text(finding), "host_work layer norm");
+  EXPECT_THAT(finding.advice, HasSubstr("many small ops"));
+}
+
 // With samples or slices, and with a GPU or without.
 class Causes : public testing::TestWithParam<std::tuple<bool, bool>> {
  protected:
