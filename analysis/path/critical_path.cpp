@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 
+#include "analysis/index/track_names.h"
 #include "analysis/names/short_name.h"
 #include "analysis/path/row_sums.h"
 #include "base/progress.h"
@@ -40,13 +41,17 @@ void rank_by_step(const DependencyGraph& graph, std::vector<PathRow>& rows) {
   std::ranges::stable_sort(rows, std::greater(), order);
 }
 
-void add_time_on_path(CriticalPath& path, std::deque<PathSums>& sums, std::vector<Nanos>& by_run) {
+void add_time_on_path(CriticalPath& path, std::deque<PathSums>& sums, std::vector<Nanos>& by_rank) {
   const DependencyGraph& graph = *path.graph;
   PartFinder finder(graph);
   for (const PathLink& link : path.chain.links) {
     const GraphLane* lane = link.node == kNoNode ? nullptr : &graph.lane_of(link.node);
     const std::size_t run = lane == nullptr ? graph.reference : lane->run;
-    by_run[run] += link.span.length();
+    if (graph.job) {
+      by_rank[run] += link.span.length();
+    } else if (lane != nullptr && lane->rank) {
+      by_rank[*lane->rank] += link.span.length();
+    }
     if (lane == nullptr || link.edge != nullptr || graph.nodes[link.node].role == NodeRole::Mark) {
       const PathPart part =
           link.edge == nullptr ? PathPart::Unknown : finder.of_lag(link.node, *link.edge);
@@ -62,6 +67,13 @@ void add_time_on_path(CriticalPath& path, std::deque<PathSums>& sums, std::vecto
                    sums[run].add_on_path(part, span, event, lane->thread);
                  });
   }
+}
+
+std::string name_of_rank(const DependencyGraph& graph, std::size_t rank) {
+  if (!graph.inner_job) return "Rank " + std::to_string(*graph.runs[rank].analysed->run->rank);
+  const Process& member =
+      graph.measured().timeline().processes[index_of(graph.inner_job->members[rank])];
+  return graph.inner_job->job.is_on_host ? "Process " + member.key : gpu_name(member);
 }
 
 // By lane, how much longer its work in a step could take before that alone filled the step.
@@ -145,15 +157,16 @@ CriticalPath critical_path(const std::shared_ptr<const DependencyGraph>& graph, 
   CriticalPath path{graph, chain_of(Schedule(*graph)), graph->step_time()};
   std::deque<PathSums> sums;
   for (const GraphRun& run : graph->runs) sums.emplace_back(run, sums.size(), wants_layers);
-  std::vector<Nanos> by_run(sums.size());
-  add_time_on_path(path, sums, by_run);
+  std::vector<Nanos> by_rank(graph->ranks() != nullptr ? graph->ranks()->offsets.size() : 0);
+  add_time_on_path(path, sums, by_rank);
   throw_if_stopped(stop);
   add_all_time(path, sums);
   throw_if_stopped(stop);
   for (PathSums& each : sums) std::move(each).finish(path);
-  for (std::size_t run = 0; graph->job && run < by_run.size(); ++run) {
-    const std::string name = "Rank " + std::to_string(*path.rank_of(run));
-    path.ranks.push_back({.name = name, .short_name = name, .run = run, .time = by_run[run]});
+  for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
+    const std::string name = name_of_rank(*graph, rank);
+    path.ranks.push_back(
+        {.name = name, .short_name = name, .run = graph->job ? rank : 0, .time = by_rank[rank]});
   }
   for (std::vector<PathRow>* rows : {&path.rows, &path.ops, &path.layers, &path.ranks})
     rank_by_step(*graph, *rows);

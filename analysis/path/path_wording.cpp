@@ -84,13 +84,18 @@ std::vector<std::string> graph_limits(const DependencyGraph& graph) {
     limits.push_back(fmt::format(
         "Only {} of the job's {} ranks are open, and waiting for the rest counts as communication.",
         graph.runs.size(), *graph.job->world_size));
-  } else if (graph.job && graph.job->unmatched() > 0) {
+  } else if (graph.ranks() != nullptr && graph.ranks()->unmatched() > 0) {
     limits.push_back("Waiting counts as communication in " +
-                     format_count(graph.job->unmatched(), "call") +
+                     format_count(graph.ranks()->unmatched(), "call") +
                      " with no match on another rank.");
-  } else if (!graph.job && communicates(run)) {
+  } else if (graph.ranks() == nullptr && communicates(run)) {
     limits.emplace_back(
         "The other ranks are not open, so waiting for them counts as communication.");
+  }
+  if (graph.inner_job) {
+    limits.push_back(fmt::format(
+        "Its {} {} are taken as the ranks. Waiting for any others counts as communication.",
+        graph.inner_job->members.size(), graph.inner_job->job.is_on_host ? "processes" : "GPUs"));
   }
   if (graph.backward_edges > 0)
     limits.push_back("The clocks disagree: in " + format_count(graph.backward_edges, "place") +

@@ -49,22 +49,23 @@ void level(std::map<std::size_t, PartShares>& by_run) {
 // Visits the pieces of own time that lead up to a collective, lane by lane.
 template <class Visit>
 void for_each_lead_up(const DependencyGraph& graph, const Visit& visit) {
-  std::vector<std::map<Nanos, std::size_t>> issues(graph.runs.size());
-  for (std::size_t i = 0; i < graph.job->collectives.size(); ++i) {
-    for (const Collective::Share& share : graph.job->collectives[i].shares)
+  const Job& job = *graph.ranks();
+  std::vector<std::map<Nanos, std::size_t>> issues(job.offsets.size());
+  for (std::size_t i = 0; i < job.collectives.size(); ++i) {
+    for (const Collective::Share& share : job.collectives[i].shares)
       issues[share.run].emplace(share.issued, i);
   }
   PartFinder finder(graph);
   for (const NodeId id : graph.all_nodes()) {
     const GraphNode& node = graph.nodes[id];
     const bool is_work = node.role == NodeRole::Work;
-    if (node.own == 0 ||
+    if (node.own == 0 || !graph.lanes[node.lane].rank ||
         (!is_work && node.role != NodeRole::Host && node.role != NodeRole::Workers))
       continue;
-    const std::size_t run = graph.lanes[node.lane].run;
+    const std::size_t run = *graph.lanes[node.lane].rank;
     const Interval own = graph.own_span(id);
     const auto next =
-        issues[run].upper_bound(is_work ? launch_time(graph.runs[run].timeline(), node.event)
+        issues[run].upper_bound(is_work ? launch_time(graph.run_of(id).timeline(), node.event)
                                 : node.role == NodeRole::Host ? own.begin
                                                               : own.end);
     if (next == issues[run].end()) continue;
@@ -85,7 +86,7 @@ void remove_stragglers(const DependencyGraph& graph, Edit& edit) {
                      stages[stage][run][part] += so_far.length_of(id, span);
                    });
   for (auto& [stage, by_run] : stages) {
-    for (const Collective::Share& share : graph.job->collectives[stage.first].shares)
+    for (const Collective::Share& share : graph.ranks()->collectives[stage.first].shares)
       by_run.try_emplace(share.run);
     level(by_run);
   }

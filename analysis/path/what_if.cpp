@@ -100,9 +100,10 @@ class Predictor {
     if (changes_.overlap && !communicates(run))
       refuse("overlapped communication", "the run has none");
     if (!changes_.no_stragglers) return;
-    if (!graph_.job)
+    const Job* job = graph_.ranks();
+    if (job == nullptr)
       refuse("a job with no stragglers", "it takes the traces of several ranks of one job");
-    if (graph_.job->unmatched() > std::ssize(graph_.job->collectives) * std::ssize(graph_.runs))
+    if (job->unmatched() > std::ssize(job->collectives) * std::ssize(job->offsets))
       refuse("a job with no stragglers",
              "most of its communication has no sure match on another rank");
   }
@@ -242,7 +243,7 @@ class Predictor {
                       : is_on_host && has_gpu ? ", with all that is called and launched inside"
                       : is_on_host            ? ", with all that is called inside"
                                               : "",
-                      graph_.job ? ", on every rank" : ""));
+                      graph_.ranks() != nullptr ? ", on every rank" : ""));
     }
     if (changes_.gpu_speed) {
       add(fmt::format("a GPU {:g}× as fast", *changes_.gpu_speed),

@@ -1,6 +1,7 @@
 #include "analysis/ranks/job.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "analysis/index/gpu_activity.h"
@@ -8,6 +9,7 @@
 #include "analysis/run/digest.h"
 #include "base/statistics.h"
 #include "base/text.h"
+#include "storage/model/run_facts.h"
 #include "storage/model/typed_args.h"
 
 namespace warpsight {
@@ -16,13 +18,13 @@ namespace {
 // Whether two recorders were never running at the same time. Those that a launcher numbered may be
 // on nodes whose clocks differ.
 bool were_recorded_apart(const Run& a, const Run& b) {
-  const Nanos slack = find_member(a.metadata, "job_task") ? 60'000'000'000 : 0;
+  const Nanos slack = find_member(a.metadata, kTaskKey) ? kSlackBetweenRecorders : 0;
   const auto time = [](const Run& run, std::string_view key) {
     return parse_integer(find_member(run.metadata, key).value_or("")).value_or(0);
   };
   const auto ended_before = [&](const Run& first, const Run& second) {
-    const Nanos end = time(first, "recorder_end_ns");
-    return end > 0 && end < std::max(slack, time(second, "recorder_start_ns")) - slack;
+    const Nanos end = time(first, kRecorderEndKey);
+    return end > 0 && end < std::max(slack, time(second, kRecorderStartKey)) - slack;
   };
   return ended_before(a, b) || ended_before(b, a);
 }
@@ -75,14 +77,13 @@ Collective split_waits(const Channel& channel, const Match& match) {
 }
 
 // The result may have no collectives.
-Job job_of(const std::vector<RunPtr>& runs, const std::vector<Channel>& channels) {
-  const Clocks clocks = align_clocks(runs, channels);
+Job job_of(const std::vector<Channel>& channels, const Clocks& clocks) {
+  const std::size_t runs = clocks.offsets.size();
   Job job{.offsets = clocks.offsets,
           .islands = std::set(clocks.islands.begin(), clocks.islands.end()).size(),
-          .calls = std::vector<std::vector<Job::Call>>(runs.size()),
-          .world_size = world_size(*runs[0])};
+          .calls = std::vector<std::vector<Job::Call>>(runs)};
   std::vector<Nanos> errors;
-  std::vector<std::pair<std::size_t, Nanos>> lateness(runs.size());
+  std::vector<std::pair<std::size_t, Nanos>> lateness(runs);
   for (const Channel& channel : channels) {
     std::vector<const Call*> matched;
     for (const Match& match : match_calls(channel, clocks)) {
@@ -133,6 +134,20 @@ RankCalls calls_of_rank(const Run& run, Side side) {
           std::make_shared<const CollectiveCalls>(collective_calls(*run.timeline, side))};
 }
 
+std::map<ProcessId, CollectiveCalls> calls_by_process(const Timeline& timeline, Side side) {
+  CollectiveCalls all = collective_calls(timeline, side);
+  // Nothing says which process has the rank that a send names.
+  for (CollectiveCalls::Operation& operation : all.operations) operation.peer.reset();
+  std::map<ProcessId, CollectiveCalls> parts;
+  for (const CollectiveCalls::Call& call : all.calls) {
+    const Track& track = timeline.track(timeline.track_of(call.event));
+    CollectiveCalls& part = parts[timeline.thread(track).process];
+    if (part.calls.empty()) part.operations = all.operations;
+    part.calls.push_back(call);
+  }
+  return parts;
+}
+
 Alignment refuse(const std::string& reason) {
   return {std::nullopt, "The runs are not aligned as ranks of one job: " + reason + "."};
 }
@@ -172,12 +187,31 @@ Alignment align_ranks(const std::vector<RunPtr>& runs) {
     ranks.reserve(runs.size());
     for (const RunPtr& run : runs) ranks.push_back(calls_of_rank(*run, side));
     const std::vector<Channel> channels = channels_of(ranks);
-    Job job = job_of(runs, channels);
+    Job job = job_of(channels, align_clocks(runs, channels));
+    job.world_size = world_size(*runs[0]);
     job.is_on_host = side == Side::Host;
     if (!job.collectives.empty()) return {std::move(job)};
     if (reason.empty()) reason = why_unmatched(channels);
   }
   return refuse(reason.empty() ? "they have no collectives in common" : reason);
+}
+
+std::optional<InnerJob> align_within(const Timeline& timeline) {
+  for (const Side side : {Side::Gpu, Side::Host}) {
+    InnerJob inner;
+    std::vector<RankCalls> ranks;
+    for (auto& [process, calls] : calls_by_process(timeline, side)) {
+      inner.members.push_back(process);
+      ranks.push_back({.calls = std::make_shared<const CollectiveCalls>(std::move(calls))});
+    }
+    if (ranks.size() < 2) continue;
+    const Clocks one_clock{std::vector<Nanos>(ranks.size()),
+                           std::vector<std::size_t>(ranks.size())};
+    inner.job = job_of(channels_of(ranks), one_clock);
+    inner.job.is_on_host = side == Side::Host;
+    if (!inner.job.collectives.empty()) return inner;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::int64_t> world_size(const Run& run) {

@@ -68,6 +68,16 @@ struct Alignment {
 
 Alignment align_ranks(const std::vector<RunPtr>& runs);
 
+// The ranks that one run holds, as when Nsight Systems follows a launcher: its GPUs, or else its
+// processes. In `job`, a run stands for one of `members`.
+struct InnerJob {
+  std::vector<ProcessId> members;
+  Job job;
+};
+
+// Empty if none of its collectives match.
+std::optional<InnerJob> align_within(const Timeline& timeline);
+
 // How many ranks the run's job has, if it says.
 std::optional<std::int64_t> world_size(const Run& run);
 

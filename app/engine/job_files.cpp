@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "storage/document/file_facts.h"
+#include "storage/model/run_facts.h"
 
 namespace warpsight {
 namespace {
@@ -13,7 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kEnding = ".warpsight";
-constexpr const char* kStartFact = "recorder_start_ns";
 
 // Takes ".WORD12" off the end of `stem`, and gives the number.
 std::optional<std::int64_t> take_numbered(std::string& stem, std::string_view word) {
@@ -127,17 +127,17 @@ std::vector<fs::path> spools_of_other_ranks(const fs::path& spool) {
 }
 
 collector::Facts JobStamp::facts() const {
-  collector::Facts facts = {{std::string(collector::kJobFact), id}, {kStartFact, start}};
-  if (task) facts.emplace_back(collector::kTaskFact, *task);
+  collector::Facts facts = {{std::string(collector::kJobFact), id},
+                            {std::string(kRecorderStartKey), start}};
+  if (task) facts.emplace_back(kTaskKey, *task);
   return facts;
 }
 
 bool JobStamp::is_of_same_job(const JobStamp& other) const {
   // A launcher's id can come again, so it counts only within what clocks and starts may differ by.
-  constexpr Nanos kSlack = Nanos{60} * 1'000'000'000;
   const Nanos gap = std::max(start, other.start) - std::min(end, other.end);
   if (!task && !other.task) return id == other.id || gap <= 0;
-  return id == other.id && gap <= kSlack;
+  return id == other.id && gap <= kSlackBetweenRecorders;
 }
 
 std::optional<JobStamp> stamp_of(const fs::path& file) {
@@ -148,11 +148,11 @@ std::optional<JobStamp> stamp_of(const fs::path& file) {
   };
   const auto in_range = [](Nanos time) { return std::clamp<Nanos>(time, 0, INT64_MAX / 2); };
   const std::optional<std::string> id = find_member(facts->metadata, collector::kJobFact);
-  if (!id || !number(kStartFact)) return std::nullopt;
-  const Nanos start = in_range(number(kStartFact).value_or(0));
+  if (!id || !number(kRecorderStartKey)) return std::nullopt;
+  const Nanos start = in_range(number(kRecorderStartKey).value_or(0));
   // A recorder that was killed left no end.
-  return JobStamp{*id, number(collector::kTaskFact), start,
-                  in_range(number(collector::kEndFact).value_or(start + in_range(facts->wall)))};
+  return JobStamp{*id, number(kTaskKey), start,
+                  in_range(number(kRecorderEndKey).value_or(start + in_range(facts->wall)))};
 }
 
 JobFiles job_named(const fs::path& name) {

@@ -132,7 +132,7 @@ class Supervisor {
     if (!ending.signal.empty() && stage_ < Stage::Over)
       own_.write(spool::Type::Death, ending.signal, ended);
     if (ending.is_known) own_.fact(kExitStatusKey, ending.status);
-    own_.fact(kEndFact, static_cast<std::int64_t>(spool::nanos_on(CLOCK_REALTIME)));
+    own_.fact(kRecorderEndKey, static_cast<std::int64_t>(spool::nanos_on(CLOCK_REALTIME)));
     if (stage_ == Stage::Waiting) own_.warn("The program ended before the delay was over");
     wait_for_stragglers();
     do_chores();
@@ -265,7 +265,7 @@ class Supervisor {
 void announce(WaitingRecorder recorder, const Facts& facts, const Watcher& watcher) {
   for (const auto& [key, value] : facts) {
     if (key == kJobFact) recorder.job = std::get<std::string>(value);
-    if (key == kTaskFact) recorder.task = std::get<std::int64_t>(value);
+    if (key == kTaskKey) recorder.task = std::get<std::int64_t>(value);
   }
   recorder.announce();
   // A watcher that shows the program's output has its own way to ask, and one rank speaks for all.

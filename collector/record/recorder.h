@@ -97,10 +97,6 @@ using Facts = std::vector<std::pair<std::string, std::variant<std::string, std::
 // The job that the program belongs to. It is also in a file of the spool, for other recorders to
 // read.
 inline constexpr std::string_view kJobFact = "job";
-// The recorder's rank, if a launcher gave it one.
-inline constexpr std::string_view kTaskFact = "job_task";
-// When the program ended, in nanoseconds since 1970.
-inline constexpr std::string_view kEndFact = "recorder_end_ns";
 
 // record() and run_unrecorded() return when the program has ended, and throw Error if it cannot be
 // started.

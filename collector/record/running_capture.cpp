@@ -153,7 +153,7 @@ void RunningCapture::start_cutting() {
                            : request_.last          ? "last"
                            : excerpt_.steps.empty() ? "duration"
                                                     : kCapturedSteps);
-  words.fact(kEndFact, static_cast<std::int64_t>(spool::nanos_on(CLOCK_REALTIME)));
+  words.fact(kRecorderEndKey, static_cast<std::int64_t>(spool::nanos_on(CLOCK_REALTIME)));
   if (excerpt_.to != spool::kForEver) words.write(spool::Type::Pause, {}, spool::Moment{end});
   try {
     cut_ = std::async(std::launch::async, [this, streams = live_.spool.contents(),

@@ -1,6 +1,7 @@
 #include "report/pages/path_report.h"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/ranges.h>
 
@@ -42,9 +43,13 @@ std::vector<PathRow> rows_on_path(std::vector<PathRow> rows) {
 // The large rows that a table of time would have the reader work on for nothing.
 std::vector<PathRow> rows_off_path(const CriticalPath& path) {
   const auto off_path = [](const PathRow& row) { return row.total.value_or(row.time) - row.time; };
+  // Ranks run the same code, so what one of them has on the path is worth changing for all.
+  std::map<std::string_view, Nanos> on_path;
+  for (const PathRow& row : path.rows) on_path[row.name] += row.time;
   std::vector<PathRow> rows = path.rows;
   std::erase_if(rows, [&](const PathRow& row) {
-    return !row.kind || off_path(row) <= std::max(row.time, path.step_time / 100);
+    return !row.kind || on_path[row.name] > path.step_time / 50 ||
+           off_path(row) <= std::max(row.time, path.step_time / 100);
   });
   std::ranges::stable_sort(rows, std::greater(), off_path);
   return rows;

@@ -153,6 +153,49 @@ TEST(Path, CrossesToTheSlowRank) {
   EXPECT_EQ(hidden.limit.bound, Bound::Communication);
 }
 
+// The same job as one file, in which the slow rank has a kernel or host work of its own. The GPUs'
+// clocks are late, so each sync seems to return before its work ends.
+RunPtr ranks_in_one_file(bool is_slow_on_host, bool has_one_process = false) {
+  Trace trace;
+  int id = 0;
+  for (int step = 0; step < 6; ++step) {
+    const std::int64_t at = step * 3600;
+    mark_step(trace, step, at, 3600);
+    for (int rank = 0; rank < 3; ++rank) {
+      const int process = has_one_process ? 100 : 100 + rank;
+      const auto launch = [&](const char* name, std::int64_t call, Interval span) {
+        trace.on(process, 100 + rank)
+            .slice("cuda_runtime", "cudaLaunchKernel", call, 2, with_id(++id));
+        trace.on(rank, 7).slice("kernel", name, span.begin, span.length(), with_id(id));
+      };
+      const std::int64_t late = rank == 2 ? 2000 : 0;
+      const std::int64_t issued = at + (is_slow_on_host ? late : 0);
+      if (late > 0 && is_slow_on_host) trace.on(process, 100 + rank).op("extra", at + 1, late);
+      if (late > 0 && !is_slow_on_host) launch("extra", at + 2, {at + 10, at + 10 + late});
+      launch("gemm", issued + 5, {at + 10 + late, at + 1010 + late});
+      launch("ncclDevKernel_AllReduce", issued + 20, {at + 1010 + late, at + 3510});
+      trace.on(process, 100 + rank)
+          .slice("cuda_runtime", "cudaDeviceSynchronize", issued + 30, at + 3475 - issued);
+    }
+  }
+  return trace.run();
+}
+
+TEST(Path, CrossesToTheSlowGpuOfOneFile) {
+  for (const bool is_slow_on_host : {false, true}) {
+    const std::vector<RunPtr> job = {ranks_in_one_file(is_slow_on_host)};
+    const CriticalPath path = critical_path(graph_in(job));
+    EXPECT_EQ(path.rows[0].name, "extra");
+    EXPECT_EQ(path.ranks[0].name, "GPU 2");
+    EXPECT_NEAR(path.parts[index_of(PathPart::GpuCommunication)], 495'000, 1000);
+    EXPECT_NEAR(predicted_us(job, faster("extra")), 1600, 10);
+    EXPECT_NEAR(predicted_us(job, {.no_stragglers = true}), 1600, 10);
+    EXPECT_THAT(graph_limits(*path.graph),
+                Contains(HasSubstr("Its 3 GPUs are taken as the ranks")));
+  }
+  EXPECT_NEAR(predicted_us({ranks_in_one_file(false, true)}, faster("extra")), 1600, 10);
+}
+
 TEST(WhatIf, OneRankAloneSaysWhatItLacks) {
   const RunPtr alone = ranks_computing({1000, 3000})[0];
   EXPECT_THAT(predict(graph_in({alone}), faster("gemm", 2)).assumptions,

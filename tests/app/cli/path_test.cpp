@@ -29,6 +29,19 @@ TEST(PathCommands, GiveTheFixedKeys) {
   EXPECT_FALSE(answer["assumptions"].empty());
 }
 
+TEST(PathCommands, WhatIsLargeOnThePathIsNotCalledOffIt) {
+  const Command command;
+  Trace trace = gemm_beside_collective();
+  for (const int stream : {30, 31}) {
+    for (int step = 0; step < 6; ++step)
+      trace.on(0, stream).slice("kernel", "gemm", step * 1100 + 100, 700);
+  }
+  const std::string text = Command::run({"path", command.file("a.json", trace.json())}).out;
+  const std::string off_path = text.substr(text.find("Mostly off the path"));
+  EXPECT_THAT(off_path, HasSubstr("AllReduce"));
+  EXPECT_THAT(off_path, testing::Not(HasSubstr("gemm")));
+}
+
 TEST(PathCommands, ExplainBadQuestions) {
   const Command command;
   const std::string trace = command.file("a.json", gemm_beside_collective().json());

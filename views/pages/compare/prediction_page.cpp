@@ -106,7 +106,7 @@ void PredictionPage::offer_changes_for(const DependencyGraph& graph) {
   gpu_row_->setVisible(run.has_gpu_work);
   roofline_->setVisible(run.has_gpu_work);
   graphs_->setVisible(run.has_launches);
-  no_stragglers_->setVisible(graph.job.has_value());
+  no_stragglers_->setVisible(graph.ranks() != nullptr);
   overlap_->setVisible(communicates(run));
 }
 
