@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -83,8 +84,9 @@ struct RowChange {
   Kind kind = Kind::Other;
   Match match = Match::Same;
   std::string reason;  // Why the two sides were matched, in a few words.
-  std::optional<OpRow> before;
-  std::optional<OpRow> after;
+  // Null if the side lacks it. A kernel is in several lists, which share these.
+  std::shared_ptr<const OpRow> before;
+  std::shared_ptr<const OpRow> after;
   BothSides<std::vector<Member>> members;  // Largest first.
 
   // An added or removed row counts as zero where it is absent.
@@ -108,7 +110,7 @@ struct RowChange {
   // Whether enough of it is on either path for its change to matter. Empty if that is unknown.
   std::optional<bool> is_on_path() const;
   bool calls_differ() const { return per_call().delta() && before->calls != after->calls; }
-  const std::optional<OpRow>& on(std::size_t side) const {
+  const std::shared_ptr<const OpRow>& on(std::size_t side) const {
     return side == kBefore ? before : after;
   }
 };

@@ -145,7 +145,7 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
         named, [](const RowChange& row) { return has_time(row) && may_be_op(row.kind); });
     const auto has_ops = [&](std::size_t side) {
       return std::ranges::any_of(result.ops,
-                                 [side](const RowChange& row) { return row.on(side).has_value(); });
+                                 [side](const RowChange& row) { return row.on(side) != nullptr; });
     };
     if (!std::ranges::all_of(kSides, has_ops)) result.ops.clear();
   } else if (result.measure == RowMeasure::CpuSelf && all_are_timed(samples)) {

@@ -186,7 +186,9 @@ class LayerUnion {
         continue;
       }
       const std::int64_t calls = figures.calls[side] / std::ssize(samples_[side]);
-      OpRow& figure = (side == kBefore ? row.before : row.after).emplace();
+      const auto shared = std::make_shared<OpRow>();
+      (side == kBefore ? row.before : row.after) = shared;
+      OpRow& figure = *shared;
       figure.short_name = name;
       if (calls > 0) figure.calls = calls;
       row.members[side] = {{name, name, Kind::Other, calls,

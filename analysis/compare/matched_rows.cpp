@@ -275,29 +275,29 @@ class RowBuilder {
   }
 
   // The op table's own row if the members are all of it, and else one made for them.
-  std::optional<OpRow> table_row(const std::vector<RowChange::Member>& members, std::size_t side,
-                                 Nanos time) const {
-    if (members.empty()) return std::nullopt;
+  std::shared_ptr<const OpRow> table_row(const std::vector<RowChange::Member>& members,
+                                         std::size_t side, Nanos time) const {
+    if (members.empty()) return nullptr;
     const RowChange::Member& largest =
         *std::ranges::max_element(members, {}, &RowChange::Member::time);
     const auto whole = whole_rows_[side].find({largest.kind, largest.name});
     if (members.size() == 1 && whole != whole_rows_[side].end()) {
-      const OpRow& row = *whole->second->on(side);
-      if ((on_gpu_ ? row.gpu_self : row.cpu_self) == time) return row;
+      const std::shared_ptr<const OpRow>& row = whole->second->on(side);
+      if ((on_gpu_ ? row->gpu_self : row->cpu_self) == time) return row;
     }
     OpRow row{{.name = largest.name, .kind = largest.kind, .calls = 0}};
     row.short_name = labels_.short_name_of(row.name, row.kind);
     for (const RowChange::Member& member : members) *row.calls += member.calls;
     (on_gpu_ ? row.gpu_self : row.cpu_self) = time;
     if (is_gpu_work(row.kind)) row.gpu_total = time;
-    return row;
+    return std::make_shared<const OpRow>(std::move(row));
   }
 
   bool on_gpu_;
   bool has_steps_;
   const Samples& samples_;
   const RowLabels& labels_;
-  BothSides<std::map<std::pair<Kind, std::string>, const RowChange*>> whole_rows_;
+  BothSides<std::map<std::pair<Kind, std::string_view>, const RowChange*>> whole_rows_;
 };
 
 }  // namespace

@@ -85,10 +85,10 @@ void add_time_outside_ops(const Samples& samples, Comparison& result) {
   std::erase_if(added,
                 [](const RowChange& row) { return row.time.before <= 0 && row.time.after <= 0; });
   for (RowChange& row : added) {
-    row.before =
-        OpRow{{.name = row.name, .kind = row.kind, .cpu_total = row.time.before}, row.short_name};
-    row.after =
-        OpRow{{.name = row.name, .kind = row.kind, .cpu_total = row.time.after}, row.short_name};
+    row.before = std::make_shared<const OpRow>(
+        OpRow{{.name = row.name, .kind = row.kind, .cpu_total = row.time.before}, row.short_name});
+    row.after = std::make_shared<const OpRow>(
+        OpRow{{.name = row.name, .kind = row.kind, .cpu_total = row.time.after}, row.short_name});
   }
   for (RowChanges* rows : {&result.ops, &result.host}) {
     if (rows->empty() || (rows == &result.ops && result.measure == RowMeasure::GpuSelf)) continue;

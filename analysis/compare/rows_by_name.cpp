@@ -286,7 +286,7 @@ class Pairing {
     BothSides<std::vector<Nanos>> times;
     BothSides<std::vector<Nanos>> per_step;
     for (const std::size_t side : kSides) {
-      std::optional<OpRow>& row = side == kBefore ? change.before : change.after;
+      std::optional<OpRow> row;
       std::vector<MaybeNanos> sums(
           sides_[side].samples,
           entries[side].empty() && match == Match::Unknown ? MaybeNanos() : 0);
@@ -302,6 +302,9 @@ class Pairing {
         for (std::size_t i = 0; i < per_step[side].size(); ++i)
           per_step[side][i] += entry->per_step[i];
       }
+      if (row)
+        (side == kBefore ? change.before : change.after) =
+            std::make_shared<const OpRow>(std::move(*row));
       for (const MaybeNanos sum : sums) {
         if (sum) times[side].push_back(*sum);
       }
@@ -360,8 +363,10 @@ RowChanges classes_of_tables(const Samples& samples) {
         .name = name, .short_name = name, .kind = Kind::Kernel, .reason = std::string(kSameClass)});
     row.time = change_between(std::move(of_class));
     if (per_step.contains(key)) row.per_step = change_between(std::move(per_step[key]));
-    row.before = OpRow{{.name = name, .kind = Kind::Kernel, .gpu_self = row.time.before}, name};
-    row.after = OpRow{{.name = name, .kind = Kind::Kernel, .gpu_self = row.time.after}, name};
+    row.before = std::make_shared<const OpRow>(
+        OpRow{{.name = name, .kind = Kind::Kernel, .gpu_self = row.time.before}, name});
+    row.after = std::make_shared<const OpRow>(
+        OpRow{{.name = name, .kind = Kind::Kernel, .gpu_self = row.time.after}, name});
   }
   return rows;
 }
