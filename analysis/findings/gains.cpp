@@ -215,8 +215,8 @@ MaybeNanos gain_of_cure(const DependencyGraph& graph, std::span<const Overview> 
 // the cure is of its kernels.
 Nanos most_to_gain(const DependencyGraph& graph, const Overview& overview, FindingCode code) {
   using enum FindingCode;
-  if (graph.job || overview.gpus.empty() || code == DominantOp || code == LowOccupancy ||
-      code == SlowSteps)
+  if (graph.ranks() != nullptr || overview.gpus.empty() || code == DominantOp ||
+      code == LowOccupancy || code == SlowSteps)
     return graph.step_time();
   return graph.step_time() -
          graph.per_step(overview.gpus[overview.busiest_gpu].focus.split.compute);

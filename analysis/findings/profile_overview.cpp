@@ -13,54 +13,93 @@
 #include "analysis/ranks/missing_ranks.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace warpsight {
 namespace {
 
+// By rank: its waits for the one that is late, or if there are several, for any.
+std::vector<Occurrences> waits_for_late_ranks(const Blame& blame) {
+  std::vector<Occurrences> waits(blame.costs.size());
+  for (const Delay& delay : blame.delays) {
+    if (blame.verdict != Blame::Verdict::OneRank || delay.culprit == blame.by_cost[0])
+      waits[delay.run].add({delay.counted, delay.event});
+  }
+  return waits;
+}
+
+// `late` is the name of the one rank that is late, or empty if there are several.
+Finding finding_of_waits(const Overview& overview, const Occurrences& waits,
+                         std::string_view waiter, const std::string& late) {
+  Finding finding = make_finding(
+      FindingCode::LateRank, waits.total(), overview.focus.total,
+      fmt::format("{} waits {} in all for {}, in {}.", waiter, format_duration(waits.total()),
+                  late.empty() ? "other ranks" : mid_sentence(late),
+                  format_count(waits.count(), "collective")));
+  finding.events = waits.events();
+  finding.title =
+      late.empty() ? "Several ranks keep the others waiting" : late + " keeps the others waiting";
+  if (late.empty()) {
+    finding.advice =
+        "Look at what the costliest ranks do before these collectives. If the late rank changes "
+        "from step to step, look for uneven batches, pauses such as garbage collection, or "
+        "shared cores.";
+  }
+  return finding;
+}
+
+void add_waits(Overview& overview, Finding finding, const std::string& late) {
+  const Nanos waited = finding.at_stake;
+  overview.findings.push_back(std::move(finding));
+  rank_findings(overview.findings);
+  if (std::ranges::count(overview.findings, FindingCode::LateRank, &Finding::code) == 0) return;
+  for (Finding& other : overview.findings) {
+    if (other.code != FindingCode::ExposedCommunication) continue;
+    other.advice =
+        "Deal with late ranks first, since waiting for them counts here. Then start "
+        "collectives earlier, tune their bucket size, or send less.";
+    if (waited <= other.at_stake / 2) continue;
+    other.cause = FindingCode::LateRank;
+    if (overview.bound == Bound::Communication)
+      overview.headline += fmt::format(" Most of that is waiting for {}.",
+                                       late.empty() ? "other ranks" : mid_sentence(late));
+  }
+  rank_findings(overview.findings);
+}
+
+// For a run that holds several ranks. The finding is of the one that waits most.
+void add_late_rank_within(Overview& overview, const DependencyGraph& graph) {
+  const std::size_t count = graph.inner_job->members.size();
+  const Blame blame = blame_of(std::vector(count, overview.analysed->run), graph.inner_job->job,
+                               std::vector(count, overview.steps.steady_extent(&Step::launches)));
+  for (Finding& finding : overview.findings) {
+    if (finding.code == FindingCode::ExposedCommunication)
+      finding.advice =
+          "Start collectives earlier or tune their bucket size, or send less. 'warpsight path' "
+          "tells the transfers from waits for other ranks.";
+  }
+  if (!blame.finds_late_ranks()) return;
+  const std::vector<Occurrences> waits = waits_for_late_ranks(blame);
+  const auto most = std::ranges::max_element(waits, {}, &Occurrences::total);
+  const std::string waiter = name_of_rank(graph, static_cast<std::size_t>(most - waits.begin()));
+  const std::string late =
+      blame.verdict == Blame::Verdict::OneRank ? name_of_rank(graph, blame.by_cost[0]) : "";
+  add_waits(overview, finding_of_waits(overview, *most, waiter, late), late);
+}
+
 void add_late_rank(ProfileOverview& profile) {
   const Blame& blame = profile.blame;
   if (!blame.finds_late_ranks()) return;
-  const bool is_one = blame.verdict == Blame::Verdict::OneRank;
-  std::vector<Occurrences> waits(profile.runs.size());
-  for (const Delay& delay : blame.delays) {
-    if (!is_one || delay.culprit == blame.by_cost[0])
-      waits[delay.run].add({delay.counted, delay.event});
-  }
-  const std::int64_t late = profile.rank_of(blame.by_cost[0]);
-  const std::string whom = is_one ? fmt::format("rank {}", late) : "other ranks";
+  const std::vector<Occurrences> waits = waits_for_late_ranks(blame);
+  const std::string late = blame.verdict == Blame::Verdict::OneRank
+                               ? fmt::format("Rank {}", profile.rank_of(blame.by_cost[0]))
+                               : "";
   LateRankCause cause(profile.runs[blame.by_cost[0]]);
   for (std::size_t run = 0; run < profile.runs.size(); ++run) {
-    Overview& overview = profile.runs[run];
-    Finding finding = make_finding(
-        FindingCode::LateRank, waits[run].total(), overview.focus.total,
-        fmt::format("This rank waits {} in all for {}, in {}.", format_duration(waits[run].total()),
-                    whom, format_count(waits[run].count(), "collective")));
-    if (is_one) {
-      finding.title = fmt::format("Rank {} keeps the others waiting", late);
-      cause.explain(finding, overview);
-    } else {
-      finding.title = "Several ranks keep the others waiting";
-      finding.advice =
-          "Look at what the costliest ranks do before these collectives. If the late rank changes "
-          "from step to step, look for uneven batches, pauses such as garbage collection, or "
-          "shared cores.";
-    }
-    finding.events = waits[run].events();
-    overview.findings.push_back(std::move(finding));
-    rank_findings(overview.findings);
-    if (std::ranges::count(overview.findings, FindingCode::LateRank, &Finding::code) == 0) continue;
-    for (Finding& other : overview.findings) {
-      if (other.code != FindingCode::ExposedCommunication) continue;
-      other.advice =
-          "Deal with late ranks first, since waiting for them counts here. Then start "
-          "collectives earlier, tune their bucket size, or send less.";
-      if (waits[run].total() <= other.at_stake / 2) continue;
-      other.cause = FindingCode::LateRank;
-      if (overview.bound == Bound::Communication)
-        overview.headline += fmt::format(" Most of that is waiting for {}.", whom);
-    }
-    rank_findings(overview.findings);
+    Finding finding = finding_of_waits(profile.runs[run], waits[run], "This rank", late);
+    if (!late.empty()) cause.explain(finding, profile.runs[run]);
+    add_waits(profile.runs[run], std::move(finding), late);
   }
 }
 
@@ -105,7 +144,10 @@ ProfileOverview profile_overview(const std::vector<AnalysedRunPtr>& runs,
     add_gains(profile.runs, graphs[0], stop);
   } else {
     profile.sweep = sweep_of(runs);
-    for (std::size_t i = 0; i < runs.size(); ++i) add_gains({&profile.runs[i], 1}, graphs[i], stop);
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      if (graphs[i] && graphs[i]->inner_job) add_late_rank_within(profile.runs[i], *graphs[i]);
+      add_gains({&profile.runs[i], 1}, graphs[i], stop);
+    }
   }
   return profile;
 }

@@ -4,7 +4,6 @@
 #include <deque>
 #include <map>
 
-#include "analysis/index/track_names.h"
 #include "analysis/names/short_name.h"
 #include "analysis/path/row_sums.h"
 #include "base/progress.h"
@@ -67,13 +66,6 @@ void add_time_on_path(CriticalPath& path, std::deque<PathSums>& sums, std::vecto
                    sums[run].add_on_path(part, span, event, lane->thread);
                  });
   }
-}
-
-std::string name_of_rank(const DependencyGraph& graph, std::size_t rank) {
-  if (!graph.inner_job) return "Rank " + std::to_string(*graph.runs[rank].analysed->run->rank);
-  const Process& member =
-      graph.measured().timeline().processes[index_of(graph.inner_job->members[rank])];
-  return graph.inner_job->job.is_on_host ? "Process " + member.key : gpu_name(member);
 }
 
 // By lane, how much longer its work in a step could take before that alone filled the step.

@@ -4,8 +4,6 @@
 #include <cmath>
 
 #include "analysis/index/arguments.h"
-#include "analysis/names/short_name.h"
-#include "analysis/path/targets.h"
 #include "analysis/python/culprit.h"
 #include "base/statistics.h"
 #include "storage/model/replay.h"
@@ -29,6 +27,7 @@ void PathSums::Sum::add(const Sum& other) {
 PathSums::PathSums(const GraphRun& run, std::size_t index, bool wants_layers)
     : timeline_(run.timeline()),
       index_(index),
+      shown_(run),
       is_step_mark_(timeline_, is_step_range),
       python_(timeline_),
       between_ops_(python_),
@@ -98,14 +97,9 @@ void PathSums::add_named_rows(const std::vector<Sum>& sums, std::vector<PathRow>
       by_name[{timeline_.strings[timeline_.symbols[i].name], timeline_.symbols[i].kind}].add(
           sums[i]);
   }
-  std::vector<NameOfKind> names;
-  names.reserve(by_name.size());
-  for (const auto& [key, sum] : by_name) names.push_back({key.first, key.second});
-  const std::vector<std::string> shown = short_names(names);
-  auto short_one = shown.begin();
   for (const auto& [key, sum] : by_name) {
     rows.push_back(row_from(sum, {.name = std::string(key.first),
-                                  .short_name = *short_one++,
+                                  .short_name = shown_.of(key.first, key.second),
                                   .kind = key.second,
                                   .target = target_named(key.first)}));
   }

@@ -5,6 +5,7 @@
 
 #include "analysis/index/places.h"
 #include "analysis/path/critical_path.h"
+#include "analysis/path/targets.h"
 #include "analysis/python/python_profile.h"
 
 namespace warpsight {
@@ -48,6 +49,7 @@ class PathSums {
 
   const Timeline& timeline_;
   std::size_t index_;
+  ShownNames shown_;
   BySymbol<bool> is_step_mark_;
   PythonIndex python_;
   PythonProfile between_ops_;

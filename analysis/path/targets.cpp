@@ -52,11 +52,16 @@ class Selector {
              (names_a_file &&
               filter.accepts(std::string(frame.file) + ":" + std::to_string(frame.line)));
     };
+    const ShownNames shown(run_);
+    // A name that was copied from a row must not match the kernels that it was told apart from.
+    const bool is_copied = shown.has(pattern);
     const BySymbol<bool> matches(timeline_, [&](std::string_view name, Kind kind) {
       if (kind == Kind::Python) return accepts_frame(parse_frame(name));
-      return !is_step_mark(name) &&
-             (filter.accepts(name) ||
-              (kind == Kind::Kernel && filter.accepts(short_name(name, kind))));
+      if (is_step_mark(name)) return false;
+      if (const std::string own = shown.of(name, kind); own == pattern || filter.accepts(own))
+        return true;
+      return filter.accepts(name) ||
+             (kind == Kind::Kernel && !is_copied && filter.accepts(short_name(name, kind)));
     });
     if (matches.has(true)) add_events(matches);
     const std::vector<NodeId> workers = loader_workers();
@@ -68,7 +73,7 @@ class Selector {
     }
     for (const auto& [symbol, time] : by_symbol_) {
       const Symbol& named = timeline_.symbols[index_of(symbol)];
-      names_[short_name(timeline_.strings[named.name], named.kind)] += time;
+      names_[shown.of(timeline_.strings[named.name], named.kind)] += time;
     }
   }
 
@@ -318,6 +323,19 @@ void pass_on_to_helpers(const DependencyGraph& graph, Selected& selected) {
 }
 
 }  // namespace
+
+ShownNames::ShownNames(const GraphRun& run) {
+  for (const OpRow& row : run.analysed->table.rows) names_[{row.name, row.kind}] = row.short_name;
+}
+
+std::string ShownNames::of(std::string_view name, Kind kind) const {
+  const auto known = names_.find({name, kind});
+  return known == names_.end() ? short_name(name, kind) : std::string(known->second);
+}
+
+bool ShownNames::has(std::string_view shown) const {
+  return std::ranges::any_of(names_, [shown](const auto& entry) { return entry.second == shown; });
+}
 
 std::string folded_path(const ModuleTree& tree, ModuleId module) {
   // blocks.2.0 is the first layer of the third block, and PyTorch's Linear_7 an instance of a

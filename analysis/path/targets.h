@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,19 @@ namespace warpsight {
 
 // A module's path with * for each index, so that repeated blocks have the same.
 std::string folded_path(const ModuleTree& tree, ModuleId module);
+
+// The short names of a run's op table, which tell its kernels apart. Paths show them, and targets
+// match them.
+class ShownNames {
+ public:
+  explicit ShownNames(const GraphRun& run);
+
+  std::string of(std::string_view name, Kind kind) const;
+  bool has(std::string_view shown) const;
+
+ private:
+  std::map<std::pair<std::string_view, Kind>, std::string_view> names_;
+};
 
 // The part of a graph that a target stands for.
 struct Selected {

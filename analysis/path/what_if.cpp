@@ -142,7 +142,11 @@ class Predictor {
       result_.parts[index_of(graph_.measured().has_gpu_work ? PathPart::GpuCommunication
                                                             : PathPart::Communication)] = transfers;
     } else {
-      result_.parts = parts_of(schedule, chain_of(schedule));
+      const Chain chain = chain_of(schedule);
+      result_.parts = parts_of(schedule, chain);
+      for (const PathLink& link : chain.links) {
+        if (link.node == kNoNode) before_recording_ += graph_.per_step(link.span.length());
+      }
     }
     Nanos sum = 0;
     for (const Nanos time : result_.parts) sum += time;
@@ -200,7 +204,7 @@ class Predictor {
     for (const auto& [ratio, words] : doubts) allow(ratio, words);
     if (const Nanos unknown = result_.parts[index_of(PathPart::Unknown)] +
                               result_.parts[index_of(PathPart::LongWait)];
-        unknown > result_.predicted / 20) {
+        unknown - before_recording_ > result_.predicted / 20) {
       allow((predicted - static_cast<double>(unknown) * std::max(0.0, 1 - predicted / step)) / step,
             "");
       allow(1, "");
@@ -289,6 +293,7 @@ class Predictor {
   std::vector<Selected> selected_;
   std::vector<Roofline> rooflines_;
   double share_with_floor_ = 0;
+  Nanos before_recording_ = 0;  // On the path. It is unknown, but cannot swallow a later gain.
   bool has_launches_to_capture_ = false;
 };
 

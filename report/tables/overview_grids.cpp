@@ -387,7 +387,7 @@ std::string gain_sentence(const Overview& overview, const Finding& finding) {
     return fmt::format("Predicted gain: none, even if you {}. Something else sets the time.", cure);
   std::string text =
       fmt::format("Predicted gain: {}, if you {}.", gain_text(overview, *finding.gain), cure);
-  if (*finding.whole_gain > *finding.gain + overview.graph->step_time() / 50)
+  if (*finding.whole_gain > *finding.gain + overview.graph->step_time() / 200)
     text += fmt::format(" Other waits would shrink too, for {} in all.",
                         format_duration(*finding.whole_gain));
   return text;

@@ -194,6 +194,54 @@ TEST(Path, CrossesToTheSlowGpuOfOneFile) {
                 Contains(HasSubstr("Its 3 GPUs are taken as the ranks")));
   }
   EXPECT_NEAR(predicted_us({ranks_in_one_file(false, true)}, faster("extra")), 1600, 10);
+  EXPECT_NEAR(predicted_us({ranks_in_one_file(true, true)}, {.no_stragglers = true}), 1600, 10);
+}
+
+TEST(Gains, NameTheSlowGpuOfOneFile) {
+  const Overview overview = profile_overview({analyse(ranks_in_one_file(false))}).runs[0];
+  EXPECT_EQ(overview.findings[0].title, "GPU 2 keeps the others waiting");
+  EXPECT_THAT(overview.headline, HasSubstr("Most of that is waiting for GPU 2."));
+  EXPECT_TRUE(overview.changes[0].question.no_stragglers);
+  EXPECT_NEAR(overview.changes[0].gain, 2'000'000, 10'000);
+}
+
+TEST(Path, CrossesToTheSlowProcessOfOneFile) {
+  for (const int slow : {0, 2}) {
+    Trace trace;
+    for (std::int64_t step = 0; step < 6; ++step) {
+      mark_step(trace, static_cast<int>(step), step * 3200, 3200);
+      for (int rank = 0; rank < 4; ++rank) {
+        const std::int64_t work = rank == slow ? 3000 : 1000;
+        trace.on(100 + rank, 100 + rank)
+            .op("solve", step * 3200, work)
+            .op("MPI_Allreduce", step * 3200 + work, 3100 - work)
+            .op("update", step * 3200 + 3100, 100);
+      }
+    }
+    const std::vector<RunPtr> job = {trace.run()};
+    EXPECT_EQ(critical_path(graph_in(job)).ranks[0].name, "Process " + std::to_string(100 + slow));
+    // All of the way to a collective is shortened alike, which shows in the first and last step.
+    EXPECT_NEAR(predicted_us(job, {.no_stragglers = true}), 1200, 15);
+    EXPECT_NEAR(predicted_us(job, faster("solve", 2)), 1700, 1);
+    EXPECT_NEAR(predicted_us(job, {.overlap = true}), 3100, 1);
+  }
+}
+
+TEST(WhatIf, EachNameThatAPathShowsMatchesItsOwnRow) {
+  Trace trace;
+  for (std::int64_t step = 0; step < 6; ++step) {
+    const std::int64_t at = step * 1000;
+    mark_step(trace, static_cast<int>(step), at, 1000)
+        .kernel("void at::native::elementwise_kernel<128, 2, Mul<float>>(int)", at + 5, at + 10,
+                600)
+        .kernel("void at::native::elementwise_kernel<128, 4, Mul<float>>(int)", at + 20, at + 610,
+                300)
+        .slice("cuda_runtime", "cudaDeviceSynchronize", at + 30, 885);
+  }
+  const auto graph = graph_in({trace.run()});
+  const CriticalPath path = critical_path(graph);
+  for (const PathRow& row : {path.rows[0], path.rows[1]})
+    EXPECT_EQ(time_of_targets(*graph, faster(row.short_name)), row.time) << row.short_name;
 }
 
 TEST(WhatIf, OneRankAloneSaysWhatItLacks) {
