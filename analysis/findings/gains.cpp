@@ -386,6 +386,12 @@ void add_gains(std::span<Overview> runs, const std::shared_ptr<const DependencyG
       say_what_was_awaited(*graph, run, finding);
     }
     rank_findings(runs[run].findings);
+    if (has_many_threads(*graph))
+      runs[run].limits.emplace_back(
+          "Many threads drive the GPU, so the predicted gains rest on guesses of what they wait "
+          "for. 'warpsight path' says how much is unknown.");
+    if (std::string untied = untied_processes(*graph); !untied.empty())
+      runs[run].limits.push_back(std::move(untied));
   }
   pick_changes(*graph, runs, std::move(of_work));
 }

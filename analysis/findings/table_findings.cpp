@@ -140,6 +140,7 @@ void add_dominant(const AnalysedRun& analysed, const Focus& focus, const RowSum&
   if (const auto& timeline = analysed.run->timeline) {
     const Nanos gpus = std::max<Nanos>(1, std::ssize(gpus_of(*timeline)));
     finding.out_of = std::min(finding.out_of, kMaxTime / gpus) * gpus;
+    if (gpus > 1) finding.evidence += fmt::format(" Its time is summed over {} GPUs.", gpus);
     Occurrences cases;
     for (const EventId event : events_of_row(*timeline, row.name, row.kind)) {
       if (focus.windows.empty() || timeline->start(event) >= focus.windows.front().begin)

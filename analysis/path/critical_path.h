@@ -67,6 +67,8 @@ std::string_view measured_noun(const DependencyGraph& graph);
 std::string path_headline(const CriticalPath& path);
 // Whether so many threads launch work that what they wait for is mostly a guess, as in a server.
 bool has_many_threads(const DependencyGraph& graph);
+// A sentence if several processes launch work, and are no job. Otherwise empty.
+std::string untied_processes(const DependencyGraph& graph);
 // What the graph lacks or has guessed, a sentence each.
 std::vector<std::string> graph_limits(const DependencyGraph& graph);
 

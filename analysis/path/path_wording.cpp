@@ -1,9 +1,11 @@
 // A critical path and its graph in words, the same in the window and in every report.
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
+#include "analysis/index/gpu_activity.h"
 #include "analysis/index/track_names.h"
 #include "analysis/names/short_name.h"
 #include "analysis/path/critical_path.h"
@@ -61,6 +63,24 @@ bool has_many_threads(const DependencyGraph& graph) {
          }) > kMostInALoop;
 }
 
+std::string untied_processes(const DependencyGraph& graph) {
+  const GraphRun& run = graph.measured();
+  if (graph.ranks() != nullptr || run.focus.steps == 0 || !run.steps.thread) return {};
+  const Timeline& timeline = run.timeline();
+  std::set<ProcessId> launchers;
+  for (const Track& stream : tracks_with(timeline, TrackRole::Stream)) {
+    if (stream.events.size() == 0) continue;
+    if (const auto launcher = launching_process(timeline, id_at<EventId>(stream.events.last - 1)))
+      launchers.insert(*launcher);
+  }
+  const ProcessId own = timeline.threads[index_of(*run.steps.thread)].process;
+  if (launchers.erase(own) == 0 || launchers.empty()) return {};
+  return fmt::format(
+      "The steps and their path are those of process {}. No collective ties the other processes "
+      "that use a GPU to it, so their steps may take longer or shorter.",
+      timeline.processes[index_of(own)].key);
+}
+
 std::vector<std::string> graph_limits(const DependencyGraph& graph) {
   const GraphRun& run = graph.measured();
   std::vector<std::string> limits;
@@ -92,6 +112,8 @@ std::vector<std::string> graph_limits(const DependencyGraph& graph) {
     limits.emplace_back(
         "The other ranks are not open, so waiting for them counts as communication.");
   }
+  if (std::string untied = untied_processes(graph); !untied.empty())
+    limits.push_back(std::move(untied));
   if (graph.inner_job) {
     limits.push_back(fmt::format(
         "Its {} {} are taken as the ranks. Waiting for any others counts as communication.",

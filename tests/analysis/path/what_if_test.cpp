@@ -197,6 +197,14 @@ TEST(Path, CrossesToTheSlowGpuOfOneFile) {
   EXPECT_NEAR(predicted_us({ranks_in_one_file(true, true)}, {.no_stragglers = true}), 1600, 10);
 }
 
+TEST(Gains, SayWhoseStepsTheyAreIfProcessesAreNoJob) {
+  Trace trace = launch_bound_loop();
+  trace.on(200, 200).slice("cuda_runtime", "cudaLaunchKernel", 10, 2, with_id(900));
+  trace.on(1, 7).slice("kernel", "gemm", 20, 5000, with_id(900));
+  EXPECT_THAT(profile_overview({analyse(trace.run())}).runs[0].limits,
+              Contains(HasSubstr("are those of process 100")));
+}
+
 TEST(Gains, NameTheSlowGpuOfOneFile) {
   const Overview overview = profile_overview({analyse(ranks_in_one_file(false))}).runs[0];
   EXPECT_EQ(overview.findings[0].title, "GPU 2 keeps the others waiting");
