@@ -32,6 +32,8 @@ endfunction()
 
 add_library(warpsight_inject MODULE)
 warpsight_collector_part(warpsight_inject inject)
+# It declares NVTX's payloads itself, since older headers lack them, so the types' names differ.
+target_compile_options(warpsight_inject PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 # NVTX closes a library that declines, but our handlers for forks and threads must stay.
 target_link_options(warpsight_inject PRIVATE LINKER:-z,nodelete LINKER:-z,now
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/exports.map")

@@ -6,6 +6,8 @@
 #include <new>
 #include <string_view>
 
+#include <pthread.h>
+
 #include "collector/inject/steps.h"
 
 namespace warpsight::inject {
@@ -65,13 +67,20 @@ struct RangesOfThread {
   int depth_of_step = -1;  // Of the outermost open range that calls itself a step.
 };
 
-// It is too large for the static block of a library that is loaded late.
+// It is too large for the static block of a library that is loaded late. So it is allocated, and
+// freed when its thread ends.
 RangesOfThread* ranges_of_this_thread() {
-  static constinit thread_local RangesOfThread* ranges = nullptr;
-  if (ranges == nullptr) {
-    if (void* memory = malloc(sizeof(RangesOfThread))) ranges = new (memory) RangesOfThread;
-  }
-  return ranges;
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  static constinit pthread_key_t key = 0;
+  static constinit bool has_key = false;
+  pthread_once(&once, [] { has_key = pthread_key_create(&key, free) == 0; });
+  if (!has_key) return nullptr;
+  if (void* known = pthread_getspecific(key)) return static_cast<RangesOfThread*>(known);
+  void* memory = malloc(sizeof(RangesOfThread));
+  if (memory != nullptr && pthread_setspecific(key, memory) == 0)
+    return new (memory) RangesOfThread;
+  free(memory);
+  return nullptr;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 """The shipped library against a fake driver and libcupti. None of this says how a GPU behaves."""
 
 import json
+import os
 import shutil
 import signal
 import sys
@@ -30,6 +31,7 @@ class OnFakeGpu(Case):
 
 
 class DriverMemory(OnFakeGpu):
+    @unittest.skipIf("WARPSIGHT_SANITIZED" in os.environ, "Python cannot load a sanitized library")
     def test_allocations_are_recorded_only_when_asked_for(self) -> None:
         program = """import ctypes
 cuda = ctypes.CDLL("libcuda.so.1")

@@ -149,6 +149,7 @@ class Docs(ProgramTest):
                 os.killpg(recorder.pid, signal.SIGTERM)
                 recorder.communicate()
 
+    @unittest.skipIf("WARPSIGHT_SANITIZED" in os.environ, "Python cannot load a sanitized library")
     def test_commands(self) -> None:
         self.prepare_examples()
         commands = [(page, command) for page in PAGES for command in commands_of(page)]
