@@ -5,7 +5,8 @@ target_include_directories(warpsight_engine SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR
 
 # Results that a file stores count only for a program that was built from the same rules.
 file(GLOB_RECURSE rules CONFIGURE_DEPENDS ../analysis/*.cpp ../analysis/*.h ../base/*.cpp
-  ../base/*.h ../storage/model/*.cpp ../storage/model/*.h engine/stored_results.cpp)
+  ../base/*.h ../storage/model/*.cpp ../storage/model/*.h engine/stored_results.cpp
+  engine/overview_json.cpp engine/digest/digest_fields.h)
 list(JOIN rules "\n" rule_list)
 file(CONFIGURE OUTPUT rules.txt CONTENT "${rule_list}\n" @ONLY)
 add_custom_command(OUTPUT rules_digest.cpp

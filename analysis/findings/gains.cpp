@@ -377,6 +377,7 @@ void add_gains(std::span<Overview> runs, const std::shared_ptr<const DependencyG
     if (runs[run].bound != Bound::DataLoading) runs[run].headline += pace;
     runs[run].graph = graph;
     runs[run].place_in_graph = run;
+    runs[run].graph_step_time = graph->step_time();
     for (Finding& finding : runs[run].findings) {
       for (std::size_t i = 0; i < cures.size(); ++i) {
         if (cures[i].first != finding.code || finding.precedes_steps || !gains[i]) continue;

@@ -47,6 +47,7 @@ struct Suggestion {
   std::string subject;  // The name of that question's target.
 };
 
+struct Citations;
 struct DependencyGraph;
 
 struct Overview {
@@ -59,11 +60,12 @@ struct Overview {
   std::string headline;
   std::vector<std::string> limits;  // What cannot be said of this run, a sentence each.
   std::vector<Finding> findings;    // The most gain first, and set-up before the steps last.
-  // These three are set by profile_overview(). The graph is null if dependencies are unknown, and
+  // These four are set by profile_overview(). The graph is null if dependencies are unknown, and
   // the ranks of a job share theirs and their changes.
   std::vector<Suggestion> changes;  // The three most worth making.
   std::shared_ptr<const DependencyGraph> graph;
   std::size_t place_in_graph = 0;
+  Nanos graph_step_time = 0;  // What gains are a share of.
 
   std::vector<GpuOverview> gpus;
   std::size_t busiest_gpu = 0;  // In the focus.
@@ -72,6 +74,9 @@ struct Overview {
   std::vector<std::array<Nanos, kHostPartCount>> host_steps;
 
   std::vector<ClassTime> classes;  // Of the whole run.
+
+  // Set for a stored overview, whose run has no events.
+  std::shared_ptr<const Citations> citations;
 
   const Run& run() const { return *analysed->run; }
   // What a finding costs in the mean steady step, if there are several and it is about them.

@@ -272,4 +272,8 @@ void set_gpu_rules(std::string_view text) {
   gpu_rules() = std::move(rules);
 }
 
+bool has_gpu_rules() {
+  return !gpu_rules().empty();
+}
+
 }  // namespace warpsight

@@ -36,5 +36,6 @@ std::vector<GpuKind> gpu_kinds(const Run& run, std::string_view given);
 // Puts the user's limits in force for the process, a line each: PART OF A NAME -> LIMITS. Call it
 // before any analysis. Throws Error with the number of a bad line.
 void set_gpu_rules(std::string_view text);
+bool has_gpu_rules();
 
 }  // namespace warpsight

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/findings/citations.h"
 #include "app/cli/chosen_runs.h"
 #include "app/cli/commands.h"
 #include "app/cli/host.h"
@@ -121,9 +122,16 @@ int kernel_command(const Options& options, Console& console) {
 
 int analyze_command(const Options& options, Console& console) {
   check_report_files(options);
-  const ChosenRuns chosen = load_chosen(options, console);
+  std::optional<Overview> stored;
+  if (console.host() == nullptr && options.report.limit.value_or(0) <= Citations::kMostGaps)
+    stored = stored_overview(options.inputs, options.scope, console.progress());
+  const ChosenRuns chosen =
+      stored ? choose_runs({stored->analysed->run}, options.run, options, console)
+             : load_chosen(options, console);
   const auto profile =
-      Session().overview(chosen.runs, options.scope.step_range, console.progress().stop_token());
+      stored ? std::make_shared<const ProfileOverview>(ProfileOverview{{std::move(*stored)}})
+             : Session().overview(chosen.runs, options.scope.step_range,
+                                  console.progress().stop_token());
   print_and_save(options, console, [&](const ReportOptions& as) {
     return analyze_report(*profile, chosen.first_index, as);
   });

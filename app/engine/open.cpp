@@ -214,12 +214,13 @@ RunPtr labelled_part(const Run& whole, const Scope& scope) {
 
 }  // namespace
 
-Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
-                    const Scope& scope) {
+Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress, const Scope& scope,
+                    const SketchViewer& viewer) {
   const WindowFinder finder = finder_for(scope);
   const bool in_part = !scope.is_whole_run();
   Importer importer = make_importer(progress, in_part ? &finder : nullptr);
   importer.expect_files(inputs.size());
+  importer.use_viewer(viewer);
   RunsOfInputs runs;
   std::vector<std::string> copies;
   for (const std::string& input : inputs) {

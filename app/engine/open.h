@@ -6,7 +6,7 @@
 
 #include "analysis/steps/scope.h"
 #include "base/progress.h"
-#include "storage/model/run.h"
+#include "storage/model/sketch.h"
 
 namespace warpsight {
 
@@ -24,9 +24,9 @@ struct Profile {
 
 // Each input is a file, a folder, HOST:PATH or "-" for standard input. Throws Error naming the one
 // that fails. With a scope, most of what lies outside it is never loaded; restrict_to() cuts off
-// the rest.
+// the rest. A viewer gets sketches of JSON that takes long to read.
 Profile open_inputs(const std::vector<std::string>& inputs, Progress& progress,
-                    const Scope& scope = {});
+                    const Scope& scope = {}, const SketchViewer& viewer = {});
 // As open_inputs(), with each run cut to the scope and saying so in its label.
 Profile open_parts(const std::vector<std::string>& inputs, Progress& progress, const Scope& scope);
 // The digests that a host makes of its runs.

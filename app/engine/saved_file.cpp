@@ -29,6 +29,8 @@ bool has_secrets(Run& run) {
   return texts_with_commands(run) != before;
 }
 
+}  // namespace
+
 bool stands_alone(const std::filesystem::path& file) {
   std::error_code unknown;
   if (!std::filesystem::is_regular_file(file, unknown) || !db::is_document_file(file) ||
@@ -37,8 +39,6 @@ bool stands_alone(const std::filesystem::path& file) {
   const JobFiles job = job_named(file);
   return job.members.size() == 1 && job.strangers.empty();
 }
-
-}  // namespace
 
 bool opens_as_stored(const Run& run, std::size_t runs_in_file) {
   if (run.format == kDigestFormat || find_member(run.metadata, kCapturedCallsKey)) return false;

@@ -9,6 +9,9 @@
 
 namespace warpsight {
 
+// Whether it is a .warpsight file that no other file beside it is opened with.
+bool stands_alone(const std::filesystem::path& file);
+
 // Whether opening a file of these runs gives them as they are stored, with no replays to join.
 bool opens_as_stored(const Run& run, std::size_t runs_in_file);
 

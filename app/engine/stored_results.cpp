@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "analysis/findings/profile_overview.h"
 #include "analysis/names/class_rules.h"
+#include "analysis/roofline/gpu_choice.h"
+#include "app/engine/overview_json.h"
 #include "app/engine/saved_file.h"
+#include "base/memory.h"
 #include "storage/sqlite/seal.h"
 
 namespace warpsight {
@@ -122,6 +126,37 @@ AnalysedRun read_stored(const sqlite::Database& database, std::int64_t index, Ru
   return analysed;
 }
 
+// What `read` gives, or its empty value if the input has no results that hold.
+template <class Read>
+std::invoke_result_t<Read, db::Outline&> read_if_valid(const std::vector<std::string>& inputs,
+                                                       const Scope& scope, Progress& progress,
+                                                       const Read& read) {
+  if (inputs.size() != 1 || !scope.step_range.empty() || has_class_rules() ||
+      !sqlite::is_sealed(inputs[0]))
+    return {};
+  std::optional<db::Outline> outline = outline_of(inputs, scope, true, progress);
+  if (!outline) return {};
+  try {
+    auto result = read(*outline);
+    // A program that wrote to the file meanwhile has broken the seal.
+    require_valid(sqlite::is_sealed(inputs[0]));
+    return result;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+// Empty if the system might end the process for its memory, or if it would swell the file.
+std::string overview_to_store(const AnalysedRunPtr& run, const std::stop_token& stop) {
+  constexpr std::size_t kMemoryOfAnEvent = 64;
+  constexpr std::size_t kLeastEventsOfAStep = 50;
+  const std::size_t events = events_of(*run->run);
+  if (has_gpu_rules() || available_memory().value_or(UINT64_MAX) < events * kMemoryOfAnEvent ||
+      run->steps.all.size() > events / kLeastEventsOfAStep)
+    return {};
+  return overview_as_json(profile_overview({run}, {}, stop).runs[0]);
+}
+
 }  // namespace
 
 void store_results(std::span<const RunPtr> runs, const std::filesystem::path& file,
@@ -137,16 +172,20 @@ void store_results(std::span<const RunPtr> runs, const std::filesystem::path& fi
   }
   if (events < kFewestEventsToStore || has_class_rules()) return;
   std::vector<AnalysedRunPtr> results;
+  std::string overview;
   try {
     for (const RunPtr& run : runs) results.push_back(analyse(run, progress.stop_token()));
+    if (runs.size() == 1) overview = overview_to_store(results[0], progress.stop_token());
   } catch (const std::bad_alloc&) {
-    return;  // The runs themselves are worth saving.
+    if (results.size() < runs.size()) return;  // The runs themselves are worth saving.
   }
   {
     const sqlite::Database database = sqlite::Database::create(file);
     database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
     for (std::size_t i = 0; i < runs.size(); ++i)
       store(database, static_cast<std::int64_t>(i), *results[i]);
+    if (!overview.empty())
+      database.prepare("INSERT INTO stored_overview VALUES (0, ?)").run(std::string_view(overview));
     database.execute("COMMIT");
   }
   sqlite::seal(file);
@@ -154,21 +193,24 @@ void store_results(std::span<const RunPtr> runs, const std::filesystem::path& fi
 
 std::vector<AnalysedRun> stored_results(const std::vector<std::string>& inputs, const Scope& scope,
                                         Progress& progress) {
-  if (inputs.size() != 1 || !scope.step_range.empty() || has_class_rules() ||
-      !sqlite::is_sealed(inputs[0]))
-    return {};
-  std::optional<db::Outline> outline = outline_of(inputs, scope, true, progress);
-  if (!outline) return {};
-  try {
+  return read_if_valid(inputs, scope, progress, [](db::Outline& outline) {
     std::vector<AnalysedRun> results;
-    for (Run& run : outline->runs)
-      results.push_back(read_stored(outline->database, std::ssize(results), std::move(run)));
-    // A program that wrote to the file meanwhile has broken the seal.
-    require_valid(sqlite::is_sealed(inputs[0]));
+    for (Run& run : outline.runs)
+      results.push_back(read_stored(outline.database, std::ssize(results), std::move(run)));
     return results;
-  } catch (const Error&) {
-    return {};
-  }
+  });
+}
+
+std::optional<Overview> stored_overview(const std::vector<std::string>& inputs, const Scope& scope,
+                                        Progress& progress) {
+  if (has_gpu_rules()) return std::nullopt;
+  return read_if_valid(inputs, scope, progress, [](db::Outline& outline) {
+    require_valid(outline.runs.size() == 1);
+    AnalysedRun analysed = read_stored(outline.database, 0, std::move(outline.runs[0]));
+    Statement row = outline.database.prepare("SELECT json FROM stored_overview WHERE run_id = 0");
+    require_valid(row.step());
+    return std::optional(overview_from_json(row.bytes(0), std::move(analysed)));
+  });
 }
 
 }  // namespace warpsight

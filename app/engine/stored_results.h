@@ -1,16 +1,17 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "analysis/run/analysed_run.h"
+#include "analysis/findings/overview.h"
 #include "analysis/steps/scope.h"
 #include "base/progress.h"
 
-// What `info` and `table` show of a large run is saved with it. docs/reference/file-format.md says
-// when it counts.
+// What `info`, `table` and `analyze` show of a large run is saved with it.
+// docs/reference/file-format.md says when it counts.
 namespace warpsight {
 
 // A digest of the sources that results depend on. The build makes it.
@@ -27,6 +28,11 @@ void store_results(std::span<const RunPtr> runs, const std::filesystem::path& fi
 // totals, the rows of its table without their work, and of its steps only their number, source and
 // mean. Its run is an outline, with no events.
 std::vector<AnalysedRun> stored_results(const std::vector<std::string>& inputs, const Scope& scope,
+                                        Progress& progress);
+
+// The same for the overview of a file that has one run. It has no graph, and citations in place of
+// events and gaps.
+std::optional<Overview> stored_overview(const std::vector<std::string>& inputs, const Scope& scope,
                                         Progress& progress);
 
 }  // namespace warpsight

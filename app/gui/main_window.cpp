@@ -44,6 +44,7 @@ MainWindow::MainWindow(Workspace& workspace, Documents& documents, Renderer rend
             });
   }
   for (TimelineView* view : findChildren<TimelineView*>()) {
+    if (view->objectName() == "sketch") continue;  // Most of its events are not there to find.
     find_box->serve(view);
     connect(view, &TimelineView::what_if_requested, this, ask_what_if);
     connect(view, &TimelineView::marks_changed, this, &MainWindow::show_whether_saved);

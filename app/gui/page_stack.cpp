@@ -24,6 +24,8 @@ PageStack::PageStack(const PageContext& context) : workspace_(context.workspace)
     update_buttons();
     emit changed();
   });
+  connect(&workspace_, &Workspace::preview_changed, this,
+          [this] { is_on_offer(kind()) ? update_buttons() : show_page({}); });
   // Or a hidden page, laid out for no run, would squeeze the list of runs and widen the window.
   setMinimumWidth(960);
 }
@@ -31,6 +33,7 @@ PageStack::PageStack(const PageContext& context) : workspace_(context.workspace)
 bool PageStack::is_on_offer(const PageKind& page) const {
   const std::size_t runs = workspace_.session().runs().size();
   if (page.needs == PageNeeds::NoRuns) return runs == 0;
+  if (page.needs == PageNeeds::APreview) return workspace_.preview() != nullptr;
   if (page.needs == PageNeeds::TwoRuns && workspace_.what_if()) return true;
   return runs >= (page.needs == PageNeeds::TwoRuns ? 2U : page.needs == PageNeeds::ARun ? 1U : 0U);
 }

@@ -23,6 +23,7 @@ class TimelineMenus : public QObject {
  private:
   void add_timeline_action(QMenu* menu, const QString& title, const char* keys,
                            const std::function<void(TimelineView&)>& act);
+  bool has_timeline() const;
   void fill_timeline_menu(QMenu* menu);
   void fill_select_menu(QMenu* menu);
   void fill_marks_menu(QMenu* menu);
@@ -50,10 +51,12 @@ void TimelineMenus::add_timeline_action(QMenu* menu, const QString& title, const
                                         const std::function<void(TimelineView&)>& act) {
   add_action(
       menu, title, keys, [this, act] { act(*app_.pages.current().timeline()); },
-      [this] {
-        const TimelineView* view = app_.pages.current().timeline();
-        return view != nullptr && view->isVisible() && !view->state().panes.empty();
-      });
+      [this] { return has_timeline(); });
+}
+
+bool TimelineMenus::has_timeline() const {
+  const TimelineView* view = app_.pages.current().timeline();
+  return view != nullptr && view->isVisible() && !view->state().panes.empty();
 }
 
 void TimelineMenus::fill_timeline_menu(QMenu* menu) {
@@ -124,11 +127,19 @@ void TimelineMenus::fill_select_menu(QMenu* menu) {
 
 void TimelineMenus::fill_marks_menu(QMenu* menu) {
   const auto add = std::bind_front(&TimelineMenus::add_timeline_action, this, menu);
-  add(tr("Mark the selection or the moment"), "M", [](TimelineView& view) { view.marks().add(); });
+  const auto add_edit = [=, this](const QString& title, const char* keys,
+                                  void (MarkEditor::*act)()) {
+    add_action(
+        menu, title, keys, [=, this] { (app_.pages.current().timeline()->marks().*act)(); },
+        [this] {
+          return has_timeline() && !app_.pages.current().timeline()->state().shows_sketch();
+        });
+  };
+  add_edit(tr("Mark the selection or the moment"), "M", &MarkEditor::add);
   add(tr("Next mark"), "N", [](TimelineView& view) { view.marks().go_to_next(1); });
   add(tr("Previous mark"), "Shift+N", [](TimelineView& view) { view.marks().go_to_next(-1); });
-  add(tr("Edit the mark's note"), "F2", [](TimelineView& view) { view.marks().edit(); });
-  add(tr("Remove the mark"), "Del", [](TimelineView& view) { view.marks().remove(); });
+  add_edit(tr("Edit the mark's note"), "F2", &MarkEditor::edit);
+  add_edit(tr("Remove the mark"), "Del", &MarkEditor::remove);
 }
 
 void TimelineMenus::clear_selection() {

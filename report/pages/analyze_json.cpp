@@ -18,11 +18,10 @@ Json findings_of(const Overview& overview) {
                               {"file", where->file},
                               {"line", where->line > 0 ? Json(where->line) : Json()}};
     Json& events = findings[i]["events"] = Json::array();
-    for (const EventId event : overview.findings[i].events) {
-      const Timeline& timeline = *overview.run().timeline;
-      events.push_back({{"name", timeline.name(event)},
-                        {"start_ns", timeline.start(event)},
-                        {"duration_ns", timeline.duration(event)}});
+    for (const CitedEvent& event : events_of_finding(overview, i)) {
+      events.push_back({{"name", event.name},
+                        {"start_ns", event.time.begin},
+                        {"duration_ns", event.time.length()}});
     }
   }
   return findings;
@@ -33,10 +32,7 @@ Json gpus_of(const Overview& overview, std::size_t top) {
   for (std::size_t i = 0; i < gpus.size(); ++i) {
     const GpuOverview& gpu = overview.gpus[i];
     gpus[i]["idle_causes"] = json_of(idle_cause_grid(gpu));
-    gpus[i]["largest_gaps"] =
-        overview.run().timeline
-            ? json_of(gap_grid(*overview.run().timeline, gpu.gaps.largest(top, {gpu.span})))
-            : Json::array();
+    gpus[i]["largest_gaps"] = json_of(gap_grid(largest_gaps(overview, i, top)));
     if (gpus.size() > 1) gpus[i]["steps"] = json_of(step_grid(overview, i));
   }
   return gpus;
@@ -61,7 +57,7 @@ Json run_of(const Overview& overview, std::size_t index, std::size_t top) {
   run["step_median_ns"] = json_of(overview.steps.median);
   run["between_steps_ns"] = overview.steps.mean ? Json(time_between_steps(overview.steps)) : Json();
   run["left_out_ns"] = overview.steps.unrecorded_work.end;
-  run["step_flops"] = json_of_step_flops(step_flops(overview.run(), overview.steps));
+  run["step_flops"] = json_of_step_flops(step_flops(overview));
   run["step_kinds"] = json_of(step_kind_grid(overview));
   run["parts"] = json_of(part_grid(overview));
   run["steps"] = json_of(step_grid(overview, overview.busiest_gpu));

@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "analysis/roofline/step_flops.h"
 #include "base/units.h"
 #include "report/charts/sweep_chart.h"
 #include "report/charts/time_charts.h"
@@ -147,7 +146,7 @@ void add_steps(Document& page, const Overview& overview) {
   }
   std::ranges::move(left_out, std::back_inserter(shown));
   grid.rows = std::move(shown);
-  const std::optional<StepFlops> flops = step_flops(overview.run(), overview.steps);
+  const std::optional<StepFlops> flops = step_flops(overview);
   add_section(page, "Steps", std::move(grid), kUsualRows,
               steps_sentence(overview) + (flops ? " " + flops->sentence() : ""),
               {[&overview](double width) { return steps_chart(overview, width); }});
@@ -166,9 +165,8 @@ void add_time_tables(Document& page, const Overview& overview) {
               {[&overview](double width) { return split_of_run(overview, width); }});
   add_section(page, "Steps by kind", step_kind_grid(overview), 3);
   if (!overview.steps.all.empty()) add_steps(page, overview);
-  if (gpu != nullptr && overview.run().timeline) {
-    add_section(page, "Largest gaps in " + focus,
-                gap_grid(*overview.run().timeline, gpu->gaps.largest(top, overview.focus.windows)),
+  if (gpu != nullptr) {
+    add_section(page, "Largest gaps in " + focus, gap_grid(largest_gaps_in_focus(overview, top)),
                 top, gaps_sentence(*gpu));
   }
   add_section(page, "GPU time, from the first work to the last", gpu_grid(overview), 16);

@@ -4,12 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "analysis/dependencies/graph.h"
 #include "analysis/findings/profiler_cost.h"
-#include "analysis/host/host_gap.h"
 #include "analysis/index/arguments.h"
-#include "analysis/names/short_name.h"
-#include "analysis/python/culprit.h"
 #include "analysis/run/platform.h"
 #include "base/statistics.h"
 #include "base/text.h"
@@ -77,8 +73,7 @@ Grid change_grid(const Overview& overview) {
              {"share", "Share", Unit::Share},
              {"what_if", "Options of what-if", Unit::Name}}};
   for (const Suggestion& change : overview.changes) {
-    grid.rows.push_back({change.title, change.gain,
-                         share_of(change.gain, overview.graph->step_time()),
+    grid.rows.push_back({change.title, change.gain, share_of(change.gain, overview.graph_step_time),
                          text_or_unknown(options_for(change.question))});
   }
   return grid;
@@ -239,7 +234,7 @@ Grid idle_cause_grid(const GpuOverview& gpu) {
   return grid;
 }
 
-Grid gap_grid(const Timeline& timeline, const std::vector<Gap>& gaps) {
+Grid gap_grid(const std::vector<CitedGap>& gaps) {
   Grid grid{{{"cause", ""},
              {"title", "Cause"},
              time_column("duration", "Gap"),
@@ -247,20 +242,10 @@ Grid gap_grid(const Timeline& timeline, const std::vector<Gap>& gaps) {
              {"host_work", "Host work", Unit::Name},
              time_column("host_work", "Its part"),
              {"next", "", Unit::Name}}};
-  const PythonIndex python(timeline);
-  for (const Gap& gap : gaps) {
-    const EventId behind = host_work_behind(timeline, gap);
-    std::string work = behind == kNoEvent ? "" : event_label(timeline, behind);
-    if (gap.cause == GapCause::HostWork && !timeline.samples.empty()) {
-      PythonProfile profile(python);
-      profile.add(*gap.thread, gap.span);
-      if (const std::optional<SourceLine> line = culprit_of(profile).where())
-        work = short_text(*line);
-    }
+  for (const CitedGap& gap : gaps) {
     grid.rows.push_back({std::string(cause_code(gap.cause)), std::string(cause_title(gap.cause)),
-                         gap.span.length(), gap.span.begin, text_or_unknown(work),
-                         to_cell(small_part_of(timeline, gap, behind)),
-                         gap.next == kNoEvent ? Cell() : Cell(event_label(timeline, gap.next))});
+                         gap.span.length(), gap.span.begin, text_or_unknown(gap.host_work),
+                         to_cell(gap.part_of_host_work), text_or_unknown(gap.next)});
   }
   return grid;
 }
@@ -377,17 +362,17 @@ std::string stake_of(const Overview& overview, const Finding& finding) {
 
 std::string gain_text(const Overview& overview, Nanos gain) {
   return fmt::format("{}{} ({})", format_duration(gain), overview.focus.steps > 0 ? " a step" : "",
-                     format_share(share_of(gain, overview.graph->step_time())));
+                     format_share(share_of(gain, overview.graph_step_time)));
 }
 
 std::string gain_sentence(const Overview& overview, const Finding& finding) {
   if (!finding.gain) return {};
   const std::string cure = mid_sentence(in_terms_of(overview.run(), cure_of(finding.code)));
-  if (*finding.gain < overview.graph->step_time() / 200)
+  if (*finding.gain < overview.graph_step_time / 200)
     return fmt::format("Predicted gain: none, even if you {}. Something else sets the time.", cure);
   std::string text =
       fmt::format("Predicted gain: {}, if you {}.", gain_text(overview, *finding.gain), cure);
-  if (*finding.whole_gain > *finding.gain + overview.graph->step_time() / 200)
+  if (*finding.whole_gain > *finding.gain + overview.graph_step_time / 200)
     text += fmt::format(" Other waits would shrink too, for {} in all.",
                         format_duration(*finding.whole_gain));
   return text;

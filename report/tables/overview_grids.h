@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/findings/citations.h"
 #include "analysis/findings/profile_overview.h"
 #include "report/tables/columns.h"
 
@@ -22,7 +23,7 @@ Grid step_kind_grid(const Overview& overview);
 // Where the time of the focus goes.
 Grid part_grid(const Overview& overview);
 Grid idle_cause_grid(const GpuOverview& gpu);
-Grid gap_grid(const Timeline& timeline, const std::vector<Gap>& gaps);
+Grid gap_grid(const std::vector<CitedGap>& gaps);
 Grid class_grid(const Overview& overview);
 // Medians with their IQR, and the ratio of profiler on to off.
 Grid benchmark_grid(const Run& run);

@@ -15,6 +15,9 @@
 // The .warpsight file: any number of runs in one SQLite database.
 namespace warpsight::db {
 
+// What to tell the user of a failure to read one.
+std::string as_damaged(const Error& cause);
+
 // Whether `head` is the start of such a file, of any version.
 bool is_document(std::string_view head);
 bool is_document_file(const std::filesystem::path& path);

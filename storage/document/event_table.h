@@ -60,6 +60,21 @@ class EventTable {
     }
   }
 
+  EventRow at(const RunIds& ids, std::size_t event) {
+    EventRow found;
+    scan(ids, {event, event + 1}, [&found](const EventRow& row) { found = row; });
+    return found;
+  }
+
+  // The first of a track's `events` to start at `time` or later. They are in order, so a few tell.
+  std::size_t first_from(const RunIds& ids, IdRange<EventId> events, Nanos time) {
+    while (events.size() > 0) {
+      const std::size_t middle = events.first + events.size() / 2;
+      at(ids, middle).start < time ? events.first = middle + 1 : events.last = middle;
+    }
+    return events.first;
+  }
+
  private:
   sqlite::PageReader rows_;
   const Progress& progress_;

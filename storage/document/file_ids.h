@@ -33,6 +33,14 @@ struct Part {
     return found != events.end() && *found == event ? static_cast<EventId>(found - events.begin())
                                                     : kNoEvent;
   }
+  // The ids in the part of those that it has of a range.
+  IdRange<EventId> within(IdRange<EventId> range) const {
+    const auto place = [this](std::size_t event) {
+      return static_cast<std::size_t>(std::ranges::lower_bound(events, id_at<EventId>(event)) -
+                                      events.begin());
+    };
+    return {place(range.first), place(range.last)};
+  }
 };
 
 struct RunIds {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "storage/document/file_ids.h"
 #include "storage/model/run.h"
 #include "storage/sqlite/database.h"
 
@@ -15,6 +16,7 @@ struct Outline {
   // Their timelines have processes, threads, symbols and tracks, but none of the tracks' events. So
   // they are only for what describes a run.
   std::vector<Run> runs;
+  std::vector<RunIds> ids;  // By run.
 };
 
 // Throws Error for a file that is damaged, of another version, or whose own tables were altered.

@@ -21,12 +21,7 @@ Part read_where(EventTable& table, Timeline& timeline, const RunIds& ids,
   };
   for (const IdRange<EventId>& range : ranges) table.scan(ids, range, take);
   timeline.events = std::move(events);
-  const auto place = [&part](std::size_t event) {
-    return static_cast<std::size_t>(std::ranges::lower_bound(part.events, id_at<EventId>(event)) -
-                                    part.events.begin());
-  };
-  for (Track& track : timeline.tracks)
-    track.events = {place(track.events.first), place(track.events.last)};
+  for (Track& track : timeline.tracks) track.events = part.within(track.events);
   std::erase_if(timeline.tracks, [](const Track& track) { return track.events.size() == 0; });
   check_order(timeline);
   return part;
@@ -43,24 +38,13 @@ std::vector<IdRange<EventId>> in_ranges(std::vector<EventId> events) {
   return ranges;
 }
 
-// A track's events are in order of time, so a few rows tell.
-std::size_t first_from(EventTable& table, const RunIds& ids, IdRange<EventId> events, Nanos time) {
-  while (events.size() > 0) {
-    const std::size_t middle = events.first + events.size() / 2;
-    table.scan(ids, {middle, middle + 1}, [&](const EventRow& row) {
-      row.start < time ? events.first = middle + 1 : events.last = middle;
-    });
-  }
-  return events.first;
-}
-
 // The events that start in the window, and both ends of each launch that has one there.
 std::vector<EventId> events_of_window(EventTable& table, const std::vector<Track>& tracks,
                                       const RunIds& ids, Interval window) {
   std::vector<EventId> inside;
   for (const Track& track : tracks) {
-    const std::size_t first = first_from(table, ids, track.events, window.begin);
-    const std::size_t last = first_from(table, ids, {first, track.events.last}, window.end);
+    const std::size_t first = table.first_from(ids, track.events, window.begin);
+    const std::size_t last = table.first_from(ids, {first, track.events.last}, window.end);
     for (std::size_t event = first; event < last; ++event) inside.push_back(id_at<EventId>(event));
   }
   std::vector<EventId> wanted = inside;

@@ -104,12 +104,16 @@ auto as_damage(const Read& read) {
   try {
     return read();
   } catch (const Error& error) {
-    throw Error(std::string("this .warpsight file is damaged (") + error.what() +
-                "); import its source again");
+    throw Error(as_damaged(error));
   }
 }
 
 }  // namespace
+
+std::string as_damaged(const Error& cause) {
+  return std::string("this .warpsight file is damaged (") + cause.what() +
+         "); import its source again";
+}
 
 bool is_document(std::string_view head) {
   constexpr std::size_t kIdOffset = 68;
@@ -134,8 +138,8 @@ Outline read_outline(const std::filesystem::path& path, Progress& progress, bool
   read_descriptions(database, runs);
   read_summaries(database, runs);
   read_marks(database, runs);
-  read_timeline_outlines(database, runs, with_samples);
-  return {std::move(database), std::move(runs)};
+  std::vector<RunIds> ids = read_timeline_outlines(database, runs, with_samples);
+  return {std::move(database), std::move(runs), std::move(ids)};
 }
 
 std::vector<Run> read_document(const std::filesystem::path& path, Progress& progress,

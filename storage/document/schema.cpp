@@ -74,6 +74,7 @@ CREATE TABLE stored_row (run_id INTEGER NOT NULL, kind TEXT NOT NULL, name TEXT 
   p95_ns INTEGER, max_ns INTEGER, deviation_ns INTEGER, bytes INTEGER, flops INTEGER,
   cpu_memory_self_bytes INTEGER, cpu_memory_total_bytes INTEGER, gpu_memory_self_bytes INTEGER,
   gpu_memory_total_bytes INTEGER);
+CREATE TABLE stored_overview (run_id INTEGER NOT NULL, json TEXT NOT NULL);
 )sql";
 
 // The views are the promise to users: each keeps its columns, whatever becomes of the tables.

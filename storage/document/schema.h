@@ -18,22 +18,11 @@ inline constexpr std::int32_t kApplicationId = 0x57525053;  // "WRPS"
 inline constexpr std::int64_t kFormatVersion = 2;
 
 // The tables and views that version 1 lacks, so that a user may have taken their names.
-inline constexpr std::array<std::string_view, 16> kNamesSinceVersion2 = {"stack_frame",
-                                                                         "call_site",
-                                                                         "stack_sample",
-                                                                         "memory_allocation",
-                                                                         "event_dependency",
-                                                                         "call_sites",
-                                                                         "frames",
-                                                                         "event_call_sites",
-                                                                         "samples",
-                                                                         "allocations",
-                                                                         "dependencies",
-                                                                         "memory_segments",
-                                                                         "failed_allocations",
-                                                                         "stored_run",
-                                                                         "stored_kind",
-                                                                         "stored_row"};
+inline constexpr auto kNamesSinceVersion2 = std::to_array<std::string_view>(
+    {"stack_frame", "call_site", "stack_sample", "memory_allocation", "event_dependency",
+     "call_sites", "frames", "event_call_sites", "samples", "allocations", "dependencies",
+     "memory_segments", "failed_allocations", "stored_run", "stored_kind", "stored_row",
+     "stored_overview"});
 
 // Makes all the tables and views in an empty database.
 void create_schema(const sqlite::Database& database);

@@ -252,14 +252,16 @@ void require(bool holds, std::string_view table) {
   if (!holds) throw Error("the table '" + std::string(table) + "' has an invalid or missing row");
 }
 
-void read_timeline_outlines(const sqlite::Database& database, std::vector<Run>& runs,
-                            bool with_samples) {
+std::vector<RunIds> read_timeline_outlines(const sqlite::Database& database, std::vector<Run>& runs,
+                                           bool with_samples) {
   Loading file{database, runs, std::vector<RunIds>(runs.size())};
   read_lists(file);
   read_tracks(file);
-  if (!with_samples) return;
-  read_stacks(file);
-  read_samples(file);
+  if (with_samples) {
+    read_stacks(file);
+    read_samples(file);
+  }
+  return std::move(file.ids);
 }
 
 void read_timelines(const sqlite::Database& database, std::int64_t version, std::vector<Run>& runs,

@@ -9,6 +9,8 @@
 
 namespace warpsight::db {
 
+struct RunIds;
+
 // Throws Error unless `holds`. `table` is where the wrong value stands.
 void require(bool holds, std::string_view table);
 
@@ -17,7 +19,7 @@ void read_timelines(const sqlite::Database& database, std::int64_t version, std:
                     const WindowFinder* finder, Progress& progress);
 
 // Only their processes, threads, symbols and tracks, and if asked their stacks and samples.
-void read_timeline_outlines(const sqlite::Database& database, std::vector<Run>& runs,
-                            bool with_samples);
+std::vector<RunIds> read_timeline_outlines(const sqlite::Database& database, std::vector<Run>& runs,
+                                           bool with_samples);
 
 }  // namespace warpsight::db

@@ -120,6 +120,14 @@ bool is_new_in_version_2(const Object& object) {
   return std::ranges::count(kNamesSinceVersion2, to_lower(object.name)) > 0;
 }
 
+// Files of version 2 may lack the tables of stored results, so a user may have taken those names
+// too.
+bool only_shares_name(const Object& table, const Object& own, bool is_version_1) {
+  if (is_version_1) return is_new_in_version_2(own);
+  return own.name.starts_with("stored_") &&
+         !table.sql.starts_with(own.sql.substr(0, own.sql.rfind(')')));
+}
+
 // A user's table `samples` may be older than our view `samples`. It then keeps its name, so that
 // the user's queries go on working, and the file goes without that view.
 bool displaces(const Object& users, const Object& own) {
@@ -297,7 +305,7 @@ void check_user_additions(const Database& old) {
     if (namesake != own.end() && object.type != "trigger" && !displaces(object, namesake->second)) {
       const Object& ours = namesake->second;
       if (ours.type != object.type || ours.has_pages != object.has_pages ||
-          (ours.type == "table" && is_version_1 && is_new_in_version_2(ours)))
+          (ours.type == "table" && only_shares_name(object, ours, is_version_1)))
         throw cannot_keep(object, "Warpsight needs that name");
     }
     if (object.type == "table" && object.has_pages &&

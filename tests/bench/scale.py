@@ -45,13 +45,17 @@ class Benchmarks:
         options = ["--view", "timeline", "--renderer", "raster", "--screenshot"]
         return [self._build / "bin/warpsight-gui", path, *options, self._scratch / "window.png"]
 
+    def _first_picture(self, title, path, **targets):
+        command = [self._build / "bin/warpsight-gui", path, "--view", "timeline"]
+        return Job(title, [*command, "--renderer", "raster"], is_window=True, **targets)
+
     def _report(self, jobs, rounds=None, unlisted=()):
         measure([*unlisted, *jobs], self._rounds if rounds is None else rounds)
         self.table.add_jobs(jobs)
 
-    def _frame_bench(self, *arguments):
+    def _rows_of(self, bench, *arguments):
         """The cells of each row that it prints. It exits with 1 if it misses a target."""
-        command = [self._build / "bin/frame_bench", *arguments]
+        command = [self._build / "bin" / bench, *arguments]
         done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
         if done.returncode not in (0, 1):
             sys.exit(f"failed: {' '.join(map(str, command))}")
@@ -59,13 +63,20 @@ class Benchmarks:
 
     def _frames(self, title, path, against=None):
         """Adds the time that 95 % of frames keep within, and returns it."""
-        milliseconds = float(self._frame_bench(path)[0][5].split()[0])
+        milliseconds = float(self._rows_of("frame_bench", path)[0][5].split()[0])
         targets, ratio = [("16 ms", milliseconds <= 16)], ""
         if against:
             ratio = f"{milliseconds / against:.2f}× 1 million"
             targets.append(("1.5×", milliseconds <= 1.5 * against))
         self.table.add(f"95 % of frames, {title}", f"{milliseconds} ms", ratio, targets=targets)
         return milliseconds
+
+    def _pages(self, title, *arguments, most_megabytes=None):
+        for page, _, time, _, memory in self._rows_of("page_bench", *arguments):
+            targets = [("16 ms", float(time.split()[0]) <= 16)]
+            if most_megabytes:
+                targets.append((f"{most_megabytes} MB", float(memory.split()[0]) <= most_megabytes))
+            self.table.add(f"95 % of frames, {page}, {title}", time, "", memory, targets)
 
     def gigabyte(self):
         trace = self._inputs.tiled(1000)
@@ -120,6 +131,7 @@ class Benchmarks:
         analyze = self._job("analyze of that", "analyze", trace, against=table, most_ratio=1.5)
         diff = self._job("diff of two such", "diff", trace, trace, against=table, most_ratio=3)
         self._report([md5, table, analyze, diff])
+        self._pages("two such", trace, trace)
 
         sides = [
             self._inputs.get(f"kernels-{side}.json", make.distinct_kernels, 50_000, side == "after")
@@ -133,30 +145,27 @@ class Benchmarks:
         md5 = Job("md5sum", ["md5sum", export])
         title = "table, Nsight export of 10 million events"
         self._report([md5, self._job(title, "table", export, against=md5, most_ratio=2)])
-        self._saved_run("10 million", saved, 2, self._rounds)
+        self._saved_run("10 million", saved, 2)
         if self._has_room_for("a saved run of 100 million events", 8):
-            self._saved_run("100 million", self._saved(100_000_000)[1], 4, 0)
+            _, saved = self._saved(100_000_000)
+            self._saved_run("100 million", saved, 4)
+            self._pages("all of that run", "--browse", saved, most_megabytes=1000)
         title = "first picture, 10 GB of JSON"
         if self._has_room_for(title, 10):
-            self._report([Job(title, self._window(self._inputs.tiled(10000)), most_seconds=1)], 0)
+            self._report([self._first_picture(title, self._inputs.tiled(10000), most_seconds=1)])
 
-    def _saved_run(self, events, saved, most_ratio, rounds):
+    def _saved_run(self, events, saved, most_ratio):
         fixture = make.ROOT / "tests/fixtures/version-2.warpsight"
-        tiny = Job("a tiny file's window", self._window(fixture))
+        tiny = self._first_picture("a tiny file's window", fixture)
         title = f"saved run of {events} events"
-        quick = [
+        jobs = [
             self._job(f"{command}, {title}", command, saved, against=tiny, most_ratio=4)
-            for command in ("info", "table")
+            for command in ("info", "table", "analyze")
         ]
         query = "SELECT * FROM events LIMIT 1"
-        quick.append(self._job(f"sql, {title}", "sql", saved, query, against=tiny, most_ratio=2))
-        self._report([tiny, *quick])
-        tiny = Job(tiny.title, tiny.command)
-        slow = [
-            self._job(f"analyze, {title}", "analyze", saved, against=tiny, most_ratio=4),
-            Job(f"window, {title}", self._window(saved), tiny, most_ratio, most_megabytes=1000),
-        ]
-        self._report(slow, min(rounds, 1), unlisted=[tiny])
+        jobs.append(self._job(f"sql, {title}", "sql", saved, query, against=tiny, most_ratio=2))
+        window = self._first_picture(f"window, {title}", saved, against=tiny, most_ratio=most_ratio)
+        self._report([tiny, *jobs, window])
 
     def protobuf(self):
         """An event may take twice as long as one of JSON, and ten times the events 12 times."""
@@ -194,7 +203,7 @@ class Benchmarks:
 
     def window(self):
         trace = self._inputs.tiled(1000)
-        _, _, progress, picture, ratio, _ = self._frame_bench("--first-picture", trace)[0]
+        _, _, progress, picture, ratio, _ = self._rows_of("frame_bench", "--first-picture", trace)[0]
         is_prompt = float(progress.split()[0]) <= 100
         self.table.add("window: progress shows", progress, targets=[("100 ms", is_prompt)])
         targets = [("1.2×", float(ratio[:-1]) <= 1.2)]
@@ -285,12 +294,14 @@ def main():
         parser.error(f"there is no group {unknown.pop()}")
     if not make.SHARED.exists():
         parser.error("the corpus that the inputs are made from is not beside the repository")
-    targets = ["warpsight", "warpsight-gui", "frame_bench", "simdjson_floor"]
+    targets = ["warpsight", "warpsight-gui", "frame_bench", "page_bench", "simdjson_floor"]
     subprocess.run(
         ["cmake", "--build", options.build, "--target", *targets], stdout=sys.stderr, check=True
     )
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CONFIG_HOME"] = scratch
+        if "DISPLAY" not in os.environ:
+            os.environ["QT_QPA_PLATFORM"] = "offscreen"
         benchmarks = Benchmarks(options, Path(scratch))
         for group in options.groups or groups:
             getattr(benchmarks, group)()

@@ -2,11 +2,15 @@
 
 import os
 import random
+import re
+import signal
 import statistics
 import subprocess
 import sys
 import time
 from dataclasses import dataclass, field
+
+PICTURE = re.compile(rb"milestone: (sketch|timeline)")
 
 
 @dataclass
@@ -18,18 +22,26 @@ class Job:
     most_seconds: float | None = None
     most_megabytes: float | None = None
     most_memory_ratio: float | None = None
+    is_window: bool = False  # It is then timed to its first picture of events, and ended.
     seconds: list = field(default_factory=list)
     megabytes: float = 0
 
     def run(self):
         began = time.perf_counter()
         process = subprocess.Popen(
-            self.command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            self.command,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE if self.is_window else subprocess.DEVNULL,
+            env={**os.environ, "QT_LOGGING_RULES": "warpsight.milestone.debug=true"},
         )
+        has_drawn = self.is_window and any(PICTURE.search(line) for line in process.stderr)
+        drawn = time.perf_counter()
+        if has_drawn:
+            os.kill(process.pid, signal.SIGKILL)
         _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
+        if status != 0 and not has_drawn:
             sys.exit(f"failed: {' '.join(map(str, self.command))}")
-        self.seconds.append(time.perf_counter() - began)
+        self.seconds.append((drawn if has_drawn else time.perf_counter()) - began)
         self.megabytes = max(self.megabytes, usage.ru_maxrss * 1024 / 1e6)
 
     def ratio(self):

@@ -387,6 +387,14 @@ class Versions(OldFileTest):
         self.assertEqual(self.ask(SAVED, count), self.ask(VERSION_1, count))
         self.assert_refused("Warpsight needs that name", "import", SMALL, "-o", SAVED)
 
+    def test_a_users_table_is_not_taken_for_stored_results(self) -> None:
+        self.copy(VERSION_2)
+        self.edit(
+            "create table stored_overview (run_id, json); insert into stored_overview values (0, 1)"
+        )
+        self.assertIn("aten::mm", self.output_of(WARPSIGHT, "table", SAVED))
+        self.assert_refused("Warpsight needs that name", "import", SMALL, "-o", SAVED)
+
     def test_version_2_opens_whole(self) -> None:
         expected = {
             "select note from marks": ["second step"],

@@ -16,7 +16,7 @@ ContextMenu::ContextMenu(TimelineView& view, std::optional<QPointF> point)
   // Its actions hold places in the state.
   connect(&view, &TimelineView::runs_changed, this, &QWidget::close);
   const TimelineState& state = view.state();
-  if (const PaneMark* placed = point ? state.mark_at(*point) : nullptr) {
+  if (const PaneMark* placed = point && !state.shows_sketch() ? state.mark_at(*point) : nullptr) {
     view.marks().set_current(*placed);
     addAction(tr("Edit the note\tF2"), [&view] { view.marks().edit(); });
     addAction(tr("Remove the mark\tDel"), [&view] { view.marks().remove(); });
@@ -28,7 +28,7 @@ ContextMenu::ContextMenu(TimelineView& view, std::optional<QPointF> point)
   }
   if (state.range) {
     addAction(tr("Zoom to the range"), [&view] { view.selection().focus(); });
-    addAction(tr("Mark the range"), [&view] { view.marks().add(); });
+    if (!state.shows_sketch()) addAction(tr("Mark the range"), [&view] { view.marks().add(); });
     addSeparator();
   }
   const auto index = point ? state.row_at(point->y()) : view.rows().current();
@@ -48,22 +48,27 @@ void ContextMenu::add_event_actions(Pick pick) {
   if (!scene.work_of(pick.event).empty())
     addAction(tr("Go to its GPU work\tG"), [this] { view_.selection().go_to_launched_work(); });
   addAction(tr("Select its time\tR"), [this] { view_.selection().select_time_of_event(); });
+  if (!scene.is_sketch()) add_actions_of_loaded_run(scene, pick.event);
+  addAction(tr("Copy its full name"),
+            [name] { QApplication::clipboard()->setText(qt(demangle(name))); });
+  addSeparator();
+}
+
+void ContextMenu::add_actions_of_loaded_run(const Scene& scene, EventId event) {
+  const std::string name(scene.timeline().name(event));
   addAction(tr("Mark it\tM"), [this] {
     view_.selection().clear_range();
     view_.marks().add();
   });
   if (!view_.state().stack.is_pair) {
-    addAction(tr("What if all of this name were faster…"),
-              [this, run = scene.shared_run(),
-               target = target_named(name, scene.timeline().kind(pick.event)),
-               label = one_line(scene.label(pick.event))] {
-                emit view_.what_if_requested(run, target, label);
-              });
+    addAction(
+        tr("What if all of this name were faster…"),
+        [this, run = scene.shared_run(), target = target_named(name, scene.timeline().kind(event)),
+         label = one_line(scene.label(event))] {
+          emit view_.what_if_requested(run, target, label);
+        });
   }
   addAction(tr("Find all of this name"), [this, name] { emit view_.find_requested(qt(name)); });
-  addAction(tr("Copy its full name"),
-            [name] { QApplication::clipboard()->setText(qt(demangle(name))); });
-  addSeparator();
 }
 
 void ContextMenu::add_row_actions(std::size_t index) {

@@ -14,6 +14,7 @@ class ContextMenu : public QMenu {
 
  private:
   void add_event_actions(Pick pick);
+  void add_actions_of_loaded_run(const Scene& scene, EventId event);
   void add_row_actions(std::size_t index);
 
   TimelineView& view_;

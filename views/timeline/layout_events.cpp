@@ -99,6 +99,7 @@ class LaneLayout {
   }
 
   int alpha_of(const Lanes::Digest& bucket) const {
+    if (scene_.grain() > 0) return 255;  // How full it is cannot be told.
     const Nanos quarters = std::min<Nanos>(4, ((bucket.busy << 3 >> shift_) + 1) / 2);
     return 135 + 30 * static_cast<int>(quarters);
   }
@@ -117,10 +118,11 @@ class LaneLayout {
 
   void draw_event(const ShownEvent& shown, Interval time) {
     const bool is_bright = shown.is_highlighted || !dims_;
-    QRectF rect = rect_of(time);
+    const bool is_stretched = time.length() < scene_.grain();
+    QRectF rect = rect_of(is_stretched ? Interval{time.begin, time.begin + scene_.grain()} : time);
     const QRgb own = colour_of(shown);
     const QRgb colour = is_bright ? own : with_alpha(own, kDimmedAlpha);
-    if (rect.width() < 6 || height_ < 6) return layer_.join({rect, colour});
+    if (is_stretched || rect.width() < 6 || height_ < 6) return layer_.join({rect, colour});
     rect.setWidth(rect.width() - 1);  // A gap tells it from the next.
     layer_.boxes.push_back({rect, colour, 2});
     rect.setLeft(std::max(rect.left(), TimelineState::kGutter));
@@ -133,8 +135,9 @@ class LaneLayout {
   void draw_bucket(const Lanes::Digest& piece, const ShownEvent& shown) {
     const int alpha = shown.is_highlighted ? 255 : dims_ ? kDimmedAlpha : alpha_of(piece);
     const Nanos bucket = piece.start >> shift_;
-    layer_.join(
-        {rect_of({bucket << shift_, (bucket + 1) << shift_}), with_alpha(colour_of(shown), alpha)});
+    layer_.join({rect_of({bucket << shift_,
+                          (bucket << shift_) + std::max(Nanos{1} << shift_, scene_.grain())}),
+                 with_alpha(colour_of(shown), alpha)});
   }
 
   const TimelineState& state_;

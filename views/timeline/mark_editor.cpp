@@ -33,7 +33,7 @@ void MarkEditor::read() {
 }
 
 void MarkEditor::add() {
-  if (state_.panes.empty()) return;
+  if (state_.panes.empty() || state_.shows_sketch()) return;
   end_note(true);
   const bool is_of_event = state_.selected && !state_.range;
   const std::size_t index = is_of_event ? state_.selected->pane : state_.main_pane;
@@ -76,7 +76,7 @@ void MarkEditor::go_to_next(int direction) {
 }
 
 void MarkEditor::edit() {
-  if (!current_) return;
+  if (!current_ || state_.shows_sketch()) return;
   constexpr int kWidth = 340;
   const double x = std::min(state_.x_of(static_cast<double>(state_.on_ruler(*current_).begin)),
                             state_.size.width() - kWidth);
@@ -105,7 +105,7 @@ void MarkEditor::end_note(bool keep) {
 
 void MarkEditor::remove() {
   end_note(false);
-  if (!current_) return;
+  if (!current_ || state_.shows_sketch()) return;
   state_.panes[current_->pane].scene->marks().remove(current_->mark);
   read();
   emit changed();

@@ -1,11 +1,27 @@
 #include "views/timeline/row_arrangement.h"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
 
 #include "views/timeline/track_filter.h"
 #include "views/timeline/track_kind.h"
 
 namespace warpsight {
+namespace {
+
+// What a track or a group is known by in every sketch of a run.
+using RowIdentity = std::tuple<std::string, std::string, std::optional<TrackRole>>;
+
+RowIdentity identity_of(const Row& row) {
+  if (!row.is_track) return {row.name.toStdString(), row.note.toStdString(), std::nullopt};
+  const Timeline& timeline = row.events->times;
+  const Track& track = timeline.track(row.track());
+  return {timeline.process(track).key, timeline.thread(track).key, track.role};
+}
+
+}  // namespace
 
 RowArrangement::RowArrangement(TimelineState& state, QWidget* view)
     : state_(state), rows_(state.rows), filter_(new TrackFilter(view, [this] { filter(); })) {}
@@ -14,6 +30,27 @@ void RowArrangement::reset(bool is_arranged) {
   is_arranged_ = is_arranged;
   filter_->clear();
   for (Row& row : rows_) row.is_filtered_out = false;
+}
+
+void RowArrangement::replace(std::vector<Row> rows) {
+  const std::vector<Row> old = std::exchange(rows_, std::move(rows));
+  if (!is_arranged_) return;
+  std::map<RowIdentity, std::size_t> places;
+  for (std::size_t place = 0; place < old.size(); ++place) places[identity_of(old[place])] = place;
+  std::size_t found = 0;
+  for (Row& row : rows_) {
+    const auto place = places.find(identity_of(row));
+    if (place == places.end()) continue;
+    const Row& before = old[place->second];
+    ++found;
+    if (before.can_toggle) row.is_open = before.is_open;
+    if (before.can_toggle) row.lanes_when_closed = before.lanes_when_closed;
+    if (before.folded_events != nullptr) row.is_folded &= before.is_folded;
+    row.is_filtered_out = before.is_filtered_out;
+    row.pin = before.pin;
+  }
+  if (found == rows_.size() && places.size() == old.size())
+    std::ranges::sort(rows_, {}, [&](const Row& row) { return places[identity_of(row)]; });
 }
 
 void RowArrangement::note_change() {

@@ -17,6 +17,8 @@ class RowArrangement : public QObject {
 
   // For new rows, which may have been arranged by the user before.
   void reset(bool is_arranged);
+  // Takes other rows of the same run, and arranges them as those that they replace.
+  void replace(std::vector<Row> rows);
   bool is_arranged() const { return is_arranged_; }
   // Gives each row its place. Until the user arranges them, rows give up lanes to fit a low window.
   void restack();

@@ -14,24 +14,33 @@
 
 namespace warpsight {
 
-Scene::Scene(RunPtr run, const std::stop_token& stop)
-    : run_(std::move(run)), marks_(marks_of(*run_)) {
+Scene::Scene(RunPtr run, const std::stop_token& stop) : Scene(std::move(run), std::nullopt, stop) {}
+
+Scene::Scene(const Sketch& sketch, const std::stop_token& stop)
+    : Scene(sketch.run, sketch.grain, stop) {}
+
+Scene::Scene(RunPtr run, MaybeNanos grain, const std::stop_token& stop)
+    : run_(std::move(run)), grain_(grain), marks_(marks_of(*run_)) {
   constexpr std::launch kOnDemand = std::launch::deferred;
   events_ = std::async(kOnDemand, [this, stop] {
     return RowEvents{timeline(), Lanes(timeline(), stop)};
   });
-  busy_ = std::async(kOnDemand, [this] { return coverage_by_gpu(timeline()); });
+  busy_ = std::async(kOnDemand, [this] {
+    return is_sketch() ? std::map<ProcessId, Coverage>() : coverage_by_gpu(timeline());
+  });
   launches_ = std::async(kOnDemand, [this] { return Launches(timeline()); });
   // All this stands between the reading of a file and its first picture. Lanes take longest.
   parallel_for(kinds_.size() + 2, [&](std::size_t job) {
     if (job == 0) events_.wait();
     if (job == 1) style_symbols();
-    if (job >= 2) kinds_[job - 2] = kTrackKinds[job - 2](*this, stop);
+    if (job >= 2 && (!is_sketch() || kTrackKinds[job - 2] == event_tracks))
+      kinds_[job - 2] = kTrackKinds[job - 2](*this, stop);
   });
   throw_if_stopped(stop);
-  sum_activity();
-  for (const auto& kind : kinds_)
-    std::ranges::move(std::exchange(kind->rows, {}), std::back_inserter(rows_));
+  if (!is_sketch()) sum_activity();
+  for (const auto& kind : kinds_) {
+    if (kind) std::ranges::move(std::exchange(kind->rows, {}), std::back_inserter(rows_));
+  }
   rows_ = in_groups(*this, std::move(rows_));
   finding_launches_ = std::async(std::launch::async, [this] { launches_.wait(); });
 }
@@ -86,7 +95,7 @@ void Scene::sum_activity() {
 }
 
 double Scene::activity(Interval time) const {
-  if (time.end <= 0 || time.begin >= timeline().wall) return 0;
+  if (is_sketch() || time.end <= 0 || time.begin >= timeline().wall) return 0;
   const Nanos first = std::max<Nanos>(0, time.begin >> activity_shift_);
   const Nanos last =
       std::clamp<Nanos>(time.end >> activity_shift_, first + 1, std::ssize(activity_before_) - 1);
@@ -108,7 +117,7 @@ std::vector<Flow> Scene::flows_at(EventId event) const {
 std::size_t Scene::index_bytes() const {
   std::size_t bytes = lanes().memory_bytes() + launches().all().size_bytes();
   for (const auto& gpu : busy()) bytes += gpu.second.memory_bytes();
-  for (const auto& kind : kinds_) bytes += kind->memory_bytes();
+  for (const auto& kind : kinds_) bytes += kind ? kind->memory_bytes() : 0;
   return bytes;
 }
 

@@ -8,7 +8,7 @@
 #include "analysis/index/coverage.h"
 #include "analysis/index/projection.h"
 #include "analysis/run/analysed_run.h"
-#include "storage/model/run.h"
+#include "storage/model/sketch.h"
 #include "views/timeline/mark_book.h"
 #include "views/timeline/track_kind.h"
 
@@ -19,12 +19,17 @@ class Scene {
  public:
   // `run` must have a timeline. A scene needs no analysis of it.
   explicit Scene(RunPtr run, const std::stop_token& stop = {});
+  // It has only the rows of events, since any sum would be wrong.
+  explicit Scene(const Sketch& sketch, const std::stop_token& stop = {});
   Scene(const Scene&) = delete;
   Scene& operator=(const Scene&) = delete;
 
   const RunPtr& shared_run() const { return run_; }
   const Run& run() const { return *run_; }
   const Timeline& timeline() const { return *run_->timeline; }
+  bool is_sketch() const { return grain_.has_value(); }
+  // How wide the shortest events are drawn, since they stand for their neighbours.
+  Nanos grain() const { return grain_.value_or(0); }
   // Each of these three is built by the first thread to ask for it, so a TrackKind's constructor
   // may use them.
   const RowEvents& events() const { return events_.get(); }
@@ -54,10 +59,12 @@ class Scene {
   std::size_t index_bytes() const;
 
  private:
+  Scene(RunPtr run, MaybeNanos grain, const std::stop_token& stop);
   void style_symbols();
   void sum_activity();
 
   RunPtr run_;
+  MaybeNanos grain_;
   std::shared_future<RowEvents> events_;
   std::shared_future<std::map<ProcessId, Coverage>> busy_;
   std::shared_future<Launches> launches_;

@@ -152,6 +152,9 @@ struct TimelineState {
   // Finds what the pointer is at, and returns whether that has changed.
   bool hover();
 
+  // Then nothing can be marked, searched or asked about.
+  bool shows_sketch() const { return !panes.empty() && panes[0].scene->is_sketch(); }
+
   double strip_height() const { return panes.empty() || stack.is_pair ? 0 : 42; }
   double ruler_bottom() const { return strip_height() + kRulerHeight; }
   double header_height() const { return ruler_bottom() + (marks.empty() ? 0 : kMarksHeight); }

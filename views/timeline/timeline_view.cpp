@@ -1,5 +1,6 @@
 #include "views/timeline/timeline_view.h"
 
+#include <QApplication>
 #include <QTimer>
 #include <algorithm>
 #include <utility>
@@ -15,7 +16,8 @@ namespace warpsight {
 TimelineView::TimelineView(Renderer renderer) {
   const FrameSource frames = [this] {
     state_.pixel_ratio = devicePixelRatioF();
-    if (!state_.panes.empty()) QTimer::singleShot(0, this, [] { log_milestone("timeline"); });
+    const char* milestone = state_.shows_sketch() ? "sketch" : "timeline";
+    if (!state_.panes.empty()) QTimer::singleShot(0, this, [=] { log_milestone(milestone); });
     return lay_out(state_);
   };
   canvas_ = renderer == Renderer::OpenGl ? make_opengl_canvas(frames) : make_raster_canvas(frames);
@@ -50,6 +52,23 @@ void TimelineView::show_run(const ScenePtr& scene) {
   viewport_.show_time(found->begin, found->span);
   viewport_.scroll_by(found->scroll);
   saved_views_.erase(found);
+}
+
+void TimelineView::show_next_sketch(const ScenePtr& scene) {
+  if (state_.panes.empty()) return show_run(scene);
+  // An open menu and a dragged row hold places in the old one.
+  if (state_.drop_line || QApplication::activePopupWidget() != nullptr) emit runs_changed();
+  const Nanos earlier_by = state_.panes[0].scene->timeline().origin - scene->timeline().origin;
+  selection_.select(std::nullopt);
+  selection_.forget_history();
+  rows_.replace(scene->rows());
+  state_.panes = {{scene}};
+  state_.hovered.reset();
+  if (state_.range)
+    state_.range = {state_.range->begin + earlier_by, state_.range->end + earlier_by};
+  restack();
+  if (!viewport_.has_moved()) return viewport_.keep_whole();
+  viewport_.show_time(state_.begin + static_cast<double>(earlier_by), state_.span);
 }
 
 void TimelineView::show_pair(const ScenePtr& before, const ScenePtr& after) {

@@ -19,6 +19,8 @@ class TimelineView : public QWidget {
   explicit TimelineView(Renderer renderer);
 
   void show_run(const ScenePtr& scene);
+  // Another sketch of the run on show. The view stays at its time, with its rows as arranged.
+  void show_next_sketch(const ScenePtr& scene);
   void show_pair(const ScenePtr& before, const ScenePtr& after);
   // A pair whose second is not measured, and says so. Both begin at the ruler's zero.
   void show_prediction(const ScenePtr& measured, const ScenePtr& predicted, const QString& note);

@@ -40,7 +40,7 @@ QString of_event(const TimelineState& state, const Hit& hit) {
     const EventId caller = is_replayed(timeline, launch) ? launch : timeline.parent(launch);
     return text + "\nLaunched by " + one_line(scene.label(caller == kNoEvent ? launch : caller));
   }
-  if (const std::int64_t count = std::ssize(scene.work_of(event)); count > 0)
+  if (const std::int64_t count = std::ssize(scene.work_of(event)); count > 0 && !scene.is_sketch())
     text += "\nLaunches " + qt(format_count(count, "piece")) + " of GPU work: G goes there";
   return text;
 }
@@ -50,7 +50,8 @@ QString of_header(const TimelineState& state, QPointF point) {
     const Interval time = state.on_ruler(*placed);
     return (placed->mark.note.empty() ? QString("A mark") : one_line(placed->mark.note)) + "\n" +
            (time.length() > 0 ? qt(format_duration(time.length())) + " · " : QString()) + "at " +
-           moment(state, time.begin) + "\nDouble-click to edit the note";
+           moment(state, time.begin) +
+           (state.shows_sketch() ? "" : "\nDouble-click to edit the note");
   }
   if (point.y() >= state.strip_height())
     return point.x() < TimelineState::kGutter

@@ -16,6 +16,10 @@ Viewport::Viewport(TimelineState& state, QWidget* view)
 
 void Viewport::reset() {
   scroll_bar_->setValue(0);
+  keep_whole();
+}
+
+void Viewport::keep_whole() {
   fit_all();
   has_moved_ = false;
 }

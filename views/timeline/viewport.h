@@ -27,6 +27,9 @@ class Viewport : public QObject {
   void pan(double share_of_width);
   // Shows the whole of new runs, from the top.
   void reset();
+  // As fit_all(), but it does not count as a move.
+  void keep_whole();
+  bool has_moved() const { return has_moved_; }
   // Does nothing until every pane has steps, or once the view has been moved.
   void show_steady_steps();
 

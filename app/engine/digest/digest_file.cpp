@@ -9,15 +9,12 @@
 namespace warpsight {
 namespace {
 
+using fields_of::dumped;
 using fields_of::Json;
 
 constexpr std::string_view kVersionKey = "digest_version";
 constexpr int kDigestVersion = 1;
 constexpr std::string_view kPackedKey = "warpsight_digest";
-
-std::string dumped(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 // About 300 MB of rows in all.
 std::size_t most_rows_of_each(std::size_t digests) {

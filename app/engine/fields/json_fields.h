@@ -23,6 +23,10 @@ namespace warpsight::fields_of {
 
 using Json = nlohmann::json;
 
+inline std::string dumped(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 template <class T>
 concept Plain = std::is_arithmetic_v<T> || std::same_as<T, std::string>;
 

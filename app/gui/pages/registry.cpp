@@ -17,6 +17,7 @@ std::span<const PageKind> page_kinds() {
   using enum PageNeeds;
   static constexpr auto kPages = std::to_array<PageKind>({
       {"start", "Start", "", NoRuns, MADE_BY(make_start_page)},
+      {"browse", "Browse", "Ctrl+9", APreview, MADE_BY(make_browse_page)},
       {"overview", "&Overview", "Ctrl+0", ARun, MADE_BY(make_overview_page)},
       {"timeline", "Timeline", "Ctrl+1", ARun, MADE_BY(make_timeline_page)},
       {"path", "&Path", "Ctrl+7", ARun, MADE_BY(make_path_page)},

@@ -9,7 +9,7 @@ class PageController;
 struct PageContext;
 
 // When a page is on offer. One that needs a run shows the current one, beside the list of runs.
-enum class PageNeeds : std::uint8_t { NoRuns, Nothing, ARun, TwoRuns };
+enum class PageNeeds : std::uint8_t { NoRuns, Nothing, APreview, ARun, TwoRuns };
 
 struct PageKind {
   const char* name;   // For --view, and for Workspace::page_wanted().

@@ -10,6 +10,7 @@
 
 #include "analysis/run/digest.h"
 #include "analysis/run/run_state.h"
+#include "app/engine/browsed_file.h"
 #include "app/engine/remote/place.h"
 #include "app/engine/save.h"
 #include "app/gui/workspace/host_dialog.h"
@@ -25,6 +26,7 @@ Documents::Documents(Workspace& workspace)
     : workspace_(workspace), task_(new BackgroundTask(this)) {
   connect(task_, &BackgroundTask::failed, &workspace, &Workspace::failed);
   connect(task_, &BackgroundTask::ended, this, [this] {
+    if (workspace_.preview() && !workspace_.preview()->file) workspace_.end_preview();
     for (BackgroundTask::Work& work : std::exchange(waiting_, {})) start(std::move(work));
   });
 }
@@ -34,12 +36,11 @@ void Documents::start(BackgroundTask::Work work) {
   task_->is_running() ? waiting_.push_back(std::move(work)) : task_->start(std::move(work));
 }
 
-void Documents::load(std::function<Profile(Progress&)> read, std::vector<std::string> names,
-                     Then then) {
+void Documents::load(Read read, std::vector<std::string> names, Then then) {
   start([this, read = std::move(read), names = std::move(names),
          then = std::move(then)](Progress& progress) {
     return [this, names, then, profile = read(progress)] {
-      then(workspace_.session().add(profile, names));
+      if (!profile.runs.empty()) then(workspace_.session().add(profile, names));
     };
   });
 }
@@ -49,28 +50,69 @@ Documents::Then Documents::showing(const QString& page) {
 }
 
 void Documents::open_files(const QStringList& paths, const QString& page, const Scope& scope) {
-  open_files_then(paths, showing(page), scope);
+  if (paths.size() != 1 || !scope.is_whole_run() || !scope.captured.empty())
+    return open_files_then(paths, showing(page), scope);
+  load_files(
+      paths, scope,
+      [this, paths, page](Progress& progress) {
+        return read_with_preview(paths[0], page, progress);
+      },
+      showing(page));
+}
+
+Profile Documents::read_with_preview(const QString& path, const QString& page, Progress& progress) {
+  // Fewer load before a picture could be looked at. More take gigabytes.
+  constexpr std::int64_t kFewestToPreview = 3'000'000;
+  constexpr std::int64_t kMostToLoad = 20'000'000;
+  const auto show = [this, stop = progress.stop_token()](Preview preview, bool is_all_there_is) {
+    QMetaObject::invokeMethod(this, [=, this] {
+      if (!stop.stop_requested()) show_preview(preview, is_all_there_is);
+    });
+  };
+  if (const auto file = BrowsedFile::open(native_path(path), progress)) {
+    const bool only_browses = page == "browse" || (file->events() > kMostToLoad &&
+                                                   (page.isEmpty() || page == "timeline"));
+    if (only_browses || file->events() >= kFewestToPreview) show({path, file}, only_browses);
+    if (only_browses) return {};
+  }
+  return open_inputs({native_path(path)}, progress, {}, [=](Sketch sketch) {
+    show({path, nullptr, std::move(sketch)}, false);
+  });
+}
+
+// One that soon passes takes the place of nothing that the user may be looking at.
+void Documents::show_preview(Preview preview, bool is_all_there_is) {
+  const std::shared_ptr<const Preview> last = workspace_.preview();
+  if (!is_all_there_is && last && last->file) return;
+  if (is_all_there_is) remember({preview.input});
+  workspace_.show_preview(std::move(preview));
+  if (is_all_there_is || (!last && !workspace_.current())) emit workspace_.page_wanted("browse");
 }
 
 void Documents::open_files_then(const QStringList& paths, const Then& then, const Scope& scope) {
   if (paths.isEmpty()) return;
   std::vector<std::string> inputs;
+  for (const QString& path : paths) inputs.push_back(native_path(path));
+  load_files(
+      paths, scope,
+      [inputs, scope](Progress& progress) { return open_parts(inputs, progress, scope); }, then);
+}
+
+void Documents::load_files(const QStringList& paths, const Scope& scope, Read read,
+                           const Then& then) {
   std::vector<std::string> names;
-  for (const QString& path : paths) {
-    inputs.push_back(native_path(path));
+  for (const QString& path : paths)
     names.push_back(QFileInfo(QDir::cleanPath(path)).fileName().toStdString());
-  }
-  const bool is_whole_document =
-      paths.size() == 1 && paths[0].endsWith(".warpsight") && scope.is_whole_run();
-  load([inputs, scope](Progress& progress) { return open_parts(inputs, progress, scope); },
-       std::move(names),
-       [this, paths, then, is_whole_document](Opened opened) {
-         remember(paths);
-         if (is_whole_document && QFileInfo::exists(paths[0]) &&
-             opened.runs == workspace_.session().runs())
-           file_ = QFileInfo(paths[0]).absoluteFilePath();
-         then(std::move(opened));
-       });
+  const bool is_whole = paths.size() == 1 && scope.is_whole_run();
+  load(std::move(read), std::move(names), [this, paths, then, is_whole](const Opened& opened) {
+    remember(paths);
+    if (is_whole && paths[0].endsWith(".warpsight") && QFileInfo::exists(paths[0]) &&
+        opened.runs == workspace_.session().runs())
+      file_ = QFileInfo(paths[0]).absoluteFilePath();
+    then(opened);
+    if (is_whole && workspace_.preview() && workspace_.preview()->input == paths[0])
+      workspace_.end_preview(opened.runs);
+  });
 }
 
 void Documents::open_sample(Sample sample, const QString& page) {

@@ -13,6 +13,7 @@ class QMimeData;
 namespace warpsight {
 
 class Workspace;
+struct Preview;
 struct Opened;
 
 // Opens, saves and closes runs, in the background, and keeps unsaved marks from being lost. It
@@ -26,7 +27,8 @@ class Documents : public QObject {
 
   explicit Documents(Workspace& workspace);
 
-  // Each adds to the open runs, and turns to `page` as Workspace::show() does.
+  // Each adds to the open runs, and turns to `page` as Workspace::show() does. One large input has
+  // a preview meanwhile. A huge saved file has only that, unless `page` needs its events.
   void open_files(const QStringList& paths, const QString& page = {}, const Scope& scope = {});
   void open_sample(Sample sample, const QString& page = {});
   void open_data(const QMimeData& content);
@@ -65,7 +67,13 @@ class Documents : public QObject {
 
  private:
   void start(BackgroundTask::Work work);
-  void load(std::function<Profile(Progress&)> read, std::vector<std::string> names, Then then);
+  using Read = std::function<Profile(Progress&)>;
+
+  void load(Read read, std::vector<std::string> names, Then then);
+  void load_files(const QStringList& paths, const Scope& scope, Read read, const Then& then);
+  // It runs in the background, and gives no run for a file that is only browsed.
+  Profile read_with_preview(const QString& path, const QString& page, Progress& progress);
+  void show_preview(Preview preview, bool is_all_there_is);
   Then showing(const QString& page);
   void remember(const QStringList& paths);
   // Calls `then` at once if `runs` have no unsaved marks, and otherwise as the user decides.

@@ -29,7 +29,7 @@ void Workspace::show(const Opened& added, const QString& page) {
   const QString usual = added.is_pair                         ? "compare"
                         : current_->format == kSnapshotFormat ? "memory"
                                                               : "overview";
-  emit page_wanted(page.isEmpty() || lacks_a_side ? usual : page);
+  emit page_wanted(page.isEmpty() || page == "browse" || lacks_a_side ? usual : page);
   analyse_runs();
   if (lacks_a_side) {
     emit failed(
@@ -85,6 +85,17 @@ void Workspace::ask_what_if(WhatIf question) {
 void Workspace::dismiss_what_if() {
   what_if_.reset();
   emit page_wanted({});
+}
+
+void Workspace::show_preview(Preview preview) {
+  preview_ = std::make_shared<const Preview>(std::move(preview));
+  emit preview_changed();
+}
+
+void Workspace::end_preview(const std::vector<RunPtr>& loaded) {
+  if (!loaded.empty()) emit preview_loaded(loaded);
+  preview_.reset();
+  emit preview_changed();
 }
 
 // The status line waits for the current run's totals, and the list of runs for all of them.

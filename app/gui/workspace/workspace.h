@@ -7,10 +7,12 @@
 #include "analysis/index/time_window.h"
 #include "analysis/path/changes.h"
 #include "app/engine/session.h"
+#include "storage/model/sketch.h"
 
 namespace warpsight {
 
 class BackgroundTask;
+class BrowsedFile;
 class RunPage;
 class Scene;
 
@@ -19,6 +21,13 @@ struct WhatIf {
   RunPtr run;
   Changes changes;
   QString title;  // Of the target, if it has one.
+};
+
+// What the Browse page shows of an input that is not loaded, or not yet.
+struct Preview {
+  QString input;
+  std::shared_ptr<BrowsedFile> file;  // Null for a trace that is being read.
+  Sketch read_so_far;                 // Of such a trace.
 };
 
 // What the parts of the window share: the session, the run on show, and the signals by which they
@@ -37,6 +46,8 @@ class Workspace : public QObject {
   const std::string& step_range() const { return step_range_; }
   // Null unless one is open.
   const std::shared_ptr<const WhatIf>& what_if() const { return what_if_; }
+  // Null unless there is one.
+  const std::shared_ptr<const Preview>& preview() const { return preview_; }
   // A run made ready to draw, or null if it has no timeline. As slow as a result of the session.
   std::shared_ptr<const Scene> scene(const RunPtr& run, const std::stop_token& stop);
 
@@ -51,6 +62,9 @@ class Workspace : public QObject {
   // Turns to the Compare page. A run that is not open, such as a predicted one, is passed over.
   void ask_what_if(WhatIf question);
   void dismiss_what_if();
+  void show_preview(Preview preview);
+  // `loaded` are the open runs that take its place, if any do.
+  void end_preview(const std::vector<RunPtr>& loaded = {});
 
  signals:
   void opened(const warpsight::Opened& added);
@@ -62,6 +76,9 @@ class Workspace : public QObject {
   void analysed();
   // Another run or step range was chosen.
   void choice_changed();
+  void preview_changed();
+  // The preview is about to end.
+  void preview_loaded(const std::vector<warpsight::RunPtr>& runs);
   // `name` is one of the registry's, or empty for the page of one run that was last on show.
   void page_wanted(const QString& name);
 
@@ -85,6 +102,7 @@ class Workspace : public QObject {
   RunPtr current_;
   std::string step_range_;
   std::shared_ptr<const WhatIf> what_if_;
+  std::shared_ptr<const Preview> preview_;
   std::unique_ptr<BackgroundTask> analysis_;  // Ends before the session does.
 };
 

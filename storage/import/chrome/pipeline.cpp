@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/parallel.h"
+#include "storage/build/sketcher.h"
 #include "storage/import/chrome/assembler.h"
 #include "storage/import/chrome/event_list.h"
 #include "storage/import/chrome/event_parser.h"
@@ -111,8 +112,10 @@ class Splitter {
 // Takes parsed chunks in the order of the file.
 class Committer {
  public:
-  explicit Committer(RunBuilder& builder)
-      : timeline_(builder.unfinished()),
+  Committer(RunBuilder& builder, const SketchViewer& viewer)
+      : builder_(builder),
+        viewer_(viewer),
+        timeline_(builder.unfinished()),
         diagnostics_(builder.run().diagnostics),
         assembler_(builder),
         forecasts_(builder.keeps_all()) {}
@@ -150,6 +153,7 @@ class Committer {
       next_forecast_ *= 2;
       require_memory_to_finish(timeline_.size(), chunk.fraction_read);
     }
+    if (viewer_) sketcher_.show_if_due(builder_, chunk.fraction_read, viewer_);
     report(DiagnosticCode::Repaired, "Events were invalid JSON and have been repaired",
            chunk.outcome.repaired, offset);
     report(DiagnosticCode::Dropped, "Stretches of invalid JSON could not be repaired",
@@ -170,6 +174,9 @@ class Committer {
     diagnostics_.add(diagnostic);
   }
 
+  const RunBuilder& builder_;
+  const SketchViewer& viewer_;
+  Sketcher sketcher_;
   const Timeline& timeline_;
   Diagnostics& diagnostics_;
   Assembler assembler_;
@@ -254,7 +261,7 @@ ListEnd read_event_list(Input& input, std::string first_bytes, std::size_t offse
   const std::size_t threads = std::min(core_count(), kMaxThreads);
   std::vector<Chunk> chunks(2 * threads);
   Splitter splitter(input, std::move(first_bytes), offset, chunk_size);
-  Committer committer(builder);
+  Committer committer(builder, input.viewer());
   Scheduler scheduler(splitter, committer, chunks);
   parallel_for(threads, [&](std::size_t /*thread*/) { scheduler.work(); });
   return std::move(committer).finish(chunks[0]);

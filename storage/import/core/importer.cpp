@@ -71,6 +71,7 @@ std::vector<Run> Importer::read(const std::string& name, std::unique_ptr<ByteSou
     progress_.begin("Reading " + fs::path(name).filename().string());
     Input input(name, std::move(source), progress_, on_disk);
     input.use_filter(filter);
+    input.use_viewer(viewer_);
     std::vector<Run> runs = read_input(input);
     for (std::size_t i = 0; i < runs.size(); ++i) {
       Run& run = runs[i];

@@ -53,6 +53,7 @@ class Importer {
 
   Progress& progress() { return progress_; }
   const WindowFinder* finder() const { return finder_; }
+  void use_viewer(SketchViewer viewer) { viewer_ = std::move(viewer); }
 
   // How many files are read together, as far as is known. A folder multiplies it while it is read.
   void expect_files(std::size_t count) { file_count_ = count; }
@@ -75,6 +76,7 @@ class Importer {
   Progress& progress_;
   std::vector<Format> formats_;
   const WindowFinder* finder_;
+  SketchViewer viewer_;
   std::size_t file_count_ = 1;
   std::vector<std::string> passed_over_;
   std::map<std::filesystem::path, std::string> left_out_;

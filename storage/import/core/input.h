@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "base/temporary_folder.h"
 #include "storage/import/core/byte_source.h"
+#include "storage/model/sketch.h"
 
 namespace warpsight {
 
@@ -44,6 +45,10 @@ class Input {
   WindowFilter* filter() const { return filter_; }
   void use_filter(WindowFilter* filter) { filter_ = filter; }
 
+  // Set when someone watches the reading. A reader may show sketches of what it has so far.
+  const SketchViewer& viewer() const { return viewer_; }
+  void use_viewer(SketchViewer viewer) { viewer_ = std::move(viewer); }
+
   // The input as a file, for readers that need to seek, in place of read(). What is not a plain
   // file already is copied to a temporary one that lasts as long as this object.
   const std::filesystem::path& as_file();
@@ -59,6 +64,7 @@ class Input {
   std::size_t head_used_ = 0;
   std::optional<TemporaryFolder> temporary_;
   WindowFilter* filter_ = nullptr;
+  SketchViewer viewer_;
   std::uint64_t stored_bytes_ = 0;
   std::uint64_t unpacked_bytes_ = 0;
 };

@@ -48,6 +48,7 @@ class SavedFile : public testing::Test, public Command {
   bool has_results(const Scope& scope = {}) {
     return !stored_results({saved_}, scope, progress_).empty();
   }
+  bool has_overview() { return stored_overview({saved_}, {}, progress_).has_value(); }
   bool is_read_in_place() {
     return query_in_place({saved_}, {}, "SELECT 1", {}, progress_).has_value();
   }
@@ -67,16 +68,24 @@ TEST_F(SavedFile, StoredResultsEqualFreshOnes) {
     for (const char* format : {"text", "json", "csv", "markdown"}) {
       all += run({"info", saved_, "--format", format}).out;
       all += run({"table", saved_, "--format", format}).out;
+      all += run({"analyze", saved_, "--format", format}).out;
     }
+    for (const char* limit : {"1", "100", "101"})
+      all += run({"analyze", saved_, "--limit", limit}).out;
+    all += run({"analyze", saved_, "--report", path("report.html")}).err;
+    all += read_file(path("report.html"));
     all += run({"table", saved_, "--format", "torch"}).out;
     all += run({"table", saved_, "--sort", "p95", "--filter", "aten", "--run", "0"}).out;
     return all + run({"table", saved_, "--by", "op"}).out;
   };
   ASSERT_TRUE(has_results());
+  ASSERT_TRUE(has_overview());
   const std::string stored = reports();
   EXPECT_THAT(stored, HasSubstr("gemm"));
+  EXPECT_THAT(stored, HasSubstr("Predicted gain"));
   change("CREATE TABLE mine(a)");
   ASSERT_FALSE(has_results());
+  ASSERT_FALSE(has_overview());
   EXPECT_EQ(reports(), stored);
 }
 
@@ -117,6 +126,23 @@ TEST_F(SavedFile, InvalidResultsAreComputedAgain) {
     sqlite::seal(saved_);
     EXPECT_FALSE(has_results()) << forgery;
   }
+}
+
+TEST_F(SavedFile, AnInvalidOverviewIsComputedAgain) {
+  save_large();
+  const std::string right = run({"analyze", saved_}).out;
+  for (const char* forged :
+       {"''", "'[]'", "substr(json, 2)", "json_set(json, '$.gains', json('[]'))",
+        "json_set(json, '$.gpus[0].process', 99)", "json_remove(json, '$.cited_by_gpus[0]')",
+        "json_set(json, '$.largest_gaps_in_focus[0].cause', 'x')",
+        "json_set(json, '$.graph_step_time_ns', -1)", "json_remove(json, '$.steps')"}) {
+    save_large();
+    change(std::string("UPDATE stored_overview SET json = ") + forged);
+    sqlite::seal(saved_);
+    EXPECT_TRUE(has_results()) << forged;
+    EXPECT_FALSE(has_overview()) << forged;
+  }
+  EXPECT_EQ(run({"analyze", saved_}).out, right);
 }
 
 TEST_F(SavedFile, EveryViewIsTheSameInPlace) {

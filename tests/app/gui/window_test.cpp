@@ -163,7 +163,7 @@ TEST(Window, EveryPageHasItsKeyAndButtonAndFitsASmallScreen) {
   app.window.resize(1280, 720);
   app.press("Try a before and after");
   for (const PageKind& kind : page_kinds()) {
-    if (kind.needs == PageNeeds::NoRuns) continue;
+    if (kind.needs == PageNeeds::NoRuns || kind.needs == PageNeeds::APreview) continue;
     const QKeyCombination keys = QKeySequence(kind.keys)[0];
     app.key(keys.key(), keys.keyboardModifiers());
     const auto buttons = app.window.findChildren<QPushButton*>();

@@ -325,7 +325,7 @@ void OverviewPage::add_idle_time(QBoxLayout* parent) {
                            .arg(one_line(gpu.name), qt(focus_title(overview())).toUpper()));
   if (const std::string note = gaps_sentence(gpu); !note.empty())
     card->addWidget(paragraph(qt(note), "quiet"));
-  add_table(card, "gaps", gap_grid(*overview().run().timeline, gaps),
+  add_table(card, "gaps", gap_grid(cite(*overview().run().timeline, gaps)),
             [this, gaps](std::size_t row) { emit gap_chosen(run_, gaps[row]); });
 }
 
