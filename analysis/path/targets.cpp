@@ -13,6 +13,7 @@
 #include "analysis/index/walks.h"
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/short_name.h"
+#include "analysis/path/sampled_spans.h"
 #include "base/name_filter.h"
 #include "base/statistics.h"
 #include "base/text.h"
@@ -222,9 +223,7 @@ class Selector {
     const std::vector<Interval> calls = loader_calls();
     const bool holds_loader = main && holds_calls(calls, *main, is_match);
     for_each_thread([&](std::size_t lane, ThreadId thread) {
-      for (const StackSample& sample : timeline_.samples) {
-        if (sample.thread != thread || !matches(sample)) continue;
-        const Interval span{sample.time, sample.time + sample.weight};
+      for (const Interval span : sampled_spans(graph_, lane, matches)) {
         add_span(selected_.spans[lane], span,
                  thread == main && !holds_loader ? std::span(calls) : std::span<const Interval>());
       }

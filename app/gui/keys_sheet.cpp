@@ -40,7 +40,7 @@ Section section_of(const QMenu& menu) {
 }  // namespace
 
 void show_keys_sheet(QMainWindow& window) {
-  constexpr qsizetype kMostLines = 31;  // In a column, to fit a screen of 720 pixels.
+  constexpr qsizetype kMostLines = 32;  // In a column, to fit a screen of 720 pixels.
   QList<Section> sections = {mouse_section()};
   for (const QAction* title : window.menuBar()->actions())
     sections.push_back(section_of(*title->menu()));

@@ -129,7 +129,8 @@ Sketch read_sketch(Outline& outline, std::size_t run, Interval view, std::size_t
   constexpr std::size_t kGrainsInRun = 128;
   const Run& whole = outline.runs[run];
   const std::vector<Track>& tracks = whole.timeline->tracks;
-  const RunIds& ids = outline.ids[run];
+  RunIds ids = outline.ids[run];
+  ids.arg_sets = {0, INT64_MAX};  // An outline does not know them, and a sketch has no arguments.
   const Nanos wall = whole.timeline->wall;
   const Interval near{std::max<Nanos>(0, view.begin - view.length() / 2),
                       std::min(wall + 1, view.end + view.length() / 2)};

@@ -273,6 +273,39 @@ TEST(WhatIf, FindsPythonFunctionsInSamplesAndInSlices) {
   }
 }
 
+// In each step `forward` takes 530 to launch 3000 of kernels, and then `log_metrics` runs.
+RunPtr launching_and_logging(std::int64_t steps, std::int64_t logging) {
+  SampledProgram program;
+  std::int64_t now = 0;
+  std::int64_t gpu = 0;
+  for (std::int64_t step = 0; step < steps; ++step) {
+    const std::int64_t start = now;
+    program.python.push_back({now, 530, "train.py(30): forward"});
+    for (; now < start + 530; now += 53, gpu += 300) {
+      gpu = std::max(gpu, now + 20);
+      program.trace.op("aten::mm", now, 40).kernel("gemm", now + 10, gpu, 300);
+    }
+    program.python.push_back({now, logging, "train.py(43): log_metrics"});
+    now += logging;
+    mark_step(program.trace, step, start, now - start);
+  }
+  return program.sampled();
+}
+
+TEST(WhatIf, ASampleOfPythonDoesNotTakeTheKernelsThatAreLaunchedAfterIt) {
+  for (const std::int64_t steps : {3, 8, 40}) {
+    for (const std::int64_t logging : {611, 2377, 30'011}) {
+      EXPECT_NEAR(predicted_us({launching_and_logging(steps, logging)}, faster("log_metrics")),
+                  3000, 150)
+          << steps << " steps with " << logging;
+    }
+  }
+}
+
+TEST(WhatIf, AFunctionThatIsShorterThanASampleHasItsKernelsFromAllSteps) {
+  EXPECT_NEAR(predicted_us({launching_and_logging(200, 611)}, faster("forward", 2)), 1500, 100);
+}
+
 TEST(WhatIf, ChangesALayerByItsPathOrItsClass) {
   Trace trace;
   for (int step = 0; step < 4; ++step) {

@@ -133,8 +133,9 @@ TEST_F(SavedFile, AnInvalidOverviewIsComputedAgain) {
   const std::string right = run({"analyze", saved_}).out;
   for (const char* forged :
        {"''", "'[]'", "substr(json, 2)", "json_set(json, '$.gains', json('[]'))",
-        "json_set(json, '$.gpus[0].process', 99)", "json_remove(json, '$.cited_by_gpus[0]')",
-        "json_set(json, '$.largest_gaps_in_focus[0].cause', 'x')",
+        "json_set(json, '$.gpus.process[0]', 99)",
+        "json_remove(json, '$.cited_by_gpus.largest_gaps[0]')",
+        "json_set(json, '$.largest_gaps_in_focus.cause[0]', 'x')",
         "json_set(json, '$.graph_step_time_ns', -1)", "json_remove(json, '$.steps')"}) {
     save_large();
     change(std::string("UPDATE stored_overview SET json = ") + forged);

@@ -1,0 +1,205 @@
+#include "analysis/path/sampled_spans.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "analysis/host/host_activity.h"
+#include "analysis/index/walks.h"
+#include "analysis/path/pace.h"
+#include "analysis/path/parts.h"
+#include "base/statistics.h"
+#include "storage/model/python_args.h"
+
+namespace warpsight {
+namespace {
+
+// A piece with this many samples needs those of no other step.
+constexpr std::size_t kEnoughOwnSamples = 3;
+
+struct Tally {
+  std::int64_t all = 0;
+  std::int64_t matched = 0;
+
+  void add(bool matches) {
+    ++all;
+    matched += matches ? 1 : 0;
+  }
+  bool mostly_matches() const { return 2 * matched > all; }
+};
+
+// The start or the end of an event.
+struct Cut {
+  Nanos time = 0;
+  std::size_t tag = 0;  // Equal for the starts of the events of one name, and for their ends.
+  bool starts_op = false;
+  int calls_opened = 0;
+
+  bool operator<(const Cut& other) const { return time < other.time; }
+};
+
+// Equal for the same piece of two steps: how many ops the step has, the cut before the piece, how
+// many such cuts the step has had, and the cut after it.
+using PlaceInStep = std::tuple<std::size_t, std::size_t, std::size_t, std::size_t>;
+
+struct Piece {
+  Interval span;
+  bool is_in_call = false;  // Of the CUDA API, which may launch or wait.
+  std::optional<PlaceInStep> place;
+  IdRange<std::size_t> samples;
+
+  bool has_enough_samples() const { return samples.size() >= kEnoughOwnSamples; }
+  bool is_long() const { return span.length() > kLongestLaunching; }
+};
+
+std::vector<Cut> cuts_of(const DependencyGraph& graph, std::size_t lane) {
+  const Timeline& timeline = graph.runs[graph.lanes[lane].run].timeline();
+  // A collection comes anywhere, and has the stack of the code that it interrupts.
+  const BySymbol<bool> is_gc(timeline, [](std::string_view name, Kind) { return name == kGcName; });
+  std::vector<Cut> cuts = {{-kMaxTime}, {kMaxTime}};
+  for (const Handover& handover : graph.handovers) {
+    if (handover.caller != lane) continue;
+    cuts.push_back({handover.span.begin, 1});
+    cuts.push_back({handover.span.end, 2});
+  }
+  const GraphLane& own = graph.lanes[lane];
+  for (const EventId event : own.is_thread() ? own.track->events : IdRange<EventId>()) {
+    if (is_gc[event] || timeline.has_flag(event, kUntimed | kInstant)) continue;
+    const Kind kind = timeline.kind(event);
+    // Each step's mark has a name of its own.
+    const bool is_mark = kind == Kind::Range && is_step_mark(timeline.name(event));
+    const std::size_t tag = is_mark ? 3 : 5 + 2 * index_of(timeline.events.symbol[event]);
+    const int calls = kind == Kind::Api ? 1 : 0;
+    cuts.push_back({timeline.start(event), tag, kind == Kind::Op, calls});
+    cuts.push_back({timeline.end(event), tag + 1, false, -calls});
+  }
+  std::stable_sort(cuts.begin(), cuts.end());
+  return cuts;
+}
+
+std::vector<Piece> pieces_between(const std::vector<Cut>& cuts, const Steps& steps) {
+  std::vector<Piece> pieces;
+  int open_calls = 0;
+  for (std::size_t i = 0; i + 1 < cuts.size(); ++i) {
+    open_calls += cuts[i].calls_opened;
+    pieces.push_back({{cuts[i].time, cuts[i + 1].time}, open_calls > 0});
+  }
+  std::vector<std::size_t> seen(std::ranges::max(cuts, {}, &Cut::tag).tag + 1);
+  for (const Step& step : steps.all) {
+    if (!step.is_steady()) continue;
+    const std::span<const Cut> own(std::ranges::lower_bound(cuts, step.span.begin, {}, &Cut::time),
+                                   std::ranges::lower_bound(cuts, step.span.end, {}, &Cut::time));
+    const auto ops = static_cast<std::size_t>(std::ranges::count(own, true, &Cut::starts_op));
+    for (const Cut& cut : own) {
+      const auto i = static_cast<std::size_t>(&cut - cuts.data());
+      pieces[i].place = {ops, cut.tag, seen[cut.tag]++, cuts[i + 1].tag};
+    }
+    for (const Cut& cut : own) seen[cut.tag] = 0;
+  }
+  return pieces;
+}
+
+class SpanFinder {
+ public:
+  struct Sample {
+    Interval span;
+    bool matches = false;
+  };
+
+  SpanFinder(std::vector<Piece> pieces, std::vector<Sample> samples)
+      : pieces_(std::move(pieces)), samples_(std::move(samples)) {
+    std::size_t next = 0;
+    for (Piece& piece : pieces_) {
+      const std::size_t first = next;
+      while (next < samples_.size() && samples_[next].span.begin < piece.span.end) ++next;
+      piece.samples = {first, next};
+      for (const std::size_t i : piece.samples) {
+        if (piece.place && !piece.has_enough_samples())
+          by_place_[*piece.place].add(samples_[i].matches);
+        if (piece.place && !piece.is_long()) amid_ops_.add(samples_[i].matches);
+      }
+    }
+  }
+
+  std::vector<Interval> spans() && {
+    std::optional<std::size_t> last;  // With samples.
+    for (std::size_t i = 0; i < pieces_.size(); ++i) {
+      if (tally_of(pieces_[i]).all == 0) continue;
+      if (last) add_between(*last, i);
+      add_sampled(pieces_[i]);
+      last = i;
+    }
+    return joined_spans(std::move(spans_));
+  }
+
+ private:
+  Tally tally_of(const Piece& piece) const {
+    if (piece.place && !piece.has_enough_samples()) {
+      const auto found = by_place_.find(*piece.place);
+      return found == by_place_.end() ? Tally() : found->second;
+    }
+    Tally own;
+    for (const std::size_t i : piece.samples) own.add(samples_[i].matches);
+    return own;
+  }
+
+  void add_sampled(const Piece& piece) {
+    const bool has_ends = piece.span.begin > -kMaxTime && piece.span.end < kMaxTime;
+    if (piece.has_enough_samples() || !has_ends) {
+      for (const std::size_t i : piece.samples) {
+        const Interval span = samples_[i].span;
+        // The first also stands for the time before it, as far as a sample does.
+        const Nanos begin = i == piece.samples.first ? span.begin - span.length() : span.begin;
+        if (samples_[i].matches)
+          spans_.push_back({std::max(begin, piece.span.begin), std::min(span.end, piece.span.end)});
+      }
+      return;
+    }
+    const Tally tally = tally_of(piece);
+    const double share =
+        piece.is_in_call ? (tally.mostly_matches() ? 1 : 0) : share_of(tally.matched, tally.all);
+    const Nanos length = saturated(share * static_cast<double>(piece.span.length()));
+    spans_.push_back({piece.span.begin, piece.span.begin + length});
+  }
+
+  // Decides the pieces that have no samples, between two that have.
+  void add_between(std::size_t before, std::size_t after) {
+    const Piece& left = pieces_[before];
+    const Piece& right = pieces_[after];
+    const auto matches_at = [&](const Piece& piece, std::size_t sample) {
+      return piece.has_enough_samples() ? samples_[sample].matches
+                                        : tally_of(piece).mostly_matches();
+    };
+    if (!matches_at(left, left.samples.last - 1)) return;
+    // Between two long stretches of a function may lie all the rest of a step.
+    const bool is_inside = matches_at(right, right.samples.first) &&
+                           ((!left.is_long() && !right.is_long()) || amid_ops_.mostly_matches());
+    // A lone sample also stands for the host's time after it, in which others would have been.
+    if (!is_inside && tally_of(left).all > 1) return;
+    for (std::size_t i = before + 1; i < after; ++i) {
+      if (is_inside || !pieces_[i].is_in_call) spans_.push_back(pieces_[i].span);
+    }
+  }
+
+  std::vector<Piece> pieces_;
+  std::vector<Sample> samples_;
+  std::map<PlaceInStep, Tally> by_place_;
+  Tally amid_ops_;
+  std::vector<Interval> spans_;
+};
+
+}  // namespace
+
+std::vector<Interval> sampled_spans(const DependencyGraph& graph, std::size_t lane,
+                                    const std::function<bool(const StackSample&)>& is_match) {
+  const GraphRun& run = graph.runs[graph.lanes[lane].run];
+  std::vector<SpanFinder::Sample> samples;
+  for (const StackSample& sample : run.timeline().samples) {
+    if (sample.thread == graph.lanes[lane].thread)
+      samples.push_back({{sample.time, sample.time + sample.weight}, is_match(sample)});
+  }
+  if (std::ranges::none_of(samples, &SpanFinder::Sample::matches)) return {};
+  return SpanFinder(pieces_between(cuts_of(graph, lane), run.steps), std::move(samples)).spans();
+}
+
+}  // namespace warpsight
