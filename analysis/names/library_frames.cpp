@@ -114,6 +114,16 @@ bool fetches_batch(const StackFrame& frame) {
   return frame.function == "fetch" && library_of(frame) == "torch";
 }
 
+std::vector<bool> sites_that_fetch(const Stacks& stacks) {
+  std::vector<bool> fetches;
+  for (const CallSiteId site : stacks.all_call_sites()) {
+    const CallSiteId caller = stacks[site].parent;
+    fetches.push_back((caller != kNoCallSite && fetches[index_of(caller)]) ||
+                      fetches_batch(stacks[stacks[site].frame]));
+  }
+  return fetches;
+}
+
 bool waits_for_thread(const StackFrame& frame) {
   if (frame.file.ends_with("threading.py"))
     return frame.function == "wait" || frame.function == "join" ||

@@ -32,6 +32,8 @@ bool is_model_code(const StackFrame& frame);
 bool is_module_dispatch(const StackFrame& frame);
 // Whether it is the frame in which a DataLoader or its worker makes a batch.
 bool fetches_batch(const StackFrame& frame);
+// By call site: whether its stack has such a frame.
+std::vector<bool> sites_that_fetch(const Stacks& stacks);
 // Whether it is where Python waits for another thread: at a queue, an event, a future or a join.
 bool waits_for_thread(const StackFrame& frame);
 // Whether it only passes a call on: one of those, or one of the import system or of the recorder.

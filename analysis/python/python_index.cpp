@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/index/walks.h"
+#include "analysis/names/library_frames.h"
 #include "base/statistics.h"
 
 namespace warpsight {
@@ -27,13 +28,16 @@ Nanos period_of(const Timeline& timeline) {
 
 PythonIndex::PythonIndex(const Timeline& timeline)
     : timeline_(timeline), threads_(timeline.threads.size()), period_(period_of(timeline)) {
+  const std::vector<bool> fetches =
+      timeline.samples.empty() ? std::vector<bool>() : sites_that_fetch(timeline.stacks);
   for (std::size_t i = 0; i < timeline.samples.size(); ++i) {
     const StackSample& sample = timeline.samples[i];
     if (sample.call_site == kNoCallSite || sample.weight <= 0) continue;
     OfThread& thread = threads_[index_of(sample.thread)];
     thread.samples.push_back(static_cast<std::uint32_t>(i));
     thread.known = std::min(kMaxTime, thread.known + sample.weight);
-    if (!sample.is_waiting) thread.running = std::min(kMaxTime, thread.running + sample.weight);
+    if (!sample.is_waiting || fetches[index_of(sample.call_site)])
+      thread.working = std::min(kMaxTime, thread.working + sample.weight);
   }
   for (const Track& track : tracks_with(timeline, TrackRole::Python)) {
     OfThread& thread = threads_[index_of(track.thread)];
@@ -87,7 +91,7 @@ std::vector<ThreadId> PythonIndex::working_threads() const {
   for (const ThreadId id : IdRange<ThreadId>{0, threads_.size()}) {
     if (of(id).samples.empty()) continue;
     sampled.push_back(id);
-    if ((has_events[index_of(id)] && is_first_of_process(id)) || of(id).running > longest / 50)
+    if ((has_events[index_of(id)] && is_first_of_process(id)) || of(id).working > longest / 50)
       working.push_back(id);
   }
   return working.empty() ? sampled : working;

@@ -38,8 +38,8 @@ class PythonIndex {
   struct OfThread {
     std::vector<std::uint32_t> samples;
     const Track* slices = nullptr;
-    Nanos known = 0;  // The time that either covers.
-    Nanos running = 0;
+    Nanos known = 0;    // The time that either covers.
+    Nanos working = 0;  // On a CPU, or at a batch, for which it may wait on a disk.
   };
 
   const OfThread& of(ThreadId thread) const { return threads_[index_of(thread)]; }

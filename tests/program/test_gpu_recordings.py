@@ -9,6 +9,9 @@ from program import FIXTURES, WARPSIGHT, ProgramTest, Word
 
 SAXPY = FIXTURES / "gpu-saxpy.warpsight"
 GRAPH = FIXTURES / "gpu-graph.warpsight"
+# tests/collector/gpu_training.py on an H100, with `--item --log 100` and then with `--item`.
+LOGGING = FIXTURES / "gpu-logging-before.json.gz"
+NO_LOGGING = FIXTURES / "gpu-logging-after.json.gz"
 MADE_UP_METRICS = FIXTURES / "made-up-saxpy-ncu.txt"
 
 
@@ -50,6 +53,12 @@ class GpuRecordings(ProgramTest):
         )
         for file in (SAXPY, GRAPH):
             self.assertEqual(self.rows(file, query), [(1, 1)])
+
+    def test_removing_a_sampled_function_is_predicted_as_it_turned_out(self) -> None:
+        predicted = self.report("what-if", LOGGING, "--remove", "log_metrics")["predicted_ns"]
+        measured = self.report("path", NO_LOGGING)["step_time_ns"]
+        self.assertAlmostEqual(predicted / measured, 1, delta=0.02)
+        self.assertEqual(self.report("diff", LOGGING, NO_LOGGING)["verdict"], "faster")
 
     def test_occupancy_follows_from_the_launch_and_the_device(self) -> None:
         # An SM of the H200 holds 2048 threads, and 8192 blocks of 256 go over its 132 SMs.

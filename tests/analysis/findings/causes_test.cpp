@@ -180,6 +180,15 @@ TEST(SampledCauses, AWaitForALoaderLeadsIntoItsWorker) {
   EXPECT_THAT(result.host.at(0).reason, HasSubstr("mostly in collate (train.py:37)"));
 }
 
+TEST(SampledCauses, AWorkerThatOnlyWaitsForFilesIsFollowedToo) {
+  SampledProgram program = sampled_loop({kWaitForWorkers});
+  program.python.push_back(
+      {0, 480'000,
+       "train.py(9): read_file;site-packages/torch/utils/data/_utils/fetch.py(5): fetch", true, 200,
+       200});
+  EXPECT_EQ(where_text(first_finding(program.sampled())), "data_loading read_file (train.py:9)");
+}
+
 TEST(SampledCauses, AWaitForTheGilLeadsToTheThreadThatHoldsIt) {
   const Doing busy{0, 480'000, "train.py(60): heartbeat", false, 100, 101};
   SampledProgram program = sampled_loop(
