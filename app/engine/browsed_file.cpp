@@ -38,13 +38,13 @@ std::int64_t BrowsedFile::events() const {
   return events;
 }
 
-Sketch BrowsedFile::sketch(const Entry& run, Interval view, const Progress& progress) {
-  constexpr std::size_t kMostEvents = 60'000;
+Sketch BrowsedFile::sketch(const Entry& run, Interval view, const Progress& progress,
+                           std::size_t most_events) {
   const std::scoped_lock lock(mutex_);
   Sketch sketch;
   std::string damage;
   try {
-    sketch = db::read_sketch(outline_, run.index, view, kMostEvents, progress);
+    sketch = db::read_sketch(outline_, run.index, view, most_events, progress);
   } catch (const Error& error) {
     damage = db::as_damaged(error);
   }

@@ -29,7 +29,12 @@ class BrowsedFile {
   const std::vector<Entry>& runs() const { return runs_; }
   std::int64_t events() const;
   // Any thread may ask. Throws Error if the file is damaged, or is no longer what was opened.
-  Sketch sketch(const Entry& run, Interval view, const Progress& progress);
+  Sketch sketch(const Entry& run, Interval view, const Progress& progress,
+                std::size_t most_events = 60'000);
+  // Of all the first run, in a tenth of the time: nearly each event costs the reading of a page.
+  Sketch rough_sketch(const Progress& progress) {
+    return sketch(runs_[0], {0, runs_[0].wall + 1}, progress, 6000);
+  }
   // Throws Error if the file has been changed, replaced or removed.
   void require_unchanged() const;
 

@@ -20,8 +20,8 @@ QStatusBar::item { border: none; }
 QSplitter::handle { background: @line; }
 QPushButton { background: @raised; border: 1px solid transparent; border-radius: 6px; padding: 4px 12px; }
 QPushButton:hover, QPushButton:focus { border-color: @quiet; outline: none; }
-QPushButton:disabled { color: @quiet; background: transparent; border-color: @line; }
 QPushButton:checked, QPushButton[look="primary"] { background: @accent; color: white; }
+QPushButton:disabled, QPushButton[look="primary"]:disabled { color: @quiet; background: transparent; border-color: @line; }
 QPushButton[look="tab"] { padding: 4px 7px; }
 QPushButton[look="link"] { background: transparent; color: @link; padding: 1px 0; text-align: left; border-radius: 2px; }
 QPushButton[look="link"]:hover { border-color: transparent; text-decoration: underline; }

@@ -74,15 +74,19 @@ class BrowseController : public PageController {
       page_->begin(next ? one_line(QFileInfo(next->input).fileName().toStdString()) : "", runs);
     }
     preview_ = next;
-    if (has_file()) return show_chosen_run();
-    if (preview_)
-      fetch_sketch([sketch = preview_->read_so_far](const Progress&) { return sketch; });
+    if (has_file()) show_chosen_run();
+    if (preview_ && !has_file()) show_first_sketch();
+  }
+
+  void show_first_sketch() {
+    sketched_view_ = {};
+    fetch_sketch([sketch = preview_->sketch](const Progress&) { return sketch; });
   }
 
   void show_chosen_run() {
     timeline()->clear();
     has_failed_ = false;
-    sketch_view();
+    page_->chosen_run() == 0 ? show_first_sketch() : sketch_view();
     results_task_->start([this, preview = preview_, index = run().index](Progress& progress) {
       const std::vector<std::string> inputs = {native_path(preview->input)};
       const auto overview = stored_overview(inputs, {}, progress);
@@ -125,6 +129,8 @@ class BrowseController : public PageController {
         sketch.grain == 0 ? tr("all drawn")
                           : tr("those under %1 thinned out").arg(qt(format_duration(sketch.grain)));
     if (!has_file()) return tr("%1 read so far, %2").arg(in_view, thinned);
+    if (sketch.events_in_view == run().events)
+      return tr("Not loaded. %1, %2").arg(in_view, thinned);
     return tr("Not loaded. Of %1, %2 start in view, %3")
         .arg(qt(format_count(run().events, "event")), qt(format_count(sketch.events_in_view)),
              thinned);

@@ -72,7 +72,8 @@ Profile Documents::read_with_preview(const QString& path, const QString& page, P
   if (const auto file = BrowsedFile::open(native_path(path), progress)) {
     const bool only_browses = page == "browse" || (file->events() > kMostToLoad &&
                                                    (page.isEmpty() || page == "timeline"));
-    if (only_browses || file->events() >= kFewestToPreview) show({path, file}, only_browses);
+    if (only_browses || file->events() >= kFewestToPreview)
+      show({path, file, file->rough_sketch(progress)}, only_browses);
     if (only_browses) return {};
   }
   return open_inputs({native_path(path)}, progress, {}, [=](Sketch sketch) {

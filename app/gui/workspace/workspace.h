@@ -27,7 +27,7 @@ struct WhatIf {
 struct Preview {
   QString input;
   std::shared_ptr<BrowsedFile> file;  // Null for a trace that is being read.
-  Sketch read_so_far;                 // Of such a trace.
+  Sketch sketch;  // What has been read of such a trace, or a rough one of the file.
 };
 
 // What the parts of the window share: the session, the run on show, and the signals by which they

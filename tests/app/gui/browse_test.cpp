@@ -44,7 +44,7 @@ class Browse : public testing::Test {
 
 TEST_F(Browse, ShowsAFileAndItsResultsWithoutLoadingIt) {
   EXPECT_TRUE(app_.session().runs().empty());
-  EXPECT_THAT(app_.label("browse_note"), HasSubstr("120,000 start in view, those under"));
+  EXPECT_THAT(app_.label("browse_note"), HasSubstr("120,000 events, those under"));
   EXPECT_THAT(app_.label("browse_headline"), HasSubstr("GPU"));
   EXPECT_THAT(app_.column("browse_kernels"), Contains("gemm"));
   look_at(400);
