@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 #include <tuple>
 
@@ -69,10 +70,15 @@ void put_largest_first(RowChanges& rows) {
   places.reserve(rows.size());
   for (RowChange& row : rows) places.push_back(&row);
   std::ranges::stable_sort(places, std::greater(), order);
-  RowChanges sorted;
-  sorted.reserve(rows.size());
-  for (RowChange* row : places) sorted.push_back(std::move(*row));
-  rows = std::move(sorted);
+  // Rows are large, so each goes round its cycle of places, with no second list.
+  for (std::size_t first = 0; first < rows.size(); ++first) {
+    for (std::size_t at = first; places[at] != &rows[at];) {
+      RowChange* source = std::exchange(places[at], &rows[at]);
+      if (source == &rows[first]) break;
+      std::swap(rows[at], *source);
+      at = static_cast<std::size_t>(source - rows.data());
+    }
+  }
 }
 
 // If `data_missing`, that could explain the change in any row.
@@ -106,28 +112,32 @@ bool has_time(const RowChange& row) {
 }
 
 // The rows of `named` that no row of `listed` stands for.
-RowChanges rest_of(const RowChanges& named, const RowChanges& listed) {
+RowChanges rest_of(RowChanges named, std::initializer_list<const RowChanges*> listed) {
   std::set<std::pair<Kind, std::string_view>> covered;
-  for (const RowChange& row : listed) {
-    for (const std::vector<RowChange::Member>& members : row.members) {
-      for (const RowChange::Member& member : members) covered.emplace(member.kind, member.name);
+  for (const RowChanges* rows : listed) {
+    for (const RowChange& row : *rows) {
+      for (const std::vector<RowChange::Member>& members : row.members) {
+        for (const RowChange::Member& member : members) covered.emplace(member.kind, member.name);
+      }
     }
   }
-  return rows_where(named, [&](const RowChange& row) {
-    return !covered.contains({row.kind, row.name});
+  std::erase_if(named, [&](const RowChange& row) {
+    return covered.contains({row.kind, row.name});
   });
+  named.shrink_to_fit();
+  return named;
 }
 
 void compare_rows(const Samples& samples, const CompareOptions& options, bool data_missing,
                   Comparison& result) {
   const RowLabels labels(samples);
   const bool on_gpu = result.measure == RowMeasure::GpuSelf;
-  const RowChanges named = rows_by_name(samples, result.measure, labels);
-  const RowChanges by_host_time =
-      on_gpu ? rows_by_name(samples, RowMeasure::CpuSelf, labels) : named;
-  result.host = rows_where(by_host_time, [](const RowChange& row) {
-    return has_time(row) && row.kind != Kind::Python && !is_gpu_work(row.kind);
-  });
+  RowChanges named = rows_by_name(samples, result.measure, labels, [](Kind) { return true; });
+  const auto is_of_host = [](Kind kind) { return kind != Kind::Python && !is_gpu_work(kind); };
+  result.host = on_gpu
+                    ? rows_by_name(samples, RowMeasure::CpuSelf, labels, is_of_host)
+                    : rows_where(named, [&](const RowChange& row) { return is_of_host(row.kind); });
+  std::erase_if(result.host, std::not_fn(has_time));
   if (all_are_traces(samples) && (on_gpu || result.measure == RowMeasure::CpuSelf)) {
     result.matching = std::make_shared<const Matching>(
         samples, on_gpu ? Subject::GpuWork : Subject::HostCalls, options.stop);
@@ -167,7 +177,8 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
   if (result.matching && !result.is_unrelated && !data_missing)
     add_path_times(samples, options.stop, result);
   RowChanges& outer = on_gpu ? result.ops : result.host;
-  result.rows.reserve(outer.size() + result.kernels.size());
+  RowChanges rest = rest_of(std::move(named), {&outer, &result.kernels});
+  result.rows.reserve(outer.size() + result.kernels.size() + rest.size());
   for (RowChange& row : outer) {
     RowChanges children = std::exchange(row.children, {});
     result.rows.push_back(row);
@@ -175,7 +186,7 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
   }
   std::ranges::copy(result.kernels, std::back_inserter(result.rows));
   const bool are_timed = all_are_timed(samples);
-  for (RowChange& row : rest_of(named, result.rows)) {
+  for (RowChange& row : rest) {
     // The time of a step's mark is in the row of what lies outside any op.
     if (!on_gpu && are_timed && is_step_mark(row.name)) continue;
     row.by_step = result.by_step;

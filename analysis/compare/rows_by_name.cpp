@@ -21,8 +21,8 @@ using RowKey = std::pair<Kind, std::string>;
 
 // A row of one side, over all its runs.
 struct Entry {
-  OpRow row;
-  std::vector<MaybeNanos> time;  // By sample. Unknown where a cut list lacks the row.
+  std::shared_ptr<const OpRow> row;  // The op table's own, unless it sums several.
+  std::vector<MaybeNanos> time;      // By sample. Unknown where a cut list lacks the row.
   std::vector<Nanos> per_step;
 };
 using Entries = std::vector<Entry>;
@@ -37,7 +37,7 @@ struct SideRows {
 constexpr std::array kSummed = {&OpRow::calls, &OpRow::cpu_self, &OpRow::cpu_total,
                                 &OpRow::gpu_self, &OpRow::gpu_total};
 
-void add_row(OpRow& sum, const OpRow& row) {
+std::shared_ptr<const OpRow> sum_of(const OpRow& sum, const OpRow& row) {
   OpRow both{{.name = sum.name, .kind = sum.kind, .shapes = sum.shapes, .stack = sum.stack}};
   both.short_name = sum.short_name;
   for (const auto member : kSummed) {
@@ -47,7 +47,7 @@ void add_row(OpRow& sum, const OpRow& row) {
   // A median of the whole does not follow from those of the parts.
   both.min = sum.min && row.min ? std::min(sum.min, row.min) : std::nullopt;
   both.max = sum.max && row.max ? std::max(sum.max, row.max) : std::nullopt;
-  sum = std::move(both);
+  return std::make_shared<const OpRow>(std::move(both));
 }
 
 MaybeNanos measured(const OpRow& row, RowMeasure measure) {
@@ -112,7 +112,7 @@ OpTable gpu_table_per_step(const Run& run) {
 }
 
 void add_run(const SteppedRun& run, std::size_t sample, RowMeasure measure, bool are_traces,
-             SideRows& side) {
+             KindTest is_wanted, SideRows& side) {
   std::map<RowKey, Nanos> per_step;
   if (side.has_steps)
     per_step =
@@ -120,15 +120,18 @@ void add_run(const SteppedRun& run, std::size_t sample, RowMeasure measure, bool
   const std::vector<OpRow> measurements = measurement_rows(run.run());
   std::map<RowKey, std::size_t> seen;
   for (const OpRow& row : measure == RowMeasure::Median ? measurements : run.analysed->table.rows) {
+    if (!is_wanted(row.kind)) continue;
     const RowKey key = {!are_traces && may_be_op(row.kind) ? Kind::Op : row.kind,
                         plain_name(row.name, row.kind)};
     Entries& same_name = side.rows[key];
     const std::size_t position = seen[key]++;
     if (position < same_name.size()) {
-      add_row(same_name[position].row, row);
+      same_name[position].row = sum_of(*same_name[position].row, row);
     } else {
       same_name.push_back(
-          {row, std::vector<MaybeNanos>(side.samples), std::vector<Nanos>(side.samples)});
+          {measure == RowMeasure::Median ? std::make_shared<const OpRow>(row)
+                                         : std::shared_ptr<const OpRow>(run.analysed, &row),
+           std::vector<MaybeNanos>(side.samples), std::vector<Nanos>(side.samples)});
     }
     Entry& entry = same_name[position];
     if (const MaybeNanos time = measured(row, measure))
@@ -145,12 +148,16 @@ void average(Entry& entry, const std::vector<bool>& is_cut, RowMeasure measure) 
       entry.time[i] = entry.time[i].value_or(0);
     known += entry.time[i] || !is_measured ? 1 : 0;
   }
+  if (known == 1) return;
+  OpRow mean = *entry.row;
   for (const auto member : kSummed) {
-    if (entry.row.*member) entry.row.*member = (*(entry.row.*member) + known / 2) / known;
+    if (mean.*member) mean.*member = (*(mean.*member) + known / 2) / known;
   }
+  entry.row = std::make_shared<const OpRow>(std::move(mean));
 }
 
-SideRows rows_of_side(const std::vector<Sample>& samples, RowMeasure measure, bool are_traces) {
+SideRows rows_of_side(const std::vector<Sample>& samples, RowMeasure measure, bool are_traces,
+                      KindTest is_wanted) {
   SideRows side{.samples = samples.size()};
   side.has_steps = (measure == RowMeasure::CpuSelf ||
                     (measure == RowMeasure::GpuSelf && samples[0][0].run().digest)) &&
@@ -159,7 +166,7 @@ SideRows rows_of_side(const std::vector<Sample>& samples, RowMeasure measure, bo
   for (std::size_t i = 0; i < samples.size(); ++i) {
     for (const SteppedRun& run : samples[i]) {
       if (run.run().diagnostics.count(DiagnosticCode::RowsCut) > 0) is_cut[i] = side.is_cut = true;
-      add_run(run, i, measure, are_traces, side);
+      add_run(run, i, measure, are_traces, is_wanted, side);
     }
   }
   for (auto& [key, entries] : side.rows) {
@@ -225,16 +232,16 @@ class Pairing {
     const auto pair = [&](const Entry& a, const Entry& b) {
       if (before.size() + after.size() > 2)
         return add({EntryList{&a}, {&b}}, Match::Ambiguous, "rows share this name");
-      const bool is_cut = stem_of(a.row.name) != stem_of(b.row.name);
+      const bool is_cut = stem_of(a.row->name) != stem_of(b.row->name);
       add({EntryList{&a}, {&b}}, Match::Same,
           is_cut ? "same name, as far as it is printed" : kSameName.data());
     };
     std::multimap<std::optional<std::int64_t>, const Entry*> by_calls;
-    for (const Entry& entry : after) by_calls.emplace(entry.row.calls, &entry);
+    for (const Entry& entry : after) by_calls.emplace(entry.row->calls, &entry);
     BothSides<EntryList> rest;
     for (const Entry& entry : before) {
-      const auto found = by_calls.lower_bound(entry.row.calls);
-      if (found == by_calls.end() || found->first != entry.row.calls) {
+      const auto found = by_calls.lower_bound(entry.row->calls);
+      if (found == by_calls.end() || found->first != entry.row->calls) {
         rest[kBefore].push_back(&entry);
         continue;
       }
@@ -252,7 +259,7 @@ class Pairing {
 
   static std::int64_t calls_of(const EntryList& entries) {
     std::int64_t calls = 0;
-    for (const Entry* entry : entries) calls += entry->row.calls.value_or(0);
+    for (const Entry* entry : entries) calls += entry->row->calls.value_or(0);
     return calls;
   }
 
@@ -261,7 +268,7 @@ class Pairing {
     std::map<std::string, BothSides<EntryList>> alike;
     for (const std::size_t side : kSides) {
       for (const Entry* entry : std::exchange(left_[side], {})) {
-        const OpRow& row = entry->row;
+        const OpRow& row = *entry->row;
         const bool has_family = is_gpu_work(row.kind) && stem_of(row.name).empty();
         (has_family ? alike[loose_name(row.name, row.kind)] : left_)[side].push_back(entry);
       }
@@ -286,25 +293,22 @@ class Pairing {
     BothSides<std::vector<Nanos>> times;
     BothSides<std::vector<Nanos>> per_step;
     for (const std::size_t side : kSides) {
-      std::optional<OpRow> row;
+      std::shared_ptr<const OpRow>& row = side == kBefore ? change.before : change.after;
       std::vector<MaybeNanos> sums(
           sides_[side].samples,
           entries[side].empty() && match == Match::Unknown ? MaybeNanos() : 0);
       if (sides_[side].has_steps) per_step[side].resize(sums.size());
       for (const Entry* entry : entries[side]) {
-        row ? add_row(*row, entry->row) : void(row = entry->row);
-        change.members[side].push_back({entry->row.name,
+        row = row ? sum_of(*row, *entry->row) : entry->row;
+        change.members[side].push_back({entry->row->name,
                                         {},
-                                        entry->row.kind,
-                                        entry->row.calls.value_or(0),
+                                        entry->row->kind,
+                                        entry->row->calls.value_or(0),
                                         entry->time[0].value_or(0)});
         for (std::size_t i = 0; i < sums.size(); ++i) add_known(sums[i], entry->time[i]);
         for (std::size_t i = 0; i < per_step[side].size(); ++i)
           per_step[side][i] += entry->per_step[i];
       }
-      if (row)
-        (side == kBefore ? change.before : change.after) =
-            std::make_shared<const OpRow>(std::move(*row));
       for (const MaybeNanos sum : sums) {
         if (sum) times[side].push_back(*sum);
       }
@@ -322,11 +326,13 @@ class Pairing {
 
 }  // namespace
 
-RowChanges rows_by_name(const Samples& samples, RowMeasure measure, const RowLabels& labels) {
+RowChanges rows_by_name(const Samples& samples, RowMeasure measure, const RowLabels& labels,
+                        KindTest is_wanted) {
   const bool are_traces = all_are_traces(samples);
   BothSides<SideRows> sides;
-  parallel_for(
-      2, [&](std::size_t side) { sides[side] = rows_of_side(samples[side], measure, are_traces); });
+  parallel_for(2, [&](std::size_t side) {
+    sides[side] = rows_of_side(samples[side], measure, are_traces, is_wanted);
+  });
   // Traces have better evidence of what became of a kernel than its name.
   return Pairing(std::move(sides), labels).rows(!are_traces);
 }

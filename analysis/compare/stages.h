@@ -59,9 +59,12 @@ std::vector<Comparison::Loss> other_losses(const Samples& samples, const WorkChe
 // timeline, and all or none have GPU work.
 void explain_change(const Samples& samples, Comparison& result);
 
+using KindTest = bool (*)(Kind);
+
 // Pairs the rows of two sides by their names alone, which is all that a table offers. A side's rows
 // are summed over ranks and averaged over samples. Only self CPU time gets a value per step.
-RowChanges rows_by_name(const Samples& samples, RowMeasure measure, const RowLabels& labels);
+RowChanges rows_by_name(const Samples& samples, RowMeasure measure, const RowLabels& labels,
+                        KindTest is_wanted);
 
 // GPU time by class, where not all runs have timelines. Empty if a table was cut short or lists no
 // kernels, since its classes would be incomplete.
