@@ -6,6 +6,7 @@
 
 #include "analysis/names/short_name.h"
 #include "analysis/path/row_sums.h"
+#include "base/parallel.h"
 #include "base/progress.h"
 
 namespace warpsight {
@@ -150,9 +151,9 @@ CriticalPath critical_path(const std::shared_ptr<const DependencyGraph>& graph, 
   std::deque<PathSums> sums;
   for (const GraphRun& run : graph->runs) sums.emplace_back(run, sums.size(), wants_layers);
   std::vector<Nanos> by_rank(graph->ranks() != nullptr ? graph->ranks()->offsets.size() : 0);
-  add_time_on_path(path, sums, by_rank);
-  throw_if_stopped(stop);
-  add_all_time(path, sums);
+  parallel_for(2, [&](std::size_t job) {
+    job == 0 ? add_time_on_path(path, sums, by_rank) : add_all_time(path, sums);
+  });
   throw_if_stopped(stop);
   for (PathSums& each : sums) std::move(each).finish(path);
   for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {

@@ -33,22 +33,21 @@ PathSums::PathSums(const GraphRun& run, std::size_t index, bool wants_layers)
       between_ops_(python_),
       main_(main_thread(*run.analysed, run.steps)),
       rows_(timeline_.symbols.size() + 1),
-      ops_(rows_) {
+      ops_(rows_),
+      any_rows_(rows_),
+      any_ops_(rows_) {
   if (wants_layers && !places_.emplace(timeline_).marks().has_modules()) places_.reset();
 }
 
-PathSums::Sum& PathSums::row_of(EventId event) {
-  return event == kNoEvent || is_step_mark_[event]
-             ? rows_.back()
-             : rows_[index_of(timeline_.events.symbol[event])];
+std::size_t PathSums::row_of(EventId event) const {
+  return event == kNoEvent || is_step_mark_[event] ? timeline_.symbols.size()
+                                                   : index_of(timeline_.events.symbol[event]);
 }
 
 // Work that no op launched stands for itself.
-PathSums::Sum& PathSums::op_of(EventId event) {
-  EventId op = op_around(timeline_, event);
-  if (op == kNoEvent || is_step_mark_[op]) op = event;
-  return op == kNoEvent || is_step_mark_[op] ? ops_.back()
-                                             : ops_[index_of(timeline_.events.symbol[op])];
+std::size_t PathSums::op_of(EventId event) const {
+  const EventId op = op_around(timeline_, event);
+  return row_of(op == kNoEvent || is_step_mark_[op] ? event : op);
 }
 
 void PathSums::add_on_path(PathPart part, Interval span, EventId event,
@@ -61,15 +60,15 @@ void PathSums::add_on_path(PathPart part, Interval span, EventId event,
   if (thread && main_ && part != PathPart::DataLoading &&
       (event == kNoEvent || is_step_mark_[event]))
     between_ops_.add(python_.answering_for(*thread, *main_), span);
-  row_of(event).add(piece);
-  op_of(event).add(piece);
+  rows_[row_of(event)].add(piece);
+  ops_[op_of(event)].add(piece);
 }
 
 void PathSums::add_any(Nanos time, EventId event, Nanos slack) {
   const Sum piece{
       0, time, static_cast<double>(slack) * static_cast<double>(time), event, {false, time}};
-  row_of(event).add(piece);
-  op_of(event).add(piece);
+  any_rows_[row_of(event)].add(piece);
+  any_ops_[op_of(event)].add(piece);
 }
 
 void PathSums::add_lag(PathPart part, Nanos time, EventId work) {
@@ -161,6 +160,10 @@ void PathSums::add_layer_rows(std::vector<PathRow>& rows) {
 }
 
 void PathSums::finish(CriticalPath& path) && {
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    rows_[i].add(any_rows_[i]);
+    ops_[i].add(any_ops_[i]);
+  }
   const std::vector<PathRow> functions = python_rows();
   add_named_rows(rows_, path.rows);
   add_named_rows(ops_, path.ops);

@@ -19,7 +19,7 @@ class PathSums {
 
   // `event` is the innermost one, or kNoEvent. `thread` is empty unless the time is the host's.
   void add_on_path(PathPart part, Interval span, EventId event, std::optional<ThreadId> thread);
-  // Takes all time, that of the path too.
+  // Takes all time, that of the path too. It may run beside add_on_path() and add_lag().
   void add_any(Nanos time, EventId event, Nanos slack);
   // The time before `work` starts, which is in no event.
   void add_lag(PathPart part, Nanos time, EventId work);
@@ -40,8 +40,8 @@ class PathSums {
     void add(const Sum& other);
   };
 
-  Sum& row_of(EventId event);
-  Sum& op_of(EventId event);
+  std::size_t row_of(EventId event) const;
+  std::size_t op_of(EventId event) const;
   PathRow row_from(const Sum& sum, PathRow row) const;
   void add_named_rows(const std::vector<Sum>& sums, std::vector<PathRow>& rows) const;
   std::vector<PathRow> python_rows();
@@ -58,6 +58,8 @@ class PathSums {
   // By symbol, and then the time in no event.
   std::vector<Sum> rows_;
   std::vector<Sum> ops_;
+  std::vector<Sum> any_rows_;
+  std::vector<Sum> any_ops_;
   std::map<ModuleId, Sum> layers_;
   std::map<PathPart, Sum> lags_;
 };
