@@ -203,7 +203,8 @@ class Benchmarks:
 
     def window(self):
         trace = self._inputs.tiled(1000)
-        _, _, progress, picture, ratio, _ = self._rows_of("frame_bench", "--first-picture", trace)[0]
+        row = self._rows_of("frame_bench", "--first-picture", trace)[0]
+        _, _, progress, picture, ratio, _ = row
         is_prompt = float(progress.split()[0]) <= 100
         self.table.add("window: progress shows", progress, targets=[("100 ms", is_prompt)])
         targets = [("1.2×", float(ratio[:-1]) <= 1.2)]
