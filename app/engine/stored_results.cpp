@@ -195,6 +195,7 @@ std::vector<AnalysedRun> stored_results(const std::vector<std::string>& inputs, 
                                         Progress& progress) {
   return read_if_valid(inputs, scope, progress, [](db::Outline& outline) {
     std::vector<AnalysedRun> results;
+    results.reserve(outline.runs.size());
     for (Run& run : outline.runs)
       results.push_back(read_stored(outline.database, std::ssize(results), std::move(run)));
     return results;

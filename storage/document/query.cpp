@@ -236,11 +236,6 @@ std::optional<QuerySession::Place> QuerySession::find_event(std::int64_t id) con
   return std::nullopt;
 }
 
-QueryResult run_query(std::span<const RunPtr> runs, std::string_view sql, Progress& progress,
-                      const QueryLimits& limits) {
-  return QuerySession({runs.begin(), runs.end()}).run(sql, progress, limits);
-}
-
 std::vector<View> documented_views() {
   const sqlite::Database database = sqlite::Database::create({});
   create_schema(database);

@@ -93,9 +93,6 @@ class QuerySession {
   std::unique_ptr<sqlite::Database> database_;
 };
 
-QueryResult run_query(std::span<const RunPtr> runs, std::string_view sql, Progress& progress,
-                      const QueryLimits& limits = {});
-
 std::vector<View> documented_views();
 
 }  // namespace warpsight::db

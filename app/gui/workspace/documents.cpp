@@ -64,7 +64,8 @@ Profile Documents::read_with_preview(const QString& path, const QString& page, P
   // Fewer load before a picture could be looked at. More take gigabytes.
   constexpr std::int64_t kFewestToPreview = 3'000'000;
   constexpr std::int64_t kMostToLoad = 20'000'000;
-  const auto show = [this, stop = progress.stop_token()](Preview preview, bool is_all_there_is) {
+  const auto show = [this, stop = progress.stop_token()](const Preview& preview,
+                                                         bool is_all_there_is) {
     QMetaObject::invokeMethod(this, [=, this] {
       if (!stop.stop_requested()) show_preview(preview, is_all_there_is);
     });

@@ -191,11 +191,10 @@ RC_GTEST_PROP(Spool, AnyDamageGivesRunsThatCanBeSavedOrAnError, ()) {
     return;
   }
   Progress progress;
-  const db::QueryResult invalid =
-      db::run_query(runs,
-                    "select args from events where not json_valid(args) union all "
-                    "select json from metadata where not json_valid(json)",
-                    progress);
+  const db::QueryResult invalid = db::QuerySession(runs).run(
+      "select args from events where not json_valid(args) union all "
+      "select json from metadata where not json_valid(json)",
+      progress);
   RC_ASSERT(invalid.rows.empty());
 }
 

@@ -51,7 +51,7 @@ class Document : public testing::Test {
     return "accepted";
   }
   db::QueryResult::Value value_of(std::string_view sql) {
-    return db::run_query(runs, sql, progress).rows.at(0).at(0);
+    return db::QuerySession(runs).run(sql, progress).rows.at(0).at(0);
   }
 
   TemporaryFolder folder;
@@ -142,13 +142,14 @@ TEST_F(Document, ViewsGiveTimesLinksAndArguments) {
   for (const std::string view : {"runs", "tracks", "events", "host_events", "ranges", "api_calls",
                                  "gpu_work", "memsets", "flows", "counters", "devices", "metadata",
                                  "diagnostics", "summary_rows", "measurements", "metrics"}) {
-    EXPECT_FALSE(db::run_query(runs, "SELECT * FROM " + view, progress).rows.empty()) << view;
+    EXPECT_FALSE(db::QuerySession(runs).run("SELECT * FROM " + view, progress).rows.empty())
+        << view;
   }
 }
 
 TEST_F(Document, AnErrorInASecondStatementPointsAtNothingInTheFirst) {
   try {
-    db::run_query(runs, "select 1; selec 2", progress);
+    db::QuerySession(runs).run("select 1; selec 2", progress);
     ADD_FAILURE() << "it was accepted";
   } catch (const db::QueryError& error) {
     EXPECT_EQ(error.offset, std::nullopt);
@@ -161,7 +162,7 @@ TEST_F(Document, QueriesOnlyRead) {
        std::vector<std::string>{"DELETE FROM event", "DROP VIEW kernels", "PRAGMA query_only = OFF",
                                 "SELECT 1; SELECT 2", "ATTACH '" + target + "' AS other",
                                 "VACUUM INTO '" + target + "'", "SELECT load_extension('x')", ""}) {
-    EXPECT_THROW(db::run_query(runs, sql, progress), Error) << sql;
+    EXPECT_THROW(db::QuerySession(runs).run(sql, progress), Error) << sql;
   }
   EXPECT_FALSE(std::filesystem::exists(target));
 }
