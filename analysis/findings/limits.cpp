@@ -100,9 +100,9 @@ std::vector<std::string> limits_of(const Overview& overview, std::string_view st
   const auto ended = fact("recorder_end_ns");
   if (overview.focus.steps == 0 && began > 0 && ended > began && !is_fixed_window(run) &&
       (*ended - *began) / 4 > run.timeline->wall) {
-    limits.push_back(
-        fmt::format("The program ran for {}. This is only the {} from its first event to its last.",
-                    format_duration(*ended - *began), format_duration(run.timeline->wall)));
+    limits.push_back(fmt::format("The program ran for {}. These events cover only {} of that.",
+                                 format_duration(*ended - *began),
+                                 format_duration(run.timeline->wall)));
   }
   const Nanos after = run.timeline->wall -
                       overview.steps.steady_extent().value_or(Interval{0, run.timeline->wall}).end;

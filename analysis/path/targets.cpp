@@ -48,16 +48,22 @@ class Selector {
   void by_pattern(const std::string& pattern) {
     const NameFilter filter(pattern);
     const bool names_a_file = contains(pattern, ".py");
-    const auto accepts_frame = [&](const StackFrame& frame) {
-      return filter.accepts(frame.function) ||
-             (names_a_file &&
-              filter.accepts(std::string(frame.file) + ":" + std::to_string(frame.line)));
+    const auto name_if_accepted = [&](const StackFrame& frame) -> std::string {
+      if (filter.accepts(frame.function)) return std::string(frame.function);
+      if (!names_a_file) return {};
+      const SourceLine place = source_line(frame);
+      const std::string at_line = short_text(place);
+      if (at_line == pattern ||
+          filter.accepts(std::string(frame.file) + ":" + std::to_string(frame.line)))
+        return filter.accepts(frame.file) ? place.function : at_line;
+      // As a row of the path names it.
+      return short_text({place.function, place.file}) == pattern ? place.function : "";
     };
     const ShownNames shown(run_);
     // A name that was copied from a row must not match the kernels that it was told apart from.
     const bool is_copied = shown.has(pattern);
     const BySymbol<bool> matches(timeline_, [&](std::string_view name, Kind kind) {
-      if (kind == Kind::Python) return accepts_frame(parse_frame(name));
+      if (kind == Kind::Python) return !name_if_accepted(parse_frame(name)).empty();
       if (is_step_mark(name)) return false;
       if (const std::string own = shown.of(name, kind); own == pattern || filter.accepts(own))
         return true;
@@ -67,7 +73,7 @@ class Selector {
     if (matches.has(true)) add_events(matches);
     const std::vector<NodeId> workers = loader_workers();
     const std::vector<bool> are_held = calls_in_events(workers);
-    const double share = timeline_.samples.empty() ? 0 : add_samples(accepts_frame);
+    const double share = timeline_.samples.empty() ? 0 : add_samples(name_if_accepted);
     for (std::size_t i = 0; i < workers.size(); ++i) {
       if (are_held[i] || share > 0)
         selected_.workers.emplace_back(workers[i], are_held[i] ? 1 : share);
@@ -198,16 +204,17 @@ class Selector {
 
   // Gives the share of the time of the loader's workers that goes with the samples.
   template <class Test>
-  double add_samples(const Test& accepts) {
+  double add_samples(const Test& name_if_accepted) {
     const Stacks& stacks = timeline_.stacks;
-    std::vector<bool> frames;
-    for (const FrameId frame : stacks.all_frames()) frames.push_back(accepts(stacks[frame]));
+    std::vector<std::string> names;  // By frame.
+    for (const FrameId frame : stacks.all_frames())
+      names.push_back(name_if_accepted(stacks[frame]));
     std::vector<std::optional<FrameId>> outermost;  // By call site.
     for (const CallSiteId id : stacks.all_call_sites()) {
       const CallSite& site = stacks[id];
       std::optional<FrameId> found =
           site.parent == kNoCallSite ? std::nullopt : outermost[index_of(site.parent)];
-      if (!found && frames[index_of(site.frame)]) found = site.frame;
+      if (!found && !names[index_of(site.frame)].empty()) found = site.frame;
       outermost.push_back(found);
     }
     const auto is_match = [&](const StackSample& sample) {
@@ -215,18 +222,20 @@ class Selector {
     };
     const auto matches = [&](const StackSample& sample) {
       if (!is_match(sample)) return false;
-      names_[std::string(stacks[*outermost[index_of(sample.call_site)]].function)] +=
-          measured_time({sample.time, sample.time + sample.weight});
+      const Nanos time = measured_time({sample.time, sample.time + sample.weight});
+      names_[names[index_of(*outermost[index_of(sample.call_site)])]] += time;
+      selected_.samples += time > 0 ? 1 : 0;
       return true;
     };
     const std::optional<ThreadId> main = main_thread(*run_.analysed, run_.steps);
     const std::vector<Interval> calls = loader_calls();
     const bool holds_loader = main && holds_calls(calls, *main, is_match);
     for_each_thread([&](std::size_t lane, ThreadId thread) {
-      for (const Interval span : sampled_spans(graph_, lane, matches)) {
-        add_span(selected_.spans[lane], span,
-                 thread == main && !holds_loader ? std::span(calls) : std::span<const Interval>());
-      }
+      const auto holes =
+          thread == main && !holds_loader ? std::span(calls) : std::span<const Interval>();
+      const SampledSpans found = sampled_spans(graph_, lane, matches);
+      for (const Interval span : found.likely) add_span(selected_.spans[lane], span, holes);
+      for (const Interval span : found.possible) add_span(selected_.possible[lane], span, holes);
     });
     if (!main || holds_loader) return holds_loader ? 1 : 0;
     Nanos all = 0;
@@ -317,8 +326,9 @@ void pass_on_to_helpers(const DependencyGraph& graph, Selected& selected) {
   if (target.starts_with(kClassPrefix))
     throw Error("'" + target + "' names no class of kernels that run" + where +
                 ". 'warpsight analyze' lists them.");
-  throw Error("'" + target + "' matches no kernel, op, range, call or Python function" + where +
-              ". 'warpsight path' lists them.");
+  throw Error(
+      "'" + target + "' matches no kernel, op, range, call or Python function" + where +
+      ". 'warpsight path' lists them, and 'warpsight tree' the functions that have samples.");
 }
 
 }  // namespace
@@ -365,6 +375,13 @@ Selected select(const DependencyGraph& graph, const std::string& target) {
   if (selected.names.empty()) refuse_target(graph, target);
   std::ranges::stable_sort(selected.names, std::greater(),
                            [&](const std::string& name) { return names.at(name); });
+  pass_on_to_helpers(graph, selected);
+  return selected;
+}
+
+Selected at_its_widest(const DependencyGraph& graph, Selected selected) {
+  for (std::size_t lane = 0; lane < selected.spans.size(); ++lane)
+    std::ranges::copy(selected.possible[lane], std::back_inserter(selected.spans[lane]));
   pass_on_to_helpers(graph, selected);
   return selected;
 }

@@ -31,12 +31,14 @@ class ShownNames {
 // The part of a graph that a target stands for.
 struct Selected {
   explicit Selected(const DependencyGraph& graph)
-      : spans(graph.lanes.size()), calls(graph.lanes.size()) {}
+      : spans(graph.lanes.size()), calls(graph.lanes.size()), possible(graph.lanes.size()) {}
 
   // By lane, and joined. The GPU work that is launched in `spans` goes with them. That of `calls`
   // only goes if they are removed.
   std::vector<std::vector<Interval>> spans;
   std::vector<std::vector<Interval>> calls;
+  std::vector<std::vector<Interval>> possible;     // Further spans that its samples leave open.
+  std::int64_t samples = 0;                        // Of it, in the time that is measured.
   std::vector<NodeId> work;                        // In order.
   std::vector<std::pair<NodeId, double>> workers;  // With the share of their time.
   std::vector<std::string> names;                  // That matched, the most time first.
@@ -44,6 +46,9 @@ struct Selected {
 
 // Throws Error if the target is not valid, or matches nothing in the time that is measured.
 Selected select(const DependencyGraph& graph, const std::string& target);
+
+// With all that is possible.
+Selected at_its_widest(const DependencyGraph& graph, Selected selected);
 
 // Makes it take `factor` times as long.
 void apply(const DependencyGraph& graph, const Selected& selected, double factor, Edit& edit);

@@ -50,7 +50,7 @@ class Predictor {
     for (const SpeedUp& each : changes_.speed_ups) selected_.push_back(select(graph_, each.target));
     if (changes_.roofline) find_floors();
     const auto edit = std::make_shared<Edit>(graph_);
-    const Applied applied = change(*edit, false);
+    const Applied applied = change(*edit, false, selected_);
     const Nanos least = applied.transfers;
     has_launches_to_capture_ = applied.has_graphs;
     result_.question = changes_;
@@ -121,10 +121,10 @@ class Predictor {
     share_with_floor_ = share_of(sum.judged_time, sum.time);
   }
 
-  Applied change(Edit& edit, bool is_cautious) const {
+  Applied change(Edit& edit, bool is_cautious, const std::vector<Selected>& targets) const {
     throw_if_stopped(stop_);
-    for (std::size_t i = 0; i < selected_.size(); ++i)
-      apply(graph_, selected_[i], 1 / changes_.speed_ups[i].times, edit);
+    for (std::size_t i = 0; i < targets.size(); ++i)
+      apply(graph_, targets[i], 1 / changes_.speed_ups[i].times, edit);
     if (changes_.gpu_speed) make_gpu_faster(graph_, *changes_.gpu_speed, is_cautious, edit);
     if (changes_.roofline) run_at_roofline(graph_, rooflines_, is_cautious, edit);
     const bool has_graphs = changes_.graphs && capture_in_graphs(graph_, is_cautious, edit);
@@ -132,9 +132,32 @@ class Predictor {
     return {changes_.overlap ? hide_communication(graph_, is_cautious, edit) : 0, has_graphs};
   }
 
-  Nanos total_after(Edit edit, bool is_cautious) const {
-    const Nanos transfers = change(edit, is_cautious).transfers;
+  Nanos total_after(Edit edit, bool is_cautious, const std::vector<Selected>& targets) const {
+    const Nanos transfers = change(edit, is_cautious, targets).transfers;
     return std::max(transfers, Schedule(graph_, edit).total());
+  }
+
+  // Samples do not show just where a function begins and ends.
+  std::optional<Doubt> doubt_about_samples() const {
+    constexpr std::int64_t kFewestSamples = 9;
+    if (std::ranges::all_of(selected_, [](const Selected& each) { return each.samples == 0; }))
+      return std::nullopt;
+    std::vector<Selected> widest;
+    widest.reserve(selected_.size());
+    for (const Selected& each : selected_) widest.push_back(at_its_widest(graph_, each));
+    const double ratio =
+        share_of(total_after(Edit(graph_), false, widest), graph_.measured().focus.total);
+    const bool is_open = std::abs(ratio - share_of(result_.predicted, result_.step_time)) > 0.25;
+    for (const Selected& each : selected_) {
+      if (is_open && each.samples > 0 && each.samples < kFewestSamples)
+        refuse("a change to " + first_names(each.names),
+               "with " + format_count(each.samples, "sample") +
+                   " of it, which work is its own is unknown. Record more steps, or put a range "
+                   "around it");
+    }
+    return Doubt{ratio,
+                 "Samples show only roughly where a function begins and ends. If it reaches as far "
+                 "as they allow"};
   }
 
   void find_parts(const Schedule& schedule, Nanos transfers) {
@@ -162,14 +185,15 @@ class Predictor {
   // What the change does to a program that is not quite the recorded one, as a share of its time.
   double outcome_in(const Edit& other) const {
     const Nanos before = Schedule(graph_, other).total();
-    return before <= 0 ? 1 : share_of(total_after(other, false), before);
+    return before <= 0 ? 1 : share_of(total_after(other, false, selected_), before);
   }
 
   std::vector<Doubt> doubts_about(const Edit& edit) const {
     const GraphRun& run = graph_.measured();
     std::vector<Doubt> doubts;
+    if (const std::optional<Doubt> doubt = doubt_about_samples()) doubts.push_back(*doubt);
     if (changes_.gpu_speed || changes_.roofline || changes_.graphs || changes_.overlap)
-      doubts.push_back({share_of(total_after(Edit(graph_), true), run.focus.total)});
+      doubts.push_back({share_of(total_after(Edit(graph_), true, selected_), run.focus.total)});
     if (std::ranges::any_of(graph_.edges, &Edge::is_inferred) && !changes_.overlap) {
       Edit doubting = edit;
       doubting.doubts_inferred = true;

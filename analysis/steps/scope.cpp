@@ -112,8 +112,12 @@ Run restrict_to(const Run& run, const Scope& scope) {
   }
   const std::optional<TimeWindow> window = window_of(run, scope);
   if (!window) return run;
-  Run part = slice_run(run, window->span,
-                       [&](EventId event) { return window->holds(*run.timeline, event); });
+  // A step that has no mark may begin with Python, which has no event.
+  const Nanos latest_begin =
+      scope.step && !scope.from ? std::max<Nanos>(0, window->span.begin) : kMaxTime;
+  Run part = slice_run(
+      run, window->span, [&](EventId event) { return window->holds(*run.timeline, event); },
+      latest_begin);
   std::erase_if(part.metadata, [](const JsonMember& member) { return member.key == kTimingKey; });
   // Its length then says nothing of the program's speed, wherever it is compared later.
   const bool is_cut = scope.from > 0 || (scope.to && *scope.to < run.timeline->wall);

@@ -20,6 +20,10 @@
 namespace warpsight {
 namespace {
 
+bool browses(const MenuTargets& app) {
+  return app.pages.kind().needs == PageNeeds::APreview;
+}
+
 void list_recent_files(QMenu* menu, Documents& documents) {
   menu->clear();
   const QStringList paths = Documents::recent_files();
@@ -85,7 +89,10 @@ void add_file_menu(const MenuTargets& app) {
   menu->addSeparator();
   add_action(
       menu, QObject::tr("Close this run"), "Ctrl+W",
-      [app] { app.documents.close({app.workspace.current()}); }, has_runs);
+      [app] {
+        browses(app) ? app.workspace.end_preview() : app.documents.close({app.workspace.current()});
+      },
+      [=] { return has_runs() || browses(app); });
   add_action(
       menu, QObject::tr("Close all runs"), "Ctrl+Shift+W",
       [app] { app.documents.close(app.workspace.session().runs()); }, has_runs);
@@ -117,6 +124,7 @@ void add_theme_menu(QMenu* parent) {
 
 // A page with nothing to search gives way to the timeline.
 void begin_search(const MenuTargets& app, bool prefers_table) {
+  if (browses(app)) return;  // A sketch has no search, and another run is not what was meant.
   if (app.pages.current().filter_box() == nullptr) app.pages.show_page("timeline");
   const PageController& page = app.pages.current();
   if (!prefers_table && page.timeline() != nullptr && page.timeline()->isVisible())

@@ -19,8 +19,8 @@ void move_origin(AnyTimeline& timeline, Interval extent) {
 
 // Counts times from the first event again.
 template <class AnyTimeline>
-void reset_origin(AnyTimeline& timeline) {
-  Nanos first = kMaxTime;
+void reset_origin(AnyTimeline& timeline, Nanos latest_begin = kMaxTime) {
+  Nanos first = latest_begin;
   Nanos last = 0;
   for (const EventId event : timeline.all_events()) {
     first = std::min(first, timeline.start(event));
@@ -84,7 +84,8 @@ void copy_window(const AnyTimeline& whole, AnyTimeline& part, Interval window, c
 
 }  // namespace
 
-Run slice_run(const Run& run, Interval window, const std::function<bool(EventId)>& keep) {
+Run slice_run(const Run& run, Interval window, const std::function<bool(EventId)>& keep,
+              Nanos latest_begin) {
   const Timeline& whole = *run.timeline;
   // All but the events, their tracks and flows, since a copy of those could take gigabytes.
   Run sliced{run.label, run.source,       run.format,  run.rank,    std::nullopt, run.summary,
@@ -99,7 +100,7 @@ Run slice_run(const Run& run, Interval window, const std::function<bool(EventId)
                   [&](const Counter::Sample& sample) { return !window.contains(sample.time); });
   }
   // The few events of a memory snapshot say nothing of its extent.
-  run.format == kSnapshotFormat ? move_origin(part, window) : reset_origin(part);
+  run.format == kSnapshotFormat ? move_origin(part, window) : reset_origin(part, latest_begin);
   return sliced;
 }
 

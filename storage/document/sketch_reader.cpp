@@ -25,7 +25,8 @@ class EventPicker {
   EventPicker(EventTable& table, const RunIds& ids, Interval near, Nanos grain, Nanos far_grain)
       : table_(table), ids_(ids), near_(near), grain_(grain), far_grain_(far_grain) {}
 
-  void pick_from(IdRange<EventId> track) {
+  void pick_from(IdRange<EventId> track, TrackRole role) {
+    is_stream_ = role == TrackRole::Stream;
     const Nanos first = take(track.first);
     pick_between(track.first, first, track.last - 1, take(track.last - 1));
   }
@@ -46,11 +47,25 @@ class EventPicker {
     return row.start;
   }
 
+  // Most kernels are short, while most time is in long ones. So on a stream the longest near the
+  // middle stands for its neighbours, as it does in a pixel of a loaded run.
+  std::size_t middle_of(std::size_t first, std::size_t last) {
+    constexpr std::size_t kMostNeighbours = 48;
+    const std::size_t middle = first + (last - first) / 2;
+    const std::size_t count = std::min(kMostNeighbours, (last - first) / 4);
+    if (!is_stream_ || count < 2) return middle;
+    EventRow longest{.id = id_at<EventId>(middle)};
+    table_.scan(ids_, {middle, middle + count}, [&longest](const EventRow& row) {
+      if (row.duration > longest.duration) longest = row;
+    });
+    return index_of(longest.id);
+  }
+
   void pick_between(std::size_t first, Nanos begin, std::size_t last, Nanos end) {
     if (last - first < 2) return;
     const bool is_near = end >= near_.begin && begin < near_.end;
     if (end - begin < (is_near ? grain_ : far_grain_)) return;
-    const std::size_t middle = first + (last - first) / 2;
+    const std::size_t middle = middle_of(first, last);
     const Nanos time = take(middle);
     require(time >= begin && time <= end, "event");
     pick_between(first, begin, middle, time);
@@ -62,6 +77,7 @@ class EventPicker {
   Interval near_;
   Nanos grain_;
   Nanos far_grain_;
+  bool is_stream_ = false;
   SketchedEvents picked_;
 };
 
@@ -153,7 +169,7 @@ Sketch read_sketch(Outline& outline, std::size_t run, Interval view, std::size_t
   EventPicker picker(table, ids, near, sketch.grain, far_grain);
   for (const Track& track : tracks) {
     progress.check();
-    picker.pick_from(track.events);
+    picker.pick_from(track.events, track.role);
   }
   sketch.run = std::make_shared<const Run>(Run{
       .label = whole.label,

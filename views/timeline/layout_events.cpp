@@ -135,8 +135,7 @@ class LaneLayout {
   void draw_bucket(const Lanes::Digest& piece, const ShownEvent& shown) {
     const int alpha = shown.is_highlighted ? 255 : dims_ ? kDimmedAlpha : alpha_of(piece);
     const Nanos bucket = piece.start >> shift_;
-    layer_.join({rect_of({bucket << shift_,
-                          (bucket << shift_) + std::max(Nanos{1} << shift_, scene_.grain())}),
+    layer_.join({rect_of({bucket << shift_, ((bucket + 1) << shift_) + scene_.grain()}),
                  with_alpha(colour_of(shown), alpha)});
   }
 

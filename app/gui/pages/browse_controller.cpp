@@ -25,17 +25,21 @@ class BrowseController : public PageController {
     connect(&workspace(), &Workspace::preview_loaded, this, &BrowseController::hand_over);
     connect(&timeline()->viewport(), &Viewport::moved, this, &BrowseController::follow_view);
     connect(timeline(), &TimelineView::range_changed, this, &BrowseController::offer_loading);
-    connect(sketch_task_, &BackgroundTask::failed, this, [this] { has_failed_ = true; });
+    connect(sketch_task_, &BackgroundTask::failed, this, &BrowseController::give_up);
     connect(sketch_task_, &BackgroundTask::ended, this, &BrowseController::follow_view);
     for (const auto change : {&BackgroundTask::started, &BackgroundTask::ended})
       connect(documents().task(), change, this, &BrowseController::offer_loading);
+    connect(documents().task(), &BackgroundTask::ended, this, [this] { is_loading_ = false; });
     connect(page_, &BrowsePage::run_chosen, this, &BrowseController::show_chosen_run);
     connect(page_, &BrowsePage::part_wanted, this, [this] {
       const Interval part = chosen_part();
       load({.from = part.begin, .to = part.end}, "timeline");
     });
     connect(page_, &BrowsePage::all_wanted, this, [this] { load({}, {}); });
-    connect(page_, &BrowsePage::dismissed, this, [this] { workspace().end_preview(); });
+    connect(page_, &BrowsePage::dismissed, this, [this] {
+      if (is_loading_) documents().task()->cancel();
+      workspace().end_preview();
+    });
   }
 
   QWidget* widget() const override { return page_; }
@@ -100,6 +104,15 @@ class BrowseController : public PageController {
     });
   }
 
+  // The last sketch is true only where it was read.
+  void give_up() {
+    has_failed_ = true;
+    timeline()->clear();
+    page_->show_results(nullptr, nullptr);
+    page_->show_note(tr("It can no longer be read."));
+    offer_loading();
+  }
+
   void follow_view() {
     offer_loading();
     if (has_file() && !has_failed_ && !sketch_task_->is_running() && view() != sketched_view_)
@@ -138,7 +151,7 @@ class BrowseController : public PageController {
 
   void offer_loading() {
     if (!has_file()) return;
-    const bool is_free = !documents().task()->is_running();
+    const bool is_free = !has_failed_ && !documents().task()->is_running();
     page_->allow_loading(is_free && chosen_part().length() < run().wall, is_free);
   }
 
@@ -149,6 +162,7 @@ class BrowseController : public PageController {
       return emit workspace().failed(qt(error.what()));
     }
     const std::size_t index = run().index;
+    is_loading_ = true;
     documents().open_files_then(
         {preview_->input},
         [=, this](const Opened& opened) {
@@ -179,8 +193,9 @@ class BrowseController : public PageController {
   BackgroundTask* sketch_task_ = new_task();
   BackgroundTask* results_task_ = new_task();
   std::shared_ptr<const Preview> preview_;
-  Interval sketched_view_;   // Of the last sketch that was asked for.
-  bool has_failed_ = false;  // Then the file is read no more.
+  Interval sketched_view_;  // Of the last sketch that was asked for.
+  bool has_failed_ = false;
+  bool is_loading_ = false;  // What this page asked for.  // Then the file is read no more.
 };
 
 }  // namespace

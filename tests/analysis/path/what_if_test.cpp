@@ -293,17 +293,46 @@ RunPtr launching_and_logging(std::int64_t steps, std::int64_t logging) {
 }
 
 TEST(WhatIf, ASampleOfPythonDoesNotTakeTheKernelsThatAreLaunchedAfterIt) {
-  for (const std::int64_t steps : {3, 8, 40}) {
-    for (const std::int64_t logging : {611, 2377, 30'011}) {
-      EXPECT_NEAR(predicted_us({launching_and_logging(steps, logging)}, faster("log_metrics")),
-                  3000, 150)
-          << steps << " steps with " << logging;
-    }
+  for (const auto& [steps, logging] : {std::pair(3, 30'011),
+                                       {8, 30'011},
+                                       {40, 30'011},
+                                       {8, 2377},
+                                       {40, 2377},
+                                       {20, 611},
+                                       {40, 611}}) {
+    EXPECT_NEAR(predicted_us({launching_and_logging(steps, logging)}, faster("log_metrics")), 3000,
+                150)
+        << steps << " steps with " << logging;
   }
+  EXPECT_THAT([] { predicted_us({launching_and_logging(3, 611)}, faster("log_metrics")); },
+              ThrowsMessage<Error>(HasSubstr("with 3 samples of it")));
 }
 
 TEST(WhatIf, AFunctionThatIsShorterThanASampleHasItsKernelsFromAllSteps) {
   EXPECT_NEAR(predicted_us({launching_and_logging(200, 611)}, faster("forward", 2)), 1500, 100);
+}
+
+TEST(WhatIf, FewSamplesWidenTheRangeOrRefuse) {
+  int answers = 0;
+  for (std::int64_t steps = 3; steps < 40; ++steps) {
+    try {
+      const Prediction answer =
+          predict(graph_in({launching_and_logging(steps, 611)}), faster("forward", 2));
+      EXPECT_TRUE(answer.range.contains(1'500'000)) << steps << " steps";
+      ++answers;
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), HasSubstr("sample"));
+    }
+  }
+  EXPECT_GT(answers, 20);
+}
+
+TEST(WhatIf, ARowOfThePathIsATargetAndALineIsNamed) {
+  const auto graph = graph_in({sampled_loop({kLogging}).sampled()});
+  EXPECT_THAT(predict(graph, faster("log_metrics (train.py)")).changes,
+              Contains("log_metrics removed"));
+  EXPECT_THAT(predict(graph, faster("train.py:43")).changes,
+              Contains("log_metrics (train.py:43) removed"));
 }
 
 TEST(WhatIf, ChangesALayerByItsPathOrItsClass) {

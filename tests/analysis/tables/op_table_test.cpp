@@ -144,5 +144,14 @@ TEST(Units, KeepThreeOrFourDigits) {
   EXPECT_EQ(parse_duration("15"), std::nullopt);
 }
 
+TEST(Scope, AStepWithNoMarkKeepsTheTimeBeforeItsFirstEvent) {
+  Trace trace;
+  for (std::int64_t at = 0; at < 60'000; at += 10'000) {
+    trace.op("aten::mm", at + 8000, 1000)
+        .slice("user_annotation", "Optimizer.step#SGD.step", at + 9000, 1000);
+  }
+  EXPECT_EQ(restrict_to(*trace.run(), {.step = 3}).timeline->wall, 10'000'000);
+}
+
 }  // namespace
 }  // namespace warpsight::test

@@ -51,7 +51,7 @@ TEST_F(Browse, ShowsAFileAndItsResultsWithoutLoadingIt) {
   EXPECT_THAT(app_.label("browse_note"), HasSubstr("all drawn"));
   app_.key(Qt::Key_M);
   EXPECT_TRUE(app_.timeline()->state().marks.empty());
-  app_.press("Close");
+  app_.key(Qt::Key_W, Qt::ControlModifier);
   EXPECT_THAT(app_.all_labels(), HasSubstr("Open or drop"));
 }
 
