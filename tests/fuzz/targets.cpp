@@ -1,11 +1,14 @@
 #include "tests/fuzz/targets.h"
 
 #include <array>
+#include <fstream>
 #include <numeric>
 #include <stdexcept>
 
 #include "analysis/names/short_name.h"
+#include "app/engine/browsed_file.h"
 #include "app/engine/open.h"
+#include "base/temporary_folder.h"
 #include "base/text.h"
 #include "collector/read/tally.h"
 #include "report/pages/analyze_report.h"
@@ -61,6 +64,23 @@ void open_and_report(std::string_view bytes) {
   }
 }
 
+// A saved file is also read where it lies.
+void browse_and_open(std::string_view bytes) {
+  static const TemporaryFolder folder;
+  const std::string path = folder.path() / "input";
+  std::ofstream(path, std::ios::binary) << bytes;
+  Progress progress;
+  try {
+    if (const auto file = BrowsedFile::open(path, progress)) {
+      const BrowsedFile::Entry& run = file->runs().back();
+      file->sketch(run, {run.wall / 4, run.wall / 2 + 1}, progress, 16);
+    }
+  } catch (const Error& error) {
+    require(*error.what() != '\0', "an error has a message");
+  }
+  open_and_report(bytes);
+}
+
 // Small chunks make a short input cross many of their edges.
 void read_json(std::string_view bytes) {
   const std::size_t chunk_size = bytes.size() % 3 == 0 ? 256 : chrome::kChunkSize;
@@ -111,7 +131,7 @@ void shorten_names(std::string_view bytes) {
 
 constexpr std::array kTargets = {
     Target{"text", open_and_report},       Target{"json", read_json},
-    Target{"names", shorten_names},        Target{"document", open_and_report},
+    Target{"names", shorten_names},        Target{"document", browse_and_open},
     Target{"nsight", open_and_report},     Target{"spool", read_spool},
     Target{"perfetto", open_and_report},   Target{"xplane", open_and_report},
     Target{"rocpd", open_and_report},      Target{"rocprof-csv", open_and_report},

@@ -128,6 +128,30 @@ TEST_F(SavedFile, InvalidResultsAreComputedAgain) {
   }
 }
 
+TEST_F(SavedFile, AnyValueInAStoredOverviewGivesAReport) {
+  save_large();
+  const std::string bytes = read_file(saved_);
+  const sqlite::Database original = sqlite::Database::open_read_only(file("original", bytes));
+  // The first of a list stands for the rest.
+  sqlite::Statement keys = original.prepare(
+      "SELECT fullkey FROM stored_overview, json_tree(stored_overview.json) "
+      "WHERE type = 'integer' AND fullkey NOT GLOB '*[[][1-9]*'");
+  int forged = 0;
+  for (; keys.step(); ++forged) {
+    for (const char* value : {"0", "7", "-1", "1 << 61"}) {
+      const std::string key(keys.bytes(0));
+      change("UPDATE stored_overview SET json = json_set(json, '" + key + "', " + value + ")");
+      sqlite::seal(saved_);
+      for (const char* format : {"text", "json"}) {
+        if (has_overview())
+          EXPECT_EQ(run({"analyze", saved_, "--format", format}).status, 0) << key;
+      }
+      write_file(saved_, bytes);
+    }
+  }
+  EXPECT_GT(forged, 30);
+}
+
 TEST_F(SavedFile, AnInvalidOverviewIsComputedAgain) {
   save_large();
   const std::string right = run({"analyze", saved_}).out;
