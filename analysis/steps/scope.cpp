@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "storage/build/lost_kernels.h"
 #include "storage/build/slice.h"
 #include "storage/model/run_facts.h"
 
@@ -115,9 +116,9 @@ Run restrict_to(const Run& run, const Scope& scope) {
   // A step that has no mark may begin with Python, which has no event.
   const Nanos latest_begin =
       scope.step && !scope.from ? std::max<Nanos>(0, window->span.begin) : kMaxTime;
-  Run part = slice_run(
-      run, window->span, [&](EventId event) { return window->holds(*run.timeline, event); },
-      latest_begin);
+  const auto is_kept = [&](EventId event) { return window->holds(*run.timeline, event); };
+  Run part = slice_run(run, window->span, is_kept, latest_begin);
+  part.diagnostics = diagnostics_of_part(run, is_kept);
   std::erase_if(part.metadata, [](const JsonMember& member) { return member.key == kTimingKey; });
   // Its length then says nothing of the program's speed, wherever it is compared later.
   const bool is_cut = scope.from > 0 || (scope.to && *scope.to < run.timeline->wall);

@@ -109,6 +109,34 @@ void report_lost_kernels(const AnyTimeline& timeline, const Correlations& calls,
   }
 }
 
+Diagnostics diagnostics_of_part(const Run& whole, const std::function<bool(EventId)>& is_kept) {
+  const Timeline& timeline = *whole.timeline;
+  Diagnostics part;
+  for (const Diagnostic& each : whole.diagnostics.all()) {
+    if (each.code == DiagnosticCode::LaunchWithoutKernel) continue;
+    if (each.code != DiagnosticCode::KernelWithoutLaunch) {
+      part.add(each);
+      continue;
+    }
+    for (const EventId event : timeline.all_events()) {
+      if (is_gpu_work(timeline.kind(event)) && timeline.parent(event) == kNoEvent && is_kept(event))
+        part.add(each.code, each.message, timeline.name(event));
+    }
+  }
+  if (whole.diagnostics.count(DiagnosticCode::LaunchWithoutKernel) == 0) return part;
+  std::vector<bool> has_work(timeline.size());
+  Column<std::size_t, Correlation> calls;
+  for (const EventId event : timeline.all_events()) {
+    if (timeline.kind(event) == Kind::Api && is_kept(event)) calls.push_back({.event = event});
+    if (!is_gpu_work(timeline.kind(event))) continue;
+    for (EventId above = timeline.parent(event); above != kNoEvent && !has_work[index_of(above)];
+         above = timeline.parent(above))
+      has_work[index_of(above)] = true;
+  }
+  report_lost_kernels(timeline, calls, has_work, part);
+  return part;
+}
+
 template void report_lost_kernels(const Timeline&, const Column<std::size_t, Correlation>&,
                                   const std::vector<bool>&, Diagnostics&);
 template void report_lost_kernels(const SpilledTimeline&, const SpilledList<Correlation>&,

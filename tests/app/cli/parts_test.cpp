@@ -67,6 +67,22 @@ RC_GTEST_PROP(Parts, AreTheSameAsACutOfTheWholeInAnyOrderOfEvents, (std::uint32_
   RC_ASSERT(cut(open_one(saved_copy(json), scope), scope) == expected);
 }
 
+TEST(Parts, CountOnlyTheirOwnLostKernels) {
+  const Command folder;
+  Trace trace = steps_with_late_kernels(10);
+  trace.slice("cuda_runtime", "cudaLaunchKernel", 1260, 5, R"({"correlation": 999})");
+  const std::string json = folder.file("trace.json", trace.json());
+  for (const std::string& path : {json, saved_copy(json)}) {
+    for (const Scope& scope :
+         {Scope{.step = 2}, Scope{.step = 5}, Scope{.from = 400'000, .to = 600'000}}) {
+      const auto part = restrict_to(*open_one(path, scope), scope);
+      EXPECT_EQ(part.diagnostics.count(DiagnosticCode::LaunchWithoutKernel),
+                scope.step == 2 ? 1 : 0)
+          << path;
+    }
+  }
+}
+
 TEST(Parts, KeepCountersFlowsAndPairedEvents) {
   const Command folder;
   const std::string json = folder.file("trace.json", trace_with_everything());
