@@ -57,6 +57,10 @@ std::vector<Cut> cuts_of(const DependencyGraph& graph, std::size_t lane) {
   const Timeline& timeline = graph.runs[graph.lanes[lane].run].timeline();
   // A collection comes anywhere, and has the stack of the code that it interrupts.
   const BySymbol<bool> is_gc(timeline, [](std::string_view name, Kind) { return name == kGcName; });
+  // Each step's mark has a name of its own, and they must share one tag.
+  const BySymbol<bool> is_mark(timeline, [](std::string_view name, Kind kind) {
+    return kind == Kind::Range && is_step_mark(name);
+  });
   std::vector<Cut> cuts = {{-kMaxTime}, {kMaxTime}};
   for (const Handover& handover : graph.handovers) {
     if (handover.caller != lane) continue;
@@ -67,9 +71,7 @@ std::vector<Cut> cuts_of(const DependencyGraph& graph, std::size_t lane) {
   for (const EventId event : own.is_thread() ? own.track->events : IdRange<EventId>()) {
     if (is_gc[event] || timeline.has_flag(event, kUntimed | kInstant)) continue;
     const Kind kind = timeline.kind(event);
-    // Each step's mark has a name of its own.
-    const bool is_mark = kind == Kind::Range && is_step_mark(timeline.name(event));
-    const std::size_t tag = is_mark ? 3 : 5 + 2 * index_of(timeline.events.symbol[event]);
+    const std::size_t tag = is_mark[event] ? 3 : 5 + 2 * index_of(timeline.events.symbol[event]);
     const int ops = kind == Kind::Op ? 1 : 0;
     const int calls = kind == Kind::Api ? 1 : 0;
     cuts.push_back({timeline.start(event), tag, ops, calls});

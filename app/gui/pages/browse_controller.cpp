@@ -78,8 +78,8 @@ class BrowseController : public PageController {
       page_->begin(next ? one_line(QFileInfo(next->input).fileName().toStdString()) : "", runs);
     }
     preview_ = next;
-    if (has_file()) show_chosen_run();
-    if (preview_ && !has_file()) show_first_sketch();
+    if (!preview_) return;
+    has_file() ? show_chosen_run() : show_first_sketch();
   }
 
   void show_first_sketch() {
@@ -193,9 +193,9 @@ class BrowseController : public PageController {
   BackgroundTask* sketch_task_ = new_task();
   BackgroundTask* results_task_ = new_task();
   std::shared_ptr<const Preview> preview_;
-  Interval sketched_view_;  // Of the last sketch that was asked for.
-  bool has_failed_ = false;
-  bool is_loading_ = false;  // What this page asked for.  // Then the file is read no more.
+  Interval sketched_view_;   // Of the last sketch that was asked for.
+  bool has_failed_ = false;  // Then the file is read no more.
+  bool is_loading_ = false;  // What this page asked for.
 };
 
 }  // namespace
