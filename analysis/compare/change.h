@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/tables/op_table.h"
+#include "base/shared_list.h"
 
 // What a comparison is made of: a changed figure, and a changed row.
 namespace warpsight {
@@ -69,11 +70,14 @@ inline constexpr std::string_view kOutsideAnyOp = "(outside any op)";
 inline constexpr std::string_view kSameName = "same name";
 inline constexpr std::string_view kSameClass = "same class";
 
+struct RowChange;
+// A kernel's row is in the list of kernels, and also below its op and its class.
+using RowChanges = SharedList<RowChange>;
+
 // An op, a kernel, or several that were matched as one.
 struct RowChange {
   struct Member {
-    std::string name;
-    std::string short_name;
+    std::shared_ptr<const std::string> name;  // The op table's, if that has it.
     Kind kind = Kind::Other;
     std::int64_t calls = 0;
     Nanos time = 0;
@@ -84,19 +88,20 @@ struct RowChange {
   Kind kind = Kind::Other;
   Match match = Match::Same;
   std::string reason;  // Why the two sides were matched, in a few words.
-  // Null if the side lacks it. A kernel is in several lists, which share these.
+  // Null if the side lacks it.
   std::shared_ptr<const OpRow> before;
   std::shared_ptr<const OpRow> after;
   BothSides<std::vector<Member>> members;  // Largest first.
 
-  // An added or removed row counts as zero where it is absent.
+  // An added or removed row counts as zero where it is absent. Too few samples for a test may be
+  // left out.
   MetricChange time;
   MetricChange per_step;  // In a steady step.
   bool by_step = false;   // The headline is step time, which `per_step` explains.
 
   std::vector<std::uint32_t> groups;  // Of the Matching, if the row came from one.
   bool is_of_ops = false;             // Its members are the ops around what was matched.
-  std::vector<RowChange> children;
+  RowChanges children;
   std::string layer_path;  // Of a row of layers.
   std::string layer_class;
   // Its time on the critical path of each side's first run, in a step if `by_step`.
@@ -115,7 +120,6 @@ struct RowChange {
   }
 };
 
-using RowChanges = std::vector<RowChange>;
 std::vector<const RowChange*> first_rows(const RowChanges& rows, std::size_t most);
 
 // The time that rows are compared by.

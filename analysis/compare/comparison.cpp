@@ -6,11 +6,14 @@
 #include <set>
 #include <tuple>
 
+#include <malloc.h>
+
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/lost_data.h"
 #include "analysis/compare/matching.h"
 #include "analysis/compare/memory_gate.h"
 #include "analysis/compare/pairs.h"
+#include "analysis/compare/path_shares.h"
 #include "analysis/compare/python_rows.h"
 #include "analysis/compare/recorded_side.h"
 #include "analysis/compare/stages.h"
@@ -54,31 +57,18 @@ RowMeasure measure_for(const Comparison& result, const Samples& samples) {
 
 // Python slices cover the same time as the ops inside them, so they come last.
 void put_largest_first(RowChanges& rows) {
-  const auto order = [](const RowChange* row) {
+  rows.stable_sort(std::greater(), [](const RowChange& row) {
     const auto cpu = [&](std::size_t side) {
-      return row->on(side) ? row->on(side)->cpu_self.value_or(0) : 0;
+      return row.on(side) ? row.on(side)->cpu_self.value_or(0) : 0;
     };
-    const bool is_known = row->match != Match::Unknown;
-    const Nanos size = is_known ? std::abs(row->ranked().delta().value_or(0))
-                                : row->time.before.value_or(row->time.after.value_or(0));
-    const bool is_slice = row->kind == Kind::Python && row->reason != kPythonOutsideOps;
-    return std::tuple(is_known && !is_slice, size, is_gpu_work(row->kind),
-                      std::abs(row->time.delta().value_or(0)), std::abs(cpu(kAfter) - cpu(kBefore)),
-                      row->time.before.value_or(0), std::string_view(row->short_name));
-  };
-  std::vector<RowChange*> places;
-  places.reserve(rows.size());
-  for (RowChange& row : rows) places.push_back(&row);
-  std::ranges::stable_sort(places, std::greater(), order);
-  // Rows are large, so each goes round its cycle of places, with no second list.
-  for (std::size_t first = 0; first < rows.size(); ++first) {
-    for (std::size_t at = first; places[at] != &rows[at];) {
-      RowChange* source = std::exchange(places[at], &rows[at]);
-      if (source == &rows[first]) break;
-      std::swap(rows[at], *source);
-      at = static_cast<std::size_t>(source - rows.data());
-    }
-  }
+    const bool is_known = row.match != Match::Unknown;
+    const Nanos size = is_known ? std::abs(row.ranked().delta().value_or(0))
+                                : row.time.before.value_or(row.time.after.value_or(0));
+    const bool is_slice = row.kind == Kind::Python && row.reason != kPythonOutsideOps;
+    return std::tuple(is_known && !is_slice, size, is_gpu_work(row.kind),
+                      std::abs(row.time.delta().value_or(0)), std::abs(cpu(kAfter) - cpu(kBefore)),
+                      row.time.before.value_or(0), std::string_view(row.short_name));
+  });
 }
 
 // If `data_missing`, that could explain the change in any row.
@@ -100,64 +90,83 @@ void judge_and_rank(RowChanges& rows, const Comparison& result, bool data_missin
   put_largest_first(rows);
 }
 
-template <class Test>
-RowChanges rows_where(const RowChanges& rows, const Test& test) {
-  RowChanges chosen;
-  std::ranges::copy_if(rows, std::back_inserter(chosen), test);
-  return chosen;
-}
-
 bool has_time(const RowChange& row) {
   return row.time.before > 0 || row.time.after > 0;
 }
 
 // The rows of `named` that no row of `listed` stands for.
-RowChanges rest_of(RowChanges named, std::initializer_list<const RowChanges*> listed) {
-  std::set<std::pair<Kind, std::string_view>> covered;
-  for (const RowChanges* rows : listed) {
-    for (const RowChange& row : *rows) {
-      for (const std::vector<RowChange::Member>& members : row.members) {
-        for (const RowChange::Member& member : members) covered.emplace(member.kind, member.name);
-      }
+RowChanges rest_of(const RowChanges& named, const RowChanges& listed) {
+  std::set<std::pair<Kind, std::string_view>> uncovered;
+  for (const RowChange& row : named) uncovered.emplace(row.kind, row.name);
+  for (const RowChange& row : listed) {
+    for (const std::vector<RowChange::Member>& members : row.members) {
+      for (const RowChange::Member& member : members) uncovered.erase({member.kind, *member.name});
     }
   }
-  std::erase_if(named, [&](const RowChange& row) {
-    return covered.contains({row.kind, row.name});
+  return named.where([&](const RowChange& row) {
+    return uncovered.contains({row.kind, row.name});
   });
-  named.shrink_to_fit();
-  return named;
+}
+
+// The list that has each row once, from the other lists and those that were paired by name.
+RowChanges all_rows(const Samples& samples, const Comparison& result, const RowChanges& named) {
+  const bool on_gpu = result.measure == RowMeasure::GpuSelf;
+  RowChanges rows = on_gpu ? RowChanges() : result.host;
+  if (on_gpu) {
+    for (const RowChange& op : result.ops) rows.push_back(op).children = {};
+    rows.share(result.kernels);
+  }
+  RowChanges rest = rest_of(named, rows);
+  // The time of a step's mark is in the row of what lies outside any op.
+  if (!on_gpu && all_are_timed(samples))
+    rest.erase_if([](const RowChange& row) { return is_step_mark(row.name); });
+  for (RowChange& row : rest) row.by_step = result.by_step;
+  rows.share(rest);
+  put_largest_first(rows);
+  return rows;
 }
 
 void compare_rows(const Samples& samples, const CompareOptions& options, bool data_missing,
                   Comparison& result) {
-  const RowLabels labels(samples);
   const bool on_gpu = result.measure == RowMeasure::GpuSelf;
-  RowChanges named = rows_by_name(samples, result.measure, labels, [](Kind) { return true; });
+  const bool can_match =
+      all_are_traces(samples) && (on_gpu || result.measure == RowMeasure::CpuSelf);
+  // The graphs are large, so they come and go before the rows are made.
+  const std::optional<PathTimes> path = can_match && !result.is_unrelated && !data_missing
+                                            ? path_times(samples, result.by_step, options.stop)
+                                            : std::nullopt;
+  const RowLabels labels(samples);
+  // A matching has all GPU work, and better evidence of what became of it than a name.
+  const RowChanges named = rows_by_name(samples, result.measure, labels, [&](Kind kind) {
+    return !can_match || !on_gpu || !is_gpu_work(kind);
+  });
   const auto is_of_host = [](Kind kind) { return kind != Kind::Python && !is_gpu_work(kind); };
-  result.host = on_gpu
-                    ? rows_by_name(samples, RowMeasure::CpuSelf, labels, is_of_host)
-                    : rows_where(named, [&](const RowChange& row) { return is_of_host(row.kind); });
-  std::erase_if(result.host, std::not_fn(has_time));
-  if (all_are_traces(samples) && (on_gpu || result.measure == RowMeasure::CpuSelf)) {
+  result.host = on_gpu ? rows_by_name(samples, RowMeasure::CpuSelf, labels, is_of_host)
+                       : named.where([&](const RowChange& row) { return is_of_host(row.kind); });
+  result.host.erase_if(std::not_fn(has_time));
+  if (can_match) {
+    const BothSides<TableRows> tables = table_rows(samples, result.measure);
     result.matching = std::make_shared<const Matching>(
         samples, on_gpu ? Subject::GpuWork : Subject::HostCalls, options.stop);
-    MatchedRows matched = matched_rows(*result.matching, samples, named, labels);
+    // What other threads have freed stays theirs, and the rows are made on this one.
+    malloc_trim(0);
+    MatchedRows matched = matched_rows(*result.matching, samples, tables, labels);
     result.ops = std::move(matched.by_op);
     result.classes = std::move(matched.by_class);
     (on_gpu ? result.kernels : result.host) = std::move(matched.by_name);
     if (!on_gpu || all_know_python(samples)) add_time_outside_ops(samples, result);
     compare_layers(samples, options.stop, result);
   } else if (on_gpu) {
-    result.kernels = rows_where(named, [](const RowChange& row) { return is_gpu_work(row.kind); });
+    result.kernels = named.where([](const RowChange& row) { return is_gpu_work(row.kind); });
     result.classes = classes_of_tables(samples);
     // PyTorch credits overhead records with their parent's GPU work a second time.
-    result.ops = rows_where(
-        named, [](const RowChange& row) { return has_time(row) && may_be_op(row.kind); });
+    result.ops =
+        named.where([](const RowChange& row) { return has_time(row) && may_be_op(row.kind); });
     const auto has_ops = [&](std::size_t side) {
       return std::ranges::any_of(result.ops,
                                  [side](const RowChange& row) { return row.on(side) != nullptr; });
     };
-    if (!std::ranges::all_of(kSides, has_ops)) result.ops.clear();
+    if (!std::ranges::all_of(kSides, has_ops)) result.ops = {};
   } else if (result.measure == RowMeasure::CpuSelf && all_are_timed(samples)) {
     add_time_outside_ops(samples, result);
   }
@@ -165,34 +174,18 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
 
   // A thread that sleeps costs nothing, and its time is no part of the total that rows explain.
   const auto sleeps = [](const RowChange& row) { return is_wait(row.name, row.kind); };
-  std::erase_if(result.host, sleeps);
-  if (!on_gpu) std::erase_if(result.ops, sleeps);
+  result.host.erase_if(sleeps);
+  if (!on_gpu) result.ops.erase_if(sleeps);
+  // A row that is also a child keeps the verdict of its own list, so those lists come last.
   for (RowChanges* rows :
-       {&result.ops, &result.kernels, &result.classes, &result.host, &result.layers})
+       {&result.ops, &result.classes, &result.layers, &result.kernels, &result.host})
     judge_and_rank(*rows, result, data_missing);
   if (result.matching && all_know_python(samples)) {
     name_code_in_ranges(samples, result.host);
     if (!on_gpu) name_code_in_ranges(samples, result.ops);
   }
-  if (result.matching && !result.is_unrelated && !data_missing)
-    add_path_times(samples, options.stop, result);
-  RowChanges& outer = on_gpu ? result.ops : result.host;
-  RowChanges rest = rest_of(std::move(named), {&outer, &result.kernels});
-  result.rows.reserve(outer.size() + result.kernels.size() + rest.size());
-  for (RowChange& row : outer) {
-    RowChanges children = std::exchange(row.children, {});
-    result.rows.push_back(row);
-    row.children = std::move(children);
-  }
-  std::ranges::copy(result.kernels, std::back_inserter(result.rows));
-  const bool are_timed = all_are_timed(samples);
-  for (RowChange& row : rest) {
-    // The time of a step's mark is in the row of what lies outside any op.
-    if (!on_gpu && are_timed && is_step_mark(row.name)) continue;
-    row.by_step = result.by_step;
-    result.rows.push_back(std::move(row));
-  }
-  put_largest_first(result.rows);
+  if (path) add_path_times(*path, result);
+  result.rows = all_rows(samples, result, named);
 }
 
 }  // namespace

@@ -103,14 +103,14 @@ struct Comparison {
   // All lists come largest change first.
   RowMeasure measure = RowMeasure::CpuSelf;
   bool by_step = false;
-  std::vector<RowChange> ops;  // By `measure`, each with its kernels or inner calls as children.
-  std::vector<RowChange> kernels;  // GPU time by kernel, whichever op launched it.
-  std::vector<RowChange> classes;  // GPU time by class, each with its kernels as children.
-  std::vector<RowChange> host;     // By host time, whatever `measure` is.
-  std::vector<RowChange> rows;     // All rows in one list by `measure`, without children.
+  RowChanges ops;      // By `measure`, each with its kernels or inner calls as children.
+  RowChanges kernels;  // GPU time by kernel, whichever op launched it.
+  RowChanges classes;  // GPU time by class, each with its kernels as children.
+  RowChanges host;     // By host time, whatever `measure` is.
+  RowChanges rows;     // All rows in one list by `measure`, without children.
   // By `measure` and without the layers inside, each with its ops as children. Repeated blocks are
   // one row, but for a block that changed alone. Empty unless both sides name their modules.
-  std::vector<RowChange> layers;
+  RowChanges layers;
   std::optional<RowChange>
       changed_layer;  // The innermost that, as a whole, holds most of the change.
   // Which events of the first runs belong together. Null unless all runs have timelines.
@@ -121,7 +121,7 @@ struct Comparison {
   Design design() const { return pairs ? pairs->design : Design::Unpaired; }
   bool is_timed() const { return pairs && pairs->are_timed; }
   // The list that best explains the change. Its rows do not overlap.
-  const std::vector<RowChange>& main_rows() const;
+  const RowChanges& main_rows() const;
   RowMeasure main_measure() const { return &main_rows() == &host ? host_measure() : measure; }
   // What `main_rows` are parts of. A table that was cut has more than its rows.
   MetricChange main_total() const;

@@ -37,11 +37,6 @@ double margin_of(double error, double freedom, Design design) {
                       : quantile(Student(freedom), 1 - kFalseAlarmRate / 2));
 }
 
-bool has_enough_samples(const MetricChange& change) {
-  return std::min(change.samples[kBefore].size(), change.samples[kAfter].size()) >=
-         kSamplesForInterval;
-}
-
 // A t-test of after against before: Welch's, or for pairs Student's of their differences. Noise is
 // relative, so it works on logarithms, unless some run has no time at all in the row.
 class TTest {
@@ -132,6 +127,11 @@ class TTest {
 };
 
 }  // namespace
+
+bool has_enough_samples(const MetricChange& change) {
+  return std::min(change.samples[kBefore].size(), change.samples[kAfter].size()) >=
+         kSamplesForInterval;
+}
 
 MetricChange change_between(BothSides<std::vector<Nanos>> samples) {
   const MaybeNanos before = mean_of(samples[kBefore]);

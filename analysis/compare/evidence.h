@@ -13,6 +13,8 @@ inline constexpr std::size_t kSamplesForInterval = 3;
 // several percent.
 inline constexpr double kUnmeasuredNoise = 0.10;
 
+bool has_enough_samples(const MetricChange& change);
+
 // The means of the samples, with no verdict.
 MetricChange change_between(BothSides<std::vector<Nanos>> samples);
 

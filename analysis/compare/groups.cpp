@@ -12,8 +12,7 @@ using Sites = std::vector<const Site*>;
 
 constexpr std::string_view kByPlace = "same place in the order";
 
-template <class Key>
-bool all_share(const BothSides<Sites>& sites, Key Site::*key) {
+bool all_share(const BothSides<Sites>& sites, Hash Site::*key) {
   const auto is_alike = [&](const Site* site) { return site->*key == sites[kBefore][0]->*key; };
   return std::ranges::all_of(sites[kBefore], is_alike) &&
          std::ranges::all_of(sites[kAfter], is_alike);
@@ -83,11 +82,8 @@ Slot Groups::slot_in(std::uint32_t group, std::size_t side, const Site& site) {
   std::vector<Group::Member>& members = groups_[group].members[side];
   const auto [known, is_new] =
       member_by_key_.try_emplace(mix(mix(site.key, side), group), members.size());
-  if (is_new) {
-    members.push_back({.site = site,
-                       .time = std::vector<Nanos>(sample_counts_[side]),
-                       .per_step = std::vector<double>(sample_counts_[side])});
-  }
+  if (is_new)
+    members.push_back({.site = site, .by_sample = std::vector<Group::Times>(sample_counts_[side])});
   return {group, known->second};
 }
 

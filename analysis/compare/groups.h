@@ -9,15 +9,17 @@ namespace warpsight {
 
 // All the links of one kind, over all steps and runs: these kernels of these ops became those.
 struct Group {
+  struct Times {
+    Nanos total = 0;
+    double per_step = 0;  // In a steady step.
+  };
   struct Member {
-    Site site;
+    SiteName site;
     // Summed over the samples.
     std::int64_t calls = 0;
     std::int64_t dispatched_again = 0;  // Of `calls`. The op table does not count them.
     std::int64_t op_calls = 0;
-    // By sample.
-    std::vector<Nanos> time;
-    std::vector<double> per_step;  // In a steady step.
+    std::vector<Times> by_sample;
   };
 
   Match match = Match::Same;

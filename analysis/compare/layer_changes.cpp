@@ -191,7 +191,7 @@ class LayerUnion {
       OpRow& figure = *shared;
       figure.short_name = name;
       if (calls > 0) figure.calls = calls;
-      row.members[side] = {{name, name, Kind::Other, calls,
+      row.members[side] = {{std::make_shared<const std::string>(name), Kind::Other, calls,
                             (side == kBefore ? row.time.before : row.time.after).value_or(0)}};
     }
     return row;
@@ -224,10 +224,8 @@ class LayerUnion {
         if (tree_[child].type == Layer::kOp) ops[tree_[child].name].push_back(child);
       }
     }
-    for (const auto& [name, nodes] : ops) {
-      row.children.push_back(row_of(name, sum_of(own_, nodes)));
-      row.children.back().kind = Kind::Op;
-    }
+    for (const auto& [name, nodes] : ops)
+      row.children.push_back(row_of(name, sum_of(own_, nodes))).kind = Kind::Op;
     rows.push_back(std::move(row));
   }
 
@@ -289,7 +287,7 @@ class LayerUnion {
       if (is_module && size(row) > whole * whole / 10 && (!found || size(row) > size(*found)))
         found = row;
     }
-    if (found) found->children.clear();
+    if (found) found->children = {};
     return found;
   }
 

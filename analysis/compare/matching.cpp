@@ -67,8 +67,9 @@ bool has_several_classes(const BothSides<std::vector<const Site*>>& sites) {
 }
 
 bool lists(const RowChange& row, std::size_t side, const Site& site) {
-  return std::ranges::count(row.members[side], site.listed_as(row.is_of_ops),
-                            &RowChange::Member::name) > 0;
+  return std::ranges::any_of(row.members[side], [&](const RowChange::Member& member) {
+    return *member.name == site.listed_as(row.is_of_ops);
+  });
 }
 
 // Counts the items of two runs into groups.
@@ -203,9 +204,9 @@ class GroupCounter {
       ++member.calls;
       member.dispatched_again += item.is_dispatched_again ? 1 : 0;
       member.op_calls += item.begins_op ? 1 : 0;
-      member.time[runs_.samples[side]] += item.time;
-      if (item.is_in_step)
-        member.per_step[runs_.samples[side]] += weight * static_cast<double>(item.time);
+      Group::Times& times = member.by_sample[runs_.samples[side]];
+      times.total += item.time;
+      if (item.is_in_step) times.per_step += weight * static_cast<double>(item.time);
       group_of_item[side][segment(side, pair).begin + i] = slot.group;
     }
   }
@@ -221,6 +222,9 @@ class GroupCounter {
 
 Matching::Matching(const Samples& samples, Subject subject, const std::stop_token& stop)
     : subject_(subject) {
+  for (const std::size_t side : kSides) {
+    for (const SteppedRun* run : runs_of(samples[side])) runs_[side].push_back(run->analysed);
+  }
   Groups groups({samples[kBefore].size(), samples[kAfter].size()});
   const std::vector<RunPair> pairs = pair_runs(samples);
   for (const RunPair& pair : pairs) {
@@ -233,7 +237,6 @@ Matching::Matching(const Samples& samples, Subject subject, const std::stop_toke
     GroupCounter counter(sequences, pair, groups);
     counter.add(step_pairs, pairs.size(), stop);
     if (&pair != &pairs.front()) continue;
-    runs_ = {pair.runs[kBefore]->analysed, pair.runs[kAfter]->analysed};
     steps_are_guessed_ =
         pair.runs[kBefore]->steps.all.empty() || pair.runs[kAfter]->steps.all.empty();
     group_of_item_ = std::move(counter.group_of_item);

@@ -28,7 +28,7 @@ class Matching {
   Subject subject() const { return subject_; }
   const std::vector<Group>& groups() const { return groups_; }
 
-  const AnalysedRunPtr& run(std::size_t side) const { return runs_[side]; }
+  const AnalysedRunPtr& run(std::size_t side) const { return runs_[side][0]; }
   const Sequence& sequence(std::size_t side) const { return sequences_[side]; }
   // The steps of a side's first run. Both sides have steps, or neither.
   const std::vector<Step>& steps(std::size_t side) const { return sequences_[side].steps(); }
@@ -53,7 +53,7 @@ class Matching {
  private:
   Subject subject_;
   std::vector<Group> groups_;
-  BothSides<AnalysedRunPtr> runs_;
+  BothSides<std::vector<AnalysedRunPtr>> runs_;  // The names in groups are theirs.
   BothSides<Sequence> sequences_;
   BothSides<std::vector<std::uint32_t>> group_of_item_;
   std::vector<StepPair> step_pairs_;

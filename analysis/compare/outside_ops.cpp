@@ -82,8 +82,7 @@ void add_time_outside_ops(const Samples& samples, Comparison& result) {
                    .reason = added.empty() ? "no op on either side" : "in no one function",
                    .time = change_between(std::move(totals)),
                    .per_step = change_between(std::move(per_step))});
-  std::erase_if(added,
-                [](const RowChange& row) { return row.time.before <= 0 && row.time.after <= 0; });
+  added.erase_if([](const RowChange& row) { return row.time.before <= 0 && row.time.after <= 0; });
   for (RowChange& row : added) {
     row.before = std::make_shared<const OpRow>(
         OpRow{{.name = row.name, .kind = row.kind, .cpu_total = row.time.before}, row.short_name});
@@ -92,8 +91,8 @@ void add_time_outside_ops(const Samples& samples, Comparison& result) {
   }
   for (RowChanges* rows : {&result.ops, &result.host}) {
     if (rows->empty() || (rows == &result.ops && result.measure == RowMeasure::GpuSelf)) continue;
-    std::erase_if(*rows, [](const RowChange& each) { return is_step_mark(each.name); });
-    rows->insert(rows->end(), added.begin(), added.end());
+    rows->erase_if([](const RowChange& each) { return is_step_mark(each.name); });
+    for (const RowChange& row : added) rows->push_back(row);
   }
 }
 

@@ -1,11 +1,9 @@
-// Which of a comparison's changes were on the critical path.
+#include "analysis/compare/path_shares.h"
 
 #include <algorithm>
-#include <map>
 
 #include <fmt/ranges.h>
 
-#include "analysis/compare/stages.h"
 #include "analysis/compare/wording.h"
 #include "analysis/names/traits.h"
 #include "analysis/path/critical_path.h"
@@ -15,14 +13,8 @@
 namespace warpsight {
 namespace {
 
-// By name and kind, summed over the ranks.
-struct PathTimes {
-  std::map<std::pair<std::string, Kind>, Nanos> own;
-  std::map<std::pair<std::string, Kind>, Nanos> gpu_of_ops;
-};
-
-std::optional<PathTimes> path_times(const Sample& sample, bool by_step,
-                                    const std::stop_token& stop) {
+std::optional<TimesOnPath> times_on_path(const Sample& sample, bool by_step,
+                                         const std::stop_token& stop) {
   std::vector<SteppedTrace> traces;
   std::vector<RunPtr> runs;
   for (const SteppedRun& run : sample) {
@@ -37,46 +29,50 @@ std::optional<PathTimes> path_times(const Sample& sample, bool by_step,
       std::make_shared<const DependencyGraph>(graph_of(std::move(traces), job, stop));
   if (graph->measured().has_gpu_work && !graph->measured().has_launches) return std::nullopt;
   const CriticalPath path = critical_path(graph, false, stop);
-  PathTimes times;
+  TimesOnPath times;
   for (const PathRow& row : path.rows) {
-    if (row.kind) times.own[{row.name, *row.kind}] += row.time;
+    if (row.kind) times.own[name_hash(row.name, *row.kind)] += row.time;
   }
   for (const PathRow& row : path.ops) {
-    if (row.kind) times.gpu_of_ops[{row.name, *row.kind}] += row.on_gpu;
+    if (row.kind) times.gpu_of_ops[name_hash(row.name, *row.kind)] += row.on_gpu;
   }
   return times;
 }
 
-void set_path_times(RowChange& row, const BothSides<std::optional<PathTimes>>& times,
-                    bool is_gpu_time) {
+void set_path_times(RowChange& row, const PathTimes& times, bool is_gpu_time) {
   // A call that waits for the GPU only mirrors the GPU's work.
   if (row.kind == Kind::Api && has_trait(row.name, Trait::MayWaitForGpu)) return;
   if (row.name == kOutsideAnyOp || is_step_range(row.name, row.kind) ||
       row.match == Match::Unknown || (row.kind == Kind::Python && !row.members[kAfter].empty()))
     return;
   for (const std::size_t side : kSides) {
-    std::vector<RowChange::Member> members = row.members[side];
-    if (members.empty() && (row.on(side) || row.kind == Kind::Python))
-      members.push_back({.name = row.name, .kind = row.kind});
-    Nanos sum = 0;
-    for (const RowChange::Member& member : members) {
+    const auto time_of = [&](const std::string& name, Kind kind) {
       const auto& list =
-          is_gpu_time && !is_gpu_work(member.kind) ? times[side]->gpu_of_ops : times[side]->own;
-      const auto found = list.find({member.name, member.kind});
-      sum += found == list.end() ? 0 : found->second;
-    }
+          is_gpu_time && !is_gpu_work(kind) ? times[side].gpu_of_ops : times[side].own;
+      const auto found = list.find(name_hash(name, kind));
+      return found == list.end() ? 0 : found->second;
+    };
+    const bool is_own_member =
+        row.members[side].empty() && (row.on(side) || row.kind == Kind::Python);
+    Nanos sum = is_own_member ? time_of(row.name, row.kind) : 0;
+    for (const RowChange::Member& member : row.members[side])
+      sum += time_of(*member.name, member.kind);
     row.on_path[side] = sum;
   }
 }
 
 }  // namespace
 
-void add_path_times(const Samples& samples, const std::stop_token& stop, Comparison& result) {
-  BothSides<std::optional<PathTimes>> times;
-  parallel_for(2, [&](std::size_t side) {
-    times[side] = path_times(samples[side][0], result.by_step, stop);
-  });
-  if (!times[kBefore] || !times[kAfter]) return;
+std::optional<PathTimes> path_times(const Samples& samples, bool by_step,
+                                    const std::stop_token& stop) {
+  BothSides<std::optional<TimesOnPath>> times;
+  parallel_for(
+      2, [&](std::size_t side) { times[side] = times_on_path(samples[side][0], by_step, stop); });
+  if (!times[kBefore] || !times[kAfter]) return std::nullopt;
+  return PathTimes{std::move(*times[kBefore]), std::move(*times[kAfter])};
+}
+
+void add_path_times(const PathTimes& times, Comparison& result) {
   const bool on_gpu = result.measure == RowMeasure::GpuSelf;
   for (RowChange& row : result.kernels) set_path_times(row, times, true);
   for (RowChange& row : result.host) set_path_times(row, times, false);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
-#include <span>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -148,7 +148,7 @@ RowChanges PythonRows::take_from(Times& totals, Times& per_step) const {
 
 void name_code_in_ranges(const Samples& samples, RowChanges& rows) {
   constexpr std::size_t kMostNamed = 3;
-  for (RowChange& row : std::span(rows).first(std::min(rows.size(), kMostNamed))) {
+  for (RowChange& row : rows | std::views::take(kMostNamed)) {
     const Nanos delta = row.ranked().delta().value_or(0);
     if (row.kind != Kind::Range || delta == 0) continue;
     const Culprit culprit =

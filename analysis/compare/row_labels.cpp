@@ -50,12 +50,13 @@ std::string with_arrow(std::string_view before, std::string_view after) {
 }
 
 // "a", "a + b" or "a +3".
-std::string list_of(const std::vector<RowChange::Member>& members) {
+std::string list_of(const std::vector<RowChange::Member>& members, const RowLabels& labels) {
   constexpr std::size_t kRoomForTwo = 24;
-  std::string first = abridged(members[0].short_name);
+  std::string first = abridged(labels.short_name_of(members[0]));
   if (members.size() == 1) return first;
-  if (members.size() == 2 && first.size() + members[1].short_name.size() <= kRoomForTwo)
-    return first + " + " + members[1].short_name;
+  const std::string second = labels.short_name_of(members[1]);
+  if (members.size() == 2 && first.size() + second.size() <= kRoomForTwo)
+    return first + " + " + second;
   return fmt::format("{} +{}", first, members.size() - 1);
 }
 
@@ -74,34 +75,31 @@ RowLabels::RowLabels(const Samples& samples) {
   for (auto& [key, name] : short_names_) name = std::move(*next++);
 }
 
-std::string RowLabels::short_name_of(const std::string& name, Kind kind) const {
+std::string RowLabels::short_name_of(std::string_view name, Kind kind) const {
   const auto known = short_names_.find({kind, name});
-  return known == short_names_.end() ? name : known->second;
+  return known == short_names_.end() ? std::string(name) : known->second;
 }
 
 void RowLabels::label(RowChange& row) const {
-  for (std::vector<RowChange::Member>& members : row.members) {
-    for (RowChange::Member& member : members)
-      member.short_name = short_name_of(member.name, member.kind);
+  for (std::vector<RowChange::Member>& members : row.members)
     std::ranges::stable_sort(members, std::greater(), &RowChange::Member::time);
-  }
   const auto& [before, after] = row.members;
   const bool is_one_name = row.match == Match::Same || row.match == Match::Ambiguous;
   const bool prefers_before =
-      after.empty() || (is_one_name && !before.empty() && !stem_of(after[0].name).empty());
+      after.empty() || (is_one_name && !before.empty() && !stem_of(*after[0].name).empty());
   const RowChange::Member& named = prefers_before ? before[0] : after[0];
-  row.name = named.name;
+  row.name = *named.name;
   row.kind = named.kind;
   if (is_one_name || before.size() + after.size() == 1) {
-    row.short_name = named.short_name;
+    row.short_name = short_name_of(named);
   } else if (before.empty() || after.empty()) {
-    row.short_name = list_of(before.empty() ? after : before);
+    row.short_name = list_of(before.empty() ? after : before, *this);
   } else if (before.size() + after.size() > 2) {
-    row.short_name = list_of(before) + " → " + list_of(after);
+    row.short_name = list_of(before, *this) + " → " + list_of(after, *this);
   } else {
-    const bool look_alike = before[0].short_name == after[0].short_name;
-    row.short_name =
-        look_alike ? named.short_name : with_arrow(before[0].short_name, after[0].short_name);
+    const std::string from = short_name_of(before[0]);
+    const std::string to = short_name_of(after[0]);
+    row.short_name = from == to ? to : with_arrow(from, to);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "analysis/compare/evidence.h"
@@ -112,7 +113,7 @@ OpTable gpu_table_per_step(const Run& run) {
 }
 
 void add_run(const SteppedRun& run, std::size_t sample, RowMeasure measure, bool are_traces,
-             KindTest is_wanted, SideRows& side) {
+             const KindTest& is_wanted, SideRows& side) {
   std::map<RowKey, Nanos> per_step;
   if (side.has_steps)
     per_step =
@@ -156,12 +157,15 @@ void average(Entry& entry, const std::vector<bool>& is_cut, RowMeasure measure) 
   entry.row = std::make_shared<const OpRow>(std::move(mean));
 }
 
+bool has_rows_per_step(const std::vector<Sample>& samples, RowMeasure measure) {
+  return (measure == RowMeasure::CpuSelf ||
+          (measure == RowMeasure::GpuSelf && samples[0][0].run().digest)) &&
+         !values_of(samples, MetricKey::StepTime).empty();
+}
+
 SideRows rows_of_side(const std::vector<Sample>& samples, RowMeasure measure, bool are_traces,
-                      KindTest is_wanted) {
-  SideRows side{.samples = samples.size()};
-  side.has_steps = (measure == RowMeasure::CpuSelf ||
-                    (measure == RowMeasure::GpuSelf && samples[0][0].run().digest)) &&
-                   !values_of(samples, MetricKey::StepTime).empty();
+                      bool has_steps, const KindTest& is_wanted) {
+  SideRows side{.samples = samples.size(), .has_steps = has_steps};
   std::vector<bool> is_cut(samples.size());
   for (std::size_t i = 0; i < samples.size(); ++i) {
     for (const SteppedRun& run : samples[i]) {
@@ -288,8 +292,7 @@ class Pairing {
   }
 
   void add(const BothSides<EntryList>& entries, Match match, std::string_view reason) {
-    RowChange& change =
-        rows_.emplace_back(RowChange{.match = match, .reason = std::string(reason)});
+    RowChange& change = rows_.push_back(RowChange{.match = match, .reason = std::string(reason)});
     BothSides<std::vector<Nanos>> times;
     BothSides<std::vector<Nanos>> per_step;
     for (const std::size_t side : kSides) {
@@ -300,8 +303,7 @@ class Pairing {
       if (sides_[side].has_steps) per_step[side].resize(sums.size());
       for (const Entry* entry : entries[side]) {
         row = row ? sum_of(*row, *entry->row) : entry->row;
-        change.members[side].push_back({entry->row->name,
-                                        {},
+        change.members[side].push_back({{entry->row, &entry->row->name},
                                         entry->row->kind,
                                         entry->row->calls.value_or(0),
                                         entry->time[0].value_or(0)});
@@ -327,14 +329,29 @@ class Pairing {
 }  // namespace
 
 RowChanges rows_by_name(const Samples& samples, RowMeasure measure, const RowLabels& labels,
-                        KindTest is_wanted) {
+                        const KindTest& is_wanted) {
   const bool are_traces = all_are_traces(samples);
   BothSides<SideRows> sides;
   parallel_for(2, [&](std::size_t side) {
-    sides[side] = rows_of_side(samples[side], measure, are_traces, is_wanted);
+    sides[side] = rows_of_side(samples[side], measure, are_traces,
+                               has_rows_per_step(samples[side], measure), is_wanted);
   });
   // Traces have better evidence of what became of a kernel than its name.
   return Pairing(std::move(sides), labels).rows(!are_traces);
+}
+
+BothSides<TableRows> table_rows(const Samples& samples, RowMeasure measure) {
+  BothSides<TableRows> tables;
+  for (const std::size_t side : kSides) {
+    const SideRows all =
+        rows_of_side(samples[side], measure, true, false, [](Kind) { return true; });
+    for (const auto& [key, entries] : all.rows) {
+      for (const Entry& entry : entries) tables[side].push_back(entry.row);
+    }
+    std::ranges::sort(tables[side], {},
+                      [](const auto& row) { return std::tie(row->kind, row->name); });
+  }
+  return tables;
 }
 
 RowChanges classes_of_tables(const Samples& samples) {
@@ -365,7 +382,7 @@ RowChanges classes_of_tables(const Samples& samples) {
   RowChanges rows;
   for (auto& [key, of_class] : times) {
     const std::string name(key);
-    RowChange& row = rows.emplace_back(RowChange{
+    RowChange& row = rows.push_back(RowChange{
         .name = name, .short_name = name, .kind = Kind::Kernel, .reason = std::string(kSameClass)});
     row.time = change_between(std::move(of_class));
     if (per_step.contains(key)) row.per_step = change_between(std::move(per_step[key]));

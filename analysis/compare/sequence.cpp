@@ -116,7 +116,7 @@ class SiteFinder {
   };
 
   static Facts facts_of(std::string_view name, Kind kind) {
-    return {mix(hash_of(row_name(name)), index_of(kind)), kind, has_trait(name, Trait::AtenOp),
+    return {name_hash(row_name(name), kind), kind, has_trait(name, Trait::AtenOp),
             is_step_mark(name)};
   }
 
@@ -131,10 +131,8 @@ class SiteFinder {
   }
 
   // What depends only on the name, which is slow to take apart.
-  const Site& named(EventId event) {
-    const auto [known, is_new] = by_name_.try_emplace(facts_[event].hash);
-    Site& site = known->second;
-    if (!is_new) return site;
+  Site named(EventId event) const {
+    Site site;
     site.name = row_name(timeline_.name(event));
     site.kind = timeline_.kind(event);
     site.name_key = hash_of(plain_name(site.name, site.kind));
@@ -147,23 +145,41 @@ class SiteFinder {
     return site;
   }
 
+  const Site& named_op(EventId event) {
+    const auto [known, is_new] = ops_.try_emplace(facts_[event].hash);
+    if (is_new) known->second = named(event);
+    return known->second;
+  }
+
+  std::shared_ptr<const std::vector<std::string>> words_of_callers(EventId event) {
+    std::vector<std::string> words;
+    Hash hash = 0;
+    for_each_caller(event, [&](EventId caller) {
+      if (facts_[caller].kind != Kind::Op && !facts_[caller].is_aten) return;
+      words.push_back(named_op(caller).words);
+      hash = mix(hash, facts_[caller].hash);
+    });
+    auto& shared = caller_words_[hash];
+    if (!shared) shared = std::make_shared<const std::vector<std::string>>(std::move(words));
+    return shared;
+  }
+
   Site site_of(const Item& item) {
-    Site site = named(item.event);
-    if (item.op != kNoEvent) {
-      site.op = named(item.op).name;
-      site.op_kind = named(item.op).kind;
-      site.op_key = named(item.op).name_key;
-      site.outer_op = named(item.outer_op).name;
-      site.outer_key = named(item.outer_op).name_key;
-    }
+    const auto [first, is_new] = by_name_.try_emplace(facts_[item.event].hash, sites_.size());
+    Site site = is_new ? named(item.event) : sites_[first->second];
+    const SiteName none{.kind = Kind::Op};
+    const SiteName& op = item.op == kNoEvent ? none : named_op(item.op);
+    const SiteName& outer = item.op == kNoEvent ? none : named_op(item.outer_op);
+    site.op = op.name;
+    site.op_kind = op.kind;
+    site.op_key = op.name_key;
+    site.outer_op = outer.name;
+    site.outer_key = outer.name_key;
     if (is_gpu_work(site.kind))
       site.kernel_class =
           kernel_class(short_name(site.name, site.kind), site.name, site.kind, site.op);
     site.key = mix(site.name_key, site.op_key);
-    for_each_caller(item.event, [&](EventId caller) {
-      if (facts_[caller].kind == Kind::Op || facts_[caller].is_aten)
-        site.caller_words.push_back(named(caller).words);
-    });
+    site.caller_words = words_of_callers(item.event);
     return site;
   }
 
@@ -172,7 +188,9 @@ class SiteFinder {
   std::vector<Site>& sites_;
   BySymbol<Facts> facts_;
   std::unordered_map<Hash, std::uint32_t> by_hash_;
-  std::unordered_map<Hash, Site> by_name_;
+  std::unordered_map<Hash, std::uint32_t> by_name_;  // The first site that has the name.
+  std::unordered_map<Hash, Site> ops_;
+  std::unordered_map<Hash, std::shared_ptr<const std::vector<std::string>>> caller_words_;
 };
 
 }  // namespace
@@ -180,6 +198,10 @@ class SiteFinder {
 Hash mix(Hash hash, Hash value) {
   hash = (hash * 31 + value + 1) * 0x9E3779B97F4A7C15;
   return hash ^ (hash >> 29);
+}
+
+Hash name_hash(std::string_view name, Kind kind) {
+  return mix(hash_of(name), index_of(kind));
 }
 
 std::vector<Nanos> self_times(const Timeline& timeline) {
@@ -193,7 +215,7 @@ std::vector<Nanos> self_times(const Timeline& timeline) {
 }
 
 bool Site::mentions(const Site& other) const {
-  return std::ranges::any_of(other.caller_words, [this](const std::string& caller) {
+  return std::ranges::any_of(*other.caller_words, [this](const std::string& caller) {
     return caller.size() > 1 && caller != words && contains(words, caller);
   });
 }

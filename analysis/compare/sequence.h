@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,35 +17,43 @@ enum class Subject : std::uint8_t { GpuWork, HostCalls };
 
 using Hash = std::uint64_t;
 Hash mix(Hash hash, Hash value);
+Hash name_hash(std::string_view name, Kind kind);
 
 // For each event of a host track, its duration less its children's.
 std::vector<Nanos> self_times(const Timeline& timeline);
 
-// A kernel together with the ops that launch it, or a host call with its outermost op.
-struct Site {
-  std::string name;
-  Kind kind = Kind::Other;
-  std::string op;  // Empty if there is none.
-  Kind op_kind = Kind::Op;
+// A kernel together with the ops that launch it, or a host call with its outermost op. The names
+// are the timeline's.
+struct SiteName {
+  std::string_view name;
+  std::string_view op;            // Empty if there is none.
+  std::string_view outer_op;      // The op that the program called: aten::linear around aten::mm.
   std::string_view kernel_class;  // Empty for a host call.
-  std::string outer_op;           // The op that the program called: aten::linear around aten::mm.
+  Kind kind = Kind::Other;
+  Kind op_kind = Kind::Op;
 
   Hash name_key = 0;
-  Hash spelling_key = 0;
-  Hash family_key = 0;
   Hash op_key = 0;
   Hash outer_key = 0;
-  Hash key = 0;  // Of the name and the op.
-
-  std::string words;                      // Of the name.
-  std::vector<std::string> caller_words;  // Of each op around it.
-  bool says_fused = false;
 
   // The site's name in a row of ops, or in any other row.
   std::string_view listed_as(bool among_ops) const {
     if (!among_ops) return name;
-    return op.empty() ? kOutsideAnyOp : std::string_view(op);
+    return op.empty() ? kOutsideAnyOp : op;
   }
+};
+
+// With what it takes to find its partner on the other side.
+struct Site : SiteName {
+  Hash spelling_key = 0;
+  Hash family_key = 0;
+  Hash key = 0;  // Of the name and the op.
+
+  std::string words;  // Of the name.
+  // Of each op around it. The sites of one op share them.
+  std::shared_ptr<const std::vector<std::string>> caller_words;
+  bool says_fused = false;
+
   // Whether the name has one of the ops of `other` in it, as a fused kernel's does.
   bool mentions(const Site& other) const;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "analysis/compare/row_labels.h"
@@ -59,12 +60,16 @@ std::vector<Comparison::Loss> other_losses(const Samples& samples, const WorkChe
 // timeline, and all or none have GPU work.
 void explain_change(const Samples& samples, Comparison& result);
 
-using KindTest = bool (*)(Kind);
+using KindTest = std::function<bool(Kind)>;
 
 // Pairs the rows of two sides by their names alone, which is all that a table offers. A side's rows
 // are summed over ranks and averaged over samples. Only self CPU time gets a value per step.
 RowChanges rows_by_name(const Samples& samples, RowMeasure measure, const RowLabels& labels,
-                        KindTest is_wanted);
+                        const KindTest& is_wanted);
+
+// The op table of one side, summed over ranks and averaged over samples, by kind and then name.
+using TableRows = std::vector<std::shared_ptr<const OpRow>>;
+BothSides<TableRows> table_rows(const Samples& samples, RowMeasure measure);
 
 // GPU time by class, where not all runs have timelines. Empty if a table was cut short or lists no
 // kernels, since its classes would be incomplete.
@@ -77,10 +82,9 @@ struct MatchedRows {
   RowChanges by_class;  // Of GPU work, with the kernels as children.
 };
 
-// Sums the groups into rows. `named` are the rows of the same runs paired by name, which have the
-// figures that groups lack.
-MatchedRows matched_rows(const Matching& matching, const Samples& samples, const RowChanges& named,
-                         const RowLabels& labels);
+// Sums the groups into rows. `tables` have the figures that groups lack.
+MatchedRows matched_rows(const Matching& matching, const Samples& samples,
+                         const BothSides<TableRows>& tables, const RowLabels& labels);
 
 // Sets the layers and the changed layer, once the measure is known. All runs must have timelines.
 void compare_layers(const Samples& samples, const std::stop_token& stop, Comparison& result);
@@ -89,9 +93,5 @@ void compare_layers(const Samples& samples, const std::stop_token& stop, Compari
 // add up to the headline. It takes the place of the marks of steps, and is divided among Python's
 // functions where those are known. All runs must be traces, or all digests.
 void add_time_outside_ops(const Samples& samples, Comparison& result);
-
-// Gives the rows of kernels, ops and host calls their time on the critical path, if that can be
-// known. All runs must have timelines.
-void add_path_times(const Samples& samples, const std::stop_token& stop, Comparison& result);
 
 }  // namespace warpsight

@@ -61,7 +61,7 @@ Json pairs_json(const Comparison& comparison) {
 Json members_json(const std::vector<RowChange::Member>& members) {
   Json list = Json::array();
   for (const RowChange::Member& member : members)
-    list.push_back({{"name", member.name}, {"calls", member.calls}});
+    list.push_back({{"name", *member.name}, {"calls", member.calls}});
   return list;
 }
 

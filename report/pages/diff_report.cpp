@@ -1,6 +1,7 @@
 #include "report/pages/diff_report.h"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include <fmt/core.h>
@@ -154,7 +155,7 @@ void add_closer_look(Document& page, const Matching& matching, const RowChange& 
     for (const RowChange::Member& member : row.members[side]) {
       look.add(
           {block::Paragraph{{{side == kBefore ? "Before: " : "After: ", Face::Plain, Ink::Quiet},
-                             {member.name, Face::Code, Ink::Quiet}}}});
+                             {*member.name, Face::Code, Ink::Quiet}}}});
     }
   }
   const Nanos change = row.ranked().delta().value_or(0);
@@ -168,8 +169,8 @@ void add_closer_looks(Document& page, const Comparison& comparison) {
   const RowChanges& finest = comparison.kernels.empty() ? comparison.host : comparison.kernels;
   for (const RowChange* row : first_rows(finest, comparison.matching ? 5 : 0)) {
     if (row->ranked().delta().value_or(0) == 0) break;
-    if (row == finest.data()) page.heading("The largest changes, call by call");
-    add_closer_look(page, *comparison.matching, *row, row == finest.data());
+    if (row == &finest[0]) page.heading("The largest changes, call by call");
+    add_closer_look(page, *comparison.matching, *row, row == &finest[0]);
   }
 }
 
@@ -215,9 +216,8 @@ std::string diff_report(const Comparison& comparison, const ReportOptions& optio
   if (options.format == OutputFormat::GithubBenchmark)
     return github_benchmark_json(comparison, options.benchmark);
   if (options.format != OutputFormat::Csv) return printed(comparison_document(comparison, options));
-  Grid grid = to_grid(change_columns(), comparison.rows);
-  grid.rows.resize(std::min(options.row_limit(0), grid.rows.size()));
-  return grid_as_csv(grid);
+  const std::size_t count = std::min(options.row_limit(0), comparison.rows.size());
+  return grid_as_csv(to_grid(change_columns(), comparison.rows | std::views::take(count)));
 }
 
 }  // namespace warpsight

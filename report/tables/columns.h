@@ -63,8 +63,8 @@ struct Grid {
   std::vector<std::vector<Cell>> rows;
 };
 
-template <class Row>
-Grid to_grid(const std::vector<ColumnOf<Row>>& columns, const std::vector<Row>& rows) {
+template <class Row, class Rows = std::vector<Row>>
+Grid to_grid(const std::vector<ColumnOf<Row>>& columns, const Rows& rows) {
   Grid grid;
   for (const ColumnOf<Row>& column : columns) grid.headings.push_back(column.heading);
   for (const Row& row : rows) {
@@ -88,9 +88,8 @@ std::vector<ColumnOf<Row>> pick(const std::vector<ColumnOf<Row>>& columns,
 }
 
 // Leaves out the columns that are unknown in every row.
-template <class Row>
-std::vector<ColumnOf<Row>> without_empty(std::vector<ColumnOf<Row>> columns,
-                                         const std::vector<Row>& rows) {
+template <class Row, class Rows = std::vector<Row>>
+std::vector<ColumnOf<Row>> without_empty(std::vector<ColumnOf<Row>> columns, const Rows& rows) {
   std::erase_if(columns, [&](const ColumnOf<Row>& column) {
     for (const Row& row : rows) {
       if (!std::holds_alternative<std::monostate>(column.value(row))) return false;

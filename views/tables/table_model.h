@@ -32,9 +32,8 @@ struct TableData {
 };
 
 // Shows `rows`, which it keeps alive, by the columns that also print them.
-template <class Row>
-TableData table_data(std::vector<ColumnOf<Row>> columns,
-                     std::shared_ptr<const std::vector<Row>> rows) {
+template <class Row, class Rows = std::vector<Row>>
+TableData table_data(std::vector<ColumnOf<Row>> columns, std::shared_ptr<const Rows> rows) {
   TableData data{.size = rows->size()};
   for (const ColumnOf<Row>& column : columns) data.headings.push_back(column.heading);
   data.cell = [columns = std::move(columns), rows = std::move(rows)](std::size_t row,

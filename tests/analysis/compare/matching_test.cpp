@@ -40,6 +40,20 @@ LaunchList framed(LaunchList middle) {
   return middle;
 }
 
+TEST(Matching, AKernelOfOneOpIsOneRowInEveryList) {
+  const LaunchList launches = {
+      {"aten::mm", "own"}, {"aten::mm", "common"}, {"aten::add", "common"}};
+  const Comparison result = between(launches, launches);
+  const auto named = [](const RowChanges& rows, std::string_view name) {
+    return &*std::ranges::find(rows, name, &RowChange::name);
+  };
+  const RowChanges& of_op = named(result.ops, "aten::mm")->children;
+  EXPECT_EQ(named(of_op, "own"), named(result.kernels, "own"));
+  EXPECT_EQ(named(result.rows, "own"), named(result.kernels, "own"));
+  EXPECT_EQ(named(of_op, "common")->after->calls, 1);
+  EXPECT_EQ(named(result.kernels, "common")->after->calls, 2);
+}
+
 TEST(Matching, ARetunedKernelIsAVariant) {
   const Comparison result = between(framed({{"aten::mm", "ampere_sgemm_128x64_tn"}}),
                                     framed({{"aten::mm", "ampere_sgemm_32x32_tn", 60}}));

@@ -335,6 +335,7 @@ TEST(LayerChanges, OneBlockThatChangedIsNamed) {
   const RowChange& first = comparison.layers.at(0);
   EXPECT_EQ(first.layer_path, "blocks.2.down");
   EXPECT_EQ(first.layer_class, "Linear");
+  EXPECT_EQ(*first.members[kAfter].at(0).name, first.name);
   EXPECT_EQ(first.per_step.delta(), 2'400'000);
   EXPECT_THAT(remarks_sentence(comparison),
               HasSubstr("blocks.2.down (Linear) is the layer that changed most"));

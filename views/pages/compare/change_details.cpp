@@ -3,8 +3,10 @@
 #include <QButtonGroup>
 #include <QGridLayout>
 #include <QScrollArea>
+#include <ranges>
 
 #include "analysis/compare/wording.h"
+#include "analysis/names/short_name.h"
 #include "base/units.h"
 #include "report/charts/comparison_charts.h"
 #include "views/common/drawing_view.h"
@@ -95,17 +97,22 @@ void ChangeDetails::add_row() {
   content_->addWidget(histograms);
   add_launch();
   constexpr std::size_t kMostNames = 12;
+  std::vector<NameOfKind> shown;
+  for (const std::vector<RowChange::Member>& members : row_->members) {
+    for (const RowChange::Member& member : members | std::views::take(kMostNames))
+      shown.push_back({*member.name, member.kind});
+  }
+  const std::vector<std::string> shortened = short_names(shown);
+  auto name = shortened.begin();
   for (const std::size_t side : kSides) {
     const std::vector<RowChange::Member>& members = row_->members[side];
     if (!members.empty())
       content_->addWidget(new LineLabel(side == kBefore ? tr("BEFORE") : tr("AFTER"), "section"));
-    for (std::size_t i = 0; i < std::min(members.size(), kMostNames); ++i) {
+    for (std::size_t i = 0; i < std::min(members.size(), kMostNames); ++i, ++name) {
       const std::string calls = members[i].calls > 0 ? format_count(members[i].calls) + " × " : "";
       auto* time = new LineLabel(qt(format_duration(members[i].time)), "quiet");
-      content_->addLayout(
-          row_layout(nullptr, {}, 8, {{fitted(calls + members[i].short_name), 1}, time}));
-      if (members[i].name != members[i].short_name)
-        content_->addWidget(fitted(members[i].name, "quiet"));
+      content_->addLayout(row_layout(nullptr, {}, 8, {{fitted(calls + *name), 1}, time}));
+      if (*members[i].name != *name) content_->addWidget(fitted(*members[i].name, "quiet"));
     }
     if (members.size() > kMostNames)
       content_->addWidget(

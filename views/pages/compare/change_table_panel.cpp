@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/compare/wording.h"
+#include "analysis/names/short_name.h"
 #include "report/tables/change_columns.h"
 #include "report/tables/memory_columns.h"
 #include "views/common/theme.h"
@@ -23,7 +24,7 @@ std::string full_names(const RowChange& row) {
   std::string text;
   for (const std::size_t side : kSides) {
     for (const RowChange::Member& member : row.members[side])
-      text += (side == kBefore ? "Before: " : "After: ") + member.name + "\n";
+      text += (side == kBefore ? "Before: " : "After: ") + *member.name + "\n";
   }
   return text;
 }
@@ -47,9 +48,10 @@ TableData data_of(const Rows& rows, const std::vector<ColumnOf<RowChange>>& colu
 
 bool accepts(const NameFilter& filter, const RowChange& row) {
   const auto is_accepted = [&](const RowChange::Member& member) {
-    return filter.accepts(member.short_name) || filter.accepts(member.name);
+    return filter.accepts(*member.name) ||
+           (*member.name != row.name && filter.accepts(short_name(*member.name, member.kind)));
   };
-  return std::ranges::any_of(row.members[kBefore], is_accepted) ||
+  return filter.accepts(row.short_name) || std::ranges::any_of(row.members[kBefore], is_accepted) ||
          std::ranges::any_of(row.members[kAfter], is_accepted) ||
          std::ranges::any_of(row.children,
                              [&](const RowChange& child) { return accepts(filter, child); });
@@ -149,7 +151,7 @@ void ChangeTablePanel::mark(const RowChange* row) {
       tabs_->button(tab)->setChecked(true);
       refresh();
     }
-    return view_->mark_row(static_cast<std::size_t>(found - rows.begin()));
+    return view_->mark_row(static_cast<std::size_t>(std::ranges::distance(rows.begin(), found)));
   }
   view_->mark_row(std::nullopt);
 }
