@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Runs each target for a stretch of CPU time. `scripts/test fuzz` builds the fuzzer and calls this.
+"""Runs each target for a stretch of CPU time, as many at once as there are cores.
+`scripts/test fuzz` builds the fuzzer and calls this.
 
 What it learns stays in build-sanitize/corpus for the next run. An input that shows a fault is saved
 in build-sanitize/found: fix the fault, and add a test with a small input of your own.
@@ -21,6 +22,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -228,7 +230,10 @@ def main() -> int:
     if unknown := set(options.targets) - set(LENGTHS):
         parser.error(f"there is no target {unknown.pop()}")
     write_seeds(options.seeds)
-    results = [fuzz(target, options.seconds) for target in options.targets or LENGTHS]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(
+            pool.map(lambda target: fuzz(target, options.seconds), options.targets or LENGTHS)
+        )
     return 0 if all(results) else 1
 
 
