@@ -206,8 +206,15 @@ RunPtr labelled_part(const Run& whole, const Scope& scope) {
         whole.timeline && !marked_steps(*whole.timeline, scope.step_range).all.empty();
     limits += fmt::format("{} step {}", is_marked ? "" : " inferred", *scope.step);
   }
-  if (scope.from) limits += " from " + format_duration(*scope.from);
-  if (scope.to) limits += " to " + format_duration(*scope.to);
+  // A short part late in a long run needs more digits.
+  const bool look_alike =
+      scope.from && scope.to && format_duration(*scope.from) == format_duration(*scope.to);
+  const auto moment = [&](Nanos time) {
+    return look_alike ? format_time(time, (*scope.to - *scope.from) / 10 + 1)
+                      : format_duration(time);
+  };
+  if (scope.from) limits += " from " + moment(*scope.from);
+  if (scope.to) limits += " to " + moment(*scope.to);
   part.label += fmt::format(" ({})", trim(limits));
   return std::make_shared<const Run>(std::move(part));
 }

@@ -88,10 +88,7 @@ void add_file_menu(const MenuTargets& app) {
                    [app, table] { table->setEnabled(app.pages.current().table().has_value()); });
   menu->addSeparator();
   add_action(
-      menu, QObject::tr("Close this run"), "Ctrl+W",
-      [app] {
-        browses(app) ? app.workspace.end_preview() : app.documents.close({app.workspace.current()});
-      },
+      menu, QObject::tr("Close this run"), "Ctrl+W", [app] { app.pages.current().close_run(); },
       [=] { return has_runs() || browses(app); });
   add_action(
       menu, QObject::tr("Close all runs"), "Ctrl+Shift+W",

@@ -36,10 +36,7 @@ class BrowseController : public PageController {
       load({.from = part.begin, .to = part.end}, "timeline");
     });
     connect(page_, &BrowsePage::all_wanted, this, [this] { load({}, {}); });
-    connect(page_, &BrowsePage::dismissed, this, [this] {
-      if (is_loading_) documents().task()->cancel();
-      workspace().end_preview();
-    });
+    connect(page_, &BrowsePage::dismissed, this, &BrowseController::close_run);
   }
 
   QWidget* widget() const override { return page_; }
@@ -49,6 +46,10 @@ class BrowseController : public PageController {
   void clear_selection() override {
     timeline()->selection().clear_range();
     timeline()->selection().select(std::nullopt);
+  }
+  void close_run() override {
+    if (is_loading_) documents().task()->cancel();
+    workspace().end_preview();
   }
 
  private:

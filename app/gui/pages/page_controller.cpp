@@ -1,5 +1,6 @@
 #include "app/gui/pages/page_controller.h"
 
+#include "app/gui/workspace/documents.h"
 #include "report/pages/reports.h"
 #include "views/common/background_task.h"
 
@@ -19,6 +20,10 @@ DocumentSource PageController::document() const {
     if (rows.rows.empty()) throw Error("This page has no rows to save.");
     return grid_document(heading, std::move(rows), options);
   };
+}
+
+void PageController::close_run() {
+  documents().close({workspace().current()});
 }
 
 BackgroundTask* PageController::new_task() {

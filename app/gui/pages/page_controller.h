@@ -52,6 +52,7 @@ class PageController : public QObject {
   virtual TimelineView* timeline() const { return nullptr; }
   virtual QWidget* filter_box() const { return nullptr; }
   virtual void clear_selection() {}
+  virtual void close_run();
 
  signals:
   void runs_on_show_changed();
