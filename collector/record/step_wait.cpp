@@ -19,7 +19,11 @@ std::chrono::seconds probation_of(StepSignal signal) {
 // How many steps may end before a gate that is asked to open now has taken effect.
 std::int64_t steps_of_lead_in(const LiveSpool& live, const StepLog& log) {
   if (log.ends.size() < 2) return 2;
-  const spool::Ticks step = log.end_of(log.count) - log.end_of(log.count - 1);
+  // By the quickest of the last steps, since a stall says nothing of the next ones.
+  constexpr std::int64_t kLastSteps = 8;
+  spool::Ticks step = log.end_of(log.count) - log.end_of(log.count - 1);
+  for (std::int64_t at = log.count - 1; at > std::max(log.oldest(), log.count - kLastSteps); --at)
+    step = std::min(step, log.end_of(at) - log.end_of(at - 1));
   const spool::Ticks lead_in = live.ticks_in(std::chrono::milliseconds(300));
   return 2 + static_cast<std::int64_t>(lead_in / std::max<spool::Ticks>(step, 1));
 }
