@@ -24,6 +24,11 @@ inline Changes faster(std::string target, double times = kRemoved) {
   return {.speed_ups = {{std::move(target), times}}};
 }
 
+inline Trace& mark_step(Trace& trace, int number, std::int64_t start, std::int64_t length) {
+  return trace.on(100, 100).slice("user_annotation", "ProfilerStep#" + std::to_string(number),
+                                  start, length);
+}
+
 inline std::string with_id(int correlation) {
   return R"({"correlation": )" + std::to_string(correlation) + "}";
 }
