@@ -6,8 +6,6 @@
 #include <set>
 #include <tuple>
 
-#include <malloc.h>
-
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/lost_data.h"
 #include "analysis/compare/matching.h"
@@ -18,6 +16,7 @@
 #include "analysis/compare/recorded_side.h"
 #include "analysis/compare/stages.h"
 #include "analysis/names/activities.h"
+#include "base/heap.h"
 #include "base/progress.h"
 
 namespace warpsight {
@@ -148,8 +147,7 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
     const BothSides<TableRows> tables = table_rows(samples, result.measure);
     result.matching = std::make_shared<const Matching>(
         samples, on_gpu ? Subject::GpuWork : Subject::HostCalls, options.stop);
-    // What other threads have freed stays theirs, and the rows are made on this one.
-    malloc_trim(0);
+    release_free_memory();
     MatchedRows matched = matched_rows(*result.matching, samples, tables, labels);
     result.ops = std::move(matched.by_op);
     result.classes = std::move(matched.by_class);
