@@ -20,7 +20,7 @@ SHELL = [*REPORT, "app/engine/"]
 IN_TARGET = ["collector/spool/", "collector/system/", "nvtx3/"]
 # What each layer may include besides itself and the standard library, as prefixes.
 ALLOWED = {
-    "base": ["fmt/", "re2/", "unicode/"],
+    "base": ["fmt/", "malloc.h", "re2/", "unicode/"],
     "storage/model": [*MODEL, "xxhash.h"],
     "storage/build": MODEL,
     "storage/sqlite": ["base/", "fmt/", "sqlite3.h"],
