@@ -27,8 +27,10 @@ BrowsedFile::BrowsedFile(std::string input, Progress& progress)
   for (std::size_t index = 0; index < outline_.runs.size(); ++index) {
     Run& run = outline_.runs[index];
     mask_secrets(run);
-    if (const std::int64_t events = outline_.ids[index].events.count; events > 0)
-      runs_.push_back({index, run.label, run.timeline->wall, events});
+    const std::int64_t events = outline_.ids[index].events.count;
+    if (events == 0) continue;
+    const Run about{.label = run.label, .diagnostics = run.diagnostics};
+    runs_.push_back({index, std::make_shared<const Run>(about), run.timeline->wall, events});
   }
 }
 

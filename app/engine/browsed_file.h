@@ -16,7 +16,7 @@ class BrowsedFile {
  public:
   struct Entry {
     std::size_t index = 0;  // Among all the file's runs.
-    std::string label;
+    RunPtr about;           // Its label and diagnostics, and nothing else.
     Nanos wall = 0;
     std::int64_t events = 0;
   };

@@ -62,7 +62,10 @@ void Notices::show_status() {
   QStringList statuses;
   for (const RunPtr& run : pages_.current().runs_on_show()) {
     labels.push_back(one_line(run->label));
-    statuses.push_back(one_line(status_of(*run, workspace_.session().ready<AnalysedRun>(run))));
+    Session& session = workspace_.session();
+    statuses.push_back(one_line(std::ranges::count(session.runs(), run) == 0
+                                    ? run->label + " · not loaded"
+                                    : status_of(*run, session.ready<AnalysedRun>(run))));
   }
   // Qt shows "[*]" as a star while there are unsaved marks, and a doubled one as itself.
   window_.setWindowTitle(labels.isEmpty()

@@ -41,7 +41,9 @@ class BrowseController : public PageController {
 
   QWidget* widget() const override { return page_; }
   void show() override {}
-  std::vector<RunPtr> runs_on_show() const override { return {}; }
+  std::vector<RunPtr> runs_on_show() const override {
+    return has_file() ? std::vector{run().about} : std::vector<RunPtr>();
+  }
   TimelineView* timeline() const override { return page_->timeline(); }
   void clear_selection() override {
     timeline()->selection().clear_range();
@@ -75,12 +77,13 @@ class BrowseController : public PageController {
       results_task_->cancel();
       QStringList runs;
       for (std::size_t i = 0; next && next->file && i < next->file->runs().size(); ++i)
-        runs.push_back(one_line(next->file->runs()[i].label));
+        runs.push_back(one_line(next->file->runs()[i].about->label));
       page_->begin(next ? one_line(QFileInfo(next->input).fileName().toStdString()) : "", runs);
     }
     preview_ = next;
-    if (!preview_) return;
-    has_file() ? show_chosen_run() : show_first_sketch();
+    if (has_file()) return show_chosen_run();
+    emit runs_on_show_changed();
+    if (preview_) show_first_sketch();
   }
 
   void show_first_sketch() {
@@ -91,6 +94,7 @@ class BrowseController : public PageController {
   void show_chosen_run() {
     timeline()->clear();
     has_failed_ = false;
+    emit runs_on_show_changed();
     page_->chosen_run() == 0 ? show_first_sketch() : sketch_view();
     results_task_->start([this, preview = preview_, index = run().index](Progress& progress) {
       const std::vector<std::string> inputs = {native_path(preview->input)};

@@ -23,8 +23,11 @@ const std::string& bytes_to_browse() {
       trace.op("aten::mm", 20 * i, 10).kernel("gemm", 20 * i + 1, 20 * i + 4, 5);
     const QTemporaryDir folder;
     const std::string path = folder.filePath("run.warpsight").toStdString();
+    Run run = *trace.run();
+    run.label = "long job";
+    run.diagnostics.add(DiagnosticCode::Dropped, "the recorder fell behind");
     Progress progress;
-    save_runs(std::vector{trace.run()}, path, progress);
+    save_runs(std::vector{std::make_shared<const Run>(std::move(run))}, path, progress);
     return read_file(path);
   }();
   return bytes;
@@ -53,6 +56,19 @@ TEST_F(Browse, ShowsAFileAndItsResultsWithoutLoadingIt) {
   EXPECT_TRUE(app_.timeline()->state().marks.empty());
   app_.key(Qt::Key_W, Qt::ControlModifier);
   EXPECT_THAT(app_.all_labels(), HasSubstr("Open or drop"));
+}
+
+TEST_F(Browse, WarnsOfWhatTheRunLost) {
+  EXPECT_THAT(app_.all_labels(), HasSubstr("the recorder fell behind"));
+  EXPECT_EQ(app_.label("status"), "long job · not loaded");
+}
+
+TEST_F(Browse, AShortPartIsNamedByTimesThatDiffer) {
+  app_.timeline()->viewport().show_time(400e6, 40e3);
+  app_.settle();
+  app_.press("Load this part");
+  EXPECT_THAT(app_.workspace.current()->label,
+              testing::ContainsRegex("from 400.0+ ms to 400.040* ms"));
 }
 
 TEST_F(Browse, LoadsThePartInViewAndThenAll) {
