@@ -22,12 +22,18 @@ std::optional<double> MetricChange::ratio() const {
 
 std::optional<bool> RowChange::is_on_path() const {
   if (!on_path[kBefore] || !on_path[kAfter]) return std::nullopt;
-  return std::max(on_path[kBefore], on_path[kAfter]) > std::abs(ranked().delta().value_or(0)) / 10;
+  const Nanos on_each_rank = std::abs(ranked().delta().value_or(0)) / ranks;
+  return std::max(on_path[kBefore], on_path[kAfter]) > on_each_rank / 10;
 }
 
 MetricChange RowChange::per_call() const {
   if (!before || !after || !time.delta() || !(before->calls > 0) || !(after->calls > 0)) return {};
-  return {*time.before / *before->calls, *time.after / *after->calls};
+  const auto calls = [this](std::size_t side) {
+    std::int64_t working = 0;
+    for (const Member& member : members[side]) working += member.calls;
+    return is_of_ops && working > 0 ? std::min(working, *on(side)->calls) : *on(side)->calls;
+  };
+  return {*time.before / calls(kBefore), *time.after / calls(kAfter)};
 }
 
 std::vector<const RowChange*> first_rows(const RowChanges& rows, std::size_t most) {

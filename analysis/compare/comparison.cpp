@@ -70,8 +70,10 @@ void put_largest_first(RowChanges& rows) {
   });
 }
 
-// If `data_missing`, that could explain the change in any row.
-void judge_and_rank(RowChanges& rows, const Comparison& result, bool data_missing) {
+// Lists that are judged together give equal figures equal verdicts. If `data_missing`, that could
+// explain the change in any row.
+void judge_and_rank(const std::vector<RowChanges*>& lists, const Comparison& result,
+                    bool data_missing) {
   std::vector<MetricChange*> changes;
   const auto add = [&](RowChange& row) {
     row.by_step = result.by_step;
@@ -80,13 +82,20 @@ void judge_and_rank(RowChanges& rows, const Comparison& result, bool data_missin
     if (result.pairs) row.ranked().design = Design::Paired;
     changes.push_back(&row.ranked());
   };
-  for (RowChange& row : rows) {
-    add(row);
-    std::ranges::for_each(row.children, add);
+  for (RowChanges* rows : lists) {
+    for (RowChange& row : *rows) {
+      add(row);
+      std::ranges::for_each(row.children, add);
+    }
   }
+  // A row that is in several lists is one test.
+  std::ranges::sort(changes);
+  changes.erase(std::ranges::unique(changes).begin(), changes.end());
   if (!data_missing && !result.is_unrelated) judge_together(changes, result.min_change);
-  for (RowChange& row : rows) put_largest_first(row.children);
-  put_largest_first(rows);
+  for (RowChanges* rows : lists) {
+    for (RowChange& row : *rows) put_largest_first(row.children);
+    put_largest_first(*rows);
+  }
 }
 
 bool has_time(const RowChange& row) {
@@ -174,10 +183,10 @@ void compare_rows(const Samples& samples, const CompareOptions& options, bool da
   const auto sleeps = [](const RowChange& row) { return is_wait(row.name, row.kind); };
   result.host.erase_if(sleeps);
   if (!on_gpu) result.ops.erase_if(sleeps);
-  // A row that is also a child keeps the verdict of its own list, so those lists come last.
-  for (RowChanges* rows :
-       {&result.ops, &result.classes, &result.layers, &result.kernels, &result.host})
-    judge_and_rank(*rows, result, data_missing);
+  judge_and_rank({&result.ops, &result.classes, on_gpu ? &result.kernels : &result.host}, result,
+                 data_missing);
+  judge_and_rank({&result.layers}, result, data_missing);
+  if (on_gpu) judge_and_rank({&result.host}, result, data_missing);
   if (result.matching && all_know_python(samples)) {
     name_code_in_ranges(samples, result.host);
     if (!on_gpu) name_code_in_ranges(samples, result.ops);

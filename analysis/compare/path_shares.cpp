@@ -8,6 +8,7 @@
 #include "analysis/names/traits.h"
 #include "analysis/path/critical_path.h"
 #include "base/parallel.h"
+#include "base/statistics.h"
 #include "base/units.h"
 
 namespace warpsight {
@@ -29,7 +30,7 @@ std::optional<TimesOnPath> times_on_path(const Sample& sample, bool by_step,
       std::make_shared<const DependencyGraph>(graph_of(std::move(traces), job, stop));
   if (graph->measured().has_gpu_work && !graph->measured().has_launches) return std::nullopt;
   const CriticalPath path = critical_path(graph, false, stop);
-  TimesOnPath times;
+  TimesOnPath times{.ranks = sample.size()};
   for (const PathRow& row : path.rows) {
     if (row.kind) times.own[name_hash(row.name, *row.kind)] += row.time;
   }
@@ -39,27 +40,86 @@ std::optional<TimesOnPath> times_on_path(const Sample& sample, bool by_step,
   return times;
 }
 
-void set_path_times(RowChange& row, const PathTimes& times, bool is_gpu_time) {
-  // A call that waits for the GPU only mirrors the GPU's work.
-  if (row.kind == Kind::Api && has_trait(row.name, Trait::MayWaitForGpu)) return;
-  if (row.name == kOutsideAnyOp || is_step_range(row.name, row.kind) ||
-      row.match == Match::Unknown || (row.kind == Kind::Python && !row.members[kAfter].empty()))
-    return;
-  for (const std::size_t side : kSides) {
-    const auto time_of = [&](const std::string& name, Kind kind) {
-      const auto& list =
-          is_gpu_time && !is_gpu_work(kind) ? times[side].gpu_of_ops : times[side].own;
-      const auto found = list.find(name_hash(name, kind));
-      return found == list.end() ? 0 : found->second;
-    };
-    const bool is_own_member =
-        row.members[side].empty() && (row.on(side) || row.kind == Kind::Python);
-    Nanos sum = is_own_member ? time_of(row.name, row.kind) : 0;
-    for (const RowChange::Member& member : row.members[side])
-      sum += time_of(*member.name, member.kind);
-    row.on_path[side] = sum;
+// A path knows only names, and the calls of one name may be in several rows of a list.
+class PathShares {
+ public:
+  PathShares(const PathTimes& times, const RowChanges& list, bool is_gpu_time)
+      : times_(times), is_gpu_time_(is_gpu_time) {
+    for (const RowChange& row : list) {
+      for (const std::size_t side : kSides) {
+        for (const RowChange::Member& member : row.members[side])
+          wholes_[name_hash(*member.name, member.kind)][side] += member.time;
+      }
+    }
   }
-}
+
+  // For rows of the list, or parts of them.
+  void give_to(RowChanges& rows) const {
+    for (RowChange& row : rows) {
+      // A call that waits for the GPU only mirrors the GPU's work.
+      if (row.kind == Kind::Api && has_trait(row.name, Trait::MayWaitForGpu)) continue;
+      if (row.name == kOutsideAnyOp || is_step_range(row.name, row.kind) ||
+          row.match == Match::Unknown || (row.kind == Kind::Python && !row.members[kAfter].empty()))
+        continue;
+      row.ranks = static_cast<std::uint32_t>(std::max(times_[kBefore].ranks, times_[kAfter].ranks));
+      const BothSides<Share> shares = {share_of(row, kBefore), share_of(row, kAfter)};
+      const auto is_on_path_at = [&](double Share::*figure) {
+        for (const std::size_t side : kSides) row.on_path[side] = saturated(shares[side].*figure);
+        return row.is_on_path();
+      };
+      if (is_on_path_at(&Share::least) == is_on_path_at(&Share::most)) {
+        is_on_path_at(&Share::even);
+      } else {
+        row.on_path = {};
+      }
+    }
+  }
+
+ private:
+  // Time on the path, if the row's calls are the last to be on it, as likely as any, or the first.
+  struct Share {
+    double least = 0;
+    double even = 0;
+    double most = 0;
+  };
+
+  double on_path(std::size_t side, std::string_view name, Kind kind) const {
+    const auto& list =
+        is_gpu_time_ && !is_gpu_work(kind) ? times_[side].gpu_of_ops : times_[side].own;
+    const auto found = list.find(name_hash(name, kind));
+    return found == list.end() ? 0 : static_cast<double>(found->second);
+  }
+
+  Share share_of(const RowChange& row, std::size_t side) const {
+    if (row.members[side].empty()) {
+      const double all =
+          row.on(side) || row.kind == Kind::Python ? on_path(side, row.name, row.kind) : 0;
+      return {all, all, all};
+    }
+    const auto value = [side](const MetricChange& change) {
+      return static_cast<double>((side == kBefore ? change.before : change.after).value_or(0));
+    };
+    // Members have their time in the run, and the path may be of a step.
+    const double scale = value(row.ranked()) / std::max(value(row.time), 1.0);
+    Share sum;
+    for (const RowChange::Member& member : row.members[side]) {
+      const double all = on_path(side, *member.name, member.kind);
+      const auto found = wholes_.find(name_hash(*member.name, member.kind));
+      const Nanos rest = found == wholes_.end() ? 0 : found->second[side] - member.time;
+      const auto own = static_cast<double>(member.time);
+      const double even =
+          rest <= 0 ? all : all * own / std::max(own + static_cast<double>(rest), 1.0);
+      sum.least += std::clamp(all - static_cast<double>(rest) * scale, 0.0, std::max(even, 0.0));
+      sum.even += even;
+      sum.most += std::max(even, std::min(all, own * scale));
+    }
+    return sum;
+  }
+
+  const PathTimes& times_;
+  bool is_gpu_time_;
+  std::unordered_map<Hash, BothSides<Nanos>> wholes_;
+};
 
 }  // namespace
 
@@ -74,12 +134,15 @@ std::optional<PathTimes> path_times(const Samples& samples, bool by_step,
 
 void add_path_times(const PathTimes& times, Comparison& result) {
   const bool on_gpu = result.measure == RowMeasure::GpuSelf;
-  for (RowChange& row : result.kernels) set_path_times(row, times, true);
-  for (RowChange& row : result.host) set_path_times(row, times, false);
-  // With no GPU, an op's row holds all that it calls, and the path has only self times.
-  for (RowChange& row : result.ops) {
-    if (on_gpu) set_path_times(row, times, true);
+  const PathShares kernels(times, result.kernels, true);
+  const PathShares host(times, result.host, false);
+  kernels.give_to(result.kernels);
+  host.give_to(result.host);
+  for (RowChanges* parents : {&result.ops, &result.classes}) {
+    for (RowChange& parent : *parents) (on_gpu ? kernels : host).give_to(parent.children);
   }
+  // With no GPU, an op's row holds all that it calls, and the path has only self times.
+  if (on_gpu) PathShares(times, result.ops, true).give_to(result.ops);
 }
 
 std::string path_sentence(const Comparison& comparison) {
@@ -104,9 +167,14 @@ std::string path_sentence(const Comparison& comparison) {
       list.push_back(
           fmt::format("{} ({})", row->short_name, format_change(*row->ranked().delta())));
   }
-  if (off.empty())
-    return on.empty() || comparison.kernels.empty() ? ""
-                                                    : "All large changes are on the critical path.";
+  const bool are_all_known = std::ranges::all_of(comparison.kernels, [&](const RowChange& row) {
+    return row.is_on_path() || size(&row) <= least;
+  });
+  if (off.empty()) {
+    return on.empty() || comparison.kernels.empty() || !are_all_known
+               ? ""
+               : "All large changes are on the critical path.";
+  }
   return fmt::format(
       "{}Off {} before and after, and so of no effect: {}.",
       on.empty() ? "" : fmt::format("On the critical path: {}. ", fmt::join(on, ", ")),

@@ -11,6 +11,7 @@ namespace warpsight {
 
 // The time on the critical path of one sample, by name_hash(), summed over its ranks.
 struct TimesOnPath {
+  std::size_t ranks = 1;
   std::unordered_map<Hash, Nanos> own;
   std::unordered_map<Hash, Nanos> gpu_of_ops;
 };
@@ -20,7 +21,7 @@ using PathTimes = BothSides<TimesOnPath>;
 std::optional<PathTimes> path_times(const Samples& samples, bool by_step,
                                     const std::stop_token& stop);
 
-// Gives the rows of kernels, ops and host calls their time on the path.
+// Gives the rows of kernels, ops and host calls, and their children, their time on the path.
 void add_path_times(const PathTimes& times, Comparison& result);
 
 }  // namespace warpsight

@@ -54,6 +54,15 @@ TEST(Matching, AKernelOfOneOpIsOneRowInEveryList) {
   EXPECT_EQ(named(result.kernels, "common")->after->calls, 2);
 }
 
+TEST(Matching, CallsThatLaunchNothingTakeNoGpuTime) {
+  Trace idle = trace_of({{{"aten::copy_", "copy", 100}}});
+  for (std::int64_t i = 0; i < 9; ++i) idle.op("aten::copy_", 200 + 10 * i, 5);
+  const Comparison result = compare(
+      {{analyse(idle.run())}, side_of({{{"aten::copy_", "copy", 150}}})}, {.assume_related = true});
+  EXPECT_EQ(result.ops.at(0).before->calls, 10);
+  EXPECT_EQ(result.ops.at(0).per_call().delta(), 50'000);
+}
+
 TEST(Matching, ARetunedKernelIsAVariant) {
   const Comparison result = between(framed({{"aten::mm", "ampere_sgemm_128x64_tn"}}),
                                     framed({{"aten::mm", "ampere_sgemm_32x32_tn", 60}}));

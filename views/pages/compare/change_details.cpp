@@ -25,6 +25,15 @@ LineLabel* fitted(std::string_view text, const char* look = "") {
   return label;
 }
 
+// Kernels may differ in any part of their names, so this cuts nothing. It may break after "_",
+// which would spoil a copy.
+QLabel* wrapped(std::string_view name, const char* look = "") {
+  QLabel* label = paragraph(one_line(name).replace("_", "_\u200B"), look);
+  label->setTextInteractionFlags(Qt::NoTextInteraction);
+  label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Minimum);
+  return label;
+}
+
 }  // namespace
 
 ChangeDetails::ChangeDetails() : tabs_(new QButtonGroup(this)) {
@@ -83,9 +92,7 @@ void ChangeDetails::add_waterfalls() {
 void ChangeDetails::add_row() {
   if (row_ == nullptr)
     return content_->addWidget(paragraph(tr("Choose a row in the table."), "quiet"));
-  QLabel* title = paragraph(one_line(row_->short_name), "title");
-  title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Minimum);
-  content_->addWidget(title);
+  content_->addWidget(wrapped(row_->short_name, "title"));
   const std::string interval = describe_interval(row_->ranked());
   content_->addWidget(
       fitted(describe_match(*row_) + (interval.empty() ? "" : " · " + interval), "quiet"));
@@ -111,7 +118,7 @@ void ChangeDetails::add_row() {
     for (std::size_t i = 0; i < std::min(members.size(), kMostNames); ++i, ++name) {
       const std::string calls = members[i].calls > 0 ? format_count(members[i].calls) + " × " : "";
       auto* time = new LineLabel(qt(format_duration(members[i].time)), "quiet");
-      content_->addLayout(row_layout(nullptr, {}, 8, {{fitted(calls + *name), 1}, time}));
+      content_->addLayout(row_layout(nullptr, {}, 8, {{wrapped(calls + *name), 1}, time}));
       if (*members[i].name != *name) content_->addWidget(fitted(*members[i].name, "quiet"));
     }
     if (members.size() > kMostNames)
