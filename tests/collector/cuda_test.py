@@ -185,12 +185,14 @@ class Activity(OnFakeGpu):
     def test_a_green_context_has_its_own_streams_and_number_of_sms(self) -> None:
         if self.record_cuda("--", TARGET, "green-context").stdout:
             self.skipTest("these headers have no green contexts")
+        # The record of a context is shorter in CUDA 12.1, which has no green ones.
+        is_older = self.environment["FAKE_CUPTI_DECODER"].endswith(".so.12")
         self.assertEqual(
             self.rows(
                 "select t.thread, args ->> 'green context SMs' from events e "
                 "join tracks t on t.id = e.track_id where kind = 'kernel' order by 1"
             ),
-            [("stream 7 (context 1)", None), ("stream 7 (context 2)", 16)],
+            [("stream 7 (context 1)", None), ("stream 7 (context 2)", None if is_older else 16)],
         )
 
     def test_a_graph_that_the_device_launches_has_its_kernels(self) -> None:

@@ -294,7 +294,11 @@ using namespace warpsight::fake;
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 CUptiResult cuptiGetVersion(std::uint32_t* version) {
-  *version = has_trouble("cuda11") ? 17 : has_trouble("cuda12.0") ? 18 : CUPTI_API_VERSION;
+  // Records are cut to the real library's sizes, so they are of its version.
+  REAL(cuptiGetVersion)(version);
+  *version = has_trouble("cuda11")     ? 17
+             : has_trouble("cuda12.0") ? 18
+                                       : std::min<std::uint32_t>(*version, CUPTI_API_VERSION);
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
