@@ -40,6 +40,14 @@ std::optional<TimesOnPath> times_on_path(const Sample& sample, bool by_step,
   return times;
 }
 
+// Members have their time in the run, and the path may be of a step.
+double time_of(const RowChange::Member& member, const RowChange& row, std::size_t side) {
+  const auto value = [side](const MetricChange& change) {
+    return static_cast<double>((side == kBefore ? change.before : change.after).value_or(0));
+  };
+  return static_cast<double>(member.time) * value(row.ranked()) / std::max(value(row.time), 1.0);
+}
+
 // A path knows only names, and the calls of one name may be in several rows of a list.
 class PathShares {
  public:
@@ -48,7 +56,7 @@ class PathShares {
     for (const RowChange& row : list) {
       for (const std::size_t side : kSides) {
         for (const RowChange::Member& member : row.members[side])
-          wholes_[name_hash(*member.name, member.kind)][side] += member.time;
+          wholes_[name_hash(*member.name, member.kind)][side] += time_of(member, row, side);
       }
     }
   }
@@ -96,29 +104,23 @@ class PathShares {
           row.on(side) || row.kind == Kind::Python ? on_path(side, row.name, row.kind) : 0;
       return {all, all, all};
     }
-    const auto value = [side](const MetricChange& change) {
-      return static_cast<double>((side == kBefore ? change.before : change.after).value_or(0));
-    };
-    // Members have their time in the run, and the path may be of a step.
-    const double scale = value(row.ranked()) / std::max(value(row.time), 1.0);
     Share sum;
     for (const RowChange::Member& member : row.members[side]) {
       const double all = on_path(side, *member.name, member.kind);
       const auto found = wholes_.find(name_hash(*member.name, member.kind));
-      const Nanos rest = found == wholes_.end() ? 0 : found->second[side] - member.time;
-      const auto own = static_cast<double>(member.time);
-      const double even =
-          rest <= 0 ? all : all * own / std::max(own + static_cast<double>(rest), 1.0);
-      sum.least += std::clamp(all - static_cast<double>(rest) * scale, 0.0, std::max(even, 0.0));
+      const double own = time_of(member, row, side);
+      const double rest = found == wholes_.end() ? 0 : found->second[side] - own;
+      const double even = rest < 1 ? all : all * own / (own + rest);
+      sum.least += std::min(even, std::max(all - rest, 0.0));
       sum.even += even;
-      sum.most += std::max(even, std::min(all, own * scale));
+      sum.most += std::max(even, std::min(all, own));
     }
     return sum;
   }
 
   const PathTimes& times_;
   bool is_gpu_time_;
-  std::unordered_map<Hash, BothSides<Nanos>> wholes_;
+  std::unordered_map<Hash, BothSides<double>> wholes_;
 };
 
 }  // namespace
