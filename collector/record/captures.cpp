@@ -10,12 +10,15 @@ namespace {
 // `warpsight capture`, or the Record page.
 class RemoteAsker : public Asker {
  public:
-  RemoteAsker(Channel channel, fs::path folder)
-      : channel_(std::move(channel)), folder_(std::move(folder)) {}
+  RemoteAsker(Channel channel, const Message& request)
+      : channel_(std::move(channel)),
+        folder_(request.text),
+        chooses_first_step_(request.number == 1) {}
 
   Wish wish() override {
     while (const std::optional<Message> message = channel_.receive()) {
       wants_end_ |= message->is == Message::Is::EndNow;
+      if (message->is == Message::Is::FirstStep) first_step_ = message->number;
       if (message->is == Message::Is::EndBlock)
         block_ = Block{{message->number - message->request.duration.value_or(0), message->number},
                        message->text};
@@ -29,6 +32,11 @@ class RemoteAsker : public Asker {
     return channel_.is_closed() ? Wish::Gone : wants_end_ ? Wish::EndNow : Wish::GoOn;
   }
   std::optional<Block> ended_block() const override { return block_; }
+  bool chooses_first_step() const override { return chooses_first_step_; }
+  std::optional<std::int64_t> first_step(std::int64_t soonest) override {
+    if (!has_offered_) has_offered_ = channel_.send({Message::Is::Soonest, {}, soonest});
+    return first_step_;
+  }
   void notice(const std::string& message) override {
     channel_.send({Message::Is::Notice, message});
   }
@@ -47,6 +55,9 @@ class RemoteAsker : public Asker {
  private:
   Channel channel_;
   fs::path folder_;
+  bool chooses_first_step_;
+  bool has_offered_ = false;
+  std::optional<std::int64_t> first_step_;
   bool wants_end_ = false;
   std::optional<Block> block_;
   Message stage_{Message::Is::Stage, "Capturing", -1};
@@ -109,8 +120,7 @@ void Captures::begin() {
 
 void Captures::hear_requests() {
   while (std::optional<Channel> channel = listener_ ? listener_->accept() : std::nullopt)
-    askers_.emplace_back(std::move(*channel))
-        .send({Message::Is::Greeting, {}, soonest_step(live_)});
+    askers_.emplace_back(std::move(*channel)).send({Message::Is::Greeting});
   askers_.remove_if([this](Channel& channel) {
     const std::optional<Message> message = channel.receive();
     if (!message) return channel.is_closed();
@@ -123,7 +133,7 @@ void Captures::hear_requests() {
       return true;
     }
     running_.emplace_back(live_, message->request, live_.now(),
-                          std::make_unique<RemoteAsker>(std::move(channel), message->text));
+                          std::make_unique<RemoteAsker>(std::move(channel), *message));
     return true;
   });
 }

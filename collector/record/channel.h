@@ -11,14 +11,16 @@ namespace warpsight::collector {
 
 struct Message {
   enum class Is : std::uint8_t {
-    Greeting,  // From the recorder. `number` is the soonest step that it could capture.
-    Request,   // `text` is the folder for the spool.
+    Greeting,  // From the recorder.
+    Request,   // `text` is the folder for the spool. If `number` is 1, the asker awaits a Soonest.
     EndNow,
     Notice,
     Stage,      // `number` is in thousandths, or negative.
     Delivered,  // The spool is in its folder.
     Failed,     // `text` is the cause.
     EndBlock,   // It ended at `number`, and took the request's duration. `text` is its note.
+    Soonest,    // From a recorder that is capturing: it can give any step from `number` on.
+    FirstStep,  // The answer to that. `number` is the step that all ranks begin with.
   };
 
   Is is = Is::Notice;

@@ -53,12 +53,15 @@ class Conversation {
   void send(const Message& message) const {
     if (channel_) channel_->send(message);
   }
-  void request(const CaptureRequest& request, const Facts& facts) const {
+  void request(const CaptureRequest& request, const Facts& facts, bool wants_soonest) const {
     // Its name sorts before those of the recorder's streams, so its facts go first.
     OwnStream own(Descriptor::open(folder_ / (spool::kStreamPrefix + std::string("asker")),
                                    O_WRONLY | O_CREAT));
     own.facts(facts);
-    send({.is = Message::Is::Request, .text = folder_.string(), .request = request});
+    send({.is = Message::Is::Request,
+          .text = folder_.string(),
+          .number = wants_soonest ? 1 : 0,
+          .request = request});
   }
 
   // Gives the next message that is for the user.
@@ -66,7 +69,8 @@ class Conversation {
     while (std::optional<Message> message = is_over() ? std::nullopt : channel_->receive()) {
       last_heard = std::chrono::steady_clock::now();
       if (message->is == Message::Is::Notice || message->is == Message::Is::Stage) return message;
-      if (message->is == Message::Is::Greeting) soonest_step = message->number;
+      has_greeted |= message->is == Message::Is::Greeting;
+      if (message->is == Message::Is::Soonest) soonest_step = message->number;
       if (message->is == Message::Is::Failed) failure = message->text;
       is_delivered = message->is == Message::Is::Delivered;
     }
@@ -78,6 +82,7 @@ class Conversation {
   const fs::path& folder() const { return folder_; }
   std::string who() const { return fmt::format("pid {}", recorder_.program_pid); }
 
+  bool has_greeted = false;
   std::optional<std::int64_t> soonest_step;
   std::chrono::steady_clock::time_point last_heard = std::chrono::steady_clock::now();
   bool is_delivered = false;
@@ -85,7 +90,7 @@ class Conversation {
 
  private:
   std::string why_closed() const {
-    if (!soonest_step) return "its recorder has ended, or is of another version of Warpsight";
+    if (!has_greeted) return "its recorder has ended, or is of another version of Warpsight";
     return "its recorder ended in the middle. If it was killed, this saves what it had: " +
            command_line({"warpsight", "recover", recorder_.output.string()});
   }
@@ -104,15 +109,12 @@ class Asking {
 
   std::vector<fs::path> run() {
     progress_.begin("Waiting for the recorder");
-    listen_until([](const Conversation& each) { return each.soonest_step.has_value(); },
+    listen_until([](const Conversation& each) { return each.has_greeted; },
                  [this] { progress_.check(); });
-    CaptureRequest request = order_.request;
-    // The ranks of a job must take the same steps.
-    if (request.steps && !request.first_step && all_.size() > 1) {
-      for (const Conversation& each : all_)
-        request.first_step = std::max(request.first_step, each.soonest_step);
-    }
-    for (const Conversation& each : all_) each.request(request, order_.facts);
+    const CaptureRequest& request = order_.request;
+    const bool must_agree = request.steps && !request.first_step && all_.size() > 1;
+    for (const Conversation& each : all_) each.request(request, order_.facts, must_agree);
+    if (must_agree) agree_on_first_step();
     listen_until([](const Conversation&) { return false; },
                  [this] {
                    pass_on_interrupt();
@@ -131,6 +133,16 @@ class Asking {
   }
 
  private:
+  // The ranks of a job must take the same steps. Each is capturing already, so no delay can make
+  // one miss the step.
+  void agree_on_first_step() {
+    listen_until([](const Conversation& each) { return each.soonest_step.has_value(); },
+                 [this] { pass_on_interrupt(); });
+    std::int64_t first = 0;
+    for (const Conversation& each : all_) first = std::max(first, each.soonest_step.value_or(0));
+    for (const Conversation& each : all_) each.send({Message::Is::FirstStep, {}, first});
+  }
+
   template <class Test, class Chore>
   void listen_until(const Test& has_answered, const Chore& meanwhile) {
     while (true) {

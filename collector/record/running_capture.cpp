@@ -91,7 +91,17 @@ void RunningCapture::advance() {
   }
 }
 
+bool RunningCapture::knows_first_step() {
+  if (!asker_->chooses_first_step()) return true;
+  // Only a look at the spool after the beginning has all the steps that are too early.
+  if (!std::exchange(has_begun_, live_.now() >= excerpt_.from)) return false;
+  const std::optional<std::int64_t> first = asker_->first_step(soonest_step(live_));
+  if (first) steps_.start_at(*first);
+  return first.has_value();
+}
+
 void RunningCapture::follow_steps() {
+  if (!knows_first_step()) return;
   if (steps_.look(false)) return close(steps_.excerpt());
   const std::int64_t made = steps_.steps_to_offer();
   asker_->show_stage(

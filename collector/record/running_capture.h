@@ -16,6 +16,9 @@ class Asker {
 
   virtual Wish wish() { return Wish::GoOn; }
   virtual std::optional<Block> ended_block() const { return std::nullopt; }
+  // For a job, the asker chooses the first step once every rank is capturing. Empty until then.
+  virtual bool chooses_first_step() const { return false; }
+  virtual std::optional<std::int64_t> first_step(std::int64_t /*soonest*/) { return std::nullopt; }
   virtual void notice(const std::string& message) = 0;
   // `fraction` is negative if it is not known.
   virtual void show_stage(const std::string& /*stage*/, double /*fraction*/) {}
@@ -55,6 +58,7 @@ class RunningCapture {
   enum class Stage : std::uint8_t { Waiting, Capturing, Settling, Cutting, Over };
 
   void open(spool::Ticks asked_at);
+  bool knows_first_step();
   void follow_steps();
   void follow_clock();
   // `note` is empty if the capture is whole.
@@ -71,6 +75,7 @@ class RunningCapture {
   spool::Excerpt excerpt_;
   spool::Ticks opened_at_ = 0;
   spool::Ticks closed_at_ = 0;
+  bool has_begun_ = false;  // By the time of the last advance().
   bool has_said_no_step_ = false;
   bool was_delivered_ = false;
   bool is_block_ = false;

@@ -16,6 +16,7 @@ class StepWait {
   bool is_near() const;
   // Steps that begin before `time` are not whole.
   void begin(spool::Ticks time) { wanted_.not_before = time; }
+  void start_at(std::int64_t step) { wanted_.first = step; }
   // Says whether it has the steps.
   bool look(bool is_last_chance);
 

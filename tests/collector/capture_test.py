@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 import unittest
 from pathlib import Path
 from typing import Any
@@ -256,9 +257,15 @@ class OnDemand(Capturing):
             task = {"SLURM_NTASKS": "2", "SLURM_JOB_ID": "7", "SLURM_PROCID": str(rank)}
             self.environment = plain | task
             recorders.append(self.start_waiting("--", TARGET, "steps", FOR_EVER))
+            time.sleep(rank)
         self.environment = plain
         wait_until(lambda: len(list(self.folder.glob("*.spool-*/memory/about"))) == 2)
-        self.capture("--steps", 3, "-o", self.output)
+        # The rank that is behind answers late, while the other goes on.
+        recorders[1].send_signal(signal.SIGSTOP)
+        capture = self.start_capture("--steps", 3, "-o", self.output)
+        time.sleep(0.8)
+        recorders[1].send_signal(signal.SIGCONT)
+        self.finish(capture)
         first, second = self.steps()
         self.assertEqual((len(first), first), (3, second))
         self.assertEqual(self.rows("select rank from runs"), [(0,), (1,)])
