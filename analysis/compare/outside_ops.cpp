@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "analysis/compare/evidence.h"
 #include "analysis/compare/python_rows.h"
 #include "analysis/compare/stages.h"

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "storage/import/nsight/nsys_database.h"
 #include "storage/import/nsight/nvprof_database.h"
 #include "storage/sqlite/side_files.h"
