@@ -210,7 +210,9 @@ MatchedRows matched_rows(const Matching& matching, const Samples& samples,
                          const BothSides<TableRows>& tables, const RowLabels& labels) {
   const std::vector<PlacedMember> members = members_of(matching.groups());
   RowBuilder maker(matching, samples, tables, labels);
-  return {maker.by_op(members), maker.by_name(members), maker.by_class(members)};
+  // Summing a class takes the most room, which the other rows can then use.
+  RowChanges by_class = maker.by_class(members);
+  return {maker.by_op(members), maker.by_name(members), std::move(by_class)};
 }
 
 }  // namespace warpsight

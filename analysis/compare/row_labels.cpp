@@ -65,19 +65,25 @@ std::string list_of(const std::vector<RowChange::Member>& members, const RowLabe
 RowLabels::RowLabels(const Samples& samples) {
   for (const SteppedRun* run : runs_of(samples)) {
     for (const OpRow& row : run->analysed->table.rows)
-      short_names_.try_emplace({row.kind, row.name});
+      labels_.push_back({{row.kind, row.name}, row.short_name});
   }
+  std::ranges::sort(labels_, {}, &Label::key);
+  labels_.erase(std::ranges::unique(labels_, {}, &Label::key).begin(), labels_.end());
+  labels_.shrink_to_fit();
   std::vector<NameOfKind> names;
-  names.reserve(short_names_.size());
-  for (const auto& [key, unset] : short_names_) names.push_back({key.second, key.first});
-  std::vector<std::string> shortened = short_names(names);
-  auto next = shortened.begin();
-  for (auto& [key, name] : short_names_) name = std::move(*next++);
+  names.reserve(labels_.size());
+  for (const Label& label : labels_) names.push_back({label.key.second, label.key.first});
+  const std::vector<std::string> shortened = short_names(names);
+  for (std::size_t i = 0; i < labels_.size(); ++i) {
+    if (labels_[i].short_name != shortened[i])
+      labels_[i].short_name = renamed_.emplace_back(shortened[i]);
+  }
 }
 
 std::string RowLabels::short_name_of(std::string_view name, Kind kind) const {
-  const auto known = short_names_.find({kind, name});
-  return known == short_names_.end() ? std::string(name) : known->second;
+  const std::pair key(kind, name);
+  const auto known = std::ranges::lower_bound(labels_, key, {}, &Label::key);
+  return std::string(known != labels_.end() && known->key == key ? known->short_name : name);
 }
 
 void RowLabels::label(RowChange& row) const {

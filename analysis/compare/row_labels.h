@@ -1,7 +1,9 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "analysis/compare/samples.h"
 
@@ -21,7 +23,13 @@ class RowLabels {
   void label(RowChange& row) const;
 
  private:
-  std::map<std::pair<Kind, std::string_view>, std::string> short_names_;
+  struct Label {
+    std::pair<Kind, std::string_view> key;
+    std::string_view short_name;
+  };
+
+  std::vector<Label> labels_;        // By key.
+  std::deque<std::string> renamed_;  // The short names that are not those of the op tables.
 };
 
 }  // namespace warpsight
