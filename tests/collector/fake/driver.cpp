@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <functional>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -70,6 +71,9 @@ class Call {
   }
 
   CUresult run_kernel(const Work& work, unsigned* elements) const {
+    // A stream runs its kernels in turn, even if a thread that launches one loses its core.
+    static std::mutex one_at_a_time;
+    const std::scoped_lock lock(one_at_a_time);
     return run(work, [&] {
       const bool adds = work.kernel == "add_one";
       for (int i = 0; elements != nullptr && i < work.grid * work.block; ++i)
