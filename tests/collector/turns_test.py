@@ -131,10 +131,10 @@ class OneAfterAnother(AbCase):
         self.assertEqual(self.reason(BEFORE, AFTER, "--no-turns"), ("--no-turns was given", True))
         self.assertFalse(self.reason(BEFORE, AFTER, "--whole-runs")[1])
         self.assertEqual(self.counts("ranges")["work"], 60)
-        self.assertEqual(
-            self.reason(f"{LOOP} b 4 1000", f"{LOOP} a 4 1000"),
-            ("turns take 9 steps or more, and they make 4", False),
-        )
+        why, is_timed = self.reason(f"{LOOP} b 4 1000", f"{LOOP} a 4 1000")
+        # A second step that the machine holds up counts as warm-up too.
+        self.assertRegex(why, "^turns take (9|10) steps or more, and they make 4$")
+        self.assertFalse(is_timed)
 
     def test_with_no_warm_up_the_first_pair_shows_that_turns_can_be_taken(self):
         pairs = self.ab(BEFORE, AFTER, "--runs", 2, "--warm-up", 0)["pairs"]

@@ -52,6 +52,13 @@ TEST(TurnPlan, ASlowStepThatComesOnceIsTimedAndOneThatComesAgainIsRecordedToo) {
   EXPECT_EQ(plan_turns({side, rehearsal_of(100, 1000)}).recorded, 16U);
 }
 
+TEST(TurnPlan, EachStepOfWarmUpAddsToTheStepsThatTurnsTake) {
+  Rehearsal side = rehearsal_of(4, 1000);
+  EXPECT_EQ(plan_turns({side, side}).why_no_turns, "turns take 9 steps or more, and they make 4");
+  side.first_steps[1] = 9000;
+  EXPECT_EQ(plan_turns({side, side}).why_no_turns, "turns take 10 steps or more, and they make 4");
+}
+
 TEST(TurnPlan, WorkersThatSleepEachCostAStepOfLeadIn) {
   Rehearsal side = rehearsal_of(100, kWatched);
   side.use = use_of_cores(4, 0, {{0.3, 0}, {0.1, 0}, {0.1, 0}, {0.1, 0}});
