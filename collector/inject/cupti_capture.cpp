@@ -5,6 +5,9 @@
 // across some of them, is never taken for a buffer, and `stream_mutex` is held across none that
 // could wait for a buffer.
 
+#include "collector/inject/cupti_capture.h"
+
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -16,29 +19,36 @@
 #include "collector/inject/cupti_buffers.h"
 #include "collector/inject/cupti_graphs.h"
 #include "collector/inject/cupti_records.h"
+#include "collector/inject/graph_capture.h"
 #include "collector/inject/session.h"
 #include "collector/inject/sync_filter.h"
 #include "collector/inject/text_buffer.h"
 #include "collector/system/find_symbol.h"
 
 namespace warpsight::inject {
+
+constinit std::atomic<Tracing> cupti_tracing = Tracing::Unused;
+
 namespace {
 
 using spool::Type;
 
-// CONCURRENT_KERNEL, since KERNEL would run kernels one at a time. DRIVER, since Triton launches
-// there.
-constexpr std::array kTracedKinds = {
-    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-    CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
-    CUPTI_ACTIVITY_KIND_RUNTIME,           CUPTI_ACTIVITY_KIND_DRIVER,
-    CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,   CUPTI_ACTIVITY_KIND_CUDA_EVENT,
-    CUPTI_ACTIVITY_KIND_OVERHEAD};
+// Work is traced for longer than calls at both ends, or a launch could seem to have lost its
+// kernel. CONCURRENT_KERNEL, since KERNEL would run kernels one at a time.
+constexpr std::array kKindsOfWork = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                     CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                     CUPTI_ACTIVITY_KIND_MEMSET};
+// DRIVER, since Triton launches there.
+constexpr std::array kKindsOfCalls = {CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER,
+                                      CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
+                                      CUPTI_ACTIVITY_KIND_CUDA_EVENT, CUPTI_ACTIVITY_KIND_OVERHEAD};
 // Devices and contexts are what the other records refer to, so they stay on during a pause.
 constexpr std::array kDescribingKinds = {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT};
 
 constexpr std::uint64_t kGatePollNanos = 10'000'000;
 constexpr int kPollsPerFlush = 10;
+// So long, the flusher leaves it to the program's threads to follow the gate.
+constexpr int kPollsOfGrace = 3;
 
 Cupti cupti;
 CUpti_SubscriberHandle subscriber = nullptr;
@@ -109,17 +119,20 @@ void say(Type what) {
   stream->write(what, 0);
 }
 
+void enable_kind(CUpti_ActivityKind kind) {
+  const CUptiResult result = cupti.enable(kind);
+  if (result == CUPTI_SUCCESS) return;
+  std::array<char, 200> message;
+  snprintf(message.data(), message.size(), "CUPTI refused to trace activity of kind %d: %s", kind,
+           text_of(result));
+  warn(message.data());
+}
+
 void enable_tracing() {
   say(Type::CuptiStarted);
   may_hold_records = true;
-  for (const CUpti_ActivityKind kind : kTracedKinds) {
-    const CUptiResult result = cupti.enable(kind);
-    if (result == CUPTI_SUCCESS) continue;
-    std::array<char, 200> message;
-    snprintf(message.data(), message.size(), "CUPTI refused to trace activity of kind %d: %s", kind,
-             text_of(result));
-    warn(message.data());
-  }
+  for (const CUpti_ActivityKind kind : kKindsOfWork) enable_kind(kind);
+  for (const CUpti_ActivityKind kind : kKindsOfCalls) enable_kind(kind);
   if (cupti.enable_runtime_call == nullptr || cupti.enable_driver_call == nullptr) return;
   for (const CUpti_CallbackId call : kNoisyRuntimeCalls) cupti.enable_runtime_call(call, 0);
   for (const CUpti_CallbackId call : kNoisyDriverCalls) cupti.enable_driver_call(call, 0);
@@ -128,10 +141,12 @@ void enable_tracing() {
 void follow_gate() {
   const Locked locked(switch_mutex);
   const bool wanted = !is_given_up && control->gate.state().is_open();
+  cupti_tracing = is_given_up ? Tracing::Unused : wanted ? Tracing::On : Tracing::Off;
   if (wanted == is_tracing) return;
   is_tracing = wanted;
   if (wanted) return enable_tracing();
-  for (const CUpti_ActivityKind kind : kTracedKinds) cupti.disable(kind);
+  for (const CUpti_ActivityKind kind : kKindsOfCalls) cupti.disable(kind);
+  for (const CUpti_ActivityKind kind : kKindsOfWork) cupti.disable(kind);
 }
 
 // So that a program which is killed after capture has ended is not said to have lost anything.
@@ -191,12 +206,15 @@ void* flush_regularly(void* /*unused*/) {
                   spool::Thread{static_cast<std::uint32_t>(syscall(SYS_gettid))});
   }
   bool asked_for_devices = cupti.enable_and_dump == nullptr;
+  int polls_behind = 0;
   for (int poll = 1;; ++poll) {
     const std::uint64_t until = spool::nanos_on(CLOCK_REALTIME) + kGatePollNanos;
     const timespec deadline{static_cast<time_t>(until / 1'000'000'000),
                             static_cast<long>(until % 1'000'000'000)};
     if (sem_timedwait(&flusher_must_end, &deadline) == 0) return nullptr;
-    follow_gate();
+    const bool is_behind = control->gate.state().is_open() != (cupti_tracing == Tracing::On);
+    polls_behind = is_behind ? polls_behind + 1 : 0;
+    if (polls_behind > kPollsOfGrace) follow_gate();
     if (poll < kPollsPerFlush) continue;
     poll = 0;
     cupti.flush_all(0);
@@ -304,6 +322,16 @@ void start() {
 }
 
 }  // namespace
+
+void switch_cupti_with_gate() {
+  const int callers_errno = errno;
+  if (running_in != getpid() || is_given_up) {
+    cupti_tracing = Tracing::Unused;
+  } else if (current_capture() == 0) {
+    follow_gate();
+  }
+  errno = callers_errno;
+}
 
 WARPSIGHT_EXPORT int InitializeInjection() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;

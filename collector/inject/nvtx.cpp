@@ -9,6 +9,7 @@
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
+#include "collector/inject/cupti_capture.h"
 #include "collector/inject/graph_capture.h"
 #include "collector/inject/nccl_payloads.h"
 #include "collector/inject/peek.h"
@@ -161,6 +162,7 @@ void begin(Type type, std::uint64_t key, const NvtxName* domain, const Event* gi
   const std::optional<spool::Collective> collective = collective_of(domain, event);
   const bool is_captured = type == Type::NvtxPush && current_capture() != 0;
   const spool::Gate::State gate = control->gate.state();
+  let_cupti_follow(gate);
   Stream* stream = gate.is_open() || is_captured ? this_threads_stream() : nullptr;
   if (stream == nullptr) return;
   if (is_captured) begin_captured(*stream, key, event, collective);

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <sched.h>
 
+#include "collector/inject/cupti_capture.h"
 #include "collector/inject/gpu_queue.h"
 #include "collector/inject/session.h"
 #include "collector/inject/stream.h"
@@ -108,6 +109,7 @@ void stop_clock(Stepper& stepper, std::uint32_t timed_steps, void* cuda_stream) 
 
 void begin_capture() {
   control->gate.release();
+  let_cupti_follow(control->gate.state());
   // Another thread switches the callback for ops on.
   const timespec moment{0, 5'000'000};
   nanosleep(&moment, nullptr);
@@ -140,9 +142,9 @@ void write_step_end(std::uint32_t step, StepSignal signal) {
 }
 
 void end_capture() {
-  if (!control->gate.hold()) return;
-  if (Stream* stream = this_threads_stream())
+  if (Stream* stream = control->gate.hold() ? this_threads_stream() : nullptr)
     stream->write(spool::Type::Pause, 0, spool::Moment{now()});
+  let_cupti_follow(control->gate.state());
 }
 
 void wait_for_turn(spool::StepBoard& board, std::uint32_t step) {
@@ -162,12 +164,13 @@ void end_step(Stepper& stepper, void* cuda_stream) {
   const bool is_power_of_two = (timed_steps & (timed_steps - 1)) == 0;
   const bool may_be_last = board.time_to == 0 && board.time_from > 0 && timed_steps > 0 &&
                            (stepper.gpu_total == 0 || is_power_of_two);
+  // Before the wait for the GPU, which is ours and not the program's.
+  if (step == board.capture_until) end_capture();
   if (step == board.time_to || may_be_last) {
     stop_clock(stepper, timed_steps, cuda_stream);
   } else if (step == board.hold_at || step == board.capture_until) {
     drain_gpu_queue(cuda_stream);
   }
-  if (step == board.capture_until) end_capture();
   note_end(stepper, step);
   write_step_end(step, stepper.signal);
   // The referee may move the hold as soon as it sees the step.

@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "collector/inject/cupti_capture.h"
 #include "collector/inject/graph_capture.h"
 #include "collector/inject/op_switch.h"
 #include "collector/inject/python_stack.h"
@@ -150,6 +151,7 @@ void pop_op(Stream::ThreadState& thread, Address op) {
 template <bool WithInputs>
 NoContext on_start(Address op) {
   const spool::Gate::State gate = control->gate.state();
+  let_cupti_follow(gate);
   if (!gate.is_open() && !are_ops_needed()) {
     disable_until_gate_opens();
     return {};

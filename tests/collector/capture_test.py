@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import time
@@ -296,6 +297,16 @@ class OnFakeGpu(Capturing):
                 self.assertEqual(self.warnings(), [])
             self.stop(recorder)
             (self.folder / "stop").unlink()
+
+    def test_cuda_is_traced_no_longer_than_the_ranges_around_it(self) -> None:
+        self.environment |= FAKE_GPU
+        side = shlex.join([str(TARGET), "cuda-steps", "60"])
+        options = ("--cupti", FAKE_CUPTI, "--runs", 3, "--no-turns", "-o", self.output)
+        self.warpsight("ab", "--before", side, "--after", side, *options)
+        ((kernels, in_ranges),) = set(
+            self.rows("select count(*), count(op_id) from kernels group by run")
+        )
+        self.assertEqual((in_ranges, self.warnings()), (kernels, []))
 
     def test_a_graph_that_was_captured_while_nobody_asked_has_its_ranges(self) -> None:
         self.environment |= FAKE_GPU

@@ -203,6 +203,19 @@ class Captures(GpuCase):
                 self.record("--steps", 5, "--", python(), "-B", TRAINING, *options.split())
                 self.assert_whole_steps(5)
 
+    def test_no_launch_loses_its_kernel_where_a_duration_ends(self) -> None:
+        words = ("-o", self.output, "--delay", "20s", "--duration", "1s", "--", python(), "-B")
+        recorder = self.start(
+            WARPSIGHT, "record", *words, TRAINING, "--batch", 2, "--until", "stop"
+        )
+        self.addCleanup((self.folder / "stop").touch)
+        assert recorder.stderr
+        self.assertIn("capture has ended", recorder.stderr.readline())
+        (self.folder / "stop").touch()
+        self.finish(recorder)
+        self.assertGreater(self.value("select count(*) from kernels"), 1000)
+        self.assertEqual(self.warnings(), [])
+
     def test_a_running_program_is_captured_again_and_again(self) -> None:
         words = ("-o", "job.warpsight", "--on-demand", "--", python(), "-B", TRAINING)
         recorder = self.start(WARPSIGHT, "record", "-q", *words, "--until", "stop")
@@ -272,6 +285,9 @@ class Turns(GpuCase):
         step = report["metrics"]["step_time"]
         for timed, true in zip((step["before_ns"], step["after_ns"]), alone, strict=True):
             self.assertAlmostEqual(timed / true, 1, delta=0.05)
+        self.assertEqual(self.warnings(), [])
+        self.assertEqual(len(set(self.rows("select count(*) from kernels group by run"))), 2)
+        self.assertNotIn("cuCtxSynchronize", self.counts("api_calls"))
 
 
 if __name__ == "__main__":
