@@ -23,10 +23,12 @@ using Student = boost::math::students_t_distribution<
 // changes of about three standard deviations, and lets three pairs be enough for a very clear one.
 double t_for_any_look(double pairs) {
   constexpr double kPriorPrecision = 0.1;
+  // Their level is an upper bound, and a loose one. At this level, a simulated series that is
+  // looked at after each of a thousand pairs is ever wrong in just under kFalseAlarmRate.
+  constexpr double kLevel = 0.075;
   const double weight = pairs + kPriorPrecision;
   const double reach =
-      weight *
-      (1 - std::pow(kFalseAlarmRate * kFalseAlarmRate * kPriorPrecision / weight, 1 / pairs));
+      weight * (1 - std::pow(kLevel * kLevel * kPriorPrecision / weight, 1 / pairs));
   return std::sqrt((pairs - 1) * reach / (pairs - reach));
 }
 

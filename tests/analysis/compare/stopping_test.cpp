@@ -19,6 +19,7 @@ struct SeriesOfPairs {
   double wild_share = 0;  // Of the pairs, which have five times the noise.
   Design design = Design::OpenEnded;
   std::optional<double> allowed;
+  int trials = 600;
 };
 
 struct StoppingRates {
@@ -31,13 +32,12 @@ struct StoppingRates {
 };
 
 StoppingRates stopping_rates(const SeriesOfPairs& series) {
-  constexpr int kSeries = 600;
   // NOLINTNEXTLINE(bugprone-random-generator-seed): the same cases on every run.
   std::mt19937 random(16);
   std::normal_distribution<> normal;
   std::bernoulli_distribution is_wild(series.wild_share);
   StoppingRates rates;
-  for (int trial = 0; trial < kSeries; ++trial) {
+  for (int trial = 0; trial < series.trials; ++trial) {
     Comparison comparison{.headline = MetricKey::StepTime, .min_change = series.min_change};
     MetricChange& change = comparison.metrics[index_of(MetricKey::StepTime)];
     do {
@@ -53,23 +53,23 @@ StoppingRates stopping_rates(const SeriesOfPairs& series) {
       comparison.verdict = change.verdict;
     } while (!is_settled(comparison, series.allowed) &&
              change.samples[kAfter].size() < series.most_pairs);
-    rates.verdicts[index_of(comparison.verdict)] += 1.0 / kSeries;
-    rates.pairs += static_cast<double>(change.samples[kAfter].size()) / kSeries;
+    rates.verdicts[index_of(comparison.verdict)] += 1.0 / series.trials;
+    rates.pairs += static_cast<double>(change.samples[kAfter].size()) / series.trials;
     if (series.allowed && judge_gate(comparison, *series.allowed).gate == Gate::Regression)
-      rates.regressions += 1.0 / kSeries;
+      rates.regressions += 1.0 / series.trials;
   }
   return rates;
 }
 
 TEST(Stopping, LookingAfterEveryPairRaisesNoMoreFalseAlarms) {
-  EXPECT_LE(stopping_rates({.min_change = 0, .most_pairs = 100}).called(), 0.05);
-  EXPECT_LE(stopping_rates({.min_change = 0, .wild_share = 0.2}).called(), 0.05);
+  EXPECT_LE(stopping_rates({.min_change = 0, .most_pairs = 200, .trials = 10'000}).called(), 0.05);
+  EXPECT_LE(stopping_rates({.min_change = 0, .wild_share = 0.2, .trials = 3000}).called(), 0.05);
   // The interval for one look would not do.
   EXPECT_GT(stopping_rates({.min_change = 0, .design = Design::Paired}).called(), 0.2);
 }
 
 TEST(Stopping, AChangeAtTheThresholdIsSeldomPutOnEitherSideOfIt) {
-  const StoppingRates rates = stopping_rates({.change = kDefaultMinChange});
+  const StoppingRates rates = stopping_rates({.change = kDefaultMinChange, .trials = 10'000});
   EXPECT_LE(rates.of(Verdict::Slower), 0.03);
   EXPECT_LE(rates.of(Verdict::Same), 0.03);
 }
