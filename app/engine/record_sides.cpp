@@ -72,6 +72,32 @@ void note_failure(const SideFailure& failure, std::vector<RunPtr>& runs) {
   }
 }
 
+// Keeps the runs so far beside the output, for when we are killed with no time to save them.
+class Checkpoint {
+ public:
+  explicit Checkpoint(fs::path output)
+      : file_(std::move(output.replace_extension(
+            fmt::format("unfinished-{:08x}.warpsight", std::random_device()())))) {}
+
+  const fs::path& file() const { return file_; }
+
+  void save_if_due(const std::vector<RunPtr>& runs) {
+    constexpr int kRunningPerSaving = 50;
+    const SeriesClock::time_point began = SeriesClock::now();
+    if (began < due_) return;
+    try {
+      Progress unseen;
+      save_runs(runs, file_, unseen);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the last save says what is wrong.
+    }
+    due_ = began + kRunningPerSaving * (SeriesClock::now() - began);
+  }
+
+ private:
+  fs::path file_;
+  SeriesClock::time_point due_;
+};
+
 class Series {
  public:
   Series(const SidesRequest& request, RecordedSides& recorded)
@@ -149,6 +175,8 @@ RecordedSides record_sides(const SidesRequest& request, const OutputName& name, 
       .is_open_ended = earlier || !request.runs,
       .min_change = request.compare.min_change || !earlier ? request.compare.min_change
                                                            : earlier->min_change};
+  Checkpoint checkpoint(request.output);
+  recorded.checkpoint = checkpoint.file();
   const std::int64_t last = facts.number + static_cast<std::int64_t>(request.runs.value_or(0));
   try {
     for (std::size_t pairs = 1; recorded.why_unsettled.empty(); ++pairs) {
@@ -162,6 +190,7 @@ RecordedSides record_sides(const SidesRequest& request, const OutputName& name, 
       on_pair(Standing(so_far));
       if (request.runs ? facts.number == last : is_settled(so_far, request.allowed)) break;
       recorded.why_unsettled = series.limit_reached(pairs, SeriesClock::now() - began);
+      if (recorded.why_unsettled.empty()) checkpoint.save_if_due(recorded.runs);
     }
   } catch (const OutOfTime& late) {
     if (recorded.runs.size() == recorded.earlier_runs) throw;
@@ -198,11 +227,14 @@ std::optional<fs::path> save_sides(const RecordedSides& sides, const OutputName&
   for (const fs::path& file : files) {
     try {
       save_runs(sides.runs, file, progress);
+      fs::remove(sides.checkpoint, unusable);
       return file;
     } catch (const Error& error) {
       say(error.what());
     }
   }
+  if (fs::exists(sides.checkpoint, unusable))
+    say("the first pairs are in " + sides.checkpoint.string());
   return std::nullopt;
 }
 

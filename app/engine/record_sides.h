@@ -52,6 +52,8 @@ struct RecordedSides {
   std::exception_ptr interruption;
   std::string why_unsettled;     // Set if a limit ended it.
   std::size_t earlier_runs = 0;  // That the output already had.
+  // It may hold the first of the runs, until save_sides() has saved them all.
+  std::filesystem::path checkpoint;
 
   bool has_both_sides() const;
   std::int64_t event_count() const;

@@ -49,6 +49,7 @@ class Turns(AbCase):
         self.assertEqual(sum(part["delta_ns"] for part in report["explanation"]), step["delta_ns"])
         self.assertEqual(report, self.report("diff", self.output))
         self.assertEqual(self.warnings(), [])
+        self.assertEqual(list(self.folder.glob("*.warpsight")), [self.output])
         # Only the first steps are recorded.
         self.assertLess(self.counts("ranges")["work"], 2 * pairs["count"] * 12)
 
@@ -188,6 +189,21 @@ class Appending(AbCase):
         other = ("--before", BEFORE, "--after", BEFORE, "--append", "-o", self.output)
         self.assertIn("ran another command", self.warpsight("ab", *other, status=2).stderr)
         self.assertEqual(self.output.read_bytes(), saved)
+
+    def test_pairs_outlive_a_kill_and_can_be_added_to(self):
+        sides = ("--before", BEFORE, "--after", AFTER)
+        process = self.start(WARPSIGHT, "ab", "-o", self.output, *sides, "--runs", 1000)
+        wait_until(lambda: list(self.folder.glob("out.unfinished-*.warpsight")))
+        process.kill()
+        process.communicate()
+        wait_until(lambda: not self.processes())
+        for left in self.spools() + shared_memory_of(self.folder):
+            shutil.rmtree(left, ignore_errors=True)
+        (self.output,) = self.folder.glob("out.unfinished-*.warpsight")
+        kept = self.report("diff", self.output)["pairs"]["count"]
+        self.assertEqual(
+            self.ab(BEFORE, AFTER, "--runs", 1, "--append")["pairs"]["count"], kept + 1
+        )
 
     def test_the_formats_for_ci_give_the_same_figures(self):
         step = self.ab(BEFORE, f"{LOOP} a 30 20000", "--runs", 3)["metrics"]["step_time"]

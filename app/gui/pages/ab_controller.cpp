@@ -8,6 +8,7 @@
 #include "app/gui/workspace/documents.h"
 #include "report/charts/narrowing_chart.h"
 #include "views/common/drawing_view.h"
+#include "views/common/file_dialogs.h"
 #include "views/common/qt_text.h"
 #include "views/common/widgets.h"
 
@@ -71,7 +72,7 @@ class AbController : public PageController {
   void show() override {}
 
  private:
-  void start();
+  void start(bool adds_pairs = false);
   void show_live();
   void finish(const AbOutcome& outcome);
   void open();
@@ -87,6 +88,7 @@ class AbController : public PageController {
   QPushButton* start_ = button(tr("Start comparing"), "primary", [this] { start(); });
   QPushButton* stop_ = button(tr("Stop"), "primary", [this] { live_->progress.cancel(); });
   QPushButton* open_ = button(tr("Open the runs that finished"), [this] { open(); });
+  QPushButton* add_ = button(tr("Add more pairs"), [this] { start(true); });
   QTimer poll_;
   std::shared_ptr<LiveAb> live_;
   QString saved_;
@@ -105,9 +107,9 @@ AbController::AbController(const PageContext& context)
   scroll->setFrameShape(QFrame::NoFrame);
   QWidget* panel = surface("panel");
   panel->setFixedWidth(470);
-  column_layout(
-      panel, {}, 0,
-      {{scroll, 1}, row_layout(nullptr, {14, 10, 14, 14}, 6, {start_, open_, stop_, kStretch})});
+  column_layout(panel, {}, 0,
+                {{scroll, 1},
+                 row_layout(nullptr, {14, 10, 14, 14}, 6, {start_, add_, open_, stop_, kStretch})});
   row_layout(
       page_, {}, 0,
       {panel,
@@ -125,7 +127,7 @@ AbController::AbController(const PageContext& context)
                 "is faster, slower or the same. The comparison then opens."));
 }
 
-void AbController::start() {
+void AbController::start(bool adds_pairs) {
   if (live_) return;
   form_->remember();
   AbForm::Request request;
@@ -134,8 +136,15 @@ void AbController::start() {
   } catch (const std::exception& error) {
     return show_state(tr("Not compared"), qt(error.what()));
   }
+  if (adds_pairs) {
+    request.sides.output = native_path(saved_);
+    request.sides.adds_to_output = true;
+  } else {
+    saved_.clear();
+    standings_.clear();
+  }
   live_ = std::make_shared<LiveAb>();
-  standings_.clear();
+  live_->standings = standings_;
   chart_->redraw();
   show_state(tr("Starting"), tr("Each side first runs alone. An interval takes three pairs."));
   stop_->setFocus();
@@ -158,15 +167,15 @@ void AbController::show_live() {
 void AbController::finish(const AbOutcome& outcome) {
   show_live();
   const bool was_stopped = std::exchange(live_, nullptr)->progress.stop_token().stop_requested();
-  saved_ = outcome.path;
+  if (!outcome.path.isEmpty()) saved_ = outcome.path;
   QStringList lines = outcome.remarks;
-  if (!saved_.isEmpty()) lines.push_back(tr("Saved as %1").arg(saved_));
+  if (!outcome.path.isEmpty()) lines.push_back(tr("Saved as %1").arg(saved_));
   show_state(outcome.has_failed ? tr("A run failed")
              : was_stopped      ? tr("Stopped")
                                 : tr("Compared"),
              lines.join('\n'));
   // After a failure its message stays in view.
-  const bool can_open = outcome.has_verdict && !saved_.isEmpty();
+  const bool can_open = outcome.has_verdict && !outcome.path.isEmpty();
   open_->setVisible(can_open && outcome.has_failed);
   if (can_open && !outcome.has_failed) open();
 }
@@ -184,6 +193,7 @@ void AbController::show_state(const QString& headline, const QString& details) {
   form_->setEnabled(!is_running);
   start_->setVisible(!is_running);
   stop_->setVisible(is_running);
+  add_->setVisible(!is_running && !saved_.isEmpty());
   open_->hide();
 }
 

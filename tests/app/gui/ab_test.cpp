@@ -1,3 +1,4 @@
+#include <QDir>
 #include <QFile>
 #include <QLabel>
 #include <QLineEdit>
@@ -47,6 +48,16 @@ TEST_F(BeforeAndAfter, ShowsThePairsAndLandsOnTheComparison) {
   EXPECT_THAT(driver.window.windowTitle().toStdString(), testing::HasSubstr(" → "));
   EXPECT_THAT(chart->drawing().labels,
               testing::Contains(testing::Field(&Drawing::Label::text, "Pair 3")));
+}
+
+TEST_F(BeforeAndAfter, AddsPairsToItsLastComparison) {
+  fill("after", "'" + loop + "' a 12 1000");
+  fill("runs", "1");
+  driver.press("Start comparing");
+  driver.press("Record");
+  driver.press("Add more pairs");
+  EXPECT_EQ(runs_recorded_as(driver.session().runs(), kAfterSide).size(), 2);
+  EXPECT_EQ(QDir(driver.folder.path()).entryList({"*.warpsight"}).size(), 1);
 }
 
 TEST_F(BeforeAndAfter, SaysWhatIsWrongWithAFieldOrASide) {
