@@ -1,6 +1,9 @@
 #include "analysis/compare/change.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "base/statistics.h"
 
 namespace warpsight {
 
@@ -33,7 +36,13 @@ MetricChange RowChange::per_call() const {
     for (const Member& member : members[side]) working += member.calls;
     return is_of_ops && working > 0 ? std::min(working, *on(side)->calls) : *on(side)->calls;
   };
-  return {*time.before / calls(kBefore), *time.after / calls(kAfter)};
+  if (!by_step || !per_step.delta() || std::ranges::min(calls_share_of_step) <= 0)
+    return {*time.before / calls(kBefore), *time.after / calls(kAfter)};
+  const auto steady = [&](Nanos in_step, std::size_t side) {
+    return saturated(std::round(static_cast<double>(in_step) / static_cast<double>(calls(side)) /
+                                double{calls_share_of_step[side]}));
+  };
+  return {steady(*per_step.before, kBefore), steady(*per_step.after, kAfter)};
 }
 
 std::vector<const RowChange*> first_rows(const RowChanges& rows, std::size_t most) {

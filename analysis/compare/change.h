@@ -99,6 +99,8 @@ struct RowChange {
   MetricChange per_step;    // In a steady step.
   bool by_step = false;     // The headline is step time, which `per_step` explains.
   std::uint32_t ranks = 1;  // That it sums, if it has `on_path`. A path is on one at a time.
+  // The share of its calls that one steady step makes. 0 if that is not known.
+  BothSides<float> calls_share_of_step{};
 
   std::vector<std::uint32_t> groups;  // Of the Matching, if the row came from one.
   bool is_of_ops = false;             // Its members are the ops around what was matched.
@@ -111,8 +113,8 @@ struct RowChange {
   // The change that ranks the row, and that has its verdict.
   const MetricChange& ranked() const { return by_step ? per_step : time; }
   MetricChange& ranked() { return by_step ? per_step : time; }
-  // The mean time of one call, if both sides have calls. Calls that launch nothing take no GPU
-  // time, and do not count.
+  // The mean time of one call, if both sides have calls: in the steady steps if `by_step`, since a
+  // first call may set a library up. Calls that launch nothing take no GPU time, and do not count.
   MetricChange per_call() const;
   // Whether enough of it is on either path for its change to matter. Empty if that is unknown.
   std::optional<bool> is_on_path() const;

@@ -19,6 +19,7 @@ struct Group {
     std::int64_t calls = 0;
     std::int64_t dispatched_again = 0;  // Of `calls`. The op table does not count them.
     std::int64_t op_calls = 0;
+    double calls_in_step = 0;  // Of `calls`, in a steady step.
     std::vector<Times> by_sample;
   };
 

@@ -114,6 +114,8 @@ class RowBuilder {
       times[side].resize(count);
       std::vector<double> in_step(count);
       std::map<std::pair<Kind, std::string_view>, Share> shares;
+      double calls = 0;
+      double calls_in_step = 0;
       for (const PlacedMember& each : members) {
         if (each.side != side) continue;
         row.groups.push_back(static_cast<std::uint32_t>(each.group - groups_.data()));
@@ -121,12 +123,15 @@ class RowBuilder {
         const SiteName& site = member.site;
         Share& share = shares[{of_ops ? site.op_kind : site.kind, site.listed_as(of_ops)}];
         share.calls += of_ops ? member.op_calls : member.calls - member.dispatched_again;
+        calls += static_cast<double>(member.calls);
+        calls_in_step += member.calls_in_step;
         for (std::size_t i = 0; i < count; ++i) {
           share.time += member.by_sample[i].total;
           times[side][i] += member.by_sample[i].total;
           in_step[i] += member.by_sample[i].per_step;
         }
       }
+      if (calls > 0) row.calls_share_of_step[side] = static_cast<float>(calls_in_step / calls);
       // Children that cross each other can leave their parent less than no time.
       for (Nanos& time : times[side]) time = std::max<Nanos>(time, 0);
       for (const double time : in_step) {

@@ -206,7 +206,10 @@ class GroupCounter {
       member.op_calls += item.begins_op ? 1 : 0;
       Group::Times& times = member.by_sample[runs_.samples[side]];
       times.total += item.time;
-      if (item.is_in_step) times.per_step += weight * static_cast<double>(item.time);
+      if (item.is_in_step) {
+        times.per_step += weight * static_cast<double>(item.time);
+        member.calls_in_step += weight;
+      }
       group_of_item[side][segment(side, pair).begin + i] = slot.group;
     }
   }

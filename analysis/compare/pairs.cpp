@@ -102,7 +102,11 @@ std::optional<Comparison::Pairs> pair_up(Samples& samples, const CompareOptions&
       if (side == kBefore && facts.why_no_turns.empty()) ++pairs.took_turns;
       if (!facts.why_no_turns.empty()) pairs.why_no_turns = facts.why_no_turns;
       pairs.min_change = facts.min_change;
-      pairs.recorded_steps = facts.recorded_steps;
+      // The plan counts neither the first calls of a root module, nor a warm-up that was left out.
+      const std::int64_t seen = std::ssize(sample[0].steps.all);
+      if (facts.recorded_steps > 0)
+        pairs.recorded_steps =
+            std::max(pairs.recorded_steps, seen > 0 ? seen : facts.recorded_steps);
       pairs.are_timed &= facts.timing.has_value();
       pairs.takes_out_lost &= facts.timing && facts.timing->takes_out_lost;
     }

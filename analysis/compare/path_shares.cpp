@@ -173,8 +173,10 @@ std::string path_sentence(const Comparison& comparison) {
     return row.is_on_path() || size(&row) <= least;
   });
   if (off.empty()) {
-    return on.empty() || comparison.kernels.empty() || !are_all_known
-               ? ""
+    if (on.empty() || comparison.kernels.empty() || !are_all_known) return "";
+    // The tables begin with the GPU's rows, which may then all be off the path.
+    return std::ranges::none_of(large, is_gpu_work, &RowChange::kind)
+               ? "All large changes are on the host, and on the critical path."
                : "All large changes are on the critical path.";
   }
   return fmt::format(

@@ -20,11 +20,28 @@ namespace {
 
 using RowKey = std::pair<Kind, std::string>;
 
+// Events, and those of a steady step among them.
+struct CallCounts {
+  double all = 0;
+  double in_step = 0;
+
+  void add(const CallCounts& more) {
+    all += more.all;
+    in_step += more.in_step;
+  }
+};
+
+struct StepFigures {
+  Nanos time = 0;
+  CallCounts calls;
+};
+
 // A row of one side, over all its runs.
 struct Entry {
   std::shared_ptr<const OpRow> row;  // The op table's own, unless it sums several.
   std::vector<MaybeNanos> time;      // By sample. Unknown where a cut list lacks the row.
   std::vector<Nanos> per_step;
+  CallCounts calls;
 };
 using Entries = std::vector<Entry>;
 
@@ -67,35 +84,40 @@ std::vector<OpRow> measurement_rows(const Run& run) {
 }
 
 // The self CPU time of each row in the mean steady step.
-std::map<RowKey, Nanos> self_time_per_step(const SteppedRun& run) {
+std::map<RowKey, StepFigures> self_time_per_step(const SteppedRun& run) {
   const Timeline& timeline = run.timeline();
   const std::vector<Nanos> self = self_times(timeline);
   std::vector<double> by_symbol(timeline.symbols.size());
+  std::vector<CallCounts> calls(timeline.symbols.size());
   for (const Track& track : tracks_with(timeline, TrackRole::Host, TrackRole::Overhead)) {
     const std::vector<Step>& steps = run.steps.all;
     std::size_t step = 0;
     for (const EventId event : track.events) {
       while (step < steps.size() && steps[step].span.end <= timeline.start(event)) ++step;
-      if (step < steps.size() && steps[step].span.contains(timeline.start(event)))
-        by_symbol[index_of(timeline.events.symbol[event])] +=
-            run.weights[step] * static_cast<double>(self[index_of(event)]);
+      const bool is_in_step =
+          step < steps.size() && steps[step].span.contains(timeline.start(event));
+      const double weight = is_in_step ? run.weights[step] : 0;
+      const std::size_t symbol = index_of(timeline.events.symbol[event]);
+      by_symbol[symbol] += weight * static_cast<double>(self[index_of(event)]);
+      calls[symbol].add({1, weight});
     }
   }
-  std::map<RowKey, Nanos> times;
+  std::map<RowKey, StepFigures> rows;
   for (std::size_t i = 0; i < by_symbol.size(); ++i) {
     const Symbol& symbol = timeline.symbols[i];
-    times[{symbol.kind, std::string(row_name(timeline.strings[symbol.name]))}] +=
-        std::llround(by_symbol[i]);
+    StepFigures& row = rows[{symbol.kind, std::string(row_name(timeline.strings[symbol.name]))}];
+    row.time += std::llround(by_symbol[i]);
+    row.calls.add(calls[i]);
   }
-  for (auto& [key, time] : times) time = std::max<Nanos>(0, time);
-  return times;
+  for (auto& [key, row] : rows) row.time = std::max<Nanos>(0, row.time);
+  return rows;
 }
 
-std::map<RowKey, Nanos> digested_time_per_step(const Run& run, RowMeasure measure) {
-  std::map<RowKey, Nanos> times;
+std::map<RowKey, StepFigures> digested_time_per_step(const Run& run, RowMeasure measure) {
+  std::map<RowKey, StepFigures> times;
   for (std::size_t i = 0; i < run.summary.rows.size(); ++i) {
     const Digest::StepRow& step = run.digest->step_rows[i];
-    times[{run.summary.rows[i].kind, run.summary.rows[i].name}] =
+    times[{run.summary.rows[i].kind, run.summary.rows[i].name}].time =
         measure == RowMeasure::GpuSelf ? step.gpu_self : std::max<Nanos>(0, step.cpu_self);
   }
   return times;
@@ -114,7 +136,7 @@ OpTable gpu_table_per_step(const Run& run) {
 
 void add_run(const SteppedRun& run, std::size_t sample, RowMeasure measure, bool are_traces,
              const KindTest& is_wanted, SideRows& side) {
-  std::map<RowKey, Nanos> per_step;
+  std::map<RowKey, StepFigures> per_step;
   if (side.has_steps)
     per_step =
         run.run().digest ? digested_time_per_step(run.run(), measure) : self_time_per_step(run);
@@ -137,7 +159,10 @@ void add_run(const SteppedRun& run, std::size_t sample, RowMeasure measure, bool
     Entry& entry = same_name[position];
     if (const MaybeNanos time = measured(row, measure))
       entry.time[sample] = entry.time[sample].value_or(0) + *time;
-    if (side.has_steps) entry.per_step[sample] += per_step[{row.kind, row.name}];
+    if (!side.has_steps) continue;
+    const StepFigures& in_step = per_step[{row.kind, row.name}];
+    entry.per_step[sample] += in_step.time;
+    entry.calls.add(in_step.calls);
   }
 }
 
@@ -301,7 +326,9 @@ class Pairing {
           sides_[side].samples,
           entries[side].empty() && match == Match::Unknown ? MaybeNanos() : 0);
       if (sides_[side].has_steps) per_step[side].resize(sums.size());
+      CallCounts calls;
       for (const Entry* entry : entries[side]) {
+        calls.add(entry->calls);
         row = row ? sum_of(*row, *entry->row) : entry->row;
         change.members[side].push_back({{entry->row, &entry->row->name},
                                         entry->row->kind,
@@ -311,6 +338,8 @@ class Pairing {
         for (std::size_t i = 0; i < per_step[side].size(); ++i)
           per_step[side][i] += entry->per_step[i];
       }
+      if (calls.all > 0)
+        change.calls_share_of_step[side] = static_cast<float>(calls.in_step / calls.all);
       for (const MaybeNanos sum : sums) {
         if (sum) times[side].push_back(*sum);
       }

@@ -63,7 +63,7 @@ std::string how_pairs_ran(const Comparison::Pairs& pairs) {
   std::string text;
   if (pairs.are_timed) {
     text = fmt::format(
-        " Step time is measured with capture off, and all else in the first {} steps of each run.",
+        " Step time is measured with capture off, and all else in {} early steps of each run.",
         pairs.recorded_steps);
   } else if (pairs.recorded_steps > 0) {
     text = fmt::format(" At most {} steps of each run were recorded.", pairs.recorded_steps);

@@ -76,6 +76,27 @@ TEST(Verdict, TheSameWorkInMoreStepsComparesAsAWhole) {
   EXPECT_TRUE(comparison.metric(MetricKey::StepTime).data_missing);
 }
 
+TEST(Verdict, AFirstCallThatSetsUpIsNotInTheTimePerCall) {
+  const auto layers = [](std::int64_t count) {
+    Trace trace;
+    for (std::int64_t step = 0, now = 0; step < 6; ++step) {
+      const std::int64_t start = now;
+      for (std::int64_t layer = 0; layer < count; ++layer) {
+        const std::int64_t time = now == 0 ? 90'000 : 100;
+        trace.op("aten::addmm", now, time);
+        now += time;
+      }
+      trace.slice("user_annotation", "ProfilerStep#" + std::to_string(step), start, now - start);
+    }
+    return trace;
+  };
+  const Comparison comparison = diff(layers(10), layers(12));
+  for (const RowChanges* rows : {&comparison.ops, &comparison.host}) {
+    EXPECT_EQ(rows->at(0).per_call().before, 100'000);
+    EXPECT_EQ(rows->at(0).per_call().after, 100'000);
+  }
+}
+
 TEST(Verdict, WindowsCompareByTheCall) {
   const Comparison comparison = diff(requests(80, 500), requests(40, 1000));
   EXPECT_EQ(comparison.headline, MetricKey::TimePerCall);

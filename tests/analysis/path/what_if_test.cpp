@@ -505,6 +505,21 @@ TEST(PathInDiff, SharesAKernelsTimeAmongItsRows) {
   EXPECT_EQ(comparison.ops.at(1).children.at(0).on_path[kBefore], whole / 4);
 }
 
+TEST(PathInDiff, SaysSoIfOnlyTheHostHasLargeChanges) {
+  const auto run = [](std::int64_t length) {
+    Trace trace;
+    for (int step = 0; step < 5; ++step) {
+      const std::int64_t at = step * (length + 30);
+      mark_step(trace, step, at, length + 30)
+          .op("aten::mul", at + 1, length)
+          .kernel("mul", at + 2, at + 20, length / 200);
+    }
+    return analyse(trace.run());
+  };
+  EXPECT_EQ(path_sentence(compare({{run(1000)}, {run(2000)}})),
+            "All large changes are on the host, and on the critical path.");
+}
+
 TEST(PathInDiff, WeighsAPathAgainstOneRanksChange) {
   RowChange row{.time = {9000, 1000}, .on_path = {500, 0}};
   EXPECT_EQ(row.is_on_path(), false);
