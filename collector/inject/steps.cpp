@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include <fcntl.h>
 #include <sched.h>
@@ -24,6 +26,7 @@ std::atomic<StepSignal> best_signal = StepSignal::None;
 // Of a program that steps on several threads, only the first to come is followed.
 std::atomic<pid_t> stepping_thread = 0;
 Stepper* own_stepper = nullptr;
+bool is_in_step_mark = false;
 
 // The second number of schedstat. 0 where the kernel does not keep it.
 std::uint64_t time_waited_for_a_core() {
@@ -53,6 +56,7 @@ ThreadClock read_thread_clock() {
 
 void forget_stepper_after_fork() {
   own_stepper = nullptr;
+  is_in_step_mark = false;
   stepping_thread = 0;
 }
 
@@ -141,6 +145,32 @@ void write_step_end(std::uint32_t step, StepSignal signal) {
                                control->gate.state().is_open()});
 }
 
+// The few steps that a comparison records are too few to be guessed from their ops later.
+bool marks_steps(const Stepper& stepper) {
+  return stepper.steps < control->steps.capture_until && stepper.signal == StepSignal::RootModule;
+}
+
+// Any key that no op has.
+constexpr std::uint64_t kKeyOfStepMark = 1;
+
+void begin_step_mark(std::uint32_t step) {
+  const spool::Gate::State gate = control->gate.state();
+  Stream* stream = gate.is_open() ? this_threads_stream() : nullptr;
+  if (stream == nullptr) return;
+  std::array<char, 32> name;
+  snprintf(name.data(), name.size(), "ProfilerStep#%u", step);
+  stream->write(spool::Type::UserRange, stream->name(name.data()),
+                spool::Edge{now(), gate.key(kKeyOfStepMark)});
+  is_in_step_mark = true;
+}
+
+void end_step_mark() {
+  const spool::Gate::State gate = control->gate.state();
+  if (!std::exchange(is_in_step_mark, false) || !gate.is_open()) return;
+  if (Stream* stream = this_threads_stream())
+    stream->write(spool::Type::End, 0, spool::Edge{now(), gate.key(kKeyOfStepMark)});
+}
+
 void end_capture() {
   if (Stream* stream = control->gate.hold() ? this_threads_stream() : nullptr)
     stream->write(spool::Type::Pause, 0, spool::Moment{now()});
@@ -164,6 +194,7 @@ void end_step(Stepper& stepper, void* cuda_stream) {
   const bool is_power_of_two = (timed_steps & (timed_steps - 1)) == 0;
   const bool may_be_last = board.time_to == 0 && board.time_from > 0 && timed_steps > 0 &&
                            (stepper.gpu_total == 0 || is_power_of_two);
+  end_step_mark();
   // Before the wait for the GPU, which is ours and not the program's.
   if (step == board.capture_until) end_capture();
   if (step == board.time_to || may_be_last) {
@@ -179,6 +210,7 @@ void end_step(Stepper& stepper, void* cuda_stream) {
   stepper.steps = step;
   if (is_held) wait_for_turn(board, step);
   if (step == board.capture_from) begin_capture();
+  if (marks_steps(stepper)) begin_step_mark(step + 1);
   if (step == board.time_from) start_clock(stepper, cuda_stream);
 }
 
