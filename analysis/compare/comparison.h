@@ -75,6 +75,7 @@ struct Comparison {
     std::size_t took_turns = 0;
     std::string why_no_turns;
     std::int64_t recorded_steps = 0;  // Or 0 for whole runs.
+    bool has_set_up = true;           // Before those steps.
     // Step time is that of later steps, with capture off. All else is of the recorded ones.
     bool are_timed = false;
     bool takes_out_lost = true;  // What other programs cost is not in the step time.

@@ -78,17 +78,17 @@ class WorkChecker {
     for (const std::size_t side : kSides) {
       std::string failure;
       for (const SteppedRun* run : runs_of(samples_[side])) {
-        if (failure.empty()) failure = failure_of(run->run());
+        if (const std::string own = failure_of(run->run()); !own.empty() && failure.empty())
+          failure = own + ", so it may not have done its work";
         if (const auto next = find_member(run->run().metadata, kNextFailureKey);
             next && failure.empty())
-          failure = *next + " in a run that was not kept";
+          failure = *next + " in a later run, which was not kept";
         captures[side] |= is_graph_capture(*run->analysed);
       }
       if (failure.empty()) continue;
       result_.has_failed = true;
       result_.totals_compare = false;
-      warn(fmt::format("{} failed", kSideNames[side]),
-           fmt::format("The program {}, so it may not have done its work.", failure));
+      warn(fmt::format("{} failed", kSideNames[side]), fmt::format("The program {}.", failure));
     }
     if (captures[kBefore] == captures[kAfter]) return;
     result_.totals_compare = result_.steps_compare = false;

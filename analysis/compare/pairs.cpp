@@ -101,6 +101,7 @@ std::optional<Comparison::Pairs> pair_up(Samples& samples, const CompareOptions&
       if (facts.is_open_ended) pairs.design = Design::OpenEnded;
       if (side == kBefore && facts.why_no_turns.empty()) ++pairs.took_turns;
       if (!facts.why_no_turns.empty()) pairs.why_no_turns = facts.why_no_turns;
+      pairs.has_set_up = facts.has_set_up;
       pairs.min_change = facts.min_change;
       // The plan counts neither the first calls of a root module, nor a warm-up that was left out.
       const std::int64_t seen = std::ssize(sample[0].steps.all);

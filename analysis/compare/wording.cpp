@@ -63,8 +63,8 @@ std::string how_pairs_ran(const Comparison::Pairs& pairs) {
   std::string text;
   if (pairs.are_timed) {
     text = fmt::format(
-        " Step time is measured with capture off, and all else in {} early steps of each run.",
-        pairs.recorded_steps);
+        " Step time is measured with capture off, and all else in {}{} early steps of each run.",
+        pairs.has_set_up ? "the set-up and " : "", pairs.recorded_steps);
   } else if (pairs.recorded_steps > 0) {
     text = fmt::format(" At most {} steps of each run were recorded.", pairs.recorded_steps);
   }
@@ -224,6 +224,11 @@ std::string evidence_sentence(const Comparison& comparison) {
   const auto warns_of = [&](std::string_view code) {
     return std::ranges::count(comparison.warnings, code, &Comparison::Warning::code) > 0;
   };
+  const auto is_failure = [](const Comparison::Warning& warning) {
+    return warning.title.ends_with(" failed");
+  };
+  if (change.data_missing && std::ranges::any_of(comparison.warnings, is_failure))
+    return "A run failed, so no verdict is given.";
   if (change.data_missing)
     return warns_of("different_work")  ? "Unequal work could explain the change."
            : warns_of("recorder_cost") ? "The cost of recording could explain the change."

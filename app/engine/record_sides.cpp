@@ -33,12 +33,15 @@ void check_is_same_side(const Run& run, const SideCommand& side, const fs::path&
   const std::string command = find_member(run.metadata, spool::kCommandFact).value_or("");
   const std::optional<std::string> commit = find_member(run.metadata, kCommitKey);
   if (command != valid_utf8(mask_secrets(side.line)))
-    throw Error(fmt::format("{}: {} ran another command: {}", file.string(), run.label, command));
+    throw Error(
+        fmt::format("{}: its run '{}' ran another command: {}", file.string(), run.label, command));
   if (commit && side.commit && *commit != side.commit->id)
-    throw Error(fmt::format("{}: {} ran another commit: {}", file.string(), run.label, *commit));
+    throw Error(
+        fmt::format("{}: its run '{}' ran another commit: {}", file.string(), run.label, *commit));
   if (commit && side.commit &&
       find_member(run.metadata, kEditsKey).value_or("") != side.commit->edits)
-    throw Error(fmt::format("{}: the tree has been edited since {} ran", file.string(), run.label));
+    throw Error(
+        fmt::format("{}: the tree has been edited since its run '{}'", file.string(), run.label));
 }
 
 // The runs of the output. Those that are stored with no pair get the one that their order gives.

@@ -54,6 +54,7 @@ std::string summary_json(const Comparison& comparison) {
   for (const RowChange* row : first_rows(comparison.main_rows(), kRows)) {
     rows.push_back({{"short_name", row->short_name},
                     {"delta_ns", json_of(row->ranked().delta())},
+                    {"is_per_step", row->by_step},
                     {"verdict", verdict_name(row->ranked().verdict)}});
   }
   return print(report);

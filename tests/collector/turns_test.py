@@ -156,6 +156,7 @@ class BadSides(AbCase):
         self.assertEqual(report["pairs"]["count"], 2)
         self.assertEqual(self.processes(), [])
         self.assertIn("After failed", str(report["warnings"]))
+        self.assertIn("exited with status 139 in a later run", str(report["warnings"]))
         self.assertNotIn("repeated_run", str(report["warnings"]))
         self.warpsight("diff", self.output, "--fail-if-slower", 500, status=3)
 

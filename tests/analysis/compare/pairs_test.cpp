@@ -43,7 +43,7 @@ TEST(Pairs, TheirDifferencesDecideHoweverTheMachineDrifts) {
   EXPECT_EQ(comparison.verdict, Verdict::Slower);
   EXPECT_EQ(headline_sentence(comparison), "step time rose by 5.0 %");
   EXPECT_THAT(evidence_sentence(comparison), HasSubstr("4 pairs of runs, taking turns"));
-  EXPECT_THAT(evidence_sentence(comparison), HasSubstr("all else in 6 early steps"));
+  EXPECT_THAT(evidence_sentence(comparison), HasSubstr("all else in the set-up and 6 early steps"));
   EXPECT_THAT(comparison.warnings, warning_of_pairs("busy_machine"));
   EXPECT_THAT(explanation_sentence(comparison), HasSubstr("a poor guide to the cause"));
 }
