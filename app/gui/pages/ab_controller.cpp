@@ -92,6 +92,7 @@ class AbController : public PageController {
   QTimer poll_;
   std::shared_ptr<LiveAb> live_;
   QString saved_;
+  std::vector<std::weak_ptr<const Run>> opened_;  // From there.
 };
 
 AbController::AbController(const PageContext& context)
@@ -141,6 +142,7 @@ void AbController::start(bool adds_pairs) {
     request.sides.adds_to_output = true;
   } else {
     saved_.clear();
+    opened_.clear();
     standings_.clear();
   }
   live_ = std::make_shared<LiveAb>();
@@ -181,8 +183,17 @@ void AbController::finish(const AbOutcome& outcome) {
 }
 
 void AbController::open() {
-  documents().open_files_then(
-      {saved_}, [this](const Opened& opened) { workspace().show(opened, "compare"); });
+  // A file that has grown holds these runs too.
+  std::vector<RunPtr> earlier;
+  for (const std::weak_ptr<const Run>& each : std::exchange(opened_, {})) {
+    if (RunPtr run = each.lock(); run && workspace().session().holds({run}))
+      earlier.push_back(std::move(run));
+  }
+  if (!earlier.empty()) documents().close(earlier);
+  documents().open_files_then({saved_}, [this](const Opened& opened) {
+    opened_.assign(opened.runs.begin(), opened.runs.end());
+    workspace().show(opened, "compare");
+  });
 }
 
 void AbController::show_state(const QString& headline, const QString& details) {
