@@ -96,6 +96,7 @@ struct Comparison {
   double call_error = 0;  // The share of the calls in a window that its two ends may have cut.
   // The after side has not shown all of its work, so a gate cannot pass it.
   bool is_incomplete = false;
+  bool has_failed_run = false;    // On either side.
   std::vector<Part> explanation;  // Adds up to the change in the headline.
   // If the others now wait for one rank: its number, and how much its own time has grown.
   std::optional<std::pair<std::int64_t, Nanos>> late_rank;

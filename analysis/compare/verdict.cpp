@@ -145,6 +145,7 @@ void judge_metrics(const Samples& samples, const WorkCheck& work, Comparison& re
       !work.ranks_compare && std::ranges::any_of(samples[kAfter], [](const Sample& sample) {
         return world_size(sample[0].run()) > std::ssize(sample);
       });
+  result.has_failed_run = work.has_failed;
   result.is_incomplete = work.has_failed || lacks_ranks ||
                          count_of(samples[kAfter], DiagnosticCode::Truncated) > 0 ||
                          lost_share(samples[kAfter], by_step) > 0.01;

@@ -224,10 +224,7 @@ std::string evidence_sentence(const Comparison& comparison) {
   const auto warns_of = [&](std::string_view code) {
     return std::ranges::count(comparison.warnings, code, &Comparison::Warning::code) > 0;
   };
-  const auto is_failure = [](const Comparison::Warning& warning) {
-    return warning.title.ends_with(" failed");
-  };
-  if (change.data_missing && std::ranges::any_of(comparison.warnings, is_failure))
+  if (change.data_missing && comparison.has_failed_run)
     return "A run failed, so no verdict is given.";
   if (change.data_missing)
     return warns_of("different_work")  ? "Unequal work could explain the change."
