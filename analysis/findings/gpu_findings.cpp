@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -9,6 +10,7 @@
 #include "analysis/index/walks.h"
 #include "analysis/kernels/occupancy.h"
 #include "analysis/names/activities.h"
+#include "analysis/names/short_name.h"
 #include "analysis/names/traits.h"
 #include "base/units.h"
 #include "storage/model/replay.h"
@@ -24,6 +26,18 @@ std::string with_caller(const Timeline& timeline, EventId event) {
     if (has_trait(timeline.name(up), Trait::AtenOp)) op = up;
   }
   return op == kNoEvent ? label : label + " under " + event_label(timeline, op);
+}
+
+std::string advice_on_op_on_host(const std::string& op) {
+  const std::string_view cure =
+      contains(op, "cudnn_attention")
+          ? "cuDNN builds a plan for each new shape. Keep the lengths fixed, as a static cache "
+            "does, or call torch.backends.cuda.enable_cudnn_sdp(False)."
+      : contains(op, "cudnn")
+          ? "cuDNN builds a plan for each new shape, so keep the shapes to a few."
+          : "If it works on CPU tensors, do that work on the GPU or ahead of time.";
+  return fmt::format("Most of that time is inside {}, so quicker Python would not help. {}", op,
+                     cure);
 }
 
 class GpuFindings {
@@ -139,6 +153,8 @@ class GpuFindings {
     const EventId behind = host_work_during(timeline_, *longest.thread, longest.span);
     if (behind != kNoEvent) finding.events.insert(finding.events.begin(), behind);
     explain_by_code(finding, GapCause::HostWork);
+    if (const std::optional<std::string> op = op_behind_host_work(cases.total()))
+      finding.advice = advice_on_op_on_host(*op);
   }
 
   // A few long waits and many short ones are both the GPU's own, but call for different cures.
@@ -238,6 +254,22 @@ class GpuFindings {
         work_.gaps.visit_share(gap, cause, [&](Interval span) { visit(*gap.thread, span); });
       });
     });
+  }
+
+  // The op of PyTorch's own that the host is in for most of `total`, if there is one.
+  std::optional<std::string> op_behind_host_work(Nanos total) const {
+    std::map<std::string_view, Nanos> in_op;
+    visit_gaps([&](const Gap& gap) {
+      work_.gaps.visit_share(gap, GapCause::HostWork, [&](Interval span) {
+        const EventId work = host_work_during(timeline_, *gap.thread, span);
+        if (work != kNoEvent && has_trait(timeline_.name(work), Trait::AtenOp))
+          in_op[timeline_.name(work)] += overlap(timeline_.interval(work), span);
+      });
+    });
+    for (const auto& [name, time] : in_op) {
+      if (time > total / 2) return short_name(name, Kind::Op);
+    }
+    return std::nullopt;
   }
 
   bool launches_only_graphs() const {

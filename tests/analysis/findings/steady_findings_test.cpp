@@ -11,6 +11,7 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Not;
 
 Overview overview_for(const Trace& trace) {
   return overview_of(analyse(trace.run()));
@@ -60,6 +61,19 @@ TEST(SteadyState, TheAllocatorAndHostWorkShareAGap) {
   EXPECT_EQ(result.findings[0].at_stake, 4 * 6'000'000);
   EXPECT_EQ(result.findings[1].at_stake, 4 * 3'000'000);
   EXPECT_EQ(result.bound, Bound::Host);
+}
+
+TEST(SteadyState, HostWorkInsideAnOpIsNotBlamedOnPython) {
+  const auto advice = [](const char* op, std::int64_t length) {
+    const Trace trace =
+        idle_steps(8990, [&](Trace& steps, std::int64_t at) { steps.op(op, at + 500, length); });
+    return overview_for(trace).findings.at(0).advice;
+  };
+  EXPECT_THAT(advice("aten::_cudnn_attention_forward", 8000), HasSubstr("enable_cudnn_sdp"));
+  EXPECT_THAT(advice("aten::sort", 8000), HasSubstr("inside aten::sort, so quicker Python"));
+  EXPECT_THAT(advice("aten::sort", 3000), Not(HasSubstr("aten::sort")));
+  // Python may run inside the op of an autograd.Function.
+  EXPECT_THAT(advice("MyFunction", 8000), Not(HasSubstr("quicker Python")));
 }
 
 TEST(SteadyState, ALongWaitAfterALaunchIsNotTheHosts) {
