@@ -14,6 +14,7 @@ namespace warpsight {
 namespace {
 
 using collector::Method;
+using collector::Turn;
 
 constexpr Nanos kOneSecond = 1'000'000'000;
 constexpr std::array kWordsForSides = {kBeforeSide, kAfterSide};
@@ -199,8 +200,33 @@ bool PairRunner::give_up_turns(Contestant& contestant) {
   return false;
 }
 
+bool PairRunner::run_turns(const Pair& pair, std::size_t latest) {
+  std::vector<Turn> turns = collector::turns_of(plan_, order_of_turns_);
+  if (plan_.are_single_threaded && plan_.start_together)
+    turns = collector::sample_of(turns, spread_, allowed_error_, order_of_turns_);
+  std::vector<collector::TurnTimes> times;
+  for (const Turn& turn : turns) {
+    const bool is_side_by_side = turn.use == Turn::Use::SideBySide;
+    if (is_side_by_side) {
+      for (const auto& contestant : pair) contestant->run->begin_turn(turn);
+    }
+    for (const std::size_t side : {turn.first_side, 1 - turn.first_side}) {
+      collector::TimedRun& run = *pair[side]->run;
+      if (!is_side_by_side)
+        run.begin_turn(turn, plan_.are_single_threaded ? &*pair[latest]->run : nullptr);
+      latest = side;
+      if (!run.wait_for_end_of_turn()) return give_up_turns(*pair[side]);
+    }
+    if (turn.use == Turn::Use::Timed)
+      times.push_back({pair[0]->run->step_in_last_turn(), pair[1]->run->step_in_last_turn()});
+    progress_.advance(share_of(turn.last_step, plan_.last));
+  }
+  spread_.add_pair(times);
+  return true;
+}
+
 bool PairRunner::take_turns(const Order& order, const PairFacts& facts, std::vector<RunPtr>& runs) {
-  std::array<std::unique_ptr<Contestant>, 2> pair;
+  Pair pair;
   for (const std::size_t side : order) {
     if (plan_.start_together) pair[side] = start(side, &plan_);
   }
@@ -208,16 +234,7 @@ bool PairRunner::take_turns(const Order& order, const PairFacts& facts, std::vec
     if (!pair[side]) pair[side] = start(side, &plan_);
     if (!pair[side]->run->wait_for_first_turn()) return give_up_turns(*pair[side]);
   }
-  std::size_t latest = order[1];
-  for (const collector::Turn& turn : collector::turns_of(plan_, order_of_turns_)) {
-    for (const std::size_t side : {turn.first_side, 1 - turn.first_side}) {
-      if (plan_.are_single_threaded) pair[side]->run->follow_core_of(*pair[latest]->run);
-      latest = side;
-      if (!pair[side]->run->take_turn(turn.lead_in, turn.last_step))
-        return give_up_turns(*pair[side]);
-    }
-    progress_.advance(share_of(turn.last_step, plan_.last));
-  }
+  if (!run_turns(pair, order[1])) return false;
   for (const std::size_t side : order) {
     // Timers run on while a side is stopped, so a loop that is paced by the clock rests less.
     if (pair[side]->run->rest_in_a_step() >= rests_alone_[side] * 3 / 4) continue;

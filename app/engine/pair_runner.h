@@ -7,7 +7,7 @@
 
 #include "analysis/compare/pair_facts.h"
 #include "app/engine/record_sides.h"
-#include "collector/record/turn_plan.h"
+#include "collector/record/turn_sample.h"
 
 namespace warpsight {
 
@@ -32,18 +32,22 @@ class PairRunner {
   void warm_up();
   // Adds each run to `runs` as it finishes, so they keep one whose partner then fails.
   void run_pair(const PairFacts& facts, const std::string& title, std::vector<RunPtr>& runs);
+  // Later pairs may time only so many of their turns as give the change to within `error`.
+  void allow_error(double error) { allowed_error_ = error; }
   // Set if what was last thrown is the fault of a side.
   const std::optional<SideFailure>& failure() const { return failure_; }
 
  private:
   struct Contestant;
   using Order = std::array<std::size_t, 2>;
+  using Pair = std::array<std::unique_ptr<Contestant>, 2>;
 
   std::unique_ptr<Contestant> start(std::size_t side, const collector::TurnPlan* plan);
   void check_time(std::size_t side);
   std::vector<Run> finish(Contestant& contestant);
   void plan_by(const std::array<collector::Rehearsal, 2>& rehearsals);
   bool take_turns(const Order& order, const PairFacts& facts, std::vector<RunPtr>& runs);
+  bool run_turns(const Pair& pair, std::size_t latest);
   bool give_up_turns(Contestant& contestant);
   void run_in_sequence(const Order& order, const PairFacts& facts, std::vector<RunPtr>& runs);
   void keep(Contestant& contestant, PairFacts facts, std::vector<RunPtr>& runs);
@@ -58,6 +62,8 @@ class PairRunner {
   std::mt19937_64 order_of_pairs_;
   std::mt19937_64 order_of_turns_;
   collector::TurnPlan plan_;
+  collector::TurnSpread spread_;
+  double allowed_error_ = 0;
   bool has_pairs_;  // Whose recordings later ones must match.
   bool is_planned_ = false;
   Nanos longest_run_ = 0;

@@ -44,8 +44,23 @@ void check_is_same_side(const Run& run, const SideCommand& side, const fs::path&
         fmt::format("{}: the tree has been edited since its run '{}'", file.string(), run.label));
 }
 
+// What a killed `ab` has left in place of `output`.
+std::optional<fs::path> unfinished_file_of(const fs::path& output) {
+  const std::string start = output.stem().string() + ".unfinished-";
+  std::error_code unreadable;
+  for (const fs::path& file :
+       fs::directory_iterator(fs::absolute(output).parent_path(), unreadable)) {
+    if (file.filename().string().starts_with(start) && file.extension() == ".warpsight")
+      return output.parent_path() / file.filename();
+  }
+  return std::nullopt;
+}
+
 // The runs of the output. Those that are stored with no pair get the one that their order gives.
 std::vector<RunPtr> runs_to_add_to(const SidesRequest& request, Progress& progress) {
+  if (const auto left = unfinished_file_of(request.output); left && !fs::exists(request.output))
+    throw Error(fmt::format("{}: there is no such file. A killed 'ab' has left its pairs in {}",
+                            request.output.string(), left->string()));
   std::vector<RunPtr> runs = open_inputs({request.output.string()}, progress).runs;
   if (!have_recorded_sides(runs))
     throw Error(request.output.string() + ": it holds no comparison that 'ab' has made");
@@ -192,6 +207,8 @@ RecordedSides record_sides(const SidesRequest& request, const OutputName& name, 
       const Comparison so_far = series.verdict_so_far();
       on_pair(Standing(so_far));
       if (request.runs ? facts.number == last : is_settled(so_far, request.allowed)) break;
+      // With a set number of pairs, the time that is saved buys no more of them.
+      if (!request.runs) runner.allow_error(so_far.min_change / 2);
       recorded.why_unsettled = series.limit_reached(pairs, SeriesClock::now() - began);
       if (recorded.why_unsettled.empty()) checkpoint.save_if_due(recorded.runs);
     }

@@ -133,25 +133,32 @@ void TimedRun::add_clocks() {
   }
 }
 
-bool TimedRun::take_turn(std::uint32_t lead_in, std::uint32_t last) {
+void TimedRun::begin_turn(const Turn& turn, const TimedRun* after) {
   spool::StepBoard& board = program_.board();
-  const bool is_timed = board.hold_at + lead_in < last;
-  board.time_from = is_timed ? board.hold_at + lead_in : 0;
-  board.time_to = is_timed ? last : 0;
+  const bool is_timed = turn.use == Turn::Use::Timed;
+  board.time_from = is_timed ? board.hold_at + turn.lead_in : 0;
+  board.time_to = is_timed ? turn.last_step : 0;
+  board.has_core = after != nullptr;
+  if (after != nullptr) board.core = after->steppers().at(0)->core;
   meter_.read(program_.processes());
-  board.hold_at = last;
+  board.hold_at = turn.last_step;
   program_.go_on();
   spool::wake_all(board.hold_at);
+}
+
+bool TimedRun::wait_for_end_of_turn() {
   if (!wait_until_held()) return false;
-  if (!is_timed) return true;
+  if (program_.board().time_to == 0) return true;
   use_.add(meter_.read(program_.processes()));
   add_clocks();
   return true;
 }
 
-void TimedRun::follow_core_of(const TimedRun& other) {
-  program_.board().core = other.steppers().at(0)->core;
-  program_.board().has_core = true;
+Nanos TimedRun::step_in_last_turn() const {
+  const Stepper& stepper = *steppers().at(0);
+  return (between(stepper.timed_from.wall, stepper.timed_to.wall) -
+          between(stepper.timed_from.waiting, stepper.timed_to.waiting)) /
+         std::max(stepper.timed_steps, 1U);
 }
 
 void TimedRun::watch_steps() {

@@ -25,12 +25,13 @@ class TimedRun {
   // These three return false if the program has ended or hung instead.
   // For Method::Turns: waits until it is ready for its first turn, and stops it there.
   bool wait_for_first_turn();
-  // Lets it run to the end of step `last`, and times all but the first `lead_in` steps.
-  bool take_turn(std::uint32_t lead_in, std::uint32_t last);
+  bool wait_for_end_of_turn();
   bool run_to_end();
 
-  // Its next turn begins on the core where the last one of `other` ended.
-  void follow_core_of(const TimedRun& other);
+  // Lets it go on. With `after`, it does so on the core where the last turn of that one ended.
+  void begin_turn(const Turn& turn, const TimedRun* after = nullptr);
+  // The mean step of the last timed turn, without its waits for a core.
+  Nanos step_in_last_turn() const;
 
   bool has_hung() const { return has_hung_; }
   bool has_failed() const { return program_.has_failed(); }

@@ -119,8 +119,7 @@ void TurnPlan::go_in_sequence(std::string why) {
 
 std::vector<Turn> turns_of(const TurnPlan& plan, std::mt19937_64& random) {
   std::vector<Turn> turns;
-  if (plan.start_together)
-    turns.push_back({plan.recorded - plan.warm_up, plan.recorded, random() % 2});
+  if (plan.start_together) turns.push_back({Turn::Use::Recorded, 0, plan.recorded, random() % 2});
   for (std::uint32_t done = plan.recorded; done < plan.last; done = turns.back().last_step) {
     // Capture is still winding down in the first step.
     const std::uint32_t lead_in = std::max(plan.lead_in, done == plan.recorded ? 1U : 0U);
@@ -129,7 +128,8 @@ std::vector<Turn> turns_of(const TurnPlan& plan, std::mt19937_64& random) {
     const std::uint32_t spread = plan.lead_in > 0 ? timed / 2 : 0;
     const std::uint32_t last =
         done + lead_in + timed - spread + static_cast<std::uint32_t>(random() % (2 * spread + 1));
-    turns.push_back({lead_in, last + plan.lead_in < plan.last ? last : plan.last, random() % 2});
+    turns.push_back({Turn::Use::Timed, lead_in, last + plan.lead_in < plan.last ? last : plan.last,
+                     random() % 2});
   }
   return turns;
 }

@@ -65,12 +65,19 @@ struct TurnPlan {
 
 // Each side in turn runs the same steps.
 struct Turn {
+  enum class Use : std::uint8_t {
+    Recorded,
+    Timed,
+    SideBySide,  // Nothing is measured, so both sides go through the steps at the same time.
+  };
+
+  Use use = Use::Timed;
   std::uint32_t lead_in = 0;
   std::uint32_t last_step = 0;
   std::size_t first_side = 0;
 };
 
-// The turns of a plan of Method::Turns. One that is all lead-in is for the recorded steps.
+// The turns of a plan of Method::Turns.
 std::vector<Turn> turns_of(const TurnPlan& plan, std::mt19937_64& random);
 
 // For a first pair that has to serve as the rehearsal.

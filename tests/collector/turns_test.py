@@ -1,6 +1,7 @@
 """How `ab` runs its sides: in turns if it can, and never leaving one stopped."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -36,6 +37,12 @@ class AbCase(Case):
                 continue
         return states
 
+    def clear_up_after_kill(self):
+        # A side that had not yet been stopped runs to its end.
+        wait_until(lambda: not self.processes())
+        for left in self.spools() + shared_memory_of(self.folder):
+            shutil.rmtree(left, ignore_errors=True)
+
 
 class Turns(AbCase):
     def test_the_sides_take_turns_until_there_is_a_verdict(self):
@@ -52,6 +59,18 @@ class Turns(AbCase):
         self.assertEqual(list(self.folder.glob("*.warpsight")), [self.output])
         # Only the first steps are recorded.
         self.assertLess(self.counts("ranges")["work"], 2 * pairs["count"] * 12)
+
+    @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "the sides need a core each")
+    def test_later_pairs_time_a_sample_of_even_steps_and_still_run_them_all(self):
+        report = self.ab(f"{LOOP} b 30 45000", f"{LOOP} a 30 67500", "--min-change", 20)
+        timings = self.rows("select json from metadata where key = 'warpsight_timing' order by run")
+        timed = [json.loads(text)["timed_steps"] for (text,) in timings]
+        self.assertGreater(timed[0], 20)
+        self.assertLess(min(timed), 18)
+        self.assertEqual(timed[::2], timed[1::2])
+        self.assertEqual(report["verdict"], "slower")
+        log = (self.folder / "log").read_text()
+        self.assertEqual(len(log), 60 * (report["pairs"]["count"] + 1))
 
     def test_a_range_of_any_name_that_repeats_gives_the_turns(self):
         report = self.ab(f"{BEFORE} solve", f"{AFTER} solve", "--runs", 1)
@@ -88,10 +107,7 @@ class Turns(AbCase):
             process.send_signal(number)
             process.communicate()
             wait_until(lambda: "T" not in self.processes())
-            # A side that had not yet been stopped runs to its end.
-            wait_until(lambda: not self.processes())
-            for left in self.spools() + shared_memory_of(self.folder):
-                shutil.rmtree(left, ignore_errors=True)
+            self.clear_up_after_kill()
 
     def test_the_time_of_a_step_is_the_gpus_when_the_host_runs_ahead(self):
         report = self.ab(f"{LOOP} b 30 3000 gpu", f"{LOOP} a 30 12000 gpu", "--runs", 1)
@@ -156,6 +172,9 @@ class BadSides(AbCase):
         self.assertEqual(report["pairs"]["count"], 2)
         self.assertEqual(self.processes(), [])
         self.assertIn("After failed", str(report["warnings"]))
+        self.assertIn(
+            "A run failed, so no verdict is given.", self.warpsight("diff", self.output).stdout
+        )
         self.assertIn("exited with status 139 in a later run", str(report["warnings"]))
         self.assertNotIn("repeated_run", str(report["warnings"]))
         self.warpsight("diff", self.output, "--fail-if-slower", 500, status=3)
@@ -197,9 +216,12 @@ class Appending(AbCase):
         wait_until(lambda: list(self.folder.glob("out.unfinished-*.warpsight")))
         process.kill()
         process.communicate()
-        wait_until(lambda: not self.processes())
-        for left in self.spools() + shared_memory_of(self.folder):
-            shutil.rmtree(left, ignore_errors=True)
+        self.clear_up_after_kill()
+        more = ("--append", "-o", self.output)
+        self.assertIn(
+            "in " + str(self.folder / "out.unfinished-"),
+            self.warpsight("ab", *sides, *more, status=2).stderr,
+        )
         (self.output,) = self.folder.glob("out.unfinished-*.warpsight")
         kept = self.report("diff", self.output)["pairs"]["count"]
         self.assertEqual(

@@ -82,7 +82,8 @@ RC_GTEST_PROP(TurnPlan, TurnsCoverTheStepsAndEachTimesSome, ()) {
   std::mt19937_64 random(*rc::gen::arbitrary<std::uint64_t>());
   std::uint32_t done = plan.start_together ? plan.warm_up : plan.recorded;
   for (const Turn& turn : turns_of(plan, random)) {
-    RC_ASSERT((done + turn.lead_in < turn.last_step) == (done >= plan.recorded));
+    RC_ASSERT(done + turn.lead_in < turn.last_step);
+    RC_ASSERT((turn.use == Turn::Use::Timed) == (done >= plan.recorded));
     done = turn.last_step;
   }
   RC_ASSERT(done == steps);
