@@ -73,6 +73,7 @@ struct Comparison {
     Design design = Design::Paired;
     std::optional<double> min_change;  // That the last pair was made for.
     std::size_t took_turns = 0;
+    std::size_t sampled = 0;  // Of those, the ones that took only some of their steps in turns.
     std::string why_no_turns;
     std::int64_t recorded_steps = 0;  // Or 0 for whole runs.
     bool has_set_up = true;           // Before those steps.

@@ -82,7 +82,7 @@ class WorkChecker {
           failure = own + ", so it may not have done its work";
         if (const auto next = find_member(run->run().metadata, kNextFailureKey);
             next && failure.empty())
-          failure = *next + " in a later run, which was not kept";
+          failure = *next + " in another run, which was not kept";
         captures[side] |= is_graph_capture(*run->analysed);
       }
       if (failure.empty()) continue;

@@ -33,6 +33,7 @@ std::optional<StepTiming> stored_timing(const Run& run) {
   const FactList facts = facts_under(run, kTimingKey);
   const StepTiming timing{.steps = count_under(facts, "steps"),
                           .timed_steps = count_under(facts, "timed_steps"),
+                          .side_by_side = count_under(facts, "side_by_side"),
                           .time = count_under(facts, "time_ns"),
                           .lost = count_under(facts, "lost_ns"),
                           .takes_out_lost = find_member(facts, "takes_out_lost") == "true",
@@ -59,10 +60,10 @@ void add_pair_facts(const PairFacts& facts, Run& run) {
   if (const std::optional<StepTiming>& timing = facts.timing) {
     run.metadata.push_back(
         {std::string(kTimingKey),
-         fmt::format(R"({{"steps":{},"timed_steps":{},"time_ns":{},"lost_ns":{},)"
-                     R"("takes_out_lost":{},"outside_ns":{}}})",
-                     timing->steps, timing->timed_steps, timing->time, timing->lost,
-                     timing->takes_out_lost, timing->outside)});
+         fmt::format(R"({{"steps":{},"timed_steps":{},"side_by_side":{},"time_ns":{},)"
+                     R"("lost_ns":{},"takes_out_lost":{},"outside_ns":{}}})",
+                     timing->steps, timing->timed_steps, timing->side_by_side, timing->time,
+                     timing->lost, timing->takes_out_lost, timing->outside)});
   }
 }
 

@@ -100,6 +100,7 @@ std::optional<Comparison::Pairs> pair_up(Samples& samples, const CompareOptions&
       const PairFacts facts = *pair_facts_of(sample[0].run());
       if (facts.is_open_ended) pairs.design = Design::OpenEnded;
       if (side == kBefore && facts.why_no_turns.empty()) ++pairs.took_turns;
+      if (side == kBefore && facts.timing && facts.timing->side_by_side > 0) ++pairs.sampled;
       if (!facts.why_no_turns.empty()) pairs.why_no_turns = facts.why_no_turns;
       pairs.has_set_up = facts.has_set_up;
       pairs.min_change = facts.min_change;

@@ -68,9 +68,15 @@ std::string how_pairs_ran(const Comparison::Pairs& pairs) {
   } else if (pairs.recorded_steps > 0) {
     text = fmt::format(" At most {} steps of each run were recorded.", pairs.recorded_steps);
   }
+  if (pairs.sampled > 0) {
+    text += fmt::format(
+        " In {}, a sample of the steps gives the usual time, and any that stand out count in full.",
+        format_count(static_cast<std::int64_t>(pairs.sampled), "pair"));
+  }
   if (pairs.took_turns == pairs.count) return text;
-  return fmt::format("{} {} ran one after another: {}.", text,
-                     pairs.took_turns == 0 ? "The sides" : "The others", pairs.why_no_turns);
+  return fmt::format("{} {} ran one after another ({}).", text,
+                     pairs.took_turns == 0 ? "The sides" : "In the pairs with no turns, the sides",
+                     pairs.why_no_turns);
 }
 
 std::string with_runs(const Comparison& comparison, const MetricChange& change) {
@@ -81,13 +87,12 @@ std::string with_runs(const Comparison& comparison, const MetricChange& change) 
     return fmt::format("{}, inside the {} that matters.", text, matters);
   if (comparison.verdict != Verdict::Inconclusive) return text + ".";
   const std::optional<std::size_t> needed = runs_needed(change, comparison.min_change);
-  return fmt::format(
-      "{}. These runs could have shown a change of {} or more. {}", text,
-      format_share(detectable_change(change, comparison.min_change)),
-      needed
-          ? fmt::format("About {} runs a side would settle it.", *needed)
-          : fmt::format("So far it lies so near the edge of {} that more runs may not settle it.",
-                        matters));
+  return fmt::format("{}. These runs could have shown a change of {} or more. {}", text,
+                     format_share(detectable_change(change, comparison.min_change)),
+                     needed ? fmt::format("About {} runs a side would settle it.", *needed)
+                            : fmt::format("More runs narrow the interval, but if the change stays "
+                                          "this near {}, 200 a side would not settle it.",
+                                          matters));
 }
 
 std::string without_runs(const Comparison& comparison, const MetricChange& change) {
@@ -262,7 +267,7 @@ std::vector<TitledChange> figures_to_show(const Comparison& comparison) {
                              *change.after - *step.after <= *step.after / 50));
     if ((!change.before && !change.after) || repeats_step) continue;
     // The length of a recording of a few steps is not the program's.
-    if (comparison.is_timed() && key != comparison.headline) {
+    if (comparison.pairs && comparison.pairs->recorded_steps > 0 && key != comparison.headline) {
       if (key != MetricKey::Wall)
         figures.push_back({fmt::format("Recorded {}", mid_sentence(metric_title(key))), &change});
       continue;

@@ -35,6 +35,10 @@ collector::Patience patience_after(Nanos longest_run, bool takes_turns) {
   return {std::max(300 * kOneSecond, 20 * longest_run), std::max(60 * kOneSecond, 3 * longest_run)};
 }
 
+std::string exit_with(const collector::Ending& ending) {
+  return fmt::format("exited with status {}", ending.status);
+}
+
 }  // namespace
 
 struct PairRunner::Contestant {
@@ -78,7 +82,7 @@ void PairRunner::check_time(std::size_t side) {
   const std::string message =
       fmt::format("{}: it was still running at the time limit of {}", request_.sides[side].shown(),
                   format_duration(*request_.time_limit));
-  // A pair that gives up its turns is run again, so it may take twice as long.
+  // A pair that gives up its turns is run again, so it may take longer than others.
   const bool is_hung =
       longest_pair_.count() > 0 && now - pair_began_ > 3 * longest_pair_ + std::chrono::seconds(2);
   if (!is_hung) throw OutOfTime(message);
@@ -122,7 +126,7 @@ std::vector<Run> PairRunner::finish(Contestant& contestant) {
   // A run that has finished is read to its end, even after Ctrl+C.
   if (recording.ending.status != 0) {
     if (!progress_.stop_token().stop_requested())
-      failure_ = {contestant.side, fmt::format("exited with status {}", recording.ending.status)};
+      failure_ = {contestant.side, exit_with(recording.ending)};
     contestant.quiet.check(recording.ending, command.shown(), command.advice);
   }
   if (recording.ran_out_of_room)
@@ -163,7 +167,7 @@ void PairRunner::keep(Contestant& contestant, PairFacts facts, std::vector<RunPt
   facts.recorded_steps = contestant.run->steps_done() >= plan_.recorded ? plan_.recorded : 0;
   facts.has_set_up = !plan_.start_together;
   facts.steps_made = contestant.run->steps_done();
-  facts.timing = contestant.run->timing();
+  facts.timing = contestant.run->timing(allowed_error_);
   std::vector<Run> ranks = finish(contestant);
   for (Run& run : ranks) {
     if (run.timeline->size() == 0) {
@@ -183,28 +187,38 @@ void PairRunner::keep(Contestant& contestant, PairFacts facts, std::vector<RunPt
   for (Run& run : ranks) runs.push_back(std::make_shared<const Run>(std::move(run)));
 }
 
-bool PairRunner::give_up_turns(Contestant& contestant) {
+PairRunner::Mishap PairRunner::mishap_of(Contestant& contestant) {
   const std::string_view side = kWordsForSides[contestant.side];
+  const SideCommand& command = request_.sides[contestant.side];
   const collector::Recording recording = contestant.run->finish();
   const ScratchSpool scratch(recording.spool);
   progress_.check();
-  if (contestant.run->has_hung()) {
-    plan_.go_in_sequence(fmt::format("{} hung while the other was stopped", side));
-  } else if (recording.ending.status != 0) {
-    plan_.go_in_sequence(fmt::format(
-        "{} failed while the other was alive, as if both wanted one port, lock or memory", side));
-  } else {
-    plan_.go_in_sequence(fmt::format("{} does not always make as many steps", side));
-    plan_.last = 0;
+  if (contestant.run->has_hung()) return {fmt::format("{} hung while the other was stopped", side)};
+  try {
+    contestant.quiet.check(recording.ending, command.shown(),
+                           "If both sides use the same files, give --no-turns.");
+  } catch (const Error&) {
+    return {
+        .why_no_turns = fmt::format(
+            "{} failed twice while the other was alive, as if both wanted one port, lock or memory",
+            side),
+        .failure = {{contestant.side, exit_with(recording.ending)}},
+        .error = std::current_exception()};
   }
-  return false;
+  Mishap mishap{fmt::format("{} does not always make as many steps", side), true};
+  if (const std::uint32_t steps = contestant.run->steps_done();
+      steps < plan_.last - plan_.last / 10) {
+    mishap.failure = {contestant.side,
+                      fmt::format("ended after {} of its {} steps", steps, plan_.last)};
+    mishap.error = std::make_exception_ptr(Error(command.shown() + ": it " + mishap.failure->what));
+  }
+  return mishap;
 }
 
-bool PairRunner::run_turns(const Pair& pair, std::size_t latest) {
+std::optional<PairRunner::Mishap> PairRunner::run_turns(const Pair& pair, std::size_t latest) {
   std::vector<Turn> turns = collector::turns_of(plan_, order_of_turns_);
   if (plan_.are_single_threaded && plan_.start_together)
-    turns = collector::sample_of(turns, spread_, allowed_error_, order_of_turns_);
-  std::vector<collector::TurnTimes> times;
+    turns = collector::sample_of(std::move(turns), spread_, allowed_error_, order_of_turns_);
   for (const Turn& turn : turns) {
     const bool is_side_by_side = turn.use == Turn::Use::SideBySide;
     if (is_side_by_side) {
@@ -215,39 +229,51 @@ bool PairRunner::run_turns(const Pair& pair, std::size_t latest) {
       if (!is_side_by_side)
         run.begin_turn(turn, plan_.are_single_threaded ? &*pair[latest]->run : nullptr);
       latest = side;
-      if (!run.wait_for_end_of_turn()) return give_up_turns(*pair[side]);
+      if (!run.wait_for_end_of_turn()) return mishap_of(*pair[side]);
     }
-    if (turn.use == Turn::Use::Timed)
-      times.push_back({pair[0]->run->step_in_last_turn(), pair[1]->run->step_in_last_turn()});
     progress_.advance(share_of(turn.last_step, plan_.last));
   }
-  spread_.add_pair(times);
-  return true;
+  spread_.add_pair(pair[0]->run->turns(), pair[1]->run->turns());
+  return std::nullopt;
 }
 
-bool PairRunner::take_turns(const Order& order, const PairFacts& facts, std::vector<RunPtr>& runs) {
+std::optional<PairRunner::Mishap> PairRunner::take_turns(const Order& order, const PairFacts& facts,
+                                                         std::vector<RunPtr>& runs) {
   Pair pair;
   for (const std::size_t side : order) {
     if (plan_.start_together) pair[side] = start(side, &plan_);
   }
   for (const std::size_t side : order) {
     if (!pair[side]) pair[side] = start(side, &plan_);
-    if (!pair[side]->run->wait_for_first_turn()) return give_up_turns(*pair[side]);
+    if (!pair[side]->run->wait_for_first_turn()) return mishap_of(*pair[side]);
   }
-  if (!run_turns(pair, order[1])) return false;
+  if (std::optional<Mishap> mishap = run_turns(pair, order[1])) return mishap;
   for (const std::size_t side : order) {
     // Timers run on while a side is stopped, so a loop that is paced by the clock rests less.
     if (pair[side]->run->rest_in_a_step() >= rests_alone_[side] * 3 / 4) continue;
-    plan_.go_in_sequence(
-        fmt::format("the waits of {} pass while it is stopped", kWordsForSides[side]));
-    return false;
+    return Mishap{fmt::format("the waits of {} pass while it is stopped", kWordsForSides[side])};
   }
   for (const std::size_t side : order) {
     if (!pair[side]->run->run_to_end() || pair[side]->run->has_failed())
-      return give_up_turns(*pair[side]);
+      return mishap_of(*pair[side]);
   }
   for (const std::size_t side : order) keep(*pair[side], facts, runs);
-  return true;
+  has_taken_turns_ = true;
+  return std::nullopt;
+}
+
+// Two sides that want one port fail every time. A failure that comes and goes is the program's own.
+bool PairRunner::try_turns(const Order& order, const PairFacts& facts, std::vector<RunPtr>& runs) {
+  const std::optional<Mishap> mishap = take_turns(order, facts, runs);
+  if (!mishap) return true;
+  pair_began_ = std::chrono::steady_clock::now();
+  if (mishap->failure && (has_taken_turns_ || !take_turns(order, facts, runs))) {
+    failure_ = mishap->failure;
+    std::rethrow_exception(mishap->error);
+  }
+  plan_.go_in_sequence(mishap->why_no_turns);
+  if (mishap->steps_vary) plan_.last = 0;
+  return false;
 }
 
 void PairRunner::run_in_sequence(const Order& order, const PairFacts& facts,
@@ -270,7 +296,7 @@ void PairRunner::run_pair(const PairFacts& facts, const std::string& title,
   const Order order = {first, 1 - first};
   pair_began_ = std::chrono::steady_clock::now();
   progress_.begin(title);
-  if (plan_.method != Method::Turns || !take_turns(order, facts, runs)) {
+  if (plan_.method != Method::Turns || !try_turns(order, facts, runs)) {
     progress_.begin(title);
     run_in_sequence(order, facts, runs);
   }

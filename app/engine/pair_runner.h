@@ -2,6 +2,7 @@
 
 #include <array>
 #include <chrono>
+#include <exception>
 #include <memory>
 #include <random>
 
@@ -41,14 +42,24 @@ class PairRunner {
   struct Contestant;
   using Order = std::array<std::size_t, 2>;
   using Pair = std::array<std::unique_ptr<Contestant>, 2>;
+  // What has kept a pair from taking its turns to the end.
+  struct Mishap {
+    std::string why_no_turns;
+    bool steps_vary = false;
+    // If the turns prove not to be the cause, the side has failed, and this is thrown.
+    std::optional<SideFailure> failure;
+    std::exception_ptr error;
+  };
 
   std::unique_ptr<Contestant> start(std::size_t side, const collector::TurnPlan* plan);
   void check_time(std::size_t side);
   std::vector<Run> finish(Contestant& contestant);
   void plan_by(const std::array<collector::Rehearsal, 2>& rehearsals);
-  bool take_turns(const Order& order, const PairFacts& facts, std::vector<RunPtr>& runs);
-  bool run_turns(const Pair& pair, std::size_t latest);
-  bool give_up_turns(Contestant& contestant);
+  bool try_turns(const Order& order, const PairFacts& facts, std::vector<RunPtr>& runs);
+  std::optional<Mishap> take_turns(const Order& order, const PairFacts& facts,
+                                   std::vector<RunPtr>& runs);
+  std::optional<Mishap> run_turns(const Pair& pair, std::size_t latest);
+  Mishap mishap_of(Contestant& contestant);
   void run_in_sequence(const Order& order, const PairFacts& facts, std::vector<RunPtr>& runs);
   void keep(Contestant& contestant, PairFacts facts, std::vector<RunPtr>& runs);
 
@@ -66,6 +77,7 @@ class PairRunner {
   double allowed_error_ = 0;
   bool has_pairs_;  // Whose recordings later ones must match.
   bool is_planned_ = false;
+  bool has_taken_turns_ = false;
   Nanos longest_run_ = 0;
   std::array<Nanos, 2> rests_alone_{};
 };

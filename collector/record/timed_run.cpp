@@ -135,9 +135,10 @@ void TimedRun::add_clocks() {
 
 void TimedRun::begin_turn(const Turn& turn, const TimedRun* after) {
   spool::StepBoard& board = program_.board();
-  const bool is_timed = turn.use == Turn::Use::Timed;
-  board.time_from = is_timed ? board.hold_at + turn.lead_in : 0;
-  board.time_to = is_timed ? turn.last_step : 0;
+  use_of_turn_ = turn.use;
+  const bool is_recorded = turn.use == Turn::Use::Recorded;
+  board.time_from = is_recorded ? 0 : board.hold_at + turn.lead_in;
+  board.time_to = is_recorded ? 0 : turn.last_step;
   board.has_core = after != nullptr;
   if (after != nullptr) board.core = after->steppers().at(0)->core;
   meter_.read(program_.processes());
@@ -148,17 +149,15 @@ void TimedRun::begin_turn(const Turn& turn, const TimedRun* after) {
 
 bool TimedRun::wait_for_end_of_turn() {
   if (!wait_until_held()) return false;
-  if (program_.board().time_to == 0) return true;
+  if (use_of_turn_ == Turn::Use::Recorded) return true;
+  const Stepper& first = *steppers().at(0);
+  turns_.push_back({use_of_turn_, std::max(first.timed_steps, 1U),
+                    between(first.timed_from.wall, first.timed_to.wall) -
+                        between(first.timed_from.waiting, first.timed_to.waiting)});
+  if (use_of_turn_ == Turn::Use::SideBySide) return true;
   use_.add(meter_.read(program_.processes()));
   add_clocks();
   return true;
-}
-
-Nanos TimedRun::step_in_last_turn() const {
-  const Stepper& stepper = *steppers().at(0);
-  return (between(stepper.timed_from.wall, stepper.timed_to.wall) -
-          between(stepper.timed_from.waiting, stepper.timed_to.waiting)) /
-         std::max(stepper.timed_steps, 1U);
 }
 
 void TimedRun::watch_steps() {
@@ -230,7 +229,7 @@ Rehearsal TimedRun::rehearsal() const {
   return seen;
 }
 
-std::optional<StepTiming> TimedRun::timing() const {
+std::optional<StepTiming> TimedRun::timing(double error) const {
   if (timed_steps_ == 0) return std::nullopt;
   const Stepper& first = *steppers()[0];
   const auto time = static_cast<Nanos>(timed_.wall);
@@ -238,7 +237,7 @@ std::optional<StepTiming> TimedRun::timing() const {
   const Nanos lost =
       is_alone ? static_cast<Nanos>(timed_.waiting)
                : saturated(static_cast<double>(time) * share_of(use_.lost_to_others(), use_.wall));
-  return StepTiming{
+  StepTiming timing{
       .steps = steps_done(),
       .timed_steps = timed_steps_,
       .time = time,
@@ -247,6 +246,15 @@ std::optional<StepTiming> TimedRun::timing() const {
       .takes_out_lost = is_alone && first.gpu_total == 0,
       .outside =
           between(program_.started_at(), first.first_ends[plan_->warm_up - 1]) + after_last_step_};
+  for (const TurnTime& turn : turns_) {
+    if (turn.use == Turn::Use::SideBySide) timing.side_by_side += turn.steps;
+  }
+  if (timing.side_by_side == 0) return timing;
+  timing.timed_steps += timing.side_by_side;
+  timing.lost =
+      saturated(static_cast<double>(timing.lost) * share_of(timing.timed_steps, timed_steps_));
+  timing.time = time_of_all(turns_, error) + timing.lost;
+  return timing;
 }
 
 Recording TimedRun::finish() {

@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "collector/record/live_program.h"
-#include "collector/record/turn_plan.h"
+#include "collector/record/turn_sample.h"
 #include "storage/model/step_timing.h"
 
 namespace warpsight::collector {
@@ -30,8 +30,7 @@ class TimedRun {
 
   // Lets it go on. With `after`, it does so on the core where the last turn of that one ended.
   void begin_turn(const Turn& turn, const TimedRun* after = nullptr);
-  // The mean step of the last timed turn, without its waits for a core.
-  Nanos step_in_last_turn() const;
+  const TurnTimes& turns() const { return turns_; }
 
   bool has_hung() const { return has_hung_; }
   bool has_failed() const { return program_.has_failed(); }
@@ -40,7 +39,8 @@ class TimedRun {
   Nanos rest_in_a_step() const;
   // These two are for a run that has ended. A run that took turns shows no rehearsal.
   Rehearsal rehearsal() const;
-  std::optional<StepTiming> timing() const;
+  // `error` is that of time_of_all().
+  std::optional<StepTiming> timing(double error) const;
   // Kills a program that has not ended. The caller must discard the spool.
   Recording finish();
 
@@ -62,6 +62,8 @@ class TimedRun {
   spool::ThreadClock timed_{};  // Sums over the turns, and means over the processes that step.
   std::uint32_t timed_steps_ = 0;
   Nanos after_last_step_ = 0;
+  Turn::Use use_of_turn_ = Turn::Use::Recorded;
+  TurnTimes turns_;  // Of the first process that steps.
 
   // Of a run with no turns.
   std::uint32_t steps_seen_ = 0;

@@ -68,7 +68,7 @@ struct Turn {
   enum class Use : std::uint8_t {
     Recorded,
     Timed,
-    SideBySide,  // Nothing is measured, so both sides go through the steps at the same time.
+    SideBySide,  // Both sides take it at once, so its time only shows whether it stands out.
   };
 
   Use use = Use::Timed;

@@ -10,13 +10,18 @@
 // are much alike, it pays to time only a sample of them, and to spend the time on more pairs.
 namespace warpsight::collector {
 
-// A step's mean time in one turn, by side.
-using TurnTimes = std::array<Nanos, 2>;
+// What one side took for one turn.
+struct TurnTime {
+  Turn::Use use = Turn::Use::Timed;
+  std::uint32_t steps = 1;
+  Nanos time = 0;  // Without its waits for a core.
+};
+using TurnTimes = std::vector<TurnTime>;
 
-// How much the turns within a pair differ, over all pairs so far.
+// How much the timed turns within a pair differ, over all pairs so far.
 class TurnSpread {
  public:
-  void add_pair(const std::vector<TurnTimes>& turns);
+  void add_pair(const TurnTimes& before, const TurnTimes& after);
   // How many of `all` turns give their change with a standard error of `error` at most.
   std::size_t turns_needed(std::size_t all, double error) const;
 
@@ -29,7 +34,11 @@ class TurnSpread {
 
 // `turns`, with as many of the timed ones as `spread` asks for left as they are, chosen at random.
 // The others are run side by side. If that would save little, all stay.
-std::vector<Turn> sample_of(const std::vector<Turn>& turns, const TurnSpread& spread, double error,
+std::vector<Turn> sample_of(std::vector<Turn> turns, const TurnSpread& spread, double error,
                             std::mt19937_64& random);
+
+// What all of `turns` would have taken alone. The timed ones give the usual step. A turn of either
+// use that is so far from its like as to move the sum by `error` counts once, with its own time.
+Nanos time_of_all(const TurnTimes& turns, double error);
 
 }  // namespace warpsight::collector

@@ -10,6 +10,8 @@ namespace warpsight {
 struct StepTiming {
   std::int64_t steps = 0;  // All that the run made.
   std::int64_t timed_steps = 0;
+  // Those of them that ran beside the other program, and count as usual ones unless they stood out.
+  std::int64_t side_by_side = 0;
   Nanos time = 0;               // Of the timed steps together.
   Nanos lost = 0;               // The part of that in which other programs kept it from a core.
   bool takes_out_lost = false;  // Whether the steps would surely have been that much shorter.

@@ -64,10 +64,11 @@ class Turns(AbCase):
     def test_later_pairs_time_a_sample_of_even_steps_and_still_run_them_all(self):
         report = self.ab(f"{LOOP} b 30 45000", f"{LOOP} a 30 67500", "--min-change", 20)
         timings = self.rows("select json from metadata where key = 'warpsight_timing' order by run")
-        timed = [json.loads(text)["timed_steps"] for (text,) in timings]
-        self.assertGreater(timed[0], 20)
-        self.assertLess(min(timed), 18)
-        self.assertEqual(timed[::2], timed[1::2])
+        beside = [json.loads(text)["side_by_side"] for (text,) in timings]
+        self.assertEqual(beside[0], 0)
+        self.assertGreater(max(beside), 7)
+        self.assertEqual(beside[::2], beside[1::2])
+        self.assertIn("a sample of the steps", self.warpsight("diff", self.output).stdout)
         self.assertEqual(report["verdict"], "slower")
         log = (self.folder / "log").read_text()
         self.assertEqual(len(log), 60 * (report["pairs"]["count"] + 1))
@@ -126,7 +127,7 @@ class OneAfterAnother(AbCase):
 
     def test_when_both_want_one_lock(self):
         why, is_timed = self.reason(f"flock -n lock {BEFORE}", f"flock -n lock {AFTER}")
-        self.assertIn("failed while the other was alive", why)
+        self.assertIn("failed twice while the other was alive", why)
         self.assertTrue(is_timed)
 
     def test_when_one_waits_for_the_other(self):
@@ -175,9 +176,20 @@ class BadSides(AbCase):
         self.assertIn(
             "A run failed, so no verdict is given.", self.warpsight("diff", self.output).stdout
         )
-        self.assertIn("exited with status 139 in a later run", str(report["warnings"]))
+        self.assertIn("exited with status 139 in another run", str(report["warnings"]))
         self.assertNotIn("repeated_run", str(report["warnings"]))
         self.warpsight("diff", self.output, "--fail-if-slower", 500, status=3)
+
+    def test_a_crash_or_an_early_end_that_comes_once_is_not_blamed_on_the_turns(self):
+        ends = {"kill -SEGV $$": "exited with status 139", "exit": "ended after 12 of its 30 steps"}
+        for (end, said), run in zip(ends.items(), (2, 3), strict=True):
+            (self.folder / "runs").write_text("")
+            once = f'echo >>runs; [ "$(wc -l <runs)" != {run} ] || {{ {LOOP} a 12 1000; {end}; }}'
+            self.output = self.folder / f"{run}.warpsight"
+            after = f"ulimit -c 0; {once}; {LOOP} a 30 3000"
+            report = self.ab(BEFORE, after, "--runs", 4, status=2)
+            self.assertEqual(report["pairs"]["count"], 1)
+            self.assertIn(said, str(report["warnings"]))
 
     def test_one_run_that_ends_early_stops_the_verdict(self):
         once = 'echo >>runs; [ "$(wc -l <runs)" = 3 ] && n=15 || n=30'

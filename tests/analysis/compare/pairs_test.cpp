@@ -22,7 +22,7 @@ RunPtr timed_run(std::int64_t number, std::int64_t kernel, Nanos step, Nanos los
   add_pair_facts({.series = "one",
                   .number = number,
                   .recorded_steps = 4,
-                  .timing = StepTiming{30, 20, 20 * (step + lost), 20 * lost, true, outside}},
+                  .timing = StepTiming{30, 20, 0, 20 * (step + lost), 20 * lost, true, outside}},
                  run);
   return std::make_shared<const Run>(std::move(run));
 }
@@ -55,7 +55,7 @@ TEST(Pairs, WaitsForACoreAreTakenOutOfBothSidesOrOfNeither) {
     add_pair_facts({.series = "one",
                     .number = number,
                     .recorded_steps = 4,
-                    .timing = StepTiming{30, 20, 3'000'000, 1'000'000, false, 1000}},
+                    .timing = StepTiming{30, 20, 0, 3'000'000, 1'000'000, false, 1000}},
                    threaded);
     sides.before.push_back(analyse(timed_run(number, 900, 100'000, 50'000)));
     sides.after.push_back(analyse(std::make_shared<const warpsight::Run>(std::move(threaded))));

@@ -9,17 +9,24 @@ namespace {
 constexpr std::size_t kTurns = 60;
 constexpr Nanos kStep = 100'000'000;
 
-std::vector<TurnTimes> turns_with_noise(double noise, std::mt19937_64& random) {
+using Steps = std::vector<std::array<Nanos, 2>>;  // Before and after, a step to a turn.
+
+Steps turns_with_noise(double noise, std::mt19937_64& random) {
   std::normal_distribution<double> factor(1, noise);
-  std::vector<TurnTimes> turns(kTurns);
-  for (TurnTimes& turn : turns)
+  Steps turns(kTurns);
+  for (auto& turn : turns)
     turn = {std::llround(kStep * factor(random)), std::llround(kStep * factor(random))};
   return turns;
 }
 
-TurnSpread spread_of(const std::vector<TurnTimes>& turns) {
+TurnSpread spread_of(const Steps& turns) {
+  std::array<TurnTimes, 2> sides;
+  for (const auto& [before, after] : turns) {
+    sides[0].push_back({.time = before});
+    sides[1].push_back({.time = after});
+  }
   TurnSpread spread;
-  spread.add_pair(turns);
+  spread.add_pair(sides[0], sides[1]);
   return spread;
 }
 
@@ -31,7 +38,7 @@ std::vector<Turn> turns_of_one_step(std::size_t count) {
 
 TEST(TurnSample, AllAreTimedUntilAPairHasShownThatTheyAreAlike) {
   EXPECT_EQ(TurnSpread().turns_needed(kTurns, 0.01), kTurns);
-  const TurnSpread even = spread_of(std::vector(kTurns, TurnTimes{kStep, 2 * kStep}));
+  const TurnSpread even = spread_of(Steps(kTurns, {kStep, 2 * kStep}));
   EXPECT_EQ(even.turns_needed(kTurns, 0.01), 6U);
   EXPECT_EQ(even.turns_needed(kTurns, 0), kTurns);
 }
@@ -39,7 +46,7 @@ TEST(TurnSample, AllAreTimedUntilAPairHasShownThatTheyAreAlike) {
 TEST(TurnSample, ASlowStepNowAndThenOnOneSideOrBothKeepsAllTimed) {
   std::mt19937_64 random(1);
   for (const Nanos before : {kStep, 3 * kStep}) {
-    std::vector<TurnTimes> turns(kTurns, {kStep, kStep});
+    Steps turns(kTurns, {kStep, kStep});
     turns[40] = {before, 3 * kStep};
     for (const Turn& turn : sample_of(turns_of_one_step(kTurns), spread_of(turns), 0.01, random))
       EXPECT_EQ(turn.use, Turn::Use::Timed);
@@ -50,7 +57,7 @@ TEST(TurnSample, GivesTheChangeOfAllTurnsWithNoBiasAndWithinTheError) {
   constexpr double kError = 0.002;
   constexpr int kTrials = 2000;
   std::mt19937_64 random(1);
-  std::vector<TurnTimes> times = turns_with_noise(0.003, random);
+  Steps times = turns_with_noise(0.003, random);
   // Only the late steps are slower.
   for (std::size_t i = 45; i < kTurns; ++i) times[i][1] += kStep / 60;
   const auto ratio_in = [&](const std::vector<Turn>& turns) {
@@ -73,20 +80,18 @@ TEST(TurnSample, GivesTheChangeOfAllTurnsWithNoBiasAndWithinTheError) {
   EXPECT_NEAR(std::sqrt(variance), 0.95 * kError, kError / 10);
 }
 
-RC_GTEST_PROP(TurnSample, ReachesTheLastStepAndTimesWholeTurns, ()) {
+RC_GTEST_PROP(TurnSample, AStallCountsOnceWhereverItFallsAndRunningSideBySideCostsNothing, ()) {
   std::mt19937_64 random(*rc::gen::arbitrary<std::uint64_t>());
-  const auto count = *rc::gen::inRange<std::size_t>(1, 200);
-  const TurnSpread spread =
-      spread_of(turns_with_noise(*rc::gen::element(0.001, 0.01, 0.1), random));
-  std::uint32_t done = 0;
-  std::size_t timed = 0;
-  for (const Turn& turn : sample_of(turns_of_one_step(count), spread, 0.005, random)) {
-    RC_ASSERT(turn.last_step > done);
-    timed += turn.use == Turn::Use::Timed ? turn.last_step - done : 0;
-    done = turn.last_step;
-  }
-  RC_ASSERT(done == count);
-  RC_ASSERT(timed == count || timed == spread.turns_needed(count, 0.005));
+  const auto count = *rc::gen::inRange<std::size_t>(20, 200);
+  const Nanos slowed = *rc::gen::inRange(kStep, 2 * kStep);
+  const Nanos stall = *rc::gen::inRange(3 * kStep, 100 * kStep);
+  const TurnSpread even = spread_of(Steps(kTurns, {kStep, kStep}));
+  TurnTimes times;
+  for (const Turn& turn : sample_of(turns_of_one_step(count), even, 0.005, random))
+    times.push_back({turn.use, 1, turn.use == Turn::Use::Timed ? kStep : slowed});
+  RC_ASSERT(std::ranges::count(times, Turn::Use::Timed, &TurnTime::use) == 6);
+  times[*rc::gen::inRange<std::size_t>(0, count)].time += stall;
+  RC_ASSERT(time_of_all(times, 0.005) == kStep * std::ssize(times) + stall);
 }
 
 }  // namespace
