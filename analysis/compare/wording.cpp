@@ -295,12 +295,14 @@ std::string explanation_sentence(const Comparison& comparison) {
   std::vector<Comparison::Part> recorded = comparison.explanation;
   if (recorded.back().key == kUnrecordedPart) {
     const Nanos rest = recorded.back().delta;
-    const Nanos change = *comparison.metric(*comparison.headline).delta();
+    const MetricChange& headline = comparison.metric(*comparison.headline);
+    const Nanos change = *headline.delta();
     recorded.pop_back();
-    if (!comparison.metric(*comparison.headline).is_called()) return {};
-    if (std::abs(rest) > std::abs(change) / 2)
+    const bool may_matter = ratio_of(std::abs(change), *headline.before) > comparison.min_change;
+    if (may_matter && std::abs(rest) > std::abs(change) / 2)
       return fmt::format("The recorded steps change by {}, so they are a poor guide to the cause.",
                          format_change(change - rest));
+    if (!headline.is_called()) return {};
   }
   const std::vector<std::string> parts = main_parts(recorded, 0.02);
   if (parts.empty() || comparison.is_unrelated) return {};

@@ -48,6 +48,18 @@ TEST(Pairs, TheirDifferencesDecideHoweverTheMachineDrifts) {
   EXPECT_THAT(explanation_sentence(comparison), HasSubstr("a poor guide to the cause"));
 }
 
+TEST(Pairs, RecordedStepsThatMissAChangeAreAPoorGuideEvenWithNoVerdict) {
+  Sides sides;
+  for (const Nanos after : {900'000, 1'200'000, 1'300'000}) {
+    const auto number = std::ssize(sides.before) + 1;
+    sides.before.push_back(analyse(timed_run(number, 900, 1'000'000)));
+    sides.after.push_back(analyse(timed_run(number, 900, after)));
+  }
+  const Comparison comparison = compare(sides);
+  EXPECT_EQ(comparison.verdict, Verdict::Inconclusive);
+  EXPECT_THAT(explanation_sentence(comparison), HasSubstr("a poor guide to the cause"));
+}
+
 TEST(Pairs, WaitsForACoreAreTakenOutOfBothSidesOrOfNeither) {
   Sides sides;
   for (const std::int64_t number : {1, 2, 3}) {
