@@ -44,7 +44,7 @@ TEST(TurnSample, AllAreTimedUntilAPairHasShownThatTheyAreAlike) {
 }
 
 TEST(TurnSample, ASlowStepNowAndThenOnOneSideOrBothKeepsAllTimed) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   for (const Nanos before : {kStep, 3 * kStep}) {
     Steps turns(kTurns, {kStep, kStep});
     turns[40] = {before, 3 * kStep};
@@ -56,7 +56,7 @@ TEST(TurnSample, ASlowStepNowAndThenOnOneSideOrBothKeepsAllTimed) {
 TEST(TurnSample, GivesTheChangeOfAllTurnsWithNoBiasAndWithinTheError) {
   constexpr double kError = 0.002;
   constexpr int kTrials = 2000;
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   Steps times = turns_with_noise(0.003, random);
   // Only the late steps are slower.
   for (std::size_t i = 45; i < kTurns; ++i) times[i][1] += kStep / 60;
