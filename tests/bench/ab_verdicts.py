@@ -143,7 +143,7 @@ def is_as_wanted(entry):
         return abs(entry["change"] / entry["truth"] - 1) <= 0.2
     if wanted == "no alarm":
         return entry["verdict"] in ("same", "inconclusive")
-    return entry["verdict"] == wanted
+    return entry["verdict"] == wanted and entry["seconds"] <= LIMIT
 
 
 def report(log):
